@@ -1,0 +1,72 @@
+//! Codex's own tools, as facts: names, sizes, indexed words and the conditions for having them.
+
+use serde::Deserialize;
+
+use super::{AgentsVersion, Exposure, Mode};
+
+/// Tools that come and go together.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BuiltinGroup {
+    pub namespace: Option<String>,
+    #[serde(default)]
+    pub description: String,
+    pub source: Option<SearchSource>,
+    /// Registered after the MCP tools, which therefore win a collision.
+    #[serde(default)]
+    pub after_mcp: bool,
+    /// The first rule whose needs are met gives the exposure. With none, the tools are absent.
+    pub rules: Vec<Rule>,
+    pub tools: Vec<Builtin>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    pub exposure: Exposure,
+    pub needs: Vec<Need>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    /// This switch of the config is on.
+    On(String),
+    Off(String),
+    /// The model lists one of these among its experimental tools.
+    Extra(Vec<String>),
+    Agents(AgentsVersion),
+    Mode(Mode),
+    Search,
+    Shell,
+    ApplyPatch,
+    AnyServer,
+    /// Scripts run, and the tool's namespace is not kept out of them.
+    Nestable,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Builtin {
+    pub name: String,
+    #[serde(default)]
+    pub custom: bool,
+    /// The size of its spec.
+    pub tokens: usize,
+    /// The size of its entry in `ALL_TOOLS`, which is about that of its declaration.
+    #[serde(default)]
+    pub entry_bytes: usize,
+    #[serde(default)]
+    pub entry_tokens: usize,
+    /// The words that Codex indexes when the tool is deferred, sorted.
+    #[serde(default)]
+    pub words: String,
+}
+
+/// A line of the source list in the description of `tool_search`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SearchSource {
+    pub name: String,
+    pub description: String,
+}

@@ -1,0 +1,40 @@
+//! Limits and fixed lists that every known release shares.
+
+use std::time::Duration;
+
+/// A server with more tools, or more pages, fails.
+pub const MOST_TOOLS: usize = 2048;
+pub const MOST_PAGES: usize = 100;
+/// A reply nested deeper than this fails its server.
+pub const MOST_NESTING: usize = 127;
+/// The cap on a server's instructions, and on the source list of `tool_search`.
+pub const MOST_DESCRIPTION_BYTES: usize = 512 * 1024;
+
+pub const DEFAULT_SEARCH_LIMIT: usize = 8;
+pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long the first request waits for an optional server.
+pub const STARTUP_GRACE: Duration = Duration::from_secs(1);
+
+/// The server that carries an account's apps. A configured server cannot take its name.
+pub const APPS_SERVER: &str = "codex_apps";
+
+/// The variables of its own environment that Codex passes to a stdio server.
+#[cfg(not(windows))]
+pub const INHERITED_VARIABLES: &[&str] =
+    &["HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING"];
+
+/// What a Windows process needs to start. Codex's own list has not been observed.
+#[cfg(windows)]
+pub const INHERITED_VARIABLES: &[&str] =
+    &["PATH", "PATHEXT", "COMSPEC", "SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"];
+
+/// Certificate settings, which Codex passes on as well.
+pub const CERTIFICATE_VARIABLES: &[&str] = &[
+    "CODEX_CA_CERTIFICATE",
+    "SSL_CERT_FILE",
+    "CURL_CA_BUNDLE",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "GIT_SSL_CAINFO",
+    "PIP_CERT",
+];

@@ -1,0 +1,135 @@
+//! Exposures, modes and reach.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Defines an enum whose variants are words in a config file or in JSON output.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum $name {
+            $($(#[$variant_doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.word())
+            }
+        }
+    };
+}
+
+words! {
+    /// Where Codex is willing to show a registered tool.
+    Exposure {
+        Direct = "direct",
+        DirectModelOnly = "direct_model_only",
+        Deferred = "deferred",
+        DeferredModelOnly = "deferred_model_only",
+        CodeModeOnly = "code_mode_only",
+        Hidden = "hidden",
+    }
+}
+
+words! {
+    /// A place that `omit_tools_from` can take a server's tools out of.
+    Surface {
+        Direct = "direct",
+        Deferred = "deferred",
+        CodeMode = "code_mode",
+    }
+}
+
+words! {
+    /// Whether the model calls tools itself, from scripts, or both.
+    Mode {
+        Direct = "direct",
+        CodeMode = "code_mode",
+        CodeModeOnly = "code_mode_only",
+    }
+}
+
+words! {
+    /// How the model can come to know a tool, best first.
+    Reach {
+        /// In the request.
+        Listed = "listed",
+        /// In the description of `exec`.
+        Declared = "declared",
+        /// A search that the model is offered can return it.
+        Searchable = "searchable",
+        /// Only in `ALL_TOOLS`.
+        Scriptable = "scriptable",
+        Unreachable = "unreachable",
+    }
+}
+
+words! {
+    WebMode {
+        Disabled = "disabled",
+        Cached = "cached",
+        Indexed = "indexed",
+        Live = "live",
+    }
+}
+
+impl Exposure {
+    pub fn is_direct(self) -> bool {
+        matches!(self, Self::Direct | Self::DirectModelOnly)
+    }
+
+    pub fn is_deferred(self) -> bool {
+        matches!(self, Self::Deferred | Self::DeferredModelOnly)
+    }
+
+    pub fn allows_scripts(self) -> bool {
+        matches!(self, Self::Direct | Self::Deferred | Self::CodeModeOnly)
+    }
+
+    /// The name as Codex's source spells it.
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Direct => "Direct",
+            Self::DirectModelOnly => "DirectModelOnly",
+            Self::Deferred => "Deferred",
+            Self::DeferredModelOnly => "DeferredModelOnly",
+            Self::CodeModeOnly => "CodeModeOnly",
+            Self::Hidden => "Hidden",
+        }
+    }
+}
+
+impl Mode {
+    pub fn runs_scripts(self) -> bool {
+        self != Self::Direct
+    }
+}
+
+impl Reach {
+    /// Whether the model knows the tool without looking for it.
+    pub fn is_up_front(self) -> bool {
+        self <= Self::Declared
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Listed => "in the request",
+            Self::Declared => "declared in the description of exec",
+            Self::Searchable => "found only through tool_search",
+            Self::Scriptable => "found only by filtering ALL_TOOLS in a script",
+            Self::Unreachable => "the model has no way to learn of it",
+        }
+    }
+}

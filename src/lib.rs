@@ -1,0 +1,31 @@
+//! toolscope shows which tools Codex gives its model, and why.
+//!
+//! The product is the `toolscope` command; `docs/architecture.md` maps the code behind it.
+
+mod codex;
+
+mod setup;
+
+mod text;
+
+mod wire;
+
+/// A way in for this project's tests, benchmarks and fuzzers. It is outside every promise of stability.
+#[doc(hidden)]
+pub mod internals {
+    macro_rules! expose {
+        ($module:ident) => {
+            pub mod $module {
+                pub use crate::$module::*;
+            }
+        };
+    }
+
+    expose!(codex);
+
+    expose!(setup);
+
+    expose!(text);
+
+    expose!(wire);
+}

@@ -1,0 +1,113 @@
+//! Small text helpers that every layer shares.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// The longest start of `text` that fits in `bytes`, ending between characters.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The longest end of `text` that fits in `bytes`, starting between characters.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// Whether a terminal would act on the character, or a reader would not see it.
+///
+/// Joiners and variation selectors are left alone: emoji and several scripts need them.
+pub fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || matches!(c,
+            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// `text` on one line, with every invisible character written as an escape.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_invisible) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        match c {
+            '\n' | '\r' | '\t' => shown.extend(c.escape_default()),
+            _ if is_invisible(c) => write!(shown, "{}", c.escape_unicode()).expect("a String takes any write"),
+            _ => shown.push(c),
+        }
+    }
+    shown.into()
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: usize) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 tool`, `2 tools`, `3 queries`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let number = grouped(count);
+    match noun.strip_suffix('y') {
+        _ if count == 1 => format!("1 {noun}"),
+        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{number} {stem}ies"),
+        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") => format!("{number} {noun}es"),
+        _ => format!("{number} {noun}s"),
+    }
+}
+
+/// The first `most` names, then how many are left: `a, b and 3 more`.
+pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
+    let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {} more", shown.join(", "), grouped(rest)),
+    }
+}
+
+/// The candidates that `name` is probably a misspelling of, nearest first.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let name = name.to_lowercase();
+    let similarity = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
+    let mut near: Vec<_> = candidates.into_iter().map(|text| (similarity(text), text)).collect();
+    near.retain(|&(similarity, _)| similarity >= 0.6);
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    near.dedup();
+    near.into_iter().map(|(_, text)| text).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!((head("aéb", 2), tail("aéb", 2)), ("a", "b"));
+        assert_eq!((head("aéb", 9), tail("aéb", 9)), ("aéb", "aéb"));
+    }
+
+    #[test]
+    fn control_codes_and_direction_overrides_are_escaped() {
+        assert_eq!(printable("a\u{1b}[2J\n\u{202e}b\u{9b}"), r"a\u{1b}[2J\n\u{202e}b\u{9b}");
+        assert_eq!(printable("naïve 日本 👩‍💻"), "naïve 日本 👩‍💻");
+    }
+
+    #[test]
+    fn counts_read_as_english() {
+        let counts = [counted(1, "tool"), counted(1200, "query"), counted(2, "match"), counted(0, "key")];
+        assert_eq!(counts, ["1 tool", "1,200 queries", "2 matches", "0 keys"]);
+        assert_eq!(some_of(&["a", "b", "c"], 2), "a, b and 1 more");
+    }
+
+    #[test]
+    fn a_misspelling_finds_its_name() {
+        assert_eq!(nearest("disabled_tool", ["enabled", "disabled_tools", "url"]), ["disabled_tools"]);
+    }
+}
