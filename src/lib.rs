@@ -4,6 +4,8 @@
 
 mod codex;
 
+mod search;
+
 mod setup;
 
 mod text;
@@ -22,6 +24,8 @@ pub mod internals {
     }
 
     expose!(codex);
+
+    expose!(search);
 
     expose!(setup);
 

@@ -1,0 +1,178 @@
+//! Scores a query: the best hits, where one document stands, and what each word adds.
+//!
+//! A score is summed in the order of the query's words, repeats included, because `f32` addition is not associative.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::{Index, Posting, Term, formula, terms, words};
+
+/// Documents are scored this many at a time, so that their sums stay in the processor's first cache.
+const WINDOW: usize = 4096;
+/// Scores are compared with the worst of the best this many at a time, which compiles to vector instructions.
+const BLOCK: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hit {
+    pub doc: usize,
+    pub score: f32,
+}
+
+/// Where one document stands among the hits of a query.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Standing {
+    pub score: f32,
+    /// How many documents score higher.
+    pub better: usize,
+    /// How many others score the same. Codex orders these at random.
+    pub tied: usize,
+}
+
+impl Standing {
+    /// The best place that it can take, counted from 1.
+    pub fn rank(&self) -> usize {
+        self.better + 1
+    }
+
+    /// The chance that it is among the first `limit` hits.
+    pub fn chance(&self, limit: usize) -> f64 {
+        let contenders = self.tied + 1;
+        limit.saturating_sub(self.better).min(contenders) as f64 / contenders as f64
+    }
+}
+
+/// What one word of a query adds to one document's score.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WordScore {
+    /// The word in lower-case ASCII.
+    pub word: String,
+    /// `None` for a stop word, whose figures are all zero.
+    pub stem: Option<String>,
+    /// How many documents have it.
+    pub documents: usize,
+    /// Its rarity.
+    pub idf: f32,
+    /// How often this document has it.
+    pub frequency: u32,
+    pub contribution: f32,
+}
+
+impl Index {
+    /// The best `limit` hits and every further one that ties with the last, by score and then by position.
+    pub fn top(&self, query: &str, limit: usize) -> Vec<Hit> {
+        if limit == 0 {
+            return Vec::new();
+        }
+        let mut best = Best::new(limit);
+        self.sweep(&terms(query), |first, scores| best.offer(first, scores));
+        best.into_hits()
+    }
+
+    /// Where a document stands for a query, or `None` if they share no term.
+    pub fn standing(&self, query: &str, doc: usize) -> Option<Standing> {
+        let terms = terms(query);
+        let postings = terms.iter().filter_map(|&term| Some((term, self.posting(term, doc)?)));
+        let score = postings.map(|(term, posting)| self.contribution(self.idf(term), posting)).reduce(|a, b| a + b)?;
+        let (mut better, mut equal) = (0, 0);
+        self.sweep(&terms, |_, scores| {
+            better += scores.iter().map(|&other| u32::from(other > score)).sum::<u32>() as usize;
+            equal += scores.iter().map(|&other| u32::from(other == score)).sum::<u32>() as usize;
+        });
+        Some(Standing { score, better, tied: equal - 1 })
+    }
+
+    /// Each word of the query, in order. The contributions, added in that order, are the document's score.
+    pub fn explain(&self, query: &str, doc: usize) -> Vec<WordScore> {
+        let score = |word: super::Word| {
+            let term = word.term();
+            let posting = term.and_then(|term| self.posting(term, doc));
+            let idf = term.map_or(0.0, |term| self.idf(term));
+            WordScore {
+                word: word.text,
+                stem: word.stem,
+                documents: term.map_or(0, |term| self.postings.get(term).len()),
+                idf,
+                frequency: posting.map_or(0, |posting| self.shapes.frequency(posting.shape)),
+                contribution: posting.map_or(0.0, |posting| self.contribution(idf, posting)),
+            }
+        };
+        words(query).into_iter().map(score).collect()
+    }
+
+    fn idf(&self, term: Term) -> f32 {
+        formula::idf(self.documents, self.postings.get(term).len())
+    }
+
+    fn contribution(&self, idf: f32, posting: Posting) -> f32 {
+        idf * self.shapes.weight(posting.shape)
+    }
+
+    /// Scores all documents, and shows `visit` each window that has a hit: its first document and its scores.
+    fn sweep(&self, terms: &[Term], mut visit: impl FnMut(usize, &[f32])) {
+        let mut cursors: Vec<_> = terms.iter().map(|&term| (self.idf(term), self.postings.get(term))).collect();
+        let mut scores = [0.0; WINDOW];
+        while let Some(next) = cursors.iter().filter_map(|(_, rest)| Some(rest.first()?.doc as usize)).min() {
+            let first = next - next % WINDOW;
+            let end = self.documents.min(first + WINDOW);
+            for (idf, rest) in &mut cursors {
+                let mut taken = 0;
+                for &posting in rest.iter().take_while(|posting| (posting.doc as usize) < end) {
+                    scores[posting.doc as usize % WINDOW] += self.contribution(*idf, posting);
+                    taken += 1;
+                }
+                *rest = &rest[taken..];
+            }
+            visit(first, &scores[..end - first]);
+            scores[..end - first].fill(0.0);
+        }
+    }
+}
+
+/// Collects the best hits from scores that arrive in document order.
+struct Best {
+    limit: usize,
+    /// The bits of the best `limit` scores so far. Positive floats order as their bits do.
+    scores: BinaryHeap<Reverse<u32>>,
+    /// What a score must reach to count.
+    floor: f32,
+    hits: Vec<Hit>,
+}
+
+impl Best {
+    fn new(limit: usize) -> Best {
+        Best { limit, scores: BinaryHeap::new(), floor: f32::MIN_POSITIVE, hits: Vec::new() }
+    }
+
+    fn offer(&mut self, first: usize, scores: &[f32]) {
+        for (start, block) in (first..).step_by(BLOCK).zip(scores.chunks(BLOCK)) {
+            if block.iter().fold(false, |any, &score| any | (score >= self.floor)) {
+                for (doc, &score) in (start..).zip(block) {
+                    if score >= self.floor {
+                        self.keep(Hit { doc, score });
+                    }
+                }
+            }
+        }
+    }
+
+    fn keep(&mut self, hit: Hit) {
+        self.hits.push(hit);
+        let bits = Reverse(hit.score.to_bits());
+        if self.scores.len() < self.limit {
+            self.scores.push(bits);
+        } else if let Some(mut worst) = self.scores.peek_mut() {
+            *worst = bits;
+        }
+        if self.scores.len() == self.limit
+            && let Some(&Reverse(worst)) = self.scores.peek()
+        {
+            self.floor = f32::from_bits(worst);
+        }
+    }
+
+    fn into_hits(mut self) -> Vec<Hit> {
+        self.hits.retain(|hit| hit.score >= self.floor);
+        self.hits.sort_by_key(|hit| Reverse(hit.score.to_bits()));
+        self.hits
+    }
+}

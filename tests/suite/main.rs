@@ -1,0 +1,3 @@
+//! The integration tests, as one binary to save link time.
+
+mod index;
