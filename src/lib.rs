@@ -6,6 +6,8 @@ mod codex;
 
 mod search;
 
+mod history;
+
 mod setup;
 
 mod text;
@@ -26,6 +28,8 @@ pub mod internals {
     expose!(codex);
 
     expose!(search);
+
+    expose!(history);
 
     expose!(setup);
 

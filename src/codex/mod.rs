@@ -3,12 +3,14 @@
 //! A release is a file of data in `releases/`. Other modules read a named field and never compare versions.
 
 mod builtin;
+mod history;
 pub mod limits;
 mod model;
 mod release;
 mod vocabulary;
 
 pub use builtin::{Builtin, BuiltinGroup, Need, SearchSource};
+pub use history::HistoryBehaviour;
 pub use model::{AgentsVersion, Catalog, Model, Truncation, TruncationUnit};
 pub use release::{AnnouncementStyle, Behaviour, Features, Release};
 pub use vocabulary::{Exposure, Mode, Reach, Surface, WebMode};

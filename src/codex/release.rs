@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{Builtin, BuiltinGroup, Model};
+use super::{Builtin, BuiltinGroup, HistoryBehaviour, Model};
 
 /// Oldest first.
 const FILES: &[&str] = &[include_str!("releases/0.149.1.toml"), include_str!("releases/0.177.3.toml")];
@@ -18,6 +18,7 @@ static KNOWN: LazyLock<Vec<Release>> =
 pub struct Release {
     pub version: String,
     pub behaviour: Behaviour,
+    pub history: HistoryBehaviour,
     /// The defaults of switches that are not feature flags, by dotted key.
     pub defaults: BTreeMap<String, bool>,
     pub features: Features,

@@ -1,0 +1,130 @@
+//! Pairing calls with outputs, as Codex does before every request.
+
+use indexmap::IndexSet;
+use serde_json::{Value, json};
+use uuid::{Uuid, uuid};
+
+use super::item::{self, Kind};
+use crate::codex::Release;
+
+/// Codex derives the id of an inserted output from its call's, in this namespace.
+const INSERTED_IDS: Uuid = uuid!("90d38d3e-6a5b-4d52-bfe2-2f1e634bfac4");
+
+/// What becomes of a row when Codex builds its next request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// Neither a call nor an output.
+    Sent,
+    Paired,
+    /// A call without an output. Codex inserts one after it.
+    Unanswered,
+    /// A call or an output without a `call_id`, sent as it is.
+    WithoutId,
+    /// A call that the provider ran. It has no output.
+    Hosted,
+    /// The output of a search that the provider ran, sent although it has no call.
+    ServerSearch,
+    /// An output without a call. Codex drops it.
+    Orphan,
+}
+
+/// What pairing needs to know of an item.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub kind: Kind,
+    /// A small number that stands for its family and `call_id`.
+    pub call: Option<usize>,
+    pub by_server: bool,
+}
+
+/// Which calls and outputs a history holds. Position and count do not matter to Codex.
+pub(super) struct Pairing {
+    called: Vec<bool>,
+    answered: Vec<bool>,
+}
+
+impl Pairing {
+    /// `calls` is one more than the largest [`Link::call`].
+    pub fn new(calls: usize, links: impl Iterator<Item = Link>) -> Self {
+        let (mut called, mut answered) = (vec![false; calls], vec![false; calls]);
+        for link in links {
+            match link.call {
+                Some(call) if link.kind.is_output() => answered[call] = true,
+                Some(call) => called[call] = true,
+                None => {}
+            }
+        }
+        Self { called, answered }
+    }
+
+    pub fn fate(&self, link: Link) -> Fate {
+        match link.call {
+            _ if link.kind.is_hosted() => Fate::Hosted,
+            _ if link.kind.family().is_none() => Fate::Sent,
+            None => Fate::WithoutId,
+            Some(call) if self.called[call] && self.answered[call] => Fate::Paired,
+            Some(_) if link.kind.is_call() => Fate::Unanswered,
+            Some(_) if link.kind == Kind::SearchOutput && link.by_server => Fate::ServerSearch,
+            Some(_) => Fate::Orphan,
+        }
+    }
+}
+
+/// The output that Codex inserts after a call that has none.
+pub(super) fn inserted_output(kind: Kind, call: &Value) -> Value {
+    let kind = kind.output();
+    let mut output = json!({ "type": kind.name() });
+    if let (Some(id), Some(prefix)) = (call["id"].as_str(), kind.id_prefix()) {
+        output["id"] = format!("{prefix}_{}", Uuid::new_v5(&INSERTED_IDS, format!("{prefix}:{id}").as_bytes())).into();
+    }
+    output["call_id"] = call["call_id"].clone();
+    if kind == Kind::SearchOutput {
+        (output["status"], output["execution"], output["tools"]) = ("completed".into(), "client".into(), json!([]));
+    } else {
+        output["output"] = "aborted".into();
+    }
+    output
+}
+
+/// The items that Codex sends for a history of `items`: without orphans, and with an output for every call.
+pub fn pair(items: Vec<Value>, release: &Release) -> Vec<Value> {
+    let mut calls = IndexSet::new();
+    let mut link = |item: &Value| {
+        let kind = item::accept(item, release).ok()?;
+        let call = kind.family().zip(item["call_id"].as_str().map(str::to_owned));
+        Some(Link { kind, call: call.map(|call| calls.insert_full(call).0), by_server: item["execution"] == "server" })
+    };
+    let linked: Vec<_> = items.into_iter().filter_map(|item| Some((link(&item)?, item))).collect();
+    let pairing = Pairing::new(calls.len(), linked.iter().map(|(link, _)| *link));
+    let mut sent = Vec::with_capacity(linked.len());
+    for (link, mut item) in linked {
+        match pairing.fate(link) {
+            Fate::Orphan => {}
+            Fate::Unanswered => {
+                let output = inserted_output(link.kind, &item);
+                sent.extend([item, output]);
+            }
+            Fate::Hosted => {
+                item.as_object_mut().map(|fields| fields.shift_remove("call_id"));
+                sent.push(item);
+            }
+            _ => sent.push(item),
+        }
+    }
+    sent
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orphans_go_and_unanswered_calls_get_an_output() {
+        let search = json!({"type": "tool_search_call", "call_id": "a", "execution": "server", "arguments": {}});
+        let orphan = json!({"type": "function_call_output", "call_id": "a", "output": "of another family"});
+        let inserted = json!({
+            "type": "tool_search_output", "call_id": "a", "status": "completed", "execution": "client", "tools": []
+        });
+        assert_eq!(pair(vec![orphan, search.clone()], Release::newest()), [search, inserted]);
+    }
+}
