@@ -10,7 +10,11 @@ mod history;
 
 mod setup;
 
+mod source;
+
 mod text;
+
+mod verify;
 
 mod wire;
 
@@ -33,7 +37,11 @@ pub mod internals {
 
     expose!(setup);
 
+    expose!(source);
+
     expose!(text);
+
+    expose!(verify);
 
     expose!(wire);
 }

@@ -42,8 +42,10 @@ pub struct Behaviour {
     pub reads_startup_grace: bool,
     /// Knows `capabilities.external_web_access` on a provider.
     pub reads_provider_capabilities: bool,
-    /// Sends `server/discover` before `initialize`, and waits for its answer.
+    /// Sends a stdio server `server/discover` before `initialize`, and waits for its answer.
     pub probes_with_discover: bool,
+    /// The longest message that it reads from a server, if it has a limit.
+    pub most_message_bytes: Option<usize>,
     /// `codex exec` trusts an unlisted project when its sandbox may write.
     pub trusts_writable_projects: bool,
     /// Names in `functions` that only Codex's own tools may have.

@@ -7,7 +7,7 @@ use std::time::Duration;
 #[derive(Clone, PartialEq)]
 pub struct Launch {
     pub transport: Transport,
-    /// For the start and the first list together.
+    /// For the handshake, and again for the list.
     pub timeout: Duration,
 }
 

@@ -1,0 +1,154 @@
+//! Finding and killing the descendants of a process on Unix.
+//!
+//! Most stay in the process group of the first. Those that leave it are found by their parents, and on Linux also by
+//! the stderr that they inherited. If toolscope is killed outright, a waiting shell kills the group in its place.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+
+/// The families that have not been killed yet, by their first process.
+static LIVING: Mutex<BTreeMap<Pid, Record>> = Mutex::new(BTreeMap::new());
+
+pub struct Family {
+    leader: Pid,
+}
+
+struct Record {
+    /// Where `/proc` says that the family's stderr leads.
+    stderr: Option<PathBuf>,
+    /// The members seen so far. They stay members when their parent dies.
+    members: BTreeSet<Pid>,
+    watchdog: Option<Child>,
+}
+
+struct Process {
+    id: Pid,
+    parent: Pid,
+    group: Pid,
+}
+
+/// Kills every process that toolscope started, at once. For the paths that run no destructors: signals and panics.
+pub fn kill_all() {
+    let mut living = living();
+    while let Some((leader, record)) = living.pop_first() {
+        record.kill(leader);
+    }
+}
+
+/// Makes the process the parent of its orphaned descendants, so that a daemon stays in its tree.
+#[cfg(target_os = "linux")]
+pub fn adopt_orphans(command: &mut tokio::process::Command) {
+    // SAFETY: the hook makes one system call and allocates nothing.
+    unsafe {
+        command.pre_exec(|| {
+            nix::sys::prctl::set_child_subreaper(true).ok();
+            Ok(())
+        });
+    }
+}
+
+impl Family {
+    pub fn of(leader: u32, stderr: &impl AsRawFd) -> Self {
+        let leader = Pid::from_raw(leader.cast_signed());
+        let stderr = std::fs::read_link(format!("/proc/self/fd/{}", stderr.as_raw_fd())).ok();
+        let record = Record { stderr, members: BTreeSet::new(), watchdog: watchdog(leader) };
+        living().insert(leader, record);
+        Self { leader }
+    }
+
+    pub fn ask_to_leave(&self) {
+        if let Some(record) = living().get_mut(&self.leader) {
+            record.signal(self.leader, Signal::SIGTERM);
+        }
+    }
+
+    pub fn kill(&self) {
+        let mut living = living();
+        if let Some(record) = living.remove(&self.leader) {
+            record.kill(self.leader);
+        }
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+impl Record {
+    fn kill(mut self, leader: Pid) {
+        // A stopped process cannot start another between the count and the kill.
+        self.signal(leader, Signal::SIGSTOP);
+        self.signal(leader, Signal::SIGKILL);
+        if let Some(mut watchdog) = self.watchdog {
+            watchdog.kill().ok();
+            watchdog.wait().ok();
+        }
+    }
+
+    fn signal(&mut self, leader: Pid, signal: Signal) {
+        let processes = processes();
+        let shares_stderr =
+            |id| self.stderr.is_some() && std::fs::read_link(format!("/proc/{id}/fd/2")).ok() == self.stderr;
+        let roots = processes.iter().filter(|process| process.group == leader || shares_stderr(process.id));
+        let mut found: Vec<Pid> = roots.map(|process| process.id).chain(std::mem::take(&mut self.members)).collect();
+        while let Some(id) = found.pop() {
+            if self.members.insert(id) {
+                found.extend(processes.iter().filter(|process| process.parent == id).map(|process| process.id));
+            }
+        }
+        killpg(leader, signal).ok();
+        for outsider in processes.iter().filter(|process| process.group != leader && self.members.contains(&process.id))
+        {
+            kill(outsider.id, signal).ok();
+        }
+    }
+}
+
+fn living() -> MutexGuard<'static, BTreeMap<Pid, Record>> {
+    LIVING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A shell that kills the group when its input closes, which the kernel does however toolscope ends.
+fn watchdog(group: Pid) -> Option<Child> {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", r#"read -r _; kill -s KILL -- "-$1""#, "toolscope-watchdog", &group.to_string()]);
+    shell.env_clear().process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}
+
+impl Process {
+    /// Reads the parent and the group from the next two fields.
+    fn read<'a>(id: &str, mut fields: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let pid = |text: &str| text.parse().ok().map(Pid::from_raw);
+        Some(Self { id: pid(id)?, parent: pid(fields.next()?)?, group: pid(fields.next()?)? })
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn processes() -> Vec<Process> {
+    let read = |entry: std::fs::DirEntry| {
+        let id = entry.file_name().into_string().ok().filter(|name| name.starts_with(|c: char| c.is_ascii_digit()))?;
+        let stat = std::fs::read(entry.path().join("stat")).ok()?;
+        // The fields follow the command's name, which is in brackets and may hold anything.
+        Process::read(&id, String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().skip(1))
+    };
+    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn processes() -> Vec<Process> {
+    let table = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
+    let read = |line: &str| {
+        let mut fields = line.split_whitespace();
+        Process::read(fields.next()?, fields)
+    };
+    String::from_utf8_lossy(&table.map(|table| table.stdout).unwrap_or_default()).lines().filter_map(read).collect()
+}
