@@ -1,3 +1,4 @@
 //! The integration tests, as one binary to save link time.
 
 mod index;
+mod live;

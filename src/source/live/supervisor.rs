@@ -109,7 +109,7 @@ impl Supervisor<'_> {
 
     async fn greet(&mut self) -> Result<(Session, Listing), Fault> {
         let is_stdio = matches!(self.launch.transport, Transport::Stdio(_));
-let mut probes = is_stdio && self.release.behaviour.probes_with_discover;
+        let mut probes = is_stdio && self.release.behaviour.probes_with_discover;
         loop {
             let mut session = self.connect().await.map_err(Fault::Said)?;
             if probes {
