@@ -8,9 +8,14 @@ use std::collections::BinaryHeap;
 use super::{Index, Posting, Term, formula, terms, words};
 
 /// Documents are scored this many at a time, so that their sums stay in the processor's first cache.
-const WINDOW: usize = 4096;
-/// Scores are compared with the worst of the best this many at a time, which compiles to vector instructions.
-const BLOCK: usize = 32;
+const WINDOW: usize = BLOCK * Blocks::BITS as usize;
+/// One bit remembers whether any of this many neighbours scored well enough to be looked at.
+const BLOCK: usize = 64;
+/// The inner loops take this many postings or scores between two branches.
+const RUN: usize = 8;
+
+/// A set of the blocks of one window.
+type Blocks = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
@@ -64,7 +69,7 @@ impl Index {
             return Vec::new();
         }
         let mut best = Best::new(limit);
-        self.sweep(&terms(query), |first, scores| best.offer(first, scores));
+        self.sweep(&terms(query), best.floor, |first, scores| best.offer(first, scores));
         best.into_hits()
     }
 
@@ -74,9 +79,10 @@ impl Index {
         let postings = terms.iter().filter_map(|&term| Some((term, self.posting(term, doc)?)));
         let score = postings.map(|(term, posting)| self.contribution(self.idf(term), posting)).reduce(|a, b| a + b)?;
         let (mut better, mut equal) = (0, 0);
-        self.sweep(&terms, |_, scores| {
+        self.sweep(&terms, score, |_, scores| {
             better += scores.iter().map(|&other| u32::from(other > score)).sum::<u32>() as usize;
             equal += scores.iter().map(|&other| u32::from(other == score)).sum::<u32>() as usize;
+            score
         });
         Some(Standing { score, better, tied: equal - 1 })
     }
@@ -107,24 +113,53 @@ impl Index {
         idf * self.shapes.weight(posting.shape)
     }
 
-    /// Scores all documents, and shows `visit` each window that has a hit: its first document and its scores.
-    fn sweep(&self, terms: &[Term], mut visit: impl FnMut(usize, &[f32])) {
+    /// Scores all documents, and shows `visit` each block that has a score of `floor` or more: its first document and
+    /// its scores. `visit` returns the floor for the windows to come.
+    fn sweep(&self, terms: &[Term], mut floor: f32, mut visit: impl FnMut(usize, &[f32]) -> f32) {
         let mut cursors: Vec<_> = terms.iter().map(|&term| (self.idf(term), self.postings.get(term))).collect();
         let mut scores = [0.0; WINDOW];
         while let Some(next) = cursors.iter().filter_map(|(_, rest)| Some(rest.first()?.doc as usize)).min() {
             let first = next - next % WINDOW;
-            let end = self.documents.min(first + WINDOW);
+            let mut promising: Blocks = 0;
             for (idf, rest) in &mut cursors {
-                let mut taken = 0;
-                for &posting in rest.iter().take_while(|posting| (posting.doc as usize) < end) {
-                    scores[posting.doc as usize % WINDOW] += self.contribution(*idf, posting);
-                    taken += 1;
-                }
-                *rest = &rest[taken..];
+                promising |= self.accumulate(*idf, rest, first + WINDOW, floor, &mut scores);
             }
-            visit(first, &scores[..end - first]);
-            scores[..end - first].fill(0.0);
+            while promising != 0 {
+                let start = promising.trailing_zeros() as usize * BLOCK;
+                floor = visit(first + start, &scores[start..start + BLOCK]);
+                promising &= promising - 1;
+            }
+            scores.fill(0.0);
         }
+    }
+
+    /// Takes the postings before document `end` and adds them to the scores. Returns a bit for each block in which a
+    /// sum reached `floor`; sums only grow, so no other block needs a look.
+    #[inline(never)] // On its own, the loop keeps everything in registers.
+    fn accumulate(
+        &self,
+        idf: f32,
+        rest: &mut &[Posting],
+        end: usize,
+        floor: f32,
+        scores: &mut [f32; WINDOW],
+    ) -> Blocks {
+        let mut promising = 0;
+        let mut add = |&posting: &Posting| {
+            let slot = posting.doc as usize % WINDOW;
+            scores[slot] += self.contribution(idf, posting);
+            if scores[slot] >= floor {
+                std::hint::cold_path();
+                promising |= 1 << (slot / BLOCK);
+            }
+        };
+        let inside = |posting: &&Posting| (posting.doc as usize) < end;
+        // Most postings go in runs, of which only the last one is compared with the end.
+        let runs = rest.as_chunks::<RUN>().0.iter().take_while(|[.., last]| inside(&last));
+        let mut taken = RUN * runs.map(|run| run.iter().for_each(&mut add)).count();
+        taken += rest[taken..].iter().take_while(inside).map(&mut add).count();
+        *rest = &rest[taken..];
+        promising
     }
 }
 
@@ -143,19 +178,21 @@ impl Best {
         Best { limit, scores: BinaryHeap::new(), floor: f32::MIN_POSITIVE, hits: Vec::new() }
     }
 
-    fn offer(&mut self, first: usize, scores: &[f32]) {
-        for (start, block) in (first..).step_by(BLOCK).zip(scores.chunks(BLOCK)) {
-            if block.iter().fold(false, |any, &score| any | (score >= self.floor)) {
-                for (doc, &score) in (start..).zip(block) {
-                    if score >= self.floor {
-                        self.keep(Hit { doc, score });
-                    }
-                }
+    /// Takes the scores of the documents from `first` on, and returns the new floor.
+    fn offer(&mut self, first: usize, scores: &[f32]) -> f32 {
+        for (start, run) in (first..).step_by(RUN).zip(scores.as_chunks::<RUN>().0) {
+            // Without a branch for each score, this compiles to vector instructions.
+            if run.iter().fold(false, |any, &score| any | (score >= self.floor)) {
+                (start..).zip(run).for_each(|(doc, &score)| self.consider(Hit { doc, score }));
             }
         }
+        self.floor
     }
 
-    fn keep(&mut self, hit: Hit) {
+    fn consider(&mut self, hit: Hit) {
+        if hit.score < self.floor {
+            return;
+        }
         self.hits.push(hit);
         let bits = Reverse(hit.score.to_bits());
         if self.scores.len() < self.limit {
