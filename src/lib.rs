@@ -4,6 +4,14 @@
 
 mod codex;
 
+mod plan;
+
+mod code_mode;
+
+mod registry;
+
+mod config;
+
 mod search;
 
 mod history;
@@ -30,6 +38,14 @@ pub mod internals {
     }
 
     expose!(codex);
+
+    expose!(plan);
+
+    expose!(code_mode);
+
+    expose!(registry);
+
+    expose!(config);
 
     expose!(search);
 

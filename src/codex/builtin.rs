@@ -1,5 +1,7 @@
 //! Codex's own tools, as facts: names, sizes, indexed words and the conditions for having them.
 
+use std::fmt;
+
 use serde::Deserialize;
 
 use super::{AgentsVersion, Exposure, Mode};
@@ -69,4 +71,24 @@ pub struct Builtin {
 pub struct SearchSource {
     pub name: String,
     pub description: String,
+}
+
+/// Completes "Codex has this tool only …".
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::On(key) => write!(f, "with {key} on"),
+            Self::Off(key) => write!(f, "with {key} off"),
+            Self::Extra(_) | Self::Shell | Self::ApplyPatch => {
+                f.write_str("for models whose catalog entry asks for it")
+            }
+            Self::Agents(AgentsVersion::V1) => f.write_str("with version 1 agents"),
+            Self::Agents(AgentsVersion::V2) => f.write_str("with version 2 agents"),
+            Self::Agents(AgentsVersion::Disabled) => f.write_str("without agents"),
+            Self::Mode(mode) => write!(f, "in the mode {mode}"),
+            Self::Search => f.write_str("with tool search"),
+            Self::AnyServer => f.write_str("if some MCP server is on"),
+            Self::Nestable => f.write_str("if scripts can call it"),
+        }
+    }
 }

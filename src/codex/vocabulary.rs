@@ -115,6 +115,14 @@ impl Mode {
     pub fn runs_scripts(self) -> bool {
         self != Self::Direct
     }
+
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Direct => "direct mode",
+            Self::CodeMode => "code mode",
+            Self::CodeModeOnly => "code mode only",
+        }
+    }
 }
 
 impl Reach {

@@ -51,6 +51,10 @@ impl ExtraTool {
         }
     }
 
+    pub fn input_schema(&self) -> Value {
+        if self.parameters.is_null() { serde_json::json!({"type": "object"}) } else { self.parameters.clone() }
+    }
+
     /// Reads the `dynamicTools` of Codex's app-server: functions, namespaces of them, and the older flat form.
     pub fn from_dynamic_tools(entries: &[Value]) -> Vec<Self> {
         let text = |entry: &Value, key: &str| entry[key].as_str().unwrap_or_default().to_owned();

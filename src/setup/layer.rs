@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
@@ -80,7 +81,7 @@ pub struct Plugin {
     pub id: String,
     pub root: PathBuf,
     /// Its servers, under `mcp_servers` as in a config.
-    pub layer: Layer,
+    pub layer: Arc<Layer>,
 }
 
 impl Layer {

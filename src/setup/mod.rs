@@ -74,6 +74,28 @@ pub struct Capabilities {
     pub web_search: Option<bool>,
 }
 
+impl Capabilities {
+    /// These, with `lower` for those that they leave open.
+    pub fn over(self, lower: Self) -> Self {
+        Self {
+            supports_search_tool: self.supports_search_tool.or(lower.supports_search_tool),
+            namespace_tools: self.namespace_tools.or(lower.namespace_tools),
+            use_responses_lite: self.use_responses_lite.or(lower.use_responses_lite),
+            web_search: self.web_search.or(lower.web_search),
+        }
+    }
+
+    pub fn stated(self) -> impl Iterator<Item = (&'static str, bool)> {
+        let all = [
+            ("supports_search_tool", self.supports_search_tool),
+            ("namespace_tools", self.namespace_tools),
+            ("use_responses_lite", self.use_responses_lite),
+            ("web_search", self.web_search),
+        ];
+        all.into_iter().filter_map(|(name, value)| Some((name, value?)))
+    }
+}
+
 impl Setup {
     pub fn new(release: &'static Release) -> Self {
         Self {
@@ -101,7 +123,9 @@ impl Setup {
     /// This setup with `KEY=VALUE` settings on top, as Codex's `-c` takes them.
     pub fn with_settings<S: AsRef<str>>(&self, settings: &[S]) -> Result<Self, Problem> {
         let mut changed = self.clone();
-        changed.layers.push(Arc::new(Layer::from_settings(LayerKind::WhatIf, settings)?));
+        if !settings.is_empty() {
+            changed.layers.push(Arc::new(Layer::from_settings(LayerKind::WhatIf, settings)?));
+        }
         Ok(changed)
     }
 

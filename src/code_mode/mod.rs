@@ -1,0 +1,14 @@
+//! What a model that runs scripts gets: TypeScript declarations, `ALL_TOOLS`, filters over it, and the cut.
+
+mod all_tools;
+mod cut;
+mod declaration;
+mod filter;
+mod pattern;
+mod typescript;
+
+pub use all_tools::{AllTools, Part, ScriptEntry};
+pub use cut::{OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squeeze_characters};
+pub use declaration::Declarer;
+pub use filter::{Filtered, Match};
+pub use pattern::{Pattern, PatternError};
