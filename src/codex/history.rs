@@ -9,6 +9,18 @@ pub struct HistoryBehaviour {
     pub line_types: Vec<String>,
     /// The `type`s of item that only later releases read.
     pub unknown_items: Vec<String>,
+    /// The `phase`s of a message that it reads.
+    pub message_phases: Vec<String>,
+    /// A user message wrapped in one of these tags is context, and starts no turn.
+    pub user_context_tags: Vec<String>,
+    /// A rollback removes the developer messages above its cut that start with one of these tags.
+    pub developer_context_tags: Vec<String>,
+    /// Reads an image or a sound that is given by its `file_id`.
+    pub reads_file_ids: bool,
+    /// Sends `status` and `encrypted_content` on every message and call that has them.
+    pub keeps_item_status: bool,
+    /// Skips a line whose `metadata.user_input_order` is not a count.
+    pub checks_metadata: bool,
     /// Reads a `function_call_output` that has no `call_id`.
     pub reads_outputs_without_call_id: bool,
     /// Starts from a compaction that was rolled back only if that one records its window.

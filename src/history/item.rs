@@ -1,166 +1,9 @@
-//! The kinds of history item, and the shape that each must have for Codex to read it.
+//! The shape that an item must have for Codex to read it, and what of it Codex sends.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::codex::Release;
-
-/// What a row of a history is: an item, or a line that changes or fails to add to the items.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Message,
-    AgentMessage,
-    Reasoning,
-    FunctionCall,
-    LocalShellCall,
-    FunctionOutput,
-    CustomCall,
-    CustomOutput,
-    SearchCall,
-    SearchOutput,
-    WebSearchCall,
-    ImageGenerationCall,
-    AdditionalTools,
-    Compaction,
-    ContextCompaction,
-    ConfigurationUpdate,
-    /// A `compacted` line. The items that it keeps follow it as rows of their own.
-    Compacted,
-    RolledBack,
-    Unreadable,
-}
-
-/// A call and an output pair only within one family.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Family {
-    Function,
-    Custom,
-    Search,
-}
-
-const ITEM_TYPES: &[(&str, Kind)] = &[
-    ("message", Kind::Message),
-    ("function_call", Kind::FunctionCall),
-    ("function_call_output", Kind::FunctionOutput),
-    ("reasoning", Kind::Reasoning),
-    ("custom_tool_call", Kind::CustomCall),
-    ("custom_tool_call_output", Kind::CustomOutput),
-    ("tool_search_call", Kind::SearchCall),
-    ("tool_search_output", Kind::SearchOutput),
-    ("local_shell_call", Kind::LocalShellCall),
-    ("web_search_call", Kind::WebSearchCall),
-    ("image_generation_call", Kind::ImageGenerationCall),
-    ("agent_message", Kind::AgentMessage),
-    ("additional_tools", Kind::AdditionalTools),
-    ("compaction", Kind::Compaction),
-    ("compaction_summary", Kind::Compaction),
-    ("context_compaction", Kind::ContextCompaction),
-    ("configuration_update", Kind::ConfigurationUpdate),
-];
-
-impl Kind {
-    /// The kind of item that a `type` names.
-    pub fn of(item: &Value) -> Option<Self> {
-        let name = item["type"].as_str()?;
-        ITEM_TYPES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind)
-    }
-
-    /// Its `type` on the wire or in a rollout.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Compacted => "compacted",
-            Self::RolledBack => "thread_rolled_back",
-            _ => ITEM_TYPES.iter().find(|(_, kind)| *kind == self).map_or("unreadable", |(name, _)| name),
-        }
-    }
-
-    pub fn family(self) -> Option<Family> {
-        match self {
-            Self::FunctionCall | Self::LocalShellCall | Self::FunctionOutput => Some(Family::Function),
-            Self::CustomCall | Self::CustomOutput => Some(Family::Custom),
-            Self::SearchCall | Self::SearchOutput => Some(Family::Search),
-            _ => None,
-        }
-    }
-
-    pub fn is_output(self) -> bool {
-        matches!(self, Self::FunctionOutput | Self::CustomOutput | Self::SearchOutput)
-    }
-
-    /// A call that takes an output, unlike a hosted one.
-    pub fn is_call(self) -> bool {
-        self.family().is_some() && !self.is_output()
-    }
-
-    pub fn is_hosted(self) -> bool {
-        matches!(self, Self::WebSearchCall | Self::ImageGenerationCall)
-    }
-
-    /// The kind of the output that answers this kind of call.
-    pub fn output(self) -> Self {
-        match self.family() {
-            Some(Family::Custom) => Self::CustomOutput,
-            Some(Family::Search) => Self::SearchOutput,
-            _ => Self::FunctionOutput,
-        }
-    }
-
-    /// What the `id` of such an item starts with, before an underscore.
-    pub fn id_prefix(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Message => "msg",
-            Self::Reasoning => "rs",
-            Self::FunctionCall => "fc",
-            Self::FunctionOutput => "fco",
-            Self::CustomCall => "ctc",
-            Self::CustomOutput => "ctco",
-            Self::SearchCall => "tsc",
-            Self::SearchOutput => "tso",
-            _ => return None,
-        })
-    }
-
-    fn fields(self, release: &Release) -> &'static [(&'static str, Shape)] {
-        use Shape::{Any, List, Optional, Parts, Text};
-        const MAYBE: Shape = Optional(&Text);
-        const OUTPUT: Shape = Shape::TextOrParts(&["input_text", "input_image", "input_audio", "encrypted_content"]);
-        match self {
-            Self::Message => {
-                &[("role", Text), ("content", Parts(&["input_text", "output_text", "input_image", "input_audio"]))]
-            }
-            Self::AgentMessage => {
-                &[("author", Text), ("recipient", Text), ("content", Parts(&["input_text", "encrypted_content"]))]
-            }
-            Self::Reasoning => &[
-                ("summary", Parts(&["summary_text"])),
-                ("content", Optional(&Parts(&["reasoning_text", "text"]))),
-                ("encrypted_content", MAYBE),
-            ],
-            Self::FunctionCall => &[("call_id", Text), ("name", Text), ("arguments", Text), ("namespace", MAYBE)],
-            Self::LocalShellCall => &[
-                ("call_id", MAYBE),
-                ("status", Shape::OneOf(&["completed", "in_progress", "incomplete"])),
-                ("action", Shape::Command),
-            ],
-            Self::FunctionOutput if release.history.reads_outputs_without_call_id => {
-                &[("call_id", MAYBE), ("output", OUTPUT), ("name", MAYBE), ("namespace", MAYBE)]
-            }
-            Self::FunctionOutput => &[("call_id", Text), ("output", OUTPUT)],
-            Self::CustomCall => {
-                &[("call_id", Text), ("name", Text), ("input", Text), ("namespace", MAYBE), ("status", MAYBE)]
-            }
-            Self::CustomOutput => &[("call_id", Text), ("output", OUTPUT), ("name", MAYBE)],
-            Self::SearchCall => &[("call_id", MAYBE), ("execution", Text), ("arguments", Any), ("status", MAYBE)],
-            Self::SearchOutput => &[("call_id", MAYBE), ("execution", Text), ("status", Text), ("tools", List)],
-            Self::WebSearchCall => &[("status", MAYBE), ("action", Optional(&Shape::Tagged))],
-            Self::ImageGenerationCall => &[("status", Text), ("result", Text), ("revised_prompt", MAYBE)],
-            Self::AdditionalTools => &[("role", Text), ("tools", List)],
-            Self::Compaction => &[("encrypted_content", Text)],
-            Self::ContextCompaction => &[("encrypted_content", MAYBE)],
-            Self::ConfigurationUpdate => &[("reasoning", Any)],
-            Self::Compacted | Self::RolledBack | Self::Unreadable => &[],
-        }
-    }
-}
+use super::kind::Kind;
+use crate::codex::HistoryBehaviour;
 
 /// Why Codex leaves an item out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -175,21 +18,105 @@ pub enum Rejection {
     Misshapen(&'static str, &'static str),
 }
 
-/// The kind of an item that `release` reads and sends.
-pub fn accept(item: &Value, release: &Release) -> Result<Kind, Rejection> {
+/// The kind of an item that the release reads and sends.
+pub fn accept(item: &Value, rules: &HistoryBehaviour) -> Result<Kind, Rejection> {
     if !item["type"].is_string() {
         return Err(Rejection::Missing("type"));
     }
-    let known = |kind: &Kind| !release.history.unknown_items.iter().any(|name| name == kind.name());
+    let known = |kind: &Kind| !rules.unknown_items.iter().any(|name| name == kind.name());
     let kind = Kind::of(item).filter(known).ok_or(Rejection::UnknownType)?;
-    for &(name, shape) in kind.fields(release).iter().chain(&[("id", Shape::Optional(&Shape::Text))]) {
+    for &(name, shape) in fields(kind, rules).iter().chain(&[("id", MAYBE_TEXT)]) {
         match item.get(name) {
-            None if !matches!(shape, Shape::Optional(_)) => return Err(Rejection::Missing(name)),
-            Some(value) if !shape.fits(value) => return Err(Rejection::Misshapen(name, shape.describe())),
+            None if !shape.is_optional() => return Err(Rejection::Missing(name)),
+            Some(value) if !shape.fits(value, rules) => return Err(Rejection::Misshapen(name, shape.describe())),
             _ => {}
         }
     }
     if kind == Kind::Message && item["role"] == "system" { Err(Rejection::SystemMessage) } else { Ok(kind) }
+}
+
+/// Codex sends an `id` only if it has the form `PREFIX_REST`.
+pub fn is_sent_id(id: &str) -> bool {
+    id.split_once('_').is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty())
+}
+
+/// An accepted item without the fields that Codex does not send.
+pub fn as_sent(kind: Kind, mut item: Value, rules: &HistoryBehaviour) -> Value {
+    if kind == Kind::Other {
+        return json!({ "type": kind.name() });
+    }
+    let has_status = rules.keeps_item_status && (kind == Kind::Message || kind.is_call() || kind.is_hosted());
+    let is_reasoning_text = |part: &Value| part["type"] == "reasoning_text";
+    if let Value::Object(object) = &mut item {
+        object.insert("type".into(), kind.name().into());
+        object.retain(|name, value| match (name.as_str(), fields(kind, rules).iter().find(|field| field.0 == name)) {
+            ("type", _) => true,
+            ("id", _) => value.as_str().is_some_and(is_sent_id),
+            ("content", _) if kind == Kind::Reasoning => {
+                value.as_array().is_some_and(|all| all.iter().any(is_reasoning_text))
+            }
+            ("status" | "encrypted_content", None) => has_status && value.is_string(),
+            (_, field) => field.is_some_and(|(_, shape)| !(shape.is_optional() && value.is_null())),
+        });
+    }
+    item
+}
+
+/// The texts of a message's `content` or a call's `output`, which is one string or a list of parts.
+pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
+    let parts = content.as_array().into_iter().flatten();
+    content.as_str().into_iter().chain(parts.filter_map(|part| part["text"].as_str()))
+}
+
+const MAYBE_TEXT: Shape = Shape::Optional(&Shape::Text);
+
+fn fields(kind: Kind, rules: &HistoryBehaviour) -> &'static [(&'static str, Shape)] {
+    use Shape::{Any, List, Optional, Parts, Text};
+    const OUTPUT: Shape = Shape::TextOrParts(&["input_text", "input_image", "input_audio", "encrypted_content"]);
+    match kind {
+        Kind::Message => &[
+            ("role", Text),
+            ("content", Parts(&["input_text", "output_text", "input_image", "input_audio"])),
+            ("phase", Optional(&Shape::Phase)),
+        ],
+        Kind::AgentMessage => {
+            &[("author", Text), ("recipient", Text), ("content", Parts(&["input_text", "encrypted_content"]))]
+        }
+        Kind::Reasoning => &[
+            ("summary", Parts(&["summary_text"])),
+            ("content", Optional(&Parts(&["reasoning_text", "text"]))),
+            ("encrypted_content", MAYBE_TEXT),
+        ],
+        Kind::FunctionCall => &[
+            ("call_id", Text),
+            ("name", Text),
+            ("arguments", Text),
+            ("namespace", MAYBE_TEXT),
+            ("encrypted_function_args", Optional(&List)),
+        ],
+        Kind::LocalShellCall => &[
+            ("call_id", MAYBE_TEXT),
+            ("status", Shape::OneOf(&["completed", "in_progress", "incomplete"])),
+            ("action", Shape::Command),
+        ],
+        Kind::FunctionOutput if rules.reads_outputs_without_call_id => {
+            &[("call_id", MAYBE_TEXT), ("output", OUTPUT), ("name", MAYBE_TEXT), ("namespace", MAYBE_TEXT)]
+        }
+        Kind::FunctionOutput => &[("call_id", Text), ("output", OUTPUT)],
+        Kind::CustomCall => {
+            &[("call_id", Text), ("name", Text), ("input", Text), ("namespace", MAYBE_TEXT), ("status", MAYBE_TEXT)]
+        }
+        Kind::CustomOutput => &[("call_id", Text), ("output", OUTPUT), ("name", MAYBE_TEXT)],
+        Kind::SearchCall => &[("call_id", MAYBE_TEXT), ("execution", Text), ("arguments", Any), ("status", MAYBE_TEXT)],
+        Kind::SearchOutput => &[("call_id", MAYBE_TEXT), ("execution", Text), ("status", Text), ("tools", List)],
+        Kind::WebSearchCall => &[("status", MAYBE_TEXT), ("action", Optional(&Shape::Tagged))],
+        Kind::ImageGenerationCall => &[("status", Text), ("result", Text), ("revised_prompt", MAYBE_TEXT)],
+        Kind::AdditionalTools => &[("role", Text), ("tools", List)],
+        Kind::Compaction => &[("encrypted_content", Text)],
+        Kind::ContextCompaction => &[("encrypted_content", MAYBE_TEXT)],
+        Kind::ConfigurationUpdate => &[("reasoning", Any)],
+        Kind::Other | Kind::Header | Kind::Tools | Kind::Compacted | Kind::RolledBack | Kind::Unreadable => &[],
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -200,6 +127,7 @@ enum Shape {
     /// An object with a `type`.
     Tagged,
     Command,
+    Phase,
     OneOf(&'static [&'static str]),
     /// A list of parts of these types.
     Parts(&'static [&'static str]),
@@ -208,7 +136,11 @@ enum Shape {
 }
 
 impl Shape {
-    fn fits(self, value: &Value) -> bool {
+    fn is_optional(self) -> bool {
+        matches!(self, Self::Optional(_))
+    }
+
+    fn fits(self, value: &Value, rules: &HistoryBehaviour) -> bool {
         let all = |list: &Value, fits: &dyn Fn(&Value) -> bool| list.as_array().is_some_and(|all| all.iter().all(fits));
         match self {
             Self::Any => true,
@@ -216,10 +148,13 @@ impl Shape {
             Self::List => value.is_array(),
             Self::Tagged => value["type"].is_string(),
             Self::Command => value["type"] == "exec" && all(&value["command"], &Value::is_string),
+            Self::Phase => rules.message_phases.iter().any(|phase| value == phase),
             Self::OneOf(words) => words.iter().any(|word| value == word),
-            Self::Parts(types) => all(value, &|part| Self::OneOf(types).fits(&part["type"]) && has_content(part)),
-            Self::TextOrParts(types) => value.is_string() || Self::Parts(types).fits(value),
-            Self::Optional(shape) => value.is_null() || shape.fits(value),
+            Self::Parts(types) => {
+                all(value, &|part| Self::OneOf(types).fits(&part["type"], rules) && has_content(part, rules))
+            }
+            Self::TextOrParts(types) => value.is_string() || Self::Parts(types).fits(value, rules),
+            Self::Optional(shape) => value.is_null() || shape.fits(value, rules),
         }
     }
 
@@ -229,7 +164,7 @@ impl Shape {
             Self::List => "an array",
             Self::Tagged => "an object with a type",
             Self::Command => "an `exec` action with a command",
-            Self::OneOf(_) => "one of its known values",
+            Self::Phase | Self::OneOf(_) => "one of its known values",
             Self::Parts(_) => "an array of known parts",
             Self::TextOrParts(_) => "a string or an array of known parts",
             Self::Optional(shape) => shape.describe(),
@@ -237,12 +172,12 @@ impl Shape {
     }
 }
 
-fn has_content(part: &Value) -> bool {
-    let holders: &[&str] = match part["type"].as_str() {
-        Some("input_image") => &["image_url", "file_id"],
-        Some("input_audio") => &["audio_url", "file_id"],
-        Some("encrypted_content") => &["encrypted_content"],
-        _ => &["text"],
-    };
-    holders.iter().any(|key| part[key].is_string())
+fn has_content(part: &Value, rules: &HistoryBehaviour) -> bool {
+    let is_file = || rules.reads_file_ids && part["file_id"].is_string();
+    match part["type"].as_str() {
+        Some("input_image") => part["image_url"].is_string() || is_file(),
+        Some("input_audio") => part["audio_url"].is_string() || is_file(),
+        Some("encrypted_content") => part["encrypted_content"].is_string(),
+        _ => part["text"].is_string(),
+    }
 }

@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 use uuid::{Uuid, uuid};
 
-use super::item::{self, Kind};
+use super::item;
+use super::kind::Kind;
 use crate::codex::Release;
 
 /// Codex derives the id of an inserted output from its call's, in this namespace.
@@ -26,6 +27,58 @@ pub enum Fate {
     ServerSearch,
     /// An output without a call. Codex drops it.
     Orphan,
+    /// An output whose call is in the response that its request continues.
+    Continued,
+    /// Not in the file: the output that Codex makes up for an unanswered call.
+    Inserted,
+    /// Dropped by a compaction.
+    Compacted,
+    RolledBack,
+    /// Taken out while playing.
+    Removed,
+    /// A line that Codex does not read.
+    Skipped,
+    /// Not an item, but obeyed: a header, a compaction or a rollback.
+    Applied,
+    /// A compaction that Codex does not start from, or an item that it keeps.
+    PassedOver,
+}
+
+impl Fate {
+    pub fn is_sent(self) -> bool {
+        use Fate::{Continued, Hosted, Inserted, Paired, Sent, ServerSearch, Unanswered, WithoutId};
+        matches!(self, Sent | Paired | Unanswered | WithoutId | Hosted | ServerSearch | Continued | Inserted)
+    }
+
+    /// A word or two for a column.
+    pub fn name(self) -> &'static str {
+        self.words().0
+    }
+
+    /// Why, and what Codex does about it.
+    pub fn reason(self) -> &'static str {
+        self.words().1
+    }
+
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Sent => ("sent", "Codex sends it"),
+            Self::Paired => ("paired", "a call and an output share this id, so Codex sends both"),
+            Self::Unanswered => ("no output", "no output has its id, so Codex inserts one"),
+            Self::WithoutId => ("no id", "it has no call id, so Codex keeps it without pairing"),
+            Self::Hosted => ("hosted", "the provider ran it, so it has no output"),
+            Self::ServerSearch => ("server", "the provider ran this search, so Codex keeps it without a call"),
+            Self::Orphan => ("orphan", "no call has its id, so Codex drops it"),
+            Self::Continued => ("continued", "its call is in the response that this request continues"),
+            Self::Inserted => ("inserted", "Codex makes it up for a call without an output"),
+            Self::Compacted => ("compacted", "a later compaction drops it"),
+            Self::RolledBack => ("rolled back", "a later rollback drops it"),
+            Self::Removed => ("removed", "taken out here, while the file stays as it is"),
+            Self::Skipped => ("skipped", "Codex cannot read it"),
+            Self::Applied => ("applied", "Codex obeys it, and does not send it"),
+            Self::PassedOver => ("passed over", "its compaction was rolled back, so Codex does not start from it"),
+        }
+    }
 }
 
 /// What pairing needs to know of an item.
@@ -90,26 +143,18 @@ pub(super) fn inserted_output(kind: Kind, call: &Value) -> Value {
 pub fn pair(items: Vec<Value>, release: &Release) -> Vec<Value> {
     let mut calls = IndexSet::new();
     let mut link = |item: &Value| {
-        let kind = item::accept(item, release).ok()?;
+        let kind = item::accept(item, &release.history).ok()?;
         let call = kind.family().zip(item["call_id"].as_str().map(str::to_owned));
         Some(Link { kind, call: call.map(|call| calls.insert_full(call).0), by_server: item["execution"] == "server" })
     };
     let linked: Vec<_> = items.into_iter().filter_map(|item| Some((link(&item)?, item))).collect();
     let pairing = Pairing::new(calls.len(), linked.iter().map(|(link, _)| *link));
     let mut sent = Vec::with_capacity(linked.len());
-    for (link, mut item) in linked {
-        match pairing.fate(link) {
-            Fate::Orphan => {}
-            Fate::Unanswered => {
-                let output = inserted_output(link.kind, &item);
-                sent.extend([item, output]);
-            }
-            Fate::Hosted => {
-                item.as_object_mut().map(|fields| fields.shift_remove("call_id"));
-                sent.push(item);
-            }
-            _ => sent.push(item),
-        }
+    for (link, item) in linked {
+        let fate = pairing.fate(link);
+        let inserted = (fate == Fate::Unanswered).then(|| inserted_output(link.kind, &item));
+        sent.extend(fate.is_sent().then(|| item::as_sent(link.kind, item, &release.history)));
+        sent.extend(inserted);
     }
     sent
 }

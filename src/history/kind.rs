@@ -1,0 +1,132 @@
+//! The kinds of row in a history.
+
+use serde_json::Value;
+
+/// What a row of a history is: an item, or a line that changes or fails to add to the items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Message,
+    AgentMessage,
+    Reasoning,
+    FunctionCall,
+    LocalShellCall,
+    FunctionOutput,
+    CustomCall,
+    CustomOutput,
+    SearchCall,
+    SearchOutput,
+    WebSearchCall,
+    ImageGenerationCall,
+    AdditionalTools,
+    Compaction,
+    ContextCompaction,
+    ConfigurationUpdate,
+    /// An item of unknown type that a compaction keeps.
+    Other,
+    /// The `session_meta` line.
+    Header,
+    /// The `tools` of a captured request.
+    Tools,
+    /// A `compacted` line. The items that it keeps follow it as rows of their own.
+    Compacted,
+    RolledBack,
+    Unreadable,
+}
+
+/// A call and an output pair only within one family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    Function,
+    Custom,
+    Search,
+}
+
+const ITEM_TYPES: &[(&str, Kind)] = &[
+    ("message", Kind::Message),
+    ("function_call", Kind::FunctionCall),
+    ("function_call_output", Kind::FunctionOutput),
+    ("reasoning", Kind::Reasoning),
+    ("custom_tool_call", Kind::CustomCall),
+    ("custom_tool_call_output", Kind::CustomOutput),
+    ("tool_search_call", Kind::SearchCall),
+    ("tool_search_output", Kind::SearchOutput),
+    ("local_shell_call", Kind::LocalShellCall),
+    ("web_search_call", Kind::WebSearchCall),
+    ("image_generation_call", Kind::ImageGenerationCall),
+    ("agent_message", Kind::AgentMessage),
+    ("additional_tools", Kind::AdditionalTools),
+    ("compaction", Kind::Compaction),
+    ("compaction_summary", Kind::Compaction),
+    ("context_compaction", Kind::ContextCompaction),
+    ("configuration_update", Kind::ConfigurationUpdate),
+];
+
+impl Kind {
+    /// The kind of item that a `type` names.
+    pub fn of(item: &Value) -> Option<Self> {
+        let name = item["type"].as_str()?;
+        ITEM_TYPES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind)
+    }
+
+    /// Its `type` on the wire or in a rollout.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Other => "other",
+            Self::Header => "session_meta",
+            Self::Tools => "tools",
+            Self::Compacted => "compacted",
+            Self::RolledBack => "thread_rolled_back",
+            _ => ITEM_TYPES.iter().find(|(_, kind)| *kind == self).map_or("unreadable", |(name, _)| name),
+        }
+    }
+
+    pub fn family(self) -> Option<Family> {
+        match self {
+            Self::FunctionCall | Self::LocalShellCall | Self::FunctionOutput => Some(Family::Function),
+            Self::CustomCall | Self::CustomOutput => Some(Family::Custom),
+            Self::SearchCall | Self::SearchOutput => Some(Family::Search),
+            _ => None,
+        }
+    }
+
+    pub fn is_item(self) -> bool {
+        !matches!(self, Self::Header | Self::Tools | Self::Compacted | Self::RolledBack | Self::Unreadable)
+    }
+
+    pub fn is_output(self) -> bool {
+        matches!(self, Self::FunctionOutput | Self::CustomOutput | Self::SearchOutput)
+    }
+
+    /// A call that takes an output, unlike a hosted one.
+    pub fn is_call(self) -> bool {
+        self.family().is_some() && !self.is_output()
+    }
+
+    pub fn is_hosted(self) -> bool {
+        matches!(self, Self::WebSearchCall | Self::ImageGenerationCall)
+    }
+
+    /// The kind of the output that answers this kind of call.
+    pub fn output(self) -> Self {
+        match self.family() {
+            Some(Family::Custom) => Self::CustomOutput,
+            Some(Family::Search) => Self::SearchOutput,
+            _ => Self::FunctionOutput,
+        }
+    }
+
+    /// What the `id` of such an item starts with, before an underscore.
+    pub fn id_prefix(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Message => "msg",
+            Self::Reasoning => "rs",
+            Self::FunctionCall => "fc",
+            Self::FunctionOutput => "fco",
+            Self::CustomCall => "ctc",
+            Self::CustomOutput => "ctco",
+            Self::SearchCall => "tsc",
+            Self::SearchOutput => "tso",
+            _ => return None,
+        })
+    }
+}

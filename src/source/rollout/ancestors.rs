@@ -1,0 +1,92 @@
+//! The files that make up one history: a fork's ancestors, and the fork itself.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::bytes::Bytes;
+use super::list::{SESSION_FOLDERS, files_under};
+use crate::codex::Release;
+use crate::history::{Base, Format, Line, Refusal};
+use crate::setup::Problem;
+
+pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Clone)]
+pub struct Part {
+    pub name: String,
+    pub bytes: Bytes,
+    /// Where its first byte is among those of all the parts.
+    pub start: u64,
+    /// How much of an ancestor belongs to the history. The file itself has no end.
+    pub length: u64,
+    /// What Codex refuses that its first line does not show.
+    pub refusals: Vec<Refusal>,
+}
+
+impl Part {
+    pub fn new(name: String, bytes: Bytes) -> Self {
+        Self { name, bytes, start: 0, length: u64::MAX, refusals: Vec::new() }
+    }
+
+    pub fn problem(&self, error: io::Error) -> Problem {
+        Problem::new(&self.name, error)
+    }
+
+    fn base(&self, release: &Release) -> io::Result<Option<Base>> {
+        let mut first = Vec::new();
+        self.bytes.cursor()?.line_into(&mut first, self.length)?;
+        let line = Line::read(first.strip_prefix(UTF8_BOM).unwrap_or(&first), Format::Rollout, release);
+        Ok(line.session().and_then(|session| session.base.clone()))
+    }
+
+    /// How many of its first `wanted` bytes exist.
+    fn available(&self, wanted: u64) -> io::Result<u64> {
+        if !self.bytes.is_compressed {
+            return Ok(self.bytes.stored_len()?.min(wanted));
+        }
+        let mut cursor = self.bytes.cursor()?;
+        cursor.seek(wanted.min(super::MOST_BYTES + 1))?;
+        Ok(cursor.position())
+    }
+}
+
+/// A rollout's ancestors, oldest first, and then the rollout.
+pub fn with_ancestors(rollout: Part, path: Option<&Path>, release: &Release) -> Result<Vec<Part>, Problem> {
+    let (mut parts, mut visited) = (Vec::new(), Vec::from_iter(path.map(Path::to_owned)));
+    let mut child = rollout;
+    while let Some(base) = child.base(release).map_err(|error| child.problem(error).on_line(1))? {
+        let Some(file) = path.and_then(|path| find_parent(path, &base)).filter(|file| !visited.contains(file)) else {
+            child.refusals.push(Refusal::MissingParent);
+            break;
+        };
+        let bytes = Bytes::open(&file).map_err(|error| Problem::in_file(&file, error))?;
+        let mut parent = Part::new(file.display().to_string(), bytes);
+        parent.length = parent.available(base.bytes).map_err(|error| parent.problem(error))?;
+        child.refusals.extend((parent.length < base.bytes).then_some(Refusal::ShortParent));
+        if parent.bytes.is_compressed && !release.history.reads_compressed_parents {
+            child.refusals.push(Refusal::CompressedParent);
+        }
+        visited.push(file);
+        parts.push(std::mem::replace(&mut child, parent));
+    }
+    parts.push(child);
+    parts.reverse();
+    for next in 1..parts.len() {
+        parts[next].start = parts[next - 1].start + parts[next - 1].length;
+    }
+    Ok(parts)
+}
+
+/// The rollout that a fork at `fork` continues: beside it, or anywhere among the sessions of its Codex home.
+pub fn find_parent(fork: &Path, base: &Base) -> Option<PathBuf> {
+    let fork = std::path::absolute(fork).ok()?;
+    let is_sessions = |folder: &&Path| SESSION_FOLDERS.iter().any(|name| folder.ends_with(name));
+    let files = match fork.ancestors().find(is_sessions).and_then(Path::parent) {
+        Some(home) => SESSION_FOLDERS.iter().flat_map(|name| files_under(&home.join(name), usize::MAX)).collect(),
+        None => files_under(fork.parent()?, 0),
+    };
+    [".jsonl", ".jsonl.zst"].iter().find_map(|extension| {
+        let ending = format!("{}{extension}", base.rollout_id);
+        files.iter().find(|file| file.to_string_lossy().ends_with(&ending)).cloned()
+    })
+}
