@@ -90,7 +90,7 @@ impl History {
 
     /// The same history, with its calls held against these tools. Takes time in proportion to the rows.
     pub fn with_registry(&self, tools: impl IntoIterator<Item = WireName>) -> Self {
-        let today = Arc::new(Today { registry: Some(Names::from_iter(tools)), ..Today::clone(&self.today) });
+        let today = Arc::new(Today { registry: Some(Names::from_iter(tools)) });
         let marks = Marks::of(&self.log, &self.outcome, today.registry.as_ref(), today.output_tokens()).into();
         Self { today, marks, ..self.clone() }
     }
