@@ -6,6 +6,8 @@ mod codex;
 
 mod plan;
 
+mod advice;
+
 mod code_mode;
 
 mod registry;
@@ -40,6 +42,8 @@ pub mod internals {
     expose!(codex);
 
     expose!(plan);
+
+    expose!(advice);
 
     expose!(code_mode);
 

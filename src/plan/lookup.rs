@@ -46,6 +46,14 @@ impl Plan {
 
     /// Takes an id, or a wire, flat, nested or bare name.
     pub fn lookup(&self, name: &str) -> Lookup {
+        match self.find(name) {
+            Lookup::Unknown(_) => Lookup::Unknown(self.near(name)),
+            found => found,
+        }
+    }
+
+    /// The same, without the slow search for near names.
+    pub fn find(&self, name: &str) -> Lookup {
         if let Some(at) = self.position(name) {
             return Lookup::Found(at);
         }
@@ -55,9 +63,18 @@ impl Plan {
                 && !tool.name.is_plain()
         };
         let is_bare = |tool: &Tool| *tool.name.name == *name || tool.short_name() == name || tool.name.nested() == name;
+        // Every name of an MCP tool ends in its wire name or its raw name, which rules out most tools cheaply.
+        let may_be = |tool: &&Tool| {
+            tool.server().is_none() || name.ends_with(&*tool.name.name) || name.ends_with(tool.short_name())
+        };
         for test in [&is_full as &dyn Fn(&Tool) -> bool, &is_bare] {
-            let mut found: Vec<usize> =
-                self.tools.iter().filter(|tool| test(tool)).filter_map(|tool| self.position(&tool.id)).collect();
+            let mut found: Vec<usize> = self
+                .tools
+                .iter()
+                .filter(may_be)
+                .filter(|tool| test(tool))
+                .filter_map(|tool| self.position(&tool.id))
+                .collect();
             found.dedup();
             // A tool that this setup lacks does not make the name of one that it has ambiguous.
             if found.iter().any(|&at| self.tools[at].status != Status::Absent) {
@@ -69,7 +86,7 @@ impl Plan {
                 _ => return Lookup::Ambiguous(found),
             }
         }
-        Lookup::Unknown(self.near(name))
+        Lookup::Unknown(Vec::new())
     }
 
     /// The registered tool that a model's call goes to. Its exposure plays no part.

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use exposure::strict_third_party;
-pub use naming::sanitise;
+pub use naming::{namespace, sanitise};
 pub use reason::{Gate, Reason, Step, Verdict};
 pub use server::{ServerPlan, starts, valid_server_name};
 pub use tool::{Kind, PLACEHOLDER, Placement, Status, Tool};
@@ -65,7 +65,8 @@ pub fn schema_rules(tool: &Tool, setup: &Setup) -> Rules {
         .map_or(Rules { budget: DEFAULT_BUDGET, drops_encrypted: false, keeps_min_items }, |server| server.rules)
 }
 
-fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
+/// The tools of these servers, filtered, named and converted, but not yet given an exposure.
+pub fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
     let mut tools = Vec::new();
     for server in servers {
         let namespace = naming::namespace(server.name(), config.prefixes(server.name()));

@@ -11,6 +11,7 @@ use crate::config::{Config, ServerConfig, Setting};
 use crate::setup::{Entry, Listing, Server, ServerState, Setup, Transport};
 use crate::wire::schema::{DEFAULT_BUDGET, Rules};
 
+#[derive(Clone)]
 pub struct ServerPlan {
     pub config: ServerConfig,
     /// `None` for a server that was never started.

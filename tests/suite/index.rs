@@ -30,13 +30,14 @@ fn check(index: &Index, texts: &[String], query: &str, limit: usize) {
     let floor = all.get(limit - 1).map_or(0.0, |hit| hit.score);
     assert_eq!(index.top(query, limit), all.iter().copied().filter(|hit| hit.score >= floor).collect::<Vec<_>>());
 
-    for doc in (0..texts.len()).step_by(texts.len() / 20 + 1) {
+    let docs = (0..texts.len()).step_by(texts.len() / 20 + 1);
+    for (doc, among_others) in docs.clone().zip(index.standings(query, docs.map(Some))) {
         let standing = all.iter().find(|hit| hit.doc == doc).map(|&Hit { score, .. }| Standing {
             score,
             better: all.iter().filter(|hit| hit.score > score).count(),
             tied: all.iter().filter(|hit| hit.score == score).count() - 1,
         });
-        assert_eq!(index.standing(query, doc), standing);
+        assert_eq!([index.standing(query, doc), among_others], [standing; 2]);
         let sum = index.explain(query, doc).iter().fold(0.0, |sum, word| sum + word.contribution);
         assert_eq!(sum, standing.map_or(0.0, |standing| standing.score));
         assert_eq!(index.length(doc) as usize, tokens(&texts[doc]).len());

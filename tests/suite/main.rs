@@ -2,3 +2,4 @@
 
 mod index;
 mod live;
+mod tuning;

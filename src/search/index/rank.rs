@@ -75,16 +75,27 @@ impl Index {
 
     /// Where a document stands for a query, or `None` if they share no term.
     pub fn standing(&self, query: &str, doc: usize) -> Option<Standing> {
+        self.standings(query, [Some(doc)])[0]
+    }
+
+    /// The same for several documents, in one pass over the postings.
+    pub fn standings(&self, query: &str, docs: impl IntoIterator<Item = Option<usize>>) -> Vec<Option<Standing>> {
         let terms = terms(query);
-        let postings = terms.iter().filter_map(|&term| Some((term, self.posting(term, doc)?)));
-        let score = postings.map(|(term, posting)| self.contribution(self.idf(term), posting)).reduce(|a, b| a + b)?;
-        let (mut better, mut equal) = (0, 0);
-        self.sweep(&terms, score, |_, scores| {
-            better += scores.iter().map(|&other| u32::from(other > score)).sum::<u32>() as usize;
-            equal += scores.iter().map(|&other| u32::from(other == score)).sum::<u32>() as usize;
-            score
+        let uncounted = |doc: Option<usize>| Some(Standing { score: self.score(&terms, doc?)?, better: 0, tied: 0 });
+        let mut standings: Vec<_> = docs.into_iter().map(uncounted).collect();
+        let Some(floor) = standings.iter().flatten().map(|it| it.score).reduce(f32::min) else { return standings };
+        self.sweep(&terms, floor, |_, scores| {
+            // Positive floats order as their bits do, and a maximum of integers compiles to vector instructions.
+            let best = f32::from_bits(scores.iter().fold(0, |best, score| best.max(score.to_bits())));
+            for standing in standings.iter_mut().flatten().filter(|standing| standing.score <= best) {
+                standing.better += scores.iter().map(|&other| u32::from(other > standing.score)).sum::<u32>() as usize;
+                standing.tied += scores.iter().map(|&other| u32::from(other == standing.score)).sum::<u32>() as usize;
+            }
+            floor
         });
-        Some(Standing { score, better, tied: equal - 1 })
+        // Each has been counted as tied with itself.
+        standings.iter_mut().flatten().for_each(|standing| standing.tied -= 1);
+        standings
     }
 
     /// Each word of the query, in order. The contributions, added in that order, are the document's score.
@@ -103,6 +114,21 @@ impl Index {
             }
         };
         words(query).into_iter().map(score).collect()
+    }
+
+    /// How much more a term would contribute to a document's score if the document had it once more. An estimate: it
+    /// leaves out that the mean length moves.
+    pub fn gain(&self, term: Term, doc: usize) -> f32 {
+        let posting = self.posting(term, doc);
+        let idf = formula::idf(self.documents, self.postings.get(term).len() + usize::from(posting.is_none()));
+        let frequency = posting.map_or(0, |posting| self.shapes.frequency(posting.shape));
+        let after = formula::weight((frequency + 1) as f32, (self.length(doc) + 1) as f32, self.mean_length());
+        idf * after - posting.map_or(0.0, |posting| self.contribution(idf, posting))
+    }
+
+    fn score(&self, terms: &[Term], doc: usize) -> Option<f32> {
+        let postings = terms.iter().filter_map(|&term| Some((term, self.posting(term, doc)?)));
+        postings.map(|(term, posting)| self.contribution(self.idf(term), posting)).reduce(|a, b| a + b)
     }
 
     fn idf(&self, term: Term) -> f32 {

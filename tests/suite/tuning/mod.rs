@@ -1,0 +1,44 @@
+//! Explaining scores, editing tools, and measuring the result on queries.
+
+mod draft;
+mod eval;
+mod explain;
+mod suggest;
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use toolscope::internals::advice::queries::Query;
+use toolscope::internals::codex::{Exposure, Release};
+use toolscope::internals::plan::Plan;
+use toolscope::internals::setup::{Entry, ExtraTool, Listing, Server, ServerSource, ServerState, Setup};
+use toolscope::internals::wire::WireName;
+
+fn tool(name: &str, description: &str) -> Value {
+    json!({"name": name, "description": description, "inputSchema": {"type": "object"}})
+}
+
+/// These servers alone, for a model that has `tool_search`.
+fn setup(servers: &[(&str, Vec<Value>)]) -> Setup {
+    let mut setup = Setup::new(Release::newest()).with_settings(&["model=gpt-5.5"]).unwrap();
+    setup.builtins = false;
+    for (name, tools) in servers {
+        let pages = vec![tools.iter().map(|tool| Arc::new(Entry::from_value(tool))).collect()];
+        let listing = Arc::new(Listing { pages, ..Listing::default() });
+        setup.add_server(Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing)));
+    }
+    setup
+}
+
+fn plan(tools: Vec<Value>) -> Arc<Plan> {
+    Arc::new(Plan::new(setup(&[("garden", tools)])))
+}
+
+fn dynamic(name: &str, description: &str) -> ExtraTool {
+    let tool = ExtraTool::new(WireName::new("shed", name));
+    ExtraTool { exposure: Exposure::Deferred, description: description.into(), ..tool }
+}
+
+fn query(text: &str, expect: &[&str]) -> Query {
+    Query { text: text.into(), expect: expect.iter().map(|&id| id.into()).collect(), ..Query::default() }
+}
