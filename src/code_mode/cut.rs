@@ -3,7 +3,7 @@
 use crate::codex::{Behaviour, Truncation, TruncationUnit};
 use crate::text::{head, tail};
 
-const BYTES_PER_TOKEN: usize = 4;
+pub const BYTES_PER_TOKEN: usize = 4;
 /// What one `exec` call may print, unless the script itself asks for more.
 pub const SCRIPT_OUTPUT_BYTES: usize = 10_000 * BYTES_PER_TOKEN;
 const SESSION_OUTPUT_BYTES: usize = 1 << 20;
@@ -17,13 +17,25 @@ pub struct OutputLimits {
 }
 
 impl OutputLimits {
+    /// The limits on what a script prints.
     pub fn new(policy: Truncation, behaviour: &Behaviour) -> Self {
-        let budget = (policy.limit as f64 * 1.2).ceil() as usize;
-        let (unit, budget) = match policy.mode {
-            TruncationUnit::Bytes if behaviour.budgets_output_in_tokens => (TruncationUnit::Tokens, tokens(budget)),
-            unit => (unit, budget),
-        };
-        Self { caps_session: behaviour.caps_script_output, unit, budget }
+        let limits = Self::of_model(policy);
+        let is_converted = limits.unit == TruncationUnit::Bytes && behaviour.budgets_output_in_tokens;
+        let limits = if is_converted { Self::in_tokens(limits.tokens()) } else { limits };
+        Self { caps_session: behaviour.caps_script_output, ..limits }
+    }
+
+    /// The limit on an output that is read back from a rollout.
+    pub fn of_model(policy: Truncation) -> Self {
+        Self { caps_session: false, unit: policy.mode, budget: (policy.limit as f64 * 1.2).ceil() as usize }
+    }
+
+    pub fn in_tokens(budget: usize) -> Self {
+        Self { caps_session: false, unit: TruncationUnit::Tokens, budget }
+    }
+
+    pub fn tokens(self) -> usize {
+        if self.unit == TruncationUnit::Tokens { self.budget } else { tokens(self.budget) }
     }
 
     /// What the model reads after the status when a script prints `text`: the items, joined by newlines.
@@ -44,11 +56,13 @@ impl OutputLimits {
         } else {
             vec![text.to_owned()]
         };
-        self.fit(std::iter::once(STATUS.to_owned()).chain(items)).split_off(1).join("\n")
+        let (kept, notice) = self.fit(std::iter::once(STATUS.to_owned()).chain(items));
+        kept.into_iter().chain(notice).skip(1).collect::<Vec<_>>().join("\n")
     }
 
-    /// Charges each item to the model's budget. The first that does not fit is squeezed, and the rest are counted.
-    fn fit(self, items: impl Iterator<Item = String>) -> Vec<String> {
+    /// Charges each item to the model's budget. The first that does not fit is squeezed, and a notice counts the
+    /// rest.
+    pub fn fit(self, items: impl Iterator<Item = String>) -> (Vec<String>, Option<String>) {
         let (mut left, mut omitted, mut kept) = (self.budget, 0, Vec::new());
         for item in items {
             let cost = if self.unit == TruncationUnit::Tokens { tokens(item.len()) } else { item.len() };
@@ -60,8 +74,7 @@ impl OutputLimits {
             }
             left = left.saturating_sub(cost);
         }
-        kept.extend((omitted > 0).then(|| format!("[omitted {omitted} text items ...]")));
-        kept
+        (kept, (omitted > 0).then(|| format!("[omitted {omitted} text items ...]")))
     }
 }
 
@@ -95,8 +108,14 @@ fn script_cut(text: &str) -> (String, String) {
 }
 
 fn squeezed_halves(text: &str, bytes: usize) -> (String, &str) {
+    let (start, marker, end) = squeezed_pieces(text, bytes);
+    (start.to_owned() + &marker, end)
+}
+
+/// The start, the marker and the end of a text that is over `bytes`.
+pub fn squeezed_pieces(text: &str, bytes: usize) -> (&str, String, &str) {
     let (start, end) = ends(text, bytes);
-    (format!("{start}…{} tokens truncated…", tokens(text.len() - bytes)), end)
+    (start, format!("…{} tokens truncated…", tokens(text.len() - bytes)), end)
 }
 
 fn ends(text: &str, bytes: usize) -> (&str, &str) {

@@ -8,7 +8,7 @@ mod pattern;
 mod typescript;
 
 pub use all_tools::{AllTools, Part, ScriptEntry};
-pub use cut::{OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squeeze_characters};
+pub use cut::{BYTES_PER_TOKEN, OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squeeze_characters, squeezed_pieces};
 pub use declaration::Declarer;
 pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};

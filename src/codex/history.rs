@@ -29,6 +29,10 @@ pub struct HistoryBehaviour {
     pub rolls_back_by_input_order: bool,
     /// An output's `metadata.fallback_token_limit_override` replaces the model's limit.
     pub reads_output_limit_override: bool,
+    /// Leaves the empty text parts of an output out.
+    pub drops_empty_output_texts: bool,
+    /// In a message that a compaction shortens, the mark of the cut is a part of its own.
+    pub marks_cut_in_own_part: bool,
     /// Resumes a fork whose parent is compressed.
     pub reads_compressed_parents: bool,
 }

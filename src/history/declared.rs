@@ -12,7 +12,7 @@ use crate::wire::{FUNCTIONS, Grammar, WireName};
 pub struct Tool<'a> {
     pub name: WireName,
     namespace: &'a Value,
-    spec: &'a Value,
+    pub spec: &'a Value,
 }
 
 impl Tool<'_> {
@@ -35,7 +35,7 @@ impl Tool<'_> {
     }
 }
 
-fn list(specs: &Value) -> &[Value] {
+pub fn list(specs: &Value) -> &[Value] {
     specs.as_array().map_or(&[], Vec::as_slice)
 }
 

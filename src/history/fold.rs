@@ -25,7 +25,8 @@ pub struct Fold {
     names: Interner,
     preview_bytes: u64,
     skipped: usize,
-    /// Whether the current file has had its `session_meta`.
+    /// Whether the current file has had a line that is not blank, and its `session_meta`.
+    has_begun: bool,
     has_header: bool,
     /// The last line that Codex can read, if it has no ordinal.
     unnumbered: Option<Position>,
@@ -38,13 +39,13 @@ impl Fold {
 
     pub(super) fn resume(log: Log) -> Self {
         let (calls, names) = (Interner::of(&log.calls), Interner::of(&log.names));
-        Self { log, calls, names, preview_bytes: 0, skipped: 0, has_header: false, unnumbered: None }
+        Self { log, calls, names, preview_bytes: 0, skipped: 0, has_begun: false, has_header: false, unnumbered: None }
     }
 
     /// Starts the lines of a file. A fork's ancestors come before it, oldest first.
     pub fn begin_file(&mut self, name: &str) {
         self.log.files.push(File { name: name.into(), first_row: self.log.records.len() });
-        self.has_header = false;
+        (self.has_begun, self.has_header) = (false, false);
     }
 
     pub fn push(&mut self, at: Position, line: Line) {
@@ -53,8 +54,9 @@ impl Fold {
         if is_header && self.has_header {
             refusals.retain(|refusal| *refusal == Refusal::InvalidUtf8);
         }
+        let is_first = !matches!(content, Content::Blank) && !std::mem::replace(&mut self.has_begun, true);
         let lacks_header = match self.log.format {
-            Format::Rollout => at.line == 1 && !is_header,
+            Format::Rollout => is_first && !is_header,
             // Only a `session_meta` further down shows that these lines were meant for Codex.
             _ => is_header && !self.has_header,
         };
@@ -65,7 +67,7 @@ impl Fold {
         }
         match content {
             Content::Header(session) if !self.has_header => self.begin_session(at, *session, &mut refusals),
-            Content::Nothing | Content::Header(_) => {}
+            Content::Blank | Content::Nothing | Content::Header(_) => {}
             Content::Damaged(_) | Content::Skipped(_) if !refusals.is_empty() => {}
             Content::Damaged(reason) | Content::Skipped(reason) => self.skip(at, &reason),
             Content::Row(entry) => self.add(at, entry, false),

@@ -6,12 +6,13 @@ use indexmap::IndexSet;
 
 use super::calls::{self, Unsupported};
 use super::fault::Fault;
+use super::kind::Kind;
 use super::log::{Log, Note};
-use super::names::Names;
 use super::pairing::{Fate, Pairing};
 use super::rebuild::Outcome;
 use super::session::{Format, Refusal};
 use super::store::Symbol;
+use super::today::Today;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
@@ -43,14 +44,13 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// `output_tokens` is how much of an output the model gets to read.
-    pub fn of(log: &Log, outcome: &Outcome, registry: Option<&Names>, output_tokens: usize) -> Self {
+    pub fn of(log: &Log, outcome: &Outcome, today: &Today) -> Self {
         let mut marks = Self::default();
         marks.mark_notes(log, &outcome.fates);
         marks.mark_pairing(log, &outcome.fates);
-        marks.mark_discoveries(log, &outcome.fates, output_tokens);
+        marks.mark_discoveries(log, &outcome.fates, today.outputs.tokens());
         marks.mark_lost_tools(log, outcome);
-        calls::mark_unsupported(log, &outcome.fates, registry, &mut marks);
+        calls::mark_unsupported(log, &outcome.fates, today.registry.as_ref(), &mut marks);
         marks.list.sort_by_key(|&(row, _)| row);
         // A script's wrong name is found in its text, and again in its error.
         let mut seen = HashSet::new();
@@ -77,6 +77,9 @@ impl Marks {
                 Note::Namespace(name) if !self.declared_at.contains_key(&name) => {
                     _ = self.declared_at.insert(name, row)
                 }
+                // Such an item updates the declarations before it, by design.
+                Note::Namespace(name)
+                    if log.records[row].kind == Kind::AdditionalTools && self.declared_at[&name] != row => {}
                 Note::Namespace(name) if repeated.insert((row, name)) => self.add(row, Cause::RepeatedNamespace(name)),
                 _ => {}
             }

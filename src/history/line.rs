@@ -27,6 +27,7 @@ pub struct Line {
 }
 
 pub(super) enum Content {
+    Blank,
     Nothing,
     /// Not JSON. At the end of a file, it may only be half written.
     Damaged(String),
@@ -58,7 +59,7 @@ impl Line {
             line.refusals.push(Refusal::InvalidUtf8);
         }
         line.content = match parse_line(&text, format) {
-            Ok(None) => Content::Nothing,
+            Ok(None) => Content::Blank,
             Ok(Some(value)) => line.interpret(&value, format, &release.history).unwrap_or_else(Content::Skipped),
             Err(error) => Content::Damaged(damage(&error)),
         };
@@ -78,8 +79,7 @@ impl Line {
 
     /// Whether more bytes could still make the line whole.
     pub fn is_unfinished(&self) -> bool {
-        matches!(self.content, Content::Damaged(_))
-            || (self.ordinal.is_none() && matches!(self.content, Content::Nothing))
+        matches!(self.content, Content::Damaged(_) | Content::Blank)
     }
 
     pub fn session(&self) -> Option<&Session> {

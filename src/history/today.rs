@@ -1,44 +1,29 @@
-//! What a history is held against, and each item as Codex sends it.
-
-use std::borrow::Cow;
-
-use serde_json::Value;
+//! What a history is held against: the tools that Codex has now, and how much of an output its model reads.
 
 use super::log::Log;
 use super::names::Names;
-use super::pairing::{self, Fate};
-use super::view::{History, Row};
-use super::{item, line};
+use crate::code_mode::OutputLimits;
+use crate::codex::{Catalog, Model, Truncation};
+use crate::plan::Plan;
 
-#[derive(Clone)]
 pub struct Today {
     /// The tools that Codex would route a call to, if a setup was given.
     pub registry: Option<Names>,
+    pub outputs: OutputLimits,
 }
 
 impl Today {
-    pub fn assumed(_: &Log) -> Self {
-        Self { registry: None }
+    /// Without a setup, the session goes on with its own model.
+    pub fn assumed(log: &Log) -> Self {
+        let catalog = Catalog { models: log.release.models.clone() };
+        let policy = log.session.model.as_deref().map_or(Truncation::default(), |name| {
+            catalog.find(name).unwrap_or(&Model::fallback(name)).truncation_policy
+        });
+        Self { registry: None, outputs: OutputLimits::of_model(policy) }
     }
 
-    pub fn output_tokens(&self) -> usize {
-        12_000
-    }
-}
-
-impl History {
-    /// A row's item as it was written, given the JSON at its [`Self::origin`].
-    pub fn written_item<'a>(&self, row: usize, line: &'a Value) -> Cow<'a, Value> {
-        line::item_of(line, self.log.member_index(row))
-    }
-
-    /// A row's item as Codex sends it, given the JSON at its [`Self::origin`].
-    pub fn sent_item(&self, row: &Row, line: &Value) -> Value {
-        let (kind, item) = (self.log.records[row.index].kind, self.written_item(row.index, line));
-        if row.fate == Fate::Inserted {
-            return pairing::inserted_output(kind, &item);
-        }
-        let kind = if kind == super::Kind::Compacted { super::Kind::Message } else { kind };
-        item::as_sent(kind, item.into_owned(), &self.release().history)
+    pub fn of(plan: &Plan) -> Self {
+        let registered = plan.tools.iter().filter(|tool| tool.is_registered()).map(|tool| tool.name.clone());
+        Self { registry: Some(registered.collect()), outputs: OutputLimits::of_model(plan.config.truncation) }
     }
 }

@@ -10,7 +10,6 @@ use super::finding::{Finding, Severity};
 use super::judge::Marks;
 use super::kind::Kind;
 use super::log::{Log, Note};
-use super::names::Names;
 use super::pairing::Fate;
 use super::play::Play;
 use super::rebuild::Outcome;
@@ -18,6 +17,7 @@ use super::session::{Format, Session};
 use super::today::Today;
 use super::voice::Voice;
 use crate::codex::Release;
+use crate::plan::Plan;
 use crate::wire::WireName;
 
 /// Never changes, and is cheap to clone. A row's number is its place as written.
@@ -75,7 +75,7 @@ impl History {
     fn build(written: Arc<Log>, play: Arc<Play>, today: Arc<Today>) -> Self {
         let log = play.extend(&written);
         let outcome = Arc::new(Outcome::of(&log, &play.removed_rows(&written)));
-        let marks = Marks::of(&log, &outcome, today.registry.as_ref(), today.output_tokens()).into();
+        let marks = Marks::of(&log, &outcome, &today).into();
         Self { written, log, play, today, outcome, marks }
     }
 
@@ -88,10 +88,11 @@ impl History {
         }
     }
 
-    /// The same history, with its calls held against these tools. Takes time in proportion to the rows.
-    pub fn with_registry(&self, tools: impl IntoIterator<Item = WireName>) -> Self {
-        let today = Arc::new(Today { registry: Some(Names::from_iter(tools)) });
-        let marks = Marks::of(&self.log, &self.outcome, today.registry.as_ref(), today.output_tokens()).into();
+    /// The same history, with its calls held against the plan's tools, and its outputs cut for the plan's model.
+    /// Takes time in proportion to the rows.
+    pub fn with_plan(&self, plan: &Plan) -> Self {
+        let today = Arc::new(Today::of(plan));
+        let marks = Marks::of(&self.log, &self.outcome, &today).into();
         Self { today, marks, ..self.clone() }
     }
 

@@ -4,12 +4,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
-use super::list::{SESSION_FOLDERS, files_under};
+use super::list::{SESSION_FOLDERS, files_under, home_of};
 use crate::codex::Release;
 use crate::history::{Base, Format, Line, Refusal};
 use crate::setup::Problem;
 
 pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+const MOST_STRAY_LINES: usize = 8;
 
 #[derive(Clone)]
 pub struct Part {
@@ -32,11 +33,18 @@ impl Part {
         Problem::new(&self.name, error)
     }
 
+    /// The rollout that its `session_meta` continues. A few stray lines may stand before that one.
     fn base(&self, release: &Release) -> io::Result<Option<Base>> {
-        let mut first = Vec::new();
-        self.bytes.cursor()?.line_into(&mut first, self.length)?;
-        let line = Line::read(first.strip_prefix(UTF8_BOM).unwrap_or(&first), Format::Rollout, release);
-        Ok(line.session().and_then(|session| session.base.clone()))
+        let mut cursor = self.bytes.cursor()?;
+        for _ in 0..MOST_STRAY_LINES {
+            let mut bytes = Vec::new();
+            cursor.line_into(&mut bytes, self.length)?;
+            let line = Line::read(bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes), Format::Rollout, release);
+            if let Some(session) = line.session() {
+                return Ok(session.base.clone());
+            }
+        }
+        Ok(None)
     }
 
     /// How many of its first `wanted` bytes exist.
@@ -54,7 +62,7 @@ impl Part {
 pub fn with_ancestors(rollout: Part, path: Option<&Path>, release: &Release) -> Result<Vec<Part>, Problem> {
     let (mut parts, mut visited) = (Vec::new(), Vec::from_iter(path.map(Path::to_owned)));
     let mut child = rollout;
-    while let Some(base) = child.base(release).map_err(|error| child.problem(error).on_line(1))? {
+    while let Some(base) = child.base(release).map_err(|error| child.problem(error))? {
         let Some(file) = path.and_then(|path| find_parent(path, &base)).filter(|file| !visited.contains(file)) else {
             child.refusals.push(Refusal::MissingParent);
             break;
@@ -78,10 +86,8 @@ pub fn with_ancestors(rollout: Part, path: Option<&Path>, release: &Release) -> 
 }
 
 /// The rollout that a fork at `fork` continues: beside it, or anywhere among the sessions of its Codex home.
-pub fn find_parent(fork: &Path, base: &Base) -> Option<PathBuf> {
-    let fork = std::path::absolute(fork).ok()?;
-    let is_sessions = |folder: &&Path| SESSION_FOLDERS.iter().any(|name| folder.ends_with(name));
-    let files = match fork.ancestors().find(is_sessions).and_then(Path::parent) {
+fn find_parent(fork: &Path, base: &Base) -> Option<PathBuf> {
+    let files = match home_of(fork) {
         Some(home) => SESSION_FOLDERS.iter().flat_map(|name| files_under(&home.join(name), usize::MAX)).collect(),
         None => files_under(fork.parent()?, 0),
     };

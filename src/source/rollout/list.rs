@@ -42,6 +42,11 @@ pub fn list(folder: &Path) -> Vec<Listed> {
     listed
 }
 
+/// The Codex home among whose sessions a file is, given its absolute path.
+pub fn home_of(rollout: &Path) -> Option<&Path> {
+    rollout.ancestors().find(|folder| SESSION_FOLDERS.iter().any(|name| folder.ends_with(name)))?.parent()
+}
+
 /// The JSON Lines files in a folder and `depth` levels below it. Links to folders are not followed.
 pub fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let mut files = Vec::new();

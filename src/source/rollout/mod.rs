@@ -2,14 +2,16 @@
 
 mod ancestors;
 mod bytes;
+mod copy;
 mod list;
 mod reader;
 mod snapshot;
 
 pub use bytes::starts_like_history;
+pub use copy::{Repaired, Resume};
 pub use list::{Listed, list};
 pub use reader::Reader;
-pub use snapshot::{PastSearch, Progress, Snapshot};
+pub use snapshot::{Progress, Snapshot};
 
 /// The most that a rollout may hold once unpacked, with its ancestors.
 pub const MOST_BYTES: u64 = 16 << 30;

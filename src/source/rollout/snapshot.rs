@@ -10,10 +10,10 @@ use serde_json::{Deserializer, Value};
 use super::ancestors::{Part, UTF8_BOM};
 use super::bytes::Cursor;
 use crate::codex::Release;
-use crate::history::{self, Format, History, Kind, Origin, Play, SearchArguments, SearchError, View};
+use crate::history::{self, Format, History, Kind, Origin, PastSearch, Play, View};
+use crate::plan::Plan;
 use crate::setup::{ExtraTool, Problem};
 use crate::text;
-use crate::wire::WireName;
 
 /// How much of an unreadable line is shown.
 const SHOWN_BYTES: usize = 64 << 10;
@@ -35,13 +35,6 @@ pub struct Progress {
     pub total: u64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct PastSearch {
-    pub arguments: Result<SearchArguments, SearchError>,
-    /// In the order of the output. `None` if the search has none.
-    pub returned: Option<Vec<WireName>>,
-}
-
 impl Snapshot {
     /// No file at all, to play on.
     pub fn empty(release: &'static Release) -> Self {
@@ -54,6 +47,10 @@ impl Snapshot {
 
     pub fn with_play(&self, play: &Play) -> Self {
         Self { history: self.history.with_play(play), ..self.clone() }
+    }
+
+    pub fn with_plan(&self, plan: &Plan) -> Self {
+        Self { history: self.history.with_plan(plan), ..self.clone() }
     }
 
     /// The whole item at a place of a view, as written or as sent. An unreadable line may be only a string.
@@ -75,8 +72,8 @@ impl Snapshot {
     /// The search that a row is the call or the output of.
     pub fn search_at(&self, row: usize) -> Result<Option<PastSearch>, Problem> {
         let Some((call, output)) = self.history.search_at(row) else { return Ok(None) };
-        let arguments = SearchArguments::parse(&self.item(View::Written, call)?["arguments"]);
-        Ok(Some(PastSearch { arguments, returned: output.map(|output| self.history.tools_of(output)) }))
+        let output = output.map(|output| self.item(View::Written, output)).transpose()?;
+        Ok(Some(PastSearch::new(&self.item(View::Written, call)?, output)))
     }
 
     /// The tools that the history adds to a setup: a rollout's dynamic tools, or all that a request declares or has
