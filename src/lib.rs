@@ -2,66 +2,37 @@
 //!
 //! The product is the `toolscope` command; `docs/architecture.md` maps the code behind it.
 
-mod codex;
-
-mod plan;
-
 mod advice;
-
+mod cli;
 mod code_mode;
-
-mod registry;
-
+mod codex;
 mod config;
-
-mod search;
-
 mod history;
-
+mod plan;
+mod registry;
+mod report;
+mod search;
 mod setup;
-
 mod source;
-
 mod text;
-
 mod verify;
-
 mod wire;
+mod workspace;
+
+#[doc(hidden)]
+pub use cli::run;
 
 /// A way in for this project's tests, benchmarks and fuzzers. It is outside every promise of stability.
 #[doc(hidden)]
 pub mod internals {
     macro_rules! expose {
-        ($module:ident) => {
-            pub mod $module {
+        ($($module:ident),+) => {
+            $(pub mod $module {
                 pub use crate::$module::*;
-            }
+            })+
         };
     }
 
-    expose!(codex);
-
-    expose!(plan);
-
-    expose!(advice);
-
-    expose!(code_mode);
-
-    expose!(registry);
-
-    expose!(config);
-
-    expose!(search);
-
-    expose!(history);
-
-    expose!(setup);
-
-    expose!(source);
-
-    expose!(text);
-
-    expose!(verify);
-
-    expose!(wire);
+    expose!(advice, cli, code_mode, codex, config, history, plan, registry, report, search, setup, source, text);
+    expose!(verify, wire, workspace);
 }

@@ -39,6 +39,17 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+/// JSON with spaces for its comments and trailing commas, so that every offset and line stays what it was.
+pub fn without_comments(json: &str) -> String {
+    let mut bytes = json.as_bytes().to_vec();
+    let stripped = json_strip_comments::strip_slice(&mut bytes).ok().and_then(|()| {
+        memchr::memchr_iter(b'\n', json.as_bytes()).for_each(|newline| bytes[newline] = b'\n');
+        String::from_utf8(bytes).ok()
+    });
+    // A stray slash is for the parser to report.
+    stripped.unwrap_or_else(|| json.to_owned())
+}
+
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: usize) -> String {
     let digits = number.to_string();
@@ -72,6 +83,12 @@ pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
     }
 }
 
+/// `wanted`, or else the first of `wanted_2`, `wanted_3` and so on that is not taken.
+pub fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = std::iter::once(wanted.to_owned()).chain((2_usize..).map(|n| format!("{wanted}_{n}")));
+    names.find(|name| !is_taken(name)).expect("the names never end")
+}
+
 /// The candidates that `name` is probably a misspelling of, nearest first.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let name = name.to_lowercase();
@@ -97,6 +114,11 @@ mod tests {
     fn control_codes_and_direction_overrides_are_escaped() {
         assert_eq!(printable("a\u{1b}[2J\n\u{202e}b\u{9b}"), r"a\u{1b}[2J\n\u{202e}b\u{9b}");
         assert_eq!(printable("naïve 日本 👩‍💻"), "naïve 日本 👩‍💻");
+    }
+
+    #[test]
+    fn comments_and_trailing_commas_become_spaces() {
+        assert_eq!(without_comments("[\"//,]\", /* é\n*/ 1, // \"\n]"), "[\"//,]\",      \n   1      \n]");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! Each [`Line`] is read by itself, and a [`Fold`] keeps a small record of it in a log. A [`History`] rebuilds, pairs
 //! and judges that log. The items stay in the file: whoever needs one reads it again, by its offset.
 
+pub mod answer;
 mod arguments;
 mod calls;
 mod declared;

@@ -86,6 +86,14 @@ impl Plan {
         self.all_tools.get_or_init(|| built)
     }
 
+    /// Builds what looking for tools in this way needs, so that the first look is as quick as the others.
+    pub fn prepare(&self, way: Way) {
+        match way {
+            Way::Search => _ = self.corpus.index(),
+            Way::Filter => _ = self.all_tools(),
+        }
+    }
+
     pub fn output_limits(&self) -> OutputLimits {
         OutputLimits::new(self.config.truncation, &self.setup.release.behaviour)
     }

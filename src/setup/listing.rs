@@ -28,6 +28,11 @@ impl Listing {
         entries.par_iter().map(|&raw| Arc::new(Entry::new(raw.to_owned()))).collect()
     }
 
+    /// The server's name for itself.
+    pub fn own_name(&self) -> Option<&str> {
+        self.server_info.as_ref()?["name"].as_str().filter(|name| !name.is_empty())
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
         self.pages.iter().flatten()
     }

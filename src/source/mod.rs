@@ -1,5 +1,25 @@
 //! All reading and writing: files, MCP servers and the watcher.
 
+mod cache;
+pub mod codex_home;
+mod demo;
+mod document;
+pub mod file;
+mod inputs;
+pub mod installed;
+mod json;
 pub mod live;
+mod loader;
+pub mod own_setup;
 pub mod process;
+mod registry_file;
 pub mod rollout;
+mod saved_list;
+pub mod script;
+mod server_file;
+mod watch;
+
+pub use cache::Cache;
+pub use inputs::{Inputs, Source};
+pub use loader::{HistorySource, Loaded, load};
+pub use watch::Watcher;

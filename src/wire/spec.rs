@@ -84,6 +84,14 @@ impl Spec {
         }
     }
 
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Function(Function { name, .. }) | Self::Custom(Custom { name, .. }) => name,
+            Self::Namespace(namespace) => &namespace.name,
+            Self::ToolSearch(_) | Self::WebSearch(_) => self.kind(),
+        }
+    }
+
     /// The spec as a search returns it.
     pub fn deferred(mut self) -> Self {
         if let Self::Function(Function { defer_loading, .. }) | Self::Custom(Custom { defer_loading, .. }) = &mut self {

@@ -1,5 +1,7 @@
 //! The integration tests, as one binary to save link time.
 
+mod cli;
 mod index;
 mod live;
+mod support;
 mod tuning;

@@ -1,0 +1,30 @@
+//! `toolscope replay`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Outcome, Sources};
+use crate::{history, report, source};
+
+/// Answer a model's scripted calls, and show the history of the next request
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toolscope replay samples/script.json --demo")]
+pub struct Args {
+    /// A JSON list of the model's turns, each a list of items
+    script: PathBuf,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        let turns = source::script::read(&self.script)?;
+        let plan = self.sources.load()?.plan;
+        let items = history::answer::replay(&plan, &turns);
+        let page = || report::plan::preface(&plan).gap().append(report::replay::replay(&items)).clone();
+        self.sources.flags.print(|| json!({"items": items}), page)?;
+        Ok(Outcome::Fine)
+    }
+}

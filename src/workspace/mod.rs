@@ -1,0 +1,143 @@
+//! Load, watch and plan again: the one loop that both faces use.
+//!
+//! A command calls [`settle`] and gets one plan. The explorer calls [`spawn`] and gets a new one after every change.
+//! Both block or run on a thread of their own, and need a tokio runtime to have been entered.
+
+mod fleet;
+mod following;
+mod outside;
+mod recorded;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+pub use following::{Command, Handle, Update, spawn};
+
+use crate::codex::Release;
+use crate::config::Config;
+use crate::plan::Plan;
+use crate::setup::{Problem, Server, Setup};
+use crate::source::rollout::Snapshot;
+use crate::source::{Cache, HistorySource, Inputs, Loaded, installed, load};
+use fleet::Fleet;
+use outside::Outside;
+use recorded::Recorded;
+
+/// Everything that the sources give at one moment.
+#[derive(Clone)]
+pub struct Scene {
+    pub plan: Arc<Plan>,
+    pub history: Option<Snapshot>,
+    /// Sources that have never been readable.
+    pub failures: Vec<Problem>,
+    /// Sources that cannot be read now, and stand as they last could.
+    pub stale: Vec<Problem>,
+    pub notices: Vec<String>,
+}
+
+enum Message {
+    Command(Command),
+    SourceChanged(PathBuf),
+    CodeChanged,
+    Server(fleet::Ticket, Server),
+}
+
+struct Workspace {
+    inputs: Inputs,
+    /// The release, and nothing else.
+    base: Setup,
+    cache: Cache,
+    loaded: Loaded,
+    outside: Outside,
+    fleet: Fleet,
+    recorded: Recorded,
+    /// A rollout from the picker, in place of any that the sources name.
+    picked: Option<PathBuf>,
+    plan: Option<Arc<Plan>>,
+}
+
+/// Reads every source, waits until each live server has answered or failed, and stops them again.
+pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
+    let (sender, messages) = channel();
+    let mut workspace = Workspace::open(inputs, sender)?;
+    while workspace.recorded.step() {}
+    if workspace.loaded.failures.is_empty() && workspace.recorded.problem.is_none() {
+        workspace.wait_for_servers(&messages);
+    }
+    let scene = workspace.scene();
+    workspace.fleet.stop();
+    Ok(scene)
+}
+
+/// A setup with the release that was asked for, or else the installed one, or else the newest known.
+pub fn base_setup(release: Option<&str>) -> Result<Setup, Problem> {
+    let installed = || tokio::runtime::Handle::current().block_on(installed::version("codex".as_ref()));
+    let version = release.map(str::to_owned).or_else(|| installed().filter(|found| Release::nearest(found).is_some()));
+    let Some(version) = version else { return Ok(Setup::new(Release::newest())) };
+    let nearest = Release::nearest(&version).ok_or_else(|| {
+        Problem::new("--release", format!("expected a version of Codex, such as {}", Release::newest().version))
+    })?;
+    let stands_in_for = Some(version.trim_start_matches('v').to_owned()).filter(|version| *version != nearest.version);
+    Ok(Setup { stands_in_for, ..Setup::new(nearest) })
+}
+
+impl Workspace {
+    fn open(inputs: Inputs, sender: Sender<Message>) -> Result<Self, Problem> {
+        let base = base_setup(inputs.release.as_deref())?;
+        let mut cache = Cache::default();
+        let loaded = load(&inputs, &base, &mut cache);
+        let (outside, fleet) = (Outside::of(&inputs), Fleet::new(&inputs, sender));
+        let mut recorded = Recorded::default();
+        recorded.open(loaded.history.clone(), base.release);
+        Ok(Self { inputs, base, cache, loaded, outside, fleet, recorded, picked: None, plan: None })
+    }
+
+    fn reload(&mut self) {
+        self.loaded = load(&self.inputs, &self.base, &mut self.cache);
+        let history = self.picked.clone().map(HistorySource::File).or(self.loaded.history.clone());
+        self.recorded.open(history, self.base.release);
+    }
+
+    fn wait_for_servers(&mut self, messages: &Receiver<Message>) {
+        self.start_servers();
+        while self.fleet.is_starting()
+            && let Ok(Message::Server(ticket, server)) = messages.recv()
+        {
+            self.hear(ticket, server);
+        }
+    }
+
+    /// Returns the server's name if its state has changed.
+    fn hear(&mut self, ticket: fleet::Ticket, server: Server) -> Option<String> {
+        let server = self.fleet.hear(ticket, server)?;
+        if self.outside.learn_name(&server, &self.loaded.setup) {
+            self.start_servers();
+        }
+        Some(server.name.clone())
+    }
+
+    /// Makes the running servers those that the settings now call for.
+    fn start_servers(&mut self) {
+        let setup = self.configured();
+        self.fleet.follow(&Config::resolve(&setup), &setup);
+    }
+
+    /// The setup, without what live servers have said.
+    fn configured(&self) -> Setup {
+        let mut setup = self.loaded.setup.clone();
+        setup.layers.extend(self.outside.layer(&self.loaded.setup));
+        setup
+    }
+
+    fn scene(&mut self) -> Scene {
+        let mut setup = self.configured();
+        setup.servers.extend(self.fleet.servers().map(|server| (server.name.clone(), server.clone())));
+        self.recorded.feed(&mut setup);
+        let plan = self.plan.insert(Arc::new(Plan::following(setup, self.plan.as_deref()))).clone();
+        let Loaded { mut failures, mut stale, notices, .. } = self.loaded.clone();
+        let history = self.recorded.snapshot.clone();
+        if history.is_some() { &mut stale } else { &mut failures }.extend(self.recorded.problem.clone());
+        Scene { plan, history, failures, stale, notices }
+    }
+}
