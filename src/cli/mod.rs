@@ -7,6 +7,7 @@ mod manual;
 mod plan;
 mod replay;
 mod search;
+mod serve;
 mod sources;
 
 use std::ffi::OsString;
@@ -53,6 +54,7 @@ enum Command {
     Search(search::Args),
     Filter(filter::Args),
     Replay(replay::Args),
+    Serve(serve::Args),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -104,6 +106,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
             Some(Command::Search(args)) => args.run(),
             Some(Command::Filter(args)) => args.run(),
             Some(Command::Replay(args)) => args.run(),
+            Some(Command::Serve(args)) => args.run(),
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }

@@ -59,6 +59,14 @@ pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Docum
     document.ok_or_else(|| Problem::new(name, unrelated))
 }
 
+/// A file that must be a saved list.
+pub fn read_list(path: &Path) -> Result<Arc<Listing>, Problem> {
+    match read(&path.display().to_string(), &super::file::read_text(path)?, None)? {
+        Document::List { listing, .. } => Ok(listing),
+        _ => Err(Problem::in_file(path, "is not one server's saved tools/list")),
+    }
+}
+
 /// A TOML file may start with `[` too, but then a key follows.
 fn looks_like_json(text: &str) -> bool {
     let mut start = text.chars().filter(|c| !c.is_whitespace());

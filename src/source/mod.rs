@@ -20,6 +20,7 @@ mod server_file;
 mod watch;
 
 pub use cache::Cache;
+pub use document::read_list;
 pub use inputs::{Inputs, Source};
 pub use loader::{HistorySource, Loaded, load};
 pub use watch::Watcher;

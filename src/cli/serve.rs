@@ -1,0 +1,29 @@
+//! `toolscope serve`.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Outcome;
+use crate::{source, verify};
+
+/// Replay a saved tool list as a stdio MCP server
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toolscope plan -- toolscope serve tools.json --page-size 2")]
+pub struct Args {
+    /// A saved tools/list
+    file: PathBuf,
+    /// Give the list in pages of N tools [default: the pages that were saved]
+    #[arg(long, value_name = "N")]
+    page_size: Option<NonZeroUsize>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        let listing = source::read_list(&self.file)?;
+        verify::serve(&listing, self.page_size, io::stdin().lock(), io::stdout().lock())?;
+        Ok(Outcome::Fine)
+    }
+}
