@@ -27,6 +27,10 @@ impl Console {
         Self { theme: theme_for(&out), width, out: BufWriter::new(out) }
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     /// A long report may come as many pages.
     pub fn page(&mut self, page: &Page) -> io::Result<()> {
         page.printed(self.width).iter().try_for_each(|line| write_line(&mut self.out, line, self.theme.as_ref()))?;

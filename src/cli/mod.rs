@@ -3,6 +3,7 @@
 mod console;
 mod exit;
 mod filter;
+mod history;
 mod manual;
 mod plan;
 mod replay;
@@ -55,6 +56,7 @@ enum Command {
     Filter(filter::Args),
     Replay(replay::Args),
     Serve(serve::Args),
+    History(history::Args),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -107,6 +109,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
             Some(Command::Filter(args)) => args.run(),
             Some(Command::Replay(args)) => args.run(),
             Some(Command::Serve(args)) => args.run(),
+            Some(Command::History(args)) => args.run(),
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }

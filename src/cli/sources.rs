@@ -37,7 +37,7 @@ pub struct Flags {
     codex: bool,
     /// Open the embedded sample
     #[arg(long, help_heading = "Sources")]
-    demo: bool,
+    pub demo: bool,
     /// Name the one server that is given outside a config
     #[arg(long, help_heading = "Sources")]
     name: Option<String>,
@@ -132,7 +132,7 @@ impl Flags {
     }
 }
 
-fn source(word: &Path) -> Result<Source, Problem> {
+pub fn source(word: &Path) -> Result<Source, Problem> {
     Ok(match word.to_str() {
         Some("-") => Source::Stdin(file::read_stdin()?.into()),
         Some(url) if url.starts_with("http://") || url.starts_with("https://") => Source::Url(url.to_owned()),

@@ -1,10 +1,9 @@
 //! Histories that are one JSON text rather than lines: a list of items, or the body of a request.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
@@ -15,25 +14,7 @@ use super::line::Line;
 use super::log::Position;
 use super::session::Format;
 use crate::codex::Release;
-
-/// Each pattern matches strings too, so as never to match inside one.
-static BLANKS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    [r"(//[^\n]*|/\*(?s:.*?)(?:\*/|$))", r"(,)\s*[\]}]"]
-        .map(|blank| Regex::new(&format!(r#""(?:[^"\\\n]|\\.)*"?|{blank}"#)).expect("the pattern is valid"))
-});
-
-/// The text with spaces for its comments and trailing commas, so that every offset and line stays what it was.
-pub fn without_comments(text: &str) -> String {
-    let blank = |found: &Captures| {
-        let length = found.get(1).map_or(0, |blank| blank.len());
-        let spaces = found[0].bytes().take(length).map(|byte| if byte == b'\n' { '\n' } else { ' ' });
-        spaces.chain(found[0][length..].chars()).collect::<String>()
-    };
-    BLANKS
-        .iter()
-        .fold(Cow::from(text), |text, pattern| pattern.replace_all(&text, blank).into_owned().into())
-        .into_owned()
-}
+use crate::text::without_comments;
 
 /// Whether a JSON value is a history, or one line of one.
 pub fn is_history(value: &Value) -> bool {
@@ -115,15 +96,4 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
         fold.push(position_of(value), Line::read(value.get().as_bytes(), format, release));
     }
     Ok(fold)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn comments_and_trailing_commas_become_spaces() {
-        let text = "[\"//,]\\\"\", /* é\n*/ 1, // \"\n]";
-        assert_eq!(without_comments(text), "[\"//,]\\\"\",      \n   1      \n]");
-    }
 }

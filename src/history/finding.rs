@@ -44,6 +44,14 @@ pub struct Finding {
     pub row: usize,
 }
 
+/// How many findings there are of each severity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub errors: usize,
+    pub warnings: usize,
+    pub notes: usize,
+}
+
 impl Severity {
     pub fn name(self) -> &'static str {
         match self {

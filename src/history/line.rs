@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::document::without_comments;
 use super::entry::{Entry, count};
 use super::item::{self, Rejection};
 use super::kind::Kind;
@@ -147,7 +146,7 @@ impl Line {
 /// The line's value, or `None` if it is blank. Only a file that is not Codex's own may have comments.
 pub fn parse_line(text: &str, format: Format) -> serde_json::Result<Option<Value>> {
     let read = |text: &str| (!text.trim().is_empty()).then(|| serde_json::from_str(text)).transpose();
-    read(text).or_else(|error| if format == Format::Rollout { Err(error) } else { read(&without_comments(text)) })
+    read(text).or_else(|error| if format == Format::Rollout { Err(error) } else { read(&text::without_comments(text)) })
 }
 
 fn damage(error: &serde_json::Error) -> String {

@@ -33,7 +33,7 @@ mod voice;
 pub use arguments::{SearchArguments, SearchError};
 pub use declared::extra_tools;
 pub use document::is_history;
-pub use finding::{Finding, Severity};
+pub use finding::{Finding, Severity, Tally};
 pub use fold::Fold;
 pub use kind::{Family, Kind};
 pub use line::{Line, parse_line};

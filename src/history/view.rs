@@ -1,13 +1,12 @@
 //! A history at one moment: its rows as written and as sent, and its findings.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::finding::{Finding, Severity};
-use super::judge::Marks;
+use super::finding::{Finding, Severity, Tally};
+use super::judge::{Cause, Marks};
 use super::kind::Kind;
 use super::log::{Log, Note};
 use super::pairing::Fate;
@@ -185,13 +184,17 @@ impl History {
         before(row)..before(row + 1)
     }
 
-    /// How many findings there are of each severity and kind, mildest first.
-    pub fn tally(&self) -> BTreeMap<(Severity, &'static str), usize> {
-        let mut tally = BTreeMap::new();
-        for (_, cause) in &self.marks.list {
-            *tally.entry((cause.severity(), cause.kind())).or_default() += 1;
-        }
-        tally
+    pub fn tally(&self) -> Tally {
+        let count = |severity| self.marks.list.iter().filter(|(_, cause)| cause.severity() == severity).count();
+        Tally { errors: count(Severity::Error), warnings: count(Severity::Warning), notes: count(Severity::Info) }
+    }
+
+    /// Whether it has a fault that blocks a request and that a repair removes.
+    pub fn is_repairable(&self) -> bool {
+        self.marks
+            .list
+            .iter()
+            .any(|&(_, cause)| cause.severity() == Severity::Error && cause != Cause::DefersWithoutSearch)
     }
 
     /// The tools that searches have loaded and that the model still knows, just after a row.

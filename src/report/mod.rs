@@ -1,6 +1,7 @@
 //! What the engine found, as pages for people. Both faces show these, and none holds a rule of Codex's.
 
 pub mod filter;
+pub mod history;
 pub mod page;
 pub mod plan;
 pub mod replay;

@@ -37,12 +37,13 @@ impl<T: Read + Seek + Send> Stored for T {}
 impl Bytes {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        if file.metadata()?.is_file() {
-            return Self::new(file);
-        }
-        // A pipe can be read only once, and an item is read again whenever it is shown.
+        if file.metadata()?.is_file() { Self::new(file) } else { Self::of_stream(file) }
+    }
+
+    /// A pipe can be read only once, and an item is read again whenever it is shown.
+    pub fn of_stream(stream: impl Read) -> io::Result<Self> {
         let mut copy = tempfile::tempfile()?;
-        io::copy(&mut file.take(MOST_BYTES + 1), &mut copy)?;
+        io::copy(&mut stream.take(MOST_BYTES + 1), &mut copy)?;
         Self::new(copy)
     }
 

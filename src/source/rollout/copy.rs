@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 use super::ancestors::{Part, UTF8_BOM};
 use super::list::{home_of, list};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, is_same_file};
 use crate::history::{Change, Format, Play, Repair, Strictness};
 use crate::setup::Problem;
 
@@ -58,14 +58,12 @@ impl Snapshot {
     /// The file to write for `out`, which may be a link.
     fn target(&self, out: &Path) -> Result<PathBuf, &'static str> {
         let target = out.canonicalize().or_else(|_| std::path::absolute(out)).map_err(|_| "this is not a path")?;
-        let is_target = |part: &Part| Path::new(&part.name).canonicalize().is_ok_and(|path| path == target);
+        let is_target = |part: &Part| is_same_file(Path::new(&part.name), out);
         if self.files.parts.is_empty() {
             Err("there is no history to repair")
         } else if self.progress.is_some() {
             Err("the history is still being read: try again once it is whole")
-        } else if self.files.parts.iter().any(is_target)
-            || self.path().is_some_and(|path| path.canonicalize().is_ok_and(|path| path == target))
-        {
+        } else if self.files.parts.iter().any(is_target) || self.path().is_some_and(|path| is_same_file(path, out)) {
             Err("a repair never touches the original: name another file")
         } else if target.exists() && !target.is_file() {
             Err("this is not a plain file: name a file for the copy")

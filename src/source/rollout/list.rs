@@ -10,8 +10,10 @@ use rayon::prelude::*;
 
 use super::ancestors::UTF8_BOM;
 use super::bytes::Bytes;
+use super::reader::Reader;
 use crate::codex::Release;
-use crate::history::{Format, Line, Session};
+use crate::history::{Format, Line, Session, Tally, View};
+use crate::setup::Problem;
 
 pub const SESSION_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// The first message comes after Codex's instructions, and so within about this much.
@@ -27,6 +29,22 @@ pub struct Listed {
     pub session: Session,
     /// The start of what the user typed first, as raw text on one line.
     pub first_message: Option<String>,
+}
+
+/// A rollout that has been read to its end.
+pub struct Summary {
+    pub rollout: Listed,
+    /// How many Codex sends.
+    pub items: usize,
+    pub tally: Tally,
+}
+
+impl Summary {
+    pub fn read(rollout: Listed, release: &'static Release) -> Result<Self, Problem> {
+        let snapshot = Reader::open(&rollout.path, release)?.finish()?;
+        snapshot.require_content()?;
+        Ok(Self { rollout, items: snapshot.history.len(View::Sent), tally: snapshot.history.tally() })
+    }
 }
 
 /// The rollouts under a folder, most recently written first. Of a Codex home, only its sessions count.

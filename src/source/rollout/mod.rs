@@ -9,7 +9,7 @@ mod snapshot;
 
 pub use bytes::starts_like_history;
 pub use copy::{Repaired, Resume};
-pub use list::{Listed, list};
+pub use list::{Listed, Summary, list};
 pub use reader::Reader;
 pub use snapshot::{Progress, Snapshot};
 

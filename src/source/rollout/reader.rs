@@ -57,6 +57,12 @@ impl Reader {
         Self::new(Part::new(name.to_owned(), bytes), None, release)
     }
 
+    /// The same, for one that may be too large for memory.
+    pub fn from_stream(name: &str, stream: impl io::Read, release: &'static Release) -> Result<Self, Problem> {
+        let bytes = Bytes::of_stream(stream).map_err(|error| Problem::new(name, error))?;
+        Self::new(Part::new(name.to_owned(), bytes), None, release)
+    }
+
     fn new(mut part: Part, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let name = part.name.clone();
         let problem = |error| Problem::new(&name, error);
@@ -84,7 +90,7 @@ impl Reader {
     fn of_document(mut part: Part, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let unrelated = "this is not a history: expected a rollout, a list of items or the body of a request";
         let original = decoded(&part.bytes).map_err(|error| part.problem(error))?;
-        let text = document::without_comments(&original);
+        let text = text::without_comments(&original);
         if !text.trim_start().starts_with(['[', '{']) {
             return Err(Problem::new(&part.name, unrelated));
         }

@@ -45,6 +45,21 @@ impl Snapshot {
         self.files.path.as_deref()
     }
 
+    /// Whether it was read from this path, for which `-` is standard input.
+    pub fn is_of(&self, file: &Path) -> bool {
+        self.path().map_or(file == "-", |path| is_same_file(path, file))
+    }
+
+    /// Fails for a file that has no whole line, as one that Codex has only just created.
+    pub fn require_content(&self) -> Result<(), Problem> {
+        if self.files.document.is_some() || self.history.len(View::Written) > 0 {
+            return Ok(());
+        }
+        let state =
+            if self.history.unfinished_line().is_some() { "is cut short in its first line" } else { "is empty" };
+        Err(Problem::new(&self.files.last().name, format!("the history {state}")))
+    }
+
     pub fn with_play(&self, play: &Play) -> Self {
         Self { history: self.history.with_play(play), ..self.clone() }
     }
@@ -105,6 +120,10 @@ impl Snapshot {
         }
         Ok(value)
     }
+}
+
+pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 pub(super) struct Files {
