@@ -1,6 +1,7 @@
 //! The command line. Each command has a file with its arguments, its JSON and its exit status.
 
 mod console;
+mod eval;
 mod exit;
 mod filter;
 mod history;
@@ -10,6 +11,7 @@ mod replay;
 mod search;
 mod serve;
 mod sources;
+mod suggest;
 
 use std::ffi::OsString;
 use std::io;
@@ -57,6 +59,8 @@ enum Command {
     Replay(replay::Args),
     Serve(serve::Args),
     History(history::Args),
+    Eval(eval::Args),
+    Suggest(suggest::Args),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -110,6 +114,8 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
             Some(Command::Replay(args)) => args.run(),
             Some(Command::Serve(args)) => args.run(),
             Some(Command::History(args)) => args.run(),
+            Some(Command::Eval(args)) => args.run(),
+            Some(Command::Suggest(args)) => args.run(),
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }

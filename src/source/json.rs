@@ -58,6 +58,11 @@ impl<'a> Json<'a> {
         Ok(Table { values, lines })
     }
 
+    /// The bytes of the text that a value takes.
+    pub fn span(&self, value: &RawValue) -> std::ops::Range<usize> {
+        self.offset(value)..self.offset(value) + value.get().len()
+    }
+
     fn offset(&self, value: &RawValue) -> usize {
         value.get().as_ptr().addr().saturating_sub(self.text.as_ptr().addr())
     }

@@ -12,11 +12,14 @@ pub mod live;
 mod loader;
 pub mod own_setup;
 pub mod process;
+pub mod queries;
 mod registry_file;
 pub mod rollout;
+pub mod save;
 mod saved_list;
 pub mod script;
 mod server_file;
+mod stored;
 mod watch;
 
 pub use cache::Cache;

@@ -46,6 +46,10 @@ impl Sandbox {
         self
     }
 
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     /// `PATH` has the sandbox's `bin`, toolscope and the system's own programs, and so no installed Codex.
     pub fn environment(&self) -> Vec<(&'static str, PathBuf)> {
         let folders = [self.path("bin"), Path::new(BINARY).parent().unwrap().to_owned(), "/bin".into()];

@@ -65,6 +65,13 @@ pub fn filter_effects(
     Some(effects)
 }
 
+impl FilterEffect {
+    /// Whether the filter matches as many tools as it did, and shows the same.
+    pub fn is_idle(&self) -> bool {
+        self.before.matched == self.after.matched && self.lost.is_empty() && self.gained.is_empty()
+    }
+}
+
 impl FilterSide {
     fn of(filtered: &Filtered, shown: &BTreeSet<Arc<str>>, query: &Query) -> FilterSide {
         FilterSide {

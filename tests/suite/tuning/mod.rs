@@ -1,18 +1,26 @@
 //! Explaining scores, editing tools, and measuring the result on queries.
 
+mod commands;
 mod draft;
 mod eval;
 mod explain;
+mod queries;
+mod reports;
+mod save;
 mod suggest;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolscope::internals::advice::queries::Query;
 use toolscope::internals::codex::{Exposure, Release};
 use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{Entry, ExtraTool, Listing, Server, ServerSource, ServerState, Setup};
+use toolscope::internals::setup::{Entry, ExtraTool, Listing, Problem, Server, ServerSource, ServerState, Setup};
+use toolscope::internals::source::{Cache, Inputs, Source, load};
 use toolscope::internals::wire::WireName;
+
+use crate::support::Sandbox;
 
 fn tool(name: &str, description: &str) -> Value {
     json!({"name": name, "description": description, "inputSchema": {"type": "object"}})
@@ -32,6 +40,13 @@ fn setup(servers: &[(&str, Vec<Value>)]) -> Setup {
 
 fn plan(tools: Vec<Value>) -> Arc<Plan> {
     Arc::new(Plan::new(setup(&[("garden", tools)])))
+}
+
+fn open(file: &Path) -> Arc<Plan> {
+    let inputs = Inputs { sources: vec![Source::Path(file.into())], ..Inputs::default() };
+    let loaded = load(&inputs, &Setup::new(Release::newest()), &mut Cache::default());
+    assert_eq!(loaded.failures, []);
+    Arc::new(Plan::new(loaded.setup))
 }
 
 fn dynamic(name: &str, description: &str) -> ExtraTool {

@@ -1,0 +1,57 @@
+use toolscope::internals::advice::tuning::{Draft, Edits, Field, filter_effects};
+use toolscope::internals::report::{Role, explain, tuning};
+
+use super::*;
+
+fn edited() -> Draft {
+    let tools = vec![tool("mist_ferns", "Spray plants.\nOften."), tool("prune", "Cut wet ferns.")];
+    let mut draft = Draft::new(plan(tools), Edits::default());
+    draft.set("garden/mist_ferns", Field::Description, "Wet wet plants.\nOften.");
+    draft
+}
+
+#[test]
+fn an_edit_is_shown_by_its_words_its_ranks_and_its_filters() {
+    let (draft, pinned) = (edited(), [query("wet", &["garden/mist_ferns"]), query("cut", &["garden/prune"])]);
+    let effects = filter_effects(draft.plan(), draft.edits(), &pinned, &|| true).unwrap();
+    let pages = [tuning::diff(draft.edits()), tuning::pins(&draft, &pinned), tuning::filters(&effects, &pinned)];
+    insta::assert_snapshot!(pages.map(|page| page.to_string()).join("\n"), @r#"
+    garden/mist_ferns: description
+      [-Spray-]{+Wet wet+} plants.
+      Often.
+
+    "wet"
+      ▲ none → 1 garden/mist_ferns
+      ▼ 1 → 2 garden/prune
+    "cut"
+      = 1 garden/prune
+
+    /wet/
+      1 → 2 matched, 1 → 2 shown
+      ▲ now shown: garden/mist_ferns
+    No change for 1 filter.
+    "#);
+}
+
+#[test]
+fn an_explanation_fits_a_narrow_pane_and_marks_the_matches() {
+    let (draft, query) = (edited(), "the wet ferns often");
+    let page = explain::explain(&draft.explain("garden/mist_ferns", query).unwrap());
+    insta::assert_snapshot!(page.layout(36).iter().map(|line| format!("{line}\n")).collect::<String>(), @r#"
+    Score 0.92, rank 1
+    word   stem   rarity  ×  adds
+    wet    wet      0.18  2  0.25
+    often  often    0.69  1  0.67
+    · `the` is a stop word
+    ! `ferns` is locked inside
+      `mist_ferns`, which Codex reads as
+      one word
+    Its text has 8 tokens; the mean is
+    8. Length lowers each match.
+    "#);
+
+    let lines =
+        explain::marked_text(draft.tool(draft.plan().position("garden/mist_ferns").unwrap()), query).layout(200);
+    let marked = lines.iter().flat_map(|line| line.spans()).filter(|span| span.role == Role::Match);
+    assert_eq!(marked.map(|span| span.text.as_str()).collect::<Vec<_>>(), ["Wet", "wet", "Often"]);
+}
