@@ -31,8 +31,10 @@ pub struct HistoryBehaviour {
     pub reads_output_limit_override: bool,
     /// Leaves the empty text parts of an output out.
     pub drops_empty_output_texts: bool,
-    /// In a message that a compaction shortens, the mark of the cut is a part of its own.
-    pub marks_cut_in_own_part: bool,
+    /// The user messages that a summary keeps still have their `id` and their separate texts.
+    pub summary_keeps_parts: bool,
+    /// Skips a line of a paginated file that is not UTF-8, where it would refuse a legacy file.
+    pub skips_invalid_paginated_lines: bool,
     /// Resumes a fork whose parent is compressed.
     pub reads_compressed_parents: bool,
 }

@@ -73,6 +73,7 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
     }
     let format = if request.is_empty() { Format::Items } else { Format::Request };
     let mut fold = Fold::new(release, format);
+    fold.is_document = true;
     fold.begin_file(name);
     let field = |key: &str| request.get(key).and_then(|value| serde_json::from_str::<Value>(value.get()).ok());
     fold.session().model = field("model").and_then(|model| model.as_str().map(str::to_owned));

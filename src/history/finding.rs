@@ -66,7 +66,7 @@ impl Cause {
     pub fn kind(self) -> &'static str {
         use Fault::*;
         match self {
-            Self::Refusal(_) | Self::Skipped => "unreadable-line",
+            Self::Refusal(_) | Self::Skipped | Self::Supersedes => "unreadable-line",
             Self::Fault(SearchNotAnObject | SearchWithoutQuery | SearchWithBadLimit) => "malformed-search",
             Self::Fault(LongKey | LongInput | LongId | LongCallId) => "oversized-field",
             Self::Fault(InvalidName | ForeignId | UnsentId | ArgumentsNotJson) => "invalid-field",
@@ -110,6 +110,11 @@ impl Finding {
                 log.previews.get(row),
                 "Codex skips the line",
                 "Restore the line from a backup if the conversation needs it",
+            ),
+            Cause::Supersedes => words(
+                "a second `session_meta` stands in a paginated rollout",
+                "Codex skips every line of the file above it",
+                "Remove this line if the conversation needs those",
             ),
             Cause::Orphan => words(
                 format!("an orphan: no call has the id of this {}", kind.name()),

@@ -21,6 +21,8 @@ const BYTES_PER_PREVIEW_BYTE: u64 = 20;
 
 pub struct Fold {
     pub(super) log: Log,
+    /// One JSON text, which Codex would never be given.
+    pub(super) is_document: bool,
     calls: Interner,
     names: Interner,
     preview_bytes: u64,
@@ -39,18 +41,34 @@ impl Fold {
 
     pub(super) fn resume(log: Log) -> Self {
         let (calls, names) = (Interner::of(&log.calls), Interner::of(&log.names));
-        Self { log, calls, names, preview_bytes: 0, skipped: 0, has_begun: false, has_header: false, unnumbered: None }
+        Self {
+            log,
+            calls,
+            names,
+            preview_bytes: 0,
+            skipped: 0,
+            is_document: false,
+            has_begun: true,
+            has_header: false,
+            unnumbered: None,
+        }
     }
 
     /// Starts the lines of a file. A fork's ancestors come before it, oldest first.
     pub fn begin_file(&mut self, name: &str) {
-        self.log.files.push(File { name: name.into(), first_row: self.log.records.len() });
+        self.log.files.push(File { name: name.into(), first_row: self.log.records.len(), read_from: 0 });
         (self.has_begun, self.has_header) = (false, false);
     }
 
     pub fn push(&mut self, at: Position, line: Line) {
         let Line { content, ordinal, mut refusals } = line;
+        let forgives =
+            self.has_header && self.log.session.is_paginated && self.log.release.history.skips_invalid_paginated_lines;
+        if forgives && refusals.contains(&Refusal::InvalidUtf8) {
+            return self.skip(at, &Refusal::InvalidUtf8.to_string());
+        }
         let is_header = matches!(content, Content::Header(_));
+        let supersedes = is_header && self.has_header && self.log.session.is_paginated && refusals.is_empty();
         if is_header && self.has_header {
             refusals.retain(|refusal| *refusal == Refusal::InvalidUtf8);
         }
@@ -58,15 +76,21 @@ impl Fold {
         let lacks_header = match self.log.format {
             Format::Rollout => is_first && !is_header,
             // Only a `session_meta` further down shows that these lines were meant for Codex.
-            _ => is_header && !self.has_header,
+            _ => is_header && !self.has_header && !is_first && !self.is_document,
         };
         refusals.extend(lacks_header.then_some(Refusal::NoHeader));
-        if let Some(ordinal) = ordinal {
+        // A header that comes late is judged as it would be once it is moved to the top.
+        if let Some(ordinal) = ordinal.filter(|_| !is_header || self.has_header || is_first) {
             self.unnumbered = ordinal.is_none().then_some(at);
             self.log.next_ordinal = ordinal.map_or(self.log.next_ordinal, |ordinal| ordinal.saturating_add(1));
         }
         match content {
             Content::Header(session) if !self.has_header => self.begin_session(at, *session, &mut refusals),
+            Content::Header(_) if supersedes => {
+                let row = self.log.records.len();
+                self.log.files.last_mut().into_iter().for_each(|file| file.read_from = row);
+                self.add(at, Entry::new(Kind::Header, "Codex reads this file only from here on"), false);
+            }
             Content::Blank | Content::Nothing | Content::Header(_) => {}
             Content::Damaged(_) | Content::Skipped(_) if !refusals.is_empty() => {}
             Content::Damaged(reason) | Content::Skipped(reason) => self.skip(at, &reason),
@@ -110,7 +134,10 @@ impl Fold {
             refuse(&mut log, at, Refusal::NoOrdinal);
         }
         if let Some((at, line)) = unfinished {
-            line.refusals.iter().for_each(|&refusal| refuse(&mut log, at, refusal));
+            // Only a legacy file is refused for ending in the middle of a character.
+            if !log.session.is_paginated {
+                line.refusals.iter().for_each(|&refusal| refuse(&mut log, at, refusal));
+            }
             log.unfinished_line = matches!(line.content, Content::Damaged(_)).then_some(at.line as usize);
         }
         History::new(log)

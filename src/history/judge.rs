@@ -18,6 +18,8 @@ use super::today::Today;
 pub enum Cause {
     Refusal(Refusal),
     Skipped,
+    /// A second `session_meta` hides what is above it.
+    Supersedes,
     Fault(Fault),
     Orphan,
     Unanswered,
@@ -46,7 +48,7 @@ pub struct Marks {
 impl Marks {
     pub fn of(log: &Log, outcome: &Outcome, today: &Today) -> Self {
         let mut marks = Self::default();
-        marks.mark_notes(log, &outcome.fates);
+        marks.mark_notes(log, outcome);
         marks.mark_pairing(log, &outcome.fates);
         marks.mark_discoveries(log, &outcome.fates, today.outputs.tokens());
         marks.mark_lost_tools(log, outcome);
@@ -65,13 +67,15 @@ impl Marks {
         self.list.push((row as u32, cause));
     }
 
-    fn mark_notes(&mut self, log: &Log, fates: &[Fate]) {
+    fn mark_notes(&mut self, log: &Log, outcome: &Outcome) {
+        let fates = &outcome.fates;
         let offers_search = log.all_notes().any(|(_, note)| note == Note::OffersSearch);
         let lacks_search = log.format == Format::Request && !log.session.continues && !offers_search;
         let mut repeated = HashSet::new();
         for (row, note) in log.all_notes().filter(|&(row, _)| fates[row].is_sent() || is_read(fates[row])) {
             match note {
                 Note::Refusal(refusal) => self.add(row, Cause::Refusal(refusal)),
+                Note::Fault(_) if row < outcome.summary_row && !log.release.history.summary_keeps_parts => {}
                 Note::Fault(fault) => self.add(row, Cause::Fault(fault)),
                 Note::Defers if lacks_search => self.add(row, Cause::DefersWithoutSearch),
                 Note::Namespace(name) if !self.declared_at.contains_key(&name) => {
@@ -87,6 +91,9 @@ impl Marks {
     }
 
     fn mark_pairing(&mut self, log: &Log, fates: &[Fate]) {
+        let hiding =
+            log.files.iter().filter(|file| (file.first_row..file.read_from).any(|row| fates[row] == Fate::Superseded));
+        hiding.for_each(|file| self.add(file.read_from, Cause::Supersedes));
         let mut met = vec![[false; 2]; log.calls.len()];
         for (row, (record, &fate)) in log.records.iter().zip(fates).enumerate() {
             match fate {

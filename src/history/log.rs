@@ -43,6 +43,8 @@ pub struct Log {
 pub struct File {
     pub name: Arc<str>,
     pub first_row: usize,
+    /// Codex reads a paginated file backwards, up to a `session_meta`. This is the row of the last one.
+    pub read_from: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -206,6 +208,13 @@ impl Log {
         let text = self.name(symbol);
         let (namespace, name) = text.split_once('\0').unwrap_or((text, ""));
         WireName::new(namespace, name)
+    }
+
+    /// Whether a later `session_meta` of its file hides the row. Damage there still makes Codex refuse the file.
+    pub fn is_superseded(&self, row: usize) -> bool {
+        let file = self.files[..self.files.partition_point(|file| file.first_row <= row)].last();
+        file.is_some_and(|file| row < file.read_from)
+            && !matches!(self.records[row].kind, Kind::Header | Kind::Unreadable)
     }
 
     /// The ancestor that holds the row, unless the file itself does.

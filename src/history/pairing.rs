@@ -40,6 +40,8 @@ pub enum Fate {
     Skipped,
     /// Not an item, but obeyed: a header, a compaction or a rollback.
     Applied,
+    /// Above a second `session_meta` in a paginated file.
+    Superseded,
     /// A compaction that Codex does not start from, or an item that it keeps.
     PassedOver,
 }
@@ -76,6 +78,7 @@ impl Fate {
             Self::Removed => ("removed", "taken out here, while the file stays as it is"),
             Self::Skipped => ("skipped", "Codex cannot read it"),
             Self::Applied => ("applied", "Codex obeys it, and does not send it"),
+            Self::Superseded => ("not read", "Codex reads a paginated file only from its last session_meta on"),
             Self::PassedOver => ("passed over", "its compaction was rolled back, so Codex does not start from it"),
         }
     }

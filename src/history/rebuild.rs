@@ -11,6 +11,9 @@ use super::voice::Voice;
 /// A compaction that records no items keeps this many tokens of the user's latest messages.
 const KEPT_USER_TOKENS: usize = 20_000;
 
+/// The fate of a row that plays no part at all.
+type Absence<'a> = &'a dyn Fn(usize) -> Option<Fate>;
+
 /// What becomes of each row.
 pub struct Outcome {
     pub fates: Vec<Fate>,
@@ -18,6 +21,8 @@ pub struct Outcome {
     related: Vec<Option<Symbol>>,
     /// Twice the row of each item sent, plus one if it is the output inserted after that row.
     sent: Vec<u32>,
+    /// The row of the last compaction that records no items, or 0. Above it, only user messages are still sent.
+    pub summary_row: usize,
     /// The message that a compaction shortens, and the tokens that it may keep.
     pub shortened: Option<(usize, usize)>,
 }
@@ -25,8 +30,13 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(log: &Log, removed: &BTreeSet<usize>) -> Self {
         let rows = log.records.len();
-        let outcome =
-            Self { fates: vec![Fate::Sent; rows], related: vec![None; rows], sent: Vec::new(), shortened: None };
+        let outcome = Self {
+            fates: vec![Fate::Sent; rows],
+            related: vec![None; rows],
+            sent: Vec::new(),
+            summary_row: 0,
+            shortened: None,
+        };
         let has_rollbacks = log.records.iter().any(|record| record.kind == Kind::RolledBack);
         let mut replay = Replay {
             log,
@@ -36,7 +46,11 @@ impl Outcome {
             by_order: BinaryHeap::new(),
             has_rollbacks,
         };
-        replay.run(Start::choose(log, removed), removed);
+        let absence = |row: usize| {
+            let is_superseded = log.is_superseded(row).then_some(Fate::Superseded);
+            removed.contains(&row).then_some(Fate::Removed).or(is_superseded)
+        };
+        replay.run(Start::choose(log, &absence), &absence);
         let Replay { mut outcome, live, .. } = replay;
         outcome.pair(log, live);
         outcome
@@ -118,11 +132,11 @@ struct Start {
 }
 
 impl Start {
-    fn choose(log: &Log, removed: &BTreeSet<usize>) -> Option<Self> {
-        let compactions = || log.compactions.iter().map(|&row| row as usize).filter(|row| !removed.contains(row));
+    fn choose(log: &Log, absence: Absence) -> Option<Self> {
+        let compactions = || log.compactions.iter().map(|&row| row as usize).filter(|&row| absence(row).is_none());
         let checkpoints = || compactions().filter(|&row| is_checkpoint(log, row));
         let last = checkpoints().next_back()?;
-        let undone = undone_turns(log, removed);
+        let undone = undone_turns(log, absence);
         let undone_turn = |row: usize| {
             let next = undone.partition_point(|turn| turn.start > row);
             undone.get(next).filter(|turn| turn.contains(&row))
@@ -146,12 +160,12 @@ fn is_checkpoint(log: &Log, row: usize) -> bool {
 }
 
 /// The rows of each turn that a rollback undoes, last turn first.
-fn undone_turns(log: &Log, removed: &BTreeSet<usize>) -> Vec<std::ops::Range<usize>> {
+fn undone_turns(log: &Log, absence: Absence) -> Vec<std::ops::Range<usize>> {
     let (mut undone, mut owed, mut end) = (Vec::new(), 0, log.records.len());
     for &Turn { first_row, has_user_event } in log.turns.iter().chain([&log.turn]).rev() {
         let rows = first_row as usize..end;
         end = rows.start;
-        let records = || rows.clone().filter(|row| !removed.contains(row)).map(|row| &log.records[row]);
+        let records = || rows.clone().filter(|&row| absence(row).is_none()).map(|row| &log.records[row]);
         owed += records().filter(|record| record.kind == Kind::RolledBack).map(|record| record.size()).sum::<usize>();
         if owed > 0 {
             let starts_turn =
@@ -177,12 +191,12 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    fn run(&mut self, start: Option<Start>, removed: &BTreeSet<usize>) {
+    fn run(&mut self, start: Option<Start>, absence: Absence) {
         let mut keeps_members = false;
         for (row, record) in self.log.records.iter().enumerate() {
             keeps_members &= record.is_member;
             self.outcome.fates[row] = match record.kind {
-                _ if removed.contains(&row) => Fate::Removed,
+                _ if let Some(fate) = absence(row) => fate,
                 _ if record.is_member && !keeps_members => Fate::PassedOver,
                 Kind::Unreadable => Fate::Skipped,
                 Kind::Header | Kind::Tools => Fate::Applied,
@@ -247,6 +261,7 @@ impl Replay<'_> {
     }
 
     fn keep_user_messages(&mut self, by: usize) {
+        self.outcome.summary_row = by;
         let (mut kept, mut room) = (Vec::new(), KEPT_USER_TOKENS);
         for row in self.live.drain(..).rev().map(|row| row as usize) {
             let record = &self.log.records[row];

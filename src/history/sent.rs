@@ -36,8 +36,9 @@ impl History {
             let limits = own.map_or(self.today.outputs, |tokens| OutputLimits::in_tokens(tokens as usize));
             cut_output(&mut item["output"], limits, rules);
         }
-        if let Some((_, tokens)) = self.outcome.shortened.filter(|&(shortened, _)| shortened == row.index) {
-            cut_message(&mut item["content"], tokens * BYTES_PER_TOKEN, rules);
+        if row.index < self.outcome.summary_row {
+            let shortened = self.outcome.shortened.filter(|&(shortened, _)| shortened == row.index);
+            keep_text(&mut item, shortened.map_or(usize::MAX, |(_, tokens)| tokens * BYTES_PER_TOKEN), rules);
         }
         item
     }
@@ -61,17 +62,19 @@ fn cut_output(output: &mut Value, limits: OutputLimits, rules: &HistoryBehaviour
     }
 }
 
-fn cut_message(content: &mut Value, bytes: usize, rules: &HistoryBehaviour) {
-    let text: String = item::texts(content).collect();
-    if text.len() > bytes {
-        let (start, marker, end) = squeezed_pieces(&text, bytes);
-        let pieces = [start, &marker, end];
-        *content = if rules.marks_cut_in_own_part {
-            pieces.map(text_part).into()
-        } else {
-            [text_part(&pieces.concat())].into()
-        };
+/// What a summary keeps of a user's message: up to `bytes` of its text.
+fn keep_text(message: &mut Value, bytes: usize, rules: &HistoryBehaviour) {
+    let mut texts: Vec<_> = item::texts(&message["content"]).map(str::to_owned).collect();
+    let whole = texts.concat();
+    if whole.len() > bytes {
+        let (start, marker, end) = squeezed_pieces(&whole, bytes);
+        texts = vec![start.into(), marker, end.into()];
     }
+    if !rules.summary_keeps_parts {
+        texts = vec![texts.concat()];
+        message.as_object_mut().map(|fields| fields.shift_remove("id"));
+    }
+    message["content"] = texts.iter().map(|text| text_part(text)).collect();
 }
 
 fn text_part(text: &str) -> Value {

@@ -16,6 +16,8 @@ pub enum Edit {
     /// Decoding the line mends it.
     Encoding(Refusal),
     Header,
+    /// A header for which the copy's first line stands.
+    Drop,
     Ordinal,
     /// Every fault of the item that blocks.
     Faults,
@@ -44,6 +46,9 @@ impl Edit {
             Self::Header => {
                 let done = header::complete(Some(line).filter(|line| line["payload"].is_object())?, log);
                 return Some(done.into_iter().map(|done| (Cause::Refusal(Refusal::IncompleteHeader), done)).collect());
+            }
+            Self::Drop => {
+                (Cause::Supersedes, "left this `session_meta` out, since the first line stands for it".into())
             }
             Self::Ordinal => {
                 line.as_object_mut()?.insert("ordinal".into(), log.next_ordinal.into());

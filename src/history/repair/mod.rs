@@ -1,6 +1,6 @@
 //! The smallest change to a history that removes each fault which blocks a request.
 //!
-//! A [`Repair`] knows which lines to change, and changes each as its writer comes to it. No line is ever removed.
+//! A [`Repair`] knows which lines to change, and changes each as its writer comes to it.
 
 mod edit;
 mod header;
@@ -97,7 +97,7 @@ impl<'a> Repair<'a> {
     }
 
     /// What to write for the line at one of [`Self::offsets`], given its text without its ending: the line, after any
-    /// that go before it. `None` if the line is not the one that was judged.
+    /// that go before it, or nothing for a header that has moved. `None` if the line is not the one that was judged.
     pub fn mend(&mut self, offset: u64, text: &str) -> Option<Vec<String>> {
         let edits = self.edits.remove(&offset)?;
         let changes_json = edits.iter().any(|(_, edit)| !matches!(edit, Edit::Encoding(_)));
@@ -110,6 +110,9 @@ impl<'a> Repair<'a> {
         }
         if !changes_json {
             return Some(vec![text.to_owned()]);
+        }
+        if edits.iter().any(|(_, edit)| matches!(edit, Edit::Drop)) {
+            return Some(Vec::new());
         }
         let before = edit::insert_calls(&mut line, calls)?;
         Some(before.iter().chain([&line]).map(Value::to_string).collect())
@@ -171,7 +174,8 @@ impl<'a> Repair<'a> {
         let log = &self.history.log;
         let Some(file) = log.files.last() else { return Ok(()) };
         let is_own = |row: usize| row >= file.first_row;
-        let own_header = (file.first_row..log.records.len()).find(|&row| log.records[row].kind == Kind::Header);
+        let header_from = |first: usize| (first..log.records.len()).find(|&row| log.records[row].kind == Kind::Header);
+        let own_header = header_from(file.first_row);
         let is_lineage =
             |refusal| matches!(refusal, Refusal::MissingParent | Refusal::ShortParent | Refusal::CompressedParent);
         let lineage = refusals.iter().find(|&&(row, refusal)| is_lineage(refusal) || !is_own(row));
@@ -185,12 +189,8 @@ impl<'a> Repair<'a> {
         let mut line = own_header.map(read).transpose()?.map_or(Value::Null, Arc::unwrap_or_clone);
         if let Some(&(row, refusal)) = headless {
             header::rebuild(&mut line, &*read(row)?, &file.name);
-            let how = if own_header.is_some() {
-                "a copy of the `session_meta` from further down"
-            } else {
-                "a new `session_meta`"
-            };
-            self.note(row, Cause::Refusal(refusal), format!("put {how} before the first line"));
+            let done = if own_header.is_some() { "moved the `session_meta` to" } else { "put a new `session_meta` at" };
+            self.note(row, Cause::Refusal(refusal), format!("{done} the top"));
         }
         header::complete(&mut line, log);
         if self.joins_ancestors {
@@ -198,11 +198,16 @@ impl<'a> Repair<'a> {
             let is_lost =
                 refusals.iter().any(|(_, refusal)| matches!(refusal, Refusal::MissingParent | Refusal::ShortParent));
             let what = if is_lost { "only what is left of the rollouts" } else { "the lines of the rollouts" };
-            let description =
-                format!("put a `session_meta` without `history_base` first, then {what} that this one continues");
+            let description = format!("replaced `history_base` by {what} that this one continues");
             self.note(own_header.unwrap_or(file.first_row), Cause::Refusal(Refusal::MissingParent), description);
         }
+        if log.session.is_paginated && !line["ordinal"].is_u64() {
+            line["ordinal"] = 0.into();
+        }
         self.opening = Some(line);
+        // Left where it is, a header would hide the lines above it.
+        let moved = if self.joins_ancestors { &log.files[..] } else { std::slice::from_ref(file) };
+        moved.iter().filter_map(|file| header_from(file.first_row)).for_each(|row| self.add(row, Edit::Drop));
         Ok(())
     }
 }

@@ -114,7 +114,7 @@ pub fn status(tally: Tally) -> Line {
 pub fn summary(history: &History) -> Page {
     let mut page = Page::new();
     let mut line = Line::from(format!("Codex sends {}", counted(history.len(View::Sent), "item")));
-    for fate in [Fate::Inserted, Fate::Orphan, Fate::Compacted, Fate::RolledBack, Fate::Removed] {
+    for fate in [Fate::Inserted, Fate::Orphan, Fate::Compacted, Fate::RolledBack, Fate::Superseded, Fate::Removed] {
         match history.count(fate) {
             0 => {}
             count if fate == Fate::Orphan => line = line.dim(" · ").text(counted(count, "orphan")),

@@ -46,16 +46,6 @@ impl Part {
         }
         Ok(None)
     }
-
-    /// How many of its first `wanted` bytes exist.
-    fn available(&self, wanted: u64) -> io::Result<u64> {
-        if !self.bytes.is_compressed {
-            return Ok(self.bytes.stored_len()?.min(wanted));
-        }
-        let mut cursor = self.bytes.cursor()?;
-        cursor.seek(wanted.min(super::MOST_BYTES + 1))?;
-        Ok(cursor.position())
-    }
 }
 
 /// A rollout's ancestors, oldest first, and then the rollout.
@@ -69,7 +59,8 @@ pub fn with_ancestors(rollout: Part, path: Option<&Path>, release: &Release) -> 
         };
         let bytes = Bytes::open(&file).map_err(|error| Problem::in_file(&file, error))?;
         let mut parent = Part::new(file.display().to_string(), bytes);
-        parent.length = parent.available(base.bytes).map_err(|error| parent.problem(error))?;
+        parent.length =
+            parent.bytes.len_up_to(base.bytes.min(super::MOST_BYTES + 1)).map_err(|error| parent.problem(error))?;
         child.refusals.extend((parent.length < base.bytes).then_some(Refusal::ShortParent));
         if parent.bytes.is_compressed && !release.history.reads_compressed_parents {
             child.refusals.push(Refusal::CompressedParent);

@@ -13,8 +13,6 @@ const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const START_BYTES: u64 = 256 << 10;
 
 /// Whether a file is a rollout or has an item on each line, judging by its start alone.
-///
-/// A history that is one JSON text is told by [`crate::history::is_history`].
 pub fn starts_like_history(path: &Path) -> bool {
     let mut start = Vec::new();
     // Looking at a pipe would use it up.
@@ -73,6 +71,16 @@ impl Bytes {
         } else {
             self.stored_len().map(Some)
         }
+    }
+
+    /// How many of the first `most` unpacked bytes exist. Unpacking to count them keeps none.
+    pub fn len_up_to(&self, most: u64) -> io::Result<u64> {
+        if !self.is_compressed {
+            return Ok(self.stored_len()?.min(most));
+        }
+        let mut cursor = self.cursor()?;
+        cursor.seek(most)?;
+        Ok(cursor.position())
     }
 
     pub fn cursor(&self) -> io::Result<Cursor> {

@@ -141,6 +141,7 @@ fn write_mended(bytes: &[u8], offset: u64, repair: &mut Repair, out: &mut dyn Wr
     let line = String::from_utf8_lossy(bytes.strip_prefix(UTF8_BOM).unwrap_or(bytes));
     let (text, ending) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
     let mended = repair.mend(offset, text).ok_or_else(rewritten)?;
+    let ending = if mended.is_empty() { "" } else { ending };
     write!(out, "{}{ending}", mended.join(if ending.ends_with('\n') { ending } else { "\n" }))
 }
 

@@ -21,6 +21,8 @@ use crate::text;
 /// Lines are parsed in parallel, in batches of at most this size and number.
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_LINES: usize = 4096;
+/// A compressed file need not state its size. One that is this long is measured, which is far quicker than reading it.
+const MEASURED_AT: u64 = 32 << 20;
 /// How much of what was read is compared, at its start and its end, to tell growth from a rewrite.
 const SEAL_BYTES: u64 = 4096;
 
@@ -70,7 +72,8 @@ impl Reader {
         let (start, encoding, _) = UTF_8.decode(&start);
         let Some(format) = document::format_of_lines(&start).or(start.trim().is_empty().then_some(Format::Items))
         else {
-            return Self::of_document(part, path, release);
+            let may_be_json = start.trim_start().starts_with(['[', '{', '/']);
+            return if may_be_json { Self::of_document(part, path, release) } else { Err(unrelated(&name)) };
         };
         if encoding != UTF_8 {
             part.bytes = Bytes::in_memory(decoded(&part.bytes).map_err(problem)?.into()).map_err(problem)?;
@@ -88,12 +91,8 @@ impl Reader {
     }
 
     fn of_document(mut part: Part, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
-        let unrelated = "this is not a history: expected a rollout, a list of items or the body of a request";
         let original = decoded(&part.bytes).map_err(|error| part.problem(error))?;
         let text = text::without_comments(&original);
-        if !text.trim_start().starts_with(['[', '{']) {
-            return Err(Problem::new(&part.name, unrelated));
-        }
         let fold = document::fold(&part.name, &text, release).map_err(|error| {
             let cause = if error.is_eof() { "the JSON is cut short" } else { "the JSON is malformed here" };
             Problem { column: Some(error.column()), ..Problem::new(&part.name, cause).on_line(error.line()) }
@@ -103,8 +102,8 @@ impl Reader {
             && history.rows(View::Written).all(|row| row.kind == history::Kind::Unreadable)
         {
             let value = serde_json::Deserializer::from_str(&text).into_iter().next().and_then(Result::ok);
-            if !value.is_some_and(|value| history::is_history(&value)) {
-                return Err(Problem::new(&part.name, unrelated));
+            if !value.is_some_and(|value| document::is_history(&value)) {
+                return Err(unrelated(&part.name));
             }
         }
         part.bytes = Bytes::in_memory(text.into()).map_err(|error| part.problem(error))?;
@@ -187,7 +186,13 @@ impl Reader {
             ranges.extend((length > 0).then_some(start..batch.len()));
             is_at_end = !batch[start..].ends_with(b"\n");
         }
-        if first + batch.len() as u64 > MOST_BYTES || self.line > MOST_LINES {
+        let read = first..first + batch.len() as u64;
+        let size = if read.contains(&(part.start + MEASURED_AT)) {
+            part.bytes.len_up_to(part.length.min(MOST_BYTES + 1))?
+        } else {
+            0
+        };
+        if read.end.max(size) > MOST_BYTES || self.line > MOST_LINES {
             return Err(too_large());
         }
         let has_bom = first == part.start && batch.starts_with(UTF8_BOM);
@@ -278,14 +283,15 @@ impl Stamp {
 
 /// The whole of a file as text.
 fn decoded(bytes: &Bytes) -> io::Result<String> {
-    let is_over = |length| length > MOST_DOCUMENT_BYTES;
-    let is_known_over = bytes.known_len()?.is_some_and(is_over);
-    let all = if is_known_over { Vec::new() } else { bytes.head(MOST_DOCUMENT_BYTES + 1)? };
-    if is_known_over || is_over(all.len() as u64) {
+    if bytes.len_up_to(MOST_DOCUMENT_BYTES + 1)? > MOST_DOCUMENT_BYTES {
         let limit = MOST_DOCUMENT_BYTES >> 30;
         return Err(io::Error::other(format!("over the limit of {limit} GiB for a file that is not UTF-8 JSON Lines")));
     }
-    Ok(UTF_8.decode(&all).0.into_owned())
+    Ok(UTF_8.decode(&bytes.head(MOST_DOCUMENT_BYTES)?).0.into_owned())
+}
+
+fn unrelated(name: &str) -> Problem {
+    Problem::new(name, "this is not a history: expected a rollout, a list of items or the body of a request")
 }
 
 fn too_large() -> io::Error {
