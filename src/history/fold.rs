@@ -92,8 +92,9 @@ impl Fold {
                 self.add(at, Entry::new(Kind::Header, "Codex reads this file only from here on"), false);
             }
             Content::Blank | Content::Nothing | Content::Header(_) => {}
-            Content::Damaged(_) | Content::Skipped(_) if !refusals.is_empty() => {}
-            Content::Damaged(reason) | Content::Skipped(reason) => self.skip(at, &reason),
+            Content::CutShort | Content::Skipped(_) if !refusals.is_empty() => {}
+            Content::CutShort => self.skip(at, "its JSON is cut short"),
+            Content::Skipped(reason) => self.skip(at, &reason),
             Content::Row(entry) => self.add(at, entry, false),
             Content::Compacted { entry, kept, tools } => {
                 self.log.compactions.push(self.log.records.len() as u32);
@@ -138,7 +139,7 @@ impl Fold {
             if !log.session.is_paginated {
                 line.refusals.iter().for_each(|&refusal| refuse(&mut log, at, refusal));
             }
-            log.unfinished_line = matches!(line.content, Content::Damaged(_)).then_some(at.line as usize);
+            log.unfinished_line = matches!(line.content, Content::CutShort).then_some(at.line as usize);
         }
         History::new(log)
     }

@@ -28,8 +28,8 @@ pub struct Line {
 pub(super) enum Content {
     Blank,
     Nothing,
-    /// Not JSON. At the end of a file, it may only be half written.
-    Damaged(String),
+    /// The start of a JSON value. At the end of a file, it may only be half written.
+    CutShort,
     Skipped(String),
     Header(Box<Session>),
     Row(Entry),
@@ -60,7 +60,8 @@ impl Line {
         line.content = match parse_line(&text, format) {
             Ok(None) => Content::Blank,
             Ok(Some(value)) => line.interpret(&value, format, &release.history).unwrap_or_else(Content::Skipped),
-            Err(error) => Content::Damaged(damage(&error)),
+            Err(error) if error.is_eof() => Content::CutShort,
+            Err(error) => Content::Skipped(damage(&error)),
         };
         line
     }
@@ -78,7 +79,7 @@ impl Line {
 
     /// Whether more bytes could still make the line whole.
     pub fn is_unfinished(&self) -> bool {
-        matches!(self.content, Content::Damaged(_) | Content::Blank)
+        matches!(self.content, Content::CutShort | Content::Blank)
     }
 
     pub fn session(&self) -> Option<&Session> {
@@ -151,9 +152,7 @@ pub fn parse_line(text: &str, format: Format) -> serde_json::Result<Option<Value
 
 fn damage(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    if error.is_eof() {
-        "its JSON is cut short".into()
-    } else if message.starts_with("trailing characters") {
+    if message.starts_with("trailing characters") {
         "more follows its first JSON value".into()
     } else if message.starts_with("recursion limit") {
         format!("it nests deeper than {} levels", limits::MOST_NESTING)

@@ -166,6 +166,7 @@ fn a_line_is_skipped_or_makes_codex_refuse_the_file() {
     check(format!("\n \r\n{good}\n").as_bytes(), &[]);
     check(format!("{good}{}", &item[..40]).as_bytes(), &[]);
     check(format!("{good}{}\n{item}", &item[..40]).as_bytes(), &["3 warning unreadable-line"]);
+    check(format!("{good}junk").as_bytes(), &["3 warning unreadable-line"]);
     check(format!("\u{feff}{good}").as_bytes(), &["1 error unreadable-line"]);
     check(format!("junk\n{good}").as_bytes(), &["1 error unreadable-line"]);
     check(header(json!({"history_mode": "other"})).as_bytes(), &["1 error unreadable-line"]);
