@@ -70,7 +70,7 @@ pub fn mark_unsupported(log: &Log, fates: &[Fate], registry: Option<&Names>, mar
         while let Some((_, note)) = notes.next_if(|&(noted, _)| noted == row) {
             match note {
                 _ if fate == Fate::Removed => {}
-                Note::Tool(tool) if fate != Fate::Orphan => check.load(tool),
+                Note::Tool(tool) | Note::Printed(tool) if fate != Fate::Orphan => check.load(tool),
                 Note::ScriptCalls(name) if fate.is_sent() && check.is_not_nested(name) => check.mark(row, name, true),
                 Note::Undefined(name) => check.mark(log.other_half(row).unwrap_or(row), name, true),
                 _ => {}
@@ -133,7 +133,7 @@ impl Check<'_> {
     }
 
     fn guess(&mut self, called: &WireName) -> Guess {
-        let gone = Guess { miss: Miss::Gone, tools: Vec::new() };
+        let gone = Guess { miss: if self.has_registry { Miss::Gone } else { Miss::Unknown }, tools: Vec::new() };
         let lists = [&self.known, &self.loaded, Names::builtins()];
         let respelt = lists.iter().find_map(|names| names.respell(called));
         match respelt {

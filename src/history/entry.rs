@@ -22,6 +22,7 @@ const PREVIEW_BYTES: usize = 160;
 static SCRIPT_CALL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"await\s+tools\.([\w$.]+)\s*\(|tools\.([\w$]*__[\w$.]*)\s*\("));
 static UNDEFINED_TOOL: LazyLock<Regex> = LazyLock::new(|| pattern(r"TypeError: tools\.([\w$.]+) is not a function"));
+static PRINTED_TOOL: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(mcp__[0-9A-Za-z_]+?)__([0-9A-Za-z_]+)""#));
 static CUT: LazyLock<Regex> = LazyLock::new(|| pattern(r"…\d+ (?:tokens|chars) truncated…"));
 
 fn pattern(text: &str) -> Regex {
@@ -110,6 +111,9 @@ impl Entry {
                 entry.notes.push(Note::Unsupported);
             }
             if kind == Kind::CustomOutput {
+                for (_, [namespace, name]) in PRINTED_TOOL.captures_iter(text).map(|found| found.extract()) {
+                    entry.notes.push(Note::Printed(name_text(&WireName::new(namespace, name))));
+                }
                 entry.notes.extend(UNDEFINED_TOOL.captures(text).map(|found| Note::Undefined(found[1].to_owned())));
                 entry
                     .notes

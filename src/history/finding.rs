@@ -233,13 +233,14 @@ fn of_call(Unsupported { called, in_script, guess }: &Unsupported) -> Words {
         Miss::Bare => format!("{called} lacks the tool's namespace"),
         Miss::Namespace => format!("{called} is a namespace, not a tool"),
         Miss::Misspelt => format!("{called} is not a tool's name"),
-        Miss::Absent => format!("Codex did not have {called} when it was called"),
-        Miss::Gone => format!("{called} is not among the known tools"),
+        Miss::Absent | Miss::Unknown => format!("Codex did not have {called} when it was called"),
+        Miss::Gone => format!("{called} is not among today's tools"),
     };
     let spell =
         |tool: &WireName| if *in_script { format!("{tool} (tools.{})", tool.nested()) } else { tool.to_string() };
     let meant = guess.tools.iter().map(spell).collect::<Vec<_>>().join(" or ");
     let suggestion = match guess.miss {
+        Miss::Unknown => "Add your tools as a source, such as --codex, to learn which one the model meant".into(),
         Miss::Gone => {
             "Check that its server is still configured and starts; `toolscope why` names what hides a tool".into()
         }

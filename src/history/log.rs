@@ -95,6 +95,8 @@ pub enum Note<T> {
     /// A script calls `tools.NAME`.
     ScriptCalls(T),
     ReadsAllTools,
+    /// A script's output names this tool, as an entry of `ALL_TOOLS` does.
+    Printed(T),
     /// An output says that Codex has no such tool.
     Unsupported,
     /// A script's output says that `tools.NAME` is not a function.
@@ -127,6 +129,7 @@ impl<T> Note<T> {
             Self::OffersSearch => Note::OffersSearch,
             Self::ScriptCalls(name) => Note::ScriptCalls(convert(name)),
             Self::ReadsAllTools => Note::ReadsAllTools,
+            Self::Printed(name) => Note::Printed(convert(name)),
             Self::Unsupported => Note::Unsupported,
             Self::Undefined(name) => Note::Undefined(convert(name)),
             Self::Cut => Note::Cut,

@@ -22,6 +22,8 @@ pub enum Miss {
     /// The name is right, and Codex did not have the tool when it was called.
     Absent,
     Gone,
+    /// Nothing is like it, and there is no registry to look in.
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq)]

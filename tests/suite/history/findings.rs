@@ -119,6 +119,15 @@ fn a_wrong_name_gets_the_right_one_from_the_tools_loaded_so_far() {
 }
 
 #[test]
+fn the_entries_that_a_script_printed_count_as_loaded() {
+    let listed = script("text(ALL_TOOLS)", r#"[{"name":"mcp__my_git__show_log","description":""}]"#);
+    let wrong = [with(call("a"), json!({"name": "show_log"})), output("a", "unsupported call: show_log")];
+    let suggestion = |items: &[Value]| read(rollout(items)).history.finding(0).suggestion;
+    assert!(suggestion(&[listed, wrong.clone()].concat()).contains("mcp__my_git.show_log"));
+    assert!(suggestion(&wrong).contains("--codex"));
+}
+
+#[test]
 fn calls_are_held_against_a_registry_only_if_one_is_given() {
     let sandbox = Sandbox::new();
     let gone = with(call("a"), json!({"namespace": "mcp__mail", "name": "send"}));
