@@ -43,6 +43,12 @@ impl Console {
         self.out.flush()
     }
 
+    /// For text that is already a file's, and holds no control code but line breaks.
+    pub fn verbatim(&mut self, text: &str) -> io::Result<()> {
+        Visible(&mut self.out).write_all(text.as_bytes())?;
+        self.out.flush()
+    }
+
     pub fn note(role: Role, text: &str) {
         let mut err = io::stderr().lock();
         let theme = theme_for(&err);

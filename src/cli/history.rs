@@ -44,7 +44,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let mut inputs = self.sources.named()?;
-        let release = || Ok::<_, anyhow::Error>(workspace::base_setup(inputs.release.as_deref())?.release);
+        let release = || Ok::<_, anyhow::Error>(workspace::base_setup(&inputs)?.release);
         match &self.file {
             Some(folder) if folder.is_dir() => self.summarise(folder, release()?),
             Some(file) if inputs.sources.is_empty() => self.show(&read(file, release()?)?, None),

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file with its arguments, its JSON and its exit status.
 
 mod console;
+mod diff;
 mod eval;
 mod exit;
 mod filter;
@@ -10,8 +11,10 @@ mod plan;
 mod replay;
 mod search;
 mod serve;
+mod snapshot;
 mod sources;
 mod suggest;
+mod verify;
 
 use std::ffi::OsString;
 use std::io;
@@ -57,6 +60,9 @@ enum Command {
     Search(search::Args),
     Filter(filter::Args),
     Replay(replay::Args),
+    Snapshot(snapshot::Args),
+    Diff(diff::Args),
+    Verify(verify::Args),
     Serve(serve::Args),
     History(history::Args),
     Eval(eval::Args),
@@ -112,6 +118,9 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
             Some(Command::Search(args)) => args.run(),
             Some(Command::Filter(args)) => args.run(),
             Some(Command::Replay(args)) => args.run(),
+            Some(Command::Snapshot(args)) => args.run(),
+            Some(Command::Diff(args)) => args.run(),
+            Some(Command::Verify(args)) => args.run(),
             Some(Command::Serve(args)) => args.run(),
             Some(Command::History(args)) => args.run(),
             Some(Command::Eval(args)) => args.run(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Builtin, BuiltinGroup, HistoryBehaviour, Model};
 
@@ -77,7 +77,7 @@ pub enum AnnouncementStyle {
 }
 
 /// Feature flags by their default.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Features {
     pub on: BTreeSet<String>,

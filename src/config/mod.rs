@@ -5,6 +5,7 @@
 mod layers;
 mod model;
 mod origin;
+mod portable;
 mod provider;
 mod server;
 mod servers;

@@ -57,6 +57,10 @@ impl Provider {
         }
     }
 
+    pub fn is_bedrock(&self) -> bool {
+        [BEDROCK, BEDROCK_RUNTIME].contains(&self.id.value.as_str())
+    }
+
     /// Whether an account's cached catalog applies.
     pub(super) fn signs_in(&self) -> bool {
         self.id.value == OPENAI

@@ -63,7 +63,7 @@ impl ServerConfig {
             definition: settings.definition(&table.path),
             skipped: None,
             forbidden: None,
-            plugin: None,
+            plugin: setup.servers.get(name).and_then(|server| server.plugin.clone()),
             launch: table.launch(base, setup),
             needs_consent: STDIO_KEYS
                 .iter()

@@ -3,7 +3,7 @@
 use super::Plan;
 use crate::config::{CatalogSource, LayerStatus, Place};
 use crate::registry::Reason;
-use crate::setup::LayerKind;
+use crate::setup::{LayerKind, Server};
 
 impl Plan {
     /// `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`, as its parts.
@@ -78,14 +78,18 @@ impl Plan {
         notes
     }
 
-    /// Whole layers and servers that are not in the plan, or not in the first request, and why.
+    /// Whole layers and servers that are not in the plan, or not in the first request, why, and advice on servers.
     pub fn losses(&self) -> Vec<String> {
         let layers = self.config.layers.iter().filter(|used| matches!(used.status, LayerStatus::Skipped(_)));
         let layers = layers.map(|used| format!("{} is {}", used.layer.label(), used.status));
-        let servers = self.servers.iter().filter(|server| server.config.is_on()).filter_map(|server| {
+        let servers = self.servers.iter().filter(|server| server.config.is_on()).flat_map(|server| {
             let slow =
                 server.steps.iter().map(|step| &step.reason).find(|reason| matches!(reason, Reason::SlowStart { .. }));
-            Some(format!("{}: {}", server.name(), server.obstacle().or(slow)?))
+            let known = server.server.as_deref();
+            let complaint = known.and_then(Server::complaint).map(|line| format!(". On stderr: {line}"));
+            let loss = server.obstacle().or(slow).map(|reason| format!("{reason}{}", complaint.unwrap_or_default()));
+            let hints = known.into_iter().flat_map(|known| known.hints.iter().cloned());
+            loss.into_iter().chain(hints).map(|text| format!("{}: {text}", server.name()))
         });
         layers.chain(servers).collect()
     }

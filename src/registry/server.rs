@@ -133,6 +133,15 @@ impl ServerPlan {
         if self.follows_pagination { &listing.pages } else { &listing.pages[..listing.pages.len().min(1)] }
     }
 
+    /// The list as it must be saved to be read in the same way without the server's settings. Empty if there is none.
+    pub fn portable_listing(&self, release: &Release) -> Listing {
+        let mut listing = self.listing().map(|listing| Listing::clone(listing)).unwrap_or_default();
+        if listing.pages.is_empty() || (self.follows_pagination && !release.behaviour.follows_pagination) {
+            listing.pages = vec![listing.pages.concat()];
+        }
+        listing
+    }
+
     fn judge_config(&mut self, release: &'static Release) {
         let own = &self.config;
         let is_apps = own.name == APPS_SERVER && self.connector().is_none();

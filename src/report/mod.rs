@@ -1,5 +1,6 @@
 //! What the engine found, as pages for people. Both faces show these, and none holds a rule of Codex's.
 
+pub mod diff;
 pub mod eval;
 pub mod explain;
 pub mod filter;
@@ -11,5 +12,6 @@ pub mod search;
 pub mod suggest;
 pub mod theme;
 pub mod tuning;
+pub mod verify;
 
 pub use page::{Line, Page, Role, Syntax, Table, bar};

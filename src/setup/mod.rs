@@ -116,6 +116,21 @@ impl Setup {
         }
     }
 
+    /// The version of Codex that this is planned for, which may be no known release.
+    pub fn version(&self) -> &str {
+        self.stands_in_for.as_ref().unwrap_or(&self.release.version)
+    }
+
+    /// Takes the known release nearest to `version`, and forgets what was read from a Codex of another version.
+    /// Changes nothing if that is no version number.
+    pub fn follow_version(&mut self, version: &str) {
+        let version = version.trim_start_matches('v');
+        if let Some(release) = Release::nearest(version).filter(|_| version != self.version()) {
+            self.stands_in_for = (version != release.version).then(|| version.to_owned());
+            (self.release, self.features, self.catalogs.bundled) = (release, None, None);
+        }
+    }
+
     pub fn add_server(&mut self, server: Server) {
         self.servers.insert(server.name.clone(), Arc::new(server));
     }

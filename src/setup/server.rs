@@ -13,6 +13,8 @@ pub struct Server {
     pub state: ServerState,
     /// The app that the server stands for, which then names it in the source list.
     pub connector: Option<String>,
+    /// The plugin that brought it, if a registry file says so.
+    pub plugin: Option<String>,
     /// How long a live server took to give its list, or to fail.
     pub start_time: Option<Duration>,
     /// The last lines of a live server's stderr, without secrets.
@@ -52,8 +54,18 @@ pub enum ServerState {
 
 impl Server {
     pub fn new(name: &str, source: ServerSource, state: ServerState) -> Self {
-        let name = name.to_owned();
-        Self { name, source, state, connector: None, start_time: None, stderr: Vec::new(), hints: Vec::new() }
+        let (connector, plugin, start_time, stderr, hints) = Default::default();
+        Self { name: name.to_owned(), source, state, connector, plugin, start_time, stderr, hints }
+    }
+
+    /// The line of stderr that best says why the server failed. A stack trace often follows that line.
+    pub fn complaint(&self) -> Option<&String> {
+        let names_a_fault = |line: &&String| {
+            let line = line.to_lowercase();
+            !line.starts_with(' ') && ["error", "exception", "panic", "fatal"].iter().any(|word| line.contains(word))
+        };
+        let line = self.stderr.iter().rfind(names_a_fault).or(self.stderr.last());
+        line.filter(|_| matches!(self.state, ServerState::Failed(_)))
     }
 
     pub fn listing(&self) -> Option<&Arc<Listing>> {

@@ -31,7 +31,7 @@ pub enum Document {
         listing: Arc<Listing>,
         is_partial: bool,
     },
-    Registry(RegistryFile),
+    Registry(Box<RegistryFile>),
     /// A Codex config, or another client's list of servers.
     Config(Arc<Layer>),
     History,
@@ -86,7 +86,7 @@ fn from_toml(
     let has_version = table.get(&["version"]).is_some_and(|version| version.is_u64());
     let is_config = is_config_file || CONFIG_MARKS.into_iter().any(has) || (has("features") && !has("package"));
     Ok(if !has("package") && (has_version || (is_registry && !is_config)) {
-        Some(Document::Registry(RegistryFile::from_toml(name, &table, location)?))
+        Some(Document::Registry(RegistryFile::from_toml(name, &table, location)?.into()))
     } else {
         is_config.then(|| config(name, table))
     })
@@ -101,7 +101,7 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
         && let Some(top) = fields(only)
     {
         if is_registry(&top) {
-            return RegistryFile::from_json(json, &top, location).map(|file| Some(Document::Registry(file)));
+            return RegistryFile::from_json(json, &top, location).map(|file| Some(Document::Registry(file.into())));
         }
         if !["tools", "result"].iter().any(|key| top.contains_key(*key))
             && let Some(mut table) = server_file::as_config(&json.table(only)?)

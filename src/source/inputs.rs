@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::installed::Codex;
+
 #[derive(Clone, Default)]
 pub struct Inputs {
     pub sources: Vec<Source>,
@@ -10,6 +12,8 @@ pub struct Inputs {
     pub name: Option<String>,
     /// The Codex version to plan for, if not the installed one.
     pub release: Option<String>,
+    /// The program that counts as the installed Codex.
+    pub codex: Codex,
     pub no_builtins: bool,
     pub profile: Option<String>,
     /// The session's working directory, if not the current one.

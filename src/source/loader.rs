@@ -160,7 +160,8 @@ impl Loader<'_> {
             Document::List { listing, is_partial } => {
                 self.outside_servers += 1;
                 let name = self.name_for(text.is_none().then_some(path), listing);
-                self.add_server(&name, None, listing, location);
+                let server = self.saved_server(&name, Ok(listing.clone()), location);
+                self.loaded.setup.add_server(server);
                 let partial = || {
                     format!("{} ends with a nextCursor, so the server has more pages than were saved", path.display())
                 };
@@ -174,6 +175,14 @@ impl Loader<'_> {
 
     fn registry(&mut self, path: &Path, registry: &RegistryFile) {
         let setup = &mut self.loaded.setup;
+        if let Some(version) = registry.release.as_ref().filter(|_| self.inputs.release.is_none()) {
+            setup.follow_version(version);
+        }
+        if registry.release.as_deref() == Some(setup.version()) {
+            setup.features = registry.feature_defaults.clone().or(setup.features.take());
+        }
+        setup.catalogs.chosen = registry.catalog.clone().map(Ok).or(setup.catalogs.chosen.take());
+        setup.exposures.extend(registry.exposures.clone());
         setup.builtins = registry.builtins.unwrap_or(setup.builtins);
         setup.guardian = registry.guardian.unwrap_or(setup.guardian);
         setup.capabilities = registry.capabilities.over(setup.capabilities);
@@ -185,13 +194,16 @@ impl Loader<'_> {
         let embedded = |file: &Path| demo::file(file).filter(|_| is_demo);
         for server in &registry.servers {
             let (listing, location) = match &server.tools {
-                ServerTools::Inline(listing, location) => (listing.clone(), location.clone()),
+                ServerTools::Inline(listing, location) => (Ok(listing.clone()), location.clone()),
+                ServerTools::Failed(failure) => (Err(failure.clone()), None),
                 ServerTools::File(file) => match self.list_at(&beside(file), embedded(&beside(file))) {
-                    Some(list) => list,
+                    Some((listing, location)) => (Ok(listing), location),
                     None => continue,
                 },
             };
-            self.add_server(&server.name, server.connector.clone(), &listing, location);
+            let (connector, plugin) = (server.connector.clone(), server.plugin.clone());
+            let server = Server { connector, plugin, ..self.saved_server(&server.name, listing, location) };
+            self.loaded.setup.add_server(server);
         }
         if let Some(file) = registry.history.as_deref().map(beside) {
             let text = embedded(&file);
@@ -234,19 +246,20 @@ impl Loader<'_> {
         valid_server_name(name.as_deref().unwrap_or("server"), self.loaded.setup.release)
     }
 
-    fn add_server(
+    /// `listing` may be why there is none.
+    fn saved_server(
         &mut self,
         wanted: &str,
-        connector: Option<String>,
-        listing: &Arc<Listing>,
+        listing: Result<Arc<Listing>, String>,
         location: Option<Location>,
-    ) {
+    ) -> Server {
         let name = unused(wanted, |name| self.loaded.setup.servers.contains_key(name));
         if name != wanted {
             self.loaded.notices.push(format!("Two servers are called {wanted}, so the later one is shown as {name}"));
         }
-        let state = ServerState::Ready(self.cache.instance(&name, listing));
-        self.loaded.setup.add_server(Server { connector, ..Server::new(&name, ServerSource::Saved(location), state) });
+        let state = listing
+            .map_or_else(ServerState::Failed, |listing| ServerState::Ready(self.cache.instance(&name, &listing)));
+        Server::new(&name, ServerSource::Saved(location), state)
     }
 
     fn is_new(&mut self, path: &Path) -> bool {

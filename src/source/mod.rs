@@ -19,7 +19,9 @@ pub mod save;
 mod saved_list;
 pub mod script;
 mod server_file;
+pub mod snapshot;
 mod stored;
+pub mod toml_text;
 mod watch;
 
 pub use cache::Cache;

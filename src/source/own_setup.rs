@@ -7,7 +7,7 @@ use super::cache::Cache;
 use super::codex_home::{self, CACHED_CATALOG, codex_home};
 use super::{Inputs, Loaded};
 use crate::config::{self, Place};
-use crate::setup::{LayerKind, Problem};
+use crate::setup::{LayerKind, Problem, Setup};
 
 /// Whether there is anything of Codex's to open.
 pub fn exists(inputs: &Inputs) -> bool {
@@ -51,19 +51,23 @@ pub fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
     loaded.watched.push(cached);
 }
 
-/// Reads the catalog that `model_catalog_json` names, relative to the file that names it.
 pub fn read_chosen_catalog(loaded: &mut Loaded) {
-    let Some(chosen) = config::merge(&loaded.setup).1.get::<PathBuf, _>(&["model_catalog_json"]) else { return };
-    let base = match &chosen.origin.place {
-        Place::Layer { file: Some(file), .. } => file.parent().unwrap_or(Path::new("")),
-        _ => &loaded.setup.cwd,
-    };
-    let file = match (chosen.value.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => base.join(&chosen.value),
-    };
+    let Some(file) = chosen_catalog_file(&loaded.setup) else { return };
     loaded.setup.catalogs.chosen = Some(codex_home::read_catalog(&file));
     loaded.watched.push(file);
+}
+
+/// What `model_catalog_json` names, relative to the file that names it.
+pub fn chosen_catalog_file(setup: &Setup) -> Option<PathBuf> {
+    let chosen = config::merge(setup).1.get::<PathBuf, _>(&["model_catalog_json"])?;
+    let base = match &chosen.origin.place {
+        Place::Layer { file: Some(file), .. } => file.parent().unwrap_or(Path::new("")),
+        _ => &setup.cwd,
+    };
+    Some(match (chosen.value.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => base.join(&chosen.value),
+    })
 }
 
 fn add_layer(kind: LayerKind, file: PathBuf, cache: &mut Cache, loaded: &mut Loaded) {

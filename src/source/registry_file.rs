@@ -1,5 +1,6 @@
 //! A registry file, in TOML or JSON: what a Codex config cannot state.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,9 +10,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
-use super::json::{Fields, Json, at_path, field};
+use super::json::{Fields, Json, at_path, field, items};
 use super::saved_list;
-use crate::codex::Exposure;
+use crate::codex::{Catalog, Exposure, Features, Model, Release};
 use crate::setup::{Capabilities, ExtraKind, ExtraTool, Listing, Location, Problem, Table};
 use crate::wire::{FUNCTIONS, Grammar, WireName};
 
@@ -21,6 +22,11 @@ pub const VERSION: u64 = 1;
 pub const MARKS: [&str; 5] = ["builtins", "guardian", "history", "config", "capabilities"];
 
 pub struct RegistryFile {
+    pub release: Option<String>,
+    /// Those of `release`, if it is not a known one.
+    pub feature_defaults: Option<Arc<Features>>,
+    pub catalog: Option<Arc<Catalog>>,
+    pub exposures: BTreeMap<String, Exposure>,
     pub builtins: Option<bool>,
     pub guardian: Option<bool>,
     pub history: Option<PathBuf>,
@@ -33,6 +39,7 @@ pub struct RegistryFile {
 pub struct RegistryServer {
     pub name: String,
     pub connector: Option<String>,
+    pub plugin: Option<String>,
     pub tools: ServerTools,
 }
 
@@ -40,6 +47,8 @@ pub enum ServerTools {
     /// A saved list, relative to the registry file.
     File(PathBuf),
     Inline(Arc<Listing>, Option<Location>),
+    /// Why the server gave no list.
+    Failed(String),
 }
 
 #[derive(Deserialize)]
@@ -49,6 +58,11 @@ struct Stored {
     _version: IgnoredAny,
     #[serde(default, rename = "config")]
     _config: IgnoredAny,
+    release: Option<String>,
+    feature_defaults: Option<Arc<Features>>,
+    models: Option<Vec<Model>>,
+    #[serde(default)]
+    exposures: BTreeMap<String, Exposure>,
     builtins: Option<bool>,
     guardian: Option<bool>,
     history: Option<PathBuf>,
@@ -67,6 +81,12 @@ struct StoredServer {
     tools: Option<Box<RawValue>>,
     instructions: Option<String>,
     connector: Option<String>,
+    plugin: Option<String>,
+    failure: Option<String>,
+    page_sizes: Option<Vec<usize>>,
+    /// How many of the tools, at the end, appeared after `tools/list_changed`.
+    #[serde(default)]
+    added_later: usize,
 }
 
 #[derive(Deserialize)]
@@ -143,12 +163,20 @@ impl Stored {
         };
         let servers = self.servers.into_iter().enumerate().map(|(at, server)| {
             let tools = server.read_tools(name, inside(&["servers", &at.to_string(), "tools"]))?;
-            Ok(RegistryServer { name: server.name, connector: server.connector, tools })
+            Ok(RegistryServer { name: server.name, connector: server.connector, plugin: server.plugin, tools })
         });
         let tools = self.tools.into_iter().enumerate();
         let mut tools: Vec<_> = tools.map(|(at, tool)| tool.read(inside(&["tools", &at.to_string()]))).collect();
         share_namespace_descriptions(&mut tools);
+        if self.release.as_deref().is_some_and(|version| Release::nearest(version).is_none()) {
+            let example = &Release::newest().version;
+            return Err(Problem::new(name, format!("`release` must be a version of Codex, such as \"{example}\"")));
+        }
         Ok(RegistryFile {
+            release: self.release,
+            feature_defaults: self.feature_defaults,
+            catalog: self.models.filter(|models| !models.is_empty()).map(|models| Arc::new(Catalog { models })),
+            exposures: self.exposures,
             builtins: self.builtins,
             guardian: self.guardian,
             history: self.history,
@@ -161,21 +189,52 @@ impl Stored {
 }
 
 impl StoredServer {
-    fn read_tools(&self, file: &str, location: Option<Location>) -> Result<ServerTools, Problem> {
-        let fault = |what| Problem::new(file, format!("server {}: {what}", self.name));
-        let inline = Json { name: file, text: self.tools.as_deref().map_or("[]", RawValue::get).to_owned() };
-        if let Ok(path) = serde_json::from_str::<String>(&inline.text) {
-            return match self.instructions {
-                Some(_) => Err(fault("`instructions` goes with inline tools; a saved list has its own")),
-                None => Ok(ServerTools::File(Path::new(&path).to_owned())),
-            };
+    fn read_tools(&self, file: &str, mut location: Option<Location>) -> Result<ServerTools, Problem> {
+        let fault = |what: &str| Problem::new(file, format!("server {}: {what}", self.name));
+        if let Some(failure) = &self.failure {
+            return Ok(ServerTools::Failed(failure.clone()));
         }
-        let saved = saved_list::read(&inline, &inline.values()?).ok().flatten();
-        let mut listing =
-            saved.ok_or_else(|| fault("`tools` must be the path of a saved list, or an array of tools"))?.listing;
+        let mut inline = Json { name: file, text: self.tools.as_deref().map_or("[]", RawValue::get).to_owned() };
+        match serde_json::from_str::<String>(&inline.text) {
+            Ok(text) if text.starts_with('[') && text.trim_end().ends_with(']') => {
+                (inline.text, location) = (text, None)
+            }
+            Ok(_) if self.instructions.is_some() || self.page_sizes.is_some() || self.added_later > 0 => {
+                return Err(fault("`instructions`, `page_sizes` and `added_later` go only with inline tools"));
+            }
+            Ok(path) => return Ok(ServerTools::File(Path::new(&path).to_owned())),
+            Err(_) => {}
+        }
+        let values = inline.values().map_err(|problem| fault(&format!("`tools` is {}", problem.message)))?;
+        let mut listing = match items(values[0]) {
+            // An array of paths is a mistake, but any other malformed entry is a server's.
+            Some(entries) if entries.first().is_none_or(|entry| !entry.get().starts_with('"')) => {
+                Listing { pages: vec![Listing::page(&entries)], ..Listing::default() }
+            }
+            _ => {
+                let saved = saved_list::read(&inline, &values).ok().flatten();
+                saved.ok_or_else(|| fault("`tools` must be the path of a saved list, or an array of tools"))?.listing
+            }
+        };
         listing.instructions = self.instructions.clone().or(listing.instructions);
+        self.cut(&mut listing)
+            .ok_or_else(|| fault("`page_sizes` and `added_later` must add up to the number of tools"))?;
         Ok(ServerTools::Inline(Arc::new(listing), location))
     }
+
+    fn cut(&self, listing: &mut Listing) -> Option<()> {
+        let mut entries = listing.pages.concat();
+        listing.added = entries.split_off(entries.len().checked_sub(self.added_later)?);
+        let mut rest = entries.as_slice();
+        let sizes = self.page_sizes.clone().unwrap_or_else(|| vec![rest.len()]);
+        listing.pages = sizes.iter().map(|&size| Some(rest.split_off(..size)?.to_vec())).collect::<Option<_>>()?;
+        rest.is_empty().then_some(())
+    }
+}
+
+/// TOML cannot hold every JSON value, so a schema may be a string of JSON.
+fn schema(stored: Value) -> Value {
+    stored.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(stored)
 }
 
 impl StoredTool {
@@ -186,8 +245,8 @@ impl StoredTool {
             namespace_description: self.namespace_description,
             exposure: self.exposure.unwrap_or(Exposure::Direct),
             description: self.description,
-            parameters: self.parameters,
-            output_schema: self.output_schema,
+            parameters: schema(self.parameters),
+            output_schema: self.output_schema.map(schema),
             search_text: self.search_text,
             grammar: self.grammar.map(|StoredGrammar { syntax, definition }| Grammar { syntax, definition }),
             location,
@@ -198,7 +257,7 @@ impl StoredTool {
 /// A namespace has one description, so it is enough to state it on one of its tools.
 fn share_namespace_descriptions(tools: &mut [ExtraTool]) {
     let described = tools.iter().rev().filter(|tool| !tool.namespace_description.trim().is_empty());
-    let first: std::collections::HashMap<_, _> =
+    let first: HashMap<_, _> =
         described.map(|tool| (tool.name.namespace.clone(), tool.namespace_description.clone())).collect();
     for tool in tools.iter_mut().filter(|tool| tool.namespace_description.trim().is_empty()) {
         tool.namespace_description = first.get(&tool.name.namespace).cloned().unwrap_or_default();

@@ -19,7 +19,7 @@ use crate::config::Config;
 use crate::plan::Plan;
 use crate::setup::{Problem, Server, Setup};
 use crate::source::rollout::Snapshot;
-use crate::source::{Cache, HistorySource, Inputs, Loaded, installed, load};
+use crate::source::{Cache, HistorySource, Inputs, Loaded, load};
 use fleet::Fleet;
 use outside::Outside;
 use recorded::Recorded;
@@ -71,32 +71,45 @@ pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
 }
 
 /// A setup with the release that was asked for, or else the installed one, or else the newest known.
-pub fn base_setup(release: Option<&str>) -> Result<Setup, Problem> {
-    let installed = || tokio::runtime::Handle::current().block_on(installed::version("codex".as_ref()));
-    let version = release.map(str::to_owned).or_else(|| installed().filter(|found| Release::nearest(found).is_some()));
-    let Some(version) = version else { return Ok(Setup::new(Release::newest())) };
-    let nearest = Release::nearest(&version).ok_or_else(|| {
-        Problem::new("--release", format!("expected a version of Codex, such as {}", Release::newest().version))
-    })?;
-    let stands_in_for = Some(version.trim_start_matches('v').to_owned()).filter(|version| *version != nearest.version);
-    Ok(Setup { stands_in_for, ..Setup::new(nearest) })
+///
+/// An installed Codex that is no known release is asked for its models and feature defaults.
+pub fn base_setup(inputs: &Inputs) -> Result<Setup, Problem> {
+    let mut setup = Setup::new(Release::newest());
+    if let Some(version) = &inputs.release {
+        let complaint = format!("expected a version of Codex, such as {}", setup.version());
+        Release::nearest(version).ok_or_else(|| Problem::new("--release", complaint))?;
+        setup.follow_version(version);
+        if setup.stands_in_for.is_none() {
+            return Ok(setup);
+        }
+    }
+    tokio::runtime::Handle::current().block_on(async {
+        let Ok(installed) = inputs.codex.version().await else { return };
+        if inputs.release.is_none() {
+            setup.follow_version(&installed);
+        }
+        if setup.stands_in_for == Some(installed) {
+            (setup.features, setup.catalogs.bundled) = tokio::join!(inputs.codex.features(), inputs.codex.catalog());
+        }
+    });
+    Ok(setup)
 }
 
 impl Workspace {
     fn open(inputs: Inputs, sender: Sender<Message>) -> Result<Self, Problem> {
-        let base = base_setup(inputs.release.as_deref())?;
+        let base = base_setup(&inputs)?;
         let mut cache = Cache::default();
         let loaded = load(&inputs, &base, &mut cache);
         let (outside, fleet) = (Outside::of(&inputs), Fleet::new(&inputs, sender));
         let mut recorded = Recorded::default();
-        recorded.open(loaded.history.clone(), base.release);
+        recorded.open(loaded.history.clone(), loaded.setup.release);
         Ok(Self { inputs, base, cache, loaded, outside, fleet, recorded, picked: None, plan: None })
     }
 
     fn reload(&mut self) {
         self.loaded = load(&self.inputs, &self.base, &mut self.cache);
         let history = self.picked.clone().map(HistorySource::File).or(self.loaded.history.clone());
-        self.recorded.open(history, self.base.release);
+        self.recorded.open(history, self.loaded.setup.release);
     }
 
     fn wait_for_servers(&mut self, messages: &Receiver<Message>) {

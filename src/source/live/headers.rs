@@ -41,7 +41,7 @@ async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(shell);
     command.args([flag, helper]).env_clear().envs(environment::of(&Stdio::default()));
-    let (mut tree, pipes) = Tree::spawn(command).map_err(|error| format!("could not start: {error}"))?;
+    let (mut tree, pipes) = Tree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
     drop(pipes.stdin);
     let mut printed = Vec::new();
     pipes.stdout.take(MEBIBYTE as u64).read_to_end(&mut printed).await.ok();

@@ -32,7 +32,7 @@ pub fn connect(
     let is_path = stdio.command.contains(std::path::is_separator);
     let mut command = Command::new(if is_path { cwd.join(&stdio.command) } else { stdio.command.clone().into() });
     command.args(&stdio.args).current_dir(cwd).env_clear().envs(environment::of(stdio));
-    let (tree, pipes) = Tree::spawn(command).map_err(|error| {
+    let (tree, pipes) = Tree::spawn(command, None).map_err(|error| {
         let reason = match error.kind() {
             ErrorKind::NotFound if stdio.command.contains([' ', '~', '$']) => {
                 "not found. Codex runs no shell: put arguments in `args`, and write paths in full".to_owned()

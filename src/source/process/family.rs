@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -25,6 +25,7 @@ struct Record {
     stderr: Option<PathBuf>,
     /// The members seen so far. They stay members when their parent dies.
     members: BTreeSet<Pid>,
+    scratch: Option<PathBuf>,
     watchdog: Option<Child>,
 }
 
@@ -55,10 +56,15 @@ pub fn adopt_orphans(command: &mut tokio::process::Command) {
 }
 
 impl Family {
-    pub fn of(leader: u32, stderr: &impl AsRawFd) -> Self {
+    pub fn of(leader: u32, stderr: &impl AsRawFd, scratch: Option<&Path>) -> Self {
         let leader = Pid::from_raw(leader.cast_signed());
         let stderr = std::fs::read_link(format!("/proc/self/fd/{}", stderr.as_raw_fd())).ok();
-        let record = Record { stderr, members: BTreeSet::new(), watchdog: watchdog(leader) };
+        let record = Record {
+            stderr,
+            members: BTreeSet::new(),
+            scratch: scratch.map(Path::to_path_buf),
+            watchdog: watchdog(leader, scratch),
+        };
         living().insert(leader, record);
         Self { leader }
     }
@@ -88,6 +94,9 @@ impl Record {
         // A stopped process cannot start another between the count and the kill.
         self.signal(leader, Signal::SIGSTOP);
         self.signal(leader, Signal::SIGKILL);
+        if let Some(scratch) = self.scratch {
+            std::fs::remove_dir_all(scratch).ok();
+        }
         if let Some(mut watchdog) = self.watchdog {
             watchdog.kill().ok();
             watchdog.wait().ok();
@@ -118,10 +127,11 @@ fn living() -> MutexGuard<'static, BTreeMap<Pid, Record>> {
 }
 
 /// A shell that kills the group when its input closes, which the kernel does however toolscope ends.
-fn watchdog(group: Pid) -> Option<Child> {
+fn watchdog(group: Pid, scratch: Option<&Path>) -> Option<Child> {
+    const SCRIPT: &str = r#"read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2""#;
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", r#"read -r _; kill -s KILL -- "-$1""#, "toolscope-watchdog", &group.to_string()]);
-    shell.env_clear().process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+    shell.args(["-c", SCRIPT, "toolscope-watchdog", &group.to_string()]).args(scratch);
+    shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
 }
 
 impl Process {

@@ -8,6 +8,7 @@ use std::process::ExitStatus;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
+use tempfile::TempDir;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 #[cfg(unix)]
@@ -25,6 +26,7 @@ pub struct Tree {
     #[cfg(unix)]
     family: family::Family,
     child: Box<dyn ChildWrapper>,
+    _scratch: Option<TempDir>,
 }
 
 pub struct Pipes {
@@ -35,7 +37,8 @@ pub struct Pipes {
 
 impl Tree {
     /// Starts `command` apart from the terminal, which it can then neither read nor draw on.
-    pub fn spawn(mut command: Command) -> io::Result<(Self, Pipes)> {
+    /// The `scratch` folder is removed when the processes are gone, however toolscope ends.
+    pub fn spawn(mut command: Command, scratch: Option<TempDir>) -> io::Result<(Self, Pipes)> {
         let piped = std::process::Stdio::piped;
         command.stdin(piped()).stdout(piped()).stderr(piped());
         #[cfg(target_os = "linux")]
@@ -53,8 +56,13 @@ impl Tree {
         };
         let tree = Self {
             #[cfg(unix)]
-            family: family::Family::of(child.id().expect("the child has not been waited for"), &pipes.stderr),
+            family: family::Family::of(
+                child.id().expect("the child has not been waited for"),
+                &pipes.stderr,
+                scratch.as_ref().map(TempDir::path),
+            ),
             child,
+            _scratch: scratch,
         };
         Ok((tree, pipes))
     }
@@ -69,11 +77,15 @@ impl Tree {
         #[cfg(unix)]
         self.family.ask_to_leave();
         if tokio::time::timeout(GRACE, self.exit()).await.is_err() {
-            #[cfg(unix)]
-            self.family.kill();
-            self.child.start_kill().ok();
+            self.kill();
             self.exit().await.ok();
         }
+    }
+
+    pub fn kill(&mut self) {
+        #[cfg(unix)]
+        self.family.kill();
+        self.child.start_kill().ok();
     }
 }
 

@@ -45,7 +45,7 @@ enum Content {
 
 /// Reads a query file, a history, a folder of rollouts, or standard input for `-`.
 pub fn read(path: &Path, plan: &Plan) -> Reading {
-    let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
+    let name = name_of(path);
     let mut reading = Reading { set: QuerySet { source: name.clone(), queries: Vec::new() }, ..Reading::default() };
     if path.is_dir() {
         rollouts::read_folder(path, plan, &mut reading);
@@ -60,9 +60,24 @@ pub fn read(path: &Path, plan: &Plan) -> Reading {
         reading.problems.sort_by_key(|problem| problem.line);
     }
     if reading.set.queries.is_empty() && reading.problems.is_empty() {
-        reading.problems.push(Problem::new(name, format!("has no queries: {}", lines::SHAPE)));
+        reading.problems.push(no_queries(name));
     }
     reading
+}
+
+/// The queries of one file with their tools as written, for a caller that has other plans than `plan`.
+pub fn read_unresolved(path: &Path, plan: &Plan) -> Result<QuerySet, Problem> {
+    let source = name_of(path);
+    let queries: Vec<Query> = read_file(path, &source, plan)?.into_iter().collect::<Result<_, _>>()?;
+    if queries.is_empty() { Err(no_queries(source)) } else { Ok(QuerySet { source, queries }) }
+}
+
+fn name_of(path: &Path) -> String {
+    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+fn no_queries(name: String) -> Problem {
+    Problem::new(name, format!("has no queries: {}", lines::SHAPE))
 }
 
 fn read_file(path: &Path, name: &str, plan: &Plan) -> Result<Vec<Result<Query, Problem>>, Problem> {

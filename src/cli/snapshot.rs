@@ -1,0 +1,46 @@
+//! `toolscope snapshot`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::{Console, Outcome, Sources};
+use crate::report::{Page, Role};
+use crate::source::file;
+use crate::source::snapshot::{self, Format};
+use crate::text::counted;
+
+/// Save the whole setup as one registry file, without secrets or commands
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  toolscope snapshot setup.json\n  toolscope snapshot tools.json -- node server.js")]
+pub struct Args {
+    /// The file to write: TOML if it ends in .toml, else JSON; - for standard output
+    out: PathBuf,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        let out = self.out.display();
+        if !snapshot::may_replace(&self.out) {
+            bail!(
+                "{out} is a source of another kind, so it is not replaced. The order is: toolscope snapshot OUT [SOURCE]..."
+            );
+        }
+        let plan = self.sources.load()?.plan;
+        plan.losses().iter().for_each(|loss| Console::note(Role::Warning, loss));
+        let text = snapshot::text(&plan, Format::of(&self.out));
+        if self.out == Path::new("-") {
+            Console::new().verbatim(&text)?;
+            return Ok(Outcome::Fine);
+        }
+        file::write_atomically(&self.out, text.as_bytes())?;
+        let (servers, tools) = (plan.servers.len(), plan.tools.iter().filter(|tool| !tool.is_builtin()).count());
+        let saved = format!("Saved {} and {} to {out}.", counted(servers, "server"), counted(tools, "tool"));
+        let json = || json!({"file": out.to_string(), "servers": servers, "tools": tools});
+        self.sources.flags.print(json, || Page::new().line(saved).clone())?;
+        Ok(Outcome::Fine)
+    }
+}

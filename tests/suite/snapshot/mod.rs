@@ -1,0 +1,124 @@
+//! `snapshot`. `format-1.json` and `format-1.toml` are samples of the format, which must stay readable for ever.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, in_repository};
+
+const SAMPLES: [&str; 2] = ["format-1.json", "format-1.toml"];
+
+fn sample(name: &str) -> String {
+    in_repository("tests/suite/snapshot").join(name).display().to_string()
+}
+
+/// What must not change by way of a snapshot. The notices name files and causes, which it leaves out.
+fn facts(sandbox: &Sandbox, words: &[&str]) -> Value {
+    let mut plan = sandbox.json(&[&["plan"], words].concat());
+    plan["notices"] = sandbox.json(&[&["search", "shop tool issue plugin"], words].concat());
+    plan
+}
+
+#[track_caller]
+fn assert_round_trip(sandbox: &Sandbox, words: &[&str]) {
+    let expected = facts(sandbox, words);
+    for file in ["saved.json", "saved.toml"] {
+        let run = sandbox.run(&[&["snapshot", file], words].concat());
+        assert_eq!(run.status, 0, "{run:?}");
+        assert_eq!(facts(sandbox, &[file]), expected, "{file} of {words:?}");
+    }
+}
+
+/// A Codex setup with a profile, a catalog, a plugin, pages, and servers that are filtered, off, broken and dead.
+fn own_setup() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let serve = |list: &str| format!("command = 'toolscope'\nargs = ['serve', '{list}', '--page-size', '2']");
+    let config = format!(
+        "model_catalog_json = 'models.json'\nnotify = ['secret-1st']\nmodel_provider = 'corp'
+        [model_providers.corp]\nname = 'Corp'\nbase_url = 'https://secret-2nd.example'
+        [plugins.'kit@market']
+        [mcp_servers.shop]\n{0}\ndisabled_tools = ['b']\nenv = {{ KEY = 'secret-3rd' }}
+        [mcp_servers.off]\n{0}\nenabled = false
+        [mcp_servers.broken]\n{1}
+        [mcp_servers.dead]\ncommand = 'secret-4th'",
+        serve("shop.json"),
+        serve("broken.json")
+    );
+    let schema = r#"{"type": "object", "properties": {"n": {"enum": [null, 1.50, 123456789012345678901234567890]}}}"#;
+    let tools = ["a", "b", "c"].map(|name| format!(r#"{{"name": "{name}", "title": null, "inputSchema": {schema}}}"#));
+    let plugin = json!({"kit": {"command": "toolscope", "args": ["serve", sandbox.path("shop.json")]}});
+    let root = "home/.codex/plugins/cache/market/kit/local";
+    let models = json!({"models": [{"slug": "own", "visibility": "list", "supports_search_tool": true}]});
+    sandbox
+        .write("home/.codex/config.toml", config)
+        .write("home/.codex/scripts.config.toml", "features.code_mode = true\nweb_search = 'live'")
+        .write("home/.codex/models.json", models.to_string())
+        .write(&format!("{root}/.codex-plugin/plugin.json"), "{}")
+        .write(&format!("{root}/.mcp.json"), plugin.to_string())
+        .write("shop.json", format!(r#"{{"instructions": "A shop.\r\n'''", "tools": [{}]}}"#, tools.join(",")))
+        .write("broken.json", r#"[{"name": "x", "inputSchema": {}}, {"name": "\ud800"}, 7]"#);
+    sandbox
+}
+
+#[test]
+fn a_codex_setup_plans_as_it_did() {
+    let sandbox = own_setup();
+    assert!(facts(&sandbox, &[]).to_string().contains("part of plugin `kit`"));
+    assert_round_trip(&sandbox, &[]);
+    assert_round_trip(&sandbox, &["-p", "scripts", "--release", "0.149.1"]);
+}
+
+#[test]
+fn a_registry_file_plans_as_it_did() {
+    assert_round_trip(&Sandbox::new(), &["--demo"]);
+    assert_round_trip(&Sandbox::new(), &["--demo", "--no-builtins", "-m", "gpt-5.6-sol"]);
+}
+
+#[test]
+fn it_is_the_same_each_time_and_holds_no_secret_command_or_path() {
+    let sandbox = own_setup();
+    let text = sandbox.run(&["snapshot", "-"]).stdout;
+    assert!(text.contains(r#""name": "dead""#) && text == sandbox.run(&["snapshot", "-"]).stdout);
+    let folder = sandbox.path("").display().to_string();
+    assert!(["secret-", "toolscope", "command", &folder].iter().all(|word| !text.contains(word)), "{text}");
+}
+
+#[test]
+fn the_samples_are_read_and_written_as_they_are() {
+    let sandbox = Sandbox::new();
+    for [from, to] in [SAMPLES, [SAMPLES[1], SAMPLES[0]]] {
+        let plan = sandbox.json(&["plan", &sample(from)]);
+        let tools = plan["registry"].as_array().unwrap().iter();
+        let reach: Vec<_> = tools.map(|tool| format!("{} {}", tool["id"], tool["reach"]).replace('"', "")).collect();
+        let expected = [
+            "kiln/cool unreachable",
+            "kiln/fire searchable",
+            "kiln/glaze unreachable",
+            "kiln/load searchable",
+            "calendar.book listed",
+            "tool_search listed",
+        ];
+        assert_eq!(reach, expected);
+        sandbox.run(&["snapshot", to, &sample(from)]);
+        assert_eq!(fs::read_to_string(sandbox.path(to)).unwrap(), fs::read_to_string(sample(to)).unwrap());
+    }
+}
+
+#[test]
+fn a_release_on_the_command_line_outranks_the_saved_one() {
+    assert_eq!(Sandbox::new().json(&["plan", &sample(SAMPLES[0]), "--release", "0.177.3"])["release"], "0.177.3");
+}
+
+#[test]
+fn page_sizes_that_no_longer_fit_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("r.json", r#"{"version": 1, "servers": [{"name": "s", "page_sizes": [1, 1], "tools": [{}]}]}"#);
+    sandbox.run(&["plan", "r.json"]).failed_with("server s: `page_sizes` and `added_later` must add up");
+}
+
+#[test]
+fn a_list_that_stands_where_the_output_should_is_not_overwritten() {
+    let sandbox = own_setup();
+    sandbox.run(&["snapshot", "shop.json"]).failed_with("shop.json is a source of another kind");
+    assert!(fs::read_to_string(sandbox.path("shop.json")).unwrap().starts_with(r#"{"instructions""#));
+}
