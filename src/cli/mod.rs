@@ -1,5 +1,6 @@
 //! The command line. Each command has a file with its arguments, its JSON and its exit status.
 
+mod check;
 mod console;
 mod diff;
 mod eval;
@@ -7,14 +8,18 @@ mod exit;
 mod filter;
 mod history;
 mod manual;
+mod matrix;
 mod plan;
+mod remedies;
 mod replay;
+mod schema;
 mod search;
 mod serve;
 mod snapshot;
 mod sources;
 mod suggest;
 mod verify;
+mod why;
 
 use std::ffi::OsString;
 use std::io;
@@ -57,6 +62,11 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Plan(plan::Args),
+    Why(why::Args),
+    Check(check::Args),
+    Schema(schema::Args),
+    Remedies(remedies::Args),
+    Matrix(matrix::Args),
     Search(search::Args),
     Filter(filter::Args),
     Replay(replay::Args),
@@ -115,6 +125,11 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
         match cli.command {
             None => plan::Args { sources: cli.sources }.run(),
             Some(Command::Plan(args)) => args.run(),
+            Some(Command::Why(args)) => args.run(),
+            Some(Command::Check(args)) => args.run(),
+            Some(Command::Schema(args)) => args.run(),
+            Some(Command::Remedies(args)) => args.run(),
+            Some(Command::Matrix(args)) => args.run(),
             Some(Command::Search(args)) => args.run(),
             Some(Command::Filter(args)) => args.run(),
             Some(Command::Replay(args)) => args.run(),

@@ -4,6 +4,7 @@
 
 mod builtin;
 mod history;
+pub mod keys;
 pub mod limits;
 mod model;
 mod release;

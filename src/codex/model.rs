@@ -82,6 +82,15 @@ impl Catalog {
         self.models.iter().min_by_key(|model| (model.visibility != "list", model.priority))
     }
 
+    /// The models that a user can pick, best first: all of them if none is marked for that.
+    pub fn offered(&self) -> Vec<&Model> {
+        let marks_some = self.models.iter().any(|model| model.visibility == "list");
+        let mut offered: Vec<_> =
+            self.models.iter().filter(|model| model.visibility == "list" || !marks_some).collect();
+        offered.sort_by_key(|model| model.priority);
+        offered
+    }
+
     /// The entry whose slug is the longest prefix of `name`, or of what follows `vendor/`.
     pub fn find(&self, name: &str) -> Option<&Model> {
         let by_prefix = |name: &str| {

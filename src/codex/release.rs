@@ -38,6 +38,8 @@ pub struct Behaviour {
     pub keeps_min_items: bool,
     /// Knows `tool_input_schema_max_bytes`.
     pub reads_schema_budget: bool,
+    /// Refuses to start if `-c` names a key that it does not know.
+    pub refuses_unknown_overrides: bool,
     /// Knows `mcp_optional_startup_grace_ms`.
     pub reads_startup_grace: bool,
     /// Knows `capabilities.external_web_access` on a provider.
@@ -48,6 +50,10 @@ pub struct Behaviour {
     pub most_message_bytes: Option<usize>,
     /// `codex exec` trusts an unlisted project when its sandbox may write.
     pub trusts_writable_projects: bool,
+    /// `codex exec` runs with `approval_policy = "never"`, whatever the config says.
+    pub exec_never_asks: bool,
+    /// A tool that claims to be both read-only and destructive needs no approval.
+    pub read_only_outranks_destructive: bool,
     /// Names in `functions` that only Codex's own tools may have.
     pub reserved_functions: Vec<String>,
     pub announcement: AnnouncementStyle,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{Origin, Settings};
 use crate::setup::{Content, Layer, LayerKind, Problem, Setup, Table};
 
-const NOT_FOR_PROJECTS: [&str; 8] = [
+pub const NOT_FOR_PROJECTS: [&str; 8] = [
     "model_providers",
     "notify",
     "model_provider",

@@ -16,11 +16,11 @@ mod web;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use layers::{LayerStatus, LayerUse, Skip, merge};
+pub use layers::{LayerStatus, LayerUse, NOT_FOR_PROJECTS, Skip, merge};
 pub use model::{CatalogSource, ChosenModel};
 pub use origin::{Origin, Place, Setting};
 pub use provider::{BUILT_IN_PROVIDERS, Provider};
-pub use server::ServerConfig;
+pub use server::{HTTP_KEYS, STDIO_KEYS, ServerConfig};
 pub use settings::{FEATURE_ALIASES, Settings};
 pub use web::{Web, full_access};
 

@@ -14,8 +14,8 @@ use crate::codex::Surface;
 use crate::codex::limits::STARTUP_TIMEOUT;
 use crate::setup::{Http, Launch, LayerKind, Setup, Stdio, Transport};
 
-const STDIO_KEYS: [&str; 5] = ["command", "args", "env", "env_vars", "cwd"];
-const HTTP_KEYS: [&str; 6] =
+pub const STDIO_KEYS: [&str; 5] = ["command", "args", "env", "env_vars", "cwd"];
+pub const HTTP_KEYS: [&str; 6] =
     ["url", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper", "oauth_resource"];
 const STRINGS: &str = "a list of strings";
 const STRING_TABLE: &str = "a table of strings";
@@ -87,6 +87,23 @@ impl ServerConfig {
         self.enabled_tools = table.read("enabled_tools", STRINGS).or(self.enabled_tools);
         self.disabled_tools = table.read("disabled_tools", STRINGS).or(self.disabled_tools);
         Self { plugin: id.split('@').next().map(str::to_owned), table: table.path, ..self }
+    }
+
+    /// The path at which a config sets one of its keys.
+    pub fn path<'a>(&'a self, keys: &[&'a str]) -> Vec<&'a str> {
+        self.table.iter().map(String::as_str).chain(keys.iter().copied()).collect()
+    }
+
+    /// Whether a config can set this key for it. For a plugin's server it can set only a few.
+    pub fn takes(&self, key: &str) -> bool {
+        self.plugin.is_none() || ["enabled", "enabled_tools", "disabled_tools"].contains(&key)
+    }
+
+    /// Whether `omit_tools_from` leaves its tools no place at all.
+    pub fn is_hidden(&self) -> bool {
+        self.omit_tools_from
+            .as_ref()
+            .is_some_and(|omitted| Surface::ALL.iter().all(|place| omitted.value.contains(place)))
     }
 
     /// Whether Codex counts it as one of its servers.

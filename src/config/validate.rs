@@ -6,6 +6,7 @@ use super::settings::Reader;
 use crate::setup::{LayerKind, Setup};
 
 const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
+const APPROVAL_MODES: [&str; 4] = ["auto", "prompt", "writes", "approve"];
 
 pub fn validate(setup: &Setup, reader: &mut Reader) {
     let settings = reader.settings;
@@ -28,6 +29,12 @@ pub fn validate(setup: &Setup, reader: &mut Reader) {
     one_of(&["sandbox_mode"], &SANDBOXES);
     for folder in settings.keys(&["projects"]) {
         one_of(&["projects", &folder, "trust_level"], &["trusted", "untrusted"]);
+    }
+    for server in settings.keys(&["mcp_servers"]) {
+        one_of(&["mcp_servers", &server, "default_tools_approval_mode"], &APPROVAL_MODES);
+        for tool in settings.keys(&["mcp_servers", &server, "tools"]) {
+            one_of(&["mcp_servers", &server, "tools", &tool, "approval_mode"], &APPROVAL_MODES);
+        }
     }
 
     let moved = "is no longer supported: put the profile in NAME.config.toml and choose it with -p NAME";

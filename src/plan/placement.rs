@@ -70,6 +70,8 @@ impl Placer<'_> {
         let verdict = if is_lost { Verdict::Block } else { Verdict::Note };
         if is_lost {
             self.blame_exposure(tool);
+        } else if indexed && !placement.searchable {
+            tool.steps.push(Step::note(Reason::SearchNotListed(self.config.mode.origin.clone())));
         }
         let fails = (nested && !self.host.value).then(|| Reason::ScriptsFail(self.host.origin.clone()));
         let matters = |reason: &Reason| {

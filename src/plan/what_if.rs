@@ -7,7 +7,9 @@ use super::Plan;
 use super::mount::SearchOffer;
 use crate::codex::{Catalog, Exposure, Mode, Model, Release};
 use crate::config::Config;
-use crate::setup::{Capabilities, Setup};
+use crate::registry::{Kind, Tool};
+use crate::setup::{Capabilities, Listing, Server, ServerSource, ServerState, Setup};
+use crate::wire::FUNCTIONS;
 
 /// The two ways in which a model finds a tool that is not in front of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,8 @@ pub struct WhatIf {
     pub exposures: BTreeMap<String, Exposure>,
     /// Uses the release's own catalog in place of any other.
     pub bundled_catalog: bool,
+    /// What servers would list, by name: one that has been mended, or a second entry for the same server.
+    pub lists: BTreeMap<String, Arc<Listing>>,
 }
 
 impl WhatIf {
@@ -54,6 +58,20 @@ impl WhatIf {
         self
     }
 
+    /// This what-if with `later` on top.
+    pub fn and(mut self, later: &Self) -> Self {
+        self.settings.extend(later.settings.clone());
+        self.exposures.extend(later.exposures.clone());
+        self.lists.extend(later.lists.clone());
+        Self {
+            release: later.release.clone().or(self.release),
+            capabilities: later.capabilities.over(self.capabilities),
+            guardian: later.guardian.or(self.guardian),
+            bundled_catalog: self.bundled_catalog || later.bundled_catalog,
+            ..self
+        }
+    }
+
     pub fn apply(&self, setup: &Setup) -> Setup {
         let mut changed = setup.with_settings(&self.words()).unwrap_or_else(|_| setup.clone());
         if let Some(release) = self.release.as_deref().and_then(Release::nearest) {
@@ -66,6 +84,11 @@ impl WhatIf {
         changed.capabilities = self.capabilities.over(setup.capabilities);
         changed.guardian = self.guardian.unwrap_or(setup.guardian);
         changed.exposures.extend(self.exposures.clone());
+        for (name, listing) in &self.lists {
+            let connector = setup.servers.get(name).and_then(|server| server.connector.clone());
+            let server = Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing.clone()));
+            changed.add_server(Server { connector, ..server });
+        }
         changed
     }
 
@@ -77,6 +100,7 @@ impl WhatIf {
             .chain(capabilities)
             .chain(self.guardian.map(|value| format!("guardian={value}")))
             .chain(self.exposures.iter().map(|(id, exposure)| format!("{id}={exposure}")))
+            .chain(self.lists.keys().map(|name| format!("another list for {name}")))
             .collect()
     }
 
@@ -89,6 +113,12 @@ impl Plan {
     /// Whether this model finds tools in that way.
     pub fn has(&self, way: Way) -> bool {
         way.is_open(&self.config)
+    }
+
+    /// Whether a what-if can force this tool's exposure. The request's own machinery has none to speak of.
+    pub fn takes_exposure(&self, tool: &Tool) -> bool {
+        let is_runner = tool.is_builtin() && ["exec", "wait"].iter().any(|name| tool.name.is(FUNCTIONS, name));
+        !is_runner && !matches!(tool.kind, Kind::Search(_) | Kind::Hosted)
     }
 
     /// The way to show first.

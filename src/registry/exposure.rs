@@ -49,9 +49,9 @@ fn of_mcp_tool(namespace: &str, omitted: &[Surface], config: &Config, steps: &mu
         } else if config.mode.value == Mode::CodeModeOnly && !scripts {
             Step::note(Reason::NotDeferrable(config.mode.origin.clone()))
         } else {
-            Step::pass(Reason::Search(config.search.origin.clone()))
+            Step::pass(Reason::Deferred(config.search.origin.clone()))
         };
-        deferred = matches!(step.reason, Reason::Search(_));
+        deferred = matches!(step.reason, Reason::Deferred(_));
         steps.push(step);
     }
     match (deferred, direct, scripts) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::codex::limits::{APPS_SERVER, MOST_PAGES, MOST_TOOLS};
-use crate::codex::{Exposure, Need, Reach, WebMode};
+use crate::codex::{Exposure, Need, Reach, Surface, WebMode};
 use crate::config::{Origin, Skip};
 use crate::setup::Malformed;
 use crate::text::{counted, grouped};
@@ -100,6 +100,7 @@ pub enum Reason {
     Omitted(Origin),
     DirectOnly(Origin),
     StrictThirdParty(Origin),
+    Deferred(Origin),
     Search(Origin),
     NoSearch(Origin),
     /// Code-mode-only does not defer what scripts cannot call.
@@ -176,7 +177,7 @@ impl Reason {
             Unmet(..) | Guardian | Collision(_) | ReservedName | TakenByCodeMode | TakenBySearch => Gate::Registration,
             NoCodeMode(_) | NothingDeferred | StandaloneOff(_) => Gate::Registration,
             Granted(_) | Forced(_) | Omitted(_) | DirectOnly(_) | StrictThirdParty(_) => Gate::Exposure,
-            Search(_) | NoSearch(_) | NotDeferrable(_) => Gate::Exposure,
+            Deferred(_) | Search(_) | NoSearch(_) | NotDeferrable(_) => Gate::Exposure,
             Excluded(_) | NoScripts(_) | ScriptsFail(_) | NestedNameTaken(_) | SearchNotListed(_) => Gate::Request,
             Lite(_) | NotLite(_) | NotGuardian | ProviderLacks(_) | ProviderHas(_) => Gate::Request,
             ReplacedByWebRun(_) | NotReplaced | WebMode(..) | Reaches(_) => Gate::Request,
@@ -190,7 +191,7 @@ impl Reason {
             Defined(origin) | ServerDisabled(origin) | ServerForbidden(origin) => Some(origin),
             NotInEnabledTools(origin) | InDisabledTools(origin) => Some(origin),
             Omitted(origin) | DirectOnly(origin) | StrictThirdParty(origin) | NotDeferrable(origin) => Some(origin),
-            Search(origin) | NoSearch(origin) | SearchNotListed(origin) => Some(origin),
+            Deferred(origin) | Search(origin) | NoSearch(origin) | SearchNotListed(origin) => Some(origin),
             NoCodeMode(origin) | Excluded(origin) | NoScripts(origin) | ScriptsFail(origin) => Some(origin),
             Lite(origin) | NotLite(origin) | ProviderLacks(origin) | ProviderHas(origin) => Some(origin),
             StandaloneOff(origin) | ReplacedByWebRun(origin) | WebMode(_, origin) => Some(origin),
@@ -199,6 +200,16 @@ impl Reason {
             _ => None,
         }
     }
+}
+
+/// What a value of `omit_tools_from` closes.
+fn places(omitted: &Origin) -> String {
+    let all = [(Surface::Direct, "the request"), (Surface::Deferred, "the search"), (Surface::CodeMode, "scripts")];
+    let is_closed =
+        |surface: Surface| omitted.value.as_array().is_some_and(|words| words.contains(&surface.word().into()));
+    let closed: Vec<&str> =
+        all.into_iter().filter(|&(surface, _)| is_closed(surface)).map(|(_, place)| place).collect();
+    closed.join(" and ").replacen(" and ", ", ", closed.len().saturating_sub(2))
 }
 
 impl fmt::Display for Reason {
@@ -251,19 +262,24 @@ impl fmt::Display for Reason {
             Compacted { size, budget, pass } => {
                 let (size, budget) = (grouped(*size as usize), grouped(*budget as usize));
                 let effects: Vec<_> = Pass::ALL.iter().filter(|ran| *ran <= pass).map(|ran| ran.effect()).collect();
-                return write!(f, "its schema takes {size} bytes of {budget}, so {}", effects.join("; "));
+                return write!(
+                    f,
+                    "its schema takes {size} bytes, over the budget of {budget}, so {}",
+                    effects.join("; ")
+                );
             }
             SchemaRejected(rejection) => return write!(f, "Codex rejects its schema: {rejection}"),
             Unmet(need, _) => return write!(f, "Codex has this tool only {need}"),
             NoCodeMode(_) => "Codex has this tool only in a code mode",
             Guardian => "a Guardian review gets only exec_command, write_stdin and view_image",
-            Collision(winner) => return write!(f, "name collision: {winner} registered the same name first"),
+            Collision(winner) => return write!(f, "name collision: an earlier tool, {winner}, has its name"),
             ReservedName => "its name is reserved for Codex's shell tool",
             TakenByCodeMode => "name collision: code mode takes the names exec and wait",
             TakenBySearch => "name collision: Codex's tool_search takes that name, and the namespace of that name",
             Granted(exposure) => return write!(f, "its exposure is {exposure}"),
             Forced(exposure) => return write!(f, "a what-if sets its exposure to {exposure}"),
-            Omitted(_) => "omit_tools_from keeps the server's tools out of the places that it lists",
+            Omitted(origin) => return write!(f, "omit_tools_from keeps it out of {}", places(origin)),
+            Deferred(_) => "Codex defers MCP tools for a model that supports tool search",
             DirectOnly(_) => "its namespace is in direct_only_tool_namespaces: never deferred, never in scripts",
             StrictThirdParty(_) => "every third-party tool is deferred and left to scripts",
             Search(_) => "the model supports tool search",

@@ -75,6 +75,11 @@ pub struct Capabilities {
 }
 
 impl Capabilities {
+    /// States one capability, by its name in a registry file.
+    pub fn only(name: &str, value: bool) -> Self {
+        serde_json::from_value(serde_json::json!({name: value})).unwrap_or_default()
+    }
+
     /// These, with `lower` for those that they leave open.
     pub fn over(self, lower: Self) -> Self {
         Self {

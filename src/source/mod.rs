@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod codex_home;
+pub mod config_edit;
 mod demo;
 mod document;
 pub mod file;

@@ -1,5 +1,6 @@
 //! The integration tests, as one binary to save link time.
 
+mod advice;
 mod cli;
 mod diff;
 mod history;

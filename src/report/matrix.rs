@@ -1,0 +1,47 @@
+//! Each server's reach across the models.
+
+use super::{Line, Page, Role, Table};
+use crate::advice::matrix::{Column, Matrix, Tally};
+use crate::advice::switches::UNKNOWN_MODEL;
+use crate::text::grouped;
+
+pub fn matrix(Matrix { sources, columns }: &Matrix) -> Page {
+    let mut page = Page::new();
+    if sources.is_empty() {
+        page.line("There are no tools apart from Codex's own.");
+        return page;
+    }
+    let labels: Vec<String> = columns.iter().map(label).collect();
+    let headers: Vec<&str> = [""].into_iter().chain(labels.iter().map(String::as_str)).collect();
+    let mut table = Table::new(&headers);
+    for (row, source) in sources.iter().enumerate() {
+        table.row(
+            [Line::of(Role::Name, source)].into_iter().chain(columns.iter().map(|column| cell(&column.cells[row]))),
+        );
+    }
+    page.table(table).gap();
+    for (column, label) in columns.iter().zip(&labels) {
+        let models: Vec<&str> = column.models.iter().map(|model| name(model)).collect();
+        let which = match models.len() {
+            1 => String::new(),
+            _ => format!("{}; ", models.join(", ")),
+        };
+        let current = if column.has_current_model { "; has the current model" } else { "" };
+        page.item(format!("{label}:"), Line::of(Role::Dim, format!("{which}{}{current}", column.mode.phrase())));
+    }
+    page
+}
+
+fn name(model: &str) -> &str {
+    if model == UNKNOWN_MODEL { "any other" } else { model }
+}
+
+fn label(Column { models, .. }: &Column) -> String {
+    let first = name(&models[0]);
+    if models.len() > 1 { format!("{first} +{}", models.len() - 1) } else { first.to_owned() }
+}
+
+fn cell(tally: &Tally) -> Line {
+    let parts = tally.iter().map(|(&reach, &count)| Line::of(reach.into(), format!("{} {reach}", grouped(count))));
+    parts.reduce(|all, part| all.dim(", ").then(part)).unwrap_or_else(|| Line::of(Role::Dim, "no tools"))
+}
