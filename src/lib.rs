@@ -15,6 +15,7 @@ mod search;
 mod setup;
 mod source;
 mod text;
+mod tui;
 mod verify;
 mod wire;
 mod workspace;
@@ -34,5 +35,5 @@ pub mod internals {
     }
 
     expose!(advice, cli, code_mode, codex, config, history, plan, registry, report, search, setup, source, text);
-    expose!(verify, wire, workspace);
+    expose!(tui, verify, wire, workspace);
 }

@@ -1,6 +1,8 @@
-//! Leaving on a signal: no child process stays behind.
+//! Leaving on a signal: the terminal is given back, and no child process stays behind.
 
 use std::io;
+
+use crate::tui::terminal;
 
 /// The handlers are in place when this returns.
 #[cfg(unix)]
@@ -9,7 +11,7 @@ pub fn clean_up_on_signals() -> io::Result<()> {
     for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()] {
         let mut signals = signal(kind)?;
         tokio::spawn(async move {
-            signals.recv().await;
+            while signals.recv().await.is_some() && kind == SignalKind::interrupt() && terminal::is_lent() {}
             leave(128 + kind.as_raw_value());
         });
     }
@@ -20,13 +22,14 @@ pub fn clean_up_on_signals() -> io::Result<()> {
 pub fn clean_up_on_signals() -> io::Result<()> {
     let mut signals = tokio::signal::windows::ctrl_c()?;
     tokio::spawn(async move {
-        signals.recv().await;
+        while signals.recv().await.is_some() && terminal::is_lent() {}
         leave(130);
     });
     Ok(())
 }
 
 fn leave(status: i32) {
+    let _output = terminal::restore();
     crate::source::live::kill_all();
     std::process::exit(status);
 }

@@ -5,6 +5,7 @@ mod console;
 mod diff;
 mod eval;
 mod exit;
+mod explore;
 mod filter;
 mod history;
 mod manual;
@@ -56,7 +57,7 @@ pub struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    sources: Sources,
+    explorer: explore::Args,
 }
 
 #[derive(Subcommand)]
@@ -123,7 +124,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
         let _entered = runtime.enter();
         exit::clean_up_on_signals()?;
         match cli.command {
-            None => plan::Args { sources: cli.sources }.run(),
+            None => cli.explorer.run(),
             Some(Command::Plan(args)) => args.run(),
             Some(Command::Why(args)) => args.run(),
             Some(Command::Check(args)) => args.run(),

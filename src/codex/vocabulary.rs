@@ -98,6 +98,17 @@ impl Exposure {
         matches!(self, Self::Direct | Self::Deferred | Self::CodeModeOnly)
     }
 
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Direct => "Listed in the request. In code mode, scripts can call them too.",
+            Self::DirectModelOnly => "Listed in the request, and kept out of scripts.",
+            Self::Deferred => "Not in the request. The model has to find them, with tool_search or in ALL_TOOLS.",
+            Self::DeferredModelOnly => "Not in the request, and kept out of scripts. Only tool_search finds them.",
+            Self::CodeModeOnly => "For scripts alone. A model in direct mode cannot learn of them.",
+            Self::Hidden => "Registered, so a call would be routed, but never shown to the model.",
+        }
+    }
+
     /// The name as Codex's source spells it.
     pub fn title(self) -> &'static str {
         match self {

@@ -56,6 +56,12 @@ pub fn search_call(call_id: &str, query: &str, limit: usize) -> Value {
     json!({"type": "tool_search_call", "call_id": call_id, "execution": "client", "arguments": {"query": query, "limit": limit}})
 }
 
+/// A call of `exec`, and the output that has what its script printed.
+pub fn script_and_output(call_id: &str, script: &str, printed: &str) -> [Value; 2] {
+    let call = json!({"type": "custom_tool_call", "call_id": call_id, "name": "exec", "input": script});
+    [call, output("custom_tool_call_output", call_id, printed)]
+}
+
 /// The call that a model would make to a tool, without arguments.
 pub fn call_to(call_id: &str, tool: &Tool) -> Value {
     let mut call = match tool.grammar() {

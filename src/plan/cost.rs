@@ -47,8 +47,12 @@ pub struct ServerCost {
 impl Plan {
     /// What the model reads about tools before it does anything.
     pub fn request_tokens(&self) -> usize {
-        let announcement = tokens(self.request.announcement.as_deref().unwrap_or_default());
-        announcement + self.request.entries.par_iter().map(|listed| self.entry_tokens(listed)).sum::<usize>()
+        let entries = self.request.entries.par_iter().map(|listed| self.entry_tokens(listed));
+        self.announcement_tokens() + entries.sum::<usize>()
+    }
+
+    pub fn announcement_tokens(&self) -> usize {
+        tokens(self.request.announcement.as_deref().unwrap_or_default())
     }
 
     pub fn entry_tokens(&self, listed: &Listed) -> usize {

@@ -88,9 +88,10 @@ impl Plan {
 
     /// Builds what looking for tools in this way needs, so that the first look is as quick as the others.
     pub fn prepare(&self, way: Way) {
-        match way {
-            Way::Search => _ = self.corpus.index(),
-            Way::Filter => _ = self.all_tools(),
+        self.position("");
+        self.corpus.index();
+        if way == Way::Filter {
+            self.all_tools();
         }
     }
 

@@ -282,7 +282,7 @@ impl fmt::Display for Reason {
             Deferred(_) => "Codex defers MCP tools for a model that supports tool search",
             DirectOnly(_) => "its namespace is in direct_only_tool_namespaces: never deferred, never in scripts",
             StrictThirdParty(_) => "every third-party tool is deferred and left to scripts",
-            Search(_) => "the model supports tool search",
+            Search(_) => "Codex defers tools for a model that supports tool search",
             NoSearch(_) => "model and provider do not offer tool search",
             NotDeferrable(_) => "code-mode-only defers only what scripts can call",
             Excluded(_) => "its namespace is in excluded_tool_namespaces, so scripts cannot call it",

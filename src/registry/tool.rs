@@ -192,7 +192,7 @@ impl Tool {
     pub fn namespace_text(&self) -> &str {
         match &self.kind {
             Kind::Mcp { server, .. } => head(server.instructions(), MOST_DESCRIPTION_BYTES),
-            Kind::Extra(extra) => &extra.namespace_description,
+            Kind::Extra(extra) if !self.name.is_plain() => &extra.namespace_description,
             Kind::Builtin { group: Some(group), .. } => &group.description,
             _ => "",
         }

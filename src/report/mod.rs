@@ -1,6 +1,7 @@
 //! What the engine found, as pages for people. Both faces show these, and none holds a rule of Codex's.
 
 pub mod check;
+pub mod cost;
 pub mod diff;
 pub mod eval;
 pub mod explain;
@@ -13,8 +14,10 @@ pub mod remedies;
 pub mod replay;
 pub mod schema;
 pub mod search;
+pub mod setup;
 pub mod suggest;
 pub mod theme;
+pub mod tool;
 pub mod tuning;
 pub mod verify;
 pub mod why;

@@ -124,11 +124,14 @@ pub fn obstacle(tool: &Tool) -> Option<String> {
     tool.trail().find(|step| step.blocks()).map(|step| step.reason.to_string())
 }
 
-/// A source's line may hold pages of instructions, so only the lines that name a source are shown, shortened.
 fn first_lines<'a>(page: &'a mut Page, text: &str) -> &'a mut Page {
+    list_lines(text).fold(page, |page, line| page.line(Line::from(line).clipped(110)))
+}
+
+/// A source's line may go on for pages of instructions. These are the lines that start an item, if there are any.
+pub fn list_lines(text: &str) -> impl Iterator<Item = &str> {
     let is_list = text.lines().any(|line| line.starts_with("- "));
-    let lines = text.lines().filter(|line| !is_list || line.starts_with("- "));
-    lines.fold(page, |page, line| page.line(Line::from(line).clipped(110)))
+    text.lines().filter(move |line| !is_list || line.starts_with("- "))
 }
 
 fn registry(plan: &Plan) -> Table {

@@ -115,7 +115,7 @@ impl Namespace {
     /// The description on the wire, given what the namespace's owner wrote.
     pub fn describe(name: &str, given: &str) -> String {
         match (name, given.trim()) {
-            (super::FUNCTIONS, _) => String::new(),
+            (super::FUNCTIONS, "") => String::new(),
             (_, "") => format!("Tools in the {name} namespace."),
             _ => given.to_owned(),
         }

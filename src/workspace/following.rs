@@ -6,15 +6,15 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::{Message, Scene, Workspace};
-use crate::plan::Way;
 use crate::setup::{Launch, Problem};
 use crate::source::rollout::Snapshot;
 use crate::source::{Inputs, Watcher};
 
 /// One save is several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
-const QUIET: Duration = Duration::from_millis(20);
+pub const QUIET: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
+#[derive(Clone)]
 pub enum Command {
     Reload,
     /// One live server, or all.
@@ -168,7 +168,7 @@ impl Follower {
         if work.plan || before != (recorded.session.clone(), recorded.problem.clone()) {
             let mut scene = self.workspace.scene();
             scene.notices.extend(self.blind_spot.clone());
-            scene.plan.prepare(Way::Search);
+            scene.plan.prepare(scene.plan.way());
             report(Update::Scene(scene, work.cause.map(|cause| (cause, started.elapsed()))));
         } else if let Some(snapshot) = recorded.snapshot.clone().filter(|_| has_read) {
             report(Update::History(snapshot));

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-pub use following::{Command, Handle, Update, spawn};
+pub use following::{Command, Handle, QUIET, Update, spawn};
 
 use crate::codex::Release;
 use crate::config::Config;

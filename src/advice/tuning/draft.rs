@@ -12,7 +12,7 @@ use super::{Change, Edits, Field, Owner, Target};
 use crate::advice::explain::{Explanation, explain_in};
 use crate::plan::Plan;
 use crate::registry::{Kind, Reason, ServerPlan, Tool, mcp_tools, namespace};
-use crate::search::index::Index;
+use crate::search::index::{Index, Standing};
 use crate::search::{Results, search_text};
 use crate::setup::Entry;
 
@@ -111,6 +111,11 @@ impl Draft {
     /// As [`crate::search::Corpus::search`], with the edits.
     pub fn search(&self, query: &str, limit: usize, near: usize) -> Results {
         self.plan.corpus.search_in(&self.index, query, limit, near)
+    }
+
+    /// As [`crate::search::Corpus::standing`], with the edits.
+    pub fn standing(&self, query: &str, tool: usize) -> Option<Standing> {
+        self.index.standing(query, self.plan.corpus.doc_of(tool)?)
     }
 
     /// As [`crate::advice::explain::explain`], with the edits.

@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{Block, Line, Page, Role};
 
 const COLUMN_GAP: usize = 2;
+const RULE: &str = " │ ";
 /// A table whose last column would get less room than this is shown as one paragraph for each row.
 const NARROWEST_COLUMN: usize = 16;
 
@@ -38,6 +39,7 @@ impl Page {
                     wrap(line, code_width - indent, own_indent + 2)
                 }
                 Block::Table(table) => table.layout(width - indent),
+                Block::Columns(pages, narrowest) => columns(pages, *narrowest, width - indent, code_width - indent),
             };
             rows.extend(inner.into_iter().map(|row| shifted(row, indent)));
         }
@@ -93,6 +95,18 @@ impl Table {
         }
         wrap(&line, width, 2)
     }
+}
+
+/// Printed code has to stay whole, so it never stands in a column.
+fn columns([left, right]: &[Page; 2], narrowest: usize, width: usize, code_width: usize) -> Vec<Line> {
+    let half = width.saturating_sub(RULE.width()) / 2;
+    if half < narrowest || code_width > width {
+        return [left.rows(width, code_width), vec![Line::new()], right.rows(width, code_width)].concat();
+    }
+    let (left, right) = (left.layout(half), right.layout(half));
+    let cell = |rows: &[Line], at: usize| rows.get(at).cloned().unwrap_or_default();
+    let row = |at| cell(&left, at).padded(half).with(Role::Border, RULE).then(cell(&right, at));
+    (0..left.len().max(right.len())).map(row).collect()
 }
 
 fn shifted(row: Line, indent: usize) -> Line {

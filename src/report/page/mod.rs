@@ -28,6 +28,8 @@ enum Block {
     /// Keeps its spaces. On a screen it wraps anywhere; printed, it stays whole, to be copied.
     Code(Line),
     Table(Table),
+    /// Side by side if each gets this many columns, or else one after the other.
+    Columns([Page; 2], usize),
 }
 
 impl Page {
@@ -82,6 +84,10 @@ impl Page {
 
     pub fn table(&mut self, table: Table) -> &mut Self {
         self.push(Block::Table(table))
+    }
+
+    pub fn columns(&mut self, pages: [Self; 2], narrowest: usize) -> &mut Self {
+        self.push(Block::Columns(pages, narrowest))
     }
 
     /// Whatever `write` adds stands two columns further in.

@@ -1,0 +1,51 @@
+//! `toolscope` without a command.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Outcome, Sources, plan, sources};
+use crate::source::{Source, file, own_setup};
+use crate::tui::{self, Options, Places};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    sources: Sources,
+    /// Restart the live servers when something under this path changes
+    #[arg(long, value_name = "PATH", help_heading = "Explorer")]
+    watch: Vec<PathBuf>,
+    /// The query file that holds the pinned queries
+    #[arg(long, value_name = "FILE", help_heading = "Explorer")]
+    queries: Option<PathBuf>,
+    /// dark, light, high-contrast, terminal, mono, the name of one of your own, or a .toml file
+    #[arg(long, value_name = "NAME", help_heading = "Explorer")]
+    theme: Option<String>,
+    /// Draw with ASCII characters only
+    #[arg(long, help_heading = "Explorer")]
+    ascii: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        if self.sources.flags.json || !io::stdout().is_terminal() {
+            return plan::Args { sources: self.sources }.run();
+        }
+        for path in &self.watch {
+            path.metadata().map_err(|error| file::unreadable(&path.display().to_string(), &error))?;
+        }
+        let mut inputs = self.sources.named()?;
+        inputs.restart_on = self.watch;
+        let has_nothing = inputs.sources.is_empty() && !own_setup::exists(&inputs);
+        if inputs.sources.is_empty() {
+            inputs.sources.push(if has_nothing { Source::Demo } else { Source::Codex });
+        }
+        let greeting = has_nothing.then(|| "No Codex setup was found, so this is the sample.".to_owned());
+        let places = Places { theme: self.theme, ascii: self.ascii, ..Places::usual() };
+        let failures = tui::run(inputs, Options { places, pins_file: self.queries, greeting })?;
+        sources::fail_on(failures.iter().map(ToString::to_string))?;
+        Ok(Outcome::Fine)
+    }
+}

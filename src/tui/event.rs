@@ -1,0 +1,64 @@
+//! Everything that can happen to the explorer, and everything that it can ask for.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::overlays::Dialog;
+use super::preferences::Preferences;
+use crate::advice::queries::Query;
+use crate::advice::tuning::Edits;
+use crate::plan::Plan;
+use crate::report::Role;
+use crate::setup::Problem;
+use crate::source::{queries, save};
+use crate::verify::{self, Stage, Verdict};
+use crate::workspace::{Command, Update};
+
+pub enum Event {
+    Terminal(crossterm::event::Event),
+    Workspace(Box<Update>),
+    /// A job has left a value in its mailbox.
+    Derived,
+    Preferences(Box<Preferences>),
+    /// A tool's id, and its texts as `$EDITOR` left them.
+    Edited(Arc<str>, String),
+    /// The edits that were to be saved, and what came of that.
+    Saved(Edits, save::Saved),
+    Exported(Edits, PathBuf),
+    PinsRead(queries::Reading),
+    PinsSaved(Vec<Query>, PathBuf),
+    /// Items for the history, and what to say of them.
+    Played(Vec<serde_json::Value>, String),
+    Verifying(Stage),
+    Verified(Result<Arc<Verdict>, String>),
+    /// For the status line.
+    Said(Role, String),
+    Asked(Dialog),
+}
+
+pub enum Effect {
+    /// Work for another thread.
+    Job(Box<dyn FnOnce() -> Option<Event> + Send>),
+    Workspace(Command),
+    Copy(String),
+    /// Gives a tool's texts to `$EDITOR`.
+    Edit(Arc<str>, String),
+    /// Ends any run that is under way.
+    Verify(Arc<Plan>, verify::Options),
+    Suspend,
+    /// With the sources that could not be read, if that is why.
+    Quit(Vec<Problem>),
+}
+
+pub type Effects = Vec<Effect>;
+
+impl Effect {
+    pub fn job(work: impl FnOnce() -> Option<Event> + Send + 'static) -> Self {
+        Self::Job(Box::new(work))
+    }
+
+    /// A job that reads or writes a file. If it fails, a dialog says why.
+    pub fn file_job(work: impl FnOnce() -> Result<Event, Problem> + Send + 'static) -> Self {
+        Self::job(|| Some(work().unwrap_or_else(|problem| Event::Asked(Dialog::failure(problem)))))
+    }
+}

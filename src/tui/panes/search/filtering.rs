@@ -1,0 +1,136 @@
+//! The rows of a script's filter: its matches in the order printed, and which of them survive the cut.
+//!
+//! A pattern may be slow on a large registry, so each runs as a job, and the last answer stays until the next is there.
+
+use std::sync::Arc;
+
+use super::Results;
+use crate::advice::tuning::Draft;
+use crate::code_mode::{Filtered, Pattern};
+use crate::plan::{Plan, cost};
+use crate::report::{self, Line, Page, Role, Syntax};
+use crate::tui::derived::{Derived, Memo, Same, same};
+use crate::tui::event::Effects;
+use crate::tui::world::World;
+
+#[derive(Default)]
+pub struct Filtering {
+    answer: Derived<(Same<Draft>, String), Result<Arc<Answer>, String>>,
+    /// The answer to the last pattern that could run, while the box has one at all.
+    good: Option<Arc<Answer>>,
+    /// What stands in place of the matches.
+    page: Memo<PageKey, Option<Vec<Line>>>,
+    tokens: Derived<Same<Answer>, usize>,
+}
+
+/// The answer, whether to show it as on the wire, and the width.
+type PageKey = (Option<Same<Answer>>, bool, usize);
+
+struct Answer {
+    /// With the edits.
+    plan: Arc<Plan>,
+    pattern: String,
+    filtered: Filtered,
+    summary: String,
+}
+
+impl Results for Filtering {
+    fn refresh(&mut self, world: &World, is_wire: bool, width: usize, effects: &mut Effects) -> bool {
+        if world.query.is_empty() {
+            self.answer.clear();
+            self.good = None;
+        } else {
+            self.answer.refresh(
+                (same(&world.tuning.draft), world.query.clone()),
+                effects,
+                |(draft, source), wanted| {
+                    let pattern = match Pattern::new(&source) {
+                        Ok(pattern) => pattern,
+                        Err(error) => return Some(Err(error.to_string())),
+                    };
+                    let edited = || Plan::new(draft.edits().apply(&draft.plan().setup)).into();
+                    let plan = if draft.edits().is_empty() { draft.plan().clone() } else { edited() };
+                    let filtered = plan.all_tools().filter(&pattern, plan.output_limits(), wanted)?;
+                    Some(Ok(
+                        Answer { plan, pattern: source, summary: report::filter::tally(&filtered), filtered }.into()
+                    ))
+                },
+            );
+        }
+        if let Some(Ok(answer)) = self.answer.latest().map(|answer| &**answer) {
+            self.tokens.refresh(same(answer), effects, |answer, _| Some(cost::tokens(&answer.filtered.output)));
+            self.good = Some(answer.clone());
+        }
+        let key = (self.good.as_ref().map(same), is_wire, width);
+        self.page.refresh(key, |(answer, ..)| page(answer.as_deref(), is_wire).map(|page| page.layout(width)))
+    }
+
+    fn len(&self) -> usize {
+        self.page.as_ref().map(Vec::len).or(self.good.as_ref().map(|answer| answer.filtered.matches.len())).unwrap_or(0)
+    }
+
+    fn row(&self, at: usize, width: usize) -> Line {
+        let (None, Some(answer)) = (&*self.page, &self.good) else {
+            return self.page.iter().flatten().nth(at).cloned().unwrap_or_default();
+        };
+        let found = &answer.filtered.matches[at];
+        let tool = &answer.plan.tools[found.tool];
+        let (sign, role) = if found.shown {
+            (Line::of(Role::Good, "✓ "), Role::Name)
+        } else {
+            (Line::of(Role::Error, "✗ cut "), Role::Dim)
+        };
+        let name = if width >= 64 { tool.name.nested() } else { tool.id.to_string() };
+        let place = Line::of(Role::Dim, report::filter::place(&answer.plan, found));
+        sign.with(role, name).about(&tool.id).beside(place, width, 18)
+    }
+
+    fn tool(&self, at: usize) -> Option<&Arc<str>> {
+        let answer = self.good.as_ref().filter(|_| self.page.is_none())?;
+        Some(&answer.plan.tools[answer.filtered.matches.get(at)?.tool].id)
+    }
+
+    fn summary(&self) -> Line {
+        match (self.answer.latest().map(|answer| &**answer), &self.good) {
+            (Some(Err(hint)), _) => Line::of(Role::Dim, hint),
+            (_, Some(answer)) => {
+                Line::of(if answer.filtered.is_cut { Role::Warning } else { Role::Dim }, &answer.summary)
+            }
+            (_, None) => Line::new(),
+        }
+    }
+
+    fn remarks(&self, _: &World, width: usize) -> Vec<Line> {
+        let remark = Line::of(Role::Dim, "Typical only: the model writes the script");
+        self.good.iter().map(|_| remark.clone().clipped(width)).collect()
+    }
+
+    fn tokens(&self) -> Option<usize> {
+        self.good.as_ref().and(self.tokens.latest()).map(|tokens| **tokens)
+    }
+
+    fn output(&self) -> Option<String> {
+        self.good.as_ref().map(|answer| answer.filtered.output.clone())
+    }
+}
+
+fn page(answer: Option<&Answer>, is_wire: bool) -> Option<Page> {
+    let mut page = Page::new();
+    match answer {
+        None => {
+            page.line("This model finds tools by printing a filter, and long output loses its middle:").gap();
+            page.code(Syntax::TypeScript, &report::filter::script("PATTERN"))
+                .gap()
+                .line(Line::of(Role::Dim, report::filter::TYPICAL))
+        }
+        Some(answer) if is_wire => page.code(Syntax::Plain, &answer.filtered.output),
+        Some(answer) if answer.filtered.matches.is_empty() => {
+            let words: Vec<_> = answer.pattern.split_whitespace().collect();
+            let advice =
+                (words.len() > 1).then(|| format!(" A pattern is a regular expression: try {}", words.join("|")));
+            page.line(format!("No entry matches.{}", advice.unwrap_or_default()))
+        }
+        Some(_) => return None,
+    };
+    Some(page)
+}

@@ -1,0 +1,75 @@
+//! Editing the selected tool, and pinning queries to it.
+
+use std::sync::Arc;
+
+use super::Step;
+use crate::advice::tuning::Field;
+use crate::report::Role;
+use crate::text::counted;
+use crate::tui::event::Effect;
+use crate::tui::overlays::{Dialog, Offer, Overlay};
+use crate::tui::panes::PaneId;
+use crate::tui::world::Subject;
+
+impl Step<'_> {
+    pub(super) fn edit(&mut self) {
+        let Some((_, field)) = self.tool_to_edit() else { return };
+        self.state.panes.editor.open(field);
+        self.focus(PaneId::Editor);
+    }
+
+    pub(super) fn edit_outside(&mut self) {
+        let Some((id, _)) = self.tool_to_edit() else { return };
+        let form = self.state.world.tuning.draft.form(&id);
+        self.effects.push(Effect::Edit(id, form));
+    }
+
+    pub(super) fn take_form(&mut self, id: &str, form: &str) {
+        match self.world().tuning.edit(|draft| draft.fill(id, form)) {
+            Ok(fields) => self.world().say(Role::Good, format!("{} of {id} changed", counted(fields.len(), "text"))),
+            // The text is shown so that it can be copied, and no work is lost.
+            Err(why) => {
+                let mut page = crate::report::Page::new();
+                page.text(Role::Error, &why).gap().text(Role::Text, form);
+                self.open(Overlay::Dialog(Dialog::new("The edit was not taken", page)));
+            }
+        }
+    }
+
+    pub(super) fn undo(&mut self) {
+        match self.world().tuning.edit(|draft| draft.undo()) {
+            Some(target) => self.world().say(Role::Dim, format!("Undid a change to {target}")),
+            None => self.decline("There is nothing to undo."),
+        }
+    }
+
+    pub(super) fn pin(&mut self) {
+        let world = &mut self.state.world;
+        let Some(pin) = world.selected().and_then(|tool| world.query_for(&tool.id)) else {
+            return self.decline("Type a query, and select the tool that it should find.");
+        };
+        let what = format!("\"{}\" for {}", pin.text, pin.expect[0]);
+        let verb = if world.tuning.toggle_pin(pin) { "Pinned" } else { "Unpinned" };
+        world.say(Role::Good, format!("{verb} {what}"));
+    }
+
+    pub(super) fn suggest(&mut self) {
+        let Some((id, _)) = self.tool_to_edit() else { return };
+        let queries = Arc::new(self.state.world.queries_for(&id).collect());
+        self.offer(Offer::Words(id, crate::tui::derived::Same(queries)));
+    }
+
+    /// The selected tool and the field in which words count, or else a message.
+    fn tool_to_edit(&mut self) -> Option<(Arc<str>, Field)> {
+        let world = &mut self.state.world;
+        let found = world.editable().map(|tool| (tool.id.clone(), Field::for_words(tool)));
+        match (&found, world.selected()) {
+            (Some(_), _) => (world.selection.subject, world.selection.is_held) = (Subject::Tool, true),
+            (None, Some(tool)) => {
+                world.say(Role::Warning, format!("{} is Codex's own, so it cannot be edited.", tool.id))
+            }
+            (None, None) => world.say(Role::Warning, "Select the tool to edit first."),
+        }
+        found
+    }
+}

@@ -1,0 +1,11 @@
+//! The parts that panes and overlays are made of. None knows of tools.
+
+mod field;
+mod list;
+mod pager;
+mod sheet;
+
+pub use field::TextField;
+pub use list::{List, Motion};
+pub use pager::Pager;
+pub use sheet::{Sheet, Size};
