@@ -1,12 +1,17 @@
 //! The integration tests, as one binary to save link time.
 
 mod advice;
+mod cases;
 mod cli;
+mod config;
 mod diff;
+mod explorer;
 mod history;
 mod index;
 mod live;
+mod mechanisms;
 mod snapshot;
+mod sources;
 mod support;
 mod tuning;
 #[cfg(unix)]

@@ -1,0 +1,77 @@
+//! Editing a tool, pinning queries, and saving both.
+
+use toolscope::internals::source::Source;
+use toolscope::internals::tui::{Event, Options};
+
+use super::{Explorer, KILN, WIDE, list};
+use crate::support::Sandbox;
+
+/// With `kiln/cool` selected, and a query that it does not match.
+fn opened() -> (Sandbox, Explorer) {
+    let sandbox = Sandbox::new();
+    sandbox.write("kiln.json", list(&KILN));
+    let options = Options { pins_file: Some(sandbox.path("pins.jsonl")), ..Options::default() };
+    let mut explorer = Explorer::open(vec![Source::Path(sandbox.path("kiln.json"))], options, (200, 40));
+    explorer.keys("fcool<enter><esc>/quench heat<esc>").shows("no match: kiln/cool");
+    (sandbox, explorer)
+}
+
+#[test]
+fn the_ranking_follows_each_keystroke_and_undo_takes_it_back() {
+    let (_sandbox, mut explorer) = opened();
+    explorer.keys("e Quenc").shows("no match: kiln/cool").keys("h").shows("2 of 11").shows("▲ none → ");
+    explorer.keys("<esc>d").shows("{+ Quench+}").keys("<esc>uu").shows("no match: kiln/cool").lacks("unsaved");
+}
+
+#[test]
+fn a_save_changes_only_that_value() {
+    let (sandbox, mut explorer) = opened();
+    explorer.keys("e Quench.").shows("unsaved: 1 edit").keys("<ctrl-s>").lacks("unsaved");
+    assert_eq!(sandbox.read("kiln.json"), list(&KILN).replace("rest.", "rest. Quench."));
+    explorer.keys("<esc>").wait_for("index rebuilt").shows("2 of 11").lacks("✎");
+}
+
+#[test]
+fn a_renamed_tool_stays_selected_once_it_is_saved() {
+    let (_sandbox, mut explorer) = opened();
+    explorer.keys("e<tab><tab>_down<ctrl-s><esc>w").wait_for("kiln/cool_down is searchable");
+}
+
+#[test]
+fn a_save_is_refused_if_the_file_has_changed() {
+    let (sandbox, mut explorer) = opened();
+    explorer.keys("e Quench.<esc>");
+    let changed = list(&[("fire", "Someone else's words."), KILN[1]]);
+    sandbox.write("kiln.json", &changed);
+    explorer.wait_for("kiln.json changed").keys("<ctrl-s>").shows("Not saved");
+    assert_eq!(sandbox.read("kiln.json"), changed);
+    explorer.keys("a");
+    assert_eq!(sandbox.read("kiln.json"), changed.replace("rest.", "rest. Quench."));
+}
+
+#[test]
+fn quitting_with_unsaved_work_asks_first() {
+    let (sandbox, mut explorer) = opened();
+    assert!(!explorer.keys("pe!<esc>q").shows("1 edit and pins").keys("<esc>").has_quit);
+    assert!(explorer.keys("<ctrl-c>s").has_quit);
+    assert_eq!(sandbox.read("pins.jsonl"), "{\"query\": \"quench heat\", \"expect\": [\"kiln/cool\"]}\n");
+    assert!(sandbox.read("kiln.json").contains("rest.!"));
+}
+
+#[test]
+fn stored_pins_come_back_and_suggest_words() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kiln.json", list(&KILN)).write("pins.csv", "query,expect\nquench the kiln,cool\n");
+    let options = Options { pins_file: Some(sandbox.path("pins.csv")), ..Options::default() };
+    let mut explorer = Explorer::open(vec![Source::Path(sandbox.path("kiln.json"))], options, WIDE);
+    explorer.keys("fcool<enter>a").shows("quench").keys("<enter><esc>P").shows("▲ 2 → 1").shows("▼ 1 → 2");
+}
+
+#[test]
+fn edits_without_a_file_are_exported() {
+    let (sandbox, mut explorer) = (Sandbox::new(), Explorer::demo(WIDE));
+    let form = "=== name\nrollback\n=== title\n=== description\nUndo a release.\n=== instructions\nDeploys.\n";
+    explorer.send(Event::Edited("deploy/rollback".into(), form.into())).keys("<ctrl-s>").shows("Export the edits");
+    assert!(explorer.keys(&format!("<ctrl-u>{}<enter>q", sandbox.path("edits.json").display())).has_quit);
+    assert!(sandbox.read("edits.json").contains("Undo a release."));
+}
