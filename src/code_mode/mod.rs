@@ -12,3 +12,4 @@ pub use cut::{BYTES_PER_TOKEN, OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squee
 pub use declaration::Declarer;
 pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};
+pub use typescript::render as render_type;

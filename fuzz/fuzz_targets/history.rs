@@ -1,0 +1,23 @@
+//! A history: rebuilt, shown and repaired. A second repair finds nothing to do.
+#![no_main]
+
+use toolscope::internals::history::{Strictness, View};
+use toolscope::internals::report::history::{details, report};
+use toolscope::internals::source::rollout::Reader;
+use toolscope_fuzz::{assert_printable, release_for, scratch};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let read = |copy: &[u8]| Reader::from_bytes("history", copy.into(), release_for(bytes))?.finish();
+    let Ok(snapshot) = read(bytes) else { return };
+    snapshot.sent_items().for_each(|item| drop(item.unwrap()));
+    snapshot.extra_tools().unwrap();
+    report(&snapshot, View::Written, None, 40).for_each(|page| assert_printable(&page));
+    if let Some(last) = snapshot.history.len(View::Written).checked_sub(1) {
+        assert_printable(&details(&snapshot, View::Written, last, None));
+    }
+    let copy = scratch("copy.jsonl");
+    if !snapshot.repair(&copy, Strictness::Strict).unwrap().changes.is_empty() {
+        let mended = read(&std::fs::read(&copy).unwrap()).unwrap();
+        assert_eq!(mended.repair(&copy, Strictness::Strict).unwrap().changes, []);
+    }
+});
