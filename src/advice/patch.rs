@@ -5,9 +5,9 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::config::{Config, ServerConfig};
+use crate::config::{Config, ServerConfig, may_set};
 use crate::plan::WhatIf;
-use crate::setup::Table;
+use crate::setup::{LayerKind, Table};
 use crate::text::is_invisible;
 
 /// Never holds a secret.
@@ -15,6 +15,8 @@ use crate::text::is_invisible;
 pub struct Patch {
     values: serde_json::Map<String, Value>,
     pub twin: Option<Twin>,
+    /// Codex would not read one of its keys from `-c`.
+    needs_file: bool,
 }
 
 /// A second entry that starts the same server. How it is started may be a secret, so it is named and not copied.
@@ -39,7 +41,8 @@ impl Patch {
             }
         }
         table.set(&path, value.into());
-        Self { values: table.values, twin: None }
+        let needs_file = path.first().is_some_and(|key| !may_set(LayerKind::CommandLine, key, config.behaviour));
+        Self { values: table.values, twin: None, needs_file }
     }
 
     pub fn feature(config: &Config, name: &str, on: bool) -> Self {
@@ -61,7 +64,11 @@ impl Patch {
     pub fn and(self, later: &Self) -> Self {
         let mut table = Table::from(self.values);
         later.settings().into_iter().for_each(|(path, value)| table.set(&path, value.clone()));
-        Self { values: table.values, twin: later.twin.clone().or(self.twin) }
+        Self {
+            values: table.values,
+            twin: later.twin.clone().or(self.twin),
+            needs_file: self.needs_file || later.needs_file,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -75,18 +82,25 @@ impl Patch {
 
     /// Whether an administrator's layer would override it.
     pub fn is_overruled(&self, config: &Config) -> bool {
-        use crate::setup::LayerKind::{Managed, Requirements};
-        let is_pinned = |path: &[&str]| config.settings.set_by(path).any(|kind| matches!(kind, Managed | Requirements));
-        self.settings().iter().any(|(path, _)| is_pinned(path))
+        !self.keys_set_by(config, &[LayerKind::Managed, LayerKind::Requirements]).is_empty()
+    }
+
+    /// Those of its keys that a layer of one of these kinds sets too.
+    pub fn keys_set_by(&self, config: &Config, kinds: &[LayerKind]) -> Vec<String> {
+        let paths = self.settings().into_iter().map(|(path, _)| path);
+        paths
+            .filter(|path| config.settings.set_by(path).any(|kind| kinds.contains(&kind)))
+            .map(|path| dotted(&path))
+            .collect()
     }
 
     pub fn what_if(&self) -> WhatIf {
         WhatIf::default().with(&self.assignments())
     }
 
-    /// `KEY=VALUE` as Codex's `-c` takes it. A patch with a twin has none, since it needs more than it can show.
+    /// `KEY=VALUE` as Codex's `-c` takes it. A patch that works only in a file has none.
     pub fn words(&self) -> Vec<String> {
-        if self.twin.is_some() { Vec::new() } else { self.assignments() }
+        if self.twin.is_some() || self.needs_file { Vec::new() } else { self.assignments() }
     }
 
     /// The words as flags for a POSIX shell.
@@ -101,7 +115,7 @@ impl Patch {
     pub fn toml(&self) -> String {
         let mut tables = IndexMap::<Vec<&str>, String>::from([(Vec::new(), String::new())]);
         if let Some(Twin { name, of }) = &self.twin {
-            let note = format!("# Copy the keys that start the server from [{}].\n", dotted(&["mcp_servers", of]));
+            let note = format!("# Copy the other keys of [{}] here.\n", dotted(&["mcp_servers", of]));
             tables.insert(vec!["mcp_servers", name], note);
         }
         for (mut path, value) in self.settings() {

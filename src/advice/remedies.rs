@@ -40,7 +40,7 @@ pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<Remedy> {
     servers.sort_by_key(|(_, tools)| Reverse(tools.len()));
     servers.truncate(MOST_SERVERS);
 
-    let example = servers.iter().find(|(server, tools)| tools.len() > EXAMPLE_PINS && server.config.plugin.is_none());
+    let example = servers.iter().find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_pinned(tools[0]));
     let mut pinned: Vec<&Tool> = pins.iter().map(|&at| &plan.tools[at]).collect();
     pinned.extend(example.filter(|_| pins.is_empty()).into_iter().flat_map(|(_, tools)| &tools[..EXAMPLE_PINS]));
     pinned.sort_by_key(|tool| &tool.id);
@@ -48,6 +48,11 @@ pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<Remedy> {
     remedies.extend(pinned.chunk_by(|a, b| a.source() == b.source()).filter_map(|tools| trials.pin(tools)));
     remedies.extend(servers.chunks(1).flat_map(|server| trials.show(server)));
     remedies
+}
+
+/// A plugin's server has no entry in a config to copy.
+pub fn can_be_pinned(tool: &Tool) -> bool {
+    tool.server().is_some_and(|server| server.config.plugin.is_none())
 }
 
 /// Pins one tool that the model has to look for, if showing its whole server would bring many others along.
@@ -124,13 +129,17 @@ impl<'a> Trials<'a> {
 
     /// The tools are of one server.
     fn pin(&self, tools: &[&Tool]) -> Option<Remedy> {
-        let (plan, server) = (self.plan, tools[0].server().filter(|server| server.config.plugin.is_none())?);
+        let (plan, server) = (self.plan, tools[0].server().filter(|_| can_be_pinned(tools[0]))?);
         let mut names =
             (1..).map(|n| format!("{}_hot{}", server.name(), if n > 1 { n.to_string() } else { "".into() }));
         let twin = Twin { name: names.find(|name| plan.server(name).is_none())?, of: server.name().to_owned() };
         let pinned: Vec<&str> = tools.iter().map(|tool| tool.short_name()).collect();
         let set = |key, value: &[&str]| Patch::set(&plan.config, &["mcp_servers", &twin.name, key], value);
         let mut patch = set("enabled_tools", &pinned).and(&set("omit_tools_from", &["deferred"]));
+        if let Some(budget) = &server.config.schema_budget {
+            let path = ["mcp_servers", &twin.name, "tool_input_schema_max_bytes"];
+            patch = patch.and(&Patch::set(&plan.config, &path, budget.value.get()));
+        }
         let what_if = WhatIf { lists: [(twin.name.clone(), server.listing()?.clone())].into(), ..patch.what_if() };
         patch.twin = Some(twin);
         let remedy =

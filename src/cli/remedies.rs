@@ -1,13 +1,14 @@
 //! `toolscope remedies`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::why::tool_named;
 use super::{Outcome, Sources};
-use crate::advice::remedies::{Remedy, remedies};
+use crate::advice::remedies::{Remedy, can_be_pinned, remedies};
 use crate::codex::Reach;
 use crate::report;
+use crate::text::printable;
 
 /// Price the ways to put whole servers, or a few tools, in front of the model
 #[derive(clap::Args)]
@@ -41,10 +42,13 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
         let pins = self.pin.iter().map(|name| tool_named(&plan, name)).collect::<Result<Vec<_>>>()?;
+        if let Some(tool) = pins.iter().map(|&at| &plan.tools[at]).find(|tool| !can_be_pinned(tool)) {
+            bail!("--pin: {} is not a tool of a server that a config can name twice", printable(&tool.id));
+        }
         let remedies = remedies(&plan, &pins);
         let page = || {
             let mut page = report::plan::preface(&plan);
-            page.gap().append(report::remedies::remedies(&remedies));
+            page.gap().append(report::remedies::remedies(&plan, &remedies));
             page
         };
         self.sources.flags.print(|| Output { remedies: remedies.iter().map(Row::from).collect() }, page)?;

@@ -40,6 +40,8 @@ pub struct Behaviour {
     pub reads_schema_budget: bool,
     /// Refuses to start if `-c` names a key that it does not know.
     pub refuses_unknown_overrides: bool,
+    /// Reads `[plugins]` from a project's config and from `-c`, and not only from the user's own files.
+    pub layers_plugin_settings: bool,
     /// Knows `mcp_optional_startup_grace_ms`.
     pub reads_startup_grace: bool,
     /// Knows `capabilities.external_web_access` on a provider.

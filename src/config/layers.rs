@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Origin, Settings};
+use crate::codex::Behaviour;
 use crate::setup::{Content, Layer, LayerKind, Problem, Setup, Table};
 
-pub const NOT_FOR_PROJECTS: [&str; 8] = [
+const NOT_FOR_PROJECTS: [&str; 8] = [
     "model_providers",
     "notify",
     "model_provider",
@@ -68,7 +69,7 @@ impl LayerUse {
 
 /// Every layer of the setup, lowest first, and the merge of those that count.
 pub fn merge(setup: &Setup) -> (Vec<LayerUse>, Settings) {
-    let mut uses: Vec<_> = setup.layers.iter().map(unjudged).collect();
+    let mut uses: Vec<_> = setup.layers.iter().map(|layer| unjudged(layer, setup)).collect();
     uses.sort_by_key(|used| used.layer.kind);
     let is_project = |used: &LayerUse| used.layer.kind == LayerKind::Project;
     if uses.iter().any(is_project) {
@@ -81,13 +82,24 @@ pub fn merge(setup: &Setup) -> (Vec<LayerUse>, Settings) {
     (uses, settings)
 }
 
-fn unjudged(layer: &Arc<Layer>) -> LayerUse {
+/// Whether Codex reads this top-level key from a layer of this kind.
+pub fn may_set(kind: LayerKind, key: &str, behaviour: &Behaviour) -> bool {
+    match (kind, key) {
+        (LayerKind::Project | LayerKind::CommandLine, "plugins") => behaviour.layers_plugin_settings,
+        (LayerKind::Project, _) => !NOT_FOR_PROJECTS.contains(&key),
+        _ => true,
+    }
+}
+
+fn unjudged(layer: &Arc<Layer>, setup: &Setup) -> LayerUse {
     let status = match &layer.content {
         Content::Missing => LayerStatus::Missing,
         Content::Broken(problem) => LayerStatus::Broken(problem.clone()),
         Content::Read(_) => LayerStatus::Read,
     };
-    LayerUse { layer: layer.clone(), status, ignored_keys: Vec::new() }
+    let keys = layer.table().into_iter().flat_map(|table| table.values.keys());
+    let ignored_keys = keys.filter(|key| !may_set(layer.kind, key, &setup.release.behaviour)).cloned().collect();
+    LayerUse { layer: layer.clone(), status, ignored_keys }
 }
 
 fn judge_project(used: &mut LayerUse, setup: &Setup, others: &Settings) {
@@ -95,9 +107,6 @@ fn judge_project(used: &mut LayerUse, setup: &Setup, others: &Settings) {
     if matches!(used.status, LayerStatus::Missing) {
         return;
     }
-    let keys = used.layer.table().into_iter().flat_map(|table| table.values.keys());
-    used.ignored_keys = keys.filter(|key| NOT_FOR_PROJECTS.contains(&key.as_str())).cloned().collect();
-
     let entry = |folder: &Path| others.get::<String, _>(&["projects", &folder.to_string_lossy(), "trust_level"]);
     let writable = others
         .get::<String, _>(&["sandbox_mode"])

@@ -16,7 +16,7 @@ mod web;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use layers::{LayerStatus, LayerUse, NOT_FOR_PROJECTS, Skip, merge};
+pub use layers::{LayerStatus, LayerUse, Skip, may_set, merge};
 pub use model::{CatalogSource, ChosenModel};
 pub use origin::{Origin, Place, Setting};
 pub use provider::{BUILT_IN_PROVIDERS, Provider};
@@ -25,13 +25,14 @@ pub use settings::{FEATURE_ALIASES, Settings};
 pub use web::{Web, full_access};
 
 use crate::codex::limits::STARTUP_GRACE;
-use crate::codex::{AgentsVersion, Mode, Truncation, TruncationUnit};
+use crate::codex::{AgentsVersion, Behaviour, Mode, Truncation, TruncationUnit};
 use crate::setup::{LayerKind, Problem, Setup};
 use settings::Reader;
 
 pub struct Config {
     /// Lowest first, then the plugins.
     pub layers: Vec<LayerUse>,
+    pub behaviour: &'static Behaviour,
     pub settings: Settings,
     pub provider: Provider,
     pub model: ChosenModel,
@@ -108,6 +109,7 @@ impl Config {
             startup_grace: startup_grace(setup, &mut reader),
             servers: servers::read(setup, &mut layers, requirements, &mut reader),
             refusals: reader.refusals,
+            behaviour,
             layers,
             provider,
             model,

@@ -3,14 +3,14 @@
 use super::why::{settings, tokens};
 use super::{Line, Page, Role, Table};
 use crate::advice::patch::{dotted, literal};
-use crate::advice::remedies::Remedy;
-use crate::plan::cost;
+use crate::advice::remedies::{MOST_SERVERS, Remedy};
+use crate::plan::{Plan, cost};
 use crate::text::{counted, grouped, some_of};
 
-pub fn remedies(remedies: &[Remedy]) -> Page {
+pub fn remedies(plan: &Plan, remedies: &[Remedy]) -> Page {
     let mut page = Page::new();
     if remedies.is_empty() {
-        page.line("No remedy is needed: no server has a tool that the model must look for.");
+        page.line("No remedy brings a server's tools nearer to the model than they are.");
         return page;
     }
     let mut table = Table::new(&["remedy", "tools", "become", "tokens", "TOML"]).right_aligned(&[1, 3]);
@@ -25,6 +25,9 @@ pub fn remedies(remedies: &[Remedy]) -> Page {
         ]);
     }
     page.table(table);
+    if plan.servers.len() > MOST_SERVERS {
+        page.line(Line::of(Role::Dim, format!("Only the {MOST_SERVERS} largest servers have rows of their own.")));
+    }
     for remedy in remedies.iter().filter(|remedy| remedy.catch.is_some()) {
         page.heading(&remedy.title).append(details(remedy));
     }

@@ -161,6 +161,9 @@ pub fn details(fix: &Fix) -> Page {
         page.line(Line::of(Role::Dim, "No setting does this."));
     }
     page.append(settings(&fix.patch));
+    if !fix.flagged.is_empty() {
+        page.line(Line::of(Role::Dim, format!("Drop the flag that sets {} now.", some_of(&fix.flagged, 3))));
+    }
     page
 }
 

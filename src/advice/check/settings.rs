@@ -34,7 +34,7 @@ fn skipped(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
             vec![finding.avoided_by(origin.is_none().then_some(trust))]
         }
         _ => {
-            let ignored = |key| Finding::new(LAYER_SKIPPED, format!("{file}: a project's config cannot set `{key}`"));
+            let ignored = |key| Finding::new(LAYER_SKIPPED, format!("{file}: Codex does not read `{key}` from there"));
             used.ignored_keys.iter().map(ignored).collect()
         }
     }

@@ -6,6 +6,7 @@
 mod listing;
 mod moves;
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use super::why::{Subject, best_tool, real_reach, with_stand_in};
 use crate::codex::Reach;
 use crate::plan::{Plan, WhatIf};
 use crate::registry::{Reason, Tool};
+use crate::setup::LayerKind;
 use moves::Move;
 
 /// The search for one goal gives up after this many plans.
@@ -51,6 +53,8 @@ pub struct Fix {
     /// Its settings. They are the whole fix only if `is_settings`.
     pub patch: Patch,
     pub is_settings: bool,
+    /// Those of its keys that a flag sets now. That flag would outrank a file, and `-m` even `-c`.
+    pub flagged: Vec<String>,
     /// Previews it, on top of the what-if in force.
     pub what_if: WhatIf,
     pub reach: Reach,
@@ -63,7 +67,7 @@ pub struct Fix {
 }
 
 impl Fix {
-    /// `KEY=VALUE` for Codex's `-c`; nothing if settings alone do not do it.
+    /// `KEY=VALUE` for Codex's `-c`; nothing if flags alone do not do it.
     pub fn set(&self) -> Vec<String> {
         if self.is_settings { self.patch.words() } else { Vec::new() }
     }
@@ -79,6 +83,7 @@ impl Fix {
             is_settings: moves.iter().all(|step| !step.patch.is_empty()),
             what_if: moves.iter().fold(patch.what_if(), |what_if, step| what_if.and(&step.beyond)),
             patch,
+            flagged: Vec::new(),
             reach: Reach::Unreachable,
             proof: Proof::None,
             others: Vec::new(),
@@ -124,13 +129,15 @@ struct Search<'a> {
     /// What has to happen before anything else, and is taken to have happened in `plan`.
     first: Option<Move>,
     is_assumed: bool,
+    /// What the request of `plan` takes.
+    tokens: OnceCell<usize>,
 }
 
 impl<'a> Search<'a> {
     fn new(plan: &'a Plan, at: usize) -> Self {
         let id = plan.tools[at].id.clone();
         let namesakes = plan.tools[..at].iter().filter(|tool| tool.id == id).count();
-        Self { plan, id, namesakes, first: None, is_assumed: false }
+        Self { plan, id, namesakes, first: None, is_assumed: false, tokens: OnceCell::new() }
     }
 
     fn tool<'p>(&self, plan: &'p Plan) -> Option<&'p Tool> {
@@ -152,11 +159,7 @@ impl<'a> Search<'a> {
             if is_wanted {
                 let most = if goal == Goal::Reachable { MOST_FIXES_PER_GOAL } else { 1 };
                 let mut found = self.toward(goal, most);
-                found.retain(|new| {
-                    fixes
-                        .iter()
-                        .all(|old| old.what_if != new.what_if || old.text != new.text && new.proof == Proof::None)
-                });
+                found.retain(|new| fixes.iter().all(|old| old.what_if != new.what_if));
                 fixes.extend(found);
             }
         }
@@ -209,9 +212,11 @@ impl<'a> Search<'a> {
         let mut others = changed_tools(self.plan, after);
         others.retain(|other| other.id != self.id);
         Fix {
+            flagged: fix.patch.keys_set_by(&self.plan.config, &[LayerKind::CommandLine]),
             reach: tool.reach(),
             proof: if self.is_assumed { Proof::Assumed } else { Proof::Planned },
-            tokens: (!self.is_assumed).then(|| added_tokens(self.plan.request_tokens(), after)),
+            tokens: (!self.is_assumed)
+                .then(|| added_tokens(*self.tokens.get_or_init(|| self.plan.request_tokens()), after)),
             others,
             ..fix
         }

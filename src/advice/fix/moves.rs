@@ -57,7 +57,7 @@ pub fn to_start(server: &ServerPlan) -> Option<Move> {
 /// Every gate before registration must open, so only the first counts. From there on, any one may be enough.
 pub fn toward(goal: Goal, plan: &Plan, tool: &Tool) -> Vec<Move> {
     let mover = Mover { plan, config: &plan.config, tool };
-    if !plan.refusals().is_empty() {
+    if tool.is_registered() && !plan.refusals().is_empty() {
         return vec![mover.past_refusal()];
     }
     let mut blocks = tool.trail().filter(|step| step.blocks()).map(|step| &step.reason).peekable();

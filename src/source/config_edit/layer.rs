@@ -6,18 +6,19 @@ use serde_json::Value;
 
 use super::Assignment;
 use crate::advice::patch::{Twin, dotted};
-use crate::config::{HTTP_KEYS, LayerUse, NOT_FOR_PROJECTS, STDIO_KEYS};
+use crate::config::{HTTP_KEYS, LayerUse, STDIO_KEYS, may_set};
 use crate::plan::Plan;
 use crate::setup::{Layer, LayerKind, Problem};
 
-/// What a twin needs of its original, besides the keys of its transport.
-const STARTUP_KEYS: [&str; 6] = ["startup_timeout_sec", "startup_timeout_ms", "required", "auth", "oauth", "scopes"];
+/// A twin has the keys of its original, approvals included, apart from these.
+const NOT_FOR_TWINS: [&str; 4] = ["enabled_tools", "disabled_tools", "omit_tools_from", "tool_input_schema_max_bytes"];
 
 /// The layer that has the last word on the setting; or else the one that defines its server; or else the user's own.
 pub(super) fn home_of<'a>(plan: &'a Plan, path: &[&str]) -> Result<(&'a Layer, &'a Path), Problem> {
     let key = dotted(path);
+    // A project cannot vouch for itself.
     let fits = |layer: &Layer| {
-        layer.kind != LayerKind::Project || !(path[0] == "projects" || NOT_FOR_PROJECTS.contains(&path[0]))
+        may_set(layer.kind, path[0], plan.config.behaviour) && (layer.kind, path[0]) != (LayerKind::Project, "projects")
     };
     let layers = || real_layers(plan).filter(|layer| fits(layer));
     let having =
@@ -46,7 +47,8 @@ pub(super) fn home_of<'a>(plan: &'a Plan, path: &[&str]) -> Result<(&'a Layer, &
 
 /// Beside the original, so that its secrets go to no other file.
 pub(super) fn home_of_twin<'a>(plan: &'a Plan, twin: &Twin) -> Result<(&'a Layer, &'a Path), Problem> {
-    let starts_it = |layer: &&Layer| launch_keys(layer, &twin.of).next().is_some();
+    let starts = |key| STDIO_KEYS.contains(&key) || HTTP_KEYS.contains(&key);
+    let starts_it = |layer: &&'a Layer| server_keys(layer, &twin.of).any(|(key, _)| starts(key));
     let mut layers = real_layers(plan).filter(starts_it);
     let only = layers.next().filter(|_| layers.next().is_none()).and_then(writable);
     only.ok_or_else(|| {
@@ -54,15 +56,18 @@ pub(super) fn home_of_twin<'a>(plan: &'a Plan, twin: &Twin) -> Result<(&'a Layer
     })
 }
 
-pub(super) fn launch_of<'a>(plan: &'a Plan, twin: &'a Twin) -> impl Iterator<Item = Assignment<'a>> {
-    let keys = real_layers(plan).flat_map(|layer| launch_keys(layer, &twin.of));
+pub(super) fn copied_for<'a>(plan: &'a Plan, twin: &'a Twin) -> impl Iterator<Item = Assignment<'a>> {
+    let keys = real_layers(plan).flat_map(|layer| server_keys(layer, &twin.of));
     keys.map(|(key, value)| Assignment { path: vec!["mcp_servers", &twin.name, key], value, is_secret: true })
 }
 
-fn launch_keys<'a>(layer: &'a Layer, server: &str) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
+fn server_keys<'a>(layer: &'a Layer, server: &str) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
     let table = layer.table().and_then(|table| table.get(&["mcp_servers", server])?.as_object());
-    let starts = |key: &str| [&STDIO_KEYS[..], &HTTP_KEYS, &STARTUP_KEYS].iter().any(|keys| keys.contains(&key));
-    table.into_iter().flatten().map(|(key, value)| (key.as_str(), value)).filter(move |(key, _)| starts(key))
+    table
+        .into_iter()
+        .flatten()
+        .map(|(key, value)| (key.as_str(), value))
+        .filter(|(key, _)| !NOT_FOR_TWINS.contains(key))
 }
 
 /// Lowest first. The user's own file counts even before it exists.

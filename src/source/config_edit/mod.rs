@@ -16,7 +16,7 @@ use super::file::write_atomically;
 use crate::advice::patch::{Patch, dotted, literal};
 use crate::plan::Plan;
 use crate::setup::{Content, Layer, LayerKind, Problem, Table};
-use layer::{home_of, home_of_twin, launch_of};
+use layer::{copied_for, home_of, home_of_twin};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -45,7 +45,7 @@ impl ConfigEdit {
     /// Reads the files, and writes nothing. Fails if no file can carry the patch, with what to do instead.
     pub fn prepare(plan: &Plan, patch: &Patch) -> Result<Self, Problem> {
         let own = patch.settings().into_iter().map(|(path, value)| Assignment { path, value, is_secret: false });
-        let copied = patch.twin.iter().flat_map(|twin| launch_of(plan, twin));
+        let copied = patch.twin.iter().flat_map(|twin| copied_for(plan, twin));
         let mut layers = IndexMap::<&Path, (&Layer, Vec<Assignment>)>::new();
         for assignment in copied.chain(own) {
             let (layer, file) = match &patch.twin {

@@ -9,7 +9,7 @@ use toolscope::internals::advice::fix::{Proof, fixes};
 use toolscope::internals::advice::why::{Subject, Unnamed, Why};
 use toolscope::internals::codex::Reach;
 use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{LayerKind, Server, ServerState};
+use toolscope::internals::setup::{LayerKind, Plugin, Server, ServerState};
 
 use super::{NEW, OLD, kiln, layer, server, setup, subject, tool, with, with_parameter};
 
@@ -78,6 +78,12 @@ fn a_required_server_that_fails_takes_every_tool_with_it() {
 }
 
 #[test]
+fn a_required_server_is_mended_and_not_made_optional_for_its_own_tool() {
+    let plan = Plan::new(setup(NEW, "mcp_servers.kiln.required = true", &[tool("fire"), json!({"name": "torn"})]));
+    check_fixes(&plan, "fire", &["scriptable: In the server, make tools[1].inputSchema an object."]);
+}
+
+#[test]
 fn only_an_upgrade_or_the_server_helps_a_tool_on_a_later_page() {
     let mut setup = setup(OLD, "model = 'gpt-5.5'", &[]);
     setup.add_server(server("kiln", &[&[tool("fire")], &[tool("glaze")]]));
@@ -116,6 +122,19 @@ fn a_setting_that_an_administrator_pins_is_not_offered() {
     setup.layers.push(layer(LayerKind::Managed, "managed.toml", "mcp_servers.kiln.disabled_tools = ['fire']"));
     let expected = "unreachable: Ask the administrator to remove fire from disabled_tools.";
     check_fixes(&Plan::new(setup), "fire", &[expected]);
+}
+
+#[test]
+fn the_older_release_takes_a_plugins_settings_only_from_a_file() {
+    let fix_of = |release| {
+        let mut setup = setup(release, "plugins.'pots@shop'.enabled = false", &[tool("fire")]);
+        let layer = layer(LayerKind::Plugin, ".mcp.json", "mcp_servers.kiln.command = 'k'");
+        setup.plugins.push(Arc::new(Plugin { id: "pots@shop".into(), root: "pots".into(), layer }));
+        let plan = Plan::new(setup);
+        fixes(&plan, &subject(&plan, "fire")).remove(0)
+    };
+    assert_eq!(fix_of(NEW).set(), ["plugins.pots@shop.enabled=true"]);
+    assert_eq!((fix_of(OLD).set(), &*fix_of(OLD).patch.toml()), (vec![], "[plugins.\"pots@shop\"]\nenabled = true\n"));
 }
 
 #[test]
