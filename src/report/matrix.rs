@@ -15,9 +15,12 @@ pub fn matrix(Matrix { sources, columns }: &Matrix) -> Page {
     let headers: Vec<&str> = [""].into_iter().chain(labels.iter().map(String::as_str)).collect();
     let mut table = Table::new(&headers);
     for (row, source) in sources.iter().enumerate() {
-        table.row(
-            [Line::of(Role::Name, source)].into_iter().chain(columns.iter().map(|column| cell(&column.cells[row]))),
-        );
+        let tallies = || columns.iter().map(|column| &column.cells[row]);
+        // A source whose tools differ takes a line for each reach.
+        for nth in 0..tallies().map(Tally::len).fold(1, usize::max) {
+            let name = Line::of(Role::Name, if nth == 0 { source } else { "" });
+            table.row([name].into_iter().chain(tallies().map(|tally| cell(tally, nth))));
+        }
     }
     page.table(table).gap();
     for (column, label) in columns.iter().zip(&labels) {
@@ -41,7 +44,9 @@ fn label(Column { models, .. }: &Column) -> String {
     if models.len() > 1 { format!("{first} +{}", models.len() - 1) } else { first.to_owned() }
 }
 
-fn cell(tally: &Tally) -> Line {
-    let parts = tally.iter().map(|(&reach, &count)| Line::of(reach.into(), format!("{} {reach}", grouped(count))));
-    parts.reduce(|all, part| all.dim(", ").then(part)).unwrap_or_else(|| Line::of(Role::Dim, "no tools"))
+fn cell(tally: &Tally, nth: usize) -> Line {
+    match tally.iter().nth(nth) {
+        Some((&reach, &count)) => Line::of(reach.into(), format!("{} {reach}", grouped(count))),
+        None => Line::of(Role::Dim, if nth == 0 { "no tools" } else { "" }),
+    }
 }

@@ -50,6 +50,7 @@ fn gist(remedy: &Remedy) -> String {
     let settings = remedy.patch.settings();
     let line = |(path, value): &(Vec<&str>, &serde_json::Value)| match path[..] {
         ["mcp_servers", _, key] if settings.len() > 1 => format!("{key} = {}, for each", literal(value)),
+        [ref table @ .., key] if !table.is_empty() => format!("[{}] {key} = {}", dotted(table), literal(value)),
         _ => format!("{} = {}", dotted(path), literal(value)),
     };
     let lines: indexmap::IndexSet<String> = settings.iter().map(line).collect();

@@ -123,7 +123,7 @@ fn against_error(plan: &Plan, errors: &[Finding]) -> Change {
             } else {
                 String::new()
             };
-            let text = format!("to get {subject}{more} back: {}", uncapitalised(&fix.text));
+            let text = format!("{}, to get {subject}{more} back.", uncapitalised(fix.text.trim_end_matches('.')));
             Change { text, patch: fix.is_settings.then_some(fix.patch) }
         }
         _ => mend(finding),
