@@ -203,7 +203,7 @@ impl<'a> Search<'a> {
                 if is_advice { advice.push(Fix::of_moves(goal, &longer)) } else { queue.push_back(longer) }
             }
         }
-        found.sort_by_key(|fix| (!fix.is_settings, fix.subjects.len(), fix.others.len()));
+        found.sort_by_key(|fix| (!fix.is_settings, fix.subjects.len(), fix.is_settings.then_some(fix.others.len())));
         found.extend(advice.into_iter().take(usize::from(goal == Goal::Reachable && found.len() < most)));
         found
     }
@@ -227,7 +227,10 @@ impl Goal {
     fn is_met(self, plan: &Plan, tool: &Tool) -> bool {
         let reach = real_reach(plan, tool);
         let harms = |reason: &Reason| matches!(reason, Reason::Compacted { .. } | Reason::SlowStart { .. });
+        let scripts_fail = tool.steps.iter().any(|step| matches!(step.reason, Reason::ScriptsFail(_)));
         match self {
+            // Being declared is no use to a tool if no script runs.
+            _ if reach == Reach::Declared && scripts_fail => false,
             Self::Reachable => reach != Reach::Unreachable,
             Self::UpFront => reach.is_up_front(),
             Self::Listed => reach == Reach::Listed,

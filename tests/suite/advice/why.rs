@@ -51,6 +51,13 @@ fn a_scriptable_tool_can_be_declared_or_listed() {
 }
 
 #[test]
+fn a_tool_is_not_declared_for_scripts_that_cannot_run() {
+    let listed = r#"listed: mcp_servers.kiln.omit_tools_from=["deferred", "code_mode"]"#;
+    let expected = ["scriptable: features.code_mode_host=true", r#"searchable: model="gpt-5.5""#, listed];
+    check_fixes(&kiln("features.code_mode_host = false"), "fire", &expected);
+}
+
+#[test]
 fn a_server_that_never_started_gets_an_unproved_fix_for_every_gate() {
     let plan =
         kiln("model = 'gpt-5.5'\n[mcp_servers.wheel]\ncommand = 'w'\nenabled = false\ndisabled_tools = ['spin']");
@@ -87,7 +94,7 @@ fn a_required_server_is_mended_and_not_made_optional_for_its_own_tool() {
 fn only_an_upgrade_or_the_server_helps_a_tool_on_a_later_page() {
     let mut setup = setup(OLD, "model = 'gpt-5.5'", &[]);
     setup.add_server(server("kiln", &[&[tool("fire")], &[tool("glaze")]]));
-    let expected = ["searchable: In the server, send all tools on one page.", "searchable: Upgrade Codex to 0.177.3."];
+    let expected = ["searchable: Upgrade Codex to 0.177.3.", "searchable: In the server, send all tools on one page."];
     check_fixes(&Plan::new(setup), "glaze", &expected);
 }
 
