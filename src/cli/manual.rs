@@ -13,6 +13,8 @@ use super::{Cli, Outcome};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toolscope completions bash > ~/.local/share/bash-completion/completions/toolscope")]
 pub struct Completions {
+    /// bash, elvish, fish, powershell or zsh
+    #[arg(hide_possible_values = true)]
     shell: Shell,
 }
 

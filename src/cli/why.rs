@@ -138,7 +138,12 @@ impl Args {
         };
         let page = || {
             let mut page = Page::new();
-            page.line(report::plan::headline(plan)).gap().append(report::why::gates(plan, subject, &why));
+            page.line(report::plan::headline(plan)).gap().append(report::why::gates(
+                plan,
+                subject,
+                &why,
+                report::why::Room::Wide,
+            ));
             let findability = match &attempt {
                 Some((query, attempt)) => report::why::attempt(plan, query, attempt),
                 None => report::why::findability(&probes),

@@ -87,7 +87,8 @@ impl Plan {
                 server.steps.iter().map(|step| &step.reason).find(|reason| matches!(reason, Reason::SlowStart { .. }));
             let known = server.server.as_deref();
             let complaint = known.and_then(Server::complaint).map(|line| format!(". On stderr: {line}"));
-            let loss = server.obstacle().or(slow).map(|reason| format!("{reason}{}", complaint.unwrap_or_default()));
+            let obstacle = server.obstacle().filter(|reason| !matches!(reason, Reason::Starting));
+            let loss = obstacle.or(slow).map(|reason| format!("{reason}{}", complaint.unwrap_or_default()));
             let hints = known.into_iter().flat_map(|known| known.hints.iter().cloned());
             loss.into_iter().chain(hints).map(|text| format!("{}: {text}", server.name()))
         });

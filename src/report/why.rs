@@ -21,8 +21,17 @@ use crate::text::{counted, grouped, some_of};
 const WIDEST_SETTING: usize = 160;
 const LAST_WORDS: usize = 5;
 
+/// How much room the gates have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Room {
+    /// A column for the gates' names, and every setting.
+    Wide,
+    /// Only the settings that matter, so that the deciding gate stays in view.
+    Narrow,
+}
+
 /// The verdict and the gates. Instant.
-pub fn gates(plan: &Plan, subject: &Subject, why: &Why) -> Page {
+pub fn gates(plan: &Plan, subject: &Subject, why: &Why, room: Room) -> Page {
     let mut page = Page::new();
     let verb = if matches!(subject, Subject::Server(_)) && why.reach != Reach::Unreachable {
         " has tools that are "
@@ -33,7 +42,7 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why) -> Page {
     page.line(verdict.text(format!(": {}.", why.reach.meaning()))).gap();
     let width = why.gates.iter().map(|passage| passage.gate.name().len()).max().unwrap_or_default();
     for passage in &why.gates {
-        gate(&mut page, passage, width);
+        gate(&mut page, passage, (room == Room::Wide).then_some(width));
     }
     let failed =
         subject.server(plan).filter(|server| server.failure().is_some()).and_then(|server| server.server.as_ref());
@@ -52,16 +61,21 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why) -> Page {
     page
 }
 
-fn gate(page: &mut Page, passage: &Passage, width: usize) {
+/// `column` is the width of the names, if they have a column.
+fn gate(page: &mut Page, passage: &Passage, column: Option<usize>) {
     let (role, text_role) = match passage.verdict {
         Verdict::Pass => (Role::Good, Role::Text),
         Verdict::Note => (Role::Warning, Role::Text),
         Verdict::Block => (Role::Error, Role::Error),
     };
-    let marker = mark(role).dim(format!(" {:width$}", passage.gate.name()));
+    let (marker, name) = match column {
+        Some(width) => (mark(role).dim(format!(" {:width$}", passage.gate.name())), Line::new()),
+        None => (mark(role), Line::of(Role::Dim, format!("{}: ", passage.gate.name()))),
+    };
     let decides = if passage.decides { "  ◀ decides" } else { "" };
-    page.item(marker.clone(), Line::of(text_role, &passage.text).with(Role::Accent, decides));
-    if let Some(origin) = &passage.origin {
+    page.item(marker.clone(), name.with(text_role, &passage.text).with(Role::Accent, decides));
+    let matters = column.is_some() || passage.decides || passage.verdict != Verdict::Pass;
+    if let Some(origin) = passage.origin.as_ref().filter(|_| matters) {
         let setting = Line::of(Role::CodeKey, origin.assignment()).clipped(WIDEST_SETTING);
         page.item(Line::new().padded(marker.width()), setting.dim(format!(" ({})", origin.place)));
     }

@@ -5,6 +5,7 @@ mod cases;
 mod cli;
 mod config;
 mod diff;
+mod docs;
 mod explorer;
 mod history;
 mod index;

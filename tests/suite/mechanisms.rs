@@ -1,4 +1,4 @@
-//! The 22 mechanisms of tool search and hosted web search, one test each. `docs/how-codex-decides.md` numbers them.
+//! The 22 mechanisms of tool search and hosted web search, one test each. `docs/finding-tools.md` numbers them.
 
 use std::sync::Arc;
 

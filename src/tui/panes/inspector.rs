@@ -12,11 +12,14 @@ use crate::advice::{findability, schema, why};
 use crate::history::View;
 use crate::plan::Plan;
 use crate::registry::ServerPlan;
+use crate::report::why::Room;
 use crate::report::{self, Line, Page, Role};
 use crate::tui::derived::{Derived, Memo, Same, Wanted, same};
 use crate::tui::event::Effects;
 use crate::tui::widgets::{List, Motion, Pager, Sheet, Size};
 use crate::tui::world::{Shown, Subject, World};
+
+const NARROW: usize = 60;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tab {
@@ -40,7 +43,7 @@ pub struct Inspector {
 /// All that a page depends on.
 #[derive(Clone, PartialEq)]
 enum Topic {
-    Tool { draft: Same<Draft>, at: usize, tab: Tab, query: String },
+    Tool { draft: Same<Draft>, at: usize, tab: Tab, query: String, room: Room },
     Item { shown: Same<Shown>, view: View, place: usize },
     Other(Subject, Same<Draft>),
 }
@@ -72,7 +75,7 @@ impl Pane for Inspector {
         if world.is_loading {
             return;
         }
-        let topic = Topic::of(world, self.tab);
+        let topic = Topic::of(world, self.tab, if size.width < NARROW { Room::Narrow } else { Room::Wide });
         self.quick.refresh((topic.clone(), size.width), |(topic, width)| topic.quick_page(world, *width).map(Arc::new));
         if topic.has_more() {
             self.whole.refresh(topic, effects, Topic::whole_page);
@@ -107,12 +110,12 @@ impl Pane for Inspector {
 }
 
 impl Topic {
-    fn of(world: &World, tab: Tab) -> Self {
+    fn of(world: &World, tab: Tab, room: Room) -> Self {
         let (draft, view) = (same(&world.tuning.draft), world.playback.view);
         match (&world.selection.subject, world.selection.position(), world.playback.shown()) {
             (Subject::Tool, Some(at), _) => {
                 let query = if tab == Tab::SearchText { world.query.clone() } else { String::new() };
-                Self::Tool { draft, at, tab, query }
+                Self::Tool { draft, at, tab, query, room }
             }
             (&Subject::Item { place, .. }, _, Some(shown)) if place < shown.snapshot.history.len(view) => {
                 Self::Item { shown: same(shown), view, place }
@@ -122,15 +125,22 @@ impl Topic {
     }
 
     fn has_more(&self) -> bool {
-        matches!(self, Self::Tool { tab: Tab::Why | Tab::Spec, .. } | Self::Item { .. })
+        match self {
+            Self::Tool { tab, .. } => matches!(tab, Tab::Why | Tab::Spec),
+            Self::Item { .. } => true,
+            Self::Other(Subject::Server(name), draft) => {
+                draft.plan().server(name).is_some_and(|it| it.obstacle().is_some())
+            }
+            Self::Other(..) => false,
+        }
     }
 
     fn quick_page(&self, world: &World, width: usize) -> Option<Page> {
         let plan = &world.plan;
         let gone = |name: &str| Page::new().line(format!("{name} is not in the setup at the moment.")).clone();
         Some(match self {
-            Self::Tool { draft, at, tab, query } => match tab {
-                Tab::Why => gates(plan, &why::Subject::Tool(*at)),
+            Self::Tool { draft, at, tab, query, room } => match tab {
+                Tab::Why => gates(plan, &why::Subject::Tool(*at), *room),
                 Tab::Spec => report::tool::spec(plan, draft.tool(*at), None),
                 Tab::Schema => schema::compare(plan, &plan.tools[*at])
                     .map_or_else(report::schema::none, |it| report::schema::schema(&it, width)),
@@ -150,12 +160,12 @@ impl Topic {
 
     fn whole_page(self, wanted: Wanted) -> Option<Page> {
         match self {
-            Self::Tool { draft, at, tab: Tab::Why, .. } => {
+            Self::Tool { draft, at, tab: Tab::Why, room, .. } => {
                 let (plan, subject) = (draft.plan(), why::Subject::Tool(at));
                 let findability = report::why::findability(&findability::by_own_name(plan, at));
                 let fixes = wanted().then(|| report::why::fixes(&fixes(plan, &subject)))?;
                 let more = [findability, fixes].into_iter().filter(|part| !part.is_empty());
-                Some(more.fold(gates(plan, &subject), |mut page, part| page.gap().append(part).clone()))
+                Some(more.fold(gates(plan, &subject, room), |mut page, part| page.gap().append(part).clone()))
             }
             Self::Tool { draft, at, .. } => {
                 Some(report::tool::spec(draft.plan(), draft.tool(at), Some(draft.plan().tool_tokens(at))))
@@ -163,13 +173,18 @@ impl Topic {
             Self::Item { shown, view, place } => {
                 Some(report::history::details(&shown.snapshot, view, place, shown.today.as_deref()))
             }
+            Self::Other(Subject::Server(name), draft) => {
+                let mut page = server(draft.plan().server(&name)?);
+                page.gap().append(report::why::fixes(&fixes(draft.plan(), &why::Subject::Server(name))));
+                Some(page)
+            }
             Self::Other(..) => None,
         }
     }
 }
 
-fn gates(plan: &Plan, subject: &why::Subject) -> Page {
-    report::why::gates(plan, subject, &why::Why::of(plan, subject))
+fn gates(plan: &Plan, subject: &why::Subject, room: Room) -> Page {
+    report::why::gates(plan, subject, &why::Why::of(plan, subject), room)
 }
 
 fn server(server: &ServerPlan) -> Page {

@@ -14,7 +14,7 @@ fn registry_has_the_six_exposures_and_the_removed_tools() {
     for group in ["Direct ", "DirectModelOnly", "Deferred ", "DeferredModelOnly", "CodeModeOnly", "Hidden", "Removed"] {
         explorer.shows(&format!("▾ {group}"));
     }
-    explorer.lacks("rotate_secret").click("vault").has_row(&["rotate_secret", "unreachable"]);
+    explorer.keys("z").lacks("rotate_secret").click("vault").has_row(&["rotate_secret", "unreachable"]);
     explorer.keys("h").lacks("rotate_secret").keys(">").shows("add_comment").keys("<").lacks("add_comment");
 }
 

@@ -1,6 +1,7 @@
 //! The explorer without a terminal: keys go to `update`, jobs run at once, and the screen is a buffer.
 
 mod browsing;
+mod picture;
 mod preferences;
 mod properties;
 mod screens;
