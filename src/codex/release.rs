@@ -5,13 +5,21 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Builtin, BuiltinGroup, HistoryBehaviour, Model};
+use super::{AgentsVersion, Builtin, BuiltinGroup, HistoryBehaviour, Model};
 
 /// Oldest first.
-const FILES: &[&str] = &[include_str!("releases/0.149.1.toml"), include_str!("releases/0.177.3.toml")];
+const FILES: &[&str] = &[
+    include_str!("releases/0.149.1.toml"),
+    include_str!("releases/0.160.1.toml"),
+    include_str!("releases/0.177.3.toml"),
+];
 
-static KNOWN: LazyLock<Vec<Release>> =
-    LazyLock::new(|| FILES.iter().map(|file| toml::from_str(file).expect("a release file is valid")).collect());
+static KNOWN: LazyLock<Vec<Release>> = LazyLock::new(|| {
+    FILES
+        .iter()
+        .map(|file| toml::from_str(file).unwrap_or_else(|fault| panic!("a release file is invalid: {fault}")))
+        .collect()
+});
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,6 +78,8 @@ pub struct Behaviour {
     pub bedrock_keeps_tool_mode: bool,
     pub bedrock_runtime_searches: bool,
     pub bedrock_uses_lite_layout: bool,
+    /// The kind of agents that every model has on Bedrock, if not its own.
+    pub bedrock_agents: Option<AgentsVersion>,
     /// Features that change the built-in tools in ways that this file does not describe.
     pub unmodelled_features: Vec<String>,
 }

@@ -88,6 +88,7 @@ impl Provider {
                 use_responses_lite: model.use_responses_lite && is_runtime && behaviour.bedrock_runtime_searches,
                 tool_mode: model.tool_mode.filter(|_| behaviour.bedrock_keeps_tool_mode),
                 web_search_tool_type: None,
+                multi_agent_version: behaviour.bedrock_agents.or(model.multi_agent_version),
                 ..model.clone()
             })
         });

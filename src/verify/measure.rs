@@ -32,7 +32,9 @@ impl Verdict {
             release["features"][key] =
                 value(format!("[\n  {}\n]", lines(&quoted).join("\n  ")).parse::<toml_edit::Value>()?);
         }
-        release["models"] = catalog.models.iter().map(model_table).collect::<ArrayOfTables>().into();
+        let mut models: Vec<&Model> = catalog.models.iter().collect();
+        models.sort_by_key(|model| model.priority);
+        release["models"] = models.into_iter().map(model_table).collect::<ArrayOfTables>().into();
         for (key, tool) in release["harness"].as_table_mut().into_iter().flat_map(Table::iter_mut) {
             let namespace = if key == "web_run" { "web" } else { FUNCTIONS };
             tool.as_inline_table_mut().into_iter().for_each(|tool| self.measure_tool(namespace, tool, false));
@@ -63,7 +65,8 @@ impl Verdict {
             count("entry_tokens", tokens(&entry));
         }
         if let Some(member) = deferred.filter(|_| is_indexed_by_spec) {
-            tool.insert("words", lines(&self.indexed_words(&member)).join("\n").into());
+            let words = lines(&self.indexed_words(&member)).join("\n");
+            tool.insert("words", format!("'''\n{words}'''").parse().unwrap_or_else(|_| words.into()));
         }
         tool.fmt();
     }
