@@ -12,7 +12,7 @@ use crate::codex::limits::DEFAULT_SEARCH_LIMIT;
 use crate::plan::Plan;
 use crate::registry::{Status, Tool};
 use crate::text;
-use crate::wire::WireName;
+use crate::wire::{FUNCTIONS, WireName};
 
 /// The subject of a difference that belongs to no one tool.
 pub const REQUEST: &str = "request";
@@ -126,7 +126,7 @@ impl<'a> Comparison<'a> {
         self.by_wire_name.get(name).map_or(!name.namespace.starts_with("mcp__"), |tool| tool.is_builtin())
     }
 
-    pub fn nested_is_builtin(&self, name: &str) -> bool {
+    fn nested_is_builtin(&self, name: &str) -> bool {
         self.by_nested_name.get(name).map_or(!name.starts_with("mcp__"), |tool| tool.is_builtin())
     }
 
@@ -135,7 +135,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn nested_id(&self, name: &str) -> String {
-        self.by_nested_name.get(name).map_or_else(|| name.to_owned(), |tool| tool.id.to_string())
+        let (namespace, bare) = name.rsplit_once("__").unwrap_or((FUNCTIONS, name));
+        self.by_nested_name.get(name).map_or_else(|| format!("{namespace}.{bare}"), |tool| tool.id.to_string())
     }
 
     fn places(&self, given: &Given, with_scripts: bool) -> Places {
@@ -146,7 +147,7 @@ impl<'a> Comparison<'a> {
             }
         }
         for (name, description) in given.all_tools.iter().flatten().filter(|_| with_scripts) {
-            let entry = if self.nested_is_builtin(name) { json!(true) } else { json!(description) };
+            let entry = if self.nested_is_builtin(name) { json!("(present)") } else { json!(description) };
             places.entry(self.nested_id(name)).or_default()["all_tools"] = entry;
         }
         for (name, block) in given.declared().into_iter().filter(|(name, _)| !self.nested_is_builtin(name)) {

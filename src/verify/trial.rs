@@ -105,9 +105,11 @@ impl Trial {
     /// The table of a custom provider that allows the same kinds of web search as the user's.
     pub fn provider_abilities(&self, name: &str) -> serde_json::Value {
         let provider = &self.plan.config.provider;
-        let mut table = json!({"name": name, "supports_standalone_web_search": provider.web_run.value});
-        if !provider.live_web.value {
-            table["capabilities"] = json!({"external_web_access": false});
+        let own = self.plan.config.portable().get(&["model_providers", &provider.id.value]).cloned();
+        let mut table = own.unwrap_or_default();
+        table["name"] = name.into();
+        if provider.is_openai {
+            table["supports_standalone_web_search"] = true.into();
         }
         table
     }

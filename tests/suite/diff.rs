@@ -86,6 +86,14 @@ fn a_malformed_entry_shows_as_the_loss_of_its_server() {
 }
 
 #[test]
+fn a_schema_that_codex_rejects_is_shown_as_it_was_written() {
+    let schema = json!({"type": "object", "properties": {"pots": {"type": "array", "minItems": -1}}});
+    let sandbox = with_lists(json!([tool("a", "")]), json!([{"name": "a", "inputSchema": schema}]));
+    let found = sandbox.json(&["diff", "before.json", "shop.json"])["changes"].take();
+    assert_eq!((&found[0]["after"], &found[1]["after"]), (&json!("unreachable"), &schema));
+}
+
+#[test]
 fn one_source_is_compared_under_two_releases_or_models() {
     let pages = format!("{}\n{}", json!({"tools": [tool("a", "")]}), json!({"tools": [tool("b", "")]}));
     let sandbox = Sandbox::new();

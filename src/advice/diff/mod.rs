@@ -152,6 +152,8 @@ fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Cha
     let is_same_text = was.entry().is_some() && was.entry() == is.entry();
     let as_written = |kind, read: &dyn Fn(&Tool) -> Value| if is_same_text { None } else { compare(kind, read) };
     let schema = change(&is.id, ChangeKind::Schema, sent_schema(old, was), sent_schema(new, is));
+    // Codex sends no schema for a tool whose own it rejects.
+    let schema = schema.filter(|_| [was, is].iter().all(|tool| !matches!(tool.schema, Some(Err(_)))));
     let content = [
         compare(ChangeKind::Title, &|tool| {
             tool.entry().map(|entry| entry.title.as_str()).filter(|it| !it.is_empty()).into()

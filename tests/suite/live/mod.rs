@@ -89,10 +89,11 @@ pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
 /// Every secret of such a test starts with `secret-`.
 #[track_caller]
 fn assert_keeps_secrets(sandbox: &Sandbox, variable: (&str, &str)) {
-    let commands: [&[&str]; 6] = [
+    let commands: [&[&str]; 7] = [
         &["plan"],
         &["plan", "--json", "-m", "gpt-5.6-sol"],
-        &["search", "shop", "--json"],
+        &["check", "--all"],
+        &["why", "fine"],
         &["snapshot", "-"],
         &["diff", "good.json", "--codex"],
         &["diff", "good.json", "--codex", "--markdown"],
