@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::lists::Lists;
 use super::shapes::Shapes;
 use super::vocabulary::{Count, Vocabulary};
-use super::{Index, Posting, Term, formula};
+use super::{Built, Index, Posting, Term, formula};
 
 /// Each batch stems the common words again, so a smaller one is not worth a thread.
 const SMALLEST_BATCH: usize = 1024;
@@ -32,7 +32,13 @@ impl Index {
         let mut contents = Vec::with_capacity(batches.iter().map(|batch| batch.counts.len()).sum());
         batches.iter().for_each(|batch| contents.extend(batch.counts.iter().map(|count| terms[count.id as usize])));
         let contents = Lists::packed(contents, (0..).zip(documents().map(|(counts, _)| counts.len())));
-        Index { postings, contents, shapes, documents: count, total_length }
+        Index {
+            built: Built { postings, contents }.into(),
+            overlay: Default::default(),
+            shapes,
+            documents: count,
+            total_length,
+        }
     }
 }
 

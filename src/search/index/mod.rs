@@ -7,6 +7,7 @@
 mod build;
 mod formula;
 mod lists;
+mod overlay;
 mod rank;
 mod shapes;
 mod vocabulary;
@@ -15,20 +16,30 @@ mod words;
 pub use rank::{Hit, Standing, WordScore};
 pub use words::{Term, Word, matches, terms, tokens, words};
 
+use std::sync::Arc;
+
 use lists::Lists;
+use overlay::{Overlay, Version};
 use shapes::{Shape, Shapes};
 use vocabulary::Vocabulary;
 
 /// A searchable set of texts. A clone shares its storage with the original, and pays only for what it changes.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
+    built: Arc<Built>,
+    overlay: Overlay,
+    shapes: Shapes,
+    documents: usize,
+    total_length: u64,
+}
+
+/// The documents before any edit.
+#[derive(Debug, Default)]
+struct Built {
     /// For each term, the documents that have it, in order.
     postings: Lists<Posting>,
     /// For each document, its distinct terms.
     contents: Lists<Term>,
-    shapes: Shapes,
-    documents: usize,
-    total_length: u64,
 }
 
 /// One term in one document.
@@ -55,8 +66,11 @@ impl Index {
 
     /// The number of tokens in a document: stop words left out, repeats counted.
     pub fn length(&self, doc: usize) -> u32 {
-        let any_posting = self.contents.get(doc as u32).first().and_then(|&term| self.posting(term, doc));
-        any_posting.map_or(0, |posting| self.shapes.length(posting.shape))
+        let built = || {
+            let any_posting = self.built.posting(*self.built.contents.get(doc as u32).first()?, doc)?;
+            Some(self.shapes.length(any_posting.shape))
+        };
+        self.overlay.version(doc).map(|version| version.length).or_else(built).unwrap_or(0)
     }
 
     /// Replaces the text of one document.
@@ -72,34 +86,29 @@ impl Index {
             assert!(doc < self.documents, "an edit names a document of this index");
             counts.clear();
             let length = vocabulary.count(text.as_ref(), &mut counts);
-            let mut counted: Vec<_> = counts.iter().map(|count| (vocabulary.term(count.id), count.times)).collect();
-            counted.sort_unstable();
-            self.replace(doc, &counted, length);
+            self.total_length = self.total_length - u64::from(self.length(doc)) + u64::from(length);
+            let mut terms: Vec<_> = counts.iter().map(|count| (vocabulary.term(count.id), count.times)).collect();
+            terms.sort_unstable_by_key(|&(term, _)| term);
+            self.overlay.put(doc as u32, self.built.contents.get(doc as u32), Version { terms, length });
         }
         self.shapes.fit(self.mean_length());
     }
 
-    /// Gives a document new terms, sorted and each with its frequency. The weights are stale afterwards.
-    fn replace(&mut self, doc: usize, counted: &[(Term, u32)], length: u32) {
-        self.total_length = self.total_length - u64::from(self.length(doc)) + u64::from(length);
-        let doc = doc as u32;
-        let terms = counted.iter().map(|&(term, _)| term).collect();
-        for old in std::mem::replace(self.contents.get_mut(doc), terms) {
-            if counted.binary_search_by_key(&old, |&(term, _)| term).is_err() {
-                let postings = self.postings.get_mut(old);
-                postings.remove(postings.partition_point(|posting| posting.doc < doc));
-            }
-        }
-        for &(term, frequency) in counted {
-            let shape = self.shapes.intern(frequency, length);
-            let postings = self.postings.get_mut(term);
-            match postings.binary_search_by_key(&doc, |posting| posting.doc) {
-                Ok(at) => postings[at].shape = shape,
-                Err(at) => postings.insert(at, Posting { doc, shape }),
-            }
-        }
+    /// How many documents have a term.
+    fn having(&self, term: Term) -> usize {
+        self.overlay.having(term, self.built.postings.get(term).len())
     }
 
+    /// How often a document has a term.
+    fn frequency(&self, term: Term, doc: usize) -> u32 {
+        match self.overlay.version(doc) {
+            Some(version) => version.frequency(term),
+            None => self.built.posting(term, doc).map_or(0, |posting| self.shapes.frequency(posting.shape)),
+        }
+    }
+}
+
+impl Built {
     fn posting(&self, term: Term, doc: usize) -> Option<Posting> {
         let postings = self.postings.get(term);
         postings.binary_search_by_key(&doc, |posting| posting.doc as usize).ok().map(|at| postings[at])

@@ -4,6 +4,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::iter::Peekable;
 
 use super::{Index, Posting, Term, formula, terms, words};
 
@@ -102,15 +103,15 @@ impl Index {
     pub fn explain(&self, query: &str, doc: usize) -> Vec<WordScore> {
         let score = |word: super::Word| {
             let term = word.term();
-            let posting = term.and_then(|term| self.posting(term, doc));
+            let frequency = term.map_or(0, |term| self.frequency(term, doc));
             let idf = term.map_or(0.0, |term| self.idf(term));
             WordScore {
                 word: word.text,
                 stem: word.stem,
-                documents: term.map_or(0, |term| self.postings.get(term).len()),
+                documents: term.map_or(0, |term| self.having(term)),
                 idf,
-                frequency: posting.map_or(0, |posting| self.shapes.frequency(posting.shape)),
-                contribution: posting.map_or(0.0, |posting| self.contribution(idf, posting)),
+                frequency,
+                contribution: idf * self.weight(frequency, self.length(doc)),
             }
         };
         words(query).into_iter().map(score).collect()
@@ -119,36 +120,48 @@ impl Index {
     /// How much more a term would contribute to a document's score if the document had it once more. An estimate: it
     /// leaves out that the mean length moves.
     pub fn gain(&self, term: Term, doc: usize) -> f32 {
-        let posting = self.posting(term, doc);
-        let idf = formula::idf(self.documents, self.postings.get(term).len() + usize::from(posting.is_none()));
-        let frequency = posting.map_or(0, |posting| self.shapes.frequency(posting.shape));
-        let after = formula::weight((frequency + 1) as f32, (self.length(doc) + 1) as f32, self.mean_length());
-        idf * after - posting.map_or(0.0, |posting| self.contribution(idf, posting))
+        let (frequency, length) = (self.frequency(term, doc), self.length(doc));
+        let idf = formula::idf(self.documents, self.having(term) + usize::from(frequency == 0));
+        idf * self.weight(frequency + 1, length + 1) - idf * self.weight(frequency, length)
     }
 
     fn score(&self, terms: &[Term], doc: usize) -> Option<f32> {
-        let postings = terms.iter().filter_map(|&term| Some((term, self.posting(term, doc)?)));
-        postings.map(|(term, posting)| self.contribution(self.idf(term), posting)).reduce(|a, b| a + b)
+        let length = self.length(doc);
+        let shared =
+            terms.iter().map(|&term| (term, self.frequency(term, doc))).filter(|&(_, frequency)| frequency > 0);
+        shared.map(|(term, frequency)| self.idf(term) * self.weight(frequency, length)).reduce(|a, b| a + b)
     }
 
     fn idf(&self, term: Term) -> f32 {
-        formula::idf(self.documents, self.postings.get(term).len())
+        formula::idf(self.documents, self.having(term))
     }
 
-    fn contribution(&self, idf: f32, posting: Posting) -> f32 {
-        idf * self.shapes.weight(posting.shape)
+    fn weight(&self, frequency: u32, length: u32) -> f32 {
+        formula::weight(frequency as f32, length as f32, self.mean_length())
     }
 
     /// Scores all documents, and shows `visit` each block that has a score of `floor` or more: its first document and
     /// its scores. `visit` returns the floor for the windows to come.
     fn sweep(&self, terms: &[Term], mut floor: f32, mut visit: impl FnMut(usize, &[f32]) -> f32) {
-        let mut cursors: Vec<_> = terms.iter().map(|&term| (self.idf(term), self.postings.get(term))).collect();
+        let cursors = terms.iter().map(|&term| Cursor {
+            idf: self.idf(term),
+            built: self.built.postings.get(term),
+            edited: self.overlay.holders(term).peekable(),
+        });
+        let mut cursors: Vec<_> = cursors.collect();
         let mut scores = [0.0; WINDOW];
-        while let Some(next) = cursors.iter().filter_map(|(_, rest)| Some(rest.first()?.doc as usize)).min() {
+        while let Some(next) = cursors.iter_mut().filter_map(Cursor::next_doc).min() {
             let first = next - next % WINDOW;
-            let mut promising: Blocks = 0;
-            for (idf, rest) in &mut cursors {
-                promising |= self.accumulate(*idf, rest, first + WINDOW, floor, &mut scores);
+            let (end, mut promising): (_, Blocks) = (first + WINDOW, 0);
+            for Cursor { idf, built, .. } in &mut cursors {
+                promising |= self.accumulate(*idf, built, end, floor, &mut scores);
+            }
+            self.overlay.edited_among(first..end).for_each(|doc| scores[doc % WINDOW] = 0.0);
+            for Cursor { idf, edited, .. } in &mut cursors {
+                while let Some((doc, frequency, length)) = edited.next_if(|&(doc, ..)| doc < end) {
+                    scores[doc % WINDOW] += *idf * self.weight(frequency, length);
+                    promising |= 1 << (doc % WINDOW / BLOCK);
+                }
             }
             while promising != 0 {
                 let start = promising.trailing_zeros() as usize * BLOCK;
@@ -173,7 +186,7 @@ impl Index {
         let mut promising = 0;
         let mut add = |&posting: &Posting| {
             let slot = posting.doc as usize % WINDOW;
-            scores[slot] += self.contribution(idf, posting);
+            scores[slot] += idf * self.shapes.weight(posting.shape);
             if scores[slot] >= floor {
                 std::hint::cold_path();
                 promising |= 1 << (slot / BLOCK);
@@ -186,6 +199,20 @@ impl Index {
         taken += rest[taken..].iter().take_while(inside).map(&mut add).count();
         *rest = &rest[taken..];
         promising
+    }
+}
+
+/// What is left of one term's postings, and of the edited documents that have it.
+struct Cursor<'a, Edited: Iterator> {
+    idf: f32,
+    built: &'a [Posting],
+    edited: Peekable<Edited>,
+}
+
+impl<Edited: Iterator<Item = (usize, u32, u32)>> Cursor<'_, Edited> {
+    fn next_doc(&mut self) -> Option<usize> {
+        let built = self.built.first().map(|posting| posting.doc as usize);
+        built.into_iter().chain(self.edited.peek().map(|&(doc, ..)| doc)).min()
     }
 }
 

@@ -71,12 +71,37 @@ pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
 
 /// The text in ASCII. From its first other character on, control characters are deleted, which joins lines.
 pub(super) fn transliterate(text: &str) -> Cow<'_, str> {
-    deunicode::deunicode_with_tofu_cow(text, UNKNOWN)
+    let (plain, mut rest) = text.split_at(plain_start(text));
+    if rest.is_empty() {
+        return text.into();
+    }
+    // `deunicode` would look up every later character. Printable ones spell themselves, so their runs are copied.
+    let is_printable = |byte: u8| (b' '..=b'~').contains(&byte);
+    let mut ascii = String::with_capacity(text.len());
+    ascii.push_str(plain);
+    while !rest.is_empty() {
+        // A spelling may depend on the next character, so the first printable one goes with the others.
+        let (others, after) = rest.split_at(rest.bytes().position(is_printable).map_or(rest.len(), |at| at + 1));
+        ascii.extend(others.ascii_chars().map(|spelling| spelling.unwrap_or(UNKNOWN)));
+        let printable;
+        (printable, rest) = after.split_at(after.bytes().take_while(|&byte| is_printable(byte)).count());
+        ascii.push_str(printable);
+    }
+    ascii.into()
+}
+
+/// The length of the start that is kept as it is.
+fn plain_start(text: &str) -> usize {
+    let is_plain = |byte: &u8| *byte < 0x7f;
+    // Without a branch for each byte, this compiles to vector instructions.
+    let runs = text.as_bytes().as_chunks::<32>().0.iter();
+    let whole = 32 * runs.take_while(|run| run.iter().fold(true, |all, byte| all & is_plain(byte))).count();
+    whole + text.bytes().skip(whole).take_while(is_plain).count()
 }
 
 /// [`transliterate`], and for each byte of the result the character that it came from.
 fn transliterate_with_origins(text: &str) -> (String, Vec<Range<usize>>) {
-    let (plain, rest) = text.split_at(text.bytes().take_while(|&byte| byte < 0x7f).count());
+    let (plain, rest) = text.split_at(plain_start(text));
     let mut ascii = plain.to_owned();
     let mut origins: Vec<_> = (0..plain.len()).map(|at| at..at + 1).collect();
     for ((offset, character), spelling) in rest.char_indices().zip(rest.ascii_chars()) {
