@@ -41,7 +41,18 @@ impl Plan {
     }
 
     pub fn server(&self, name: &str) -> Option<&Arc<ServerPlan>> {
-        self.servers.iter().find(|server| server.name() == name)
+        self.servers.binary_search_by(|server| server.name().cmp(name)).ok().map(|at| &self.servers[at])
+    }
+
+    /// The positions of a server's tools, which are registered together and in the order of the servers.
+    pub fn positions_of(&self, server: &str) -> std::ops::Range<usize> {
+        let first = self.tools.iter().position(|tool| tool.server().is_some()).unwrap_or(0);
+        let end_of = |is_before: fn(&str, &str) -> bool| {
+            first
+                + self.tools[first..]
+                    .partition_point(|tool| tool.server().is_some_and(|it| is_before(it.name(), server)))
+        };
+        end_of(str::lt)..end_of(str::le)
     }
 
     /// Takes an id, or a wire, flat, nested or bare name.

@@ -65,8 +65,8 @@ pub fn schema_rules(tool: &Tool, setup: &Setup) -> Rules {
         .map_or(Rules { budget: DEFAULT_BUDGET, drops_encrypted: false, keeps_min_items }, |server| server.rules)
 }
 
-/// The tools of these servers, filtered, named and converted, but not yet given an exposure.
-pub fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
+/// The tools of these servers, filtered and named, but not yet converted or given an exposure.
+pub fn named_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
     let mut tools = Vec::new();
     for server in servers {
         let namespace = naming::namespace(server.name(), config.prefixes(server.name()));
@@ -82,8 +82,13 @@ pub fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
             tools.push(tool);
         }
     }
-    // A tool that is hidden or rejected below has still taken part in naming.
     naming::settle(&mut tools);
+    tools
+}
+
+fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
+    // A tool that is hidden or rejected below has still taken part in naming.
+    let mut tools = named_tools(servers, config);
     tools.par_iter_mut().for_each(|tool| {
         let Kind::Mcp { server, entry } = tool.kind.clone() else { return };
         if !entry.visible_to_model {

@@ -11,7 +11,7 @@ use super::pins::Baselines;
 use super::{Change, Edits, Field, Owner, Target};
 use crate::advice::explain::{Explanation, explain_in};
 use crate::plan::Plan;
-use crate::registry::{Kind, Reason, ServerPlan, Tool, mcp_tools, namespace};
+use crate::registry::{Kind, Reason, ServerPlan, Tool, named_tools, namespace};
 use crate::search::index::{Index, Standing};
 use crate::search::{Results, search_text};
 use crate::setup::Entry;
@@ -147,7 +147,8 @@ impl Draft {
         let Kind::Extra(extra) = &self.plan.tools[at].kind else { return None };
         let extra = self.edits.extra(extra);
         let mut tool = Tool { name: extra.name.clone(), kind: Kind::Extra(extra), ..self.plan.tools[at].clone() };
-        if let Some(holder) = self.plan.route(&tool.name).filter(|holder| holder.id != tool.id) {
+        let is_renamed = tool.name != self.plan.tools[at].name;
+        if let Some(holder) = is_renamed.then(|| self.plan.route(&tool.name)).flatten() {
             tool.remove(Reason::Collision(holder.id.clone()));
         }
         Some((at, tool))
@@ -159,25 +160,28 @@ impl Draft {
         edited.server = server.server.as_ref().map(|server| Arc::new(self.edits.server(server)));
         let edited = Arc::new(edited);
 
-        let own = self
-            .plan
-            .tools
-            .iter()
-            .enumerate()
-            .filter(|(_, tool)| tool.server().is_some_and(|it| Arc::ptr_eq(it, server)));
-        let places: FxHashMap<_, _> = own.filter_map(|(at, tool)| Some((Arc::as_ptr(tool.entry()?), at))).collect();
+        let own = self.plan.positions_of(server.name());
+        let places: FxHashMap<_, _> =
+            own.clone().filter_map(|at| Some((Arc::as_ptr(self.plan.tools[at].entry()?), at))).collect();
         let places: FxHashMap<_, _> =
             entries(&edited).zip(entries(server)).map(|(new, old)| (new, places[&old])).collect();
 
         // Servers whose names come out alike are told apart by a suffix, so they are named together.
-        let own_namespace = namespace(server.name(), true);
-        let alike = self.plan.servers.iter().filter(|other| namespace(other.name(), true) == own_namespace);
-        let servers: Vec<_> =
-            alike.map(|other| if Arc::ptr_eq(other, server) { &edited } else { other }.clone()).collect();
-        let tools = mcp_tools(&servers, &self.plan.config).into_iter().filter_map(|tool| {
-            let at = *places.get(&Arc::as_ptr(tool.entry()?))?;
-            let Tool { id, granted, placement, .. } = &self.plan.tools[at];
-            Some((at, Tool { id: id.clone(), granted: *granted, placement: *placement, ..tool }))
+        let mut servers = vec![edited];
+        let mut steps = self.plan.tools[own].iter().flat_map(|tool| &tool.steps);
+        if steps.any(|step| matches!(step.reason, Reason::SharedNamespace)) {
+            let shared = namespace(server.name(), true);
+            let others = self.plan.servers.iter().filter(|other| !Arc::ptr_eq(other, server));
+            servers.extend(others.filter(|other| namespace(other.name(), true) == shared).cloned());
+            servers.sort_by(|a, b| a.name().cmp(b.name()));
+        }
+        let tools = named_tools(&servers, &self.plan.config).into_iter().filter_map(|named| {
+            let at = *places.get(&Arc::as_ptr(named.entry()?))?;
+            let mut tool = Tool { name: named.name, kind: named.kind, ..self.plan.tools[at].clone() };
+            if named.status > tool.status {
+                (tool.status, tool.steps) = (named.status, named.steps);
+            }
+            Some((at, tool))
         });
         tools.collect()
     }
