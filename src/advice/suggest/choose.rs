@@ -22,6 +22,8 @@ const PLACES: f64 = 16.0;
 const DOUBT: f64 = 0.5;
 /// How much more a loss for other documents counts than a gain.
 const CAUTION: f64 = 1.5;
+/// So many queries are too few to tell what else a tool may be asked for.
+const FEW: usize = 3;
 /// A word that is worth less than this is not worth reading.
 const LEAST_WORTH: f64 = 0.005;
 
@@ -47,6 +49,7 @@ pub fn choose(
     on_round: impl Fn(usize),
 ) -> Choice {
     let (lessons, mut learners) = prepare(examples, text_of);
+    learners.retain(|_, learner| !learner.is_content(index, &lessons));
     let mut choice = Choice { words: BTreeMap::new(), index: index.clone() };
     for number in 1..=max_words {
         let round = Round::new(&choice.index, &lessons);
@@ -72,7 +75,19 @@ struct Lesson<'a> {
 /// A document that may take words.
 struct Learner {
     text: String,
+    lessons: Vec<usize>,
     candidates: BTreeMap<Term, Candidate>,
+}
+
+impl Learner {
+    /// Whether it has only a few queries, and is the first hit of each: they then show nothing that it lacks.
+    fn is_content(&self, index: &Index, lessons: &[Lesson]) -> bool {
+        let is_won = |lesson: &Lesson| {
+            let standing = index.standing(lesson.example.query, lesson.doc);
+            standing.is_some_and(|standing| standing.chance(lesson.example.docs.len()) == 1.0)
+        };
+        self.lessons.len() <= FEW && self.lessons.iter().all(|&at| is_won(&lessons[at]))
+    }
 }
 
 /// A term of a document's own queries.
@@ -96,8 +111,9 @@ fn prepare<'a>(
             word.term().into_iter().for_each(|term| by_term.entry(term).or_default().push(word.text.clone()));
         }
         for &doc in example.docs {
-            let new = || Some(Learner { text: text_of(doc)?, candidates: BTreeMap::new() });
+            let new = || Some(Learner { text: text_of(doc)?, lessons: Vec::new(), candidates: BTreeMap::new() });
             if let Some(learner) = learners.entry(doc).or_insert_with(new) {
+                learner.lessons.push(lessons.len());
                 for (&term, spellings) in &by_term {
                     let Some(spelling) = spellings.iter().find(|spelling| is_plain_word(spelling)) else { continue };
                     let candidate = learner.candidates.entry(term).or_default();

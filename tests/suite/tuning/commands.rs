@@ -35,7 +35,7 @@ fn an_expected_tool_that_does_not_exist_stops_both_commands_at_its_line() {
 #[test]
 fn suggest_prints_words_and_their_gain_on_held_out_queries() {
     let found = sandbox().json(&["suggest", "q.csv", "garden.json", "--no-builtins", "--max-words", "1"]);
-    assert_eq!(found["suggestions"][1], json!({"tool": "garden/prune", "words": ["trim"], "field": "description"}));
+    assert_eq!(found["suggestions"], json!([{"tool": "garden/prune", "words": ["trim"], "field": "description"}]));
     assert_eq!(found["held_out"]["before"]["recall"]["8"], 0.5);
 }
 
