@@ -91,6 +91,10 @@ fn the_right_value_is_found_among_pages_greetings_and_swapped_names() {
     ];
     let after = text("New.", "b", "a").replacen("null", r#""T""#, 1);
     check("garden.jsonl", &text("Old.", "a", "b"), &edits, &after);
+
+    let greeted = LIST.replacen('{', r#"{"initialize": {"serverInfo": {}}, "#, 1);
+    let after = greeted.replacen("{}", r#"{}, "instructions": "New.""#, 1);
+    check("garden.json", &greeted, &[("garden/sow", Field::Instructions, "New.")], &after);
 }
 
 #[test]
