@@ -4,7 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
+use toolscope::internals::codex::Release;
+use toolscope::internals::plan::Plan;
+use toolscope::internals::setup::Setup;
+use toolscope::internals::source::{Cache, Inputs, Source, load};
 
 pub struct Corpus {
     servers: Vec<Server>,
@@ -62,10 +66,28 @@ impl Corpus {
         })
     }
 
+    /// Writes a saved list for each server of that many tools, without spaces.
+    pub fn write_folder(&self, tools: usize, folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder)?;
+        for Server { name, initialize, tools } in self.servers(tools) {
+            let list = json!({"initialize": initialize, "tools": tools});
+            fs::write(folder.join(format!("{name}.json")), list.to_string())?;
+        }
+        Ok(())
+    }
+
     /// `count` queries, at a fixed stride through the set.
     pub fn queries(&self, count: usize) -> Vec<&str> {
         self.queries.iter().step_by((self.queries.len() / count).max(1)).take(count).map(String::as_str).collect()
     }
+}
+
+/// Loads and plans a source as the command does, with `KEY=VALUE` settings.
+pub fn open(source: &Path, settings: &[String]) -> Result<Plan> {
+    let inputs = Inputs { sources: vec![Source::Path(source.into())], settings: settings.into(), ..Inputs::default() };
+    let loaded = load(&inputs, &Setup::new(Release::newest()), &mut Cache::default());
+    loaded.failures.into_iter().next().map_or(Ok(()), Err)?;
+    Ok(Plan::new(loaded.setup))
 }
 
 impl Server {

@@ -8,7 +8,7 @@ use toolscope::internals::search::index::{Hit, Index};
 
 use crate::corpus::Corpus;
 use crate::engines::{self, Tantivy};
-use crate::measure::{Samples, Targets};
+use crate::measure::{Samples, Table, Targets, duration, number};
 
 const LIMIT: usize = 8;
 const BUILDS: usize = 3;
@@ -18,7 +18,7 @@ const EDITS: usize = 100;
 const TURN: usize = 20;
 
 /// A size of corpus, and how many times faster than the crate and than tantivy the index must be there.
-pub struct Size {
+struct Size {
     /// `None` for the real tools, unrepeated.
     tools: Option<usize>,
     build: Option<[f64; 2]>,
@@ -26,10 +26,10 @@ pub struct Size {
     edit: Option<[f64; 2]>,
 }
 
-pub const REAL: Size = Size { tools: None, build: None, query: None, edit: None };
-pub const TEN_THOUSAND: Size =
+const REAL: Size = Size { tools: None, build: None, query: None, edit: None };
+const TEN_THOUSAND: Size =
     Size { tools: Some(10_000), build: Some([5.0, 2.0]), query: Some([50.0, 2.0]), edit: Some([1000.0, 20.0]) };
-pub const HUNDRED_THOUSAND: Size = Size { tools: Some(100_000), query: Some([100.0, 1.5]), ..TEN_THOUSAND };
+const HUNDRED_THOUSAND: Size = Size { tools: Some(100_000), query: Some([100.0, 1.5]), ..TEN_THOUSAND };
 
 /// The times of the three engines at one job.
 #[derive(Default)]
@@ -40,24 +40,27 @@ struct Race {
 }
 
 impl Race {
-    fn report(&self, job: &str, wanted: Option<[f64; 2]>, targets: &mut Targets) {
+    /// Our time, then each baseline's time and how many times ours that is.
+    fn cells(&self, wanted: Option<[f64; 2]>, targets: &mut Targets) -> Vec<String> {
         let ours = self.ours.median();
-        print!("  {job:<12} {ours:>9.1?}");
-        for (at, (name, samples)) in [("crate", &self.bm25), ("tantivy", &self.tantivy)].into_iter().enumerate() {
-            let ratio = samples.median().div_duration_f64(ours);
-            print!("   {name} {:>9.1?} {ratio:>9.1}x", samples.median());
-            if let Some(wanted) = wanted {
-                print!(" {:<12}", format!("({} {})", wanted[at], targets.verdict(ratio >= wanted[at])));
-            }
+        let mut cells = vec![duration(ours)];
+        for (at, theirs) in [self.bm25.median(), self.tantivy.median()].into_iter().enumerate() {
+            let ratio = theirs.div_duration_f64(ours);
+            let against = wanted.map(|wanted| targets.at_least(ratio, wanted[at]));
+            cells.extend([duration(theirs), against.unwrap_or_else(|| number(ratio))]);
         }
-        println!();
+        cells
     }
 }
 
-pub fn run(corpus: &Corpus, size: &Size, targets: &mut Targets) -> Result<()> {
+pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
+    let table = Table::start(&["Tools", "Job", "Ours", "`bm25` crate", "Times faster", "tantivy", "Times faster"]);
+    [REAL, TEN_THOUSAND, HUNDRED_THOUSAND].iter().try_for_each(|size| race(corpus, size, &table, targets))
+}
+
+fn race(corpus: &Corpus, size: &Size, table: &Table, targets: &mut Targets) -> Result<()> {
     let servers = corpus.servers(size.tools.unwrap_or(corpus.real_tools()));
     let mut texts: Vec<String> = servers.flat_map(|server| server.search_texts().collect::<Vec<_>>()).collect();
-    println!("  {} tools, {:.1} MB of text", texts.len(), texts.iter().map(String::len).sum::<usize>() as f64 / 1e6);
 
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     let mut builds = Race::default();
@@ -92,11 +95,13 @@ pub fn run(corpus: &Corpus, size: &Size, targets: &mut Targets) -> Result<()> {
     let (_, rebuilt, _) = build(&texts)?;
     check_exact(&ours, &rebuilt, &queries)?;
 
-    builds.report("build", size.build, targets);
-    searches.report("top-8 query", size.query, targets);
-    Race { bm25: builds.bm25, ..edits }.report("exact edit", size.edit, targets);
-    println!("  The crate's exact edit is a rebuild; its inexact upsert takes {:.1?}.", upserts.median());
-    println!("  All hits of {TURN} queries have the crate's score bits, before and after the edits.");
+    let mut row = |job: &str, race: &Race, wanted| {
+        table.row([number(texts.len() as f64), job.into()].into_iter().chain(race.cells(wanted, targets)));
+    };
+    row("build", &builds, size.build);
+    row("top-8 query", &searches, size.query);
+    row("exact edit", &Race { bm25: builds.bm25, ..edits }, size.edit);
+    table.row([number(texts.len() as f64), "inexact `upsert`".into(), String::new(), duration(upserts.median())]);
     Ok(())
 }
 

@@ -1,11 +1,13 @@
 //! toolscope's benchmarks. `docs/performance.md` has the method and the figures.
 //!
-//! Each benchmark is one module, which prints its figures and holds them against its targets.
+//! Each benchmark is one module, which prints one table of that page and holds its figures against their targets.
 
 mod corpus;
 mod engines;
 mod index;
 mod measure;
+mod open;
+mod tuning;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -17,25 +19,24 @@ use measure::Targets;
 
 type Benchmark = fn(&Corpus, &mut Targets) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[
-    ("index-real", |corpus, targets| index::run(corpus, &index::REAL, targets)),
-    ("index-10k", |corpus, targets| index::run(corpus, &index::TEN_THOUSAND, targets)),
-    ("index-100k", |corpus, targets| index::run(corpus, &index::HUNDRED_THOUSAND, targets)),
-];
+const BENCHMARKS: &[(&str, Benchmark)] = &[("index", index::run), ("open", open::run), ("tuning", tuning::run)];
 
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (data, wanted) = arguments.split_first().with_context(|| format!("give DATA_DIR, then any of: {names}"))?;
-    if let Some(unknown) = wanted.iter().find(|start| !BENCHMARKS.iter().any(|(name, _)| name.starts_with(*start))) {
-        bail!("no benchmark's name starts with {unknown}; there are: {names}");
+    if data == open::CHILD {
+        return open::child(wanted).map(|()| ExitCode::SUCCESS);
+    }
+    if let Some(unknown) = wanted.iter().find(|wanted| !BENCHMARKS.iter().any(|(name, _)| name == wanted)) {
+        bail!("there is no benchmark {unknown}; there are: {names}");
     }
 
     let corpus = Corpus::read(Path::new(data))?;
     let mut targets = Targets::default();
     for (name, run) in BENCHMARKS {
-        if wanted.is_empty() || wanted.iter().any(|start| name.starts_with(start)) {
-            println!("\n{name}");
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("\n<!-- {name} -->");
             run(&corpus, &mut targets).context(*name)?;
         }
     }

@@ -1,7 +1,9 @@
-//! Timing, and holding figures against their targets.
+//! Timing, holding figures against their targets, and printing them as Markdown.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
+
+use toolscope::internals::text::grouped;
 
 /// The times that one job took.
 #[derive(Default)]
@@ -34,13 +36,62 @@ pub struct Targets {
 }
 
 impl Targets {
-    /// Notes one result, and returns the word to print beside it.
-    pub fn verdict(&mut self, met: bool) -> &'static str {
-        self.missed += usize::from(!met);
-        if met { "met" } else { "MISSED" }
+    /// The cell for a figure that must reach `least`.
+    pub fn at_least(&mut self, figure: f64, least: f64) -> String {
+        self.cell(number(figure), figure >= least, format!("≥ {}", grouped_target(least)))
+    }
+
+    /// The cell for a figure that must not pass `most`.
+    pub fn at_most(&mut self, figure: f64, most: f64) -> String {
+        self.cell(number(figure), figure <= most, format!("≤ {}", grouped_target(most)))
+    }
+
+    /// The cell for a time that must not pass `most`.
+    pub fn within(&mut self, time: Duration, most: Duration) -> String {
+        self.cell(duration(time), time <= most, format!("≤ {most:?}").replace("ms", " ms"))
     }
 
     pub fn all_met(&self) -> bool {
         self.missed == 0
     }
+
+    fn cell(&mut self, figure: String, is_met: bool, target: String) -> String {
+        self.missed += usize::from(!is_met);
+        format!("**{figure}** ({}{target})", if is_met { "" } else { "MISSED: " })
+    }
+}
+
+/// A Markdown table, printed row by row as the figures come.
+pub struct Table {
+    columns: usize,
+}
+
+impl Table {
+    pub fn start(headers: &[&str]) -> Table {
+        println!("| {} |\n{}|", headers.join(" | "), "|---".repeat(headers.len()));
+        Table { columns: headers.len() }
+    }
+
+    pub fn row(&self, cells: impl IntoIterator<Item = String>) {
+        let mut cells = Vec::from_iter(cells);
+        cells.resize(self.columns, String::new());
+        println!("| {} |", cells.join(" | "));
+    }
+}
+
+/// With a decimal only below 100.
+pub fn number(figure: f64) -> String {
+    if figure < 100.0 { format!("{figure:.1}") } else { grouped(figure.round() as usize) }
+}
+
+pub fn duration(time: Duration) -> String {
+    match time.as_secs_f64() {
+        seconds @ 1.0.. => format!("{seconds:.2} s"),
+        seconds @ 1e-3.. => format!("{} ms", number(seconds * 1e3)),
+        seconds => format!("{} µs", number(seconds * 1e6)),
+    }
+}
+
+fn grouped_target(target: f64) -> String {
+    number(target).trim_end_matches(".0").to_owned()
 }
