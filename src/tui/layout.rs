@@ -41,7 +41,7 @@ impl Areas {
         let panes = match focus {
             Editor => editing(body),
             _ if is_zoomed => vec![(focus, body)],
-            _ if fits_all => all(body),
+            _ if fits_all => all(body, focus),
             _ => pair(body, main),
         };
         Self { header, notice, tabs, body, panes, status, key_bar }
@@ -64,7 +64,7 @@ pub fn size_inside(area: Rect) -> Size {
     Size { width: inside(area).width.max(1).into(), height: inside(area).height.into() }
 }
 
-fn all(body: Rect) -> Vec<(PaneId, Rect)> {
+fn all(body: Rect, focus: PaneId) -> Vec<(PaneId, Rect)> {
     let rows = Layout::vertical([Percentage(63), Fill(1)]);
     if body.width >= TALL_INSPECTOR {
         let [left, inspector] = Layout::horizontal([Fill(1), Percentage(38)]).areas(body);
@@ -79,7 +79,14 @@ fn all(body: Rect) -> Vec<(PaneId, Rect)> {
         ];
     }
     let [top, bottom] = rows.areas(body);
-    let [registry, search, inspector] = Layout::horizontal([Percentage(27), Percentage(38), Fill(1)]).areas(top);
+    // Three panes are tight here, so the one with the focus gets more.
+    let shares = match focus {
+        Search => [24, 46],
+        Inspector | History => [24, 31],
+        _ => [30, 34],
+    };
+    let [registry, search, inspector] =
+        Layout::horizontal([Percentage(shares[0]), Percentage(shares[1]), Fill(1)]).areas(top);
     let [model, history] = Layout::horizontal([Percentage(42), Fill(1)]).areas(bottom);
     vec![(Registry, registry), (Search, search), (Inspector, inspector), (ModelSees, model), (History, history)]
 }

@@ -191,7 +191,11 @@ impl Pane for Registry {
     }
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
-        let count = if world.is_loading { String::new() } else { format!(" · {}", grouped(self.tree.tools)) };
+        let count = match (self.tree.foreign_tools, self.tree.tools - self.tree.foreign_tools) {
+            _ if world.is_loading => String::new(),
+            (foreign, 0) => format!(" · {}", grouped(foreign)),
+            (foreign, own) => format!(" · {} + {own} built in", grouped(foreign)),
+        };
         let mut sheet = Sheet::new(PaneId::Registry.title().dim(count), self.list, |at| {
             self.line(&self.rows[at], world, size.width)
         });

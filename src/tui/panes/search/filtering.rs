@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::Results;
+use super::{Results, fitted_id};
 use crate::advice::tuning::Draft;
 use crate::code_mode::{Filtered, Pattern};
 use crate::plan::{Plan, cost};
@@ -80,9 +80,10 @@ impl Results for Filtering {
         } else {
             (Line::of(Role::Error, "✗ cut "), Role::Dim)
         };
-        let name = if width >= 64 { tool.name.nested() } else { tool.id.to_string() };
         let place = Line::of(Role::Dim, report::filter::place(&answer.plan, found));
-        sign.with(role, name).about(&tool.id).beside(place, width, 18)
+        let room = width.saturating_sub(sign.width() + place.width() + 1);
+        let name = if width >= 64 { Line::of(role, tool.name.nested()) } else { fitted_id(&tool.id, role, room) };
+        sign.then(name).about(&tool.id).beside(place, width, 18)
     }
 
     fn tool(&self, at: usize) -> Option<&Arc<str>> {

@@ -136,3 +136,10 @@ impl Pane for Search {
         self.results(world.way).output().filter(|_| self.is_wire || world.selection.subject != Subject::Tool)
     }
 }
+
+/// An id in `width` columns. Its server gives way first, since the tool's own name says more.
+fn fitted_id(id: &str, role: Role, width: usize) -> Line {
+    let Some((server, name)) = id.split_once('/') else { return Line::of(role, id).clipped(width) };
+    let name = Line::of(role, format!("/{name}"));
+    Line::of(role, server).clipped(width.saturating_sub(name.width()).max(7)).then(name).clipped(width)
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Results;
+use super::{Results, fitted_id};
 use crate::advice::tuning::Draft;
 use crate::history::SearchArguments;
 use crate::plan::{Way, cost};
@@ -140,13 +140,23 @@ impl Ranked {
 fn hit_row(world: &World, place: usize, found: &Found, best: f32, width: usize) -> Line {
     let role = |role| if place < world.limit { role } else { Role::Dim };
     let tool = &world.plan.tools[found.tool];
-    let bar_width = (width.saturating_sub(30) / 3).clamp(3, 12);
+    let bar_width = (width.saturating_sub(36) / 3).clamp(3, 12);
     let line = Line::of(Role::Dim, format!("{:>2} ", grouped(place + 1)))
         .with(role(Role::Accent), bar(f64::from(found.score / best), bar_width))
-        .with(role(Role::Text), format!("{:>6.2} ", found.score))
-        .with(role(Role::Name), world.tuning.draft.edits().new_id(tool));
-    let tie = if width >= 56 { "= tied" } else { "=" };
-    line.about(&tool.id).beside(Line::of(Role::Warning, if found.tied { tie } else { "" }), width, 16)
+        .with(role(Role::Text), format!("{:>6.2} ", found.score));
+    let tie = Line::of(
+        Role::Warning,
+        if !found.tied {
+            ""
+        } else if width >= 64 {
+            " = tied"
+        } else {
+            " ="
+        },
+    );
+    let room = width.saturating_sub(line.width() + tie.width());
+    let id = fitted_id(&world.tuning.draft.edits().new_id(tool), role(Role::Name), room);
+    line.then(id.padded(room)).then(tie).about(&tool.id)
 }
 
 fn rule(label: &str, width: usize) -> Line {
