@@ -50,6 +50,17 @@ pub fn without_comments(json: &str) -> String {
     stripped.unwrap_or_else(|| json.to_owned())
 }
 
+/// What a parser's "expected a value" really means, if `rest` starts with something that people paste by mistake.
+pub fn slip(rest: &str) -> Option<&'static str> {
+    let slips = [
+        (&["`"][..], "remove the Markdown fence around it"),
+        (&["NaN", "Infinity"], "JSON has no NaN or Infinity"),
+        (&["“", "”", "‘", "’"], "replace the curly quote with a straight one"),
+        (&["\u{a0}", "\u{200b}", "\u{3000}"], "there is an unusual space here: type it again"),
+    ];
+    slips.into_iter().find(|(starts, _)| starts.iter().any(|start| rest.starts_with(start))).map(|(_, advice)| advice)
+}
+
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: usize) -> String {
     let digits = number.to_string();

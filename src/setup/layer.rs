@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
 use super::Problem;
+use crate::text::slip;
 
 /// In order of precedence: a later kind wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -122,8 +123,10 @@ impl Layer {
 impl Table {
     pub fn from_toml(source: &str, text: &str) -> Result<Self, Problem> {
         let root = DeTable::parse(text).map_err(|error| {
-            let problem = Problem::new(source, format!("not valid TOML: {}", error.message()));
-            problem.at_offset(text, error.span().map_or(0, |span| span.start))
+            let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+            let line = &text[text[..offset].rfind('\n').map_or(0, |newline| newline + 1)..];
+            let cause = slip(&text[offset..]).or(slip(line)).unwrap_or(error.message());
+            Problem::new(source, format!("not valid TOML: {cause}")).at_offset(text, offset)
         })?;
         let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let mut reader = TomlReader { newlines, path: Vec::new(), lines: HashMap::new() };

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
 use crate::setup::{Problem, Table};
-use crate::text::without_comments;
+use crate::text::{slip, without_comments};
 
 pub type Fields<'a> = IndexMap<String, &'a RawValue>;
 
@@ -68,8 +68,10 @@ impl<'a> Json<'a> {
     }
 
     fn invalid(&self, error: &serde_json::Error) -> Problem {
-        let cause =
-            if error.is_eof() { "it ends too early, as if it was cut off".into() } else { without_place(error) };
+        let line = self.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let slip = line.get(error.column().saturating_sub(1)..).and_then(slip);
+        let known = if error.is_eof() { Some("it ends too early, as if it was cut off") } else { slip };
+        let cause = known.map_or_else(|| without_place(error), str::to_owned);
         let problem = Problem::new(self.name, format!("not valid JSON: {cause}")).on_line(error.line());
         Problem { column: Some(error.column().max(1)), ..problem }
     }

@@ -52,13 +52,14 @@ fn is_tool(entry: &Fields) -> bool {
 
 /// Takes what the reply to `initialize` says, whether it stands alone or beside the tools.
 fn read_greeting(body: &Fields, listing: &mut Listing) {
-    if let Some(greeting) = body.get("initialize").or(body.get("result")).and_then(|greeting| fields(greeting)) {
-        read_greeting(&greeting, listing);
-    }
-    if let Value::String(instructions) = field(body, "instructions") {
-        listing.instructions = Some(instructions);
-    }
-    if let info @ Value::Object(_) = field(body, "serverInfo") {
-        listing.server_info = Some(info);
+    let beside = body.get("initialize").and_then(|greeting| fields(greeting));
+    let in_reply = beside.as_ref().and_then(|greeting| fields(greeting.get("result")?));
+    for greeting in [in_reply.as_ref(), beside.as_ref(), Some(body)].into_iter().flatten() {
+        if let Value::String(instructions) = field(greeting, "instructions") {
+            listing.instructions = Some(instructions);
+        }
+        if let info @ Value::Object(_) = field(greeting, "serverInfo") {
+            listing.server_info = Some(info);
+        }
     }
 }

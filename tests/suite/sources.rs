@@ -51,7 +51,12 @@ fn other_clients_server_files_are_configs() {
 #[test]
 fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
     let deep = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
-    let faults: [(&str, &[u8], &str); 7] = [
+    let nested = format!("{}1{}", r#"{"result":"#.repeat(200_000), "}".repeat(200_000));
+    let faults: [(&str, &[u8], &str); 11] = [
+        ("nested.json", nested.as_bytes(), "is not a saved tools/list"),
+        ("fenced.json", b"```json\n[]\n```", "remove the Markdown fence"),
+        ("nan.json", b"{\"tools\": [{\"x\": NaN}]}", "JSON has no NaN"),
+        ("curly.toml", "version = 1\nhistory = “a”".as_bytes(), "2:11: not valid TOML: replace the curly quote"),
         ("empty.json", b" \n", "is empty"),
         ("cut.json", b"{\"tools\": [{\"name\": \"fi", "cut off"),
         ("logo.png", b"\x89PNG\r\n\x1a\n\0\0", "binary"),
