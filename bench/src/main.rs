@@ -7,6 +7,7 @@ mod engines;
 mod index;
 mod measure;
 mod open;
+mod rollout;
 mod tuning;
 
 use std::path::Path;
@@ -19,7 +20,8 @@ use measure::Targets;
 
 type Benchmark = fn(&Corpus, &mut Targets) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("index", index::run), ("open", open::run), ("tuning", tuning::run)];
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("index", index::run), ("open", open::run), ("tuning", tuning::run), ("rollout", rollout::run)];
 
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
@@ -27,6 +29,9 @@ fn main() -> Result<ExitCode> {
     let (data, wanted) = arguments.split_first().with_context(|| format!("give DATA_DIR, then any of: {names}"))?;
     if data == open::CHILD {
         return open::child(wanted).map(|()| ExitCode::SUCCESS);
+    }
+    if data == rollout::CHILD {
+        return rollout::child(wanted).map(|()| ExitCode::SUCCESS);
     }
     if let Some(unknown) = wanted.iter().find(|wanted| !BENCHMARKS.iter().any(|(name, _)| name == wanted)) {
         bail!("there is no benchmark {unknown}; there are: {names}");

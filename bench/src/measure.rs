@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, Result};
 use toolscope::internals::text::grouped;
 
 /// The times that one job took.
@@ -77,6 +78,13 @@ impl Table {
         cells.resize(self.columns, String::new());
         println!("| {} |", cells.join(" | "));
     }
+}
+
+/// The most memory that this process has held so far, in bytes. Needs Linux.
+pub fn peak_memory() -> Result<f64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
+    Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
 }
 
 /// With a decimal only below 100.

@@ -14,7 +14,7 @@ use toolscope::internals::plan::Way;
 use toolscope::internals::setup::Setup;
 
 use crate::corpus::{self, Corpus, Server};
-use crate::measure::{Samples, Table, Targets, duration, number};
+use crate::measure::{Samples, Table, Targets, duration, number, peak_memory};
 
 /// The first argument of a process that opens one source.
 pub const CHILD: &str = "--open";
@@ -66,7 +66,7 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// Opens a source with some settings, and prints its peak resident memory in KiB. Needs Linux.
+/// Opens a source with some settings, and prints its peak resident memory.
 pub fn child(arguments: &[String]) -> Result<()> {
     let (source, settings) = arguments.split_first().context("give a source")?;
     let plan = corpus::open(Path::new(source), settings)?;
@@ -75,9 +75,7 @@ pub fn child(arguments: &[String]) -> Result<()> {
         Way::Filter => plan.all_tools().entries.len(),
     };
     ensure!(ready > plan.tools.len() / 10 * 9, "only {ready} of {} tools can be found", plan.tools.len());
-    let status = fs::read_to_string("/proc/self/status")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
-    println!("{}", peak.trim_end_matches("kB").trim());
+    println!("{}", peak_memory()?);
     // Freeing the plan is a part of closing, not of opening.
     std::mem::forget(plan);
     Ok(())
@@ -87,7 +85,7 @@ fn peak_of_opening(source: &Path, model: &str) -> Result<f64> {
     let output =
         Command::new(std::env::current_exe()?).arg(CHILD).arg(source).arg(format!("model={model}")).output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?.trim().parse::<f64>()? * 1024.0)
+    Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
 
 fn size(source: &Path) -> Result<u64> {
