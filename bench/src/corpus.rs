@@ -1,7 +1,7 @@
 //! The real tool lists and queries that benchmarks run on, repeated to any size.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -11,6 +11,7 @@ use toolscope::internals::setup::Setup;
 use toolscope::internals::source::{Cache, Inputs, Source, load};
 
 pub struct Corpus {
+    pub folder: PathBuf,
     servers: Vec<Server>,
     queries: Vec<String>,
 }
@@ -40,6 +41,7 @@ impl Corpus {
         let lines = fs::read_to_string(&file).with_context(|| file.display().to_string())?;
         let query = |line| Ok(serde_json::from_str::<Value>(line)?["query"].as_str().context("no query")?.to_owned());
         Ok(Corpus {
+            folder: data.to_owned(),
             servers: servers.collect::<Result<_>>()?,
             queries: lines.lines().map(query).collect::<Result<_>>()?,
         })

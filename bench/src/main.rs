@@ -5,6 +5,7 @@
 mod corpus;
 mod engines;
 mod index;
+mod keys;
 mod measure;
 mod open;
 mod rollout;
@@ -21,7 +22,7 @@ use measure::Targets;
 type Benchmark = fn(&Corpus, &mut Targets) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("index", index::run), ("open", open::run), ("tuning", tuning::run), ("rollout", rollout::run)];
+    &[("index", index::run), ("open", open::run), ("tuning", tuning::run), ("keys", keys::run), ("rollout", rollout::run)];
 
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");

@@ -32,6 +32,7 @@ pub fn row(history: &History, view: View, place: usize, width: usize) -> Line {
             .filter(|_| width >= WIDE)
             .map(|id| Line::of(Role::Dim, if id.is_empty() { "\"\"" } else { id }).clipped(CALL_ID_WIDTH)),
         fate_role(row.fate).map(|role| Line::of(role, format!("[{}]", row.fate.name()))),
+        (row.fate == Fate::Orphan).then(|| Line::from(row.fate.reason()).dim(" ·")),
         tool.map(|tool| Line::of(role(Role::Name), tool)),
         Some(Line::of(role(Role::Text), row.preview)),
     ];

@@ -138,7 +138,7 @@ impl Registry {
             }
             Row::Tool(at) => {
                 let tool = &plan.tools[*at];
-                let name = Line::from("    ").with(tool.reach().into(), tool.short_name()).about(&tool.id);
+                let name = Line::from("     ").with(tool.reach().into(), tool.short_name()).about(&tool.id);
                 name.beside(tool_marks(tool, *at, world, width), width, 8)
             }
             Row::Server(name) => {
