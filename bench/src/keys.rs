@@ -11,7 +11,7 @@ use ratatui::crossterm::event::{Event as Input, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
 use toolscope::internals::text::head;
-use toolscope::internals::tui::{Effect, Event, Options, State, draw, update};
+use toolscope::internals::tui::{Effect, Event, Options, PAUSE, State, draw, update};
 use toolscope::internals::workspace::{Scene, Update};
 
 use crate::corpus::{self, Corpus};
@@ -19,8 +19,8 @@ use crate::measure::{Samples, Table, Targets, duration};
 
 const SCREEN: (u16, u16) = (160, 45);
 const FRAME: Duration = Duration::from_millis(16);
-/// The time between two keys of a very fast typist.
-const PACE: Duration = Duration::from_millis(40);
+/// The times between keys: bursts, and a pause in which the slow jobs start.
+const PACE_MS: [u64; 8] = [40, 60, 40, 80, 40, 60, 40, 200];
 const QUERIES: usize = 10;
 const LONGEST_QUERY: usize = 60;
 const PATTERNS: [&str; 6] = ["issue", "create.*pull", "calendar|event", "e", "list_(files|dir)", r"\bsearch\b"];
@@ -88,6 +88,7 @@ struct Explorer {
     sender: Sender<Event>,
     events: Receiver<Event>,
     screen: String,
+    keys: usize,
 }
 
 impl Explorer {
@@ -99,7 +100,7 @@ impl Explorer {
         let viewport = Viewport::Fixed(Rect::new(0, 0, SCREEN.0, SCREEN.1));
         let terminal = Terminal::with_options(CrosstermBackend::new(io::sink()), TerminalOptions { viewport })?;
         let ((sender, events), state) = (channel(), State::new(Options::default(), SCREEN));
-        let mut explorer = Self { state, terminal, sender, events, screen: String::new() };
+        let mut explorer = Self { state, terminal, sender, events, screen: String::new(), keys: 0 };
         explorer.take(Event::Workspace(Update::Scene(scene, None).into()), false)?;
         while !explorer.screen.contains(" tokens") {
             explorer.idle()?;
@@ -125,15 +126,22 @@ impl Explorer {
 
     /// With `awaits_answer`, the frame waits for the event's first job, which in the filter's box is the filter.
     fn take(&mut self, event: Event, awaits_answer: bool) -> Result<()> {
-        let jobs = update(&mut self.state, event).into_iter();
-        let mut jobs =
-            jobs.filter_map(|effect| if let Effect::Job(job) = effect { Some(job) } else { None }).map(|job| {
-                let sender = self.sender.clone();
-                std::thread::spawn(move || job().map(|event| sender.send(event).is_ok()))
+        let mut urgent = Vec::new();
+        for effect in update(&mut self.state, event) {
+            let (job, pause) = match effect {
+                Effect::Job(job) => (job, Duration::ZERO),
+                Effect::Later(job) => (job, PAUSE),
+                _ => continue,
+            };
+            let sender = self.sender.clone();
+            let thread = std::thread::spawn(move || {
+                std::thread::sleep(pause);
+                job().is_some_and(|event| sender.send(event).is_ok())
             });
-        let (first, _others) = (jobs.next(), jobs.count());
+            urgent.extend(pause.is_zero().then_some(thread));
+        }
         self.terminal.draw(|frame| draw(&self.state, frame))?;
-        match first.filter(|_| awaits_answer).map(|job| job.join()) {
+        match urgent.into_iter().next().filter(|_| awaits_answer).map(|job| job.join()) {
             Some(_) => self.take(Event::Derived, false),
             None => Ok(()),
         }
@@ -141,7 +149,8 @@ impl Explorer {
 
     /// Takes what jobs deliver until the next key is due.
     fn idle(&mut self) -> Result<()> {
-        let due = Instant::now() + PACE;
+        self.keys += 1;
+        let due = Instant::now() + Duration::from_millis(PACE_MS[self.keys % PACE_MS.len()]);
         while let Ok(event) = self.events.recv_timeout(due.saturating_duration_since(Instant::now())) {
             self.take(event, false)?;
         }

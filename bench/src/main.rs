@@ -21,8 +21,13 @@ use measure::Targets;
 
 type Benchmark = fn(&Corpus, &mut Targets) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("index", index::run), ("open", open::run), ("tuning", tuning::run), ("keys", keys::run), ("rollout", rollout::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("index", index::run),
+    ("open", open::run),
+    ("tuning", tuning::run),
+    ("keys", keys::run),
+    ("rollout", rollout::run),
+];
 
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");

@@ -145,7 +145,7 @@ impl Reach {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Listed => "in the request",
-            Self::Declared => "declared in the description of exec",
+            Self::Declared => "in the description of exec",
             Self::Searchable => "found only through tool_search",
             Self::Scriptable => "found only by filtering ALL_TOOLS in a script",
             Self::Unreachable => "the model has no way to learn of it",

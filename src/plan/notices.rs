@@ -46,6 +46,9 @@ impl Plan {
             let (assumed, default) = (&model.name.value, &default.slug);
             notes.push(format!("No config given: planned for {assumed}. Codex's default model, {default}, differs."));
         }
+        if matches!(model.name.origin.place, Place::Layer { kind: LayerKind::Recorded, .. }) {
+            notes.push(format!("The model is that of the open history, {}.", model.name.value));
+        }
         if let Some(version) = &setup.stands_in_for {
             let known = &setup.release.version;
             notes.push(format!(

@@ -7,7 +7,8 @@ use crate::search::{Found, Results};
 use crate::text::{counted, grouped, some_of};
 use crate::wire::Spec;
 
-pub const TIES: &str = "Codex orders tools with the same score at random.";
+pub const EMPTY_RESULT: &str = r#""status": "completed", "tools": []"#;
+const TIES: &str = "Codex orders tools with the same score at random.";
 
 pub fn search(plan: &Plan, query: &str, results: &Results) -> Page {
     let mut page = Page::new();
@@ -34,7 +35,7 @@ pub fn refused(error: &SearchError) -> Page {
     let mut page = Page::new();
     page.item(Line::of(Role::Error, "error:"), error.to_string());
     page.line(Line::of(Role::Dim, "The model never sees that. It gets an empty result:"));
-    page.code(super::Syntax::Json, r#""status": "completed", "tools": []"#);
+    page.code(super::Syntax::Json, EMPTY_RESULT);
     page
 }
 

@@ -229,7 +229,7 @@ pub fn unknown(plan: &Plan, name: &str, near: &[Arc<str>]) -> Page {
         page.gap().item(mark(Role::Error), Line::of(Role::Error, refusal));
     }
     let silent: Vec<_> = silent_servers(plan).filter_map(|server| Some((server.name(), server.obstacle()?))).collect();
-    if let Some((first, _)) = silent.first() {
+    if let Some((first, _)) = silent.iter().find(|(server, _)| name.contains(server)).or(silent.first()) {
         page.heading("It may belong to a server whose tools are unknown");
         for (server, reason) in &silent {
             page.item(mark(Role::Error), Line::of(Role::Name, server).text(format!(": {reason}")));

@@ -21,6 +21,8 @@ pub struct Server {
     pub stderr: Vec<String>,
     /// Advice from watching it start, such as a variable that it seems to lack.
     pub hints: Vec<String>,
+    /// The variables that it complains of, and that the user's shell has but Codex does not pass on.
+    pub withheld: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,8 +56,8 @@ pub enum ServerState {
 
 impl Server {
     pub fn new(name: &str, source: ServerSource, state: ServerState) -> Self {
-        let (connector, plugin, start_time, stderr, hints) = Default::default();
-        Self { name: name.to_owned(), source, state, connector, plugin, start_time, stderr, hints }
+        let (connector, plugin, start_time, stderr, hints, withheld) = Default::default();
+        Self { name: name.to_owned(), source, state, connector, plugin, start_time, stderr, hints, withheld }
     }
 
     /// The line of stderr that best says why the server failed. A stack trace often follows that line.

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use super::event::{Effect, Effects, Event};
+use super::event::{Effect, Effects, Event, Job};
 
 /// An `Arc` that is equal only to itself, which makes a large value a cheap key.
 pub struct Same<T>(pub Arc<T>);
@@ -92,10 +92,29 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Derived<K, V> {
         effects: &mut Effects,
         make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static,
     ) -> bool {
+        self.follow(key, |job| effects.push(Effect::Job(job)), make)
+    }
+
+    /// The same for work that would slow typing down, which waits for a pause.
+    pub fn refresh_later(
+        &mut self,
+        key: K,
+        effects: &mut Effects,
+        make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static,
+    ) -> bool {
+        self.follow(key, |job| effects.push(Effect::Later(job)), make)
+    }
+
+    fn follow(
+        &mut self,
+        key: K,
+        start: impl FnOnce(Job),
+        make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static,
+    ) -> bool {
         if self.key.as_ref() != Some(&key) {
             let mailbox = Arc::downgrade(self.mailbox.insert(Arc::default()));
             let (lane, key) = (self.lane.clone(), self.key.insert(key).clone());
-            effects.push(Effect::job(move || {
+            start(Box::new(move || {
                 let _turn = lane.lock().unwrap_or_else(PoisonError::into_inner);
                 let wanted = || mailbox.strong_count() > 0;
                 deliver(&mailbox, wanted().then(|| make(key, &wanted))??)

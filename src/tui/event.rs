@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::overlays::Dialog;
 use super::preferences::Preferences;
@@ -38,7 +39,9 @@ pub enum Event {
 
 pub enum Effect {
     /// Work for another thread.
-    Job(Box<dyn FnOnce() -> Option<Event> + Send>),
+    Job(Job),
+    /// The same after [`PAUSE`], by when the next key may have made it needless.
+    Later(Job),
     Workspace(Command),
     Copy(String),
     /// Gives a tool's texts to `$EDITOR`.
@@ -50,6 +53,9 @@ pub enum Effect {
     Quit(Vec<Problem>),
 }
 
+pub const PAUSE: Duration = Duration::from_millis(120);
+
+pub type Job = Box<dyn FnOnce() -> Option<Event> + Send>;
 pub type Effects = Vec<Effect>;
 
 impl Effect {

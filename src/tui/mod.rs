@@ -19,7 +19,7 @@ mod widgets;
 mod world;
 
 pub use draw::draw;
-pub use event::{Effect, Event};
+pub use event::{Effect, Event, PAUSE};
 pub use preferences::Places;
 pub use runtime::run;
 pub use state::{Options, State};

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 
 use super::preferences::{Places, Preferences};
 use super::terminal::Screen;
-use super::{Effect, Event, Options, State, draw, update};
+use super::{Effect, Event, Options, PAUSE, State, draw, update};
 use crate::report::Role;
 use crate::setup::Problem;
 use crate::source::{Inputs, Watcher};
@@ -92,6 +92,10 @@ impl Runtime {
         let send = move |event| drop(sender.send(event));
         match effect {
             Effect::Job(job) => drop(tokio::task::spawn_blocking(move || job().map(send))),
+            Effect::Later(job) => drop(tokio::spawn(async move {
+                tokio::time::sleep(PAUSE).await;
+                tokio::task::spawn_blocking(move || job().map(send));
+            })),
             Effect::Workspace(command) => self.workspace.send(command),
             Effect::Copy(text) => self.screen.copy(&text)?,
             Effect::Edit(id, text) => send(match self.away(|screen| screen.edit(&text))? {

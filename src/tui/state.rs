@@ -135,10 +135,11 @@ impl State {
         use Action::*;
         let world = &self.world;
         if self.focus == PaneId::Editor {
-            return vec![NextField, Save, UndoEdit, EditQuery, PinEdited, SuggestWords, OpenOutside, Back];
+            return vec![NextField, Save, SuggestWords, EditQuery, UndoEdit, PinEdited, OpenOutside, Back];
         }
         let timely = [
-            (!world.waiting_servers().is_empty(), StartServer),
+            (!world.waiting_servers().is_empty() || world.idle_server().is_some(), StartServer),
+            (world.selected_server().is_some_and(|own| own.failure().is_some()), Restart),
             (world.tuning.unsaved().is_some(), Save),
             (world.is_what_if(), Reset),
         ];

@@ -106,7 +106,7 @@ impl Fleet {
     fn enlist(&mut self, name: &str, launch: &Launch, may_run: bool, setup: &Setup) -> Member {
         self.last_ticket.0 += 1;
         let (ticket, sender) = (self.last_ticket, self.sender.clone());
-        let report = move |server| drop(sender.send(Message::Server(ticket, server)));
+        let report = move |server| drop(sender.send(Message::Server(ticket, Box::new(server))));
         let state = if may_run { ServerState::Starting } else { ServerState::NeedsConsent };
         Member {
             launch: launch.clone(),

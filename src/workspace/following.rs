@@ -21,7 +21,8 @@ pub enum Command {
     Restart(Option<String>),
     /// The user's yes to these servers, with the commands that were shown.
     Start(Vec<(String, Launch)>),
-    OpenHistory(PathBuf),
+    /// `None` goes back to the history that the sources name.
+    OpenHistory(Option<PathBuf>),
     Stop,
 }
 
@@ -125,7 +126,7 @@ impl Follower {
         let (reload, cause) = match message {
             Message::Server(ticket, server) => {
                 work.plan = true;
-                let news = workspace.hear(ticket, server).map(|name| format!("news from {name}"));
+                let news = workspace.hear(ticket, *server).map(|name| format!("news from {name}"));
                 return work.cause = work.cause.take().or(news);
             }
             Message::SourceChanged(path) if workspace.recorded.is_following(&path) => {
@@ -134,8 +135,8 @@ impl Follower {
             Message::SourceChanged(path) => (true, format!("{} changed", file_name(&path))),
             Message::Command(Command::Reload) => (true, "read again".into()),
             Message::Command(Command::OpenHistory(path)) => {
-                workspace.picked = Some(path);
-                (true, "history opened".into())
+                workspace.picked = path;
+                (true, "history changed".into())
             }
             Message::CodeChanged => {
                 workspace.fleet.forget(None);

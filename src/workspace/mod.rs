@@ -40,7 +40,7 @@ enum Message {
     Command(Command),
     SourceChanged(PathBuf),
     CodeChanged,
-    Server(fleet::Ticket, Server),
+    Server(fleet::Ticket, Box<Server>),
 }
 
 struct Workspace {
@@ -117,7 +117,7 @@ impl Workspace {
         while self.fleet.is_starting()
             && let Ok(Message::Server(ticket, server)) = messages.recv()
         {
-            self.hear(ticket, server);
+            self.hear(ticket, *server);
         }
     }
 

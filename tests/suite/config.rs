@@ -150,3 +150,20 @@ fn the_codex_home_is_left_as_it_is_and_auth_json_is_never_opened() {
     assert_eq!(reachable(&sandbox.json(&["plan"])).len(), 2);
     assert_eq!(entries().collect::<Vec<_>>(), before);
 }
+
+#[test]
+fn a_server_that_lacks_a_variable_of_the_shell_has_a_fix_that_passes_it_on() {
+    let sandbox = Sandbox::new();
+    let script = r#"[ -n "$KILN_TOKEN" ] && exec toolscope serve kiln.json; echo KILN_TOKEN is not set >&2"#;
+    sandbox
+        .write("kiln.json", LIST)
+        .write(USER, format!("[mcp_servers.kiln]\ncommand = 'sh'\nargs = ['-c', '{script}']"));
+    let why = |flags: &[&str]| {
+        let mut command = sandbox.command(&[&["why", "kiln/fire", "--json"], flags].concat());
+        command.env("KILN_TOKEN", "hunter2hunter2");
+        crate::support::Run::of(command, "").json()
+    };
+    let setting = why(&[])["fixes"][0]["set"][0].take();
+    assert_eq!(setting, r#"mcp_servers.kiln.env_vars=["KILN_TOKEN"]"#);
+    assert_eq!(why(&["-c", setting.as_str().unwrap()])["reach"], "scriptable");
+}

@@ -115,7 +115,8 @@ pub(super) fn fixes_toward(plan: &Plan, subject: &Subject, goals: &[Goal]) -> Ve
             let allowed = server.config.enabled_tools.as_ref().and_then(|allowed| allowed.value.first());
             let name = if let Subject::Expected { name, .. } = subject { name } else { allowed.map_or("TOOL", |n| n) };
             let Some((assumed, at)) = with_stand_in(plan, server.name(), name) else { return Vec::new() };
-            let search = Search { first: moves::to_start(server), is_assumed: true, ..Search::new(&assumed, at) };
+            let search =
+                Search { first: moves::to_start(server, &plan.config), is_assumed: true, ..Search::new(&assumed, at) };
             search.fixes(&[Goal::Reachable])
         }
     }

@@ -9,7 +9,7 @@ use crate::codex::{Exposure, Mode, Model, Need, Release, WebMode};
 use crate::config::{BUILT_IN_PROVIDERS, Config, Origin, Place, ServerConfig, Skip};
 use crate::plan::{Plan, WhatIf};
 use crate::registry::{Gate, Kind, Reason, ServerPlan, Tool, strict_third_party, valid_server_name};
-use crate::setup::Capabilities;
+use crate::setup::{Capabilities, Launch, Transport};
 use crate::text::grouped;
 
 #[derive(Clone, Default)]
@@ -44,7 +44,14 @@ impl Move {
 }
 
 /// What a server that Codex would start needs before its tools are known.
-pub fn to_start(server: &ServerPlan) -> Option<Move> {
+pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Move> {
+    let withheld = server.server.as_ref().map(|known| &known.withheld).filter(|names| !names.is_empty());
+    if let (Some(names), Some(Launch { transport: Transport::Stdio(stdio), .. }), None) =
+        (withheld, &server.config.launch, &server.config.plugin)
+    {
+        let patch = Patch::on_server(config, &server.config, "env_vars", [&stdio.env_vars[..], names].concat());
+        return Some(Move::setting("start", format!("pass {} on to the server", names.join(" and ")), patch));
+    }
     let text = server.steps.iter().filter(|step| step.blocks()).find_map(|step| match step.reason {
         Reason::Failed(_) => Some("mend the server or its entry in the config, so that it starts"),
         Reason::NeedsConsent => Some("let toolscope start the server, with --start-servers or a yes in the explorer"),

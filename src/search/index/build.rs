@@ -38,6 +38,7 @@ impl Index {
             shapes,
             documents: count,
             total_length,
+            vocabulary: Default::default(),
         }
     }
 }

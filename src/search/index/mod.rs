@@ -16,7 +16,7 @@ mod words;
 pub use rank::{Hit, Standing, WordScore};
 pub use words::{Term, Word, matches, terms, tokens, words};
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use lists::Lists;
 use overlay::{Overlay, Version};
@@ -31,6 +31,8 @@ pub struct Index {
     shapes: Shapes,
     documents: usize,
     total_length: u64,
+    /// The stems of the edited texts. One keystroke changes few words, and stemming is most of an edit's cost.
+    vocabulary: Arc<Mutex<Vocabulary>>,
 }
 
 /// The documents before any edit.
@@ -80,7 +82,8 @@ impl Index {
 
     /// Replaces the texts of several documents, which is quicker than one at a time.
     pub fn set_all(&mut self, edits: impl IntoIterator<Item = (usize, impl AsRef<str>)>) {
-        let mut vocabulary = Vocabulary::default();
+        let shared = self.vocabulary.clone();
+        let mut vocabulary = shared.lock().unwrap_or_else(PoisonError::into_inner);
         let mut counts = Vec::new();
         for (doc, text) in edits {
             assert!(doc < self.documents, "an edit names a document of this index");

@@ -29,7 +29,7 @@ pub struct Count {
 }
 
 /// The terms seen so far, numbered from 0.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Vocabulary {
     terms: Vec<Term>,
     ids: FxHashMap<Term, u32>,

@@ -124,6 +124,10 @@ impl FileEdit {
         Table::from_toml(&name, &after[mark.len()..]).map_err(|_| {
             Problem::in_file(file, "is laid out in a way that toolscope cannot edit: copy the TOML into it")
         })?;
+        // An item that is taken out of a list takes its comment along.
+        let comments =
+            text.lines().filter(|line| !line.contains('{')).filter_map(|line| Some(&line[line.find(" #")?..]));
+        diff.extend(comments.filter(|comment| !after.contains(comment)).map(|comment| format!("-{comment}\n")));
         Ok(Self { file: file.to_owned(), before, after, diff })
     }
 }

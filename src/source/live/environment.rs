@@ -16,15 +16,20 @@ pub fn of(stdio: &Stdio) -> BTreeMap<String, OsString> {
     passed.chain(stdio.env.iter().map(|(name, value)| (name.clone(), value.into()))).collect()
 }
 
-/// Advice for a server that failed, or has no tools, and said `complaint`.
-pub fn hints(stdio: &Stdio, complaint: &str) -> Vec<String> {
+/// The variables that a server which failed, or has no tools, seems to lack, if it said `complaint`.
+pub fn withheld(stdio: &Stdio, complaint: &str) -> Vec<String> {
     let given = of(stdio);
     let words: BTreeSet<&str> = complaint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
     let withheld = words.into_iter().filter(|word| {
         let is_name = word.len() > 2 && (word.contains('_') || !word.contains(char::is_lowercase));
         is_name && !given.contains_key(*word) && !SHELL_STATE.contains(word) && std::env::var_os(word).is_some()
     });
-    let withheld = withheld.map(|name| {
+    withheld.map(str::to_owned).collect()
+}
+
+pub fn hints(stdio: &Stdio, withheld: &[String]) -> Vec<String> {
+    let given = of(stdio);
+    let withheld = withheld.iter().map(|name| {
         format!(
             "It mentions {name}, which is set in your shell, but Codex does not pass it on. \
              Add `env_vars = [\"{name}\"]` to the server's settings."

@@ -104,8 +104,8 @@ impl Reporter {
             ServerState::Ready(listing) if listing.entries().next().is_none() => "",
             _ => return server,
         };
-        let lacking = environment::hints(stdio, &format!("{complaint} {stderr} {}", seen.first_junk));
-        server.hints.extend(lacking);
+        server.withheld = environment::withheld(stdio, &format!("{complaint} {stderr} {}", seen.first_junk));
+        server.hints.extend(environment::hints(stdio, &server.withheld));
         server
     }
 

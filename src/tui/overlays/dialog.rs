@@ -56,6 +56,10 @@ impl Dialog {
         self
     }
 
+    pub fn has_answers(&self) -> bool {
+        !self.answers.is_empty()
+    }
+
     pub fn choice(&self, key: char) -> Option<Choice> {
         self.answers.iter().find(|(own, ..)| *own == key).map(|(.., choice)| choice.clone())
     }

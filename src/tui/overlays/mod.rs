@@ -108,7 +108,8 @@ impl Overlay {
                 &[(Action::Down, "down"), (Action::PageDown, "page"), (Action::Copy, "copy"), (Action::Back, "close")]
             }
             Self::Menu(_) => &[(Action::Accept, "choose"), (Action::NextItem, "next"), (Action::Back, "close")],
-            Self::Dialog(_) => &[(Action::Back, "close")],
+            Self::Dialog(dialog) if dialog.has_answers() => &[(Action::Back, "close")],
+            Self::Dialog(_) => &[(Action::Copy, "copy"), (Action::Back, "close")],
             Self::Prompt(_) => &[(Action::Accept, "write"), (Action::Back, "cancel")],
         }
     }

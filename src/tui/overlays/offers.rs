@@ -10,13 +10,14 @@ use crate::advice::patch::Patch;
 use crate::advice::queries::Query;
 use crate::advice::remedies::{Remedy, remedies};
 use crate::advice::switches::{Switch, switches};
-use crate::advice::tuning::Draft;
+use crate::advice::tuning::{self, Draft, Field};
 use crate::advice::why::Subject;
 use crate::plan::WhatIf;
 use crate::report::{self, Line, Page, Role};
+use crate::search::index::matches;
 use crate::source::codex_home::codex_home;
 use crate::source::rollout;
-use crate::text::counted;
+use crate::text::{counted, head, tail};
 use crate::tui::derived::Same;
 use crate::tui::keys::{Action, BINDINGS, Binding, Scope};
 use crate::tui::world::World;
@@ -53,7 +54,7 @@ impl Offer {
     pub(super) fn when_empty(&self) -> &'static str {
         match self {
             Self::Commands | Self::Switches => "",
-            Self::Fixes(_) => "It needs no fix, or none can help. The Why tab says which.",
+            Self::Fixes(_) => "It needs none: the model has it whole, and up front.",
             Self::Remedies(_) => "There is nothing to remedy: no server's tools wait to be found.",
             Self::Rollouts => "The Codex home has no sessions. Any rollout can be opened as a source.",
             Self::Words(..) => {
@@ -87,12 +88,14 @@ impl Offer {
             }
             Self::Rollouts => rollout::list(&codex_home()).into_iter().map(listed).collect(),
             Self::Words(id, queries) => {
-                let item = |offer: crate::advice::tuning::Offer| Item {
+                let item = |offer: tuning::Offer| Item {
                     label: report::tuning::offer(&offer),
                     remark: Line::new(),
                     choice: Choice::AddWord(id.clone(), offer.word),
                 };
-                draft.offers(id, queries, MOST_WORDS).into_iter().map(item).collect()
+                let text = plan.tool(id).map(|tool| draft.text(id, Field::for_words(tool))).unwrap_or_default();
+                let is_new = |offer: &tuning::Offer| matches(&text, &offer.word).is_empty();
+                draft.offers(id, queries, MOST_WORDS).into_iter().filter(is_new).map(item).collect()
             }
         }
     }
@@ -155,5 +158,11 @@ fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, patch: &Pa
 
 fn listed(rollout: rollout::Listed) -> Item {
     let label = report::history::listed(&rollout, SystemTime::now(), ROLLOUT_WIDTH);
-    Item { label, remark: Line::new(), choice: Choice::Send(Command::OpenHistory(rollout.path)) }
+    let started = rollout.session.started.as_deref().map_or(String::new(), |time| head(time, 16).replace('T', " "));
+    let thread = tail(rollout.session.id.as_deref().unwrap_or_default(), 8);
+    Item {
+        label,
+        remark: Line::of(Role::Dim, format!("{started}  {thread}")),
+        choice: Choice::Send(Command::OpenHistory(Some(rollout.path))),
+    }
 }

@@ -77,8 +77,10 @@ impl Pane for Inspector {
         }
         let topic = Topic::of(world, self.tab, if size.width < NARROW { Room::Narrow } else { Room::Wide });
         self.quick.refresh((topic.clone(), size.width), |(topic, width)| topic.quick_page(world, *width).map(Arc::new));
-        if topic.has_more() {
+        if matches!(topic, Topic::Item { .. }) {
             self.whole.refresh(topic, effects, Topic::whole_page);
+        } else if topic.has_more() {
+            self.whole.refresh_later(topic, effects, Topic::whole_page);
         } else {
             self.whole.clear();
         }

@@ -54,7 +54,7 @@ impl Pane for Tuning {
                 explanation.map(|it| report::explain::explain(&it)).unwrap_or_default(),
             ])
         });
-        let has_filters = self.filters.refresh(watched, effects, |Watched { draft, queries, .. }, wanted| {
+        let has_filters = self.filters.refresh_later(watched, effects, |Watched { draft, queries, .. }, wanted| {
             if draft.edits().is_empty() {
                 return Some(Page::new());
             }

@@ -62,6 +62,7 @@ impl Step<'_> {
             Action::Fixes => self.offer_fixes(),
             Action::Remedies => self.offer_remedies(),
             Action::Rollouts => self.offer(Offer::Rollouts),
+            Action::CloseRollout => self.effects.push(Effect::Workspace(Command::OpenHistory(None))),
             Action::Help => self.view(Topic::Help),
             Action::Notices => self.view(Topic::Notices),
             Action::Servers => self.view(Topic::Servers),

@@ -64,8 +64,9 @@ impl Step<'_> {
     pub(super) fn offer_remedies(&mut self) {
         let world = &self.state.world;
         let expected = world.tuning.pins.iter().flat_map(|pin| &pin.expect).chain(world.selection.tool_id());
-        let hot: indexmap::IndexSet<_> =
-            expected.filter(|id| world.plan.tool(id).is_some_and(|it| it.server().is_some())).collect();
+        let hot: indexmap::IndexSet<_> = expected
+            .filter(|id| world.plan.tool(id).is_some_and(|it| it.server().is_some() && it.is_registered()))
+            .collect();
         self.offer(Offer::Remedies(hot.into_iter().take(MOST_HOT_TOOLS).cloned().collect()));
     }
 

@@ -83,7 +83,7 @@ impl Step<'_> {
                 change(&mut state.panes.registry.filter);
                 if state.panes.registry.filter.text() != before && !state.panes.registry.filter.text().is_empty() {
                     state.refresh(&mut self.effects);
-                    state.panes.registry.go_to_first_tool();
+                    state.panes.registry.go_to_best_match(&state.world.plan);
                     self.select_in(PaneId::Registry);
                 }
             }

@@ -63,7 +63,10 @@ impl Step<'_> {
             Event::Verifying(stage) => world.verification.advance(stage),
             Event::Verified(result) => world.verification.finish(result),
             Event::Said(role, text) => world.say(role, text),
-            Event::Asked(dialog) => self.open(Overlay::Dialog(dialog)),
+            Event::Asked(dialog) => {
+                world.message = None;
+                self.open(Overlay::Dialog(dialog));
+            }
         }
     }
 

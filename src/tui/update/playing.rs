@@ -11,6 +11,7 @@ use crate::history::{SearchArguments, Strictness};
 use crate::plan::Way;
 use crate::report::{self, Role};
 use crate::search::coalesce;
+use crate::setup::Problem;
 use crate::text::counted;
 use crate::tui::event::{Effect, Event};
 use crate::tui::keys::Action;
@@ -99,6 +100,9 @@ impl Step<'_> {
         let source = self.state.world.playback.source.clone();
         self.world().say(Role::Dim, format!("Writing {}…", out.display()));
         self.effects.push(Effect::file_job(move || {
+            if out.exists() {
+                return Err(Problem::in_file(&out, "exists already: repair again, under another name"));
+            }
             Ok(Event::Asked(Dialog::new("Repaired", report::history::repaired(&source.repair(&out, strictness)?))))
         }));
     }

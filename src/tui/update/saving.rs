@@ -28,13 +28,11 @@ impl Step<'_> {
         if tuning.unsaved().is_none() {
             return self.decline("There is nothing to save.");
         }
-        let edits = tuning.unsaved_edits();
-        match tuning.pins_file.clone() {
-            _ if !tuning.has_unsaved_pins() => {}
-            Some(file) => self.save_pins(file),
-            None => self.prompt(Purpose::Pins),
+        // The pins wait for the edits, which may rename the tools that they expect.
+        match tuning.unsaved_edits() {
+            edits if edits.is_empty() => self.save_or_name_pins(),
+            edits => self.save_edits(edits),
         }
-        self.save_edits(edits);
     }
 
     pub(super) fn save_anyway(&mut self) {
@@ -51,6 +49,7 @@ impl Step<'_> {
             self.world().tuning.mark_written(edits);
             self.effects.push(Effect::Workspace(Command::Reload));
         }
+        self.save_or_name_pins();
         if left.iter().any(|(_, change)| change.location.is_none()) {
             self.prompt(Purpose::Export);
         }
@@ -92,6 +91,15 @@ impl Step<'_> {
     fn save_edits(&mut self, edits: Edits) {
         if !edits.is_empty() {
             self.effects.push(Effect::job(|| Some(save::save(&edits)).map(|saved| Event::Saved(edits, saved))));
+        }
+    }
+
+    fn save_or_name_pins(&mut self) {
+        let tuning = &self.state.world.tuning;
+        match tuning.pins_file.clone() {
+            _ if !tuning.has_unsaved_pins() => {}
+            Some(file) => self.save_pins(file),
+            None => self.prompt(Purpose::Pins),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::source::live;
 use crate::tui::event::Effect;
 use crate::tui::overlays::{Choice, Dialog, Overlay, Topic};
 use crate::tui::panes::PaneId;
-use crate::tui::world::{Subject, Verification, World};
+use crate::tui::world::Verification;
 use crate::verify::{self, Stage};
 use crate::workspace::Command;
 
@@ -24,11 +24,7 @@ impl Step<'_> {
 
     pub(super) fn ask_about_servers(&mut self) {
         let world = &self.state.world;
-        let selected = selected_server(world).and_then(|name| world.scene.plan.server(&name));
-        let idle = selected
-            .filter(|own| own.server.is_none())
-            .and_then(|own| Some((own.name().to_owned(), own.config.launch.clone()?)));
-        match (idle, world.waiting_servers()) {
+        match (world.idle_server(), world.waiting_servers()) {
             (Some(idle), _) => {
                 self.ask_to_start(vec![idle], "Codex would not start this. toolscope can, to learn its tools.")
             }
@@ -46,7 +42,9 @@ impl Step<'_> {
         if !servers.keys().any(is_live) {
             return self.decline("No server is live: these are saved lists.");
         }
-        self.effects.push(Effect::Workspace(Command::Restart(selected_server(world).filter(is_live))));
+        self.effects.push(Effect::Workspace(Command::Restart(
+            world.selected_server().map(|own| own.name().to_owned()).filter(is_live),
+        )));
     }
 
     pub(super) fn verify(&mut self) {
@@ -69,13 +67,5 @@ impl Step<'_> {
         self.world().asked_about.extend(servers.iter().cloned());
         let dialog = Dialog::new("Start servers?", page).answer('y', "start", Choice::Send(Command::Start(servers)));
         self.open(Overlay::Dialog(dialog.answer('n', "not now", Choice::Close)));
-    }
-}
-
-fn selected_server(world: &World) -> Option<String> {
-    match &world.selection.subject {
-        Subject::Server(name) => Some(name.clone()),
-        Subject::Tool => Some(world.selected()?.server()?.name().to_owned()),
-        _ => None,
     }
 }

@@ -15,12 +15,13 @@ pub use verification::Verification;
 
 use super::derived::{Derived, Same, same};
 use super::event::Effects;
+use super::keys::Action;
 use super::preferences::Preferences;
 use crate::advice::queries::Query;
 use crate::codex::Release;
 use crate::codex::limits::DEFAULT_SEARCH_LIMIT;
 use crate::plan::{Plan, Way, WhatIf};
-use crate::registry::Tool;
+use crate::registry::{ServerPlan, Tool};
 use crate::report::{self, Role};
 use crate::setup::{Launch, Problem, ServerState, Setup};
 use crate::workspace::Scene;
@@ -194,6 +195,21 @@ impl World {
         self.is_what_if() && self.scene.plan.tool(&tool.id).map(place) != Some(place(tool)) && is_best_of_its_id()
     }
 
+    /// The selected server, or that of the selected tool, as it is outside any what-if.
+    pub fn selected_server(&self) -> Option<&Arc<ServerPlan>> {
+        match &self.selection.subject {
+            Subject::Server(name) => self.scene.plan.server(name),
+            Subject::Tool => self.scene.plan.server(self.selected()?.server()?.name()),
+            _ => None,
+        }
+    }
+
+    /// That server, if it was never started and could be.
+    pub fn idle_server(&self) -> Option<(String, Launch)> {
+        let server = self.selected_server().filter(|own| own.server.is_none())?;
+        Some((server.name().to_owned(), server.config.launch.clone()?))
+    }
+
     /// The servers that start only after a yes.
     pub fn waiting_servers(&self) -> Vec<(String, Launch)> {
         let waits = |state: &ServerState| matches!(state, ServerState::NeedsConsent);
@@ -211,7 +227,13 @@ impl World {
             let renamed = self.selected().map(|tool| self.tuning.id_once_saved(tool));
             self.plan = tried.plan.clone();
             self.selection.find_again(&self.plan, renamed);
-            self.tuning.move_to(&self.plan);
+            if let Some(target) = self.tuning.move_to(&self.plan) {
+                let undo = self.preferences.keys.key(Action::Undo);
+                self.say(
+                    Role::Warning,
+                    format!("Your edit hides a change to {target} in its source: {undo} undoes it."),
+                );
+            }
         }
     }
 }

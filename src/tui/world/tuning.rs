@@ -74,7 +74,15 @@ impl Tuning {
         !edits.is_empty() && Field::of(tool).iter().any(is_edited)
     }
 
+    /// Pins follow a tool that the edits have renamed.
     pub fn mark_written(&mut self, edits: Edits) {
+        let mut pins = Vec::clone(&self.pins);
+        for id in pins.iter_mut().flat_map(|pin| &mut pin.expect) {
+            *id = self.draft.plan().tool(id).map_or_else(|| id.clone(), |tool| edits.new_id(tool));
+        }
+        if pins != *self.pins {
+            self.pins = pins.into();
+        }
         (self.written, self.is_read_again) = (edits, false);
     }
 
@@ -120,23 +128,32 @@ impl Tuning {
         self.written.new_id(tool)
     }
 
-    /// Lets go of the edits that the sources have by now, saved from here or carried over by hand.
-    pub(super) fn move_to(&mut self, plan: &Arc<Plan>) {
+    /// Lets go of the edits that the sources have by now, saved from here or carried over by hand. Returns an unsaved
+    /// edit whose text has changed in its source meanwhile, and which now hides that change.
+    pub(super) fn move_to(&mut self, plan: &Arc<Plan>) -> Option<Target> {
         let written = if self.is_read_again { std::mem::take(&mut self.written) } else { Edits::default() };
-        let is_in_source = |target: &Target, change: &Change| {
-            let owns = |tool: &&Tool| Target::of(tool, target.field).as_ref() == Some(target);
-            let first_of_server = || plan.tools.iter().find(|tool| Some(tool.source()) == target.owner.server());
-            let tool = plan.tool(&target.owner.to_string()).or_else(first_of_server).filter(owns);
-            tool.is_some_and(|tool| target.field.read(tool) == change.after)
-        };
         let mut edits = self.draft.edits().clone();
-        edits.retain(|target, change| !holds(&written, target, change) && !is_in_source(target, change));
+        edits.retain(|target, change| match source_text(plan, target) {
+            _ if holds(&written, target, change) => false,
+            Some(text) if text != change.before => text != change.after && !holds(&self.exported, target, change),
+            _ => true,
+        });
+        let is_overtaken =
+            |(target, change): &(&Target, &Change)| source_text(plan, target).is_some_and(|it| it != change.before);
+        let overtaken = edits.iter().find(is_overtaken).map(|(target, _)| target.clone());
         self.draft = Arc::new(if edits == *self.draft.edits() {
             Draft::clone(&self.draft).moved_to(plan.clone())
         } else {
             Draft::new(plan.clone(), edits)
         });
+        overtaken
     }
+}
+
+fn source_text(plan: &Plan, target: &Target) -> Option<String> {
+    let first_of_server = || plan.tools.iter().find(|tool| Some(tool.source()) == target.owner.server());
+    let tool = plan.tool(&target.owner.to_string()).or_else(first_of_server)?;
+    (Target::of(tool, target.field).as_ref() == Some(target)).then(|| target.field.read(tool))
 }
 
 fn holds(edits: &Edits, target: &Target, change: &Change) -> bool {

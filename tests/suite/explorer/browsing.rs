@@ -166,3 +166,25 @@ fn control_codes_are_shown_escaped_and_wide_characters_line_up() {
     assert!(widths.into_iter().all(|width| width == 200), "{screen}");
     explorer.keys("e").shows(r"\u{202e}").lacks("\u{202e}");
 }
+
+#[test]
+fn the_filter_prefers_a_whole_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kiln.json", list(&[("backfire", ""), ("fire", "")]));
+    Explorer::on(&sandbox, &["kiln.json"]).keys("ffire").shows("kiln/fire is searchable");
+}
+
+#[test]
+fn a_remedy_pins_no_tool_that_is_turned_off() {
+    Explorer::demo(LARGE).keys("fdelete_project<enter>zbPin<enter>").shows("tracker_hot").lacks("\"delete_project\"");
+}
+
+#[test]
+fn a_repair_is_written_once_and_replaces_no_file() {
+    let sandbox = Sandbox::new();
+    let rollout = std::fs::read(crate::support::in_repository("samples/blocked-rollout.jsonl")).unwrap();
+    let mut explorer = Explorer::on(sandbox.write("rollout.jsonl", rollout).write("taken", "mine"), &["rollout.jsonl"]);
+    let repair = |name| format!("Ww<ctrl-u>{}<enter>", sandbox.path(name).display());
+    explorer.keys(&repair("taken")).shows("exists already").keys("<esc>").keys(&repair("copy")).shows("Repaired");
+    assert_eq!((sandbox.read("taken").as_str(), sandbox.run(&["history", "copy"]).status), ("mine", 0));
+}

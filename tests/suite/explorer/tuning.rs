@@ -75,3 +75,21 @@ fn edits_without_a_file_are_exported() {
     assert!(explorer.keys(&format!("<ctrl-u>{}<enter>q", sandbox.path("edits.json").display())).has_quit);
     assert!(sandbox.read("edits.json").contains("Undo a release."));
 }
+
+#[test]
+fn a_pin_follows_its_tool_through_a_rename() {
+    let (sandbox, mut explorer) = opened();
+    explorer.keys("p<ctrl-s>e<tab><tab>_down<ctrl-s>").lacks("unsaved");
+    assert_eq!(sandbox.read("pins.jsonl"), "{\"query\": \"quench heat\", \"expect\": [\"kiln/cool_down\"]}\n");
+}
+
+#[test]
+fn a_change_in_the_source_is_told_of_if_an_edit_hides_it_and_wins_over_an_exported_one() {
+    let (sandbox, mut explorer) = opened();
+    explorer.keys("e Mine.<esc>");
+    sandbox.write("kiln.json", list(&[KILN[0], ("cool", "Theirs.")]));
+    explorer.wait_for("Your edit hides a change to the description of kiln/cool");
+    explorer.keys(&format!("<ctrl-s>e<ctrl-u>{}<enter>", sandbox.path("edits.json").display())).shows("Exported");
+    sandbox.write("kiln.json", list(&[KILN[0], ("cool", "Quench it.")]));
+    explorer.wait_for("2 of 11").lacks("✎");
+}

@@ -14,7 +14,7 @@ use crate::tui::derived::{Memo, Same, same};
 use crate::tui::event::Effects;
 use crate::tui::widgets::{List, Motion, Sheet, Size, TextField};
 use crate::tui::world::{Pick, Subject, World};
-use tree::{Fold, Group, Row, Tree};
+use tree::{Fold, Group, Row, Source, Tree};
 
 /// With more tools than this besides Codex's own, sources start folded.
 const MOST_UNFOLDED: usize = 30;
@@ -74,10 +74,16 @@ impl Registry {
         self.go_to_heading(|fold| !is_source || fold.1.is_none());
     }
 
-    /// To the first tool that the filter lets through.
-    pub fn go_to_first_tool(&mut self) {
-        let first = self.rows.iter().position(|row| matches!(row, Row::Tool(_)));
-        self.list.go(Motion::To(first.unwrap_or(0)));
+    /// To the tool or server that has the filter as its whole name, or else to the first tool.
+    pub fn go_to_best_match(&mut self, plan: &Plan) {
+        let is_typed = |name: &str| name.eq_ignore_ascii_case(self.filter.text().trim());
+        let exact = self.rows.iter().position(|row| match row {
+            Row::Tool(at) => is_typed(plan.tools[*at].short_name()) || is_typed(&plan.tools[*at].id),
+            Row::Server(name) => is_typed(name),
+            Row::Heading { .. } => false,
+        });
+        let first = || self.rows.iter().position(|row| !matches!(row, Row::Heading { .. }));
+        self.list.go(Motion::To(exact.or_else(first).unwrap_or(0)));
     }
 
     fn go_to_heading(&mut self, fits: impl Fn(&Fold) -> bool) {
@@ -100,14 +106,14 @@ impl Registry {
         &mut self.folds[usize::from(self.is_filtered())]
     }
 
-    fn is_open(&self, fold: &Fold) -> bool {
+    fn is_open(&self, fold: &Fold, source: Option<&Source>) -> bool {
         let is_revealed = self.revealed.as_ref().is_some_and(|own| own == fold || (own.0, None) == *fold);
         let by_default = match fold {
             _ if self.is_filtered() => true,
             (group, None) => *group != Group::Absent,
             (Group::Absent | Group::Hosted, _) => true,
-            (Group::Removed, _) => self.tree.source(fold).is_some_and(|source| source.tools.len() <= 3),
-            _ if self.tree.source(fold).is_some_and(|source| source.is_builtin) => false,
+            (Group::Removed, _) => source.is_some_and(|source| source.tools.len() <= 3),
+            _ if source.is_some_and(|source| source.is_builtin) => false,
             _ => self.tree.foreign_tools <= MOST_UNFOLDED,
         };
         is_revealed || self.folds[usize::from(self.is_filtered())].get(fold).copied().unwrap_or(by_default)
@@ -174,13 +180,13 @@ impl Pane for Registry {
         if let Some(Row::Tool(at)) = target.as_ref().filter(|_| has_changed || self.is_outdated) {
             let tool = &world.plan.tools[*at];
             let fold = (Group::of(tool), Some(tool.source().into()));
-            if !self.is_open(&fold) || !self.is_open(&(fold.0, None)) {
+            if !self.is_open(&fold, self.tree.source(&fold)) || !self.is_open(&(fold.0, None), None) {
                 (self.revealed, self.is_outdated) = (Some(fold), true);
             }
         }
         let moves = has_changed || self.is_outdated;
         if std::mem::take(&mut self.is_outdated) {
-            self.rows = self.tree.rows(|fold| self.is_open(fold));
+            self.rows = self.tree.rows(|fold, source| self.is_open(fold, source));
         }
         self.list.fit(self.rows.len(), size.height.saturating_sub((self.is_typing || self.is_filtered()).into()));
         if let Some(at) =

@@ -107,16 +107,17 @@ impl Tree {
         tree
     }
 
-    pub fn rows(&self, is_open: impl Fn(&Fold) -> bool) -> Vec<Row> {
+    /// `is_open` is given the source, if the fold is of one.
+    pub fn rows(&self, is_open: impl Fn(&Fold, Option<&Source>) -> bool) -> Vec<Row> {
         let mut rows = Vec::new();
         for (&group, sources) in &self.groups {
             let count = sources.iter().map(|source| source.tools.len().max(1)).sum();
             let (fold, has_moved) = ((group, None), sources.iter().any(|source| source.has_moved));
-            let shows_sources = is_open(&fold);
+            let shows_sources = is_open(&fold, None);
             rows.push(Row::Heading { fold, count, is_open: shows_sources, has_moved });
-            for Source { name, tools, has_moved, .. } in sources.iter().filter(|_| shows_sources) {
+            for source @ Source { name, tools, has_moved, .. } in sources.iter().filter(|_| shows_sources) {
                 let fold = (group, Some(name.clone()));
-                let shows_tools = is_open(&fold);
+                let shows_tools = is_open(&fold, Some(source));
                 match group {
                     Group::Silent => rows.push(Row::Server(name.clone())),
                     Group::Hosted => {}
@@ -134,6 +135,8 @@ impl Tree {
     }
 
     pub fn source(&self, (group, name): &Fold) -> Option<&Source> {
-        self.groups.get(group)?.iter().find(|source| Some(&source.name) == name.as_ref())
+        let (sources, name) = (self.groups.get(group)?, name.as_ref()?);
+        let find = |is_builtin| sources.binary_search_by_key(&(is_builtin, name), |it| (it.is_builtin, &it.name)).ok();
+        find(false).or_else(|| find(true)).map(|at| &sources[at])
     }
 }

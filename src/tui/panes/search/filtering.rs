@@ -58,7 +58,7 @@ impl Results for Filtering {
             );
         }
         if let Some(Ok(answer)) = self.answer.latest().map(|answer| &**answer) {
-            self.tokens.refresh(same(answer), effects, |answer, _| Some(cost::tokens(&answer.filtered.output)));
+            self.tokens.refresh_later(same(answer), effects, |answer, _| Some(cost::tokens(&answer.filtered.output)));
             self.good = Some(answer.clone());
         }
         let key = (self.good.as_ref().map(same), is_wire, width);

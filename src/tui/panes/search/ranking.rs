@@ -40,7 +40,7 @@ impl Results for Ranking {
         let key = (same(&world.tuning.draft), world.query.clone(), world.limit);
         self.found.refresh(key, |(draft, query, limit)| Ranked::of(draft, query, *limit).into());
         if !self.found.output.is_empty() {
-            self.tokens.refresh(same(&self.found), effects, |found, _| {
+            self.tokens.refresh_later(same(&self.found), effects, |found, _| {
                 Some(found.own_tokens + found.output.iter().map(|spec| cost::tokens(&spec.to_json())).sum::<usize>())
             });
         }
@@ -179,7 +179,8 @@ fn nothing(world: &World) -> Page {
         Ok(_) => page.line(report::search::nothing_found(&world.plan)),
         Err(error) if world.query.is_empty() => {
             page.line("Tools are ranked on each keystroke, as Codex ranks them.").gap();
-            page.line(Line::of(Role::Dim, "A blank query gives:")).append(report::search::refused(&error))
+            let quiet = format!("A blank one is an error in Codex: {error}. The model gets only an empty result:");
+            page.line(Line::of(Role::Dim, quiet)).line(Line::of(Role::Dim, report::search::EMPTY_RESULT))
         }
         Err(error) => page.append(report::search::refused(&error)),
     };
