@@ -52,6 +52,10 @@ impl Corpus {
         self.servers.iter().map(|server| server.tools.len()).sum()
     }
 
+    pub fn largest_server(&self) -> &str {
+        self.servers.iter().max_by_key(|server| server.tools.len()).map_or("", |server| &server.name)
+    }
+
     /// Servers with exactly `tools` tools between them: the real ones, then copies under new names.
     pub fn servers(&self, tools: usize) -> impl Iterator<Item = Server> {
         let copies = (0..).flat_map(|copy| self.servers.iter().map(move |server| (copy, server)));

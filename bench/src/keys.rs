@@ -35,10 +35,14 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     let mut large = Explorer::open(scratch.path(), &[])?;
     let [searching, editing] = interface.install(|| search_and_edit(&mut large, &corpus.queries(QUERIES)))?;
 
+    let instructing =
+        interface.install(|| edit_instructions(&mut large, corpus.largest_server(), &corpus.queries(3)))?;
+
     let table = Table::start(&["Typing in", "Tools", "Median", "99th percentile"]);
     let rows = [
         ("the search box", "100,000", searching),
         ("the editor", "100,000", editing),
+        ("the editor, in the largest server's instructions", "100,000", instructing),
         ("the filter, until its answer is drawn", "965", filtering),
     ];
     for (place, tools, samples) in rows {
@@ -80,6 +84,20 @@ fn search_and_edit(explorer: &mut Explorer, queries: &[&str]) -> Result<[Samples
     }
     ensure!(explorer.screen.contains("unsaved"), "no key reached the editor");
     Ok([searching, editing])
+}
+
+/// The slowest text to edit, since it is part of the search text of each of the server's tools.
+fn edit_instructions(explorer: &mut Explorer, server: &str, texts: &[&str]) -> Result<Samples> {
+    let find = format!("f{server}/");
+    let keys = find.chars().map(KeyCode::Char).chain([KeyCode::Enter, KeyCode::Char('e'), KeyCode::Tab]);
+    keys.into_iter().try_for_each(|key| explorer.press(key, false))?;
+    let mut samples = Samples::default();
+    for key in texts.iter().flat_map(|text| head(text, LONGEST_QUERY).chars()) {
+        explorer.idle()?;
+        samples.time(|| explorer.press(KeyCode::Char(key), false))?;
+    }
+    ensure!(explorer.screen.contains("[instructions]"), "the keys did not reach the instructions");
+    Ok(samples)
 }
 
 struct Explorer {

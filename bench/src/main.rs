@@ -9,7 +9,6 @@ mod keys;
 mod measure;
 mod open;
 mod rollout;
-mod tuning;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -21,13 +20,8 @@ use measure::Targets;
 
 type Benchmark = fn(&Corpus, &mut Targets) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[
-    ("index", index::run),
-    ("open", open::run),
-    ("tuning", tuning::run),
-    ("keys", keys::run),
-    ("rollout", rollout::run),
-];
+const BENCHMARKS: &[(&str, Benchmark)] =
+    &[("index", index::run), ("open", open::run), ("keys", keys::run), ("rollout", rollout::run)];
 
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");

@@ -84,9 +84,9 @@ impl State {
         self.panes.search.is_typing = self.typing == Some(PaneId::Search);
         self.panes.registry.is_typing = self.typing == Some(PaneId::Registry);
         let areas = self.areas();
-        // Search goes first, since its best hit may become the selection that the others show.
+        // The editor may change what Search ranks, and Search the selection that the others show.
         let mut shown = areas.panes.clone();
-        shown.sort_by_key(|&(id, _)| id != PaneId::Search);
+        shown.sort_by_key(|&(id, _)| (id != PaneId::Editor, id != PaneId::Search));
         for (id, area) in shown {
             self.panes.get_mut(id).refresh(&mut self.world, size_inside(area), effects);
         }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::{Pane, cycled, tab_line};
-use crate::advice::tuning::Field;
+use crate::advice::tuning::{Draft, Field};
 use crate::report::{Line, Page, Role};
 use crate::search::index::matches;
-use crate::tui::derived::Memo;
+use crate::tui::derived::{Derived, Memo, Same, same};
 use crate::tui::event::Effects;
 use crate::tui::widgets::{List, Motion, Sheet, Size, TextField};
 use crate::tui::world::World;
@@ -18,20 +18,24 @@ pub struct Editor {
     field: Field,
     text: TextField,
     rows: Memo<(String, usize), Vec<Range<usize>>>,
+    /// Whether the draft has yet to get what was typed. A server's instructions are part of the search text of each of
+    /// its tools, which may be too many to index between two frames, so a job does that.
+    is_ahead: bool,
+    catching_up: Derived<(Same<Draft>, String), Draft>,
     list: List,
     width: usize,
 }
 
 impl Default for Editor {
     fn default() -> Self {
-        let (text, rows, list) = Default::default();
-        Self { field: Field::Description, text, rows, list, width: 1 }
+        let (text, rows, catching_up, list) = Default::default();
+        Self { field: Field::Description, text, rows, is_ahead: false, catching_up, list, width: 1 }
     }
 }
 
 impl Editor {
     pub fn open(&mut self, field: Field) {
-        (self.field, self.text) = (field, TextField::default());
+        (self.field, self.text, self.is_ahead) = (field, TextField::default(), false);
     }
 
     pub fn next_field(&mut self, world: &World, by: isize) {
@@ -61,7 +65,33 @@ impl Editor {
         !matches!(self.field, Field::Name | Field::Title)
     }
 
-    fn commit(&self, world: &mut World) {
+    /// Gives the draft all that was typed, before anything else acts on it.
+    pub fn flush(&mut self, world: &mut World) {
+        if std::mem::take(&mut self.is_ahead) {
+            self.set(world);
+        }
+    }
+
+    fn commit(&mut self, world: &mut World) {
+        self.is_ahead = self.field == Field::Instructions;
+        if !self.is_ahead {
+            self.set(world);
+        }
+    }
+
+    fn catch_up(&mut self, id: Arc<str>, world: &mut World, effects: &mut Effects) {
+        let (key, field) = ((same(&world.tuning.draft), self.text.text().to_owned()), self.field);
+        self.catching_up.refresh(key, effects, move |(draft, text), _| {
+            let mut draft = Draft::clone(&draft);
+            draft.set(&id, field, &text);
+            Some(draft)
+        });
+        if let Some(draft) = self.catching_up.fresh() {
+            (world.tuning.draft, self.is_ahead) = (draft.clone(), false);
+        }
+    }
+
+    fn set(&self, world: &mut World) {
         if let Some(id) = edited(world).filter(|id| world.tuning.draft.text(id, self.field) != self.text.text()) {
             world.tuning.edit(|draft| draft.set(&id, self.field, self.text.text()));
         }
@@ -69,14 +99,17 @@ impl Editor {
 }
 
 impl Pane for Editor {
-    fn refresh(&mut self, world: &mut World, size: Size, _: &mut Effects) {
-        // An undo, an accepted word or a reload changes the text from outside.
-        let current = edited(world).map(|id| world.tuning.draft.text(&id, self.field)).unwrap_or_default();
-        if current != self.text.text() {
+    fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
+        let Some(id) = edited(world) else { return };
+        if self.is_ahead {
+            self.catch_up(id, world, effects);
+        } else if let Some(current) = Some(world.tuning.draft.text(&id, self.field)).filter(|it| it != self.text.text())
+        {
+            // An undo, an accepted word or a reload has changed it from outside.
             self.text = TextField::new(&current);
         }
         self.width = size.width;
-        self.rows.refresh((current, size.width), |&(_, width)| self.text.rows(width));
+        self.rows.refresh((self.text.text().to_owned(), size.width), |&(_, width)| self.text.rows(width));
         self.list.fit(self.rows.len(), size.height.saturating_sub(1 + warning(world, size).len()));
         self.list.go(Motion::To(self.text.caret_in(&self.rows).1));
     }

@@ -16,6 +16,7 @@ const MOST_HITS: usize = 200;
 impl Step<'_> {
     pub(super) fn act(&mut self, action: Action) {
         let state = &mut *self.state;
+        state.panes.editor.flush(&mut state.world);
         match action {
             Action::Back => self.back(),
             Action::Quit if !state.overlays.is_empty() => self.back(),

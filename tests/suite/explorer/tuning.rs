@@ -24,6 +24,13 @@ fn the_ranking_follows_each_keystroke_and_undo_takes_it_back() {
 }
 
 #[test]
+fn a_servers_instructions_move_all_of_its_tools() {
+    let (sandbox, mut explorer) = opened();
+    explorer.keys("e<tab>Quench").shows("2 of 11").keys("<left>x<backspace><ctrl-s>");
+    assert!(sandbox.read("kiln.json").contains(r#""instructions": "Quench""#), "{}", sandbox.read("kiln.json"));
+}
+
+#[test]
 fn a_save_changes_only_that_value() {
     let (sandbox, mut explorer) = opened();
     explorer.keys("e Quench.").shows("unsaved: 1 edit").keys("<ctrl-s>").lacks("unsaved");
