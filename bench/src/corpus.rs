@@ -10,6 +10,9 @@ use toolscope::internals::plan::Plan;
 use toolscope::internals::setup::Setup;
 use toolscope::internals::source::{Cache, Inputs, Source, load};
 
+/// The setting for a model that filters `ALL_TOOLS`.
+pub const DEFAULT_MODEL: &str = "model=gpt-6.3-astra";
+
 pub struct Corpus {
     pub folder: PathBuf,
     servers: Vec<Server>,

@@ -4,11 +4,13 @@
 
 mod corpus;
 mod engines;
+mod explorer;
 mod index;
 mod keys;
 mod measure;
 mod open;
 mod rollout;
+mod saves;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -20,8 +22,13 @@ use measure::Targets;
 
 type Benchmark = fn(&Corpus, &mut Targets) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("index", index::run), ("open", open::run), ("keys", keys::run), ("rollout", rollout::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("index", index::run),
+    ("open", open::run),
+    ("keys", keys::run),
+    ("saves", saves::run),
+    ("rollout", rollout::run),
+];
 
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");

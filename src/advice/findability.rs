@@ -1,6 +1,7 @@
 //! How hard a tool that is not up front is to find, in each way that the model has.
 
 use super::explain::{Explanation, explain};
+use super::queries::alternatives;
 use crate::code_mode::{Filtered, Pattern};
 use crate::codex::limits::DEFAULT_SEARCH_LIMIT;
 use crate::plan::{Plan, Way};
@@ -50,7 +51,7 @@ impl Outcome {
 /// Tries the tool's own name, the words of that name, and its source's name as a filter.
 pub fn by_own_name(plan: &Plan, at: usize) -> Vec<Probe> {
     let tool = &plan.tools[at];
-    let name = tool.entry().map_or(&*tool.name.name, |entry| &entry.name);
+    let name = tool.own_name();
     let mut queries = vec![name.to_owned(), name.replace('_', " ")];
     queries.dedup();
     let patterns = [Some(&tool.name.name), (!tool.name.is_plain()).then_some(&tool.name.namespace)];
@@ -58,10 +59,10 @@ pub fn by_own_name(plan: &Plan, at: usize) -> Vec<Probe> {
     searches.chain(patterns.into_iter().flatten().filter_map(|pattern| filter(plan, at, pattern))).collect()
 }
 
-/// A model without a search would look for any of the query's words.
+/// A model without a search would look for any of the query's words. One word may be a pattern already.
 pub fn attempt(plan: &Plan, at: usize, query: &str) -> Attempt {
     let searched = search(plan, at, query);
-    let pattern = query.split_whitespace().collect::<Vec<_>>().join("|");
+    let pattern = if query.trim().contains(' ') { alternatives(query) } else { query.trim().to_owned() };
     let filtered = filter(plan, at, &pattern).or_else(|| filter(plan, at, &regex::escape(query)));
     let last_hit = || plan.corpus.search(query, DEFAULT_SEARCH_LIMIT, 0).hits.get(DEFAULT_SEARCH_LIMIT - 1).copied();
     Attempt {
@@ -80,7 +81,8 @@ fn search(plan: &Plan, at: usize, query: &str) -> Option<Probe> {
 
 fn filter(plan: &Plan, at: usize, pattern: &str) -> Option<Probe> {
     let tool = &plan.tools[at];
-    let compiled = Pattern::new(pattern).ok().filter(|_| tool.placement.scriptable && !tool.reach().is_up_front())?;
+    let is_sought = tool.placement.scriptable && !tool.reach().is_up_front();
+    let compiled = Pattern::new(pattern).ok().filter(|_| is_sought && !pattern.is_empty())?;
     let Filtered { matches, .. } = plan.filter(&compiled);
     let outcome = match matches.iter().find(|found| found.tool == at) {
         Some(found) if found.shown => Outcome::Shown(matches.len()),

@@ -73,3 +73,9 @@ fn id_of(plan: &Plan, name: &str, with_advice: bool) -> Result<Arc<str>, String>
         }),
     }
 }
+
+/// A query as a model would write its filter: `create|pull|request` for "Create a pull request".
+pub fn alternatives(query: &str) -> String {
+    let words = crate::search::index::words(query).into_iter().filter(|word| word.stem.is_some());
+    words.map(|word| word.text.replace('.', r"\.")).collect::<Vec<_>>().join("|")
+}

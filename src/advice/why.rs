@@ -87,6 +87,14 @@ pub fn silent_servers(plan: &Plan) -> impl Iterator<Item = &Arc<ServerPlan>> {
     plan.servers.iter().filter(|server| server.listing().is_none())
 }
 
+/// Why a tool that no list has may exist all the same. `None` if every list is known.
+pub fn unknown_cause(plan: &Plan) -> Option<String> {
+    let silent = silent_servers(plan).filter_map(|server| Some(format!("{}: {}", server.name(), server.obstacle()?)));
+    let causes = ["no known tool has this name".to_owned()].into_iter().chain(plan.refusals()).chain(silent);
+    let has_unknown_tools = silent_servers(plan).next().is_some() || !plan.config.refusals.is_empty();
+    has_unknown_tools.then(|| causes.collect::<Vec<_>>().join("; "))
+}
+
 fn expected_of(plan: &Plan, server: &ServerPlan, name: &str) -> Option<Subject> {
     let namespace = registry::namespace(server.name(), plan.config.prefixes(server.name()));
     let after = |owner: &str| ["/", ".", "__"].iter().find_map(|joint| name.strip_prefix(owner)?.strip_prefix(joint));

@@ -17,6 +17,7 @@ pub struct Console {
     out: BufWriter<StdoutLock<'static>>,
     theme: Option<Theme>,
     width: usize,
+    is_closed: bool,
 }
 
 impl Console {
@@ -24,29 +25,46 @@ impl Console {
         let out = io::stdout().lock();
         let columns = out.is_terminal().then(crossterm::terminal::size).and_then(Result::ok).filter(|size| size.0 > 0);
         let width = columns.map_or(UNWRAPPED, |(columns, _)| WIDEST.min(columns.into()));
-        Self { theme: theme_for(&out), width, out: BufWriter::new(out) }
+        Self { theme: theme_for(&out), width, out: BufWriter::new(out), is_closed: false }
     }
 
     pub fn width(&self) -> usize {
         self.width
     }
 
-    /// A long report may come as many pages.
     pub fn page(&mut self, page: &Page) -> io::Result<()> {
-        page.printed(self.width).iter().try_for_each(|line| write_line(&mut self.out, line, self.theme.as_ref()))?;
-        self.out.flush()
+        let written =
+            page.printed(self.width).iter().try_for_each(|line| write_line(&mut self.out, line, self.theme.as_ref()));
+        self.finish(written)
+    }
+
+    /// A long report. No more of it is made once its reader has left.
+    pub fn pages(&mut self, mut pages: impl Iterator<Item = Page>) -> io::Result<()> {
+        while !self.is_closed
+            && let Some(page) = pages.next()
+        {
+            self.page(&page)?;
+        }
+        Ok(())
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        serde_json::to_writer_pretty(Visible(&mut self.out), value)?;
-        writeln!(self.out)?;
-        self.out.flush()
+        let written = serde_json::to_writer_pretty(Visible(&mut self.out), value).map_err(io::Error::from);
+        let written = written.and_then(|()| writeln!(self.out));
+        self.finish(written)
     }
 
     /// For text that is already a file's, and holds no control code but line breaks.
     pub fn verbatim(&mut self, text: &str) -> io::Result<()> {
-        Visible(&mut self.out).write_all(text.as_bytes())?;
-        self.out.flush()
+        let written = Visible(&mut self.out).write_all(text.as_bytes());
+        self.finish(written)
+    }
+
+    /// A closed pipe is no failure, so the exit status still tells what the command found.
+    fn finish(&mut self, written: io::Result<()>) -> io::Result<()> {
+        let result = written.and_then(|()| self.out.flush());
+        self.is_closed = result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        if self.is_closed { Ok(()) } else { result }
     }
 
     pub fn note(role: Role, text: &str) {

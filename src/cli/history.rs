@@ -69,8 +69,7 @@ impl Args {
             console.json(&Output { snapshot, repaired })?;
         } else {
             let view = if self.sent { View::Sent } else { View::Written };
-            report::history::report(snapshot, view, plan.as_deref(), console.width())
-                .try_for_each(|page| console.page(&page))?;
+            console.pages(report::history::report(snapshot, view, plan.as_deref(), console.width()))?;
             match repaired {
                 Some(repaired) => console.page(Page::new().line("").append(report::history::repaired(&repaired)))?,
                 None if snapshot.history.is_repairable() => {

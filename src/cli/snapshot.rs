@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Console, Outcome, Sources};
 use crate::report::{Page, Role};
 use crate::source::file;
-use crate::source::snapshot::{self, Format};
+use crate::source::snapshot::{self, Format, Occupant};
 use crate::text::counted;
 
 /// Save the whole setup as one registry file, without secrets or commands
@@ -24,11 +24,16 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let out = self.out.display();
-        if !snapshot::may_replace(&self.out) {
-            bail!(
-                "{out} is a source of another kind, so it is not replaced. The order is: toolscope snapshot OUT [SOURCE]..."
-            );
-        }
+        // Whoever forgets OUT names a source in its place.
+        let may_replace = match snapshot::occupant(&self.out) {
+            Occupant::Replaceable => true,
+            Occupant::Source => false,
+            Occupant::Unknown => self.sources.are_named(),
+        };
+        ensure!(
+            may_replace,
+            "{out} is no snapshot, so it is not replaced. The order is: toolscope snapshot OUT [SOURCE]..."
+        );
         let plan = self.sources.load()?.plan;
         plan.losses().iter().for_each(|loss| Console::note(Role::Warning, loss));
         let text = snapshot::text(&plan, Format::of(&self.out));

@@ -78,6 +78,10 @@ pub struct Flags {
 const CODEX: &str = "As in Codex";
 
 impl Sources {
+    pub fn are_named(&self) -> bool {
+        !self.sources.is_empty() || !self.server_command.is_empty() || self.flags.codex || self.flags.demo
+    }
+
     /// What was named, which may be nothing.
     pub fn named(&self) -> Result<Inputs> {
         let mut inputs = self.flags.inputs(&self.sources)?;
@@ -151,7 +155,7 @@ pub fn load(inputs: Inputs) -> Result<Scene> {
 pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
     let scene = workspace::settle(inputs)?;
     scene.notices.iter().for_each(|notice| Console::note(Role::Warning, notice));
-    fail_on(scene.failures.iter().map(Problem::to_string))?;
+    fail_on(scene.failures.iter().chain(&scene.stale).map(Problem::to_string))?;
     Ok(scene)
 }
 

@@ -10,7 +10,7 @@ use super::{Outcome, Sources};
 use crate::advice::findability::{self, Attempt, Probe};
 use crate::advice::fix::{Fix, Proof, fixes};
 use crate::advice::remedies::pin_one;
-use crate::advice::why::{Passage, Subject, Unnamed, Why, silent_servers};
+use crate::advice::why::{Passage, Subject, Unnamed, Why, unknown_cause};
 use crate::codex::Reach;
 use crate::config::Place;
 use crate::plan::{Plan, Way};
@@ -112,14 +112,14 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let inputs = self.sources.inputs()?;
         let mut plan = load_despite_refusals(inputs.clone())?.plan;
-        if let Some(started) = with_server_started(&plan, &self.tool, inputs)? {
-            plan = Arc::new(started);
+        let server = Subject::named(&plan, &self.tool).ok().and_then(|subject| subject.server(&plan).cloned());
+        if let Some(idle) = server.filter(|own| own.server.is_none() && inputs.start_servers) {
+            plan = load_despite_refusals(Inputs { start_anyway: Some(idle.name().to_owned()), ..inputs })?.plan;
         }
-        let has_unknown_tools = silent_servers(&plan).next().is_some() || !plan.config.refusals.is_empty();
-        match Subject::named(&plan, &self.tool) {
-            Ok(subject) => self.explain(&plan, &subject),
-            Err(Unnamed::Unknown(near)) if has_unknown_tools => self.report_unknown(&plan, &near),
-            Err(unnamed) => Err(unnamed_error(&self.tool, &unnamed)),
+        match (Subject::named(&plan, &self.tool), unknown_cause(&plan)) {
+            (Ok(subject), _) => self.explain(&plan, &subject),
+            (Err(Unnamed::Unknown(near)), Some(cause)) => self.report_unknown(&plan, &near, cause),
+            (Err(unnamed), _) => Err(unnamed_error(&self.tool, &unnamed)),
         }
     }
 
@@ -162,11 +162,7 @@ impl Args {
         Ok(if why.reach == Reach::Unreachable { Outcome::Found } else { Outcome::Fine })
     }
 
-    fn report_unknown(&self, plan: &Plan, near: &[Arc<str>]) -> Result<Outcome> {
-        let silent =
-            silent_servers(plan).filter_map(|server| Some(format!("{}: {}", server.name(), server.obstacle()?)));
-        let causes = ["no known tool has this name".to_owned()].into_iter().chain(plan.refusals()).chain(silent);
-        let cause = causes.collect::<Vec<_>>().join("; ");
+    fn report_unknown(&self, plan: &Plan, near: &[Arc<str>], cause: String) -> Result<Outcome> {
         let json = || Output { nearest: Some(near), ..Output::new(&self.tool, Reach::Unreachable, cause) };
         self.sources.flags.print(json, || report::why::unknown(plan, &self.tool, near))?;
         Ok(Outcome::Found)
@@ -191,23 +187,6 @@ pub fn tool_named(plan: &Plan, name: &str) -> Result<usize> {
         Subject::Tool(at) => Ok(at),
         _ => Err(anyhow!("{0} is no known tool: `toolscope why {0}` says more", printable(name))),
     }
-}
-
-/// With `--start-servers`, the same plan with the list of a server that the config keeps from starting.
-fn with_server_started(plan: &Plan, name: &str, mut inputs: Inputs) -> Result<Option<Plan>> {
-    let subject = Subject::named(plan, name).ok().filter(|_| inputs.start_servers);
-    let Some((subject, server)) = subject.as_ref().and_then(|subject| Some((subject, subject.server(plan)?))) else {
-        return Ok(None);
-    };
-    let fix = server.server.is_none().then(|| fixes(plan, subject).into_iter().find(|fix| fix.is_settings));
-    let Some(fix) = fix.flatten() else { return Ok(None) };
-    inputs.settings.extend(fix.set());
-    let Some(started) = load_despite_refusals(inputs)?.plan.setup.servers.get(server.name()).cloned() else {
-        return Ok(None);
-    };
-    let mut setup = plan.setup.clone();
-    setup.servers.insert(started.name.clone(), started);
-    Ok(Some(Plan::new(setup)))
 }
 
 impl<'a> Output<'a> {

@@ -17,6 +17,8 @@ use crate::setup::{Http, Launch, LayerKind, Setup, Stdio, Transport};
 pub const STDIO_KEYS: [&str; 5] = ["command", "args", "env", "env_vars", "cwd"];
 pub const HTTP_KEYS: [&str; 6] =
     ["url", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper", "oauth_resource"];
+/// The settings that can make a project trusted.
+const TRUST_KEYS: [&str; 2] = ["projects", "sandbox_mode"];
 const STRINGS: &str = "a list of strings";
 const STRING_TABLE: &str = "a table of strings";
 
@@ -34,7 +36,7 @@ pub struct ServerConfig {
     /// The plugin that brings it, without its market.
     pub plugin: Option<String>,
     pub launch: Option<Launch>,
-    /// Whether a file outside the user's own Codex setup has a say in what is run.
+    /// Whether a file outside the user's own Codex setup has a say in what is run, or in whether it is.
     pub needs_consent: bool,
     pub enabled: Setting<bool>,
     pub required: Setting<bool>,
@@ -56,7 +58,6 @@ impl ServerConfig {
     pub(super) fn read(name: &str, base: &Path, setup: &Setup, reader: &mut Reader) -> Self {
         let mut table = TableReader { path: vec!["mcp_servers".into(), name.into()], reader };
         let settings = table.reader.settings;
-        let is_foreign = |kind| matches!(kind, LayerKind::File | LayerKind::Registry | LayerKind::Recorded);
         let reads_budget = setup.release.behaviour.reads_schema_budget;
         Self {
             name: name.to_owned(),
@@ -65,10 +66,7 @@ impl ServerConfig {
             forbidden: None,
             plugin: setup.servers.get(name).and_then(|server| server.plugin.clone()),
             launch: table.launch(base, setup),
-            needs_consent: STDIO_KEYS
-                .iter()
-                .chain(&HTTP_KEYS)
-                .any(|key| settings.set_by(&table.at(key)).any(is_foreign)),
+            needs_consent: table.needs_consent(),
             enabled: table.switch("enabled", true),
             required: table.switch("required", false),
             enabled_tools: table.read("enabled_tools", STRINGS),
@@ -83,6 +81,7 @@ impl ServerConfig {
     pub(super) fn under_plugin(mut self, id: &str, reader: &mut Reader) -> Self {
         let path = ["plugins", id, "mcp_servers", &self.name].map(str::to_owned).to_vec();
         let mut table = TableReader { path, reader };
+        self.needs_consent |= table.is_foreign(&["plugins", id]);
         self.enabled = table.read("enabled", "true or false").unwrap_or(self.enabled);
         self.enabled_tools = table.read("enabled_tools", STRINGS).or(self.enabled_tools);
         self.disabled_tools = table.read("disabled_tools", STRINGS).or(self.disabled_tools);
@@ -132,6 +131,18 @@ impl TableReader<'_, '_> {
 
     fn switch(&mut self, key: &str, otherwise: bool) -> Setting<bool> {
         self.read(key, "true or false").unwrap_or_else(|| default(&[&self.path[0], &self.path[1], key], otherwise))
+    }
+
+    fn is_foreign<S: AsRef<str>>(&self, path: &[S]) -> bool {
+        let mut kinds = self.reader.settings.set_by(path);
+        kinds.any(|kind| matches!(kind, LayerKind::File | LayerKind::Registry | LayerKind::Recorded))
+    }
+
+    fn needs_consent(&self) -> bool {
+        let is_of_project = self.reader.settings.set_by(&self.path).any(|kind| kind == LayerKind::Project);
+        let is_vouched_for = is_of_project && TRUST_KEYS.iter().any(|key| self.is_foreign(&[key]));
+        is_vouched_for
+            || STDIO_KEYS.iter().chain(&HTTP_KEYS).chain(&["enabled"]).any(|key| self.is_foreign(&self.at(key)))
     }
 
     fn launch(&mut self, base: &Path, setup: &Setup) -> Option<Launch> {

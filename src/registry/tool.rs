@@ -136,6 +136,11 @@ impl Tool {
     }
 
     /// The measurements of one of Codex's own tools.
+    /// The name as its author wrote it.
+    pub fn own_name(&self) -> &str {
+        self.entry().map_or(&self.name.name, |entry| &entry.name)
+    }
+
     pub fn facts(&self) -> Option<&'static Builtin> {
         match self.kind {
             Kind::Builtin { facts, .. } | Kind::Search(facts) => Some(facts),

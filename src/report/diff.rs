@@ -102,7 +102,11 @@ fn tell(change: &Change) -> Told<'_> {
         ChangeKind::Tokens => {
             format!("{} ({:+})", arrow(), after.as_i64().unwrap_or_default() - before.as_i64().unwrap_or_default())
         }
-        ChangeKind::Description | ChangeKind::Schema | ChangeKind::OutputSchema | ChangeKind::Instructions => {
+        ChangeKind::Description
+        | ChangeKind::Schema
+        | ChangeKind::OutputSchema
+        | ChangeKind::Instructions
+        | ChangeKind::SearchText => {
             return Told { tool: &change.tool, detail: String::new(), excerpt: excerpt(before, after) };
         }
     };

@@ -22,8 +22,8 @@ pub struct Inputs {
     pub settings: Vec<String>,
     /// Consent to start commands that come from files outside the user's Codex setup.
     pub start_servers: bool,
-    /// Starts even servers that Codex would not, to learn their tools.
-    pub start_disabled: bool,
+    /// A server to start even if Codex would not, to learn its tools.
+    pub start_anyway: Option<String>,
     /// A change under one of these restarts the live servers.
     pub restart_on: Vec<PathBuf>,
 }

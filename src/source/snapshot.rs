@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::document::{self, Document};
 use super::file::read_text;
-use super::registry_file::VERSION;
+use super::registry_file::{RegistryFile, ServerTools, VERSION};
 use super::toml_text;
 use crate::config::CatalogSource;
 use crate::plan::Plan;
@@ -54,10 +54,27 @@ impl Format {
     }
 }
 
-/// False for a source of another kind, which was more likely meant as the input.
-pub fn may_replace(path: &Path) -> bool {
-    let document = read_text(path).and_then(|text| document::read(&path.display().to_string(), &text, None));
-    !matches!(document, Ok(Document::List { .. } | Document::Config(_) | Document::History))
+/// What a snapshot would replace.
+pub enum Occupant {
+    /// Nothing, or an earlier snapshot.
+    Replaceable,
+    Source,
+    Unknown,
+}
+
+pub fn occupant(path: &Path) -> Occupant {
+    if !path.metadata().is_ok_and(|file| file.len() > 0) {
+        return Occupant::Replaceable;
+    }
+    let is_whole = |file: &RegistryFile| {
+        let has_lists = file.servers.iter().any(|server| matches!(server.tools, ServerTools::File(_)));
+        file.release.is_some() && file.history.is_none() && !has_lists
+    };
+    match read_text(path).and_then(|text| document::read(&path.display().to_string(), &text, None)) {
+        Ok(Document::Registry(file)) if is_whole(&file) => Occupant::Replaceable,
+        Ok(_) => Occupant::Source,
+        Err(_) => Occupant::Unknown,
+    }
 }
 
 pub fn text(plan: &Plan, format: Format) -> String {

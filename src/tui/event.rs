@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::overlays::Dialog;
 use super::preferences::Preferences;
 use crate::advice::queries::Query;
-use crate::advice::tuning::Edits;
+use crate::advice::tuning::{Edits, Form};
 use crate::plan::Plan;
 use crate::report::Role;
 use crate::setup::Problem;
@@ -21,8 +21,8 @@ pub enum Event {
     /// A job has left a value in its mailbox.
     Derived,
     Preferences(Box<Preferences>),
-    /// A tool's id, and its texts as `$EDITOR` left them.
-    Edited(Arc<str>, String),
+    /// A form, and its text as `$EDITOR` left it.
+    Edited(Form, String),
     /// The edits that were to be saved, and what came of that.
     Saved(Edits, save::Saved),
     Exported(Edits, PathBuf),
@@ -42,10 +42,12 @@ pub enum Effect {
     Job(Job),
     /// The same after [`PAUSE`], by when the next key may have made it needless.
     Later(Job),
+    /// Work on the user's files, for which quitting waits.
+    FileJob(Job),
     Workspace(Command),
     Copy(String),
     /// Gives a tool's texts to `$EDITOR`.
-    Edit(Arc<str>, String),
+    Edit(Form),
     /// Ends any run that is under way.
     Verify(Arc<Plan>, verify::Options),
     Suspend,
@@ -65,6 +67,6 @@ impl Effect {
 
     /// A job that reads or writes a file. If it fails, a dialog says why.
     pub fn file_job(work: impl FnOnce() -> Result<Event, Problem> + Send + 'static) -> Self {
-        Self::job(|| Some(work().unwrap_or_else(|problem| Event::Asked(Dialog::failure(problem)))))
+        Self::FileJob(Box::new(|| Some(work().unwrap_or_else(|problem| Event::Asked(Dialog::failure(problem))))))
     }
 }

@@ -28,6 +28,7 @@ struct Runtime {
     sender: UnboundedSender<Event>,
     events: UnboundedReceiver<Event>,
     verifying: JoinSet<()>,
+    file_jobs: JoinSet<()>,
 }
 
 /// Runs until the user quits. Returns the sources that cannot be read, if the explorer could not open for those.
@@ -41,13 +42,15 @@ pub fn run(inputs: Inputs, options: Options) -> Result<Vec<Problem>> {
 
     let mut state = State::new(options, crossterm::terminal::size()?);
     let screen = Screen::open(state.world.preferences.mouse)?;
-    let mut runtime = Runtime { screen, keys: None, workspace, sender, events, verifying: JoinSet::new() };
+    let (verifying, file_jobs) = Default::default();
+    let mut runtime = Runtime { screen, keys: None, workspace, sender, events, verifying, file_jobs };
     let ending = tokio::runtime::Handle::current().block_on(async {
         let ending = runtime.serve(&mut state).await;
         runtime.verifying.shutdown().await;
         ending
     });
     drop(runtime.screen);
+    tokio::runtime::Handle::current().block_on(runtime.file_jobs.join_all());
     runtime.workspace.stop(PATIENCE);
     // Freeing a large plan would only delay the exit.
     std::mem::forget(state);
@@ -96,10 +99,11 @@ impl Runtime {
                 tokio::time::sleep(PAUSE).await;
                 tokio::task::spawn_blocking(move || job().map(send));
             })),
+            Effect::FileJob(job) => drop(self.file_jobs.spawn_blocking(move || job().into_iter().for_each(send))),
             Effect::Workspace(command) => self.workspace.send(command),
             Effect::Copy(text) => self.screen.copy(&text)?,
-            Effect::Edit(id, text) => send(match self.away(|screen| screen.edit(&text))? {
-                Ok(text) => Event::Edited(id, text),
+            Effect::Edit(form) => send(match self.away(|screen| screen.edit(&form.text()))? {
+                Ok(text) => Event::Edited(form, text),
                 Err(error) => Event::Said(Role::Error, format!("{error:#}")),
             }),
             Effect::Verify(plan, options) => {

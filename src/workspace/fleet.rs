@@ -22,7 +22,7 @@ pub struct Fleet {
     /// What the user said yes to. A yes holds for one command, and lapses when the file names another.
     allowed: HashMap<String, Launch>,
     allows_all: bool,
-    starts_disabled: bool,
+    starts_anyway: Option<String>,
     last_ticket: Ticket,
     sender: Sender<Message>,
 }
@@ -37,8 +37,8 @@ struct Member {
 impl Fleet {
     pub fn new(inputs: &Inputs, sender: Sender<Message>) -> Self {
         let (members, allowed, last_ticket) = Default::default();
-        let (allows_all, starts_disabled) = (inputs.start_servers, inputs.start_disabled);
-        Self { members, allowed, allows_all, starts_disabled, last_ticket, sender }
+        let (allows_all, starts_anyway) = (inputs.start_servers, inputs.start_anyway.clone());
+        Self { members, allowed, allows_all, starts_anyway, last_ticket, sender }
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
@@ -99,7 +99,7 @@ impl Fleet {
     fn wanted<'a>(&self, own: &'a ServerConfig, setup: &Setup) -> Option<(&'a Launch, bool)> {
         let launch = own.launch.as_ref()?;
         let is_allowed = self.allowed.get(&own.name) == Some(launch);
-        let is_wanted = is_allowed || self.starts_disabled || starts(own, setup.release);
+        let is_wanted = is_allowed || self.starts_anyway.as_ref() == Some(&own.name) || starts(own, setup.release);
         is_wanted.then_some((launch, is_allowed || self.allows_all || !own.needs_consent))
     }
 

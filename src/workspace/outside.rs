@@ -48,7 +48,10 @@ impl Outside {
 
     /// Returns whether the server has a new name now.
     pub fn learn_name(&mut self, server: &Server, setup: &Setup) -> bool {
-        let Some(own_name) = server.listing().and_then(|listing| listing.own_name()) else { return false };
+        let is_awaited = self.servers.iter().any(|own| own.is_provisional);
+        let Some(own_name) = server.listing().and_then(|listing| listing.own_name()).filter(|_| is_awaited) else {
+            return false;
+        };
         // Whoever has written settings for the provisional name means to keep it.
         let is_mentioned = config::merge(setup).1.keys(&["mcp_servers"]).contains(&server.name);
         let at = self.names(setup).iter().position(|name| *name == server.name);

@@ -83,7 +83,8 @@ impl Recorded {
             setup.layers.push(Layer::new(LayerKind::Recorded, self.path(), table).into());
         }
         let mut tools = self.session.tools.clone();
-        tools.retain(|tool| setup.tools.iter().all(|known| known.name != tool.name));
+        let stated: HashSet<_> = setup.tools.iter().map(|tool| &tool.name).collect();
+        tools.retain(|tool| !stated.contains(&tool.name));
         // A request holds the tools of the setup's own servers too.
         if snapshot.history.format() == Format::Request && !tools.is_empty() {
             let without = Plan::new(setup.clone());

@@ -67,11 +67,13 @@ fn replay_routes_a_registered_tool_and_refuses_a_filtered_one() {
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let sandbox = Sandbox::new();
-    for args in [&["plan", "--demo", "--json"][..], &["plan", "--demo"], &["completions", "zsh"], &["man"]] {
+    let fine = [&["plan", "--demo", "--json"][..], &["plan", "--demo"], &["completions", "zsh"], &["man"]];
+    for (args, status) in fine.map(|args| (args, 0)).into_iter().chain([(&["why", "delete_project", "--demo"][..], 1)])
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = sandbox.command(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap()), (Some(0), String::new()));
+        assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap()), (Some(status), String::new()));
     }
 }
 

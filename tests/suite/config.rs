@@ -126,6 +126,18 @@ fn a_config_given_by_name_starts_nothing_without_consent() {
 }
 
 #[test]
+fn another_file_cannot_turn_a_server_on_without_consent() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, server(&sandbox, "off") + "enabled = false");
+    sandbox.write("app/.codex/config.toml", server(&sandbox, "kiln"));
+    sandbox.write("team.toml", trust(&sandbox, "app", "trusted") + "[mcp_servers.off]\nenabled = true");
+    let count = |flags: &[&str]| {
+        reachable(&sandbox.json(&[&["plan", "--codex", "team.toml", "-C", "app"], flags].concat())).len()
+    };
+    assert_eq!([count(&[]), count(&["--start-servers"])], [0, 4]);
+}
+
+#[test]
 fn a_saved_list_stands_in_for_the_configured_server_of_its_name() {
     let sandbox = Sandbox::new();
     sandbox

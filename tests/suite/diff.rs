@@ -136,3 +136,13 @@ fn markdown_fits_in_a_comment() {
     let markdown = with_lists(json!([]), json!(many)).run(&["diff", "before.json", "shop.json", "--markdown"]).stdout;
     assert!(markdown.len() < 65_536 && markdown.ends_with("that would not fit in a comment.\n"));
 }
+
+#[test]
+fn a_search_text_and_a_namespace_description_count() {
+    let file = |text| {
+        let tool = json!({"namespace": "shed", "name": "dig", "exposure": "deferred", "search_text": text, "namespace_description": text});
+        json!({"version": 1, "tools": [tool]})
+    };
+    let changes = changes(&with_lists(file("spade"), file("shovel")), &["before.json", "shop.json"]);
+    assert_eq!(changes[..2], ["instructions shed.dig", "search_text shed.dig"]);
+}

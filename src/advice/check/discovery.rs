@@ -34,16 +34,12 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     findings
 }
 
-fn own_name(tool: &Tool) -> &str {
-    tool.entry().map_or(&tool.name.name, |entry| &entry.name)
-}
-
 /// Tools of one name share a search, and only those that it misses are ranked in full.
 fn unfound_names(plan: &Plan) -> Vec<Finding> {
     let mut names = IndexMap::<&str, Vec<usize>>::new();
     for (at, tool) in plan.tools.iter().enumerate().filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin())
     {
-        names.entry(own_name(tool)).or_default().push(at);
+        names.entry(tool.own_name()).or_default().push(at);
     }
     if names.is_empty() {
         return Vec::new();
@@ -127,7 +123,7 @@ fn shared_words(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Fin
     let terms = |text: &str| index::terms(&text.replace('_', " ")).into_iter().collect::<FxHashSet<Term>>();
     let (mut in_names, mut in_own_text) = (FxHashMap::<Term, usize>::default(), FxHashMap::<Term, usize>::default());
     for tool in tools.iter().map(|&at| &plan.tools[at]) {
-        let name = terms(own_name(tool));
+        let name = terms(tool.own_name());
         name.union(&terms(&tool.description())).for_each(|&term| *in_own_text.entry(term).or_default() += 1);
         name.into_iter().for_each(|term| *in_names.entry(term).or_default() += 1);
     }

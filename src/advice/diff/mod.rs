@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::queries::Query;
 use crate::plan::{Plan, Way};
 use crate::registry::{Kind, ServerPlan, Tool};
+use crate::setup::ExtraTool;
 use pairing::Pairing;
 
 /// The subject of a change that belongs to no one tool or server.
@@ -39,8 +40,10 @@ pub enum ChangeKind {
     /// The input schema as the model gets it, or else as its author wrote it.
     Schema,
     OutputSchema,
-    /// A server's instructions.
+    /// A server's instructions, or the description of another tool's namespace.
     Instructions,
+    /// A text that replaces the usual one in the index.
+    SearchText,
     Tokens,
 }
 
@@ -76,6 +79,7 @@ impl ChangeKind {
             Self::Schema => "Schemas",
             Self::OutputSchema => "Output schemas",
             Self::Instructions => "Instructions",
+            Self::SearchText => "Search texts",
             Self::Tokens => "Tokens",
         }
     }
@@ -163,14 +167,21 @@ fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Cha
         as_written(ChangeKind::OutputSchema, &output_schema),
     ];
     let is_edited = content.iter().any(Option::is_some);
+    let are_extra = |_: &Change| extra(was).is_some() && extra(is).is_some();
     let others = [
         renamed.or_else(|| wire_name().filter(|_| was.is_registered() && is.is_registered())),
+        compare(ChangeKind::Instructions, &|tool| extra(tool).map(|_| tool.namespace_text()).into()).filter(are_extra),
+        compare(ChangeKind::SearchText, &|tool| json!(extra(tool).map(|extra| &extra.search_text))),
         compare(ChangeKind::Reach, &|tool| json!(tool.reach())),
         is_edited
             .then(|| change(&is.id, ChangeKind::Tokens, old.tool_tokens(before).into(), new.tool_tokens(after).into()))
             .flatten(),
     ];
     content.into_iter().chain(others).flatten().collect()
+}
+
+fn extra(tool: &Tool) -> Option<&ExtraTool> {
+    if let Kind::Extra(extra) = &tool.kind { Some(extra) } else { None }
 }
 
 /// What the model is told of the tool's input. For hosted search, that is its options.

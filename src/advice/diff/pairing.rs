@@ -8,9 +8,12 @@ use crate::registry::{Status, Tool};
 
 /// Tools are positions in their plans.
 pub struct Pairing {
+    /// In the order of the old plan.
     pub kept: Vec<(usize, usize)>,
     pub removed: Vec<usize>,
     pub added: Vec<usize>,
+    /// `kept`, by the new position.
+    earlier: HashMap<usize, usize>,
 }
 
 /// Signs that two tools are one, surest first. A sign counts only if one tool on each side has it.
@@ -28,7 +31,8 @@ const SIGNS: [fn(&Tool) -> Option<String>; 5] = [
 
 impl Pairing {
     pub fn of(old: &Plan, new: &Plan) -> Self {
-        let mut pairing = Self { kept: Vec::new(), removed: offered(old), added: offered(new) };
+        let mut pairing =
+            Self { kept: Vec::new(), removed: offered(old), added: offered(new), earlier: HashMap::new() };
         for sign in SIGNS {
             let (before, after) = (bearers(old, &pairing.removed, sign), bearers(new, &pairing.added, sign));
             let mut pairs: Vec<(usize, usize)> =
@@ -39,17 +43,21 @@ impl Pairing {
             pairing.removed.retain(|at| pairs.binary_search_by_key(at, |pair| pair.0).is_err());
             pairing.kept.extend(pairs);
         }
+        pairing.kept.sort_unstable();
+        pairing.earlier = pairing.kept.iter().map(|&(was, is)| (is, was)).collect();
         pairing
     }
 
     /// The old and the new id of the tool that either plan knows by this name.
     pub fn ids_of(&self, name: &str, old: &Plan, new: &Plan) -> Option<[Arc<str>; 2]> {
         let (pair, alone) = match (new.find(name), old.find(name)) {
-            (Lookup::Found(at), _) => (self.kept.iter().find(|pair| pair.1 == at), &new.tools[at].id),
-            (_, Lookup::Found(at)) => (self.kept.iter().find(|pair| pair.0 == at), &old.tools[at].id),
+            (Lookup::Found(at), _) => (self.earlier.get(&at).map(|&was| (was, at)), &new.tools[at].id),
+            (_, Lookup::Found(at)) => {
+                (self.kept.binary_search_by_key(&at, |pair| pair.0).ok().map(|at| self.kept[at]), &old.tools[at].id)
+            }
             _ => return None,
         };
-        Some(pair.map_or([alone, alone], |&(was, is)| [&old.tools[was].id, &new.tools[is].id]).map(Arc::clone))
+        Some(pair.map_or([alone, alone], |(was, is)| [&old.tools[was].id, &new.tools[is].id]).map(Arc::clone))
     }
 }
 

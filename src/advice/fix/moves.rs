@@ -46,10 +46,14 @@ impl Move {
 /// What a server that Codex would start needs before its tools are known.
 pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Move> {
     let withheld = server.server.as_ref().map(|known| &known.withheld).filter(|names| !names.is_empty());
-    if let (Some(names), Some(Launch { transport: Transport::Stdio(stdio), .. }), None) =
+    if let (Some(names), Some(Launch { transport: Transport::Stdio(_), .. }), None) =
         (withheld, &server.config.launch, &server.config.plugin)
     {
-        let patch = Patch::on_server(config, &server.config, "env_vars", [&stdio.env_vars[..], names].concat());
+        // An entry may be a table, so the list is taken as it is written.
+        let written = config.settings.get::<Vec<serde_json::Value>, _>(&server.config.path(&["env_vars"]));
+        let passed =
+            written.into_iter().flat_map(|list| list.value).chain(names.iter().map(|name| name.as_str().into()));
+        let patch = Patch::on_server(config, &server.config, "env_vars", Vec::from_iter(passed));
         return Some(Move::setting("start", format!("pass {} on to the server", names.join(" and ")), patch));
     }
     let text = server.steps.iter().filter(|step| step.blocks()).find_map(|step| match step.reason {

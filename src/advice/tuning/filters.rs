@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Edits;
-use crate::advice::queries::Query;
+use crate::advice::queries::{Query, alternatives};
 use crate::code_mode::{Filtered, Pattern};
 use crate::plan::{Plan, Way};
-use crate::search::index::words;
 
 /// One filter without and with the edits. Tools have the ids of the unedited plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,10 +80,4 @@ impl FilterSide {
             printed_bytes: filtered.printed_bytes,
         }
     }
-}
-
-/// `create|pull|request` for "Create a pull request".
-fn alternatives(query: &str) -> String {
-    let words = words(query).into_iter().filter(|word| word.stem.is_some());
-    words.map(|word| word.text.replace('.', r"\.")).collect::<Vec<_>>().join("|")
 }

@@ -14,4 +14,5 @@ pub use draft::Draft;
 pub use edits::{Change, Edits, Owner, Piece, Target};
 pub use field::Field;
 pub use filters::{FilterEffect, FilterSide, filter_effects};
+pub use form::Form;
 pub use pins::{Comparison, Move, Offer};

@@ -41,8 +41,9 @@ async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(shell);
     command.args([flag, helper]).env_clear().envs(environment::of(&Stdio::default()));
-    let (mut tree, pipes) = Tree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
+    let (mut tree, mut pipes) = Tree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
     drop(pipes.stdin);
+    tokio::spawn(async move { tokio::io::copy(&mut pipes.stderr, &mut tokio::io::sink()).await });
     let mut printed = Vec::new();
     pipes.stdout.take(MEBIBYTE as u64).read_to_end(&mut printed).await.ok();
     match tree.exit().await {

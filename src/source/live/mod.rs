@@ -21,6 +21,7 @@ use crate::codex::Release;
 use crate::setup::{Launch, Server, ServerSource, ServerState, Transport};
 use crate::text;
 use reporter::Reporter;
+pub use secrets::MASK;
 use secrets::Secrets;
 
 /// A running server. Dropping it kills the server's processes.

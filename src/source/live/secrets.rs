@@ -10,20 +10,25 @@ use regex::Regex;
 use crate::setup::{Launch, Transport};
 use crate::text;
 
-const MASK: &str = "***";
+pub const MASK: &str = "***";
 /// A shorter value, such as `1`, is hidden only where it stands alone.
 const SHORTEST_PART: usize = 5;
 const EXCERPT_BYTES: usize = 400;
 const SECRET_NAME: &str = r"(?i:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|session|signature)";
 
 static NAMES_A_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(SECRET_NAME));
+/// Such as `AUTH_METHOD`, whose value may well be a word of a tool's name.
+static DESCRIBES_A_SECRET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)[_-](method|type|mode|scheme|realm|provider|region|host|name|prefix|timeout)$"));
+static SECRET_FLAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"^--?[\w-]*(?:{SECRET_NAME}\w*|\bpat|\bpass)$")));
+static USER_AND_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"://(([^/\s:@]*)(?::([^/\s]*))?)@"));
 static COLOUR_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]"));
 
 /// Where a command line or a URL keeps a secret. Each group is one.
-static HIDING_PLACES: LazyLock<[Regex; 6]> = LazyLock::new(|| {
+static HIDING_PLACES: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     let value = r#"(?:"([^"]+)"|'([^']+)'|([^\s"'&;,-][^\s"'&]*))"#;
     [
-        r"://(([^/\s:@]*)(?::([^/\s]*))?)@".to_owned(),
         r#"[?&#][\w.%\[\]-]+=([^&#\s"']+)"#.to_owned(),
         format!(r#"{SECRET_NAME}[\w-]*["']?(?:=|:\s*)(?i:(?:bearer|basic|token)\s+)?{value}"#),
         format!(r"(?:^|\s)--?[\w-]*(?:{SECRET_NAME}\w*|\bpat|\bpass)\s+{value}"),
@@ -60,13 +65,20 @@ impl Secrets {
         for name in variables {
             secrets.add(name, &std::env::var_os(name).unwrap_or_default().to_string_lossy());
         }
-        secrets.find_in(&words.into_iter().map(String::as_str).collect::<Vec<_>>().join(" "));
+        let words: Vec<&str> = words.into_iter().map(String::as_str).collect();
+        let followed = words.windows(2).map(|pair| (pair[0], pair[1])).filter(|(_, next)| !next.starts_with('-'));
+        for (flag, value) in followed.chain(words.iter().filter_map(|word| word.split_once('='))) {
+            if SECRET_FLAG.is_match(flag) {
+                secrets.add(flag, value);
+            }
+        }
+        secrets.find_in(&words.join(" "));
         secrets
     }
 
     /// Adds the value of a variable or header, and the parts of it that a server might print alone.
     pub fn add(&mut self, name: &str, value: &str) {
-        let is_named_secret = NAMES_A_SECRET.is_match(name);
+        let is_named_secret = NAMES_A_SECRET.is_match(name) && !DESCRIBES_A_SECRET.is_match(name);
         let after_scheme = value.split_once(' ').map(|(_, token)| token).filter(|_| is_named_secret);
         for part in value.lines().chain(after_scheme) {
             self.insert(part.trim(), is_named_secret);
@@ -75,6 +87,10 @@ impl Secrets {
     }
 
     fn find_in(&mut self, text: &str) {
+        for found in USER_AND_PASSWORD.captures_iter(text) {
+            found.iter().skip(1).flatten().for_each(|part| self.insert(part.as_str(), false));
+            found.get(3).into_iter().for_each(|password| self.insert(password.as_str(), true));
+        }
         for found in HIDING_PLACES.iter().flat_map(|place| place.captures_iter(text)) {
             for secret in found.iter().skip(1).flatten() {
                 self.insert(secret.as_str(), NAMES_A_SECRET.is_match(&found[0]));
@@ -184,6 +200,7 @@ mod tests {
         check_command("run postgres://me:p%40ss@db/shop", "run postgres://***@db/shop");
         check_command("run --header 'Authorization: Bearer opensesame'", "run --header 'Authorization: Bearer ***'");
         check_command("docker run -e REGION=north image", "docker run -e REGION=*** image");
+        check_command("run --password 'p&ss w0rd' --pass='correct horse'", "run --password *** --pass=***");
         check_command("run ghp_abcdefghijklmnop", "run ***");
     }
 
@@ -213,5 +230,9 @@ mod tests {
         let secrets = with_env(&[("API_KEY", "blue-horse-7"), ("ROOT", "/srv/files"), ("PASSWORD", "postgres")]);
         assert_eq!(secrets.scrub(r#"["postgres in /srv/files"]"#), None);
         assert_eq!(secrets.scrub(r#"["use blue-horse-7"]"#).as_deref(), Some(r#"["use ***"]"#));
+
+        let secrets = with_env(&[("DATABASE_URL", "pg://shop_app:hunter2-x9@db"), ("AUTH_METHOD", "access_token")]);
+        assert_eq!(secrets.scrub(r#"["get_access_token"]"#), None);
+        assert_eq!(secrets.scrub(r#"["shop_app:hunter2-x9"]"#).as_deref(), Some(r#"["shop_app:***"]"#));
     }
 }

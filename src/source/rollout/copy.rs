@@ -65,6 +65,8 @@ impl Snapshot {
             Err("the history is still being read: try again once it is whole")
         } else if self.files.parts.iter().any(is_target) || self.path().is_some_and(|path| is_same_file(path, out)) {
             Err("a repair never touches the original: name another file")
+        } else if target.exists() && home_of(&target).is_some() {
+            Err("this is another of Codex's sessions: name a new file")
         } else if target.exists() && !target.is_file() {
             Err("this is not a plain file: name a file for the copy")
         } else if !target.parent().is_some_and(Path::is_dir) {

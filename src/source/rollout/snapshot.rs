@@ -87,8 +87,10 @@ impl Snapshot {
     /// The search that a row is the call or the output of.
     pub fn search_at(&self, row: usize) -> Result<Option<PastSearch>, Problem> {
         let Some((call, output)) = self.history.search_at(row) else { return Ok(None) };
+        // In the file's order, since going back in a compressed file unpacks it from its start.
+        let call = self.item(View::Written, call)?;
         let output = output.map(|output| self.item(View::Written, output)).transpose()?;
-        Ok(Some(PastSearch::new(&self.item(View::Written, call)?, output)))
+        Ok(Some(PastSearch::new(&call, output)))
     }
 
     /// The tools that the history adds to a setup: a rollout's dynamic tools, or all that a request declares or has

@@ -103,16 +103,21 @@ fn splice(stored: &Stored, roots: &[Node], &(target, change, location): &Placed)
     }
 }
 
-/// Writes the edits as a JSON list, for the author of a live server to carry into its code.
+/// Writes the edits as a JSON list, for the author of a live server to carry into its code. An earlier export in
+/// the file may be the only copy of its edits, so it keeps those of other texts.
 pub fn export(edits: &Edits, file: &Path) -> Result<(), Problem> {
-    let is_export = |text: String| serde_json::from_str::<Value>(&text).is_ok_and(|old| old["edits"].is_array());
-    if file.exists() && !read_text(file).is_ok_and(is_export) {
-        return Err(Problem::in_file(file, "exists and is no earlier export: choose another name"));
-    }
+    let earlier = || serde_json::from_str::<Value>(&read_text(file).ok()?).ok()?["edits"].as_array().cloned();
+    let earlier = if file.exists() { earlier() } else { Some(Vec::new()) };
+    let mut all =
+        earlier.ok_or_else(|| Problem::in_file(file, "exists and is no earlier export: choose another name"))?;
     let edit = |(Target { owner, field }, Change { before, after, .. }): (&Target, &Change)| {
         let kind = if matches!(owner, Owner::Server(_)) { "server" } else { "tool" };
         json!({kind: owner.to_string(), "field": field.key(), "before": before, "after": after})
     };
-    let list = json!({"edits": edits.iter().map(edit).collect::<Vec<_>>()});
+    for new in edits.iter().map(edit) {
+        all.retain(|old| ["server", "tool", "field"].iter().any(|key| old[key] != new[key]));
+        all.push(new);
+    }
+    let list = json!({"edits": all});
     write_atomically(file, format!("{list:#}\n").as_bytes())
 }

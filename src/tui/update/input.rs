@@ -41,6 +41,7 @@ impl Step<'_> {
                 if key.modifiers.contains(KeyModifiers::ALT) && !self.is_word_key(typed, key) =>
             {
                 self.act(Action::Back);
+                self.state.refresh(&mut self.effects);
                 self.press(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
             }
             _ if self.is_editing() => self.state.panes.editor.press(key, &mut self.state.world),

@@ -45,7 +45,7 @@ impl Step<'_> {
                 world.preferences.replace(*preferences);
                 world.gather_notices();
             }
-            Event::Edited(id, form) => self.take_form(&id, &form),
+            Event::Edited(form, text) => self.take_form(&form, &text),
             Event::Saved(edits, saved) => self.take_saved(edits, saved),
             Event::Exported(edits, file) => {
                 world.say(Role::Good, format!("Exported {} to {}", counted(edits.len(), "edit"), file.display()));

@@ -90,7 +90,7 @@ impl Step<'_> {
 
     fn save_edits(&mut self, edits: Edits) {
         if !edits.is_empty() {
-            self.effects.push(Effect::job(|| Some(save::save(&edits)).map(|saved| Event::Saved(edits, saved))));
+            self.effects.push(Effect::file_job(|| Ok(save::save(&edits)).map(|saved| Event::Saved(edits, saved))));
         }
     }
 

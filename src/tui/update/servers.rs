@@ -64,6 +64,10 @@ impl Step<'_> {
         for (name, launch) in &servers {
             page.item(Line::of(Role::Name, name), live::describe(launch));
         }
+        if servers.iter().any(|(_, launch)| live::describe(launch).contains(live::MASK)) {
+            page.gap()
+                .line(format!("{} may be a secret, so it is hidden. Read the file if you do not know it.", live::MASK));
+        }
         self.world().asked_about.extend(servers.iter().cloned());
         let dialog = Dialog::new("Start servers?", page).answer('y', "start", Choice::Send(Command::Start(servers)));
         self.open(Overlay::Dialog(dialog.answer('n', "not now", Choice::Close)));

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Step;
-use crate::advice::tuning::Field;
+use crate::advice::tuning::{Field, Form};
+use crate::code_mode::Pattern;
 use crate::report::Role;
 use crate::text::counted;
 use crate::tui::event::Effect;
@@ -21,16 +22,18 @@ impl Step<'_> {
     pub(super) fn edit_outside(&mut self) {
         let Some((id, _)) = self.tool_to_edit() else { return };
         let form = self.state.world.tuning.draft.form(&id);
-        self.effects.push(Effect::Edit(id, form));
+        self.effects.push(Effect::Edit(form));
     }
 
-    pub(super) fn take_form(&mut self, id: &str, form: &str) {
-        match self.world().tuning.edit(|draft| draft.fill(id, form)) {
-            Ok(fields) => self.world().say(Role::Good, format!("{} of {id} changed", counted(fields.len(), "text"))),
+    pub(super) fn take_form(&mut self, form: &Form, text: &str) {
+        match self.world().tuning.edit(|draft| draft.fill(form, text)) {
+            Ok(fields) => {
+                self.world().say(Role::Good, format!("{} of {} changed", counted(fields.len(), "text"), form.id))
+            }
             // The text is shown so that it can be copied, and no work is lost.
             Err(why) => {
                 let mut page = crate::report::Page::new();
-                page.text(Role::Error, &why).gap().text(Role::Text, form);
+                page.text(Role::Error, &why).gap().text(Role::Text, text);
                 self.open(Overlay::Dialog(Dialog::new("The edit was not taken", page)));
             }
         }
@@ -48,6 +51,9 @@ impl Step<'_> {
         let Some(pin) = world.selected().and_then(|tool| world.query_for(&tool.id)) else {
             return self.decline("Type a query, and select the tool that it should find.");
         };
+        if let Some(Err(fault)) = pin.pattern.as_deref().map(Pattern::new) {
+            return self.decline(format!("Not pinned: {fault}"));
+        }
         let what = format!("\"{}\" for {}", pin.text, pin.expect[0]);
         let verb = if world.tuning.toggle_pin(pin) { "Pinned" } else { "Unpinned" };
         world.say(Role::Good, format!("{verb} {what}"));

@@ -89,7 +89,7 @@ impl Tuning {
     /// Returns whether the query is pinned with this tool now.
     pub fn toggle_pin(&mut self, pin: Query) -> bool {
         let mut pins = Vec::clone(&self.pins);
-        let same = pins.iter().position(|own| Query { line: own.line, ..pin.clone() } == *own);
+        let same = self.position_of(&pin);
         match same {
             Some(at) => drop(pins.remove(at)),
             None => pins.push(pin),
@@ -102,7 +102,15 @@ impl Tuning {
         let early = Vec::clone(&self.pins);
         (self.stored_pins, self.problems) = (reading.set.queries.into(), reading.problems);
         self.pins = self.stored_pins.clone();
-        early.into_iter().for_each(|pin| _ = self.toggle_pin(pin));
+        for pin in early {
+            if self.position_of(&pin).is_none() {
+                self.toggle_pin(pin);
+            }
+        }
+    }
+
+    fn position_of(&self, pin: &Query) -> Option<usize> {
+        self.pins.iter().position(|own| Query { line: own.line, ..pin.clone() } == *own)
     }
 
     pub fn mark_pins_saved(&mut self, pins: Vec<Query>, file: PathBuf) {

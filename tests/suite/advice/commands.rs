@@ -101,3 +101,21 @@ fn no_report_passes_on_a_control_code() {
         assert!(run.status < 2 && !run.stdout.is_empty() && !run.stdout.contains('\u{1b}'), "{run:?}");
     }
 }
+
+#[test]
+fn a_query_becomes_a_filter_without_its_stop_words() {
+    let why = Sandbox::new().json(&["why", "rollback", "--demo", "-m", "gpt-6.3-astra", "--query", "undo a release"]);
+    assert_eq!(why["query"]["tries"][0]["text"], "undo|release");
+}
+
+#[test]
+fn passing_a_variable_on_keeps_the_other_entries_as_they_are() {
+    let sandbox = Sandbox::new();
+    let server =
+        "command = 'sh'\nargs = ['-c', 'echo KILN_TOKEN is not set >&2']\nenv_vars = [{name = 'A', source = 'local'}]";
+    sandbox.write(CONFIG, format!("[mcp_servers.kiln]\n{server}"));
+    let mut command = sandbox.command(&["why", "kiln", "--json"]);
+    command.env("KILN_TOKEN", "x1");
+    let set = crate::support::Run::of(command, "").json()["fixes"][0]["set"][0].to_string();
+    assert!(set.contains("local") && set.contains("KILN_TOKEN"), "{set}");
+}

@@ -70,7 +70,7 @@ impl Explorer {
         while let Some(event) = events.pop_front() {
             for effect in update(&mut self.state, event) {
                 match effect {
-                    Effect::Job(job) | Effect::Later(job) => events.extend(job()),
+                    Effect::Job(job) | Effect::Later(job) | Effect::FileJob(job) => events.extend(job()),
                     Effect::Workspace(command) => self.workspace.as_ref().unwrap().send(command),
                     Effect::Copy(text) => self.copied.push(text),
                     Effect::Quit(_) => self.has_quit = true,

@@ -1,5 +1,6 @@
 //! Editing a tool, pinning queries, and saving both.
 
+use serde_json::json;
 use toolscope::internals::source::Source;
 use toolscope::internals::tui::{Event, Options};
 
@@ -77,10 +78,20 @@ fn stored_pins_come_back_and_suggest_words() {
 #[test]
 fn edits_without_a_file_are_exported() {
     let (sandbox, mut explorer) = (Sandbox::new(), Explorer::demo(WIDE));
-    let form = "=== name\nrollback\n=== title\n=== description\nUndo a release.\n=== instructions\nDeploys.\n";
-    explorer.send(Event::Edited("deploy/rollback".into(), form.into())).keys("<ctrl-s>").shows("Export the edits");
+    let earlier = |tool| json!({"tool": tool, "field": "description", "before": "", "after": "An earlier text."});
+    sandbox.write("edits.json", json!({"edits": [earlier("deploy/rollback"), earlier("deploy/status")]}).to_string());
+    let form = explorer.state.world.tuning.draft.form("deploy/rollback");
+    let text = "=== name\nrollback\n=== title\n=== description\nUndo a release.\n=== instructions\nDeploys.\n";
+    explorer.send(Event::Edited(form, text.into())).keys("<ctrl-s>").shows("Export the edits");
     assert!(explorer.keys(&format!("<ctrl-u>{}<enter>q", sandbox.path("edits.json").display())).has_quit);
-    assert!(sandbox.read("edits.json").contains("Undo a release."));
+    let exported = sandbox.read("edits.json");
+    assert!(exported.contains("Undo a release.") && exported.contains("deploy/status"));
+    assert_eq!(exported.matches("An earlier text.").count(), 1);
+}
+
+#[test]
+fn a_pattern_that_cannot_run_is_not_pinned() {
+    Explorer::demo(WIDE).keys("frollback<enter>m/create(<esc>p").shows("Not pinned").lacks("unsaved");
 }
 
 #[test]

@@ -64,3 +64,19 @@ fn the_printed_commands_put_the_copy_in_place() {
     assert_eq!(sandbox.run(&["history", path]).status, 0);
     assert_eq!(std::fs::read_to_string(sandbox.path(&format!("{path}.bak"))).unwrap(), blocked());
 }
+
+#[test]
+fn a_rollout_that_breaks_off_late_is_not_taken_for_whole() {
+    let turns: Vec<_> = (0..3000).map(|turn| user(&format!("{turn} ").repeat(1000))).collect();
+    let packed = zstd::encode_all(rollout(&turns).as_bytes(), 0).unwrap();
+    let sandbox = Sandbox::new();
+    sandbox.write("cut.jsonl.zst", &packed[..packed.len() - 5]);
+    sandbox.run(&["plan", "cut.jsonl.zst"]).failed_with("damaged or cut short");
+}
+
+#[test]
+fn a_repaired_copy_never_replaces_another_session() {
+    let (sandbox, other) = (Sandbox::new(), "home/.codex/sessions/other.jsonl");
+    sandbox.write("blocked.jsonl", blocked()).write(other, rollout(&[user("Keep me")]));
+    sandbox.run(&["history", "blocked.jsonl", "--repair", other]).failed_with("another of Codex's sessions");
+}

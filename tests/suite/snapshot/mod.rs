@@ -119,6 +119,9 @@ fn page_sizes_that_no_longer_fit_are_refused() {
 #[test]
 fn a_list_that_stands_where_the_output_should_is_not_overwritten() {
     let sandbox = own_setup();
-    sandbox.run(&["snapshot", "shop.json"]).failed_with("shop.json is a source of another kind");
+    sandbox.run(&["snapshot", "shop.json"]).failed_with("shop.json is no snapshot");
+    sandbox.write("server.js", "serve()").write("registry.toml", "version = 1\nguardian = true");
+    sandbox.run(&["snapshot", "server.js"]).failed_with("server.js is no snapshot");
+    sandbox.run(&["snapshot", "registry.toml", "shop.json"]).failed_with("registry.toml is no snapshot");
     assert!(fs::read_to_string(sandbox.path("shop.json")).unwrap().starts_with(r#"{"instructions""#));
 }

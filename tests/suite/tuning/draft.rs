@@ -124,13 +124,22 @@ fn more_words_widen_a_filter_and_bring_the_cut_forward() {
 fn a_form_comes_back_with_only_the_fields_that_the_user_changed() {
     let mut draft = Draft::new(plan(vec![tool("sow", " Plant seeds.  \r\n=== title\n")]), Edits::default());
     let form = draft.form("garden/sow");
-    let as_an_editor_saves: String = form.lines().map(|line| format!("{}\r\n", line.trim_end())).collect();
-    assert_eq!(draft.fill("garden/sow", &as_an_editor_saves), Ok(vec![]));
+    let as_an_editor_saves: String = form.text().lines().map(|line| format!("{}\r\n", line.trim_end())).collect();
+    assert_eq!(draft.fill(&form, &as_an_editor_saves), Ok(vec![]));
 
-    let fault = draft.fill("garden/sow", &form.replace("==== title", "").replace("Plant", "Drop")).unwrap_err();
+    let fault = draft.fill(&form, &form.text().replace("==== title", "").replace("Plant", "Drop")).unwrap_err();
     assert!(fault.contains("`==== title` is gone") && draft.edits().is_empty(), "{fault}");
 
     let edited = as_an_editor_saves.replace("\nsow", "\nseed ") + "Mind\r\nthe frost.";
-    assert_eq!(draft.fill("garden/sow", &edited), Ok(vec![Field::Name, Field::Instructions]));
+    assert_eq!(draft.fill(&form, &edited), Ok(vec![Field::Name, Field::Instructions]));
     assert_eq!([Field::Name, Field::Instructions].map(|it| draft.text("garden/sow", it)), ["seed", "Mind\nthe frost."]);
+}
+
+#[test]
+fn a_form_outlasts_changes_in_the_source() {
+    let draft_of = |name, description| Draft::new(plan(vec![tool(name, description)]), Edits::default());
+    let form = draft_of("sow", "Plant seeds.").form("garden/sow");
+    let edited = form.text() + "Mind the frost.";
+    assert_eq!(draft_of("sow", "Scatter seeds.").fill(&form, &edited), Ok(vec![Field::Instructions]));
+    assert!(draft_of("reap", "").fill(&form, &edited).unwrap_err().contains("has left its source"));
 }

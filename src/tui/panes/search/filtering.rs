@@ -2,7 +2,9 @@
 //!
 //! A pattern may be slow on a large registry, so each runs as a job, and the last answer stays until the next is there.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Results, fitted_id};
 use crate::advice::tuning::Draft;
@@ -13,9 +15,14 @@ use crate::tui::derived::{Derived, Memo, Same, same};
 use crate::tui::event::Effects;
 use crate::tui::world::World;
 
+/// With threads of its own, the filter never queues behind the slow jobs that start in a pause.
+static POOL: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPoolBuilder::new().build().expect("threads can be started"));
+
 #[derive(Default)]
 pub struct Filtering {
     answer: Derived<(Same<Draft>, String), Result<Arc<Answer>, String>>,
+    /// The plan with the draft's edits, made by the first job that needs it.
+    edited: Memo<Same<Draft>, Arc<OnceLock<Arc<Plan>>>>,
     /// The answer to the last pattern that could run, while the box has one at all.
     good: Option<Arc<Answer>>,
     /// What stands in place of the matches.
@@ -40,17 +47,20 @@ impl Results for Filtering {
             self.answer.clear();
             self.good = None;
         } else {
+            self.edited.refresh(same(&world.tuning.draft), |_| Arc::default());
+            let edited = Arc::clone(&self.edited);
             self.answer.refresh(
                 (same(&world.tuning.draft), world.query.clone()),
                 effects,
-                |(draft, source), wanted| {
+                move |(draft, source), wanted| {
                     let pattern = match Pattern::new(&source) {
                         Ok(pattern) => pattern,
                         Err(error) => return Some(Err(error.to_string())),
                     };
-                    let edited = || Plan::new(draft.edits().apply(&draft.plan().setup)).into();
-                    let plan = if draft.edits().is_empty() { draft.plan().clone() } else { edited() };
-                    let filtered = plan.all_tools().filter(&pattern, plan.output_limits(), wanted)?;
+                    let replan = || Plan::new(draft.edits().apply(&draft.plan().setup)).into();
+                    let plan = if draft.edits().is_empty() { draft.plan() } else { edited.get_or_init(replan) }.clone();
+                    let (all_tools, limits) = (plan.all_tools(), plan.output_limits());
+                    let filtered = POOL.install(|| all_tools.filter(&pattern, limits, wanted))?;
                     Some(Ok(
                         Answer { plan, pattern: source, summary: report::filter::tally(&filtered), filtered }.into()
                     ))
