@@ -1,5 +1,6 @@
 //! A server's answer to `tools/list`: every page, and every entry as it was written.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -26,6 +27,14 @@ pub struct Listing {
 impl Listing {
     pub fn page(entries: &[&RawValue]) -> Vec<Arc<Entry>> {
         entries.par_iter().map(|&raw| Arc::new(Entry::new(raw.to_owned()))).collect()
+    }
+
+    /// The same list with the entries that an earlier one has too, so that they are not converted again.
+    pub fn sharing_with(&self, earlier: &Self) -> Self {
+        let mut known: HashMap<_, _> = earlier.entries().map(|entry| (&entry.name, entry)).collect();
+        let mut shared =
+            |entry: &Arc<Entry>| known.remove(&entry.name).filter(|&old| old == entry).unwrap_or(entry).clone();
+        Self { pages: self.pages.iter().map(|page| page.iter().map(&mut shared).collect()).collect(), ..self.clone() }
     }
 
     /// The server's name for itself.
@@ -111,7 +120,8 @@ impl Entry {
 
     /// One field of the entry, parsed now; null if it is absent.
     pub fn field(&self, key: &str) -> Value {
-        self.parse().get_mut(key).map(Value::take).unwrap_or_default()
+        let fields = serde_json::from_str::<HashMap<String, &RawValue>>(self.raw.get()).unwrap_or_default();
+        fields.get(key).and_then(|value| serde_json::from_str(value.get()).ok()).unwrap_or_default()
     }
 
     /// The converted input schema. It is remembered, which is what makes planning a what-if cheap.

@@ -69,7 +69,7 @@ impl Cache {
     pub fn instance(&mut self, server: &str, listing: &Arc<Listing>) -> Arc<Listing> {
         let known = self.instances.entry(server.to_owned()).or_insert_with(|| listing.clone());
         if !Arc::ptr_eq(known, listing) && known != listing {
-            *known = listing.clone();
+            *known = listing.sharing_with(known).into();
         }
         known.clone()
     }

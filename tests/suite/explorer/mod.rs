@@ -17,6 +17,7 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseBut
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
+use toolscope::internals::advice::tuning::Form;
 use toolscope::internals::source::{Inputs, Source};
 use toolscope::internals::tui::{Effect, Event, Options, State, draw, update};
 use toolscope::internals::workspace::{self, Update};
@@ -34,6 +35,8 @@ pub struct Explorer {
     workspace: Option<workspace::Handle>,
     updates: Receiver<Update>,
     pub copied: Vec<String>,
+    /// What `$EDITOR` would have open.
+    pub form: Option<Form>,
     pub has_quit: bool,
     _runtime: tokio::runtime::Runtime,
 }
@@ -62,7 +65,7 @@ impl Explorer {
         let workspace = Some(workspace::spawn(inputs, move |update| drop(sender.send(update))));
         drop(entered);
         let (state, copied) = (State::new(options, size), Vec::new());
-        Self { state, size, workspace, updates, copied, has_quit: false, _runtime: runtime }
+        Self { state, size, workspace, updates, copied, form: None, has_quit: false, _runtime: runtime }
     }
 
     pub fn send(&mut self, event: Event) -> &mut Self {
@@ -74,7 +77,8 @@ impl Explorer {
                     Effect::Workspace(command) => self.workspace.as_ref().unwrap().send(command),
                     Effect::Copy(text) => self.copied.push(text),
                     Effect::Quit(_) => self.has_quit = true,
-                    Effect::Edit(..) | Effect::Verify(..) | Effect::Suspend => {}
+                    Effect::Edit(form) => self.form = Some(form),
+                    Effect::Verify(..) | Effect::Suspend => {}
                 }
             }
         }

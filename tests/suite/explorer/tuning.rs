@@ -80,7 +80,7 @@ fn edits_without_a_file_are_exported() {
     let (sandbox, mut explorer) = (Sandbox::new(), Explorer::demo(WIDE));
     let earlier = |tool| json!({"tool": tool, "field": "description", "before": "", "after": "An earlier text."});
     sandbox.write("edits.json", json!({"edits": [earlier("deploy/rollback"), earlier("deploy/status")]}).to_string());
-    let form = explorer.state.world.tuning.draft.form("deploy/rollback");
+    let form = explorer.keys("frollback<enter>E").form.take().unwrap();
     let text = "=== name\nrollback\n=== title\n=== description\nUndo a release.\n=== instructions\nDeploys.\n";
     explorer.send(Event::Edited(form, text.into())).keys("<ctrl-s>").shows("Export the edits");
     assert!(explorer.keys(&format!("<ctrl-u>{}<enter>q", sandbox.path("edits.json").display())).has_quit);
