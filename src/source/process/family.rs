@@ -4,17 +4,21 @@
 //! the stderr that they inherited. If toolscope is killed outright, a waiting shell kills the group in its place.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 
 /// The families that have not been killed yet, by their first process.
 static LIVING: Mutex<BTreeMap<Pid, Record>> = Mutex::new(BTreeMap::new());
+
+/// Whether toolscope is ending. It is locked from a process's start until its family is on record.
+static IS_ENDING: RwLock<bool> = RwLock::new(false);
 
 pub struct Family {
     leader: Pid,
@@ -37,10 +41,17 @@ struct Process {
 
 /// Kills every process that toolscope started, at once. For the paths that run no destructors: signals and panics.
 pub fn kill_all() {
+    *IS_ENDING.write().unwrap_or_else(PoisonError::into_inner) = true;
     let mut living = living();
     while let Some((leader, record)) = living.pop_first() {
         record.kill(leader);
     }
+}
+
+/// Leave to start a process. While it is held, [`kill_all`] waits, and so misses none.
+pub fn permit() -> io::Result<RwLockReadGuard<'static, bool>> {
+    let is_ending = IS_ENDING.read().unwrap_or_else(PoisonError::into_inner);
+    if *is_ending { Err(io::Error::other("toolscope is ending")) } else { Ok(is_ending) }
 }
 
 /// Makes the process the parent of its orphaned descendants, so that a daemon stays in its tree.
@@ -115,9 +126,10 @@ impl Record {
             }
         }
         killpg(leader, signal).ok();
-        for outsider in processes.iter().filter(|process| process.group != leader && self.members.contains(&process.id))
-        {
-            kill(outsider.id, signal).ok();
+        // One that was in the group may have left it since. Only a polite signal must not come twice.
+        let may_be_outside = |process: &&Process| process.group != leader || signal != Signal::SIGTERM;
+        for member in processes.iter().filter(may_be_outside).filter(|process| self.members.contains(&process.id)) {
+            kill(member.id, signal).ok();
         }
     }
 }

@@ -48,6 +48,8 @@ impl Tree {
         command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
+        #[cfg(unix)]
+        let _permit = family::permit()?;
         let mut child = command.wrap(KillOnDrop).spawn()?;
         let pipes = Pipes {
             stdin: child.stdin().take().expect("stdin is piped"),
