@@ -54,6 +54,7 @@ pub fn without_comments(json: &str) -> String {
 pub fn slip(rest: &str) -> Option<&'static str> {
     let slips = [
         (&["`"][..], "remove the Markdown fence around it"),
+        (&["event:", "data:"], "this is an event stream: keep only the JSON after `data:`"),
         (&["NaN", "Infinity"], "JSON has no NaN or Infinity"),
         (&["“", "”", "‘", "’"], "replace the curly quote with a straight one"),
         (&["\u{a0}", "\u{200b}", "\u{3000}"], "there is an unusual space here: type it again"),

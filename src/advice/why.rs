@@ -60,9 +60,13 @@ pub struct Passage {
 impl Subject {
     pub fn named(plan: &Plan, name: &str) -> Result<Self, Unnamed> {
         let expected = || silent_servers(plan).filter_map(|server| expected_of(plan, server, name)).last();
+        let has_namespace = |server: &&Arc<ServerPlan>| {
+            *registry::namespace(server.name(), plan.config.prefixes(server.name())) == *name
+        };
+        let server = plan.server(name).or_else(|| plan.servers.iter().find(has_namespace));
         match plan.find(name) {
             Lookup::Found(at) => Ok(Self::Tool(at)),
-            _ if plan.server(name).is_some() => Ok(Self::Server(name.to_owned())),
+            _ if let Some(server) = server => Ok(Self::Server(server.name().to_owned())),
             Lookup::Ambiguous(all) => {
                 Err(Unnamed::Ambiguous(all.iter().map(|&at| plan.tools[at].id.clone()).collect()))
             }

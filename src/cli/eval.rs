@@ -125,7 +125,7 @@ impl<'a> Missed<'a> {
 /// Fails on any faulty line, since figures for a part of the set would mislead.
 pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
     let queries::Reading { set, problems, notices } = queries::read(path, plan);
-    notices.iter().for_each(|notice| Console::note(Role::Warning, notice));
+    plan.losses().iter().chain(&notices).for_each(|notice| Console::note(Role::Warning, notice));
     let rest = problems.len().checked_sub(MOST_PROBLEMS).filter(|&rest| rest > 0);
     let first = problems.iter().take(MOST_PROBLEMS).map(ToString::to_string);
     fail_on(first.chain(rest.map(|rest| format!("and {}", counted(rest, "more fault")))))?;

@@ -3,10 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use clap::CommandFactory;
 
-use super::{Outcome, Sources, plan, sources};
+use super::{Cli, Outcome, Sources, plan, sources};
 use crate::source::{Source, file, own_setup};
+use crate::text::nearest;
 use crate::tui::{self, Options, Places};
 
 #[derive(clap::Args)]
@@ -30,6 +32,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
+        self.refuse_misspelt_command()?;
         if self.sources.flags.json || !io::stdout().is_terminal() {
             return plan::Args { sources: self.sources }.run();
         }
@@ -47,5 +50,14 @@ impl Args {
         let failures = tui::run(inputs, Options { places, pins_file: self.queries, greeting })?;
         sources::fail_on(failures.iter().map(ToString::to_string))?;
         Ok(Outcome::Fine)
+    }
+
+    fn refuse_misspelt_command(&self) -> Result<()> {
+        let first = self.sources.sources.first().filter(|word| !word.exists() && word.extension().is_none());
+        let (word, cli) = (first.map(|word| word.to_string_lossy()).unwrap_or_default(), Cli::command());
+        match nearest(&word, cli.get_subcommands().map(|command| command.get_name())).first() {
+            Some(near) => bail!("{word} is no file and no command; did you mean `toolscope {near}`?"),
+            None => Ok(()),
+        }
     }
 }

@@ -23,13 +23,14 @@ mod verify;
 mod why;
 
 use std::ffi::OsString;
-use std::io;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::report::Role;
+use crate::text::printable;
 use console::Console;
 use sources::Sources;
 
@@ -114,7 +115,16 @@ fn parse(mut words: Vec<OsString>) -> Cli {
     {
         words[1..=at].rotate_right(1);
     }
-    Cli::parse_from(words)
+    Cli::try_parse_from(words).unwrap_or_else(|error| {
+        if !error.use_stderr() {
+            error.exit();
+        }
+        // The message quotes what was typed.
+        let lines: String =
+            error.to_string().split_terminator('\n').map(|line| format!("{}\n", printable(line))).collect();
+        io::stderr().write_all(lines.as_bytes()).ok();
+        std::process::exit(2)
+    })
 }
 
 fn dispatch(cli: Cli) -> Result<Outcome> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Outcome, Sources};
+use super::{Console, Outcome, Sources};
+use crate::report::Role;
 use crate::{history, report, source};
 
 /// Answer a model's scripted calls, and show the history of the next request
@@ -22,6 +23,7 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let turns = source::script::read(&self.script)?;
         let plan = self.sources.load()?.plan;
+        history::answer::rejected(&plan, &turns).iter().for_each(|reason| Console::note(Role::Warning, reason));
         let items = history::answer::replay(&plan, &turns);
         let page = || report::plan::preface(&plan).gap().append(report::replay::replay(&items)).clone();
         self.sources.flags.print(|| json!({"items": items}), page)?;

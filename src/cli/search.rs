@@ -1,6 +1,8 @@
 //! `toolscope search`.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 use super::{Outcome, Sources};
@@ -46,7 +48,12 @@ struct Hit<'a> {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let own = self.sources.load()?.plan;
+        let is_stray_word = |word: &PathBuf| !word.exists() && word.to_string_lossy().chars().all(char::is_alphabetic);
+        let own = self.sources.load().map_err(|error| match self.sources.sources.first() {
+            Some(word) if is_stray_word(word) => anyhow!("{error:#}\nPut a query of several words in quotes."),
+            _ => error,
+        });
+        let own = own?.plan;
         let (plan, what_if) = own.for_way(Way::Search);
         let arguments = SearchArguments::new(&self.query, self.limit);
         let search =

@@ -16,7 +16,7 @@ pub struct Args {
     /// A saved tools/list
     file: PathBuf,
     /// Give the list in pages of N tools [default: the pages that were saved]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = at_least_one)]
     page_size: Option<NonZeroUsize>,
 }
 
@@ -26,4 +26,8 @@ impl Args {
         verify::serve(&listing, self.page_size, io::stdin().lock(), io::stdout().lock())?;
         Ok(Outcome::Fine)
     }
+}
+
+fn at_least_one(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a number of tools, 1 or more")
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Console, Outcome, Sources};
+use super::{Console, Outcome, Sources, sources};
+use crate::registry::{Reason, ServerPlan};
 use crate::report::{Page, Role};
-use crate::source::file;
 use crate::source::snapshot::{self, Format, Occupant};
+use crate::source::{Inputs, file};
 use crate::text::counted;
 
 /// Save the whole setup as one registry file, without secrets or commands
@@ -34,8 +35,11 @@ impl Args {
             may_replace,
             "{out} is no snapshot, so it is not replaced. The order is: toolscope snapshot OUT [SOURCE]..."
         );
-        let plan = self.sources.load()?.plan;
+        let plan = sources::load(Inputs { output: self.out.canonicalize().ok(), ..self.sources.inputs()? })?.plan;
         plan.losses().iter().for_each(|loss| Console::note(Role::Warning, loss));
+        let has_failed = |server: &ServerPlan| matches!(server.obstacle(), Some(Reason::Failed(_)));
+        let is_in_vain = !plan.servers.is_empty() && plan.servers.iter().all(|server| has_failed(server));
+        ensure!(!(is_in_vain && self.out.is_file()), "no server gave its list, so {out} stays as it is");
         let text = snapshot::text(&plan, Format::of(&self.out));
         if self.out == Path::new("-") {
             Console::new().verbatim(&text)?;

@@ -71,6 +71,8 @@ struct Step<'a> {
 struct FixOutput<'a> {
     text: &'a str,
     set: Vec<String>,
+    /// The keys that a flag sets now, which would outrank the fix.
+    drop: &'a [String],
     reach: Reach,
     proved: bool,
     toml: String,
@@ -228,6 +230,7 @@ impl<'a> From<&'a Fix> for FixOutput<'a> {
         Self {
             text: &fix.text,
             set: fix.set(),
+            drop: &fix.flagged,
             reach: fix.reach,
             proved: fix.proof == Proof::Planned,
             toml: fix.patch.toml(),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{SearchArguments, SearchError, pair};
+use super::{SearchArguments, SearchError, item, pair};
 use crate::plan::Plan;
 use crate::registry::{Kind, Tool};
 use crate::wire::{Spec, WireName};
@@ -12,6 +12,16 @@ pub fn replay(plan: &Plan, turns: &[Vec<Value>]) -> Vec<Value> {
     let written =
         turns.iter().flat_map(|turn| turn.iter().cloned().chain(turn.iter().filter_map(|item| answer(plan, item))));
     pair(written.collect(), plan.setup.release)
+}
+
+/// Each item of a script that Codex would not read: its place, and why.
+pub fn rejected(plan: &Plan, turns: &[Vec<Value>]) -> Vec<String> {
+    let items = (1..).zip(turns).flat_map(|(turn, items)| (1..).zip(items).map(move |(at, item)| (turn, at, item)));
+    let reasons = items.filter_map(|(turn, at, item)| {
+        let reason = item::accept(item, &plan.setup.release.history).err()?;
+        Some(format!("Codex leaves out item {at} of turn {turn}: {reason}"))
+    });
+    reasons.collect()
 }
 
 /// The output that Codex writes for an item, if it writes one.

@@ -1,6 +1,7 @@
 //! Histories that are one JSON text rather than lines: a list of items, or the body of a request.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -33,8 +34,8 @@ fn is_request(value: &Value) -> bool {
     value["input"].is_array()
 }
 
-/// The format of a file that starts with this text, if it holds a history with one JSON value on each line.
-pub fn format_of_lines(start: &str) -> Option<Format> {
+/// The format of the file `name` that starts with this text, if it holds a history with one JSON value on each line.
+pub fn format_of_lines(name: &Path, start: &str) -> Option<Format> {
     static CUT_HEADER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"^\{[^\n{\[]*"type"\s*:\s*"session_meta"\s*,\s*"payload""#).expect("the pattern is valid")
     });
@@ -48,9 +49,14 @@ pub fn format_of_lines(start: &str) -> Option<Format> {
     if lines.peek().filter(is_open).is_some_and(|line| line.starts_with('[') || line.ends_with(['{', '[', ',', '}'])) {
         return None;
     }
-    let (index, line) =
-        lines.enumerate().find_map(|(index, line)| Some((index, serde_json::from_str(line).ok().filter(is_line)?)))?;
-    let is_excerpt = line.get("payload").is_none() || (line["type"] == "response_item" && index == 0);
+    let mut known =
+        lines.enumerate().filter_map(|(index, line)| Some((index, serde_json::from_str(line).ok().filter(is_line)?)));
+    let (index, line) = known.next()?;
+    // Someone has picked the items out of a rollout, unless its name or its other lines show that it lost its top.
+    let is_named_as_rollout = name.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rollout-"));
+    let is_item = |line: &Value| line["type"] == "response_item" || line.get("payload").is_none();
+    let is_excerpt = line.get("payload").is_none()
+        || (index == 0 && !is_named_as_rollout && is_item(&line) && known.all(|(_, line)| is_item(&line)));
     Some(if line["type"] == "session_meta" || (!is_excerpt && line["timestamp"].is_string()) {
         Format::Rollout
     } else {

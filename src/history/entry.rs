@@ -93,7 +93,8 @@ impl Entry {
             called.sort_unstable();
             called.dedup();
             entry.notes.extend(called.into_iter().map(|name| Note::ScriptCalls(name.to_owned())));
-            entry.notes.extend(input.contains("ALL_TOOLS").then_some(Note::ReadsAllTools));
+            let reads_entries = input.split("ALL_TOOLS").skip(1).any(|rest| !rest.starts_with(".length"));
+            entry.notes.extend(reads_entries.then_some(Note::ReadsAllTools));
         }
         Self { tool: Some(tool), ..entry }
     }

@@ -213,7 +213,7 @@ fn of_fault(fault: Fault, prefix: &str) -> Words {
         Fault::LongCallId => blocked(&over("the `call_id`", LONGEST_ID), "shortens it on the call and its output"),
         Fault::InvalidName => blocked(
             "the call's `name` is empty, or has a character outside A-Z, a-z, 0-9, `_` and `-`",
-            "puts `_` for such characters",
+            "puts `_` for such characters, and `unnamed` for an empty name",
         ),
         Fault::ForeignId => blocked(&format!("the `id` does not start with `{prefix}`"), "removes the id"),
         Fault::UnsentId => words(

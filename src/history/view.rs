@@ -197,6 +197,11 @@ impl History {
             .any(|&(_, cause)| cause.severity() == Severity::Error && cause != Cause::DefersWithoutSearch)
     }
 
+    /// Whether Codex refuses to resume it at all.
+    pub fn is_refused(&self) -> bool {
+        self.marks.list.iter().any(|(_, cause)| matches!(cause, Cause::Refusal(_)))
+    }
+
     /// The tools that searches have loaded and that the model still knows, just after a row.
     pub fn loaded_at(&self, row: usize) -> Vec<WireName> {
         let is_there = |output: usize| match self.outcome.fates[output] {

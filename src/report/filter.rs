@@ -15,7 +15,10 @@ pub fn script(pattern: &str) -> String {
 pub fn filter(plan: &Plan, pattern: &str, filtered: &Filtered) -> Page {
     let mut page = Page::new();
     page.code(Syntax::Plain, &script(pattern)).line(Line::of(Role::Dim, TYPICAL));
-    page.heading(format!("{}, about {} tokens", tally(filtered), grouped(cost::tokens(&filtered.output))));
+    page.heading(format!("{}, about {}", tally(filtered), counted(cost::tokens(&filtered.output), "token")));
+    if filtered.matches.is_empty() && pattern.starts_with('/') && pattern.trim_end_matches(['g', 'i']).ends_with('/') {
+        page.line("Give the pattern without its slashes and flags.");
+    }
     let mut table = Table::new(&[]);
     for found in &filtered.matches {
         let name = Line::of(if found.shown { Role::Name } else { Role::Dim }, plan.tools[found.tool].name.nested());

@@ -10,9 +10,11 @@ use super::registry_file::{self, RegistryFile};
 use super::{saved_list, server_file};
 use crate::setup::{Layer, LayerKind, Listing, Location, Problem, Table};
 
-/// Keys by which a TOML file is a Codex config, whatever it is called.
-const CONFIG_MARKS: [&str; 12] = [
+/// Keys by which a TOML file is a Codex config, whatever it is called, with two usual misspellings.
+const CONFIG_MARKS: [&str; 14] = [
     "mcp_servers",
+    "mcp-servers",
+    "mcpServers",
     "model",
     "model_provider",
     "model_providers",

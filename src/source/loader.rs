@@ -117,6 +117,7 @@ impl Loader<'_> {
             Err(error) => return self.loaded.failures.push(file::unreadable(&folder.display().to_string(), &error)),
         };
         let (mut files, others): (Vec<_>, Vec<_>) = entries.partition(|path| path.is_file());
+        files.retain(|file| self.inputs.output.is_none() || file.canonicalize().ok() != self.inputs.output);
         files.sort();
         let cache = &*self.cache;
         let mut readings: Vec<_> = files.into_par_iter().map(|path| (cache.read(&path), path)).collect();

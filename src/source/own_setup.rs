@@ -26,6 +26,9 @@ pub fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
             .push(Problem::in_file(&home, "CODEX_HOME names this, but it is no folder, which Codex refuses"));
     }
     for (kind, file) in codex_home::layer_files(&home, inputs.profile.as_deref()) {
+        if kind == LayerKind::Profile && !file.exists() {
+            loaded.notices.push(format!("The profile changes nothing: {} does not exist", file.display()));
+        }
         add_layer(kind, file, cache, loaded);
     }
 

@@ -89,3 +89,43 @@ fn the_release_is_that_of_the_installed_codex() {
     }
     sandbox.run(&["plan", "a.json", "--release", "latest"]).failed_with("--release: expected a version");
 }
+
+#[test]
+fn a_slip_gets_its_remedy() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a.json", LIST)
+        .write("reply.json", format!("event: message\ndata: {LIST}"))
+        .write("own.toml", "[mcp-servers.net]\ncommand = 'net'")
+        .write("open.csv", "query,expect\n\"ping it,ping\nping,ping\n")
+        .write("queries.csv", "query,expect\nping,ping\n")
+        .write("script.json", r#"[[{"type": "function_call", "name": "ping"}]]"#)
+        .write("home/.codex/config.toml", "");
+    let slips = [
+        ("serach ping", "did you mean `toolscope search`?"),
+        ("search ping a host a.json", "in quotes"),
+        ("search ping a.json --limit \u{9b}\u{202e}", r"'\u{9b}\u{202e}'"),
+        ("filter /ping/i a.json", "without its slashes"),
+        ("plan reply.json", "an event stream"),
+        ("plan -p work", "work.config.toml does not exist"),
+        ("check own.toml", "did you mean `mcp_servers`?"),
+        ("eval open.csv a.json", "open.csv:2: a quote in this row is never closed"),
+        ("eval queries.csv -- no-such-server", "no-such-server"),
+        ("replay script.json a.json", "item 1 of turn 1: the item has no `call_id`"),
+        ("serve a.json --page-size 0", "1 or more"),
+        ("history --demo --repair -", "name a file"),
+    ];
+    for (line, remedy) in slips {
+        let run = sandbox.run(&line.split(' ').collect::<Vec<_>>());
+        assert!(run.stdout.contains(remedy) || run.stderr.contains(remedy), "{line}: {run:?}");
+    }
+}
+
+#[test]
+fn a_common_setting_that_codex_refuses_is_refused() {
+    let sandbox = Sandbox::new();
+    let plan = |setting| sandbox.run(&["plan", "--demo", "-c", setting]);
+    plan("approval_policy=untrusted").failed_with("`approval_policy` must be one of: on-request");
+    plan("model_reasoning_effort=5").failed_with("`model_reasoning_effort` must be a string");
+    assert_eq!(plan("approval_policy={granular={rules=true}}").status, 0);
+}

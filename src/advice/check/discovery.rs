@@ -34,38 +34,41 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     findings
 }
 
-/// Tools of one name share a search, and only those that it misses are ranked in full.
+/// Tries each name as it is, then as words. Tools of one name share a search, and only its misses are ranked in full.
 fn unfound_names(plan: &Plan) -> Vec<Finding> {
-    let mut names = IndexMap::<&str, Vec<usize>>::new();
-    for (at, tool) in plan.tools.iter().enumerate().filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin())
-    {
-        names.entry(tool.own_name()).or_default().push(at);
+    let tools = || plan.tools.iter().enumerate().filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin());
+    let mut names = IndexMap::<String, Vec<usize>>::new();
+    for spelling in [str::to_owned, |name: &str| name.replace('_', " ")] {
+        for (at, tool) in tools() {
+            names.entry(spelling(tool.own_name())).or_default().push(at);
+        }
     }
     if names.is_empty() {
         return Vec::new();
     }
     let index = plan.corpus.index();
     let missed = Vec::from_iter(names).into_par_iter().flat_map_iter(|(name, tools)| {
-        let hits = index.top(name, DEFAULT_SEARCH_LIMIT);
+        let hits = index.top(&name, DEFAULT_SEARCH_LIMIT);
         let last = hits.last().map(|hit| hit.score).filter(|_| hits.len() > DEFAULT_SEARCH_LIMIT);
         let scores: FxHashMap<usize, f32> = hits.iter().map(|hit| (plan.corpus.tool_of(hit.doc), hit.score)).collect();
         let findings = tools.into_iter().filter_map(move |at| {
             let (brief, weight) = match scores.get(&at) {
                 Some(&score) if Some(score) == last => ("tied at the cut".to_owned(), 0),
                 Some(_) => return None,
-                None => match plan.corpus.standing(name, at) {
+                None => match plan.corpus.standing(&name, at) {
                     Some(standing) => (format!("rank {}", grouped(standing.rank())), standing.rank()),
                     None => ("no match".to_owned(), usize::MAX),
                 },
             };
             let message = format!(
-                "a search for its own name returns {DEFAULT_SEARCH_LIMIT} tools at most, and can miss it: {brief}"
+                "a search for \"{name}\" returns {DEFAULT_SEARCH_LIMIT} tools at most, and can miss it: {brief}"
             );
-            Some(Finding::of_tool(NAME_NOT_FOUND, &plan.tools[at], message).in_brief(brief, weight))
+            Some((at, Finding::of_tool(NAME_NOT_FOUND, &plan.tools[at], message).in_brief(brief, weight)))
         });
         findings.collect::<Vec<_>>()
     });
-    missed.collect()
+    let mut reported = FxHashSet::default();
+    missed.collect::<Vec<_>>().into_iter().filter_map(|(at, finding)| reported.insert(at).then_some(finding)).collect()
 }
 
 fn unknown_type(plan: &Plan, tool: &Tool) -> Option<Finding> {

@@ -8,6 +8,7 @@ use crate::advice::patch::Patch;
 use crate::config::Skip;
 use crate::plan::Plan;
 use crate::registry::{Reason, ServerPlan};
+use crate::setup::Server;
 use crate::text::nearest;
 
 /// Looking for a near name takes a pass over the server's tools, so a long list of wrong names gets only this many.
@@ -36,8 +37,9 @@ fn absence(server: &ServerPlan, reason: &Reason) -> Finding {
         Reason::NotStarted | Reason::NeedsConsent | Reason::Starting => SERVER_UNCHECKED,
         _ => SERVER_LOST,
     };
+    let complaint = server.server.as_deref().and_then(Server::complaint).map(|line| format!("On stderr: {line}"));
     let hints = server.server.iter().flat_map(|known| &known.hints);
-    let message = hints.fold(cited(reason), |message, hint| format!("{message}. {hint}"));
+    let message = complaint.iter().chain(hints).fold(cited(reason), |message, hint| format!("{message}. {hint}"));
     let culprit = match reason {
         Reason::MalformedEntry(entry) if !entry.1.is_empty() => Some(format!("{}/{}", server.name(), entry.1).into()),
         _ => None,

@@ -142,6 +142,7 @@ fn against_warning(plan: &Plan, warnings: &[Finding]) -> Change {
         }
         Some(_) if kind == kind::SERVER_UNANNOUNCED => "let Codex announce the servers to the model.".to_owned(),
         Some(_) if kind == kind::SLOW_START => format!("make Codex wait for {source}."),
+        None if kind == kind::SERVER_UNCHECKED => format!("let {source} start, with --start-servers, to check it."),
         None if kind == kind::SUMMARY_MISSING => {
             format!("open the instructions of {source} with a line that says what it is for.")
         }

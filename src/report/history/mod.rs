@@ -113,7 +113,8 @@ pub fn status(tally: Tally) -> Line {
 /// What Codex sends, drops and inserts, in numbers.
 pub fn summary(history: &History) -> Page {
     let mut page = Page::new();
-    let mut line = Line::from(format!("Codex sends {}", counted(history.len(View::Sent), "item")));
+    let sends = if history.is_refused() { "Codex refuses this file. Repaired, it sends" } else { "Codex sends" };
+    let mut line = Line::from(format!("{sends} {}", counted(history.len(View::Sent), "item")));
     for fate in [Fate::Inserted, Fate::Orphan, Fate::Compacted, Fate::RolledBack, Fate::Superseded, Fate::Removed] {
         match history.count(fate) {
             0 => {}

@@ -16,7 +16,11 @@ const SHORTEST_PART: usize = 5;
 const EXCERPT_BYTES: usize = 400;
 const SECRET_NAME: &str = r"(?i:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|session|signature)";
 
-static NAMES_A_SECRET: LazyLock<Regex> = LazyLock::new(|| pattern(SECRET_NAME));
+static NAMES_A_SECRET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"{SECRET_NAME}|(?i:(?:^|[_-])(?:pass|pw|pat|pin|tok)(?:$|[_-]))")));
+/// Letters and digits in one run, as no path, version or word has them.
+static OPAQUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^[^/\\\s]*(?:[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z])[^/\\\s]*$"));
 /// Such as `AUTH_METHOD`, whose value may well be a word of a tool's name.
 static DESCRIBES_A_SECRET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)[_-](method|type|mode|scheme|realm|provider|region|host|name|prefix|timeout)$"));
@@ -81,7 +85,7 @@ impl Secrets {
         let is_named_secret = NAMES_A_SECRET.is_match(name) && !DESCRIBES_A_SECRET.is_match(name);
         let after_scheme = value.split_once(' ').map(|(_, token)| token).filter(|_| is_named_secret);
         for part in value.lines().chain(after_scheme) {
-            self.insert(part.trim(), is_named_secret);
+            self.insert(part.trim(), is_named_secret || OPAQUE.is_match(part.trim()));
         }
         self.find_in(value);
     }
@@ -234,5 +238,9 @@ mod tests {
         let secrets = with_env(&[("DATABASE_URL", "pg://shop_app:hunter2-x9@db"), ("AUTH_METHOD", "access_token")]);
         assert_eq!(secrets.scrub(r#"["get_access_token"]"#), None);
         assert_eq!(secrets.scrub(r#"["shop_app:hunter2-x9"]"#).as_deref(), Some(r#"["shop_app:***"]"#));
+
+        let secrets = with_env(&[("DB_PASS", "blue-horse"), ("X", "k3j4h5g6!"), ("MODEL", "gpt-4o-mini")]);
+        let scrubbed = secrets.scrub(r#"["blue-horse k3j4h5g6! gpt-4o-mini"]"#);
+        assert_eq!(scrubbed.as_deref(), Some(r#"["*** *** gpt-4o-mini"]"#));
     }
 }

@@ -44,7 +44,13 @@ impl Sheet {
         let rows = rows.filter(|(span, _)| text[span.clone()].trim() != text[header.clone()].trim());
         let rows = rows.map(|(span, cells)| {
             let line = counter.line_at(span.start);
-            Ok(Row { query: sheet.query(line, &cells).map_err(|why| Problem::new(name, why).on_line(line))?, span })
+            let written = text[span.clone()].trim_end();
+            let has_swallowed_rows = written.contains('\n') && written.matches('"').count() % 2 == 1;
+            let query = match has_swallowed_rows {
+                true => Err("a quote in this row is never closed, so the rows below are part of it".to_owned()),
+                false => sheet.query(line, &cells),
+            };
+            Ok(Row { query: query.map_err(|why| Problem::new(name, why).on_line(line))?, span })
         });
         let rows = rows.collect();
         Ok((sheet, rows))

@@ -18,7 +18,8 @@ pub fn starts_like_history(path: &Path) -> bool {
     // Looking at a pipe would use it up.
     path.is_file()
         && File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start)).is_ok()
-        && (start.starts_with(ZSTD_MAGIC) || document::format_of_lines(&encoding_rs::UTF_8.decode(&start).0).is_some())
+        && (start.starts_with(ZSTD_MAGIC)
+            || document::format_of_lines(path, &encoding_rs::UTF_8.decode(&start).0).is_some())
 }
 
 /// Holds its file open, so it stays readable after the path is replaced or deleted.

@@ -61,6 +61,8 @@ impl Snapshot {
         let is_target = |part: &Part| is_same_file(Path::new(&part.name), out);
         if self.files.parts.is_empty() {
             Err("there is no history to repair")
+        } else if out == "-" {
+            Err("the copy cannot go to standard output: name a file")
         } else if self.progress.is_some() {
             Err("the history is still being read: try again once it is whole")
         } else if self.files.parts.iter().any(is_target) || self.path().is_some_and(|path| is_same_file(path, out)) {

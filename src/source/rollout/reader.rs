@@ -70,7 +70,8 @@ impl Reader {
         let problem = |error| Problem::new(&name, error);
         let start = part.bytes.start().map_err(problem)?;
         let (start, encoding, _) = UTF_8.decode(&start);
-        let Some(format) = document::format_of_lines(&start).or(start.trim().is_empty().then_some(Format::Items))
+        let Some(format) =
+            document::format_of_lines(name.as_ref(), &start).or(start.trim().is_empty().then_some(Format::Items))
         else {
             let may_be_json = start.trim_start().starts_with(['[', '{', '/']);
             return if may_be_json { Self::of_document(part, path, release) } else { Err(unrelated(&name)) };

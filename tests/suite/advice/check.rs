@@ -101,6 +101,8 @@ fn servers_that_are_hard_to_come_by_are_warnings() {
         &[("instructions-match-all", "all of its 12 tools: pot3")],
     );
     finds(listing(&[many(&"fire ".repeat(30)), vec![tool("fire")]].concat()), &[("name-not-found", "rank 13")]);
+    let crowded = [many(&"fire up ".repeat(30)), vec![tool("fire_up")]].concat();
+    finds(listing(&crowded), &[("name-not-found", "\"fire up\"")]);
     finds(setup(NEW, "", &many(&"clay ".repeat(1000))), &[("filter-cut", "of 12 tools survive")]);
     let mut slow = configured("");
     slow.add_server(Server { start_time: Some(Duration::from_secs(2)), ..server("kiln", &[&[tool("fire")]]) });

@@ -104,7 +104,9 @@ fn no_report_passes_on_a_control_code() {
 
 #[test]
 fn a_query_becomes_a_filter_without_its_stop_words() {
-    let why = Sandbox::new().json(&["why", "rollback", "--demo", "-m", "gpt-6.3-astra", "--query", "undo a release"]);
+    let sandbox = Sandbox::new();
+    sandbox.write("kiln.json", json!([tool("fire")]).to_string());
+    let why = sandbox.json(&["why", "fire", "kiln.json", "-m", "gpt-6.3-astra", "--query", "undo a release"]);
     assert_eq!(why["query"]["tries"][0]["text"], "undo|release");
 }
 
@@ -118,4 +120,21 @@ fn passing_a_variable_on_keeps_the_other_entries_as_they_are() {
     command.env("KILN_TOKEN", "x1");
     let set = crate::support::Run::of(command, "").json()["fixes"][0]["set"][0].to_string();
     assert!(set.contains("local") && set.contains("KILN_TOKEN"), "{set}");
+}
+
+#[test]
+fn check_quotes_a_crashed_server_and_says_how_to_start_a_waiting_one() {
+    let sandbox = Sandbox::new();
+    let crashed = sandbox.json(&["check", "--", "sh", "-c", "echo Error: no clay >&2"]);
+    assert!(crashed["findings"][0]["message"].as_str().unwrap().contains("Error: no clay"), "{crashed}");
+    sandbox.write(".mcp.json", r#"{"mcpServers": {"kiln": {"command": "sh"}}}"#);
+    assert!(sandbox.run(&["check", ".mcp.json"]).stdout.contains("let kiln start, with --start-servers"));
+}
+
+#[test]
+fn a_namespace_stands_for_its_server_and_a_fix_names_the_flags_to_drop() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.json(&["why", "mcp__tracker", "--demo"])["id"], "tracker");
+    let why = sandbox.json(&["why", "web_search", "--demo", "-c", "web_search=disabled"]);
+    assert_eq!(why["fixes"][0]["drop"], json!(["web_search"]));
 }

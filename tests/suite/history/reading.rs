@@ -133,3 +133,11 @@ fn a_file_or_a_line_past_its_limit_is_refused() {
         sandbox.run(&["history", "big"]).failed_with(words);
     }
 }
+
+#[test]
+fn a_rollout_that_lost_its_top_is_no_excerpt() {
+    let (items, refused) = (lines(&[user("hello")]), ["1 error unreadable-line"]);
+    assert_eq!(findings(&read(items.clone() + &line("turn_context", json!({"model": "m"})))), refused);
+    let named = Reader::from_bytes(&format!("rollout-2026-{THREAD}.jsonl"), items.into(), Release::newest());
+    assert_eq!(findings(&named.unwrap().finish().unwrap()), refused);
+}

@@ -125,3 +125,15 @@ fn a_list_that_stands_where_the_output_should_is_not_overwritten() {
     sandbox.run(&["snapshot", "registry.toml", "shop.json"]).failed_with("registry.toml is no snapshot");
     assert!(fs::read_to_string(sandbox.path("shop.json")).unwrap().starts_with(r#"{"instructions""#));
 }
+
+#[test]
+fn an_earlier_snapshot_is_no_source_of_the_next_and_outlives_a_failed_server() {
+    let sandbox = Sandbox::new();
+    sandbox.write("lists/a.json", r#"[{"name": "x", "inputSchema": {}}]"#);
+    let [first, second] = [(); 2].map(|()| {
+        sandbox.run(&["snapshot", "lists/all.json", "lists"]);
+        sandbox.read("lists/all.json")
+    });
+    sandbox.run(&["snapshot", "lists/all.json", "--", "sh", "-c", "exit 1"]).failed_with("stays as it is");
+    assert_eq!([second, sandbox.read("lists/all.json")], [first.clone(), first]);
+}

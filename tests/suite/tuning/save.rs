@@ -162,8 +162,10 @@ fn edits_without_a_place_stay_and_can_be_exported() {
     assert_eq!(save(live.edits()).left, *live.edits());
     assert!(export(live.edits(), &sandbox.path("garden.json")).is_err());
     [&bare, &live].iter().for_each(|draft| export(draft.edits(), &sandbox.path("edits.json")).unwrap());
-    let expected =
-        json!({"edits": [{"tool": "garden/sow", "field": "description", "before": "Old.", "after": "New."}]});
+    let expected = json!({"edits": [
+        {"server": "garden", "field": "instructions", "before": "", "after": "Dig."},
+        {"tool": "garden/sow", "field": "description", "before": "Old.", "after": "New."},
+    ]});
     assert_eq!(serde_json::from_str::<Value>(&sandbox.read("edits.json")).unwrap(), expected);
 }
 
