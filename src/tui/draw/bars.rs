@@ -58,7 +58,10 @@ fn tab_label(state: &State, id: PaneId) -> String {
 pub fn status(state: &State, width: usize) -> Line {
     let world = &state.world;
     let left = match &world.message {
-        Some((role, text)) => report::plan::mark(*role).text(" ").with(*role, text),
+        Some((role, text)) => {
+            let said = report::plan::mark(*role).text(" ").with(*role, text);
+            if world.has_reloaded_since_message { said.dim(" · ").dim(&world.last_change) } else { said }
+        }
         None => Line::of(Role::Dim, &world.last_change),
     };
     let is_starting = |server: &&std::sync::Arc<crate::setup::Server>| matches!(server.state, ServerState::Starting);

@@ -55,6 +55,8 @@ pub struct World {
     /// For the status line: the last reload, and the answer to the last key.
     pub last_change: String,
     pub message: Option<(Role, String)>,
+    /// A message stays until the next key, so the news of a later reload stands beside it.
+    pub has_reloaded_since_message: bool,
     /// The servers whose start the user has been asked about.
     pub asked_about: Vec<(String, Launch)>,
 }
@@ -88,6 +90,7 @@ impl World {
             greeting,
             last_change: String::new(),
             message: None,
+            has_reloaded_since_message: false,
             asked_about: Vec::new(),
             plan,
         }
@@ -99,6 +102,7 @@ impl World {
                 Some(problem) => format!("the last good view stays: {problem}"),
                 None => format!("{cause} · {} · {} ms", scene.plan.cache, took.as_millis()),
             };
+            self.has_reloaded_since_message = true;
             self.verification.outdate();
         }
         self.playback.take(scene.history.clone(), scene.plan.setup.release);
@@ -156,7 +160,7 @@ impl World {
     }
 
     pub fn say(&mut self, role: Role, text: impl Into<String>) {
-        self.message = Some((role, text.into()));
+        (self.message, self.has_reloaded_since_message) = (Some((role, text.into())), false);
     }
 
     pub fn selected(&self) -> Option<&Tool> {

@@ -83,3 +83,11 @@ fn a_server_from_another_file_starts_only_after_a_yes_and_a_key_restarts_it() {
         .shows("ready")
         .lacks("hunter2");
 }
+
+#[test]
+fn a_message_does_not_hide_the_reloads_after_it() {
+    let (sandbox, mut explorer) = opened();
+    explorer.click("cool").keys("e Quench.<ctrl-s>").shows("Saved 1 edit");
+    sandbox.write("lists/wheel.json", "{");
+    explorer.wait_for("the last good view stays").shows("Saved 1 edit");
+}
