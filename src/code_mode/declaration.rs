@@ -25,9 +25,15 @@ impl Declarer {
 
     /// The line of TypeScript that declares the tool.
     pub fn signature(self, tool: &Tool) -> String {
-        let input =
-            if tool.grammar().is_some() { "input: string".into() } else { format!("args: {}", self.input_type(tool)) };
-        format!("declare const tools: {{ {}({input}): Promise<{}>; }};", tool.name.nested(), output_type(tool))
+        let render = || [self.input_type(tool), output_type(tool)];
+        let [input, output] = match (&tool.kind, tool.server()) {
+            (Kind::Mcp { entry, .. }, Some(server)) if tool.is_registered() => {
+                entry.types((server.rules, self.longest_input), render)
+            }
+            _ => render(),
+        };
+        let input = if tool.grammar().is_some() { "input: string".into() } else { format!("args: {input}") };
+        format!("declare const tools: {{ {}({input}): Promise<{output}>; }};", tool.name.nested())
     }
 
     /// What Codex appends to the tool's description.

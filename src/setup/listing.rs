@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -61,7 +61,11 @@ pub struct Entry {
     pub hints: Hints,
     pub malformed: Option<Box<Malformed>>,
     conversions: Mutex<Vec<(Rules, Conversion)>>,
+    types: OnceLock<Box<((Rules, usize), Types)>>,
 }
+
+/// The TypeScript of a tool's argument, and of its result.
+pub type Types = [String; 2];
 
 /// The annotations that decide whether a call needs approval.
 #[derive(Clone, Copy, Debug)]
@@ -106,6 +110,7 @@ impl Entry {
             },
             malformed: malformed.map(Box::new),
             conversions: Mutex::default(),
+            types: OnceLock::new(),
             raw,
         }
     }
@@ -134,6 +139,12 @@ impl Entry {
         known.reserve_exact(1);
         known.push((rules, conversion.clone()));
         conversion
+    }
+
+    /// What `render` gives for these rules and this longest type. The first is remembered, so a reload is cheap.
+    pub fn types(&self, limits: (Rules, usize), render: impl Fn() -> Types) -> Types {
+        let (known_limits, types) = &**self.types.get_or_init(|| (limits, render()).into());
+        if *known_limits == limits { types.clone() } else { render() }
     }
 }
 

@@ -26,22 +26,26 @@ impl Cache {
     /// Reads a file without remembering it, so that many can be read at once.
     pub fn read(&self, path: &Path) -> Reading {
         let known = self.documents.get(path);
+        let text = || match path.to_string_lossy().ends_with("config.toml") {
+            true => codex_home::read_as_codex(path),
+            false => read_text(path),
+        };
+        let is_unchanged = |(document, location): &&(Arc<Document>, Location)| {
+            !matches!(**document, Document::History)
+                && text().is_ok_and(|text| fingerprint(&text) == location.fingerprint)
+        };
         let fresh = || {
+            if let Some(unchanged) = known.filter(is_unchanged) {
+                return Ok(unchanged.clone());
+            }
             let mut location = Location { file: path.to_owned(), path: Vec::new(), fingerprint: 0 };
             // A rollout may be far larger than any other source, and its reader takes it in steps.
             if rollout::starts_like_history(path) {
                 return Ok((Arc::new(Document::History), location));
             }
-            let text = if path.to_string_lossy().ends_with("config.toml") {
-                codex_home::read_as_codex(path)?
-            } else {
-                read_text(path)?
-            };
+            let text = text()?;
             location.fingerprint = fingerprint(&text);
-            match known {
-                Some(known) if known.1 == location => Ok(known.clone()),
-                _ => Ok((Arc::new(document::read(&path.display().to_string(), &text, Some(&location))?), location)),
-            }
+            Ok((Arc::new(document::read(&path.display().to_string(), &text, Some(&location))?), location))
         };
         let (good, problem) = match fresh() {
             Ok(good) => (Some(good), None),

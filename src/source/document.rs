@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::value::RawValue;
-
 use super::json::{Fields, Json, field, fields, items};
 use super::registry_file::{self, RegistryFile};
 use super::{saved_list, server_file};
@@ -96,12 +94,12 @@ fn from_toml(
 
 fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document>, Problem> {
     let values = json.values()?;
-    if values.first().is_some_and(|first| is_history(first)) {
+    let top = values.first().and_then(|first| fields(first));
+    let first_item = || fields(items(values.first()?)?.first()?);
+    if top.clone().or_else(first_item).is_some_and(|first| is_history(&first)) {
         return Ok(Some(Document::History));
     }
-    if let [only] = values[..]
-        && let Some(top) = fields(only)
-    {
+    if let ([only], Some(top)) = (&values[..], top) {
         if is_registry(&top) {
             return RegistryFile::from_json(json, &top, location).map(|file| Some(Document::Registry(file.into())));
         }
@@ -116,13 +114,11 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
     Ok(saved.map(|saved| Document::List { listing: Arc::new(saved.listing), is_partial: saved.is_partial }))
 }
 
-fn is_history(value: &RawValue) -> bool {
-    let first = items(value).and_then(|items| items.first().copied()).unwrap_or(value);
-    fields(first).is_some_and(|item| {
-        let is_item =
-            item.contains_key("type") && !item.contains_key("inputSchema") && !item.contains_key("description");
-        is_item || item.get("input").is_some_and(|input| input.get().starts_with('['))
-    })
+/// `first` is the text's first object, or the first in its first array.
+fn is_history(first: &Fields) -> bool {
+    let is_item =
+        first.contains_key("type") && !first.contains_key("inputSchema") && !first.contains_key("description");
+    is_item || first.get("input").is_some_and(|input| input.get().starts_with('['))
 }
 
 fn is_registry(top: &Fields) -> bool {

@@ -71,7 +71,8 @@ impl Playback {
             let has_tools = !plan.servers.is_empty()
                 || plan.setup.layers.iter().any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Registry));
             let snapshot = source.with_play(&play);
-            let snapshot = if has_tools { snapshot.with_plan(&plan) } else { snapshot };
+            let has_rows = snapshot.history.len(View::Written) > 0;
+            let snapshot = if has_tools && has_rows { snapshot.with_plan(&plan) } else { snapshot };
             let (tally, orphans) = (snapshot.history.tally(), snapshot.history.count(Fate::Orphan));
             Some(Shown { snapshot, tally, orphans, today: has_tools.then_some(plan.0) })
         });
