@@ -36,6 +36,11 @@ impl Menu {
         Some(self.items.as_ref()?[*self.passing.get(self.list.cursor()?)?].choice.clone())
     }
 
+    /// By all of its items, so that it keeps still while the list is narrowed.
+    pub(super) fn height(&self) -> usize {
+        2 + self.items.as_ref().map_or(0, |items| items.len()).clamp(3, 18)
+    }
+
     pub(super) fn refresh(&mut self, world: &World, size: Size, effects: &mut Effects) {
         if self.offer.takes_time() {
             let key = (self.offer.clone(), same(&world.tuning.draft));

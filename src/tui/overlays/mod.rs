@@ -59,7 +59,7 @@ impl Overlay {
     pub fn area(&self, areas: &Areas) -> Rect {
         match self {
             Self::Viewer(_) => areas.overlay(116, usize::MAX),
-            Self::Menu(_) => areas.overlay(104, 20),
+            Self::Menu(menu) => areas.overlay(104, menu.height()),
             Self::Dialog(dialog) => {
                 let width = size_inside(areas.overlay(92, usize::MAX)).width;
                 areas.overlay(92, dialog.height(width))
