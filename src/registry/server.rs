@@ -165,6 +165,7 @@ impl ServerPlan {
         };
         let listing = match &server.state {
             ServerState::NeedsConsent => return self.steps.push(Step::block(Reason::NeedsConsent)),
+            ServerState::NotStarted => return self.steps.push(Step::block(Reason::NotStarted)),
             ServerState::Starting => return self.steps.push(Step::block(Reason::Starting)),
             ServerState::Failed(what) => return self.steps.push(Step::block(Reason::Failed(what.as_str().into()))),
             ServerState::Ready(listing) => listing,

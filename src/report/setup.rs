@@ -65,7 +65,7 @@ pub fn server_state(server: &ServerPlan) -> (Role, &'static str) {
         Some(ServerState::Starting) => (Role::Dim, "starting…"),
         Some(ServerState::NeedsConsent) => (Role::Warning, "needs a yes"),
         Some(ServerState::Ready(_)) => (Role::Good, "ready"),
-        Some(ServerState::Failed(_)) | None => (Role::Warning, "not started"),
+        Some(ServerState::Failed(_) | ServerState::NotStarted) | None => (Role::Warning, "not started"),
     }
 }
 

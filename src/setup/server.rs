@@ -47,6 +47,8 @@ pub struct Location {
 pub enum ServerState {
     /// Its command comes from a file that is not the user's own Codex setup.
     NeedsConsent,
+    /// As a snapshot found it.
+    NotStarted,
     Starting,
     /// The `Arc` is the server's instance: it stays the same until the list changes or the server restarts.
     Ready(Arc<Listing>),

@@ -196,7 +196,7 @@ impl Loader<'_> {
         for server in &registry.servers {
             let (listing, location) = match &server.tools {
                 ServerTools::Inline(listing, location) => (Ok(listing.clone()), location.clone()),
-                ServerTools::Failed(failure) => (Err(failure.clone()), None),
+                ServerTools::Unknown(state) => (Err(state.clone()), None),
                 ServerTools::File(file) => match self.list_at(&beside(file), embedded(&beside(file))) {
                     Some((listing, location)) => (Ok(listing), location),
                     None => continue,
@@ -247,19 +247,19 @@ impl Loader<'_> {
         valid_server_name(name.as_deref().unwrap_or("server"), self.loaded.setup.release)
     }
 
-    /// `listing` may be why there is none.
+    /// `listing` may be the state of a server that gave none.
     fn saved_server(
         &mut self,
         wanted: &str,
-        listing: Result<Arc<Listing>, String>,
+        listing: Result<Arc<Listing>, ServerState>,
         location: Option<Location>,
     ) -> Server {
         let name = unused(wanted, |name| self.loaded.setup.servers.contains_key(name));
         if name != wanted {
             self.loaded.notices.push(format!("Two servers are called {wanted}, so the later one is shown as {name}"));
         }
-        let state = listing
-            .map_or_else(ServerState::Failed, |listing| ServerState::Ready(self.cache.instance(&name, &listing)));
+        let state =
+            listing.map_or_else(|state| state, |listing| ServerState::Ready(self.cache.instance(&name, &listing)));
         Server::new(&name, ServerSource::Saved(location), state)
     }
 

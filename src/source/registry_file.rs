@@ -13,7 +13,7 @@ use serde_path_to_error::Segment;
 use super::json::{Fields, Json, at_path, field, items};
 use super::saved_list;
 use crate::codex::{Catalog, Exposure, Features, Model, Release};
-use crate::setup::{Capabilities, ExtraKind, ExtraTool, Listing, Location, Problem, Table};
+use crate::setup::{Capabilities, ExtraKind, ExtraTool, Listing, Location, Problem, ServerState, Table};
 use crate::wire::{FUNCTIONS, Grammar, WireName};
 
 pub const VERSION: u64 = 1;
@@ -47,8 +47,8 @@ pub enum ServerTools {
     /// A saved list, relative to the registry file.
     File(PathBuf),
     Inline(Arc<Listing>, Option<Location>),
-    /// Why the server gave no list.
-    Failed(String),
+    /// The state of a server that gave no list.
+    Unknown(ServerState),
 }
 
 #[derive(Deserialize)]
@@ -83,6 +83,7 @@ struct StoredServer {
     connector: Option<String>,
     plugin: Option<String>,
     failure: Option<String>,
+    started: Option<bool>,
     page_sizes: Option<Vec<usize>>,
     /// How many of the tools, at the end, appeared after `tools/list_changed`.
     #[serde(default)]
@@ -192,7 +193,10 @@ impl StoredServer {
     fn read_tools(&self, file: &str, mut location: Option<Location>) -> Result<ServerTools, Problem> {
         let fault = |what: &str| Problem::new(file, format!("server {}: {what}", self.name));
         if let Some(failure) = &self.failure {
-            return Ok(ServerTools::Failed(failure.clone()));
+            return Ok(ServerTools::Unknown(ServerState::Failed(failure.clone())));
+        }
+        if self.started == Some(false) {
+            return Ok(ServerTools::Unknown(ServerState::NotStarted));
         }
         let mut inline = Json { name: file, text: self.tools.as_deref().map_or("[]", RawValue::get).to_owned() };
         match serde_json::from_str::<String>(&inline.text) {

@@ -131,16 +131,17 @@ fn head(plan: &Plan, format: Format) -> Map<String, Value> {
 fn server_head(server: &ServerPlan, listing: &Listing) -> Map<String, Value> {
     let page_sizes: Vec<usize> = listing.pages.iter().map(Vec::len).collect();
     // Why it failed is left out, since that names its command or quotes it.
-    let failure = match server.server.as_ref().map(|server| &server.state) {
-        Some(ServerState::Ready(_)) => None,
-        Some(ServerState::Failed(_)) => Some("it gave no list when the snapshot was taken"),
-        _ => server.config.is_on().then_some("it had not been started when the snapshot was taken"),
+    let (failure, started) = match server.server.as_ref().map(|server| &server.state) {
+        Some(ServerState::Ready(_)) => (None, None),
+        Some(ServerState::Failed(_)) => (Some("it gave no list when the snapshot was taken"), None),
+        _ => (None, server.config.is_on().then_some(false)),
     };
     stated([
         ("name", server.name().into()),
         ("connector", server.connector().into()),
         ("plugin", server.config.plugin.as_deref().into()),
         ("failure", failure.into()),
+        ("started", started.into()),
         ("instructions", listing.instructions.as_deref().into()),
         ("page_sizes", (page_sizes.len() > 1).then_some(page_sizes).into()),
         ("added_later", Some(listing.added.len()).filter(|&count| count > 0).into()),

@@ -137,3 +137,12 @@ fn an_earlier_snapshot_is_no_source_of_the_next_and_outlives_a_failed_server() {
     sandbox.run(&["snapshot", "lists/all.json", "--", "sh", "-c", "exit 1"]).failed_with("stays as it is");
     assert_eq!([second, sandbox.read("lists/all.json")], [first.clone(), first]);
 }
+
+#[test]
+fn a_server_that_was_not_started_has_not_failed() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".mcp.json", r#"{"mcpServers": {"kiln": {"command": "sh"}}}"#);
+    sandbox.run(&["snapshot", "saved.json", ".mcp.json"]);
+    assert_eq!(sandbox.json(&["check", "saved.json"])["findings"][0]["kind"], "server-unchecked");
+    assert_eq!(sandbox.run(&["snapshot", "-", "saved.json"]).stdout, sandbox.read("saved.json"));
+}
