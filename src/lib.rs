@@ -2,26 +2,13 @@
 //!
 //! The product is the `toolscope` command; `docs/architecture.md` maps the code behind it.
 
-mod advice;
-mod cli;
-mod code_mode;
-mod codex;
-mod config;
-mod history;
-mod plan;
-mod registry;
-mod report;
-mod search;
-mod setup;
-mod source;
-mod text;
-mod tui;
-mod verify;
-mod wire;
-mod workspace;
+mod analysis;
+mod engine;
+mod io;
+mod ui;
 
 #[doc(hidden)]
-pub use cli::run;
+pub use ui::cli::run;
 
 /// A way in for this project's tests, benchmarks and fuzzers. It is outside every promise of stability.
 #[doc(hidden)]
@@ -34,6 +21,5 @@ pub mod internals {
         };
     }
 
-    expose!(advice, cli, code_mode, codex, config, history, plan, registry, report, search, setup, source, text);
-    expose!(tui, verify, wire, workspace);
+    expose!(analysis, engine, io, ui);
 }

@@ -12,7 +12,7 @@ import tomllib
 from pathlib import Path
 
 ORACLE, VERSION = Path(sys.argv[1]), sys.argv[2]
-RELEASE = tomllib.loads((Path(__file__).parents[2] / f"src/codex/releases/{VERSION}.toml").read_text())
+RELEASE = tomllib.loads((Path(__file__).parents[2] / f"src/engine/release/profiles/{VERSION}.toml").read_text())
 TIME = "2026-01-02T03:04:05.678Z"
 MARK = "kumquat"
 CALL = {"type": "function_call", "call_id": "a", "name": "run", "arguments": "{}"}

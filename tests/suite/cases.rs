@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
-use toolscope::internals::codex::Release;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::Setup;
+use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Release;
 
 use crate::support::{Sandbox, in_repository};
 

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use toolscope::internals::cli::Cli;
-use toolscope::internals::tui::keys::BINDINGS;
+use toolscope::internals::ui::cli::Cli;
+use toolscope::internals::ui::tui::keys::BINDINGS;
 
 use crate::support::{Run, Sandbox, in_repository};
 

@@ -5,7 +5,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index as Pick, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::search::index::{Hit, Index, Standing, matches, terms, tokens, words};
+use toolscope::internals::engine::search::index::{Hit, Index, Standing, matches, terms, tokens, words};
 
 fn build(texts: &[impl AsRef<str> + Sync]) -> Index {
     Index::build(texts.len(), |doc| texts[doc].as_ref().to_owned())

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolscope::internals::codex::{Exposure, Reach, Release};
-use toolscope::internals::history::answer::{answer, replay, search_call, search_output};
-use toolscope::internals::history::{SearchArguments, pair};
-use toolscope::internals::plan::Plan;
-use toolscope::internals::search::{CacheVerdict, search_text};
-use toolscope::internals::setup::Setup;
-use toolscope::internals::source::{Cache, Inputs, Source, load};
+use toolscope::internals::engine::history::answer::{answer, replay, search_call, search_output};
+use toolscope::internals::engine::history::{SearchArguments, pair};
+use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::{Exposure, Reach, Release};
+use toolscope::internals::engine::search::{CacheVerdict, search_text};
+use toolscope::internals::io::load::cache::Cache;
+use toolscope::internals::io::load::inputs::{Inputs, Source};
+use toolscope::internals::io::load::loader::load;
 
 const KILN: &str = r#"
 [[servers]]

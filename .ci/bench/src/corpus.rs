@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use toolscope::internals::codex::Release;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::Setup;
-use toolscope::internals::source::{Cache, Inputs, Source, load};
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::input::Setup;
+use toolscope::internals::io::load::cache::Cache;
+use toolscope::internals::io::load::inputs::{Inputs, Source};
+use toolscope::internals::io::load::loader::load;
 
 /// The setting for a model that filters `ALL_TOOLS`.
 pub const DEFAULT_MODEL: &str = "model=gpt-6.3-astra";

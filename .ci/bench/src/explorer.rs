@@ -11,9 +11,9 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{Event as Input, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
-use toolscope::internals::source::{Inputs, Source};
-use toolscope::internals::tui::{Effect, Event, Options, PAUSE, State, draw, update};
-use toolscope::internals::workspace::{self, Handle};
+use toolscope::internals::io::load::inputs::{Inputs, Source};
+use toolscope::internals::ui::tui::{Effect, Event, Options, PAUSE, State, draw, update};
+use toolscope::internals::io::reload::{self, Handle};
 
 const SCREEN: (u16, u16) = (160, 45);
 /// The times between keys: bursts, and a pause in which the slow jobs start.
@@ -53,7 +53,7 @@ impl Explorer {
             Inputs { sources: vec![Source::Path(source.into())], settings: settings.into(), ..Inputs::default() };
         let (sender, events) = channel();
         let reporter = sender.clone();
-        let workspace = workspace::spawn(inputs, move |update| drop(reporter.send(Event::Workspace(update.into()))));
+        let workspace = reload::spawn(inputs, move |update| drop(reporter.send(Event::Workspace(update.into()))));
         let viewport = Viewport::Fixed(Rect::new(0, 0, SCREEN.0, SCREEN.1));
         let terminal = Terminal::with_options(CrosstermBackend::new(io::sink()), TerminalOptions { viewport })?;
         let state = State::new(Options::default(), SCREEN);

@@ -4,7 +4,7 @@
 
 use anyhow::{Result, ensure};
 use bm25::{Document, SearchEngine};
-use toolscope::internals::search::index::{Hit, Index};
+use toolscope::internals::engine::search::index::{Hit, Index};
 
 use crate::corpus::Corpus;
 use crate::engines::{self, Tantivy};

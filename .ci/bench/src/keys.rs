@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use ratatui::crossterm::event::KeyCode;
-use toolscope::internals::text::head;
+use toolscope::internals::engine::text::head;
 
 use crate::corpus::{Corpus, DEFAULT_MODEL};
 use crate::explorer::{Explorer, drive};

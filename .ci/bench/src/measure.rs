@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use toolscope::internals::text::grouped;
+use toolscope::internals::engine::text::grouped;
 
 /// The times that one job took.
 #[derive(Default)]

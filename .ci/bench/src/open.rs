@@ -8,10 +8,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use toolscope::internals::codex::Release;
-use toolscope::internals::config::Config;
-use toolscope::internals::plan::Way;
-use toolscope::internals::setup::Setup;
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::engine::config::Config;
+use toolscope::internals::engine::plan::Way;
+use toolscope::internals::engine::input::Setup;
 
 use crate::corpus::{self, Corpus, Server};
 use crate::measure::{Samples, Table, Targets, duration, number, peak_memory};

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
-use toolscope::internals::codex::Release;
-use toolscope::internals::history::View;
-use toolscope::internals::report;
-use toolscope::internals::source::rollout::{Reader, Snapshot};
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::engine::history::View;
+use toolscope::internals::ui::report;
+use toolscope::internals::io::rollout::{Reader, Snapshot};
 
 use crate::corpus::Corpus;
 use crate::measure::{Samples, Table, Targets, duration, peak_memory};

@@ -1,9 +1,9 @@
 //! A history: rebuilt, shown and repaired. A second repair finds nothing to do.
 #![no_main]
 
-use toolscope::internals::history::{Strictness, View};
-use toolscope::internals::report::history::{details, report};
-use toolscope::internals::source::rollout::Reader;
+use toolscope::internals::engine::history::{Strictness, View};
+use toolscope::internals::ui::report::history::{details, report};
+use toolscope::internals::io::rollout::Reader;
 use toolscope_fuzz::{assert_printable, release_for, scratch};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -3,9 +3,9 @@
 
 use std::sync::LazyLock;
 
-use toolscope::internals::codex::Release;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::source::queries;
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::io::load::queries;
 use toolscope_fuzz::{file, plan};
 
 static PLAN: LazyLock<Plan> =

@@ -2,8 +2,8 @@
 #![no_main]
 
 use serde_json::Value;
-use toolscope::internals::code_mode::render_type;
-use toolscope::internals::wire::schema::{Conversion, Rules, convert, convert_with_losses};
+use toolscope::internals::engine::code_mode::render_type;
+use toolscope::internals::engine::wire::schema::{Conversion, Rules, convert, convert_with_losses};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(schema) = serde_json::from_slice::<Value>(bytes) else { return };

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use toolscope::internals::codex::Release;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::report::{self, Page};
-use toolscope::internals::setup::Setup;
-use toolscope::internals::source::{Cache, Inputs, Source, load};
-use toolscope::internals::text::is_invisible;
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::ui::report::{self, Page};
+use toolscope::internals::engine::input::Setup;
+use toolscope::internals::io::load::cache::Cache;
+use toolscope::internals::io::load::inputs::{Inputs, Source};
+use toolscope::internals::io::load::loader::load;
+use toolscope::internals::engine::text::is_invisible;
 
 static SCRATCH: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolscope::internals::advice::check::{Checked, Finding, check, kind};
-use toolscope::internals::codex::Exposure;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{Entry, ExtraTool, Layer, LayerKind, Listing, Server, ServerState, Setup};
-use toolscope::internals::wire::WireName;
+use toolscope::internals::analysis::diagnose::check::{Checked, Finding, check, kind};
+use toolscope::internals::engine::input::{Entry, ExtraTool, Layer, LayerKind, Listing, Server, ServerState, Setup};
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Exposure;
+use toolscope::internals::engine::wire::WireName;
 
 use super::{NEW, OLD, layer, server, setup, tool, with, with_parameter};
 use crate::support::in_repository;

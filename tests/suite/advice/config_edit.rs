@@ -4,12 +4,12 @@ use std::fs;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolscope::internals::advice::patch::Patch;
-use toolscope::internals::advice::remedies::remedies;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{Layer, LayerKind, Setup};
-use toolscope::internals::source::codex_home::read_layer;
-use toolscope::internals::source::config_edit::ConfigEdit;
+use toolscope::internals::analysis::fix::whole_setup::remedies;
+use toolscope::internals::analysis::what_if::settings_change::Patch;
+use toolscope::internals::engine::input::{Layer, LayerKind, Setup};
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::io::load::codex_home::read_layer;
+use toolscope::internals::io::write::config::ConfigEdit;
 
 use super::{NEW, setup, tool};
 use crate::support::Sandbox;

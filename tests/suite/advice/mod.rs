@@ -10,10 +10,12 @@ mod why;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolscope::internals::advice::why::Subject;
-use toolscope::internals::codex::Release;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{Entry, Layer, LayerKind, Listing, Server, ServerSource, ServerState, Setup, Table};
+use toolscope::internals::analysis::diagnose::why::Subject;
+use toolscope::internals::engine::input::{
+    Entry, Layer, LayerKind, Listing, Server, ServerSource, ServerState, Setup, Table,
+};
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Release;
 
 const OLD: &str = "0.149.1";
 const NEW: &str = "0.177.3";

@@ -8,14 +8,14 @@ use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::json;
-use toolscope::internals::advice::check::check;
-use toolscope::internals::advice::fix::{Fix, Goal, Proof, fixes};
-use toolscope::internals::advice::why::{Subject, Why};
-use toolscope::internals::codex::{Exposure, Reach, Release};
-use toolscope::internals::plan::Plan;
-use toolscope::internals::registry::{Status, Verdict};
-use toolscope::internals::setup::{Capabilities, ExtraTool, Layer, LayerKind, Setup};
-use toolscope::internals::wire::WireName;
+use toolscope::internals::analysis::diagnose::check::check;
+use toolscope::internals::analysis::diagnose::why::{Subject, Why};
+use toolscope::internals::analysis::fix::{Fix, Goal, Proof, fixes};
+use toolscope::internals::engine::input::{Capabilities, ExtraTool, Layer, LayerKind, Setup};
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::registry::{Status, Verdict};
+use toolscope::internals::engine::release::{Exposure, Reach, Release};
+use toolscope::internals::engine::wire::WireName;
 
 use super::{NEW, OLD, server, tool, with, with_parameter};
 

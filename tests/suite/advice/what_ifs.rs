@@ -1,12 +1,12 @@
 //! Switches, the changes between two plans, the matrix and the remedies.
 
 use serde_json::Value;
-use toolscope::internals::advice::effects::changed_tools;
-use toolscope::internals::advice::matrix::matrix;
-use toolscope::internals::advice::remedies::remedies;
-use toolscope::internals::advice::switches::switches;
-use toolscope::internals::codex::Reach;
-use toolscope::internals::plan::{Plan, WhatIf};
+use toolscope::internals::analysis::compare::matrix::matrix;
+use toolscope::internals::analysis::fix::whole_setup::remedies;
+use toolscope::internals::analysis::what_if::effects::changed_tools;
+use toolscope::internals::analysis::what_if::switches::switches;
+use toolscope::internals::engine::plan::{Plan, WhatIf};
+use toolscope::internals::engine::release::Reach;
 
 use super::{NEW, OLD, kiln, setup, tool};
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolscope::internals::advice::findability::{Outcome, attempt, by_own_name};
-use toolscope::internals::advice::fix::{Proof, fixes};
-use toolscope::internals::advice::why::{Subject, Unnamed, Why};
-use toolscope::internals::codex::Reach;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{LayerKind, Plugin, Server, ServerState};
+use toolscope::internals::analysis::diagnose::findability::{Outcome, attempt, by_own_name};
+use toolscope::internals::analysis::diagnose::why::{Subject, Unnamed, Why};
+use toolscope::internals::analysis::fix::{Proof, fixes};
+use toolscope::internals::engine::input::{LayerKind, Plugin, Server, ServerState};
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Reach;
 
 use super::{NEW, OLD, kiln, layer, server, setup, subject, tool, with, with_parameter};
 

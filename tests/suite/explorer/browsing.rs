@@ -1,7 +1,7 @@
 //! Browsing, searching, playing and trying what-ifs on the demo.
 
-use toolscope::internals::source::Source;
-use toolscope::internals::tui::{Event, Options};
+use toolscope::internals::io::load::inputs::Source;
+use toolscope::internals::ui::tui::{Event, Options};
 
 use super::{Explorer, NARROW, WIDE, list};
 use crate::support::Sandbox;

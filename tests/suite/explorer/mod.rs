@@ -17,10 +17,10 @@ use crossterm::event::{Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseBut
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
-use toolscope::internals::advice::tuning::Form;
-use toolscope::internals::source::{Inputs, Source};
-use toolscope::internals::tui::{Effect, Event, Options, State, draw, update};
-use toolscope::internals::workspace::{self, Update};
+use toolscope::internals::analysis::tune::edit::Form;
+use toolscope::internals::io::load::inputs::{Inputs, Source};
+use toolscope::internals::io::reload::{self, Update};
+use toolscope::internals::ui::tui::{Effect, Event, Options, State, draw, update};
 use unicode_width::UnicodeWidthStr;
 
 use crate::support::Sandbox;
@@ -32,7 +32,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Explorer {
     state: State,
     size: (u16, u16),
-    workspace: Option<workspace::Handle>,
+    workspace: Option<reload::Handle>,
     updates: Receiver<Update>,
     pub copied: Vec<String>,
     /// What `$EDITOR` would have open.
@@ -62,7 +62,7 @@ impl Explorer {
         let (sender, updates) = channel();
         let inputs = Inputs { sources, release: Some("0.177.3".into()), ..Inputs::default() };
         let entered = runtime.enter();
-        let workspace = Some(workspace::spawn(inputs, move |update| drop(sender.send(update))));
+        let workspace = Some(reload::spawn(inputs, move |update| drop(sender.send(update))));
         drop(entered);
         let (state, copied) = (State::new(options, size), Vec::new());
         Self { state, size, workspace, updates, copied, form: None, has_quit: false, _runtime: runtime }

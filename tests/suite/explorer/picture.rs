@@ -15,7 +15,7 @@ fn the_picture_in_the_docs_is_current() {
     let mut explorer = Explorer::demo((132, 34));
     explorer.keys("/roll back the release<enter>1fdelete<enter><esc>");
     // The time that loading took would change the picture with each run.
-    explorer.send(toolscope::internals::tui::Event::Said(Default::default(), "opened · index built".into()));
+    explorer.send(toolscope::internals::ui::tui::Event::Said(Default::default(), "opened · index built".into()));
     keep_current("docs/explorer.svg", &svg(&explorer.buffer()));
 }
 

@@ -3,8 +3,8 @@
 use std::fs;
 
 use ratatui::style::{Color, Modifier};
-use toolscope::internals::source::Source;
-use toolscope::internals::tui::{Options, Places};
+use toolscope::internals::io::load::inputs::Source;
+use toolscope::internals::ui::tui::{Options, Places};
 
 use super::{Explorer, WIDE};
 use crate::support::{Sandbox, in_repository};

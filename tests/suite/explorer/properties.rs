@@ -4,9 +4,9 @@ use crossterm::event::{Event as Input, KeyModifiers, MouseButton, MouseEvent, Mo
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use toolscope::internals::text::is_invisible;
-use toolscope::internals::tui::Event;
-use toolscope::internals::tui::keys::{Action, BINDINGS};
+use toolscope::internals::engine::text::is_invisible;
+use toolscope::internals::ui::tui::Event;
+use toolscope::internals::ui::tui::keys::{Action, BINDINGS};
 
 use super::{Explorer, WIDE};
 

@@ -1,8 +1,8 @@
 //! Editing a tool, pinning queries, and saving both.
 
 use serde_json::json;
-use toolscope::internals::source::Source;
-use toolscope::internals::tui::{Event, Options};
+use toolscope::internals::io::load::inputs::Source;
+use toolscope::internals::ui::tui::{Event, Options};
 
 use super::{Explorer, KILN, WIDE, list};
 use crate::support::Sandbox;

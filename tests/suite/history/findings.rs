@@ -1,6 +1,6 @@
 //! Each kind of finding: when it is made, and when it is not.
 
-use toolscope::internals::history::{Fate, Play, View};
+use toolscope::internals::engine::history::{Fate, Play, View};
 
 use super::*;
 use crate::support::Sandbox;

@@ -9,9 +9,9 @@ mod repair;
 mod report;
 
 use serde_json::{Value, json};
-use toolscope::internals::codex::Release;
-use toolscope::internals::history::Strictness;
-use toolscope::internals::source::rollout::{Reader, Repaired, Snapshot};
+use toolscope::internals::engine::history::Strictness;
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::io::rollout::{Reader, Repaired, Snapshot};
 
 const THREAD: &str = "01a2ade5-a79d-7ed3-be29-d48bc1cc31ab";
 const TIME: &str = "2026-01-02T03:04:05.678Z";

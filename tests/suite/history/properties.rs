@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::history::{Fate, View, pair};
+use toolscope::internals::engine::history::{Fate, View, pair};
 
 use super::*;
 

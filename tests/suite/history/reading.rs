@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::io::Write;
 
-use toolscope::internals::history::View;
-use toolscope::internals::source::rollout::{MOST_BYTES, list, starts_like_history};
+use toolscope::internals::engine::history::View;
+use toolscope::internals::io::rollout::{MOST_BYTES, list, starts_like_history};
 
 use super::*;
 use crate::support::Sandbox;

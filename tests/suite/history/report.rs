@@ -1,7 +1,7 @@
 //! A history in words.
 
-use toolscope::internals::history::View;
-use toolscope::internals::report::history::{details, report};
+use toolscope::internals::engine::history::View;
+use toolscope::internals::ui::report::history::{details, report};
 
 use super::*;
 use crate::support::Sandbox;

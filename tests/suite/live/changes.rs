@@ -3,18 +3,18 @@
 use std::time::Duration;
 
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
-use toolscope::internals::codex::Release;
-use toolscope::internals::setup::{Launch, Server, Stdio, Transport};
-use toolscope::internals::source::live;
+use toolscope::internals::engine::input::{Launch, Server, Stdio, Transport};
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::io::mcp;
 
 use super::{SHELL_SERVER, is_running};
 
-fn start(script: &str) -> (live::Handle, UnboundedReceiver<Server>) {
+fn start(script: &str) -> (mcp::Handle, UnboundedReceiver<Server>) {
     let args = vec!["-c".to_owned(), format!("{SHELL_SERVER}\n{script}")];
     let transport = Transport::Stdio(Stdio { command: "sh".to_owned(), args, ..Stdio::default() });
     let (sender, reports) = unbounded_channel();
     let launch = Launch { transport, timeout: Duration::from_secs(60) };
-    (live::start("shop", launch, Release::newest(), move |server| _ = sender.send(server)), reports)
+    (mcp::start("shop", launch, Release::newest(), move |server| _ = sender.send(server)), reports)
 }
 
 async fn until(reports: &mut UnboundedReceiver<Server>, holds: impl Fn(&Server) -> bool) -> Server {

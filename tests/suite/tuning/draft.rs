@@ -2,8 +2,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index as Pick, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::advice::tuning::{Comparison, Draft, Edits, Field, Offer, Piece, filter_effects};
-use toolscope::internals::registry::Reason;
+use toolscope::internals::analysis::tune::edit::{Comparison, Draft, Edits, Field, Offer, Piece, filter_effects};
+use toolscope::internals::engine::registry::Reason;
 
 use super::*;
 

@@ -1,7 +1,7 @@
-use toolscope::internals::advice::eval::{Cause, Evaluation, evaluate};
-use toolscope::internals::advice::queries::QuerySet;
-use toolscope::internals::codex::Reach;
-use toolscope::internals::plan::Way;
+use toolscope::internals::analysis::tune::eval::{Cause, Evaluation, evaluate};
+use toolscope::internals::analysis::tune::queries::QuerySet;
+use toolscope::internals::engine::plan::Way;
+use toolscope::internals::engine::release::Reach;
 
 use super::*;
 

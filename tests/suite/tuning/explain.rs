@@ -1,4 +1,4 @@
-use toolscope::internals::advice::explain::{Effect, explain};
+use toolscope::internals::analysis::tune::explain::{Effect, explain};
 
 use super::*;
 

@@ -13,12 +13,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolscope::internals::advice::queries::Query;
-use toolscope::internals::codex::{Exposure, Release};
-use toolscope::internals::plan::Plan;
-use toolscope::internals::setup::{Entry, ExtraTool, Listing, Problem, Server, ServerSource, ServerState, Setup};
-use toolscope::internals::source::{Cache, Inputs, Source, load};
-use toolscope::internals::wire::WireName;
+use toolscope::internals::analysis::tune::queries::Query;
+use toolscope::internals::engine::input::{
+    Entry, ExtraTool, Listing, Problem, Server, ServerSource, ServerState, Setup,
+};
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::{Exposure, Release};
+use toolscope::internals::engine::wire::WireName;
+use toolscope::internals::io::load::cache::Cache;
+use toolscope::internals::io::load::inputs::{Inputs, Source};
+use toolscope::internals::io::load::loader::load;
 
 use crate::support::Sandbox;
 

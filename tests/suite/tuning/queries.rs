@@ -1,4 +1,4 @@
-use toolscope::internals::source::queries::{Reading, read, write};
+use toolscope::internals::io::load::queries::{Reading, read, write};
 
 use super::*;
 

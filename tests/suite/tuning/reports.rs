@@ -1,5 +1,5 @@
-use toolscope::internals::advice::tuning::{Draft, Edits, Field, filter_effects};
-use toolscope::internals::report::{Role, explain, tuning};
+use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field, filter_effects};
+use toolscope::internals::ui::report::{Role, explain, tuning};
 
 use super::*;
 

@@ -2,8 +2,8 @@ use std::fs;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use toolscope::internals::advice::tuning::{Draft, Edits, Field};
-use toolscope::internals::source::save::{Refusal, export, save};
+use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field};
+use toolscope::internals::io::write::edits::{Refusal, export, save};
 
 use super::*;
 

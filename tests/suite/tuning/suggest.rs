@@ -1,5 +1,5 @@
-use toolscope::internals::advice::suggest::{Suggestions, suggest};
-use toolscope::internals::advice::tuning::Field;
+use toolscope::internals::analysis::tune::edit::Field;
+use toolscope::internals::analysis::tune::suggest::{Suggestions, suggest};
 
 use super::*;
 

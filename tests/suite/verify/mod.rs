@@ -6,12 +6,12 @@ use std::fs;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolscope::internals::codex::Release;
-use toolscope::internals::plan::Plan;
-use toolscope::internals::plan::cost::tokens;
-use toolscope::internals::setup::Setup;
-use toolscope::internals::source::installed::Codex;
-use toolscope::internals::verify::{Options, verify};
+use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::plan::cost::tokens;
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::io::codex::installed::Codex;
+use toolscope::internals::io::codex::verify::{Options, verify};
 
 use crate::live::{is_running, wait_until};
 use crate::support::{Run, Sandbox};
@@ -108,7 +108,7 @@ fn a_recorded_case_holds_what_codex_did_without_its_prose() {
 #[test]
 fn measuring_updates_a_release_file() {
     let sandbox = with_codex();
-    sandbox.write("next.toml", include_str!("../../../src/codex/releases/0.149.1.toml"));
+    sandbox.write("next.toml", include_str!("../../../src/engine/release/profiles/0.149.1.toml"));
     play(&sandbox, &["--measure", "next.toml"], |_| {});
     let release: Release = toml::from_str(&read(&sandbox, "next.toml")).unwrap();
     let patch = release.builtins.iter().flat_map(|group| &group.tools).find(|tool| tool.name == "apply_patch").unwrap();

@@ -1,0 +1,4 @@
+//! Two plans side by side, or one setup across the models.
+
+pub mod diff;
+pub mod matrix;

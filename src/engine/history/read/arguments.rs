@@ -1,0 +1,75 @@
+//! The arguments of a `tool_search` call, read as Codex reads them.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SearchArguments {
+    /// Trimmed, and never empty.
+    pub query: String,
+    pub limit: usize,
+}
+
+/// Displays as Codex's own message. The model never sees it: each of these gives it an empty result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SearchError {
+    #[error("query must not be empty")]
+    BlankQuery,
+    #[error("limit must be greater than zero")]
+    ZeroLimit,
+    #[error("failed to parse tool_search arguments: {0}")]
+    Unparsable(String),
+}
+
+/// Serde takes an array for a struct too, which is why `[query, limit]` works in Codex.
+#[derive(Deserialize)]
+#[serde(expecting = "an object with a query")]
+struct Given {
+    query: String,
+    #[serde(default)]
+    limit: Option<usize>,
+}
+
+impl SearchArguments {
+    pub fn new(query: &str, limit: usize) -> Result<Self, SearchError> {
+        match query.trim() {
+            "" => Err(SearchError::BlankQuery),
+            _ if limit == 0 => Err(SearchError::ZeroLimit),
+            query => Ok(Self { query: query.to_owned(), limit }),
+        }
+    }
+
+    pub fn parse(arguments: &Value) -> Result<Self, SearchError> {
+        let given = Given::deserialize(arguments).map_err(|error| SearchError::Unparsable(error.to_string()))?;
+        Self::new(&given.query, given.limit.unwrap_or(DEFAULT_SEARCH_LIMIT))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<(String, usize), SearchError> {
+        SearchArguments::parse(&serde_json::from_str(text).unwrap()).map(|parsed| (parsed.query, parsed.limit))
+    }
+
+    #[test]
+    fn objects_and_arrays_are_read() {
+        assert_eq!(parse(r#"{"query": " a b ", "limit": null, "other": 1}"#), Ok(("a b".into(), 8)));
+        assert_eq!(parse(r#"["a"]"#), Ok(("a".into(), 8)));
+        assert_eq!(parse(r#"["a", 500]"#), Ok(("a".into(), 500)));
+    }
+
+    #[test]
+    fn the_three_errors_are_told_apart() {
+        assert_eq!(parse(r#"{"query": " ", "limit": 0}"#), Err(SearchError::BlankQuery));
+        assert_eq!(parse(r#"{"query": "a", "limit": 0}"#), Err(SearchError::ZeroLimit));
+        let message = parse("{}").unwrap_err().to_string();
+        assert_eq!(message, "failed to parse tool_search arguments: missing field `query`");
+        for text in ["null", r#""{}""#, "[]", "[1]", r#"["a",-1]"#, r#"["a",2.0]"#, r#"["a","2"]"#, r#"["a",1,1]"#] {
+            assert!(matches!(parse(text), Err(SearchError::Unparsable(_))), "{text}");
+        }
+    }
+}

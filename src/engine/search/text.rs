@@ -1,0 +1,73 @@
+//! The text by which each kind of tool is indexed.
+
+use serde_json::Value;
+
+use crate::engine::registry::{Kind, Tool};
+
+pub fn search_text(tool: &Tool) -> String {
+    let mut text = Parts::default();
+    match &tool.kind {
+        Kind::Mcp { server, entry } => {
+            for name in [&tool.name.flat(), &*tool.name.name, &entry.name, server.name()] {
+                text.push(name);
+            }
+            text.push_trimmed(&entry.title);
+            text.push_trimmed(&tool.description());
+            text.push_trimmed(server.connector().unwrap_or_default());
+            text.push_trimmed(server.instructions());
+            text.push_trimmed(server.config.plugin.as_deref().unwrap_or_default());
+            text.push(&entry.parameter_names);
+        }
+        Kind::Extra(extra) => match &extra.search_text {
+            Some(own) => text.push(own),
+            None => default_text(tool, &mut text),
+        },
+        Kind::Builtin { facts, .. } if !facts.words.is_empty() => text.push(&facts.words.replace('\n', " ")),
+        Kind::Builtin { .. } | Kind::Search(_) | Kind::Hosted => text.push(&tool.name.name),
+    }
+    text.0
+}
+
+fn default_text(tool: &Tool, text: &mut Parts) {
+    if !tool.name.is_plain() {
+        text.push_trimmed(&tool.name.namespace);
+        text.push_trimmed(&tool.notes());
+    }
+    text.push_trimmed(&tool.name.name);
+    if let Some(grammar) = tool.grammar() {
+        text.push_trimmed(&tool.description());
+        text.push_trimmed(&grammar.syntax);
+    } else {
+        text.push_trimmed(&tool.name.name.replace('_', " "));
+        text.push_trimmed(&tool.description());
+        schema_text(&tool.parameters().parse(), text);
+    }
+}
+
+fn schema_text(node: &Value, text: &mut Parts) {
+    text.push_trimmed(node["description"].as_str().unwrap_or_default());
+    for (name, property) in node["properties"].as_object().into_iter().flatten() {
+        text.push_trimmed(name);
+        schema_text(property, text);
+    }
+    for child in node.get("items").into_iter().chain(node["anyOf"].as_array().into_iter().flatten()) {
+        schema_text(child, text);
+    }
+}
+
+/// Joins parts with single spaces, leaving out empty ones.
+#[derive(Default)]
+struct Parts(String);
+
+impl Parts {
+    fn push(&mut self, part: &str) {
+        if !self.0.is_empty() && !part.is_empty() {
+            self.0.push(' ');
+        }
+        self.0.push_str(part);
+    }
+
+    fn push_trimmed(&mut self, part: &str) {
+        self.push(part.trim());
+    }
+}

@@ -1,0 +1,4 @@
+//! Runs the installed Codex, offline.
+
+pub mod installed;
+pub mod verify;

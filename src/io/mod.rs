@@ -1,0 +1,11 @@
+//! Files, processes, the network and time.
+
+pub mod codex;
+pub mod file;
+pub mod json;
+pub mod load;
+pub mod mcp;
+pub mod process;
+pub mod reload;
+pub mod rollout;
+pub mod write;

@@ -1,0 +1,81 @@
+//! `toolscope plan`.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{Outcome, Sources};
+use crate::engine::plan::Plan;
+use crate::engine::registry::{Kind, Status};
+use crate::engine::release::{Exposure, Reach};
+use crate::engine::wire::Spec;
+use crate::ui::report;
+
+/// Show the tools of Codex's first request, and where every other tool is
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  toolscope plan --demo\n  toolscope plan lists/ -m gpt-5.5 --json")]
+pub struct Args {
+    #[command(flatten)]
+    pub sources: Sources,
+}
+
+#[derive(Serialize)]
+struct Output<'a> {
+    model: &'a str,
+    release: &'a str,
+    mode: &'static str,
+    tools: Vec<Spec>,
+    layout: &'static str,
+    sources: Option<&'a str>,
+    announcement: Option<&'a str>,
+    tool_namespaces_info: Option<Value>,
+    nested: Vec<&'a str>,
+    all_tools: Vec<Value>,
+    declared: Map<String, Value>,
+    registry: Vec<Registered<'a>>,
+    /// Why Codex would send no request, what is missing from this one, and what toolscope had to assume.
+    notices: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Registered<'a> {
+    id: &'a str,
+    exposure: Option<Exposure>,
+    reach: Reach,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        let plan = self.sources.load()?.plan;
+        self.sources.flags.print(|| Output::of(&plan), || report::plan::plan(&plan))?;
+        Ok(Outcome::Fine)
+    }
+}
+
+impl<'a> Output<'a> {
+    fn of(plan: &'a Plan) -> Self {
+        let entries = &plan.all_tools().entries;
+        let registry =
+            plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, Kind::Hosted));
+        Self {
+            model: &plan.config.model.name.value,
+            release: &plan.setup.release.version,
+            mode: plan.config.mode.value.word(),
+            tools: plan.specs(),
+            layout: plan.layout(),
+            sources: plan.request.sources.as_deref(),
+            announcement: plan.request.announcement.as_deref(),
+            tool_namespaces_info: plan.tool_namespaces_info(),
+            nested: entries.iter().map(|entry| entry.name()).collect(),
+            all_tools: entries
+                .iter()
+                .map(|entry| json!({"name": entry.name(), "description": entry.description()}))
+                .collect(),
+            declared: plan.declared().map(|tool| (tool.name.nested(), plan.declarer().block(tool).into())).collect(),
+            registry: registry
+                .map(|tool| Registered { id: &tool.id, exposure: tool.exposure(), reach: tool.reach() })
+                .collect(),
+            notices: report::plan::caveats(plan).into_iter().map(|(_, text)| text).collect(),
+        }
+    }
+}

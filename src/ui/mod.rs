@@ -1,0 +1,5 @@
+//! What people see: reports, the commands that print them, and the explorer.
+
+pub mod cli;
+pub mod report;
+pub mod tui;

@@ -1,0 +1,5 @@
+//! Pages that set plans side by side.
+
+pub mod diff;
+pub mod matrix;
+pub mod verify;

@@ -1,0 +1,6 @@
+//! Pages about how well queries find their tools.
+
+pub mod eval;
+pub mod explain;
+pub mod suggest;
+pub mod tuning;
