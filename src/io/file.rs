@@ -10,7 +10,7 @@ use atomic_write_file::AtomicWriteFile;
 use crate::engine::input::Problem;
 
 /// The largest JSON or TOML file.
-pub const MOST_BYTES: u64 = 1 << 30;
+pub const MAX_BYTES: u64 = 1 << 30;
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
@@ -21,7 +21,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
     let name = path.display().to_string();
     let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
     match file.metadata().map_or(0, |metadata| metadata.len()) {
-        size if size > MOST_BYTES => Err(too_large(&name)),
+        size if size > MAX_BYTES => Err(too_large(&name)),
         size => read_all(&name, file, size as usize),
     }
 }
@@ -33,8 +33,8 @@ pub fn read_stdin() -> Result<String, Problem> {
 
 fn read_all(name: &str, reader: impl Read, expected: usize) -> Result<Vec<u8>, Problem> {
     let mut bytes = Vec::with_capacity(expected);
-    reader.take(MOST_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
-    if bytes.len() as u64 > MOST_BYTES { Err(too_large(name)) } else { Ok(bytes) }
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
+    if bytes.len() as u64 > MAX_BYTES { Err(too_large(name)) } else { Ok(bytes) }
 }
 
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Problem> {

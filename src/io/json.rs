@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
-use crate::engine::input::{Problem, Table};
+use crate::engine::input::{Problem, SettingsTable};
 use crate::engine::text::{slip, without_comments};
 
 pub type Fields<'a> = IndexMap<String, &'a RawValue>;
@@ -41,7 +41,7 @@ impl<'a> Json<'a> {
     }
 
     /// An object as settings, with the line of each key's value.
-    pub fn table(&self, object: &RawValue) -> Result<Table, Problem> {
+    pub fn table(&self, object: &RawValue) -> Result<SettingsTable, Problem> {
         let values = serde_json::from_str(object.get());
         let values =
             values.map_err(|_| self.problem(object, "this must be an object, nested less than 128 levels deep"))?;
@@ -55,7 +55,7 @@ impl<'a> Json<'a> {
                 waiting.push((path, child));
             }
         }
-        Ok(Table { values, lines })
+        Ok(SettingsTable { values, lines })
     }
 
     /// The bytes of the text that a value takes.

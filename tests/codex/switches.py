@@ -109,7 +109,7 @@ BEHAVIOUR = {
     "probes_with_discover": lambda: offers({"config.toml": config(AFTER_PROBE)}),
     "reads_startup_grace": lambda: offers({"config.toml": "mcp_optional_startup_grace_ms = 0\n" + config("sleep 3; ", required=False)}),
     "trusts_writable_projects": lambda: offers({".codex/config.toml": config()}, "sandbox_mode=workspace-write"),
-    "most_message_bytes": lambda: not offers({"config.toml": config(disabled_tools=["other"])}, description="x" * (17 << 20)),
+    "max_message_bytes": lambda: not offers({"config.toml": config(disabled_tools=["other"])}, description="x" * (17 << 20)),
     **{
         f"server_name_punctuation {mark}": lambda mark=mark: offers({"config.toml": config().replace(".s]", f'."a{mark}b"]')})
         for mark in ":@/."

@@ -12,8 +12,8 @@ use ratatui::crossterm::event::{Event as Input, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
 use toolscope::internals::io::load::inputs::{Inputs, Source};
-use toolscope::internals::ui::tui::{Effect, Event, Options, PAUSE, State, draw, update};
-use toolscope::internals::io::reload::{self, Handle};
+use toolscope::internals::ui::tui::{Effect, Event, ExplorerOptions, PAUSE, State, draw, update};
+use toolscope::internals::io::reload::{self, WorkspaceHandle};
 
 const SCREEN: (u16, u16) = (160, 45);
 /// The times between keys: bursts, and a pause in which the slow jobs start.
@@ -25,7 +25,7 @@ pub struct Explorer {
     terminal: Terminal<CrosstermBackend<Sink>>,
     sender: Sender<Event>,
     events: Receiver<Event>,
-    workspace: Handle,
+    workspace: WorkspaceHandle,
     keys: usize,
     /// The last frame after [`Self::idle`] or [`Self::wait_for`].
     pub screen: String,
@@ -56,7 +56,7 @@ impl Explorer {
         let workspace = reload::spawn(inputs, move |update| drop(reporter.send(Event::Workspace(update.into()))));
         let viewport = Viewport::Fixed(Rect::new(0, 0, SCREEN.0, SCREEN.1));
         let terminal = Terminal::with_options(CrosstermBackend::new(io::sink()), TerminalOptions { viewport })?;
-        let state = State::new(Options::default(), SCREEN);
+        let state = State::new(ExplorerOptions::default(), SCREEN);
         let mut explorer = Self { state, terminal, sender, events, workspace, keys: 0, screen: String::new() };
         explorer.wait_for(" tokens").map(|()| explorer)
     }

@@ -21,8 +21,8 @@ pub const CHILD: &str = "--open";
 
 const SIZES: [usize; 2] = [10_000, 100_000];
 const RUNS: usize = 5;
-const MOST_GROWTH: f64 = 12.0;
-const MOST_MEMORY: f64 = 6.0;
+const MAX_GROWTH: f64 = 12.0;
+const MAX_MEMORY: f64 = 6.0;
 
 pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     let scratch = tempfile::tempdir()?;
@@ -57,10 +57,10 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
             format!("`{model}`"),
             duration(small),
             duration(large),
-            targets.at_most(large.div_duration_f64(small), MOST_GROWTH),
+            targets.at_most(large.div_duration_f64(small), MAX_GROWTH),
             megabytes(input),
             megabytes(peak),
-            targets.at_most(peak / input, MOST_MEMORY),
+            targets.at_most(peak / input, MAX_MEMORY),
         ]);
     }
     Ok(())

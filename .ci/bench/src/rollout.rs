@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use toolscope::internals::engine::release::Release;
 use toolscope::internals::engine::history::View;
 use toolscope::internals::ui::report;
-use toolscope::internals::io::rollout::{Reader, Snapshot};
+use toolscope::internals::io::rollout::{HistoryReader, LoadedHistory};
 
 use crate::corpus::Corpus;
 use crate::measure::{Samples, Table, Targets, duration, peak_memory};
@@ -24,8 +24,8 @@ pub const CHILD: &str = "--rollout";
 
 const SIZES: [usize; 2] = [100 << 20, 1 << 30];
 const RUNS: usize = 3;
-const MOST_GROWTH: f64 = 12.0;
-const MOST_PERCENT_IN_MEMORY: f64 = 50.0;
+const MAX_GROWTH: f64 = 12.0;
+const MAX_PERCENT_IN_MEMORY: f64 = 50.0;
 const FIRST_ROWS: Duration = Duration::from_millis(100);
 const SCREEN: (usize, usize) = (120, 40);
 
@@ -50,15 +50,15 @@ pub fn run(_: &Corpus, targets: &mut Targets) -> Result<()> {
             }
             let [small, large] = times.map(|times| times.median());
             let start = Instant::now();
-            draw(&Reader::open(&files[1], Release::newest())?.advance()?);
+            draw(&HistoryReader::open(&files[1], Release::newest())?.advance()?);
             let first_rows = (face == "explorer").then(|| targets.within(start.elapsed(), FIRST_ROWS));
             table.row([
                 shape.into(),
                 face.into(),
                 duration(small),
                 duration(large),
-                targets.at_most(large.div_duration_f64(small), MOST_GROWTH),
-                targets.at_most(100.0 * peak / SIZES[1] as f64, MOST_PERCENT_IN_MEMORY),
+                targets.at_most(large.div_duration_f64(small), MAX_GROWTH),
+                targets.at_most(100.0 * peak / SIZES[1] as f64, MAX_PERCENT_IN_MEMORY),
                 first_rows.unwrap_or_default(),
             ]);
         }
@@ -69,7 +69,7 @@ pub fn run(_: &Corpus, targets: &mut Targets) -> Result<()> {
 /// Reads a rollout as one of the two faces does, and prints its peak memory on standard error.
 pub fn child(arguments: &[String]) -> Result<()> {
     let [face, file] = arguments else { bail!("give a face and a file") };
-    let mut reader = Reader::open(Path::new(file), Release::newest())?;
+    let mut reader = HistoryReader::open(Path::new(file), Release::newest())?;
     let mut shown = if face == "report" { reader.finish()? } else { reader.advance()? };
     // The explorer keeps one snapshot on screen while the next is made.
     while shown.progress.is_some() {
@@ -85,7 +85,7 @@ pub fn child(arguments: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn draw(Snapshot { history, .. }: &Snapshot) {
+fn draw(LoadedHistory { history, .. }: &LoadedHistory) {
     black_box(
         (0..SCREEN.1).map(|place| report::history::row(history, View::Written, place, SCREEN.0)).collect::<Vec<_>>(),
     );

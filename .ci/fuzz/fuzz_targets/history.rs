@@ -3,11 +3,11 @@
 
 use toolscope::internals::engine::history::{Strictness, View};
 use toolscope::internals::ui::report::history::{details, report};
-use toolscope::internals::io::rollout::Reader;
+use toolscope::internals::io::rollout::HistoryReader;
 use toolscope_fuzz::{assert_printable, release_for, scratch};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let read = |copy: &[u8]| Reader::from_bytes("history", copy.into(), release_for(bytes))?.finish();
+    let read = |copy: &[u8]| HistoryReader::from_bytes("history", copy.into(), release_for(bytes))?.finish();
     let Ok(snapshot) = read(bytes) else { return };
     snapshot.sent_items().for_each(|item| drop(item.unwrap()));
     snapshot.extra_tools().unwrap();

@@ -4,27 +4,27 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::analysis::what_if::switches::UNKNOWN_MODEL;
 use crate::engine::plan::Plan;
 use crate::engine::release::{Mode, Reach};
 
 /// How many tools have each reach.
-pub type Tally = BTreeMap<Reach, usize>;
+pub type ReachCounts = BTreeMap<Reach, usize>;
 
 pub struct Matrix {
     /// The servers, then any other source that is not Codex itself.
     pub sources: Vec<String>,
-    pub columns: Vec<Column>,
+    pub columns: Vec<ModelGroup>,
 }
 
 /// Models that treat every source alike.
-pub struct Column {
+pub struct ModelGroup {
     pub models: Vec<String>,
     pub mode: Mode,
     pub has_current_model: bool,
     /// One for each source. A server whose tools are unknown has an empty one.
-    pub cells: Vec<Tally>,
+    pub cells: Vec<ReachCounts>,
 }
 
 pub fn matrix(plan: &Plan) -> Matrix {
@@ -36,13 +36,13 @@ pub fn matrix(plan: &Plan) -> Matrix {
 
     let mut columns = IndexMap::<_, Vec<String>>::new();
     for name in names {
-        let other = Plan::new(Patch::set(&plan.config, &["model"], name).what_if().apply(&plan.setup));
-        let cells: Vec<Tally> = tallies(&other).into_values().collect();
+        let other = Plan::new(SettingsChange::set(&plan.config, &["model"], name).what_if().apply(&plan.setup));
+        let cells: Vec<ReachCounts> = tallies(&other).into_values().collect();
         columns.entry((other.config.mode.value, cells)).or_default().push(name.to_owned());
     }
     let column = |((mode, cells), models): (_, Vec<String>)| {
         let has_current_model = models.iter().any(|model| model == current);
-        Column { models, mode, has_current_model, cells }
+        ModelGroup { models, mode, has_current_model, cells }
     };
     Matrix {
         sources: tallies(plan).into_keys().map(str::to_owned).collect(),
@@ -50,8 +50,9 @@ pub fn matrix(plan: &Plan) -> Matrix {
     }
 }
 
-pub fn tallies(plan: &Plan) -> IndexMap<&str, Tally> {
-    let mut sources: IndexMap<&str, Tally> = plan.servers.iter().map(|server| (server.name(), Tally::new())).collect();
+pub fn tallies(plan: &Plan) -> IndexMap<&str, ReachCounts> {
+    let mut sources: IndexMap<&str, ReachCounts> =
+        plan.servers.iter().map(|server| (server.name(), ReachCounts::new())).collect();
     for tool in plan.tools.iter().filter(|tool| !tool.is_builtin()) {
         *sources.entry(tool.source()).or_default().entry(tool.reach()).or_default() += 1;
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::{Origin, full_access};
 use crate::engine::input::Hints;
 use crate::engine::plan::Plan;
@@ -15,7 +15,7 @@ pub struct Approval {
     /// A Guardian review decides in place of a person, so the call may still run under `codex exec`.
     pub is_reviewed: bool,
     /// Lets this one tool run unasked.
-    pub waiver: Patch,
+    pub waiver: SettingsChange,
 }
 
 pub fn approval(plan: &Plan, tool: &Tool) -> Option<Approval> {
@@ -41,7 +41,7 @@ pub fn approval(plan: &Plan, tool: &Tool) -> Option<Approval> {
     is_needed.then(|| Approval {
         mode,
         is_reviewed: is("approvals_reviewer", "auto_review") && !never_asks,
-        waiver: Patch::set(&plan.config, &own_mode, "approve"),
+        waiver: SettingsChange::set(&plan.config, &own_mode, "approve"),
     })
 }
 

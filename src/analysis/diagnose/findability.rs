@@ -14,11 +14,11 @@ pub struct Probe {
     pub way: Way,
     /// A query, or a filter's pattern.
     pub text: String,
-    pub outcome: Outcome,
+    pub outcome: ProbeResult,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum ProbeResult {
     Unmatched,
     Ranked(Standing),
     /// One of this many matches of a filter, and read by the model.
@@ -37,7 +37,7 @@ pub struct Attempt {
     pub explanation: Option<Explanation>,
 }
 
-impl Outcome {
+impl ProbeResult {
     /// Whether the model is sure to get the tool.
     pub fn finds(self) -> bool {
         match self {
@@ -74,7 +74,7 @@ pub fn attempt(plan: &Plan, at: usize, query: &str) -> Attempt {
 
 fn search(plan: &Plan, at: usize, query: &str) -> Option<Probe> {
     plan.tools[at].placement.searchable.then(|| {
-        let outcome = plan.corpus.standing(query, at).map_or(Outcome::Unmatched, Outcome::Ranked);
+        let outcome = plan.corpus.standing(query, at).map_or(ProbeResult::Unmatched, ProbeResult::Ranked);
         Probe { way: Way::Search, text: query.to_owned(), outcome }
     })
 }
@@ -85,9 +85,9 @@ fn filter(plan: &Plan, at: usize, pattern: &str) -> Option<Probe> {
     let compiled = Pattern::new(pattern).ok().filter(|_| is_sought && !pattern.is_empty())?;
     let Filtered { matches, .. } = plan.filter(&compiled);
     let outcome = match matches.iter().find(|found| found.tool == at) {
-        Some(found) if found.shown => Outcome::Shown(matches.len()),
-        Some(_) => Outcome::Cut(matches.len()),
-        None => Outcome::Unmatched,
+        Some(found) if found.shown => ProbeResult::Shown(matches.len()),
+        Some(_) => ProbeResult::Cut(matches.len()),
+        None => ProbeResult::Unmatched,
     };
     Some(Probe { way: Way::Filter, text: pattern.to_owned(), outcome })
 }

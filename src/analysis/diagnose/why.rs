@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::approval::{Approval, approval};
 use crate::engine::config::Origin;
-use crate::engine::input::{Entry, Listing};
-use crate::engine::plan::{Lookup, Plan, WhatIf};
-use crate::engine::registry::{self, Gate, Kind, Reason, ServerPlan, Step, Tool, Verdict};
+use crate::engine::input::{Listing, ToolEntry};
+use crate::engine::plan::{NameMatch, Plan, WhatIf};
+use crate::engine::registry::{self, Gate, GateResult, Reason, ServerPlan, Step, Tool, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::{grouped, nearest};
 
@@ -50,7 +50,7 @@ pub struct Why {
 #[derive(Clone, Debug)]
 pub struct Passage {
     pub gate: Gate,
-    pub verdict: Verdict,
+    pub verdict: GateResult,
     pub text: String,
     pub origin: Option<Origin>,
     /// The first that blocks, or else the one that sets the reach.
@@ -65,14 +65,14 @@ impl Subject {
         };
         let server = plan.server(name).or_else(|| plan.servers.iter().find(has_namespace));
         match plan.find(name) {
-            Lookup::Found(at) => Ok(Self::Tool(at)),
+            NameMatch::Found(at) => Ok(Self::Tool(at)),
             _ if let Some(server) = server => Ok(Self::Server(server.name().to_owned())),
-            Lookup::Ambiguous(all) => {
+            NameMatch::Ambiguous(all) => {
                 Err(Unnamed::Ambiguous(all.iter().map(|&at| plan.tools[at].id.clone()).collect()))
             }
-            Lookup::Unknown(_) => expected().ok_or_else(|| {
+            NameMatch::Unknown(_) => expected().ok_or_else(|| {
                 let servers = nearest(name, plan.servers.iter().map(|server| server.name()));
-                let tools = if let Lookup::Unknown(near) = plan.lookup(name) { near } else { Vec::new() };
+                let tools = if let NameMatch::Unknown(near) = plan.lookup(name) { near } else { Vec::new() };
                 Unnamed::Unknown(tools.into_iter().chain(servers.into_iter().take(2).map(Arc::from)).collect())
             }),
         }
@@ -108,7 +108,7 @@ fn expected_of(plan: &Plan, server: &ServerPlan, name: &str) -> Option<Subject> 
 
 /// The plan in which a silent server lists one plain tool of this name, and that tool's position.
 pub(crate) fn with_stand_in(plan: &Plan, server: &str, name: &str) -> Option<(Plan, usize)> {
-    let entry = Entry::from_value(&json!({"name": name, "inputSchema": {"type": "object"}}));
+    let entry = ToolEntry::from_value(&json!({"name": name, "inputSchema": {"type": "object"}}));
     let listing = Listing { pages: vec![vec![Arc::new(entry)]], ..Listing::default() };
     let what_if = WhatIf { lists: [(server.to_owned(), Arc::new(listing))].into(), ..WhatIf::default() };
     let assumed = Plan::new(what_if.apply(&plan.setup));
@@ -155,10 +155,10 @@ impl Why {
     fn new(plan: &Plan, id: Arc<str>, reach: Reach, own: Vec<Passage>) -> Self {
         let refusals = plan.refusals();
         let reach = if refusals.is_empty() { reach } else { Reach::Unreachable };
-        let refusals = refusals.into_iter().map(|text| Passage::new(Gate::Config, Verdict::Block, text));
+        let refusals = refusals.into_iter().map(|text| Passage::new(Gate::Config, GateResult::Block, text));
         let mut gates: Vec<_> = refusals.chain(own).collect();
-        let moves_it = |passage: &Passage| passage.gate >= Gate::Exposure && passage.verdict == Verdict::Note;
-        let deciding = (gates.iter().position(|passage| passage.verdict == Verdict::Block))
+        let moves_it = |passage: &Passage| passage.gate >= Gate::Exposure && passage.verdict == GateResult::Note;
+        let deciding = (gates.iter().position(|passage| passage.verdict == GateResult::Block))
             .or_else(|| gates.iter().rposition(moves_it))
             .or_else(|| gates.iter().rposition(|passage| passage.gate == Gate::Exposure))
             .or(gates.len().checked_sub(1));
@@ -170,7 +170,7 @@ impl Why {
 
     /// Each setting or rule that blocks it, and no other. If none does, the last thing that happens to it.
     pub fn cause(&self) -> String {
-        let blocking = self.gates.iter().filter(|passage| passage.verdict == Verdict::Block);
+        let blocking = self.gates.iter().filter(|passage| passage.verdict == GateResult::Block);
         let causes = blocking.map(|passage| match &passage.origin {
             Some(origin) => format!("{} ({})", passage.text, origin.assignment()),
             None => passage.text.clone(),
@@ -183,11 +183,11 @@ impl Why {
 /// The tool's own steps, and a line for each gate that it passed without a trace.
 fn tool_gates(tool: &Tool) -> Vec<Passage> {
     let mut gates: Vec<Passage> = tool.trail().map(Passage::from).collect();
-    if matches!(tool.kind, Kind::Hosted) {
+    if matches!(tool.kind, ToolKind::Hosted) {
         return gates;
     }
     let is_silent = |gate| tool.trail().all(|step| step.reason.gate() != gate);
-    let mut pass = |gate, text: String| gates.push(Passage::new(gate, Verdict::Pass, text));
+    let mut pass = |gate, text: String| gates.push(Passage::new(gate, GateResult::Pass, text));
     if tool.server().is_some() && is_silent(Gate::Filter) {
         pass(Gate::Filter, "no filter removes it".into());
     }
@@ -205,7 +205,7 @@ fn tool_gates(tool: &Tool) -> Vec<Passage> {
 }
 
 impl Passage {
-    fn new(gate: Gate, verdict: Verdict, text: String) -> Self {
+    fn new(gate: Gate, verdict: GateResult, text: String) -> Self {
         Self { gate, verdict, text, origin: None, decides: false }
     }
 }

@@ -3,29 +3,29 @@
 use serde_json::Value;
 
 use super::{Goal, listing};
-use crate::analysis::diagnose::schema::Correction;
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::diagnose::schema::SchemaFix;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::{BUILT_IN_PROVIDERS, Config, Origin, Place, ServerConfig, Skip};
 use crate::engine::input::{Capabilities, Launch, Transport};
 use crate::engine::plan::{Plan, WhatIf};
-use crate::engine::registry::{Gate, Kind, Reason, ServerPlan, Tool, strict_third_party, valid_server_name};
-use crate::engine::release::{Exposure, Mode, Model, Need, Release, WebMode};
+use crate::engine::registry::{Gate, Reason, ServerPlan, Tool, ToolKind, strict_third_party, valid_server_name};
+use crate::engine::release::{Exposure, Feature, Mode, Model, Need, Release, WebMode};
 use crate::engine::text::grouped;
 
 #[derive(Clone, Default)]
-pub struct Move {
+pub struct Candidate {
     /// What it changes. A fix has one move of each subject.
     pub subject: String,
     /// An order in lower case, without a full stop.
     pub text: String,
-    pub patch: Patch,
+    pub patch: SettingsChange,
     /// What it changes that no setting can.
     pub beyond: WhatIf,
-    pub correction: Option<Correction>,
+    pub correction: Option<SchemaFix>,
 }
 
-impl Move {
-    fn setting(subject: &str, text: impl Into<String>, patch: Patch) -> Self {
+impl Candidate {
+    fn setting(subject: &str, text: impl Into<String>, patch: SettingsChange) -> Self {
         Self { patch, ..Self::advice(subject, text) }
     }
 
@@ -44,7 +44,7 @@ impl Move {
 }
 
 /// What a server that Codex would start needs before its tools are known.
-pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Move> {
+pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Candidate> {
     let withheld = server.server.as_ref().map(|known| &known.withheld).filter(|names| !names.is_empty());
     if let (Some(names), Some(Launch { transport: Transport::Stdio(_), .. }), None) =
         (withheld, &server.config.launch, &server.config.plugin)
@@ -53,8 +53,8 @@ pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Move> {
         let written = config.settings.get::<Vec<serde_json::Value>, _>(&server.config.path(&["env_vars"]));
         let passed =
             written.into_iter().flat_map(|list| list.value).chain(names.iter().map(|name| name.as_str().into()));
-        let patch = Patch::on_server(config, &server.config, "env_vars", Vec::from_iter(passed));
-        return Some(Move::setting("start", format!("pass {} on to the server", names.join(" and ")), patch));
+        let patch = SettingsChange::on_server(config, &server.config, "env_vars", Vec::from_iter(passed));
+        return Some(Candidate::setting("start", format!("pass {} on to the server", names.join(" and ")), patch));
     }
     let text = server.steps.iter().filter(|step| step.blocks()).find_map(|step| match step.reason {
         Reason::Failed(_) => Some("mend the server or its entry in the config, so that it starts"),
@@ -62,17 +62,17 @@ pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Move> {
         Reason::NotStarted | Reason::Starting => Some("let the server start"),
         _ => None,
     });
-    text.map(|text| Move::advice("start", text))
+    text.map(|text| Candidate::advice("start", text))
 }
 
 /// Every gate before registration must open, so only the first counts. From there on, any one may be enough.
-pub fn toward(goal: Goal, plan: &Plan, tool: &Tool) -> Vec<Move> {
+pub fn toward(goal: Goal, plan: &Plan, tool: &Tool) -> Vec<Candidate> {
     let mover = Mover { plan, config: &plan.config, tool };
     if tool.is_registered() && !plan.refusals().is_empty() {
         return vec![mover.past_refusal()];
     }
     let mut blocks = tool.trail().filter(|step| step.blocks()).map(|step| &step.reason).peekable();
-    let mut moves: Vec<Move> = match (blocks.peek(), goal) {
+    let mut moves: Vec<Candidate> = match (blocks.peek(), goal) {
         (Some(first), _) if !tool.is_registered() => return mover.against(first),
         (_, Goal::Reachable) => Vec::new(),
         (_, Goal::Intact) => tool.trail().flat_map(|step| mover.to_spare(&step.reason)).collect(),
@@ -90,10 +90,10 @@ struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    fn against(&self, reason: &Reason) -> Vec<Move> {
+    fn against(&self, reason: &Reason) -> Vec<Candidate> {
         use Reason::*;
         let (config, tool, name) = (self.config, self.tool, self.tool.short_name());
-        let advice = |text: &str| vec![Move::advice("advice", text)];
+        let advice = |text: &str| vec![Candidate::advice("advice", text)];
         match reason {
             LayerSkipped(skip) => self.past_skip(skip),
             ServerDisabled(_) => self.on_server("enabled", true, "turn the server on"),
@@ -121,7 +121,7 @@ impl Mover<'_> {
             ReservedName | TakenByCodeMode | TakenBySearch => self.out_of_collision(),
             Guardian => {
                 let text = "use it outside the Guardian review, whose tools no setting changes";
-                vec![Move::beyond("guardian", text, WhatIf { guardian: Some(false), ..WhatIf::default() })]
+                vec![Candidate::beyond("guardian", text, WhatIf { guardian: Some(false), ..WhatIf::default() })]
             }
             Unmet(Need::AnyServer, _) => advice("configure an MCP server"),
             Unmet(Need::Agents(_), _) => {
@@ -129,30 +129,34 @@ impl Mover<'_> {
                 let flips = switches.iter().flat_map(|key| self.change(&config.settings.switch(key).origin));
                 flips.chain(self.other_models()).collect()
             }
-            NoCodeMode(_) | NoScripts(_) => match config.settings.feature("code_mode_host") {
+            NoCodeMode(_) | NoScripts(_) => match config.settings.feature(Feature::CodeModeHost) {
                 host if !host.value => self.change(&host.origin),
-                _ => self.feature("code_mode", true),
+                _ => self.feature(Feature::CodeMode, true),
             },
             NothingDeferred => self.defer_a_server(),
             Granted(_) | Forced(_) => self.expose(),
             Omitted(_) => self.omit(&[], "clear the server's omit_tools_from"),
             DirectOnly(list) | Excluded(list) => {
                 let (namespace, key) = (&*tool.name.namespace, list.path.last().map_or("", String::as_str));
-                let patch = Patch::set(config, &list.path, without(list, namespace));
-                vec![Move::setting(key, format!("remove {namespace} from {key}"), patch)]
+                let patch = SettingsChange::set(config, &list.path, without(list, namespace));
+                vec![Candidate::setting(key, format!("remove {namespace} from {key}"), patch)]
             }
-            SearchNotListed(mode) => [self.feature("code_mode_tool_search", true), self.change(mode)].concat(),
+            SearchNotListed(mode) => [self.feature(Feature::CodeModeToolSearch, true), self.change(mode)].concat(),
             NoSearch(origin) if tool.extra_kind().is_some() => [self.direct_only(), self.change(origin)].concat(),
             WebMode(_, origin) if origin.key() == "web_search" => {
                 let cached = self::WebMode::Cached.word();
-                vec![Move::setting("web_search", "turn web search on", Patch::set(config, &origin.path, cached))]
+                vec![Candidate::setting(
+                    "web_search",
+                    "turn web search on",
+                    SettingsChange::set(config, &origin.path, cached),
+                )]
             }
             _ => reason.origin().map_or(Vec::new(), |origin| self.change(origin)),
         }
     }
 
     /// What keeps a reachable tool whole, and in the first request.
-    fn to_spare(&self, reason: &Reason) -> Vec<Move> {
+    fn to_spare(&self, reason: &Reason) -> Vec<Candidate> {
         match reason {
             Reason::SlowStart { .. } => self.on_server("required", true, "make Codex wait for the server"),
             Reason::Compacted { .. } if !self.plan.setup.release.behaviour.reads_schema_budget => self.upgrade(),
@@ -165,7 +169,7 @@ impl Mover<'_> {
         }
     }
 
-    fn to_the_front(&self) -> Vec<Move> {
+    fn to_the_front(&self) -> Vec<Candidate> {
         if let Some(strict) = strict_third_party(self.config).filter(|_| self.tool.is_third_party()) {
             return self.change(&strict);
         }
@@ -180,139 +184,148 @@ impl Mover<'_> {
         moves.concat()
     }
 
-    fn past_refusal(&self) -> Move {
+    fn past_refusal(&self) -> Candidate {
         let mut failed = self.plan.servers.iter().filter(|server| server.failure().is_some());
         match failed.find(|server| server.config.required.value) {
             Some(server) => {
-                let (name, patch) = (server.name(), Patch::on_server(self.config, &server.config, "required", false));
-                Move::setting(&format!("required {name}"), format!("let Codex start without {name}"), patch)
+                let (name, patch) =
+                    (server.name(), SettingsChange::on_server(self.config, &server.config, "required", false));
+                Candidate::setting(&format!("required {name}"), format!("let Codex start without {name}"), patch)
             }
             None => {
                 let key = "error_on_tool_collisions";
-                let patch = Patch::set(self.config, &["features", "tool_registry", key], false);
-                Move::setting(key, format!("turn {key} off"), patch)
+                let patch = SettingsChange::set(self.config, &["features", "tool_registry", key], false);
+                Candidate::setting(key, format!("turn {key} off"), patch)
             }
         }
     }
 
-    fn past_skip(&self, skip: &Skip) -> Vec<Move> {
+    fn past_skip(&self, skip: &Skip) -> Vec<Candidate> {
         match skip {
             Skip::PluginOff(origin) => self.change(origin),
             Skip::Untrusted { folder, .. } => {
-                let patch = Patch::set(self.config, &["projects", &folder.to_string_lossy(), "trust_level"], "trusted");
-                vec![Move::setting("trust_level", format!("trust the project {}", folder.display()), patch)]
+                let patch = SettingsChange::set(
+                    self.config,
+                    &["projects", &folder.to_string_lossy(), "trust_level"],
+                    "trusted",
+                );
+                vec![Candidate::setting("trust_level", format!("trust the project {}", folder.display()), patch)]
             }
         }
     }
 
     /// Gives the setting or fact behind a reason another value.
-    fn change(&self, origin: &Origin) -> Vec<Move> {
+    fn change(&self, origin: &Origin) -> Vec<Candidate> {
         let (config, key) = (self.config, origin.key());
         let provider = config.provider.id.value.as_str();
         match (&origin.place, origin.value.as_bool()) {
             (Place::Model(_), _) => self.other_models(),
             (Place::Provider(_), _) if BUILT_IN_PROVIDERS.contains(&provider) => {
-                let patch = Patch::set(config, &["model_provider"], BUILT_IN_PROVIDERS[0]);
-                vec![Move::setting("model_provider", "use OpenAI as the provider", patch)]
+                let patch = SettingsChange::set(config, &["model_provider"], BUILT_IN_PROVIDERS[0]);
+                vec![Candidate::setting("model_provider", "use OpenAI as the provider", patch)]
             }
             (Place::Provider(_), _) => {
-                let patch = Patch::set(config, &["model_providers", provider, &key], true);
-                vec![Move::setting(&key, format!("set {key}, if the provider really has that"), patch)]
+                let patch = SettingsChange::set(config, &["model_providers", provider, &key], true);
+                vec![Candidate::setting(&key, format!("set {key}, if the provider really has that"), patch)]
             }
             (Place::Override, Some(is_on)) => {
                 let capabilities = Capabilities::only(key.trim_start_matches("capabilities."), !is_on);
                 let text = format!("set {key} = {} in the registry file or the what-if", !is_on);
-                vec![Move::beyond(&key, text, WhatIf { capabilities, ..WhatIf::default() })]
+                vec![Candidate::beyond(&key, text, WhatIf { capabilities, ..WhatIf::default() })]
             }
             (_, Some(is_on)) => {
                 let name = key.trim_end_matches(".enabled");
                 let text = format!("turn {name} {}", if is_on { "off" } else { "on" });
-                vec![Move::setting(name, text, Patch::set(config, &origin.path, !is_on))]
+                vec![Candidate::setting(name, text, SettingsChange::set(config, &origin.path, !is_on))]
             }
             (_, None) => Vec::new(),
         }
     }
 
     /// A flag that the release lacks is no move: the newer ones refuse it on the command line.
-    fn feature(&self, name: &str, wanted: bool) -> Vec<Move> {
-        let flag = self.config.settings.feature(name);
-        let is_open = self.plan.setup.features().default_of(name).is_some() && flag.value != wanted;
+    fn feature(&self, feature: Feature, wanted: bool) -> Vec<Candidate> {
+        let flag = self.config.settings.feature(feature);
+        let is_open = self.plan.setup.features().default_of(feature.name()).is_some() && flag.value != wanted;
         if is_open { self.change(&flag.origin) } else { Vec::new() }
     }
 
     /// The first of each group of models that are alike.
-    fn other_models(&self) -> Vec<Move> {
+    fn other_models(&self) -> Vec<Candidate> {
         let traits = |model: &Model| Model { slug: String::new(), priority: 0, ..model.clone() };
         let mut seen = vec![traits(&self.config.model.facts)];
         let mut moves = Vec::new();
         for model in self.config.model.catalog.offered() {
             if !seen.contains(&traits(model)) {
                 seen.push(traits(model));
-                let patch = Patch::set(self.config, &["model"], model.slug.as_str());
-                moves.push(Move::setting("model", format!("use the model {}", model.slug), patch));
+                let patch = SettingsChange::set(self.config, &["model"], model.slug.as_str());
+                moves.push(Candidate::setting("model", format!("use the model {}", model.slug), patch));
             }
         }
         moves
     }
 
-    fn upgrade(&self) -> Vec<Move> {
+    fn upgrade(&self) -> Vec<Candidate> {
         let newest = &Release::newest().version;
         let what_if = WhatIf { release: Some(newest.clone()), ..WhatIf::default() };
-        let upgrade = Move::beyond("upgrade", format!("upgrade Codex to {newest}"), what_if);
+        let upgrade = Candidate::beyond("upgrade", format!("upgrade Codex to {newest}"), what_if);
         (self.plan.setup.release.version != *newest).then_some(upgrade).into_iter().collect()
     }
 
-    fn on_server(&self, key: &str, value: impl Into<Value>, text: impl Into<String>) -> Vec<Move> {
-        let patch = self.tool.server().map(|server| Patch::on_server(self.config, &server.config, key, value));
-        let takes_it = |_: &Patch| self.tool.server().is_some_and(|server| server.config.takes(key));
-        patch.filter(takes_it).map(|patch| Move::setting(key, text, patch)).into_iter().collect()
+    fn on_server(&self, key: &str, value: impl Into<Value>, text: impl Into<String>) -> Vec<Candidate> {
+        let patch = self.tool.server().map(|server| SettingsChange::on_server(self.config, &server.config, key, value));
+        let takes_it = |_: &SettingsChange| self.tool.server().is_some_and(|server| server.config.takes(key));
+        patch.filter(takes_it).map(|patch| Candidate::setting(key, text, patch)).into_iter().collect()
     }
 
-    fn omit(&self, surfaces: &[&str], text: &str) -> Vec<Move> {
+    fn omit(&self, surfaces: &[&str], text: &str) -> Vec<Candidate> {
         self.on_server("omit_tools_from", surfaces, text)
     }
 
-    fn direct_only(&self) -> Vec<Move> {
+    fn direct_only(&self) -> Vec<Candidate> {
         let namespace = &*self.tool.name.namespace;
         let text = format!("list every tool of the namespace {namespace}");
-        vec![Move::setting("direct_only_tool_namespaces", text, Patch::direct_only(self.config, &[namespace]))]
+        vec![Candidate::setting(
+            "direct_only_tool_namespaces",
+            text,
+            SettingsChange::direct_only(self.config, &[namespace]),
+        )]
     }
 
     /// For a tool whose exposure is stated, and not derived from a config.
-    fn expose(&self) -> Vec<Move> {
+    fn expose(&self) -> Vec<Candidate> {
         let id = self.tool.id.to_string();
-        let is_stated = matches!(self.tool.kind, Kind::Extra(_)) || self.plan.setup.exposures.contains_key(&id);
+        let is_stated = matches!(self.tool.kind, ToolKind::Extra(_)) || self.plan.setup.exposures.contains_key(&id);
         let what_if = WhatIf { exposures: [(id, Exposure::Direct)].into(), ..WhatIf::default() };
-        is_stated.then(|| Move::beyond("exposure", "give it the exposure direct", what_if)).into_iter().collect()
+        is_stated.then(|| Candidate::beyond("exposure", "give it the exposure direct", what_if)).into_iter().collect()
     }
 
-    fn disable(&self, winner: &str) -> Vec<Move> {
+    fn disable(&self, winner: &str) -> Vec<Candidate> {
         let rival = self.plan.tool(winner).filter(|rival| rival.id != self.tool.id);
         let patch = rival.and_then(|rival| {
             let server = &rival.server()?.config;
             let mut names = server.disabled_tools.as_ref().map_or(Vec::new(), |list| list.value.clone());
             names.push(rival.short_name().to_owned());
-            Some(Patch::on_server(self.config, server, "disabled_tools", names))
+            Some(SettingsChange::on_server(self.config, server, "disabled_tools", names))
         });
-        patch.map(|patch| Move::setting("rival", format!("disable {winner}"), patch)).into_iter().collect()
+        patch.map(|patch| Candidate::setting("rival", format!("disable {winner}"), patch)).into_iter().collect()
     }
 
-    fn out_of_collision(&self) -> Vec<Move> {
-        let prefixes = self.feature("non_prefixed_mcp_tool_names", false);
+    fn out_of_collision(&self) -> Vec<Candidate> {
+        let prefixes = self.feature(Feature::NonPrefixedMcpToolNames, false);
         let listing = if self.tool.is_registered() { self.direct_only() } else { Vec::new() };
         let loser = if self.tool.is_builtin() { "the other tool" } else { "the tool or its namespace" };
-        [prefixes, listing, vec![Move::advice("advice", format!("rename {loser}"))]].concat()
+        [prefixes, listing, vec![Candidate::advice("advice", format!("rename {loser}"))]].concat()
     }
 
     /// `tool_search` appears once something is deferred.
-    fn defer_a_server(&self) -> Vec<Move> {
+    fn defer_a_server(&self) -> Vec<Candidate> {
         let omits = |server: &&ServerConfig| server.omit_tools_from.is_some() && server.takes("omit_tools_from");
         let defer = |server: &ServerConfig| {
-            let patch = Patch::on_server(self.config, server, "omit_tools_from", Value::Array(Vec::new()));
-            Move::setting("omit_tools_from", format!("let Codex defer the tools of {}", server.name), patch)
+            let patch = SettingsChange::on_server(self.config, server, "omit_tools_from", Value::Array(Vec::new()));
+            Candidate::setting("omit_tools_from", format!("let Codex defer the tools of {}", server.name), patch)
         };
         let servers = self.config.servers.values().filter(omits).take(4).map(defer);
-        servers.chain([Move::advice("advice", "give Codex a tool to defer, such as any MCP tool")]).collect()
+        servers.chain([Candidate::advice("advice", "give Codex a tool to defer, such as any MCP tool")]).collect()
     }
 }
 

@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::candidates::Move;
+use super::candidates::Candidate;
 use crate::analysis::diagnose::schema::correct;
-use crate::engine::input::{Entry, Listing};
+use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::plan::{Plan, WhatIf};
 use crate::engine::registry::{Reason, Tool, schema_rules};
 
-pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Move> {
+pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Candidate> {
     let (Some(listing), Some(own)) = (tool.server().and_then(|server| server.listing()), tool.entry()) else {
         let correction = tool.raw_schema().and_then(|schema| correct(&schema, schema_rules(tool, &plan.setup)));
         let text =
             correction.as_ref().map_or("correct its schema".into(), |edits| format!("in its definition, {edits}"));
-        return vec![Move { correction, ..Move::advice("advice", text) }];
+        return vec![Candidate { correction, ..Candidate::advice("advice", text) }];
     };
     let mended = |subject, text: String, listing: Listing| {
         let lists = [(tool.source().to_owned(), Arc::new(listing))].into();
-        Move::beyond(subject, format!("in the server, {text}"), WhatIf { lists, ..WhatIf::default() })
+        Candidate::beyond(subject, format!("in the server, {text}"), WhatIf { lists, ..WhatIf::default() })
     };
     let with_own = |key: &str, value: &Value| {
         rewritten(listing, |entry| {
@@ -45,9 +45,9 @@ pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Move> {
             match correct(&own.field("inputSchema"), schema_rules(tool, &plan.setup)) {
                 Some(correction) => {
                     let list = with_own("inputSchema", &correction.after);
-                    Move { correction: Some(correction.clone()), ..mended("schema", correction.to_string(), list) }
+                    Candidate { correction: Some(correction.clone()), ..mended("schema", correction.to_string(), list) }
                 }
-                None => Move::advice("advice", format!("in the server, correct the schema: {rejection}")),
+                None => Candidate::advice("advice", format!("in the server, correct the schema: {rejection}")),
             }
         }
         Reason::AddedAfterStart => one_page("list the tool from the start"),
@@ -55,19 +55,19 @@ pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Move> {
     }]
 }
 
-fn rewritten(listing: &Listing, rewrite: impl Fn(&Arc<Entry>) -> Option<Arc<Entry>>) -> Listing {
-    let page = |entries: &Vec<Arc<Entry>>| entries.iter().filter_map(&rewrite).collect();
+fn rewritten(listing: &Listing, rewrite: impl Fn(&Arc<ToolEntry>) -> Option<Arc<ToolEntry>>) -> Listing {
+    let page = |entries: &Vec<Arc<ToolEntry>>| entries.iter().filter_map(&rewrite).collect();
     Listing { pages: listing.pages.iter().map(page).collect(), added: page(&listing.added), ..listing.clone() }
 }
 
-fn with(entry: &Entry, key: &str, value: Value) -> Arc<Entry> {
+fn with(entry: &ToolEntry, key: &str, value: Value) -> Arc<ToolEntry> {
     let mut tool = entry.parse();
     tool[key] = value;
-    Arc::new(Entry::from_value(&tool))
+    Arc::new(ToolEntry::from_value(&tool))
 }
 
 /// The entry without its faulty fields, or `None` if it is no tool at all.
-fn well_formed(entry: &Arc<Entry>) -> Option<Arc<Entry>> {
+fn well_formed(entry: &Arc<ToolEntry>) -> Option<Arc<ToolEntry>> {
     let Some(fault) = &entry.malformed else { return Some(entry.clone()) };
     match fault.path.split(['.', '[']).nth(1)? {
         "name" => None,

@@ -11,19 +11,19 @@ use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::analysis::diagnose::schema::Correction;
+use crate::analysis::diagnose::schema::SchemaFix;
 use crate::analysis::diagnose::why::{Subject, best_tool, real_reach, with_stand_in};
 use crate::analysis::what_if::effects::{Changed, added_tokens, changed_tools};
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::input::LayerKind;
 use crate::engine::plan::{Plan, WhatIf};
 use crate::engine::registry::{Reason, Tool};
 use crate::engine::release::Reach;
-use candidates::Move;
+use candidates::Candidate;
 
 /// The search for one goal gives up after this many plans.
-const MOST_PLANS: usize = 48;
-const MOST_FIXES_PER_GOAL: usize = 3;
+const MAX_PLANS: usize = 48;
+const MAX_FIXES_PER_GOAL: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
@@ -52,7 +52,7 @@ pub struct Fix {
     /// What each of its changes is about, such as `disabled_tools`.
     pub subjects: Vec<String>,
     /// Its settings. They are the whole fix only if `is_settings`.
-    pub patch: Patch,
+    pub patch: SettingsChange,
     pub is_settings: bool,
     /// Those of its keys that a flag sets now. That flag would outrank a file, and `-m` even `-c`.
     pub flagged: Vec<String>,
@@ -64,7 +64,7 @@ pub struct Fix {
     pub others: Vec<Changed>,
     /// What every request takes more. Known only for a planned fix.
     pub tokens: Option<isize>,
-    pub correction: Option<Correction>,
+    pub correction: Option<SchemaFix>,
 }
 
 impl Fix {
@@ -73,10 +73,10 @@ impl Fix {
         if self.is_settings { self.patch.words() } else { Vec::new() }
     }
 
-    fn of_moves(goal: Goal, moves: &[Move]) -> Self {
+    fn of_moves(goal: Goal, moves: &[Candidate]) -> Self {
         let mut text = moves.iter().map(|step| step.text.as_str()).collect::<Vec<_>>().join(", and ");
         text.get_mut(..1).map(str::make_ascii_uppercase);
-        let patch = moves.iter().fold(Patch::default(), |patch, step| patch.and(&step.patch));
+        let patch = moves.iter().fold(SettingsChange::default(), |patch, step| patch.and(&step.patch));
         Self {
             goal,
             text: text + ".",
@@ -101,7 +101,7 @@ pub fn fixes(plan: &Plan, subject: &Subject) -> Vec<Fix> {
 
 pub(crate) fn fixes_toward(plan: &Plan, subject: &Subject, goals: &[Goal]) -> Vec<Fix> {
     if let Some(problem) = plan.config.refusals.first() {
-        let mend = Move::advice("config", format!("mend the config, which Codex refuses: {problem}"));
+        let mend = Candidate::advice("config", format!("mend the config, which Codex refuses: {problem}"));
         return vec![Fix::of_moves(Goal::Reachable, &[mend])];
     }
     match (subject, subject.server(plan)) {
@@ -132,7 +132,7 @@ struct Search<'a> {
     /// How many tools of the same id come before it. The loser of a collision has the winner's.
     namesakes: usize,
     /// What has to happen before anything else, and is taken to have happened in `plan`.
-    first: Option<Move>,
+    first: Option<Candidate>,
     is_assumed: bool,
     /// What the request of `plan` takes.
     tokens: OnceCell<usize>,
@@ -162,7 +162,7 @@ impl<'a> Search<'a> {
                 Goal::Listed => fixes.iter().any(|fix| fix.reach == Reach::Declared && fix.goal != Goal::Intact),
             };
             if is_wanted {
-                let most = if goal == Goal::Reachable { MOST_FIXES_PER_GOAL } else { 1 };
+                let most = if goal == Goal::Reachable { MAX_FIXES_PER_GOAL } else { 1 };
                 let mut found = self.toward(goal, most);
                 found.retain(|new| fixes.iter().all(|old| old.what_if != new.what_if));
                 fixes.extend(found);
@@ -171,7 +171,10 @@ impl<'a> Search<'a> {
         if is_lost && fixes.is_empty() {
             let reason =
                 tool.trail().find(|step| step.blocks()).map_or(String::new(), |step| format!(": {}", step.reason));
-            fixes.push(Fix::of_moves(Goal::Reachable, &[Move::advice("none", format!("no setting helps{reason}"))]));
+            fixes.push(Fix::of_moves(
+                Goal::Reachable,
+                &[Candidate::advice("none", format!("no setting helps{reason}"))],
+            ));
         }
         fixes
     }
@@ -181,7 +184,7 @@ impl<'a> Search<'a> {
         let mut queue = VecDeque::from([Vec::from_iter(self.first.clone())]);
         let (mut found, mut advice) = (Vec::<Fix>::new(), Vec::new());
         let mut plans = 0;
-        while let Some(chain) = queue.pop_front().filter(|_| plans < MOST_PLANS && found.len() < most) {
+        while let Some(chain) = queue.pop_front().filter(|_| plans < MAX_PLANS && found.len() < most) {
             let fix = Fix::of_moves(goal, &chain);
             if found.iter().any(|shorter| shorter.subjects.iter().all(|subject| fix.subjects.contains(subject))) {
                 continue;
@@ -199,7 +202,7 @@ impl<'a> Search<'a> {
                     continue;
                 }
                 let next = if next.patch.is_overruled(&after.config) {
-                    Move::advice("advice", format!("ask the administrator to {}", next.text))
+                    Candidate::advice("advice", format!("ask the administrator to {}", next.text))
                 } else {
                     next
                 };

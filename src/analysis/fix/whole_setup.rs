@@ -5,22 +5,22 @@ use std::cmp::Reverse;
 use indexmap::IndexMap;
 
 use crate::analysis::what_if::effects::{added_tokens, changed_tools};
-use crate::analysis::what_if::settings_change::{Patch, Twin};
+use crate::analysis::what_if::settings_change::{SettingsChange, Twin};
 use crate::engine::plan::{Plan, Way, WhatIf};
 use crate::engine::registry::{ServerPlan, Tool};
-use crate::engine::release::{Mode, Reach};
+use crate::engine::release::{Feature, Mode, Reach};
 use crate::engine::text::{counted, some_of};
 
 /// Each server takes two plans, so only this many get rows of their own: those with the most tools.
-pub const MOST_SERVERS: usize = 24;
+pub const MAX_SERVERS: usize = 24;
 const EXAMPLE_PINS: usize = 5;
 
 #[derive(Clone)]
-pub struct Remedy {
+pub struct SetupFix {
     pub title: String,
     /// What else to know before choosing it.
     pub catch: Option<String>,
-    pub patch: Patch,
+    pub patch: SettingsChange,
     pub what_if: WhatIf,
     /// How many tools come nearer, and the reach that they get.
     pub tools: usize,
@@ -30,7 +30,7 @@ pub struct Remedy {
 }
 
 /// Every remedy that helps. `pins` are the tools to pin; without any, a few serve as an example.
-pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<Remedy> {
+pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<SetupFix> {
     let trials = Trials::new(plan);
     let mut servers = trials.waiting_servers();
     let mut remedies: Vec<_> = [trials.nested_search(), trials.searching_model()].into_iter().flatten().collect();
@@ -38,7 +38,7 @@ pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<Remedy> {
         remedies.extend(trials.show(&servers));
     }
     servers.sort_by_key(|(_, tools)| Reverse(tools.len()));
-    servers.truncate(MOST_SERVERS);
+    servers.truncate(MAX_SERVERS);
 
     let example = servers.iter().find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_pinned(tools[0]));
     let mut pinned: Vec<&Tool> = pins.iter().map(|&at| &plan.tools[at]).collect();
@@ -56,7 +56,7 @@ pub fn can_be_pinned(tool: &Tool) -> bool {
 }
 
 /// Pins one tool that the model has to look for, if showing its whole server would bring many others along.
-pub fn pin_one(plan: &Plan, at: usize) -> Option<Remedy> {
+pub fn pin_one(plan: &Plan, at: usize) -> Option<SetupFix> {
     let tool = &plan.tools[at];
     let is_waiting = |tool: &Tool| matches!(tool.reach(), Reach::Searchable | Reach::Scriptable);
     let beside = plan.tools.iter().filter(|other| other.source() == tool.source() && is_waiting(other)).count();
@@ -89,71 +89,73 @@ impl<'a> Trials<'a> {
     }
 
     /// Declares the servers in `exec` where that is possible, and lists them.
-    pub fn show(&self, servers: &[Waiting]) -> Vec<Remedy> {
+    pub fn show(&self, servers: &[Waiting]) -> Vec<SetupFix> {
         let config = &self.plan.config;
         let what = if let [(only, _)] = servers { only.name() } else { "every server" };
         let (own, of_plugins): (Vec<_>, Vec<_>) =
             servers.iter().partition(|(server, _)| server.config.plugin.is_none());
         let omit = |surfaces: &[&str]| {
-            let patches =
-                own.iter().map(|(server, _)| Patch::on_server(config, &server.config, "omit_tools_from", surfaces));
-            patches.fold(Patch::default(), |all, one| all.and(&one))
+            let patches = own
+                .iter()
+                .map(|(server, _)| SettingsChange::on_server(config, &server.config, "omit_tools_from", surfaces));
+            patches.fold(SettingsChange::default(), |all, one| all.and(&one))
         };
         let only_scripts = config.mode.value == Mode::CodeModeOnly;
         let mut listed = omit(if only_scripts { &["deferred", "code_mode"] } else { &["deferred"] });
         if !of_plugins.is_empty() {
             // A config cannot set `omit_tools_from` for a plugin's server.
             let namespaces: Vec<&str> = of_plugins.iter().map(|(_, tools)| &*tools[0].name.namespace).collect();
-            listed = listed.and(&Patch::direct_only(config, &namespaces));
+            listed = listed.and(&SettingsChange::direct_only(config, &namespaces));
         }
         let declared = only_scripts.then(|| self.of_patch(format!("Declare {what}"), omit(&["deferred"])));
         declared.flatten().into_iter().chain(self.of_patch(format!("List {what}"), listed)).collect()
     }
 
-    pub fn nested_search(&self) -> Option<Remedy> {
-        let (plan, flag) = (self.plan, "code_mode_tool_search");
-        let is_open = !plan.has(Way::Search) && plan.setup.features().default_of(flag).is_some();
-        is_open.then(|| self.of_patch("Search inside scripts".into(), Patch::feature(&plan.config, flag, true)))?
+    pub fn nested_search(&self) -> Option<SetupFix> {
+        let (plan, flag) = (self.plan, Feature::CodeModeToolSearch);
+        let is_open = !plan.has(Way::Search) && plan.setup.features().default_of(flag.name()).is_some();
+        is_open
+            .then(|| self.of_patch("Search inside scripts".into(), SettingsChange::feature(&plan.config, flag, true)))?
     }
 
-    fn searching_model(&self) -> Option<Remedy> {
+    fn searching_model(&self) -> Option<SetupFix> {
         let plan = self.plan;
         let switched = (!plan.has(Way::Search)).then(|| plan.switch_to(Way::Search, &WhatIf::default()))?;
         let model = switched.settings.get("model").filter(|_| !switched.bundled_catalog)?;
-        let mut patch = Patch::set(&plan.config, &["model"], model.as_str());
-        if plan.config.settings.feature("code_mode_only").value {
-            patch = patch.and(&Patch::feature(&plan.config, "code_mode_only", false));
+        let mut patch = SettingsChange::set(&plan.config, &["model"], model.as_str());
+        if plan.config.settings.feature(Feature::CodeModeOnly).value {
+            patch = patch.and(&SettingsChange::feature(&plan.config, Feature::CodeModeOnly, false));
         }
         self.of_patch(format!("Use {model}, with tool_search"), patch)
     }
 
     /// The tools are of one server.
-    fn pin(&self, tools: &[&Tool]) -> Option<Remedy> {
+    fn pin(&self, tools: &[&Tool]) -> Option<SetupFix> {
         let (plan, server) = (self.plan, tools[0].server().filter(|_| can_be_pinned(tools[0]))?);
         let mut names =
             (1..).map(|n| format!("{}_hot{}", server.name(), if n > 1 { n.to_string() } else { "".into() }));
         let twin = Twin { name: names.find(|name| plan.server(name).is_none())?, of: server.name().to_owned() };
         let pinned: Vec<&str> = tools.iter().map(|tool| tool.short_name()).collect();
-        let set = |key, value: &[&str]| Patch::set(&plan.config, &["mcp_servers", &twin.name, key], value);
+        let set = |key, value: &[&str]| SettingsChange::set(&plan.config, &["mcp_servers", &twin.name, key], value);
         let mut patch = set("enabled_tools", &pinned).and(&set("omit_tools_from", &["deferred"]));
         if let Some(budget) = &server.config.schema_budget {
             let path = ["mcp_servers", &twin.name, "tool_input_schema_max_bytes"];
-            patch = patch.and(&Patch::set(&plan.config, &path, budget.value.get()));
+            patch = patch.and(&SettingsChange::set(&plan.config, &path, budget.value.get()));
         }
         let what_if = WhatIf { lists: [(twin.name.clone(), server.listing()?.clone())].into(), ..patch.what_if() };
         patch.twin = Some(twin);
         let remedy =
             self.try_out(format!("Pin {} of {}", counted(pinned.len(), "tool"), server.name()), patch, what_if)?;
-        Some(Remedy { catch: Some(format!("Pins {}, and starts the server twice.", some_of(&pinned, 5))), ..remedy })
+        Some(SetupFix { catch: Some(format!("Pins {}, and starts the server twice.", some_of(&pinned, 5))), ..remedy })
     }
 
-    fn of_patch(&self, title: String, patch: Patch) -> Option<Remedy> {
+    fn of_patch(&self, title: String, patch: SettingsChange) -> Option<SetupFix> {
         let what_if = patch.what_if();
         self.try_out(title, patch, what_if)
     }
 
     /// `None` if it brings no tool nearer.
-    fn try_out(&self, title: String, patch: Patch, what_if: WhatIf) -> Option<Remedy> {
+    fn try_out(&self, title: String, patch: SettingsChange, what_if: WhatIf) -> Option<SetupFix> {
         let after = Plan::new(what_if.apply(&self.plan.setup));
         let mut changed = changed_tools(self.plan, &after);
         changed.retain(|tool| tool.moves() && !tool.is_builtin);
@@ -161,7 +163,7 @@ impl<'a> Trials<'a> {
         changed.retain(|tool| tool.after.reach < tool.before.reach);
         let reach = changed.iter().map(|tool| tool.after.reach).max()?;
         let is_usable = after.config.refusals.len() <= self.plan.config.refusals.len();
-        (is_usable && !patch.is_overruled(&self.plan.config)).then(|| Remedy {
+        (is_usable && !patch.is_overruled(&self.plan.config)).then(|| SetupFix {
             title,
             catch: (lost > 0).then(|| format!("Puts {} out of reach.", counted(lost, "tool"))),
             patch,

@@ -42,13 +42,13 @@ pub struct Miss {
     /// A position in the set.
     pub query: usize,
     pub tool: Arc<str>,
-    pub cause: Cause,
+    pub cause: MissCause,
     /// The first tools that the model gets and that were not expected.
     pub instead: Vec<Arc<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum MissCause {
     /// Below the limit, or tied across it.
     Outranked(Standing),
     NoSharedWord,
@@ -116,15 +116,15 @@ pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) ->
 
 struct Outcome {
     scores: Scores,
-    missed: Vec<(Arc<str>, Cause)>,
+    missed: Vec<(Arc<str>, MissCause)>,
     instead: Vec<Arc<str>>,
 }
 
 fn search(plan: &Plan, index: &Index, query: &Query) -> Outcome {
     let standings = standings(plan, index, &query.text, &query.expect);
     let cause = |id: &str, standing: Option<Standing>| match standing {
-        Some(standing) => (standing.chance(DEFAULT_SEARCH_LIMIT) < 1.0).then_some(Cause::Outranked(standing)),
-        None if plan.tool(id).is_some_and(|tool| tool.placement.indexed) => Some(Cause::NoSharedWord),
+        Some(standing) => (standing.chance(DEFAULT_SEARCH_LIMIT) < 1.0).then_some(MissCause::Outranked(standing)),
+        None if plan.tool(id).is_some_and(|tool| tool.placement.indexed) => Some(MissCause::NoSharedWord),
         None => Some(elsewhere(plan, id)),
     };
     let missed =
@@ -148,8 +148,8 @@ pub(crate) fn standings(plan: &Plan, index: &Index, query: &str, ids: &[Arc<str>
 fn filter(plan: &Plan, query: &Query, pattern: &Pattern) -> Outcome {
     let filtered = plan.filter(pattern);
     let cause = |id: &str| match filtered.matches.iter().find(|found| Some(found.tool) == plan.position(id)) {
-        Some(found) => (!found.shown).then_some(Cause::Cut),
-        None if plan.tool(id).is_some_and(|tool| tool.placement.nested) => Some(Cause::NotMatched),
+        Some(found) => (!found.shown).then_some(MissCause::Cut),
+        None if plan.tool(id).is_some_and(|tool| tool.placement.nested) => Some(MissCause::NotMatched),
         None => Some(elsewhere(plan, id)),
     };
     let missed: Vec<_> = query.expect.iter().filter_map(|id| Some((id.clone(), cause(id)?))).collect();
@@ -158,8 +158,8 @@ fn filter(plan: &Plan, query: &Query, pattern: &Pattern) -> Outcome {
     Outcome { scores, missed, instead: unexpected(plan, query, filtered.shown().map(|found| found.tool)) }
 }
 
-fn elsewhere(plan: &Plan, id: &str) -> Cause {
-    Cause::Elsewhere(plan.tool(id).map_or(Reach::Unreachable, |tool| tool.reach()))
+fn elsewhere(plan: &Plan, id: &str) -> MissCause {
+    MissCause::Elsewhere(plan.tool(id).map_or(Reach::Unreachable, |tool| tool.reach()))
 }
 
 fn unexpected(plan: &Plan, query: &Query, tools: impl Iterator<Item = usize>) -> Vec<Arc<str>> {

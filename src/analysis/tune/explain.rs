@@ -23,12 +23,12 @@ pub struct Explanation {
     pub length: u32,
     pub mean_length: f32,
     /// The words of the query, in order.
-    pub words: Vec<(WordScore, Effect)>,
+    pub words: Vec<(WordScore, WordEffect)>,
 }
 
 /// What a word of the query does for a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum WordEffect {
     Counts,
     /// It counts only because this unrelated word has the same hash.
     Collides(String),
@@ -46,14 +46,14 @@ pub enum Effect {
     Absent,
 }
 
-impl Effect {
+impl WordEffect {
     pub fn counts(&self) -> bool {
         matches!(self, Self::Counts | Self::Collides(_))
     }
 }
 
 /// Follows the word, as in "`the` is a stop word".
-impl fmt::Display for Effect {
+impl fmt::Display for WordEffect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Counts => f.write_str("counts"),
@@ -99,7 +99,7 @@ struct Evidence {
     /// The words of the search text, one for each stem.
     indexed: FxHashMap<Term, Vec<Word>>,
     /// The terms that it has out of the index's sight, each with the most telling reason.
-    hidden: FxHashMap<Term, Effect>,
+    hidden: FxHashMap<Term, WordEffect>,
 }
 
 impl Evidence {
@@ -120,18 +120,19 @@ impl Evidence {
             }
         }
         if Field::for_words(tool) == Field::SearchText {
-            evidence.hide(&tool.description(), || Effect::NotIndexed("the description of a tool with a search_text"));
+            evidence
+                .hide(&tool.description(), || WordEffect::NotIndexed("the description of a tool with a search_text"));
         }
         evidence.read_schema(&tool.raw_schema().unwrap_or_default(), "inputSchema");
         if let Some(title) =
             tool.entry().and_then(|entry| entry.field("annotations")["title"].as_str().map(str::to_owned))
         {
-            evidence.hide(&title, || Effect::NotIndexed("annotations.title"));
+            evidence.hide(&title, || WordEffect::NotIndexed("annotations.title"));
         }
         evidence
     }
 
-    fn hide(&mut self, text: &str, effect: impl Fn() -> Effect) {
+    fn hide(&mut self, text: &str, effect: impl Fn() -> WordEffect) {
         for term in index::terms(text) {
             self.hidden.entry(term).or_insert_with(&effect);
         }
@@ -144,7 +145,7 @@ impl Evidence {
             let quote = || head(&written.replace(char::is_control, ""), LONGEST_QUOTE).to_owned();
             let is_joined = written.contains(char::is_control);
             self.hide(&parts, || {
-                if is_joined { Effect::JoinedAcrossLines(quote()) } else { Effect::LockedInName(quote()) }
+                if is_joined { WordEffect::JoinedAcrossLines(quote()) } else { WordEffect::LockedInName(quote()) }
             });
         }
     }
@@ -154,14 +155,15 @@ impl Evidence {
         for (key, value) in node.as_object().into_iter().flatten() {
             match (key.as_str(), value) {
                 ("description" | "title", Value::String(text)) => {
-                    self.hide(text, || Effect::OnlyInParameter(head(name, LONGEST_QUOTE).to_owned()));
+                    self.hide(text, || WordEffect::OnlyInParameter(head(name, LONGEST_QUOTE).to_owned()));
                 }
-                ("enum", Value::Array(values)) => (values.iter().filter_map(Value::as_str))
-                    .for_each(|value| self.hide(&split_name(value), || Effect::NotIndexed("an enum of its schema"))),
+                ("enum", Value::Array(values)) => (values.iter().filter_map(Value::as_str)).for_each(|value| {
+                    self.hide(&split_name(value), || WordEffect::NotIndexed("an enum of its schema"))
+                }),
                 ("properties" | "$defs" | "definitions", Value::Object(members)) => {
                     for (name, member) in members {
                         self.read_schema(member, name);
-                        self.hide(&split_name(name), || Effect::NotIndexed("a nested name of its schema"));
+                        self.hide(&split_name(name), || WordEffect::NotIndexed("a nested name of its schema"));
                     }
                 }
                 (_, Value::Array(members)) => members.iter().for_each(|member| self.read_schema(member, name)),
@@ -170,17 +172,17 @@ impl Evidence {
         }
     }
 
-    fn effect(&self, word: &Word, written: &str, counts: bool) -> Effect {
-        let Some(term) = word.term() else { return Effect::StopWord };
+    fn effect(&self, word: &Word, written: &str, counts: bool) -> WordEffect {
+        let Some(term) = word.term() else { return WordEffect::StopWord };
         if counts {
             let same_term = self.indexed.get(&term).filter(|all| all.iter().all(|other| other.stem != word.stem));
-            return same_term.map_or(Effect::Counts, |others| Effect::Collides(others[0].text.clone()));
+            return same_term.map_or(WordEffect::Counts, |others| WordEffect::Collides(others[0].text.clone()));
         }
         let has_a_part = || index::terms(&split_name(written)).iter().any(|part| self.indexed.contains_key(part));
         match self.hidden.get(&term) {
             Some(effect) => effect.clone(),
-            None if has_a_part() => Effect::WrittenAsName,
-            None => Effect::Absent,
+            None if has_a_part() => WordEffect::WrittenAsName,
+            None => WordEffect::Absent,
         }
     }
 }

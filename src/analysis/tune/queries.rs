@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::engine::input::Problem;
-use crate::engine::plan::{Lookup, Plan};
+use crate::engine::plan::{NameMatch, Plan};
 use crate::engine::text::some_of;
 
 /// Looking for a near name is slow, and by then the cause is plain.
-const MOST_UNKNOWN_NAMES: usize = 20;
+const MAX_UNKNOWN_NAMES: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Query {
@@ -44,7 +44,7 @@ impl QuerySet {
         for query in &mut self.queries {
             for name in std::mem::take(&mut query.expect) {
                 let id = known.entry(name).or_insert_with_key(|name| {
-                    let found = id_of(plan, name, problems.len() < MOST_UNKNOWN_NAMES);
+                    let found = id_of(plan, name, problems.len() < MAX_UNKNOWN_NAMES);
                     found.map_err(|why| problems.push(Problem::new(&self.source, why).on_line(query.line))).ok()
                 });
                 if let Some(id) = id.clone().filter(|id| !query.expect.contains(id)) {
@@ -60,12 +60,12 @@ impl QuerySet {
 fn id_of(plan: &Plan, name: &str, with_advice: bool) -> Result<Arc<str>, String> {
     let lookup = if with_advice { plan.lookup(name) } else { plan.find(name) };
     match lookup {
-        Lookup::Found(at) => Ok(plan.tools[at].id.clone()),
-        Lookup::Ambiguous(all) => {
+        NameMatch::Found(at) => Ok(plan.tools[at].id.clone()),
+        NameMatch::Ambiguous(all) => {
             let ids: Vec<_> = all.iter().map(|&at| &*plan.tools[at].id).collect();
             Err(format!("the expected tool `{name}` may be {}: give its id", some_of(&ids, 4)))
         }
-        Lookup::Unknown(near) => Err(match near.first() {
+        NameMatch::Unknown(near) => Err(match near.first() {
             Some(id) => format!("the expected tool `{name}` does not exist: did you mean `{id}`?"),
             None => {
                 format!("the expected tool `{name}` does not exist: `toolscope plan` lists the ids in these sources")

@@ -8,7 +8,7 @@ use crate::engine::release::{Exposure, Reach};
 
 /// Where a tool stands in one plan. A tool that the plan does not have is unreachable, without an exposure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct ToolPlace {
     pub reach: Reach,
     pub exposure: Option<Exposure>,
 }
@@ -18,8 +18,8 @@ pub struct Changed {
     pub id: Arc<str>,
     pub is_builtin: bool,
     /// The two are equal if only its wire name or its schema differs.
-    pub before: Place,
-    pub after: Place,
+    pub before: ToolPlace,
+    pub after: ToolPlace,
 }
 
 impl Changed {
@@ -51,8 +51,8 @@ pub fn added_tokens(before: usize, after: &Plan) -> isize {
     after.request_tokens().wrapping_sub(before).cast_signed()
 }
 
-fn place(tool: Option<&Tool>) -> Place {
-    Place { reach: tool.map_or(Reach::Unreachable, Tool::reach), exposure: tool.and_then(Tool::exposure) }
+fn place(tool: Option<&Tool>) -> ToolPlace {
+    ToolPlace { reach: tool.map_or(Reach::Unreachable, Tool::reach), exposure: tool.and_then(Tool::exposure) }
 }
 
 fn looks_alike(old: &Tool, new: &Tool) -> bool {

@@ -6,13 +6,14 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::engine::config::{Config, ServerConfig, may_set};
-use crate::engine::input::{LayerKind, Table};
+use crate::engine::input::{LayerKind, SettingsTable};
 use crate::engine::plan::WhatIf;
+use crate::engine::release::Feature;
 use crate::engine::text::is_invisible;
 
 /// Never holds a secret.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Patch {
+pub struct SettingsChange {
     values: serde_json::Map<String, Value>,
     pub twin: Option<Twin>,
     /// Codex would not read one of its keys from `-c`.
@@ -26,11 +27,11 @@ pub struct Twin {
     pub of: String,
 }
 
-impl Patch {
+impl SettingsChange {
     /// Sets one value. A feature is a boolean or a table, and either form would wipe out the other in a lower layer.
     pub fn set<S: AsRef<str>>(config: &Config, path: &[S], value: impl Into<Value>) -> Self {
         let mut path: Vec<&str> = path.iter().map(AsRef::as_ref).collect();
-        let mut table = Table::default();
+        let mut table = SettingsTable::default();
         if let ["features", name, ref option @ ..] = path[..] {
             match config.settings.table().get(&["features", name]) {
                 Some(Value::Object(_)) if option.is_empty() => path.push("enabled"),
@@ -45,8 +46,8 @@ impl Patch {
         Self { values: table.values, twin: None, needs_file }
     }
 
-    pub fn feature(config: &Config, name: &str, on: bool) -> Self {
-        Self::set(config, &["features", name], on)
+    pub fn feature(config: &Config, feature: Feature, on: bool) -> Self {
+        Self::set(config, &["features", feature.name()], on)
     }
 
     pub fn on_server(config: &Config, server: &ServerConfig, key: &str, value: impl Into<Value>) -> Self {
@@ -62,7 +63,7 @@ impl Patch {
 
     /// This patch with `later` on top.
     pub fn and(self, later: &Self) -> Self {
-        let mut table = Table::from(self.values);
+        let mut table = SettingsTable::from(self.values);
         later.settings().into_iter().for_each(|(path, value)| table.set(&path, value.clone()));
         Self {
             values: table.values,
@@ -197,20 +198,27 @@ mod tests {
 
     #[test]
     fn an_option_keeps_its_feature_on_and_a_switch_keeps_the_options() {
-        let listed = Patch::direct_only(&config(&["features.code_mode=true"]), &["mcp__a"]);
+        let listed = SettingsChange::direct_only(&config(&["features.code_mode=true"]), &["mcp__a"]);
         let expected =
             ["features.code_mode.enabled=true", r#"features.code_mode.direct_only_tool_namespaces=["mcp__a"]"#];
         assert_eq!(listed.words(), expected);
         let with_options = config(&["features.code_mode.excluded_tool_namespaces=[]"]);
-        assert_eq!(Patch::feature(&with_options, "code_mode", true).words(), ["features.code_mode.enabled=true"]);
+        assert_eq!(
+            SettingsChange::feature(&with_options, Feature::CodeMode, true).words(),
+            ["features.code_mode.enabled=true"]
+        );
     }
 
     #[test]
     fn awkward_keys_and_values_survive_every_spelling() {
         let path = ["mcp_servers", "docs.rs", "enabled_tools"];
         let value = json!(["it's", "a\"b\u{7f}\u{202e}\n"]);
-        let patch = Patch::set(&config(&[]), &path, value.clone()).and(&Patch::set(&config(&[]), &["model"], "m"));
-        assert_eq!(Table::from_toml("patch", &patch.toml()).unwrap().values, patch.values);
+        let patch = SettingsChange::set(&config(&[]), &path, value.clone()).and(&SettingsChange::set(
+            &config(&[]),
+            &["model"],
+            "m",
+        ));
+        assert_eq!(SettingsTable::from_toml("patch", &patch.toml()).unwrap().values, patch.values);
         let words: Vec<_> = shlex::split(&patch.flags()).unwrap().into_iter().filter(|word| word != "-c").collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         assert_eq!(config(&words).settings.table().get(&path), Some(&value));

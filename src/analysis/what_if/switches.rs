@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::settings_change::Patch;
+use super::settings_change::SettingsChange;
 use crate::engine::config::BUILT_IN_PROVIDERS;
 use crate::engine::input::Capabilities;
 use crate::engine::plan::{Plan, WhatIf};
-use crate::engine::release::{Exposure, Mode, Need, Release, WebMode};
+use crate::engine::release::{Exposure, Feature, Mode, Need, Release, WebMode};
 
 /// A name that no catalog has, to stand for every model that Codex does not know.
 pub const UNKNOWN_MODEL: &str = "unknown-model";
@@ -52,7 +52,7 @@ impl Switch {
 }
 
 fn setting(plan: &Plan, key: &str, value: &str) -> WhatIf {
-    Patch::set(&plan.config, &[key], value).what_if()
+    SettingsChange::set(&plan.config, &[key], value).what_if()
 }
 
 fn exposures(plan: &Plan, tool: Option<usize>) -> Vec<Switch> {
@@ -75,11 +75,8 @@ fn models(plan: &Plan) -> Vec<Switch> {
 fn modes(plan: &Plan) -> Vec<Switch> {
     let config = &plan.config;
     let switch = |&mode: &Mode| {
-        let flags = Patch::feature(config, "code_mode", mode == Mode::CodeMode).and(&Patch::feature(
-            config,
-            "code_mode_only",
-            mode == Mode::CodeModeOnly,
-        ));
+        let flags = SettingsChange::feature(config, Feature::CodeMode, mode == Mode::CodeMode)
+            .and(&SettingsChange::feature(config, Feature::CodeModeOnly, mode == Mode::CodeModeOnly));
         let allows = |fixed: Option<Mode>| fixed.is_none_or(|fixed| fixed == mode);
         let (label, change) = if allows(config.model.facts.tool_mode) {
             (mode.phrase().to_owned(), flags.what_if())
@@ -99,9 +96,9 @@ fn providers(plan: &Plan) -> Vec<Switch> {
     ids.extend(configured.iter().map(String::as_str));
     let needs_definition = ids.len() == BUILT_IN_PROVIDERS.len() && ids.insert(CUSTOM);
     let switch = |id: &str| {
-        let mut patch = Patch::set(&plan.config, &["model_provider"], id);
+        let mut patch = SettingsChange::set(&plan.config, &["model_provider"], id);
         if needs_definition && id == CUSTOM {
-            patch = patch.and(&Patch::set(&plan.config, &["model_providers", id, "name"], id));
+            patch = patch.and(&SettingsChange::set(&plan.config, &["model_providers", id, "name"], id));
         }
         Switch::new("provider", id, plan.config.provider.id.value == id, patch.what_if())
     };
@@ -150,7 +147,7 @@ fn features(plan: &Plan) -> Vec<Switch> {
     let of_builtins: BTreeSet<String> = of_builtins.filter(|_| plan.setup.builtins).collect();
     let switch = |key: String| {
         let is_on = plan.config.settings.switch(&key).value;
-        let patch = Patch::set(&plan.config, &key.split('.').collect::<Vec<_>>(), !is_on);
+        let patch = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), !is_on);
         Switch::toggle("feature", key.trim_start_matches("features."), is_on, patch.what_if())
     };
     known.map(|name| format!("features.{name}")).chain(of_builtins).map(switch).collect()

@@ -18,14 +18,14 @@ pub struct ScriptEntry {
     /// What the typical filter tests: the name, a newline, and the description.
     pub text: String,
     /// Where each part stands in `text`, the name first.
-    pub parts: [(Part, Range<usize>); 4],
+    pub parts: [(EntryPart, Range<usize>); 4],
     /// The size of a built-in tool's real entry. Its `text` has only the words that toolscope knows.
     pub builtin_bytes: Option<usize>,
 }
 
 /// A part of an entry, in the order in which a match in it says most about the tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Part {
+pub enum EntryPart {
     Name,
     Description,
     /// The declaration: parameter names, their descriptions and the output type.
@@ -34,7 +34,7 @@ pub enum Part {
     Instructions,
 }
 
-impl Part {
+impl EntryPart {
     pub fn word(self) -> &'static str {
         match self {
             Self::Name => "name",
@@ -59,13 +59,17 @@ impl ScriptEntry {
             None => (tool.description(), tool.notes(), declarer.declaration(tool)),
         };
         let joint = if notes.is_empty() { "" } else { "\n\n" };
-        let mut prose = [(Part::Description, &*description), (Part::Instructions, &*notes)];
+        let mut prose = [(EntryPart::Description, &*description), (EntryPart::Instructions, &*notes)];
         if !behaviour.description_before_instructions {
             prose.reverse();
         }
         let name = tool.name.nested();
-        let pieces =
-            [("", (Part::Name, &*name)), ("\n", prose[0]), (joint, prose[1]), ("", (Part::Parameter, &*declaration))];
+        let pieces = [
+            ("", (EntryPart::Name, &*name)),
+            ("\n", prose[0]),
+            (joint, prose[1]),
+            ("", (EntryPart::Parameter, &*declaration)),
+        ];
         let mut text = String::with_capacity(pieces.iter().map(|(joint, (_, piece))| joint.len() + piece.len()).sum());
         let parts = pieces.map(|(joint, (part, piece))| {
             text.extend([joint, piece]);

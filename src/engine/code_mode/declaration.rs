@@ -2,7 +2,7 @@
 
 use super::typescript::{UNKNOWN, render};
 use crate::engine::config::Config;
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::registry::{Tool, ToolKind};
 
 /// A type longer than this is shown as `unknown`.
 const LONGEST_TYPE: usize = 16_000;
@@ -27,7 +27,7 @@ impl Declarer {
     pub fn signature(self, tool: &Tool) -> String {
         let render = || [self.input_type(tool), output_type(tool)];
         let [input, output] = match (&tool.kind, tool.server()) {
-            (Kind::Mcp { entry, .. }, Some(server)) if tool.is_registered() => {
+            (ToolKind::Mcp { entry, .. }, Some(server)) if tool.is_registered() => {
                 entry.types((server.rules, self.longest_input), render)
             }
             _ => render(),
@@ -64,11 +64,11 @@ impl Declarer {
 
 fn output_type(tool: &Tool) -> String {
     match &tool.kind {
-        Kind::Mcp { entry, .. } => match render(&entry.field("outputSchema"), LONGEST_TYPE).as_str() {
+        ToolKind::Mcp { entry, .. } => match render(&entry.field("outputSchema"), LONGEST_TYPE).as_str() {
             UNKNOWN => "CallToolResult".into(),
             structured => format!("CallToolResult<{structured}>"),
         },
-        Kind::Extra(extra) if extra.grammar.is_none() => {
+        ToolKind::Extra(extra) if extra.grammar.is_none() => {
             extra.output_schema.as_ref().map_or(UNKNOWN.into(), |schema| render(schema, LONGEST_TYPE))
         }
         _ => UNKNOWN.into(),

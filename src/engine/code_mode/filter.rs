@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{AllTools, OutputLimits, Part, Pattern, ScriptEntry};
+use super::{AllTools, EntryPart, OutputLimits, Pattern, ScriptEntry};
 
 #[derive(Clone, Debug, Default)]
 pub struct Filtered {
@@ -23,7 +23,7 @@ pub struct Match {
     /// A position in the plan's tools.
     pub tool: usize,
     /// The most telling part in which the pattern matches.
-    pub part: Part,
+    pub part: EntryPart,
     /// Whether the whole entry survives the cut.
     pub shown: bool,
 }
@@ -71,17 +71,17 @@ impl AllTools {
 }
 
 /// The best part in which some match starts.
-fn matching_part(entry: &ScriptEntry, pattern: &Pattern) -> Option<Part> {
+fn matching_part(entry: &ScriptEntry, pattern: &Pattern) -> Option<EntryPart> {
     let mut found = pattern.find_at(&entry.text, 0)?;
-    let mut best = None::<Part>;
+    let mut best = None::<EntryPart>;
     for (part, span) in entry.parts.iter().filter(|(_, span)| !span.is_empty()) {
         if found.start < span.end {
             best = Some(best.map_or(*part, |best| best.min(*part)));
-            match pattern.find_at(&entry.text, span.end).filter(|_| best > Some(Part::Description)) {
+            match pattern.find_at(&entry.text, span.end).filter(|_| best > Some(EntryPart::Description)) {
                 Some(later) => found = later,
                 None => break,
             }
         }
     }
-    best.or(Some(Part::Parameter))
+    best.or(Some(EntryPart::Parameter))
 }

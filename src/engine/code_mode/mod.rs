@@ -7,7 +7,7 @@ mod filter;
 mod pattern;
 mod typescript;
 
-pub use all_tools::{AllTools, Part, ScriptEntry};
+pub use all_tools::{AllTools, EntryPart, ScriptEntry};
 pub use cut::{BYTES_PER_TOKEN, OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squeeze_characters, squeezed_pieces};
 pub use declaration::Declarer;
 pub use filter::{Filtered, Match};

@@ -9,7 +9,7 @@ use std::str::Chars;
 
 use regex::{Regex, RegexBuilder};
 
-const MOST_COMPILED_BYTES: usize = 1 << 20;
+const MAX_COMPILED_BYTES: usize = 1 << 20;
 
 pub struct Pattern(Regex);
 
@@ -28,7 +28,7 @@ pub enum PatternError {
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, PatternError> {
         let rewritten = Rewriter { rest: source.chars().peekable() }.pattern()?;
-        let built = RegexBuilder::new(&rewritten).case_insensitive(true).size_limit(MOST_COMPILED_BYTES).build();
+        let built = RegexBuilder::new(&rewritten).case_insensitive(true).size_limit(MAX_COMPILED_BYTES).build();
         built.map(Self).map_err(|error| match error {
             regex::Error::CompiledTooBig(_) => PatternError::TooLarge,
             _ => PatternError::Invalid("a range or a count is out of order, or groups nest too deeply"),

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 use crate::engine::wire::schema::local_pointer;
 
 pub const UNKNOWN: &str = "unknown";
-const MOST_EXPANSIONS: usize = 32;
-const MOST_RECURSION: usize = 2;
+const MAX_EXPANSIONS: usize = 32;
+const MAX_RECURSION: usize = 2;
 
 type Node = Map<String, Value>;
 
@@ -68,7 +68,7 @@ impl Renderer<'_> {
         let pointer = local_pointer(reference.as_str()?)?;
         let target = self.root.pointer(&pointer)?;
         let recursion = self.expanding.iter().filter(|outer| **outer == pointer).count();
-        if self.inside_id || recursion >= MOST_RECURSION || self.expansions >= MOST_EXPANSIONS {
+        if self.inside_id || recursion >= MAX_RECURSION || self.expansions >= MAX_EXPANSIONS {
             return None;
         }
         self.expansions += 1;

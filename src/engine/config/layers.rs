@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Origin, Settings};
-use crate::engine::input::{Content, Layer, LayerKind, Problem, Setup, Table};
+use crate::engine::input::{Layer, LayerContent, LayerKind, Problem, SettingsTable, Setup};
 use crate::engine::release::Behaviour;
 
 const NOT_FOR_PROJECTS: [&str; 8] = [
@@ -57,7 +57,7 @@ impl LayerUse {
         servers.into_iter().flat_map(|servers| servers.keys().cloned()).collect()
     }
 
-    fn contribution(&self) -> Option<(Arc<Layer>, Table)> {
+    fn contribution(&self) -> Option<(Arc<Layer>, SettingsTable)> {
         let mut values = self.layer.table().filter(|_| self.counts())?.values.clone();
         values.retain(|key, _| match self.layer.kind {
             LayerKind::Requirements => key == "features",
@@ -93,9 +93,9 @@ pub fn may_set(kind: LayerKind, key: &str, behaviour: &Behaviour) -> bool {
 
 fn unjudged(layer: &Arc<Layer>, setup: &Setup) -> LayerUse {
     let status = match &layer.content {
-        Content::Missing => LayerStatus::Missing,
-        Content::Broken(problem) => LayerStatus::Broken(problem.clone()),
-        Content::Read(_) => LayerStatus::Read,
+        LayerContent::Missing => LayerStatus::Missing,
+        LayerContent::Broken(problem) => LayerStatus::Broken(problem.clone()),
+        LayerContent::Read(_) => LayerStatus::Read,
     };
     let keys = layer.table().into_iter().flat_map(|table| table.values.keys());
     let ignored_keys = keys.filter(|key| !may_set(layer.kind, key, &setup.release.behaviour)).cloned().collect();

@@ -26,8 +26,8 @@ pub use web::{Web, full_access};
 
 use crate::engine::input::{LayerKind, Problem, Setup};
 use crate::engine::release::limits::STARTUP_GRACE;
-use crate::engine::release::{AgentsVersion, Behaviour, Mode, Truncation, TruncationUnit};
-use settings::Reader;
+use crate::engine::release::{AgentsVersion, Behaviour, Feature, Mode, Truncation, TruncationUnit};
+use settings::SettingsReader;
 
 pub struct Config {
     /// Lowest first, then the plugins.
@@ -75,7 +75,7 @@ impl NamespaceList {
 impl Config {
     pub fn resolve(setup: &Setup) -> Self {
         let (mut layers, settings) = merge(setup);
-        let mut reader = Reader::new(&settings);
+        let mut reader = SettingsReader::new(&settings);
         reader.refusals.extend(layers.iter().filter_map(|used| match &used.status {
             LayerStatus::Broken(problem) => Some(problem.clone()),
             _ => None,
@@ -123,13 +123,13 @@ impl Config {
     }
 }
 
-fn unprefixed(reader: &mut Reader) -> Option<Option<Vec<String>>> {
-    let flag = "non_prefixed_mcp_tool_names";
-    let only = reader.read(&["features", flag, "server_names"], "a list of strings");
+fn unprefixed(reader: &mut SettingsReader) -> Option<Option<Vec<String>>> {
+    let flag = Feature::NonPrefixedMcpToolNames;
+    let only = reader.read(&["features", flag.name(), "server_names"], "a list of strings");
     reader.settings.feature(flag).value.then(|| only.map(|only| only.value))
 }
 
-fn declaration_budget(setup: &Setup, reader: &mut Reader) -> Option<usize> {
+fn declaration_budget(setup: &Setup, reader: &mut SettingsReader) -> Option<usize> {
     let path = ["features", "code_mode", "tool_input_schema_max_bytes"];
     if !setup.release.behaviour.reads_schema_budget {
         reader.refuse(&path, "is unknown to this release: remove it");
@@ -138,7 +138,7 @@ fn declaration_budget(setup: &Setup, reader: &mut Reader) -> Option<usize> {
     reader.read::<std::num::NonZero<usize>, _>(&path, "above 0").map(|budget| budget.value.get())
 }
 
-fn truncation(policy: Truncation, reader: &mut Reader) -> Truncation {
+fn truncation(policy: Truncation, reader: &mut SettingsReader) -> Truncation {
     match (reader.read::<usize, _>(&["tool_output_token_limit"], "a whole number"), policy.mode) {
         (Some(tokens), TruncationUnit::Tokens) => Truncation { limit: tokens.value, ..policy },
         (Some(tokens), TruncationUnit::Bytes) => Truncation { limit: tokens.value.saturating_mul(4), ..policy },
@@ -146,7 +146,7 @@ fn truncation(policy: Truncation, reader: &mut Reader) -> Truncation {
     }
 }
 
-fn startup_grace(setup: &Setup, reader: &mut Reader) -> Option<Duration> {
+fn startup_grace(setup: &Setup, reader: &mut SettingsReader) -> Option<Duration> {
     let stated = (setup.release.behaviour.reads_startup_grace)
         .then(|| reader.read::<u64, _>(&["mcp_optional_startup_grace_ms"], "a whole number"));
     let grace = stated.flatten().map_or(STARTUP_GRACE, |millis| Duration::from_millis(millis.value));

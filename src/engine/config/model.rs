@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::settings::Reader;
+use super::settings::SettingsReader;
 use super::{Origin, Place, Provider, Setting, Settings};
 use crate::engine::input::Setup;
-use crate::engine::release::{AgentsVersion, Catalog, Mode, Model};
+use crate::engine::release::{AgentsVersion, Catalog, Feature, Mode, Model};
 
 #[derive(Clone, Debug)]
 pub struct ChosenModel {
@@ -29,7 +29,7 @@ pub enum CatalogSource {
 }
 
 impl ChosenModel {
-    pub(super) fn read(setup: &Setup, provider: &Provider, reader: &mut Reader) -> Self {
+    pub(super) fn read(setup: &Setup, provider: &Provider, reader: &mut SettingsReader) -> Self {
         let (catalog, catalog_source) = catalog(setup, provider, reader);
         let name = reader.read::<String, _>(&["model"], "a string").unwrap_or_else(|| {
             let slug = catalog.default_model().map(|model| model.slug.clone()).unwrap_or_default();
@@ -58,18 +58,21 @@ impl ChosenModel {
     pub(super) fn mode(&self, settings: &Settings) -> Setting<Mode> {
         let flag = |name, mode| Some(settings.feature(name)).filter(|on| on.value).map(|on| on.origin.gives(mode));
         let mode = (self.facts.tool_mode.map(|mode| self.fact("tool_mode", mode.word()).gives(mode)))
-            .or_else(|| flag("code_mode_only", Mode::CodeModeOnly))
-            .or_else(|| flag("code_mode", Mode::CodeMode))
+            .or_else(|| flag(Feature::CodeModeOnly, Mode::CodeModeOnly))
+            .or_else(|| flag(Feature::CodeMode, Mode::CodeMode))
             .unwrap_or_else(|| self.fact("tool_mode", Mode::Direct.word()).gives(Mode::Direct));
-        match settings.feature("code_mode_host") {
+        match settings.feature(Feature::CodeModeHost) {
             Setting { value: false, origin } if mode.value == Mode::CodeMode => origin.gives(Mode::Direct),
             _ => mode,
         }
     }
 
     pub(super) fn agents(&self, settings: &Settings) -> Setting<AgentsVersion> {
-        let (second, any, first) =
-            (settings.feature("multi_agent_v2"), settings.switch("agents.enabled"), settings.feature("multi_agent"));
+        let (second, any, first) = (
+            settings.feature(Feature::MultiAgentV2),
+            settings.switch("agents.enabled"),
+            settings.feature(Feature::MultiAgent),
+        );
         match self.facts.multi_agent_version {
             _ if second.value => second.origin.gives(AgentsVersion::V2),
             _ if !any.value => any.origin.gives(AgentsVersion::Disabled),
@@ -79,7 +82,7 @@ impl ChosenModel {
     }
 }
 
-fn catalog(setup: &Setup, provider: &Provider, reader: &mut Reader) -> (Arc<Catalog>, CatalogSource) {
+fn catalog(setup: &Setup, provider: &Provider, reader: &mut SettingsReader) -> (Arc<Catalog>, CatalogSource) {
     reader.read::<String, _>(&["model_catalog_json"], "a path");
     match &setup.catalogs.chosen {
         Some(Ok(chosen)) if chosen.models.is_empty() => reader.refuse(&["model_catalog_json"], "lists no model"),

@@ -18,10 +18,10 @@ pub struct Setting<T> {
 
 /// Shared, because every tool of a server may cite the same one.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Origin(Arc<Source>);
+pub struct Origin(Arc<OriginData>);
 
 #[derive(Debug, PartialEq)]
-pub struct Source {
+pub struct OriginData {
     pub path: Vec<String>,
     /// Null for a table, which may hold secrets, and for a key that is not set.
     pub value: Value,
@@ -48,7 +48,7 @@ impl Origin {
     pub fn new<S: AsRef<str>>(path: &[S], value: impl Into<Value>, place: Place) -> Self {
         let path = path.iter().map(|key| key.as_ref().to_owned()).collect();
         let value = Some(value.into()).filter(|value| !value.is_object()).unwrap_or_default();
-        Self(Arc::new(Source { path, value, place }))
+        Self(Arc::new(OriginData { path, value, place }))
     }
 
     /// The setting that gives `value`.
@@ -64,14 +64,14 @@ impl Setting<bool> {
 }
 
 impl Deref for Origin {
-    type Target = Source;
+    type Target = OriginData;
 
-    fn deref(&self) -> &Source {
+    fn deref(&self) -> &OriginData {
         &self.0
     }
 }
 
-impl Source {
+impl OriginData {
     /// The dotted key, as `-c` takes it.
     pub fn key(&self) -> String {
         self.path.join(".")

@@ -5,7 +5,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{Config, Place, ServerConfig};
-use crate::engine::input::{LayerKind, Table};
+use crate::engine::input::{LayerKind, SettingsTable};
 
 const KEPT: &[&[&str]] = &[
     &["model"],
@@ -21,8 +21,8 @@ const KEPT: &[&[&str]] = &[
 
 impl Config {
     /// Every layer and plugin, merged. With the servers' lists, it plans as they do.
-    pub fn portable(&self) -> Table {
-        let mut kept = Table::default();
+    pub fn portable(&self) -> SettingsTable {
+        let mut kept = SettingsTable::default();
         let mut keep = |path: &[&str]| {
             if let Some(value) = self.settings.table().get(path) {
                 kept.set(path, without_addresses(value));

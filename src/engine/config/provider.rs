@@ -1,6 +1,6 @@
 //! The provider, and what it lets a model do.
 
-use super::settings::Reader;
+use super::settings::SettingsReader;
 use super::{Origin, Place, Setting};
 use crate::engine::input::Setup;
 use crate::engine::release::{Behaviour, Catalog, Model};
@@ -24,7 +24,7 @@ pub struct Provider {
 }
 
 impl Provider {
-    pub(super) fn read(setup: &Setup, reader: &mut Reader) -> Self {
+    pub(super) fn read(setup: &Setup, reader: &mut SettingsReader) -> Self {
         let id = reader.read::<String, _>(&["model_provider"], "a string");
         let id = id.unwrap_or_else(|| Origin::new(&["model_provider"], OPENAI, Place::Default).gives(OPENAI.into()));
         let name = id.value.as_str();

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::settings::{Reader, default};
+use super::settings::{SettingsReader, default};
 use super::{Origin, Setting, Skip};
 use crate::engine::input::{Http, Launch, LayerKind, Setup, Stdio, Transport};
 use crate::engine::release::Surface;
@@ -55,7 +55,7 @@ enum PassedVariable {
 
 impl ServerConfig {
     /// A relative `cwd` is joined to `base`.
-    pub(super) fn read(name: &str, base: &Path, setup: &Setup, reader: &mut Reader) -> Self {
+    pub(super) fn read(name: &str, base: &Path, setup: &Setup, reader: &mut SettingsReader) -> Self {
         let mut table = TableReader { path: vec!["mcp_servers".into(), name.into()], reader };
         let settings = table.reader.settings;
         let reads_budget = setup.release.behaviour.reads_schema_budget;
@@ -78,7 +78,7 @@ impl ServerConfig {
     }
 
     /// Applies what a config says of a plugin's server.
-    pub(super) fn under_plugin(mut self, id: &str, reader: &mut Reader) -> Self {
+    pub(super) fn under_plugin(mut self, id: &str, reader: &mut SettingsReader) -> Self {
         let path = ["plugins", id, "mcp_servers", &self.name].map(str::to_owned).to_vec();
         let mut table = TableReader { path, reader };
         self.needs_consent |= table.is_foreign(&["plugins", id]);
@@ -113,7 +113,7 @@ impl ServerConfig {
 
 struct TableReader<'a, 'b> {
     path: Vec<String>,
-    reader: &'a mut Reader<'b>,
+    reader: &'a mut SettingsReader<'b>,
 }
 
 impl TableReader<'_, '_> {

@@ -6,18 +6,25 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::settings::{Reader, place};
+use super::settings::{SettingsReader, place};
 use super::{LayerStatus, LayerUse, Origin, ServerConfig, Settings, Skip};
-use crate::engine::input::{Content, Layer, Plugin, Setup, Transport};
+use crate::engine::input::{Layer, LayerContent, Plugin, Setup, Transport};
+use crate::engine::release::Feature;
 
 type Servers = BTreeMap<String, ServerConfig>;
 
 /// Adds a `LayerUse` for each plugin.
-pub fn read(setup: &Setup, layers: &mut Vec<LayerUse>, requirements: Option<&Layer>, reader: &mut Reader) -> Servers {
+pub fn read(
+    setup: &Setup,
+    layers: &mut Vec<LayerUse>,
+    requirements: Option<&Layer>,
+    reader: &mut SettingsReader,
+) -> Servers {
     // Codex resolves a relative `cwd` where it was started, which is where toolscope runs.
     let here = Path::new("");
     let configured = reader.settings.keys(&["mcp_servers"]);
-    let read = |name: &String, reader: &mut Reader| (name.clone(), ServerConfig::read(name, here, setup, reader));
+    let read =
+        |name: &String, reader: &mut SettingsReader| (name.clone(), ServerConfig::read(name, here, setup, reader));
     let mut servers: Servers = configured.iter().map(|name| read(name, reader)).collect();
 
     let mut skipped = Vec::new();
@@ -58,17 +65,17 @@ fn servers_of(layer: &Arc<Layer>, base: &Path, setup: &Setup) -> Vec<ServerConfi
     let contribution = layer.table().map(|table| (layer.clone(), table.values.clone().into()));
     let alone = Settings::merge(setup, contribution.into_iter().collect());
     let servers = alone.keys(&["mcp_servers"]).into_iter();
-    let servers = servers.map(|name| ServerConfig::read(&name, base, setup, &mut Reader::new(&alone)));
+    let servers = servers.map(|name| ServerConfig::read(&name, base, setup, &mut SettingsReader::new(&alone)));
     servers.filter(|server| server.launch.is_some()).collect()
 }
 
 fn plugin_status(plugin: &Plugin, settings: &Settings) -> LayerStatus {
-    let switches = [Some(settings.feature("plugins")), settings.get(&["plugins", &plugin.id, "enabled"])];
+    let switches = [Some(settings.feature(Feature::Plugins)), settings.get(&["plugins", &plugin.id, "enabled"])];
     match (switches.into_iter().flatten().find(|switch| !switch.value), &plugin.layer.content) {
         (Some(off), _) => LayerStatus::Skipped(Skip::PluginOff(off.origin)),
-        (None, Content::Missing) => LayerStatus::Missing,
-        (None, Content::Broken(problem)) => LayerStatus::Broken(problem.clone()),
-        (None, Content::Read(_)) => LayerStatus::Read,
+        (None, LayerContent::Missing) => LayerStatus::Missing,
+        (None, LayerContent::Broken(problem)) => LayerStatus::Broken(problem.clone()),
+        (None, LayerContent::Read(_)) => LayerStatus::Read,
     }
 }
 

@@ -7,22 +7,22 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::{Origin, Place, Setting};
-use crate::engine::input::{Layer, LayerKind, Problem, Setup, Table};
-use crate::engine::release::Features;
+use crate::engine::input::{Layer, LayerKind, Problem, SettingsTable, Setup};
+use crate::engine::release::{Feature, Features};
 
 /// Older names of feature flags, each with its current name.
 pub const FEATURE_ALIASES: [(&str, &str); 2] = [("collab", "multi_agent"), ("web_search", "web_search_request")];
 
 pub struct Settings {
-    merged: Table,
+    merged: SettingsTable,
     /// Each layer with what it contributes, lowest first.
-    layers: Vec<(Arc<Layer>, Table)>,
+    layers: Vec<(Arc<Layer>, SettingsTable)>,
     features: Features,
     defaults: &'static BTreeMap<String, bool>,
 }
 
 impl Settings {
-    pub(super) fn merge(setup: &Setup, layers: Vec<(Arc<Layer>, Table)>) -> Self {
+    pub(super) fn merge(setup: &Setup, layers: Vec<(Arc<Layer>, SettingsTable)>) -> Self {
         let mut merged = Map::new();
         for (_, table) in &layers {
             merge_into(&mut merged, &table.values);
@@ -31,7 +31,7 @@ impl Settings {
     }
 
     /// The merged values. They may hold secrets.
-    pub fn table(&self) -> &Table {
+    pub fn table(&self) -> &SettingsTable {
         &self.merged
     }
 
@@ -67,13 +67,18 @@ impl Settings {
     /// A boolean setting by its dotted key, with this release's default.
     pub fn switch(&self, key: &str) -> Setting<bool> {
         match key.split('.').collect::<Vec<_>>()[..] {
-            ["features", name] => self.feature(name),
+            ["features", name] => self.feature_named(name),
             ref path => self.get(path).unwrap_or_else(|| default(path, self.defaults.get(key) == Some(&true))),
         }
     }
 
     /// A feature flag: a boolean, or a table with `enabled`. One that the release lacks is off, whatever is set.
-    pub fn feature(&self, name: &str) -> Setting<bool> {
+    pub fn feature(&self, feature: Feature) -> Setting<bool> {
+        self.feature_named(feature.name())
+    }
+
+    /// The same, for a name that comes from data.
+    pub fn feature_named(&self, name: &str) -> Setting<bool> {
         let aliases = FEATURE_ALIASES.iter().filter(|(_, current)| *current == name).map(|(alias, _)| *alias);
         let stated = std::iter::once(name)
             .chain(aliases)
@@ -86,12 +91,12 @@ impl Settings {
 }
 
 /// Reads settings and notes each that would make Codex refuse to start.
-pub(super) struct Reader<'a> {
+pub(super) struct SettingsReader<'a> {
     pub settings: &'a Settings,
     pub refusals: Vec<Problem>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SettingsReader<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         Self { settings, refusals: Vec::new() }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::settings::Reader;
+use super::settings::SettingsReader;
 use crate::engine::input::{LayerKind, Setup};
 
 const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
@@ -16,7 +16,7 @@ const CHOICES: [(&str, &[&str]); 5] = [
     ("file_opener", &["vscode", "vscode-insiders", "windsurf", "cursor", "none"]),
 ];
 
-pub fn validate(setup: &Setup, reader: &mut Reader) {
+pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
     let settings = reader.settings;
     for table in ["features", "mcp_servers", "model_providers", "plugins", "projects", "tools", "agents"] {
         reader.read::<Map<String, Value>, _>(&[table], "a table");

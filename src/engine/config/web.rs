@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::settings::{Reader, place};
+use super::settings::{SettingsReader, place};
 use super::{Origin, Place, Provider, Setting};
 use crate::engine::input::Layer;
-use crate::engine::release::{Model, WebMode};
+use crate::engine::release::{Feature, Model, WebMode};
 use crate::engine::wire::WebSearch;
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,12 @@ enum ContextSize {
 }
 
 impl Web {
-    pub(super) fn read(model: &Model, provider: &Provider, requirements: Option<&Layer>, reader: &mut Reader) -> Self {
+    pub(super) fn read(
+        model: &Model,
+        provider: &Provider,
+        requirements: Option<&Layer>,
+        reader: &mut SettingsReader,
+    ) -> Self {
         let mut mode = asked_mode(reader);
         if matches!(mode.value, WebMode::Live | WebMode::Indexed) && !provider.live_web.value {
             mode = provider.live_web.origin.gives(WebMode::Cached);
@@ -62,15 +67,15 @@ pub fn full_access(settings: &super::Settings) -> Option<Origin> {
     is("sandbox_mode", "danger-full-access").or_else(|| is("default_permissions", ":danger-full-access"))
 }
 
-fn asked_mode(reader: &mut Reader) -> Setting<WebMode> {
+fn asked_mode(reader: &mut SettingsReader) -> Setting<WebMode> {
     let stated = reader.read(&["web_search"], "\"disabled\", \"cached\", \"indexed\" or \"live\"");
     let settings = reader.settings;
     let full_access = full_access(settings);
     let flag = |name, mode| Some(settings.feature(name)).filter(|on| on.value).map(|on| on.origin.gives(mode));
     let mode = stated
-        .or_else(|| flag("web_search_cached", WebMode::Cached))
-        .or_else(|| flag("web_search_request", WebMode::Live))
-        .or_else(|| flag("web_search_indexed_default", WebMode::Indexed).filter(|_| full_access.is_none()))
+        .or_else(|| flag(Feature::WebSearchCached, WebMode::Cached))
+        .or_else(|| flag(Feature::WebSearchRequest, WebMode::Live))
+        .or_else(|| flag(Feature::WebSearchIndexedDefault, WebMode::Indexed).filter(|_| full_access.is_none()))
         .unwrap_or_else(|| Origin::new(&["web_search"], "cached", Place::Default).gives(WebMode::Cached));
     match full_access {
         Some(origin) if mode.value == WebMode::Cached => origin.gives(WebMode::Live),

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::read::item;
 use super::{SearchArguments, SearchError, pair};
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::wire::{Spec, WireName};
 
 /// The history after these turns of the model: each turn's items, then its outputs in the order of the calls.
@@ -49,7 +49,7 @@ fn routed(plan: &Plan, target: &WireName, is_custom: bool) -> Option<String> {
     match plan.route(target) {
         None if is_custom => Some(format!("unsupported custom tool call: {}", target.flat())),
         None => Some(format!("unsupported call: {}", target.flat())),
-        Some(tool) if matches!(tool.kind, Kind::Search(_)) || tool.grammar().is_some() != is_custom => None,
+        Some(tool) if matches!(tool.kind, ToolKind::Search(_)) || tool.grammar().is_some() != is_custom => None,
         Some(tool) => Some(format!("(Codex routes this call to {}. toolscope runs no tool.)", tool.id)),
     }
 }

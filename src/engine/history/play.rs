@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::read::line::Line;
+use super::read::line::ParsedLine;
 use super::read::log::{Log, Position};
-use super::read::log_builder::Fold;
+use super::read::log_builder::LogBuilder;
 use super::view::History;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,9 +54,9 @@ impl Play {
         if self.added.is_empty() {
             return written.clone();
         }
-        let mut fold = Fold::resume(Log::clone(written));
+        let mut fold = LogBuilder::resume(Log::clone(written));
         for item in &self.added {
-            fold.push(Position::PLAYED, Line::of_item(item, written.release));
+            fold.push(Position::PLAYED, ParsedLine::of_item(item, written.release));
         }
         fold.log.into()
     }

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::judge::current_tools::Today;
-use super::judge::finding::{Finding, Severity, Tally};
-use super::judge::marks::{Cause, Marks};
+use super::judge::current_tools::CurrentTools;
+use super::judge::finding::{HistoryFinding, Severity, SeverityCounts};
+use super::judge::marks::{MarkCause, Marks};
 use super::play::Play;
-use super::read::kind::Kind;
+use super::read::kind::RowKind;
 use super::read::log::{Log, Note};
-use super::read::session::{Format, Session};
-use super::read::speaker::Voice;
+use super::read::session::{HistoryFormat, Session};
+use super::read::speaker::Speaker;
 use super::rebuild::pairing::Fate;
-use super::rebuild::replay::Outcome;
+use super::rebuild::replay::Rebuilt;
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::engine::wire::WireName;
@@ -26,8 +26,8 @@ pub struct History {
     pub(super) written: Arc<Log>,
     pub(super) log: Arc<Log>,
     pub(super) play: Arc<Play>,
-    pub(super) today: Arc<Today>,
-    pub(super) outcome: Arc<Outcome>,
+    pub(super) today: Arc<CurrentTools>,
+    pub(super) outcome: Arc<Rebuilt>,
     pub(super) marks: Arc<Marks>,
 }
 
@@ -39,17 +39,17 @@ pub enum View {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Row<'a> {
+pub struct HistoryRow<'a> {
     /// Its place as written. An inserted output has that of its call.
     pub index: usize,
     /// `None` if it was played or inserted.
     pub line: Option<usize>,
     /// The ancestor of a fork that the line is in.
     pub file: Option<&'a str>,
-    pub kind: Kind,
+    pub kind: RowKind,
     /// Whether it is one of the items that the `compacted` line above keeps.
     pub is_kept_by_compaction: bool,
-    pub voice: Option<Voice>,
+    pub voice: Option<Speaker>,
     pub call_id: Option<&'a str>,
     pub tool: Option<WireName>,
     /// Raw text from the file, on one line.
@@ -63,17 +63,17 @@ pub struct Row<'a> {
 
 impl History {
     pub fn empty(release: &'static Release) -> Self {
-        Self::new(Log::new(release, Format::Items))
+        Self::new(Log::new(release, HistoryFormat::Items))
     }
 
     pub(super) fn new(written: Log) -> Self {
-        let today = Today::assumed(&written).into();
+        let today = CurrentTools::assumed(&written).into();
         Self::build(written.into(), Arc::default(), today)
     }
 
-    fn build(written: Arc<Log>, play: Arc<Play>, today: Arc<Today>) -> Self {
+    fn build(written: Arc<Log>, play: Arc<Play>, today: Arc<CurrentTools>) -> Self {
         let log = play.extend(&written);
-        let outcome = Arc::new(Outcome::of(&log, &play.removed_rows(&written)));
+        let outcome = Arc::new(Rebuilt::of(&log, &play.removed_rows(&written)));
         let marks = Marks::of(&log, &outcome, &today).into();
         Self { written, log, play, today, outcome, marks }
     }
@@ -90,7 +90,7 @@ impl History {
     /// The same history, with its calls held against the plan's tools, and its outputs cut for the plan's model.
     /// Takes time in proportion to the rows.
     pub fn with_plan(&self, plan: &Plan) -> Self {
-        let today = Arc::new(Today::of(plan));
+        let today = Arc::new(CurrentTools::of(plan));
         let marks = Marks::of(&self.log, &self.outcome, &today).into();
         Self { today, marks, ..self.clone() }
     }
@@ -99,7 +99,7 @@ impl History {
         self.log.release
     }
 
-    pub fn format(&self) -> Format {
+    pub fn format(&self) -> HistoryFormat {
         self.log.format
     }
 
@@ -125,10 +125,10 @@ impl History {
     }
 
     /// The row at a place below [`Self::len`].
-    pub fn row(&self, view: View, place: usize) -> Row<'_> {
+    pub fn row(&self, view: View, place: usize) -> HistoryRow<'_> {
         let (index, is_inserted) = if view == View::Sent { self.outcome.sent(place) } else { (place, false) };
         let (log, record) = (&self.log, &self.log.records[index]);
-        let row = Row {
+        let row = HistoryRow {
             index,
             line: log.line_of(index),
             file: log.ancestor_of(index),
@@ -146,11 +146,20 @@ impl History {
             return row;
         }
         let kind = record.kind.output();
-        let preview = if kind == Kind::SearchOutput { "0 tools" } else { "aborted" };
-        Row { line: None, kind, tool: None, preview, fate: Fate::Inserted, related: Some(index), severity: None, ..row }
+        let preview = if kind == RowKind::SearchOutput { "0 tools" } else { "aborted" };
+        HistoryRow {
+            line: None,
+            kind,
+            tool: None,
+            preview,
+            fate: Fate::Inserted,
+            related: Some(index),
+            severity: None,
+            ..row
+        }
     }
 
-    pub fn rows(&self, view: View) -> impl Iterator<Item = Row<'_>> {
+    pub fn rows(&self, view: View) -> impl Iterator<Item = HistoryRow<'_>> {
         (0..self.len(view)).map(move |place| self.row(view, place))
     }
 
@@ -169,12 +178,12 @@ impl History {
     }
 
     /// Findings are numbered in the order of their rows.
-    pub fn finding(&self, number: usize) -> Finding {
+    pub fn finding(&self, number: usize) -> HistoryFinding {
         let (row, cause) = self.marks.list[number];
-        Finding::new(&self.log, &self.marks, row as usize, cause)
+        HistoryFinding::new(&self.log, &self.marks, row as usize, cause)
     }
 
-    pub fn findings(&self) -> impl Iterator<Item = Finding> {
+    pub fn findings(&self) -> impl Iterator<Item = HistoryFinding> {
         (0..self.finding_count()).map(|number| self.finding(number))
     }
 
@@ -184,9 +193,13 @@ impl History {
         before(row)..before(row + 1)
     }
 
-    pub fn tally(&self) -> Tally {
+    pub fn tally(&self) -> SeverityCounts {
         let count = |severity| self.marks.list.iter().filter(|(_, cause)| cause.severity() == severity).count();
-        Tally { errors: count(Severity::Error), warnings: count(Severity::Warning), notes: count(Severity::Info) }
+        SeverityCounts {
+            errors: count(Severity::Error),
+            warnings: count(Severity::Warning),
+            notes: count(Severity::Info),
+        }
     }
 
     /// Whether it has a fault that blocks a request and that a repair removes.
@@ -194,12 +207,12 @@ impl History {
         self.marks
             .list
             .iter()
-            .any(|&(_, cause)| cause.severity() == Severity::Error && cause != Cause::DefersWithoutSearch)
+            .any(|&(_, cause)| cause.severity() == Severity::Error && cause != MarkCause::DefersWithoutSearch)
     }
 
     /// Whether Codex refuses to resume it at all.
     pub fn is_refused(&self) -> bool {
-        self.marks.list.iter().any(|(_, cause)| matches!(cause, Cause::Refusal(_)))
+        self.marks.list.iter().any(|(_, cause)| matches!(cause, MarkCause::Refusal(_)))
     }
 
     /// The tools that searches have loaded and that the model still knows, just after a row.
@@ -210,7 +223,7 @@ impl History {
         };
         let notes = self.log.all_notes().take_while(|&(output, _)| output <= row);
         let loads =
-            notes.filter(|&(output, _)| self.log.records[output].kind == Kind::SearchOutput && is_there(output));
+            notes.filter(|&(output, _)| self.log.records[output].kind == RowKind::SearchOutput && is_there(output));
         let tools: IndexSet<_> = loads.filter_map(|(_, note)| note.tool()).collect();
         tools.into_iter().map(|tool| self.log.wire_name(tool)).collect()
     }
@@ -230,22 +243,22 @@ impl History {
         let paired = self.outcome.related(row).filter(|_| self.outcome.fates[row] == Fate::Paired);
         let other = paired.or_else(|| self.log.other_half(row));
         match self.log.records[row].kind {
-            Kind::SearchCall => Some((row, other)),
-            Kind::SearchOutput => Some((other?, Some(row))),
+            RowKind::SearchCall => Some((row, other)),
+            RowKind::SearchOutput => Some((other?, Some(row))),
             _ => None,
         }
     }
 
     /// Where a row's line starts in the files, or the item itself if it was played.
-    pub fn origin(&self, row: usize) -> Origin<'_> {
+    pub fn origin(&self, row: usize) -> ItemSource<'_> {
         match row.checked_sub(self.written.records.len()) {
-            Some(played) => Origin::Played(&self.play.added[played]),
-            None => Origin::Offset(self.log.records[row].offset),
+            Some(played) => ItemSource::Played(&self.play.added[played]),
+            None => ItemSource::Offset(self.log.records[row].offset),
         }
     }
 }
 
-pub enum Origin<'a> {
+pub enum ItemSource<'a> {
     Offset(u64),
     Played(&'a Value),
 }

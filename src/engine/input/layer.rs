@@ -57,20 +57,20 @@ impl LayerKind {
 pub struct Layer {
     pub kind: LayerKind,
     pub file: Option<PathBuf>,
-    pub content: Content,
+    pub content: LayerContent,
 }
 
 #[derive(PartialEq)]
-pub enum Content {
+pub enum LayerContent {
     /// The file does not exist. It is still watched.
     Missing,
     Broken(Problem),
-    Read(Table),
+    Read(SettingsTable),
 }
 
 /// Settings may be secrets, so this has no `Debug`.
 #[derive(Clone, Default, PartialEq)]
-pub struct Table {
+pub struct SettingsTable {
     pub values: Map<String, Value>,
     pub lines: HashMap<Vec<String>, usize>,
 }
@@ -86,20 +86,20 @@ pub struct Plugin {
 }
 
 impl Layer {
-    pub fn new(kind: LayerKind, file: Option<&Path>, table: Table) -> Self {
-        Self { kind, file: file.map(Path::to_path_buf), content: Content::Read(table) }
+    pub fn new(kind: LayerKind, file: Option<&Path>, table: SettingsTable) -> Self {
+        Self { kind, file: file.map(Path::to_path_buf), content: LayerContent::Read(table) }
     }
 
     /// A layer of `KEY=VALUE` words. As in Codex, a value that is not TOML is a string.
     pub fn from_settings<S: AsRef<str>>(kind: LayerKind, settings: &[S]) -> Result<Self, Problem> {
-        let mut table = Table::default();
+        let mut table = SettingsTable::default();
         for setting in settings {
             let (key, text) = setting
                 .as_ref()
                 .split_once('=')
                 .filter(|(key, _)| !key.trim().is_empty())
                 .ok_or_else(|| Problem::new("-c", "expected KEY=VALUE, such as -c model=gpt-5.5"))?;
-            let parsed = Table::from_toml("-c", &format!("value = {text}")).ok();
+            let parsed = SettingsTable::from_toml("-c", &format!("value = {text}")).ok();
             let value = parsed.and_then(|mut table| table.values.shift_remove("value"));
             let value = value.unwrap_or_else(|| text.trim().trim_matches(['"', '\'']).into());
             table.set(&key.trim().split('.').collect::<Vec<_>>(), value);
@@ -107,10 +107,10 @@ impl Layer {
         Ok(Self::new(kind, None, table))
     }
 
-    pub fn table(&self) -> Option<&Table> {
+    pub fn table(&self) -> Option<&SettingsTable> {
         match &self.content {
-            Content::Read(table) => Some(table),
-            Content::Missing | Content::Broken(_) => None,
+            LayerContent::Read(table) => Some(table),
+            LayerContent::Missing | LayerContent::Broken(_) => None,
         }
     }
 
@@ -120,7 +120,7 @@ impl Layer {
     }
 }
 
-impl Table {
+impl SettingsTable {
     pub fn from_toml(source: &str, text: &str) -> Result<Self, Problem> {
         let root = DeTable::parse(text).map_err(|error| {
             let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
@@ -165,7 +165,7 @@ impl Table {
     }
 }
 
-impl From<Map<String, Value>> for Table {
+impl From<Map<String, Value>> for SettingsTable {
     fn from(values: Map<String, Value>) -> Self {
         Self { values, lines: HashMap::new() }
     }
@@ -215,14 +215,14 @@ mod tests {
 
     #[test]
     fn each_key_keeps_its_line() {
-        let table = Table::from_toml("c.toml", "model = 'm'\n\n[mcp_servers.git]\nenabled = false\n").unwrap();
+        let table = SettingsTable::from_toml("c.toml", "model = 'm'\n\n[mcp_servers.git]\nenabled = false\n").unwrap();
         assert_eq!(table.line(&["mcp_servers", "git", "enabled"]), Some(4));
         assert_eq!(table.line(&["mcp_servers", "git", "command"]), Some(3));
     }
 
     #[test]
     fn a_syntax_error_has_a_place_and_no_quotation() {
-        let problem = Table::from_toml("c.toml", "a = 1\ntoken = hunter2\n").err().unwrap().to_string();
+        let problem = SettingsTable::from_toml("c.toml", "a = 1\ntoken = hunter2\n").err().unwrap().to_string();
         assert!(problem.starts_with("c.toml:2:9: not valid TOML") && !problem.contains("hunter2"), "{problem}");
     }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::engine::release::limits::MOST_NESTING;
+use crate::engine::release::limits::MAX_NESTING;
 use crate::engine::wire::schema::{self, Conversion, Rules};
 
 /// A reply wraps each entry in three levels: the message, its result and the list.
@@ -19,21 +19,21 @@ pub struct Listing {
     /// From the reply to `initialize`.
     pub instructions: Option<String>,
     pub server_info: Option<Value>,
-    pub pages: Vec<Vec<Arc<Entry>>>,
+    pub pages: Vec<Vec<Arc<ToolEntry>>>,
     /// Tools that appeared after `tools/list_changed`.
-    pub added: Vec<Arc<Entry>>,
+    pub added: Vec<Arc<ToolEntry>>,
 }
 
 impl Listing {
-    pub fn page(entries: &[&RawValue]) -> Vec<Arc<Entry>> {
-        entries.par_iter().map(|&raw| Arc::new(Entry::new(raw.to_owned()))).collect()
+    pub fn page(entries: &[&RawValue]) -> Vec<Arc<ToolEntry>> {
+        entries.par_iter().map(|&raw| Arc::new(ToolEntry::new(raw.to_owned()))).collect()
     }
 
     /// The same list with the entries that an earlier one has too, so that they are not converted again.
     pub fn sharing_with(&self, earlier: &Self) -> Self {
         let mut known: HashMap<_, _> = earlier.entries().map(|entry| (&entry.name, entry)).collect();
         let mut shared =
-            |entry: &Arc<Entry>| known.remove(&entry.name).filter(|&old| old == entry).unwrap_or(entry).clone();
+            |entry: &Arc<ToolEntry>| known.remove(&entry.name).filter(|&old| old == entry).unwrap_or(entry).clone();
         Self { pages: self.pages.iter().map(|page| page.iter().map(&mut shared).collect()).collect(), ..self.clone() }
     }
 
@@ -42,14 +42,14 @@ impl Listing {
         self.server_info.as_ref()?["name"].as_str().filter(|name| !name.is_empty())
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
+    pub fn entries(&self) -> impl Iterator<Item = &Arc<ToolEntry>> {
         self.pages.iter().flatten()
     }
 }
 
 /// One tool of a list. The fields are read leniently; `malformed` says whether Codex would accept them.
 #[derive(Debug)]
-pub struct Entry {
+pub struct ToolEntry {
     pub raw: Box<RawValue>,
     pub name: String,
     pub title: String,
@@ -82,11 +82,11 @@ pub struct Malformed {
     pub must_be: &'static str,
 }
 
-impl Entry {
+impl ToolEntry {
     pub fn new(raw: Box<RawValue>) -> Self {
         let parsed = serde_json::from_str::<Value>(raw.get());
         let malformed = match &parsed {
-            Ok(tool) if depth(tool) + ENVELOPE_DEPTH <= MOST_NESTING => check_entry(tool).err(),
+            Ok(tool) if depth(tool) + ENVELOPE_DEPTH <= MAX_NESTING => check_entry(tool).err(),
             Err(error) if error.to_string().contains("escape") => Some(Malformed::at("", "valid Unicode")),
             _ => Some(Malformed::at("", "nested less than about 125 levels deep")),
         };
@@ -148,7 +148,7 @@ impl Entry {
     }
 }
 
-impl PartialEq for Entry {
+impl PartialEq for ToolEntry {
     fn eq(&self, other: &Self) -> bool {
         self.raw.get() == other.raw.get()
     }
@@ -228,7 +228,7 @@ mod tests {
 
     #[track_caller]
     fn check(tool: Value, expected: Option<&str>) {
-        assert_eq!(Entry::from_value(&tool).malformed.map(|fault| fault.to_string()).as_deref(), expected);
+        assert_eq!(ToolEntry::from_value(&tool).malformed.map(|fault| fault.to_string()).as_deref(), expected);
     }
 
     #[test]

@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 
 pub use extra::{ExtraKind, ExtraTool};
 pub use launch::{Http, Launch, Stdio, Transport};
-pub use layer::{Content, Layer, LayerKind, Plugin, Table};
-pub use listing::{Entry, Hints, Listing, Malformed};
+pub use layer::{Layer, LayerContent, LayerKind, Plugin, SettingsTable};
+pub use listing::{Hints, Listing, Malformed, ToolEntry};
 pub use problem::Problem;
 pub use server::{Location, Server, ServerSource, ServerState};
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::engine::config::Config;
 use crate::engine::input::Setup;
 use crate::engine::registry::Tool;
-use crate::engine::release::{AnnouncementStyle, Exposure};
+use crate::engine::release::{AnnouncementStyle, Exposure, Feature};
 use crate::engine::text::head;
 
 const OPENING: &str = "<tools>\nDeferred tool namespaces:\n";
@@ -26,7 +26,7 @@ pub fn announce(tools: &[Tool], setup: &Setup, config: &Config) -> Option<String
             *kept = tool.notes();
         }
     }
-    let names_only = config.settings.feature("omit_tool_namespace_descriptions").value;
+    let names_only = config.settings.feature(Feature::OmitToolNamespaceDescriptions).value;
     let summaries = notes.iter().map(|(&name, notes)| (name, if names_only { "" } else { summary(notes) }));
     let summaries: Vec<_> = summaries.collect();
     let rows = match setup.release.behaviour.announcement {

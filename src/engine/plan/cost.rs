@@ -6,10 +6,10 @@
 use rayon::prelude::*;
 
 use super::announcement::{row, summary};
-use super::{Listed, Plan};
+use super::{Plan, RequestEntry};
 use crate::engine::code_mode::ScriptEntry;
-use crate::engine::registry::{Kind, ServerPlan, Tool};
-use crate::engine::release::Mode;
+use crate::engine::registry::{ServerPlan, Tool, ToolKind};
+use crate::engine::release::{Feature, Mode};
 use crate::engine::search::Found;
 use crate::engine::text::head;
 use crate::engine::wire::Spec;
@@ -55,10 +55,10 @@ impl Plan {
         tokens(self.request.announcement.as_deref().unwrap_or_default())
     }
 
-    pub fn entry_tokens(&self, listed: &Listed) -> usize {
+    pub fn entry_tokens(&self, listed: &RequestEntry) -> usize {
         let frame = match listed {
-            Listed::Tool(_) => 0,
-            Listed::Namespace(members) => tokens(&Spec::Namespace(self.namespace_of(members)).to_json()),
+            RequestEntry::Tool(_) => 0,
+            RequestEntry::Namespace(members) => tokens(&Spec::Namespace(self.namespace_of(members)).to_json()),
         };
         frame + listed.tools().par_iter().map(|&at| self.listed_tokens(&self.tools[at])).sum::<usize>()
     }
@@ -95,7 +95,7 @@ impl Plan {
         let only_scripts = self.config.mode.value == Mode::CodeModeOnly;
         let shown =
             |tool: &&Tool| tokens(&if only_scripts { self.declarer().block(tool) } else { tool.spec().to_json() });
-        let line = if self.config.settings.feature("deferred_tool_world_state").value {
+        let line = if self.config.settings.feature(Feature::DeferredToolWorldState).value {
             row(&tools[0].name.namespace, head(summary(server.instructions()), 250))
         } else if only_scripts {
             String::new()
@@ -113,7 +113,7 @@ impl Plan {
     fn listed_tokens(&self, tool: &Tool) -> usize {
         let Some(facts) = tool.facts() else { return tokens(&self.listed_spec(tool).to_json()) };
         let addition = match tool.kind {
-            Kind::Search(_) => tokens(self.request.sources.as_deref().unwrap_or_default()),
+            ToolKind::Search(_) => tokens(self.request.sources.as_deref().unwrap_or_default()),
             _ if self.is_exec(tool) => {
                 let own = self.tools.iter().filter(|tool| tool.placement.declared).filter_map(Tool::facts);
                 own.map(|facts| facts.entry_tokens).sum::<usize>() + tokens(&self.declarer().blocks(self.declared()))

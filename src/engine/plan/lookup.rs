@@ -5,14 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Plan;
-use crate::engine::registry::{Kind, ServerPlan, Status, Tool};
+use crate::engine::registry::{ServerPlan, Status, Tool, ToolKind};
 use crate::engine::text::nearest;
 use crate::engine::wire::WireName;
 
 pub type ById = FxHashMap<Arc<str>, usize>;
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Lookup {
+pub enum NameMatch {
     Found(usize),
     /// A bare name that several tools have.
     Ambiguous(Vec<usize>),
@@ -56,17 +56,17 @@ impl Plan {
     }
 
     /// Takes an id, or a wire, flat, nested or bare name.
-    pub fn lookup(&self, name: &str) -> Lookup {
+    pub fn lookup(&self, name: &str) -> NameMatch {
         match self.find(name) {
-            Lookup::Unknown(_) => Lookup::Unknown(self.near(name)),
+            NameMatch::Unknown(_) => NameMatch::Unknown(self.near(name)),
             found => found,
         }
     }
 
     /// The same, without the slow search for near names.
-    pub fn find(&self, name: &str) -> Lookup {
+    pub fn find(&self, name: &str) -> NameMatch {
         if let Some(at) = self.position(name) {
-            return Lookup::Found(at);
+            return NameMatch::Found(at);
         }
         let is_full = |tool: &Tool| {
             let dotted = || format!("{}.{}", tool.source(), tool.short_name());
@@ -93,16 +93,18 @@ impl Plan {
             }
             match found[..] {
                 [] => {}
-                [only] => return Lookup::Found(only),
-                _ => return Lookup::Ambiguous(found),
+                [only] => return NameMatch::Found(only),
+                _ => return NameMatch::Ambiguous(found),
             }
         }
-        Lookup::Unknown(Vec::new())
+        NameMatch::Unknown(Vec::new())
     }
 
     /// The registered tool that a model's call goes to. Its exposure plays no part.
     pub fn route(&self, name: &WireName) -> Option<&Tool> {
-        self.tools.iter().find(|tool| tool.is_registered() && tool.name == *name && !matches!(tool.kind, Kind::Hosted))
+        self.tools
+            .iter()
+            .find(|tool| tool.is_registered() && tool.name == *name && !matches!(tool.kind, ToolKind::Hosted))
     }
 
     pub fn search_tool(&self) -> &Tool {

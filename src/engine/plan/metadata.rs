@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Plan;
-use crate::engine::registry::Kind;
+use crate::engine::registry::ToolKind;
 
 impl Plan {
     pub fn tool_namespaces_info(&self) -> Option<Value> {
@@ -18,8 +18,8 @@ impl Plan {
             let deferred = tool.placement.indexed && search_is_listed;
             let (namespace, name) = match tool.kind {
                 _ if !(direct || nested || deferred) => continue,
-                Kind::Hosted => continue,
-                Kind::Search(_) if direct => ("tool_search", "tool_search_tool"),
+                ToolKind::Hosted => continue,
+                ToolKind::Search(_) if direct => ("tool_search", "tool_search_tool"),
                 _ => (&*tool.name.namespace, &*tool.name.name),
             };
             let source = tool

@@ -16,14 +16,15 @@ mod what_if;
 use std::sync::{Arc, OnceLock};
 
 pub use announcement::summary;
-pub use lookup::Lookup;
-pub use request::{Listed, Request};
+pub use lookup::NameMatch;
+pub use request::{Request, RequestEntry};
 pub use what_if::{Way, WhatIf};
 
 use crate::engine::code_mode::{AllTools, Declarer, Filtered, OutputLimits, Pattern};
 use crate::engine::config::Config;
 use crate::engine::input::Setup;
 use crate::engine::registry::{Reason, Registry, ServerPlan, Tool};
+use crate::engine::release::Feature;
 use crate::engine::search::{CacheVerdict, Corpus, Found, coalesce, source_list};
 use crate::engine::wire::Spec;
 
@@ -59,7 +60,7 @@ impl Plan {
         tools.push(web::hosted_search(&tools, &setup, &config));
         let tools: Arc<[Tool]> = tools.into();
 
-        let announces = config.settings.feature("deferred_tool_world_state").value;
+        let announces = config.settings.feature(Feature::DeferredToolWorldState).value;
         let sources = (!announces).then(|| source_list(tools.iter().filter(|tool| tool.placement.indexed)));
         let announcement = announces.then(|| announcement::announce(&tools, &setup, &config)).flatten();
         let request = Request::new(&tools, &config, sources.clone().filter(|_| search.listed), announcement);

@@ -2,8 +2,8 @@
 
 use crate::engine::config::Config;
 use crate::engine::input::Setup;
-use crate::engine::registry::{Kind, Reason, Step, Tool};
-use crate::engine::release::{Exposure, Mode};
+use crate::engine::registry::{Reason, Step, Tool, ToolKind};
+use crate::engine::release::{Exposure, Feature, Mode};
 use crate::engine::wire::{FUNCTIONS, WireName};
 
 const TOOL_SEARCH: &str = "tool_search";
@@ -22,7 +22,7 @@ impl SearchOffer {
         if !config.search.value {
             return Self::default();
         }
-        let in_scripts = config.settings.feature("code_mode_tool_search").value && config.mode.value.runs_scripts();
+        let in_scripts = config.settings.feature(Feature::CodeModeToolSearch).value && config.mode.value.runs_scripts();
         let direct_only = in_scripts && config.direct_only_namespaces.holding(FUNCTIONS).is_some();
         Self {
             registered: true,
@@ -47,7 +47,7 @@ pub fn mount(tools: &mut Vec<Tool>, setup: &Setup, config: &Config) -> SearchOff
     }
 
     let runners = [&harness.exec, &harness.wait].map(|facts| {
-        let kind = Kind::Builtin { group: None, facts };
+        let kind = ToolKind::Builtin { group: None, facts };
         let mut tool = Tool::new(kind, WireName::new(FUNCTIONS, &facts.name), Exposure::DirectModelOnly);
         if !scripts {
             tool.withhold(Reason::NoCodeMode(config.mode.origin.clone()));
@@ -60,7 +60,7 @@ pub fn mount(tools: &mut Vec<Tool>, setup: &Setup, config: &Config) -> SearchOff
 }
 
 fn search_tool(defers: bool, setup: &Setup, config: &Config) -> Tool {
-    let kind = Kind::Search(&setup.release.harness.tool_search);
+    let kind = ToolKind::Search(&setup.release.harness.tool_search);
     let mut tool = Tool::new(kind, WireName::new(FUNCTIONS, TOOL_SEARCH), Exposure::Direct);
     let origin = config.search.origin.clone();
     if setup.guardian {

@@ -4,6 +4,7 @@ use super::Plan;
 use crate::engine::config::{CatalogSource, LayerStatus, Place};
 use crate::engine::input::{LayerKind, Server};
 use crate::engine::registry::Reason;
+use crate::engine::release::Feature;
 
 impl Plan {
     /// `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`, as its parts.
@@ -65,14 +66,14 @@ impl Plan {
             notes.push("The models are those that Codex cached for your account.".into());
         }
         for name in
-            setup.release.behaviour.unmodelled_features.iter().filter(|name| config.settings.feature(name).value)
+            setup.release.behaviour.unmodelled_features.iter().filter(|name| config.settings.feature_named(name).value)
         {
             notes.push(format!(
                 "features.{name} changes Codex's own tools in a way that is not shown. `toolscope verify` shows it."
             ));
         }
         let is_own_setup = setup.layers.iter().any(|layer| layer.kind == LayerKind::User);
-        if is_own_setup && config.provider.is_openai && config.settings.feature("apps").value {
+        if is_own_setup && config.provider.is_openai && config.settings.feature(Feature::Apps).value {
             notes.push(
                 "A ChatGPT account's apps cannot be seen from here. Add a captured request as a source to supply them."
                     .into(),

@@ -8,14 +8,14 @@ use rustc_hash::FxHashMap;
 use super::mount::SearchOffer;
 use crate::engine::config::{Config, Origin, Setting};
 use crate::engine::input::Setup;
-use crate::engine::registry::{Kind, Placement, Reason, Step, Tool, Verdict, strict_third_party};
-use crate::engine::release::{Exposure, Mode, Reach};
+use crate::engine::registry::{GateResult, Placement, Reason, Step, Tool, ToolKind, strict_third_party};
+use crate::engine::release::{Exposure, Feature, Mode, Reach};
 
 pub fn place(tools: &mut [Tool], setup: &Setup, config: &Config) {
     let mut placer = Placer {
         config,
         search: SearchOffer::possible(config),
-        host: config.settings.feature("code_mode_host"),
+        host: config.settings.feature(Feature::CodeModeHost),
         is_strict: strict_third_party(config).is_some(),
         declares_code_mode_only: setup.release.behaviour.declares_code_mode_only_tools,
         nested_names: FxHashMap::default(),
@@ -23,7 +23,7 @@ pub fn place(tools: &mut [Tool], setup: &Setup, config: &Config) {
     for tool in tools {
         // A tool that is not registered is placed too, to learn what else stands in its way.
         let placement = match tool.kind {
-            Kind::Search(_) => placer.search_tool(tool),
+            ToolKind::Search(_) => placer.search_tool(tool),
             _ => placer.tool(tool),
         };
         if tool.is_registered() {
@@ -67,7 +67,7 @@ impl Placer<'_> {
         };
 
         let is_lost = placement.reach() == Reach::Unreachable;
-        let verdict = if is_lost { Verdict::Block } else { Verdict::Note };
+        let verdict = if is_lost { GateResult::Block } else { GateResult::Note };
         if is_lost {
             self.blame_exposure(tool);
         } else if indexed && !placement.searchable {
@@ -114,7 +114,7 @@ impl Placer<'_> {
                 if let Granted(_) | Forced(_) | Omitted(_) | DirectOnly(_) | NoSearch(_) | NotDeferrable(_) =
                     step.reason
                 {
-                    step.verdict = Verdict::Block;
+                    step.verdict = GateResult::Block;
                 }
             }
         }
@@ -132,7 +132,8 @@ impl Placer<'_> {
         let only_scripts = self.config.mode.value == Mode::CodeModeOnly;
         if only_scripts && !listed && !nested {
             tool.steps.push(Step::block(Reason::SearchNotListed(self.config.mode.origin.clone())));
-            let excluded = self.exclusion(tool).filter(|_| self.config.settings.feature("code_mode_tool_search").value);
+            let excluded =
+                self.exclusion(tool).filter(|_| self.config.settings.feature(Feature::CodeModeToolSearch).value);
             tool.steps.extend(excluded.map(|origin| Step::block(Reason::Excluded(origin.clone()))));
         }
         Placement { listed, nested, declared: nested && only_scripts, scriptable: nested, ..Placement::default() }

@@ -5,12 +5,12 @@ use serde_json::json;
 
 use super::Plan;
 use crate::engine::config::Config;
-use crate::engine::registry::{Kind, PLACEHOLDER, Tool};
+use crate::engine::registry::{PLACEHOLDER, Tool, ToolKind};
 use crate::engine::wire::schema::Schema;
 use crate::engine::wire::{FUNCTIONS, Namespace, Spec, ToolSearch};
 
 pub struct Request {
-    pub entries: Vec<Listed>,
+    pub entries: Vec<RequestEntry>,
     /// The source list in the description of a listed `tool_search`.
     pub sources: Option<String>,
     /// The `<tools>` text.
@@ -18,7 +18,7 @@ pub struct Request {
 }
 
 /// One entry of the list. Tools are positions in the plan.
-pub enum Listed {
+pub enum RequestEntry {
     Tool(usize),
     Namespace(Vec<usize>),
 }
@@ -29,7 +29,7 @@ enum Slot<'a> {
     Namespace(&'a str),
 }
 
-impl Listed {
+impl RequestEntry {
     pub fn tools(&self) -> &[usize] {
         match self {
             Self::Tool(tool) => std::slice::from_ref(tool),
@@ -43,8 +43,8 @@ impl Request {
         let mut slots = IndexMap::<Slot, Vec<usize>>::new();
         for (at, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.placement.listed) {
             let stands_alone = match tool.kind {
-                Kind::Search(_) | Kind::Hosted => true,
-                Kind::Mcp { .. } => false,
+                ToolKind::Search(_) | ToolKind::Hosted => true,
+                ToolKind::Mcp { .. } => false,
                 _ => tool.name.is_plain() && !config.lite_layout,
             };
             slots
@@ -53,14 +53,14 @@ impl Request {
                 .push(at);
         }
         let entries = slots.into_iter().map(|(slot, mut members)| match slot {
-            Slot::Alone(at) => Listed::Tool(at),
+            Slot::Alone(at) => RequestEntry::Tool(at),
             Slot::Namespace(name) => {
                 // The Lite layout gathers plain tools as they come, after the MCP ones among them were sorted.
                 let is_sorted = |at: &usize| name != FUNCTIONS || tools[*at].server().is_some();
                 for run in members.chunk_by_mut(|a, b| is_sorted(a) && is_sorted(b)) {
                     run.sort_by_key(|&at| &tools[at].name.name);
                 }
-                Listed::Namespace(members)
+                RequestEntry::Namespace(members)
             }
         });
         Self { entries: entries.collect(), sources, announcement }
@@ -77,10 +77,10 @@ impl Plan {
         self.request.entries.iter().map(|listed| self.entry_spec(listed)).collect()
     }
 
-    pub fn entry_spec(&self, listed: &Listed) -> Spec {
+    pub fn entry_spec(&self, listed: &RequestEntry) -> Spec {
         match listed {
-            Listed::Tool(at) => self.listed_spec(&self.tools[*at]),
-            Listed::Namespace(members) => {
+            RequestEntry::Tool(at) => self.listed_spec(&self.tools[*at]),
+            RequestEntry::Namespace(members) => {
                 let tools = members.iter().map(|&at| self.listed_spec(&self.tools[at])).collect();
                 Spec::Namespace(Namespace { tools, ..self.namespace_of(members) })
             }
@@ -98,8 +98,8 @@ impl Plan {
     /// A tool's spec as the request would list it.
     pub fn listed_spec(&self, tool: &Tool) -> Spec {
         let mut spec = match tool.kind {
-            Kind::Hosted => Spec::WebSearch(self.config.web.spec.clone()),
-            Kind::Search(_) => self.search_spec(),
+            ToolKind::Hosted => Spec::WebSearch(self.config.web.spec.clone()),
+            ToolKind::Search(_) => self.search_spec(),
             _ => tool.spec(),
         };
         if self.is_exec(tool) && self.declared().next().is_some() {

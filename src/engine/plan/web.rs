@@ -2,8 +2,8 @@
 
 use crate::engine::config::Config;
 use crate::engine::input::{ExtraKind, Setup};
-use crate::engine::registry::{Kind, Reason, Step, Tool};
-use crate::engine::release::{Exposure, Reach, WebMode};
+use crate::engine::registry::{Reason, Step, Tool, ToolKind};
+use crate::engine::release::{Exposure, Feature, Reach, WebMode};
 use crate::engine::wire::{FUNCTIONS, WireName};
 
 pub fn hosted_search(tools: &[Tool], setup: &Setup, config: &Config) -> Tool {
@@ -11,7 +11,7 @@ pub fn hosted_search(tools: &[Tool], setup: &Setup, config: &Config) -> Tool {
     let replaced = tools.iter().any(|tool| tool.name.is("web", "run") && tool.is_registered() && is_extension(tool));
     let (lite, provider, mode) = (&config.lite, &config.provider.hosted_search, &config.web.mode);
     let enabler =
-        if lite.value { lite.origin.clone() } else { config.settings.feature("standalone_web_search").origin };
+        if lite.value { lite.origin.clone() } else { config.settings.feature(Feature::StandaloneWebSearch).origin };
     let web_mode = Reason::WebMode(mode.value, mode.origin.clone());
     let gates = [
         (lite.value, Reason::Lite(lite.origin.clone()), Reason::NotLite(lite.origin.clone())),
@@ -21,7 +21,7 @@ pub fn hosted_search(tools: &[Tool], setup: &Setup, config: &Config) -> Tool {
         (mode.value == WebMode::Disabled, web_mode.clone(), web_mode),
     ];
 
-    let mut tool = Tool::new(Kind::Hosted, WireName::new(FUNCTIONS, "web_search"), Exposure::DirectModelOnly);
+    let mut tool = Tool::new(ToolKind::Hosted, WireName::new(FUNCTIONS, "web_search"), Exposure::DirectModelOnly);
     for (is_closed, closed, open) in gates {
         if is_closed {
             tool.withhold(closed);

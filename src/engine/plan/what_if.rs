@@ -7,8 +7,8 @@ use super::Plan;
 use super::mount::SearchOffer;
 use crate::engine::config::Config;
 use crate::engine::input::{Capabilities, Listing, Server, ServerSource, ServerState, Setup};
-use crate::engine::registry::{Kind, Tool};
-use crate::engine::release::{Catalog, Exposure, Mode, Model, Release};
+use crate::engine::registry::{Tool, ToolKind};
+use crate::engine::release::{Catalog, Exposure, Feature, Mode, Model, Release};
 use crate::engine::wire::FUNCTIONS;
 
 /// The two ways in which a model finds a tool that is not in front of it.
@@ -118,7 +118,7 @@ impl Plan {
     /// Whether a what-if can force this tool's exposure. The request's own machinery has none to speak of.
     pub fn takes_exposure(&self, tool: &Tool) -> bool {
         let is_runner = tool.is_builtin() && ["exec", "wait"].iter().any(|name| tool.name.is(FUNCTIONS, name));
-        !is_runner && !matches!(tool.kind, Kind::Search(_) | Kind::Hosted)
+        !is_runner && !matches!(tool.kind, ToolKind::Search(_) | ToolKind::Hosted)
     }
 
     /// The way to show first.
@@ -140,7 +140,7 @@ impl Plan {
         let mut switched = WhatIf { bundled_catalog: base.bundled_catalog || own.is_none(), ..base.clone() }
             .with(own.or_else(|| best(&self.setup.release.models)).as_slice());
         if way == Way::Search {
-            if self.config.settings.feature("code_mode_only").value {
+            if self.config.settings.feature(Feature::CodeModeOnly).value {
                 switched = switched.with(&["features.code_mode_only=false"]);
             }
             let forced = self.setup.capabilities;

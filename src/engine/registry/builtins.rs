@@ -1,9 +1,9 @@
 //! Which of Codex's own tools a setup has.
 
-use super::{Kind, Reason, Tool};
+use super::{Reason, Tool, ToolKind};
 use crate::engine::config::{Config, Origin, ServerConfig};
 use crate::engine::input::Setup;
-use crate::engine::release::{BuiltinGroup, Exposure, Need, WebMode};
+use crate::engine::release::{BuiltinGroup, Exposure, Feature, Need, WebMode};
 use crate::engine::wire::{FUNCTIONS, WireName};
 
 pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> impl Iterator<Item = Tool> {
@@ -21,7 +21,7 @@ pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> impl Iterat
     let closest = holding.or_else(|| judged.iter().rev().min_by_key(|(_, failed)| failed.len()));
     let (exposure, failed) = closest.cloned().unwrap_or((Exposure::Direct, Vec::new()));
     group.tools.iter().map(move |facts| {
-        let kind = Kind::Builtin { group: Some(group), facts };
+        let kind = ToolKind::Builtin { group: Some(group), facts };
         let mut tool = Tool::new(kind, WireName::new(namespace, &facts.name), exposure);
         failed.iter().for_each(|reason| tool.withhold(reason.clone()));
         tool
@@ -58,14 +58,14 @@ fn check(need: &Need, namespace: &str, config: &Config) -> (bool, Option<Origin>
 }
 
 pub fn web_run(setup: &Setup) -> Tool {
-    let kind = Kind::Builtin { group: None, facts: &setup.release.harness.web_run };
+    let kind = ToolKind::Builtin { group: None, facts: &setup.release.harness.web_run };
     Tool::new(kind, WireName::new("web", "run"), Exposure::Direct)
 }
 
 /// What stands against an extension called `web.run`.
 pub fn web_run_obstacles(config: &Config) -> impl Iterator<Item = Reason> {
     let provider = &config.provider;
-    let standalone = config.settings.feature("standalone_web_search");
+    let standalone = config.settings.feature(Feature::StandaloneWebSearch);
     let lacking = [&provider.namespace_tools, &provider.hosted_search, &provider.web_run].into_iter();
     let lacking = lacking.filter(|has| !has.value).map(|has| Reason::ProviderLacks(has.origin.clone()));
     let mode = &config.web.mode;

@@ -1,13 +1,13 @@
 //! The exposure of each tool.
 
-use super::{Kind, Reason, Step, Tool};
+use super::{Reason, Step, Tool, ToolKind};
 use crate::engine::config::{Config, Origin};
 use crate::engine::input::Setup;
-use crate::engine::release::{Exposure, Mode, Surface};
+use crate::engine::release::{Exposure, Feature, Mode, Surface};
 
 /// The setting that leaves every third-party tool to scripts, if it is in force.
 pub fn strict_third_party(config: &Config) -> Option<Origin> {
-    let strict = config.settings.feature("code_mode_only_strict_3p_tools");
+    let strict = config.settings.feature(Feature::CodeModeOnlyStrict3pTools);
     (strict.value && config.mode.value == Mode::CodeModeOnly).then_some(strict.origin)
 }
 
@@ -20,7 +20,7 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
         } else if let Some(origin) = strict.as_ref().filter(|_| tool.is_third_party()) {
             tool.granted = Exposure::Deferred;
             tool.steps.push(Step::note(Reason::StrictThirdParty(origin.clone())));
-        } else if let Kind::Mcp { server, .. } = &tool.kind {
+        } else if let ToolKind::Mcp { server, .. } = &tool.kind {
             let omitted = server.config.omit_tools_from.as_ref().filter(|omitted| !omitted.value.is_empty());
             tool.steps.extend(omitted.map(|omitted| Step::note(Reason::Omitted(omitted.origin.clone()))));
             let omitted = omitted.map_or(&[][..], |omitted| &omitted.value);

@@ -17,9 +17,9 @@ use rustc_hash::FxHashMap;
 
 pub use exposure::strict_third_party;
 pub use naming::{namespace, sanitise};
-pub use reason::{Gate, Reason, Step, Verdict};
+pub use reason::{Gate, GateResult, Reason, Step};
 pub use server::{ServerPlan, starts, valid_server_name};
-pub use tool::{Kind, PLACEHOLDER, Placement, Status, Tool};
+pub use tool::{PLACEHOLDER, Placement, Status, Tool, ToolKind};
 
 use crate::engine::config::Config;
 use crate::engine::input::{ExtraKind, ExtraTool, Setup};
@@ -73,7 +73,7 @@ pub fn named_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
         let status = if server.obstacle().is_some() { Status::Removed } else { Status::Registered };
         for (entry, reasons) in server.entries() {
             let name = WireName { namespace: namespace.clone(), name: sanitise(&entry.name).into() };
-            let kind = Kind::Mcp { server: server.clone(), entry: entry.clone() };
+            let kind = ToolKind::Mcp { server: server.clone(), entry: entry.clone() };
             let mut tool = Tool { status, ..Tool::new(kind, name, Exposure::Direct) };
             reasons.into_iter().for_each(|reason| tool.remove(reason));
             if *tool.name.name != entry.name {
@@ -90,7 +90,7 @@ fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
     // A tool that is hidden or rejected below has still taken part in naming.
     let mut tools = named_tools(servers, config);
     tools.par_iter_mut().for_each(|tool| {
-        let Kind::Mcp { server, entry } = tool.kind.clone() else { return };
+        let ToolKind::Mcp { server, entry } = tool.kind.clone() else { return };
         if !entry.visible_to_model {
             tool.remove(Reason::AppOnly);
         }
@@ -102,7 +102,7 @@ fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
 }
 
 fn extra_tool(extra: &Arc<ExtraTool>, setup: &Setup) -> Tool {
-    let mut tool = Tool::new(Kind::Extra(extra.clone()), extra.name.clone(), extra.exposure);
+    let mut tool = Tool::new(ToolKind::Extra(extra.clone()), extra.name.clone(), extra.exposure);
     if let Some(raw) = tool.raw_schema() {
         let rules = schema_rules(&tool, setup);
         take_schema(&mut tool, schema::convert(raw, rules), rules);

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use crate::engine::config::{Origin, Skip};
 use crate::engine::input::Malformed;
-use crate::engine::release::limits::{APPS_SERVER, MOST_PAGES, MOST_TOOLS};
+use crate::engine::release::limits::{APPS_SERVER, MAX_PAGES, MAX_TOOLS};
 use crate::engine::release::{Exposure, Need, Reach, Surface, WebMode};
 use crate::engine::text::{counted, grouped};
-use crate::engine::wire::schema::{Pass, Rejection};
+use crate::engine::wire::schema::{Pass, SchemaRejection};
 
 /// The stages on a tool's way to the model, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +25,7 @@ pub enum Gate {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum GateResult {
     Pass,
     /// Changes the tool or its place, without keeping it from the model.
     Note,
@@ -34,7 +34,7 @@ pub enum Verdict {
 
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub verdict: Verdict,
+    pub verdict: GateResult,
     pub reason: Reason,
 }
 
@@ -83,7 +83,7 @@ pub enum Reason {
         budget: u32,
         pass: Pass,
     },
-    SchemaRejected(Arc<Rejection>),
+    SchemaRejected(Arc<SchemaRejection>),
 
     /// A condition for having a built-in tool, and the setting that fails it.
     Unmet(&'static Need, Option<Origin>),
@@ -127,19 +127,19 @@ pub enum Reason {
 
 impl Step {
     pub fn pass(reason: Reason) -> Self {
-        Self { verdict: Verdict::Pass, reason }
+        Self { verdict: GateResult::Pass, reason }
     }
 
     pub fn note(reason: Reason) -> Self {
-        Self { verdict: Verdict::Note, reason }
+        Self { verdict: GateResult::Note, reason }
     }
 
     pub fn block(reason: Reason) -> Self {
-        Self { verdict: Verdict::Block, reason }
+        Self { verdict: GateResult::Block, reason }
     }
 
     pub fn blocks(&self) -> bool {
-        self.verdict == Verdict::Block
+        self.verdict == GateResult::Block
     }
 }
 
@@ -232,8 +232,8 @@ impl fmt::Display for Reason {
             }
             Starting => "the server is starting",
             Failed(what) => return write!(f, "the server failed: {what}"),
-            TooManyTools(count) => return write!(f, "{count} tools fail the whole server: Codex takes {MOST_TOOLS}"),
-            TooManyPages(count) => return write!(f, "{count} pages fail the whole server: Codex takes {MOST_PAGES}"),
+            TooManyTools(count) => return write!(f, "{count} tools fail the whole server: Codex takes {MAX_TOOLS}"),
+            TooManyPages(count) => return write!(f, "{count} pages fail the whole server: Codex takes {MAX_PAGES}"),
             MalformedEntry(entry) => {
                 let (index, name, fault) = &**entry;
                 let name = if name.is_empty() { String::new() } else { format!(" ({name})") };

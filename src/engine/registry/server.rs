@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::{Reason, Step};
 use crate::engine::config::{Config, ServerConfig, Setting};
-use crate::engine::input::{Entry, Listing, Server, ServerState, Setup, Transport};
-use crate::engine::release::Release;
-use crate::engine::release::limits::{APPS_SERVER, MOST_PAGES, MOST_TOOLS};
+use crate::engine::input::{Listing, Server, ServerState, Setup, ToolEntry, Transport};
+use crate::engine::release::limits::{APPS_SERVER, MAX_PAGES, MAX_TOOLS};
+use crate::engine::release::{Feature, Release};
 use crate::engine::wire::schema::{DEFAULT_BUDGET, Rules};
 
 #[derive(Clone)]
@@ -98,7 +98,7 @@ impl ServerPlan {
     }
 
     /// Every entry, sorted by name, with the reasons why Codex drops it before it names the tools.
-    pub(super) fn entries(&self) -> Vec<(&Arc<Entry>, Vec<Reason>)> {
+    pub(super) fn entries(&self) -> Vec<(&Arc<ToolEntry>, Vec<Reason>)> {
         fn names(list: &Setting<Vec<String>>) -> (HashSet<&str>, &crate::engine::config::Origin) {
             (list.value.iter().map(String::as_str).collect(), &list.origin)
         }
@@ -129,7 +129,7 @@ impl ServerPlan {
     }
 
     /// The pages that this release reads.
-    pub fn pages_read<'a>(&self, listing: &'a Listing) -> &'a [Vec<Arc<Entry>>] {
+    pub fn pages_read<'a>(&self, listing: &'a Listing) -> &'a [Vec<Arc<ToolEntry>>] {
         if self.follows_pagination { &listing.pages } else { &listing.pages[..listing.pages.len().min(1)] }
     }
 
@@ -177,8 +177,8 @@ impl ServerPlan {
             Some(Reason::MalformedEntry(Arc::new((index, entry.name.clone(), *entry.malformed.clone()?))))
         });
         let limits = [
-            (count > MOST_TOOLS).then_some(Reason::TooManyTools(count)),
-            (pages.len() > MOST_PAGES).then_some(Reason::TooManyPages(pages.len())),
+            (count > MAX_TOOLS).then_some(Reason::TooManyTools(count)),
+            (pages.len() > MAX_PAGES).then_some(Reason::TooManyPages(pages.len())),
         ];
         self.steps.extend(limits.into_iter().flatten().chain(malformed.take(10)).map(Step::block));
         if let (Some(took), Some(grace)) = (server.start_time, config.startup_grace)
@@ -194,5 +194,5 @@ impl ServerPlan {
 fn opts_into_pagination(own: &ServerConfig, config: &Config) -> bool {
     let Some(Transport::Stdio(stdio)) = own.launch.as_ref().map(|launch| &launch.transport) else { return false };
     stdio.env.get("CODEX_MCP_PROTOCOL_VERSION").is_some_and(|version| version == "2026-07-28")
-        && config.settings.feature("mcp_2026_07_28").value
+        && config.settings.feature(Feature::Mcp20260728).value
 }

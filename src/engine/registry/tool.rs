@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{Reason, ServerPlan, Step};
-use crate::engine::input::{Entry, ExtraKind, ExtraTool};
-use crate::engine::release::limits::MOST_DESCRIPTION_BYTES;
+use crate::engine::input::{ExtraKind, ExtraTool, ToolEntry};
+use crate::engine::release::limits::MAX_DESCRIPTION_BYTES;
 use crate::engine::release::{Builtin, BuiltinGroup, Exposure, Reach};
 use crate::engine::text::head;
 use crate::engine::wire::schema::{Conversion, Schema};
@@ -20,7 +20,7 @@ pub const PLACEHOLDER: &str = "(Built into Codex. Its own text is not reproduced
 pub struct Tool {
     /// `SERVER/RAW_NAME` or `NAMESPACE.NAME`. A tool that lost a collision may share its id with the winner.
     pub id: Arc<str>,
-    pub kind: Kind,
+    pub kind: ToolKind,
     pub name: WireName,
     pub status: Status,
     /// The exposure that it has, or would have if it were registered.
@@ -33,10 +33,10 @@ pub struct Tool {
 }
 
 #[derive(Clone)]
-pub enum Kind {
+pub enum ToolKind {
     Mcp {
         server: Arc<ServerPlan>,
-        entry: Arc<Entry>,
+        entry: Arc<ToolEntry>,
     },
     Extra(Arc<ExtraTool>),
     /// Without a group it is `exec`, `wait` or `web.run`.
@@ -80,11 +80,11 @@ impl Placement {
 }
 
 impl Tool {
-    pub fn new(kind: Kind, name: WireName, granted: Exposure) -> Self {
+    pub fn new(kind: ToolKind, name: WireName, granted: Exposure) -> Self {
         let id = match &kind {
-            Kind::Mcp { server, entry } => format!("{}/{}", server.name(), entry.name).into(),
-            Kind::Extra(_) | Kind::Builtin { .. } => name.to_string().into(),
-            Kind::Search(_) | Kind::Hosted => name.name.clone(),
+            ToolKind::Mcp { server, entry } => format!("{}/{}", server.name(), entry.name).into(),
+            ToolKind::Extra(_) | ToolKind::Builtin { .. } => name.to_string().into(),
+            ToolKind::Search(_) | ToolKind::Hosted => name.name.clone(),
         };
         let (steps, placement) = Default::default();
         Self { id, kind, name, status: Status::Registered, granted, schema: None, steps, placement }
@@ -123,14 +123,14 @@ impl Tool {
 
     pub fn server(&self) -> Option<&Arc<ServerPlan>> {
         match &self.kind {
-            Kind::Mcp { server, .. } => Some(server),
+            ToolKind::Mcp { server, .. } => Some(server),
             _ => None,
         }
     }
 
-    pub fn entry(&self) -> Option<&Arc<Entry>> {
+    pub fn entry(&self) -> Option<&Arc<ToolEntry>> {
         match &self.kind {
-            Kind::Mcp { entry, .. } => Some(entry),
+            ToolKind::Mcp { entry, .. } => Some(entry),
             _ => None,
         }
     }
@@ -143,13 +143,13 @@ impl Tool {
 
     pub fn facts(&self) -> Option<&'static Builtin> {
         match self.kind {
-            Kind::Builtin { facts, .. } | Kind::Search(facts) => Some(facts),
+            ToolKind::Builtin { facts, .. } | ToolKind::Search(facts) => Some(facts),
             _ => None,
         }
     }
 
     pub fn is_builtin(&self) -> bool {
-        !matches!(self.kind, Kind::Mcp { .. } | Kind::Extra(_))
+        !matches!(self.kind, ToolKind::Mcp { .. } | ToolKind::Extra(_))
     }
 
     pub fn is_third_party(&self) -> bool {
@@ -158,7 +158,7 @@ impl Tool {
 
     pub fn extra_kind(&self) -> Option<ExtraKind> {
         match &self.kind {
-            Kind::Extra(extra) => Some(extra.kind),
+            ToolKind::Extra(extra) => Some(extra.kind),
             _ => None,
         }
     }
@@ -166,8 +166,8 @@ impl Tool {
     /// The server's name, or the kind of source.
     pub fn source(&self) -> &str {
         match (&self.kind, self.extra_kind()) {
-            (Kind::Mcp { server, .. }, _) => server.name(),
-            (Kind::Hosted, _) => "hosted",
+            (ToolKind::Mcp { server, .. }, _) => server.name(),
+            (ToolKind::Hosted, _) => "hosted",
             (_, Some(ExtraKind::Dynamic)) => "dynamic tools",
             (_, Some(ExtraKind::Extension)) => "extension tools",
             (_, Some(ExtraKind::Core)) => "core tools",
@@ -178,7 +178,7 @@ impl Tool {
     /// The shortest name that tells it from the other tools of its source.
     pub fn short_name(&self) -> &str {
         match &self.kind {
-            Kind::Mcp { entry, .. } => &entry.name,
+            ToolKind::Mcp { entry, .. } => &entry.name,
             _ if self.name.is_plain() => &self.name.name,
             _ => &self.id,
         }
@@ -187,8 +187,8 @@ impl Tool {
     /// The description that the model reads.
     pub fn description(&self) -> Cow<'_, str> {
         match &self.kind {
-            Kind::Mcp { server, entry } => server.describe(&entry.description),
-            Kind::Extra(extra) => extra.description.as_str().into(),
+            ToolKind::Mcp { server, entry } => server.describe(&entry.description),
+            ToolKind::Extra(extra) => extra.description.as_str().into(),
             _ => PLACEHOLDER.into(),
         }
     }
@@ -196,9 +196,9 @@ impl Tool {
     /// What the owner of its namespace says of it: for an MCP tool, the server's instructions.
     pub fn namespace_text(&self) -> &str {
         match &self.kind {
-            Kind::Mcp { server, .. } => head(server.instructions(), MOST_DESCRIPTION_BYTES),
-            Kind::Extra(extra) if !self.name.is_plain() => &extra.namespace_description,
-            Kind::Builtin { group: Some(group), .. } => &group.description,
+            ToolKind::Mcp { server, .. } => head(server.instructions(), MAX_DESCRIPTION_BYTES),
+            ToolKind::Extra(extra) if !self.name.is_plain() => &extra.namespace_description,
+            ToolKind::Builtin { group: Some(group), .. } => &group.description,
             _ => "",
         }
     }
@@ -207,14 +207,14 @@ impl Tool {
     pub fn notes(&self) -> Cow<'_, str> {
         match self.kind {
             _ if self.name.is_plain() => "".into(),
-            Kind::Mcp { .. } => self.namespace_text().into(),
+            ToolKind::Mcp { .. } => self.namespace_text().into(),
             _ => Namespace::describe(&self.name.namespace, self.namespace_text()).into(),
         }
     }
 
     pub fn grammar(&self) -> Option<Grammar> {
         match &self.kind {
-            Kind::Extra(extra) => extra.grammar.clone(),
+            ToolKind::Extra(extra) => extra.grammar.clone(),
             _ => (self.facts()?.custom).then(|| Grammar { syntax: "lark".into(), definition: PLACEHOLDER.into() }),
         }
     }
@@ -222,8 +222,8 @@ impl Tool {
     /// The input schema as its author wrote it.
     pub fn raw_schema(&self) -> Option<Value> {
         match &self.kind {
-            Kind::Mcp { entry, .. } => Some(entry.field("inputSchema")),
-            Kind::Extra(extra) if extra.grammar.is_none() => Some(extra.input_schema()),
+            ToolKind::Mcp { entry, .. } => Some(entry.field("inputSchema")),
+            ToolKind::Extra(extra) if extra.grammar.is_none() => Some(extra.input_schema()),
             _ => None,
         }
     }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 /// A server with more tools, or more pages, fails.
-pub const MOST_TOOLS: usize = 2048;
-pub const MOST_PAGES: usize = 100;
+pub const MAX_TOOLS: usize = 2048;
+pub const MAX_PAGES: usize = 100;
 /// A reply nested deeper than this fails its server.
-pub const MOST_NESTING: usize = 127;
+pub const MAX_NESTING: usize = 127;
 /// The cap on a server's instructions, and on the source list of `tool_search`.
-pub const MOST_DESCRIPTION_BYTES: usize = 512 * 1024;
+pub const MAX_DESCRIPTION_BYTES: usize = 512 * 1024;
 
 pub const DEFAULT_SEARCH_LIMIT: usize = 8;
 pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);

@@ -57,7 +57,7 @@ pub struct Behaviour {
     /// Sends a stdio server `server/discover` before `initialize`, and waits for its answer.
     pub probes_with_discover: bool,
     /// The longest message that it reads from a server, if it has a limit.
-    pub most_message_bytes: Option<usize>,
+    pub max_message_bytes: Option<usize>,
     /// `codex exec` trusts an unlisted project when its sandbox may write.
     pub trusts_writable_projects: bool,
     /// `codex exec` runs with `approval_policy = "never"`, whatever the config says.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Corpus;
 use crate::engine::input::ExtraTool;
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::registry::{Tool, ToolKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CacheVerdict {
@@ -16,12 +16,12 @@ pub enum CacheVerdict {
     NoIndex,
     Built,
     Reused,
-    Rebuilt(Change),
+    Rebuilt(IndexChange),
 }
 
 /// The first difference found, with a server's name or a tool's id.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum IndexChange {
     NewInstance(String),
     Changed(Arc<str>),
     Entered(Arc<str>),
@@ -50,34 +50,34 @@ impl Corpus {
         self.docs.iter().map(|&at| &self.tools[at])
     }
 
-    fn change_from(&self, previous: &Self) -> Option<Change> {
+    fn change_from(&self, previous: &Self) -> Option<IndexChange> {
         if !self.entries().map(|tool| &tool.id).eq(previous.entries().map(|tool| &tool.id)) {
             let only_in = |one: &Self, other: &Self| {
                 let others: HashSet<_> = other.entries().map(|tool| &tool.id).collect();
                 one.entries().find(|tool| !others.contains(&tool.id)).map(|tool| tool.id.clone())
             };
-            let entered = only_in(self, previous).map(Change::Entered);
-            return entered.or_else(|| only_in(previous, self).map(Change::Left)).or(Some(Change::Order));
+            let entered = only_in(self, previous).map(IndexChange::Entered);
+            return entered.or_else(|| only_in(previous, self).map(IndexChange::Left)).or(Some(IndexChange::Order));
         }
         let changed = self.entries().zip(previous.entries()).find_map(|(now, before)| difference(now, before));
-        changed.or_else(|| (self.sources != previous.sources).then_some(Change::SourceList))
+        changed.or_else(|| (self.sources != previous.sources).then_some(IndexChange::SourceList))
     }
 }
 
-fn difference(now: &Tool, before: &Tool) -> Option<Change> {
+fn difference(now: &Tool, before: &Tool) -> Option<IndexChange> {
     let by_value = |tool: &ExtraTool| ExtraTool { location: None, ..tool.clone() };
     let same = match (&now.kind, &before.kind) {
-        (Kind::Mcp { server, .. }, Kind::Mcp { server: old, .. }) => {
+        (ToolKind::Mcp { server, .. }, ToolKind::Mcp { server: old, .. }) => {
             if server.listing().map(Arc::as_ptr) != old.listing().map(Arc::as_ptr) {
-                return Some(Change::NewInstance(server.name().to_owned()));
+                return Some(IndexChange::NewInstance(server.name().to_owned()));
             }
             (server.rules, server.connector(), &server.config.plugin)
                 == (old.rules, old.connector(), &old.config.plugin)
         }
-        (Kind::Extra(tool), Kind::Extra(old)) => Arc::ptr_eq(tool, old) || by_value(tool) == by_value(old),
+        (ToolKind::Extra(tool), ToolKind::Extra(old)) => Arc::ptr_eq(tool, old) || by_value(tool) == by_value(old),
         _ => now.facts().map(|facts| &facts.words) == before.facts().map(|facts| &facts.words),
     };
-    (!same || now.name != before.name).then(|| Change::Changed(now.id.clone()))
+    (!same || now.name != before.name).then(|| IndexChange::Changed(now.id.clone()))
 }
 
 impl fmt::Display for CacheVerdict {
@@ -86,12 +86,12 @@ impl fmt::Display for CacheVerdict {
             Self::NoIndex => f.write_str("no index: nothing to search"),
             Self::Built => f.write_str("index built"),
             Self::Reused => f.write_str("index reused: no deferred tool changed"),
-            Self::Rebuilt(Change::NewInstance(server)) => write!(f, "index rebuilt: {server} is a new instance"),
-            Self::Rebuilt(Change::Changed(id)) => write!(f, "index rebuilt: {id} changed"),
-            Self::Rebuilt(Change::Entered(id)) => write!(f, "index rebuilt: {id} entered the deferred set"),
-            Self::Rebuilt(Change::Left(id)) => write!(f, "index rebuilt: {id} left the deferred set"),
-            Self::Rebuilt(Change::Order) => f.write_str("index rebuilt: the deferred tools changed order"),
-            Self::Rebuilt(Change::SourceList) => f.write_str("index rebuilt: the source list changed"),
+            Self::Rebuilt(IndexChange::NewInstance(server)) => write!(f, "index rebuilt: {server} is a new instance"),
+            Self::Rebuilt(IndexChange::Changed(id)) => write!(f, "index rebuilt: {id} changed"),
+            Self::Rebuilt(IndexChange::Entered(id)) => write!(f, "index rebuilt: {id} entered the deferred set"),
+            Self::Rebuilt(IndexChange::Left(id)) => write!(f, "index rebuilt: {id} left the deferred set"),
+            Self::Rebuilt(IndexChange::Order) => f.write_str("index rebuilt: the deferred tools changed order"),
+            Self::Rebuilt(IndexChange::SourceList) => f.write_str("index rebuilt: the source list changed"),
         }
     }
 }

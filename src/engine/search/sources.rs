@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::engine::input::ExtraKind;
-use crate::engine::registry::{Kind, Tool};
-use crate::engine::release::limits::MOST_DESCRIPTION_BYTES;
+use crate::engine::registry::{Tool, ToolKind};
+use crate::engine::release::limits::MAX_DESCRIPTION_BYTES;
 use crate::engine::text::head;
 
 const DYNAMIC: (&str, &str) = ("Dynamic tools", "Tools provided by the current Codex thread.");
@@ -22,7 +22,7 @@ pub fn source_list<'a>(indexed: impl Iterator<Item = &'a Tool>) -> String {
         return "None currently enabled.".into();
     }
     let names: usize = sources.keys().map(|name| "- \n".len() + name.len()).sum();
-    let mut left = MOST_DESCRIPTION_BYTES.saturating_sub(names - 1);
+    let mut left = MAX_DESCRIPTION_BYTES.saturating_sub(names - 1);
     let lines = sources.into_iter().map(|(name, description)| {
         if description.is_empty() || left < ": ".len() {
             return format!("- {name}");
@@ -36,9 +36,11 @@ pub fn source_list<'a>(indexed: impl Iterator<Item = &'a Tool>) -> String {
 
 fn source(tool: &Tool) -> Option<(&str, &str)> {
     match &tool.kind {
-        Kind::Mcp { server, .. } => Some((server.connector().unwrap_or(server.name()), server.instructions())),
-        Kind::Extra(extra) if extra.kind == ExtraKind::Dynamic => Some(DYNAMIC),
-        Kind::Builtin { group: Some(group), .. } => group.source.as_ref().map(|own| (&*own.name, &*own.description)),
+        ToolKind::Mcp { server, .. } => Some((server.connector().unwrap_or(server.name()), server.instructions())),
+        ToolKind::Extra(extra) if extra.kind == ExtraKind::Dynamic => Some(DYNAMIC),
+        ToolKind::Builtin { group: Some(group), .. } => {
+            group.source.as_ref().map(|own| (&*own.name, &*own.description))
+        }
         _ => None,
     }
 }

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::registry::{Tool, ToolKind};
 
 pub fn search_text(tool: &Tool) -> String {
     let mut text = Parts::default();
     match &tool.kind {
-        Kind::Mcp { server, entry } => {
+        ToolKind::Mcp { server, entry } => {
             for name in [&tool.name.flat(), &*tool.name.name, &entry.name, server.name()] {
                 text.push(name);
             }
@@ -18,12 +18,12 @@ pub fn search_text(tool: &Tool) -> String {
             text.push_trimmed(server.config.plugin.as_deref().unwrap_or_default());
             text.push(&entry.parameter_names);
         }
-        Kind::Extra(extra) => match &extra.search_text {
+        ToolKind::Extra(extra) => match &extra.search_text {
             Some(own) => text.push(own),
             None => default_text(tool, &mut text),
         },
-        Kind::Builtin { facts, .. } if !facts.words.is_empty() => text.push(&facts.words.replace('\n', " ")),
-        Kind::Builtin { .. } | Kind::Search(_) | Kind::Hosted => text.push(&tool.name.name),
+        ToolKind::Builtin { facts, .. } if !facts.words.is_empty() => text.push(&facts.words.replace('\n', " ")),
+        ToolKind::Builtin { .. } | ToolKind::Search(_) | ToolKind::Hosted => text.push(&tool.name.name),
     }
     text.0
 }

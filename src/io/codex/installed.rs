@@ -13,11 +13,11 @@ use tokio::time::timeout;
 
 use crate::engine::release::{Catalog, Features};
 use crate::engine::text;
-use crate::io::process::{Tree, ending};
+use crate::io::process::{ProcessTree, ending};
 
 /// How long Codex may take to print something that it has built in.
 const PATIENCE: Duration = Duration::from_secs(5);
-const MOST_OUTPUT_BYTES: u64 = 64 << 20;
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 const LAST_WORDS: usize = 6;
 /// Variables that would give Codex an account, another provider or another home.
 const WITHHELD_PREFIXES: [&str; 4] = ["CODEX_", "OPENAI_", "AWS_", "OTEL_"];
@@ -102,10 +102,11 @@ impl Codex {
         let is_name = path.parent() == Some(Path::new(""));
         let mut command = Command::new(std::path::absolute(path).ok().filter(|_| !is_name).as_deref().unwrap_or(path));
         sandbox.confine(command.args(arguments));
-        let (mut tree, pipes) = Tree::spawn(command, Some(sandbox.folder)).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => self.failure("was not found. Install Codex, or give its path with --codex-bin"),
-            _ => self.failure(format!("could not be started: {error}")),
-        })?;
+        let (mut tree, pipes) =
+            ProcessTree::spawn(command, Some(sandbox.folder)).map_err(|error| match error.kind() {
+                ErrorKind::NotFound => self.failure("was not found. Install Codex, or give its path with --codex-bin"),
+                _ => self.failure(format!("could not be started: {error}")),
+            })?;
         drop(pipes.stdin);
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let exit = async {
@@ -130,7 +131,7 @@ impl Codex {
 }
 
 async fn keep(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) {
-    pipe.take(MOST_OUTPUT_BYTES).read_to_end(bytes).await.ok();
+    pipe.take(MAX_OUTPUT_BYTES).read_to_end(bytes).await.ok();
 }
 
 fn last_words(stderr: &[u8]) -> Vec<String> {

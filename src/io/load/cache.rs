@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::codex_home;
 use super::formats::document::{self, Document};
-use crate::engine::input::{Content, Layer, LayerKind, Listing, Location, Problem};
+use crate::engine::input::{Layer, LayerContent, LayerKind, Listing, Location, Problem};
 use crate::io::file::{fingerprint, read_text};
 use crate::io::rollout;
 
 /// A file's last good reading, and what is wrong with the file now.
-pub struct Reading {
+pub struct CachedFile {
     pub good: Option<(Arc<Document>, Option<Location>)>,
     pub problem: Option<Problem>,
 }
@@ -25,7 +25,7 @@ pub struct Cache {
 
 impl Cache {
     /// Reads a file without remembering it, so that many can be read at once.
-    pub fn read(&self, path: &Path) -> Reading {
+    pub fn read(&self, path: &Path) -> CachedFile {
         let known = self.documents.get(path);
         let text = || match path.to_string_lossy().ends_with("config.toml") {
             true => codex_home::read_as_codex(path),
@@ -52,10 +52,10 @@ impl Cache {
             Ok(good) => (Some(good), None),
             Err(problem) => (known.cloned(), Some(problem)),
         };
-        Reading { good: good.map(|(document, location)| (document, Some(location))), problem }
+        CachedFile { good: good.map(|(document, location)| (document, Some(location))), problem }
     }
 
-    pub fn remember(&mut self, reading: &Reading) {
+    pub fn remember(&mut self, reading: &CachedFile) {
         if let Some((document, Some(location))) = &reading.good {
             self.documents.insert(location.file.clone(), (document.clone(), location.clone()));
         }
@@ -65,7 +65,9 @@ impl Cache {
     pub fn layer(&mut self, kind: LayerKind, file: &Path) -> (Arc<Layer>, Option<Problem>) {
         let layer = codex_home::read_layer(kind, file);
         match (&layer.content, self.layers.get(file)) {
-            (Content::Broken(problem), Some(good)) if good.table().is_some() => (good.clone(), Some(problem.clone())),
+            (LayerContent::Broken(problem), Some(good)) if good.table().is_some() => {
+                (good.clone(), Some(problem.clone()))
+            }
             _ => (self.layers.entry(file.to_owned()).insert_entry(Arc::new(layer)).get().clone(), None),
         }
     }
@@ -80,7 +82,7 @@ impl Cache {
     }
 }
 
-impl Reading {
+impl CachedFile {
     /// Of a text that is no file.
     pub fn of_text(name: &str, text: &str) -> Self {
         match document::read(name, text, None) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::formats::server_file;
-use crate::engine::input::{Content, Layer, LayerKind, Plugin, Problem, Table};
+use crate::engine::input::{Layer, LayerContent, LayerKind, Plugin, Problem, SettingsTable};
 use crate::engine::release::Catalog;
 use crate::io::file::{read_bytes, read_text};
 use crate::io::json::Json;
@@ -53,7 +53,7 @@ pub fn project_files(cwd: &Path, root: &Path, home: &Path) -> Vec<PathBuf> {
 }
 
 pub fn read_layer(kind: LayerKind, file: &Path) -> Layer {
-    let content = content(file, || Table::from_toml(&file.display().to_string(), &read_as_codex(file)?));
+    let content = content(file, || SettingsTable::from_toml(&file.display().to_string(), &read_as_codex(file)?));
     Layer { kind, file: Some(file.to_owned()), content }
 }
 
@@ -101,12 +101,12 @@ fn version_order(root: &Path) -> (bool, Vec<u64>, bool, String) {
     (name == "local", numbers, prerelease.is_empty(), name.to_string())
 }
 
-fn read_json_table(file: &Path) -> Result<Table, Problem> {
+fn read_json_table(file: &Path) -> Result<SettingsTable, Problem> {
     let name = file.display().to_string();
     let json = Json { name: &name, text: read_text(file)? };
     json.table(json.parse("JSON")?)
 }
 
-fn content(file: &Path, read: impl FnOnce() -> Result<Table, Problem>) -> Content {
-    if file.exists() { read().map_or_else(Content::Broken, Content::Read) } else { Content::Missing }
+fn content(file: &Path, read: impl FnOnce() -> Result<SettingsTable, Problem>) -> LayerContent {
+    if file.exists() { read().map_or_else(LayerContent::Broken, LayerContent::Read) } else { LayerContent::Missing }
 }

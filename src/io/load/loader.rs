@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::cache::{Cache, Reading};
+use super::cache::{Cache, CachedFile};
 use super::formats::document::Document;
 use super::formats::registry_file::{RegistryFile, ServerTools};
 use super::inputs::{Inputs, Source};
@@ -105,7 +105,7 @@ impl Loader<'_> {
     }
 
     fn text(&mut self, name: &Path, text: &str) {
-        let Reading { good, problem } = Reading::of_text(&name.display().to_string(), text);
+        let CachedFile { good, problem } = CachedFile::of_text(&name.display().to_string(), text);
         self.loaded.failures.extend(problem);
         if let Some((document, _)) = good {
             self.take(name, &document, None, Some(text));
@@ -218,7 +218,7 @@ impl Loader<'_> {
 
     fn list_at(&mut self, file: &Path, embedded: Option<&str>) -> Option<(Arc<Listing>, Option<Location>)> {
         let (document, location) = match embedded {
-            Some(text) => Reading::of_text(&file.display().to_string(), text).good?,
+            Some(text) => CachedFile::of_text(&file.display().to_string(), text).good?,
             None => self.require(file)?,
         };
         self.is_new(file);

@@ -10,7 +10,7 @@ use super::environment;
 use super::link::MEBIBYTE;
 use super::secrets::Secrets;
 use crate::engine::input::{Http, Stdio};
-use crate::io::process::{Tree, ending};
+use crate::io::process::{ProcessTree, ending};
 
 /// Also adds what the helper prints to `secrets`.
 pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String> {
@@ -41,7 +41,8 @@ async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(shell);
     command.args([flag, helper]).env_clear().envs(environment::of(&Stdio::default()));
-    let (mut tree, mut pipes) = Tree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
+    let (mut tree, mut pipes) =
+        ProcessTree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
     drop(pipes.stdin);
     tokio::spawn(async move { tokio::io::copy(&mut pipes.stderr, &mut tokio::io::sink()).await });
     let mut printed = Vec::new();

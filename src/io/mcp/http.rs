@@ -133,7 +133,7 @@ async fn read(response: Response, inbox: &Inbox) -> Result<(), String> {
     let mut chunks = response.bytes_stream().map(|chunk| {
         let chunk = chunk.map_err(|error| format!("broke off its answer: {}", cause(&error.without_url())));
         length += chunk.as_ref().map_or(0, |chunk| chunk.len());
-        (if length > inbox.most_message_bytes { Err(inbox.too_large()) } else { chunk }).map_err(std::io::Error::other)
+        (if length > inbox.max_message_bytes { Err(inbox.too_large()) } else { chunk }).map_err(std::io::Error::other)
     });
     if is_event_stream {
         let mut events = SseStream::from_bytes_stream(chunks);

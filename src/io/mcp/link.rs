@@ -12,11 +12,11 @@ use tokio::sync::mpsc;
 
 pub const MEBIBYTE: usize = 1024 * 1024;
 /// The most that a server may send besides its answers.
-const MOST_NOISE_BYTES: usize = 16 * MEBIBYTE;
+const MAX_NOISE_BYTES: usize = 16 * MEBIBYTE;
 const STDERR_BYTES: usize = 32 * 1024;
 
 /// The client's end.
-pub struct Link {
+pub struct Connection {
     outgoing: mpsc::UnboundedSender<Value>,
     incoming: mpsc::Receiver<ServerJsonRpcMessage>,
 }
@@ -26,7 +26,7 @@ pub struct Link {
 pub struct Inbox {
     sender: mpsc::Sender<ServerJsonRpcMessage>,
     pub notes: Notes,
-    pub most_message_bytes: usize,
+    pub max_message_bytes: usize,
 }
 
 #[derive(Clone, Default)]
@@ -54,10 +54,10 @@ struct Response<'a> {
     result: &'a RawValue,
 }
 
-pub fn open(notes: Notes, most_message_bytes: usize) -> (Link, Inbox, mpsc::UnboundedReceiver<Value>) {
+pub fn open(notes: Notes, max_message_bytes: usize) -> (Connection, Inbox, mpsc::UnboundedReceiver<Value>) {
     let (outgoing, outbox) = mpsc::unbounded_channel();
     let (sender, incoming) = mpsc::channel(16);
-    (Link { outgoing, incoming }, Inbox { sender, notes, most_message_bytes }, outbox)
+    (Connection { outgoing, incoming }, Inbox { sender, notes, max_message_bytes }, outbox)
 }
 
 /// The text of a result that came through a link.
@@ -95,7 +95,7 @@ impl Inbox {
             }
             seen.junk_lines += 1;
         }
-        if seen.noise_bytes > MOST_NOISE_BYTES {
+        if seen.noise_bytes > MAX_NOISE_BYTES {
             return Err("flooded its output with lines that answer nothing, so it was stopped".to_owned());
         }
         Ok(message)
@@ -106,7 +106,7 @@ impl Inbox {
     }
 
     pub fn too_large(&self) -> String {
-        format!("sent a message of more than {} MiB", self.most_message_bytes / MEBIBYTE)
+        format!("sent a message of more than {} MiB", self.max_message_bytes / MEBIBYTE)
     }
 }
 
@@ -140,7 +140,7 @@ impl Seen {
     }
 }
 
-impl rmcp::transport::Transport<RoleClient> for Link {
+impl rmcp::transport::Transport<RoleClient> for Connection {
     type Error = Infallible;
 
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Infallible>> + Send + 'static {

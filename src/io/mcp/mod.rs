@@ -26,7 +26,7 @@ pub use secrets::MASK;
 use secrets::Secrets;
 
 /// A running server. Dropping it kills the server's processes.
-pub struct Handle {
+pub struct ServerHandle {
     stop: Option<oneshot::Sender<()>>,
     task: JoinHandle<()>,
 }
@@ -37,11 +37,11 @@ pub fn start(
     launch: Launch,
     release: &'static Release,
     report: impl Fn(Server) + Send + Sync + 'static,
-) -> Handle {
+) -> ServerHandle {
     let server = Server::new(name, ServerSource::Live(describe(&launch)), ServerState::Starting);
     let (stop, stopped) = oneshot::channel();
     let reporter = Reporter::new(server, &launch, Box::new(report));
-    Handle { stop: Some(stop), task: tokio::spawn(supervisor::run(launch, release, reporter, stopped)) }
+    ServerHandle { stop: Some(stop), task: tokio::spawn(supervisor::run(launch, release, reporter, stopped)) }
 }
 
 /// The command or URL on one line, without secrets, and the names of the variables that the server is given.
@@ -68,7 +68,7 @@ fn quoted(word: String) -> String {
     if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word }
 }
 
-impl Handle {
+impl ServerHandle {
     /// Gives the server a moment to leave on its own, then kills what is left, and waits for that.
     pub async fn stop(mut self) {
         self.stop.take();
@@ -76,7 +76,7 @@ impl Handle {
     }
 }
 
-impl Drop for Handle {
+impl Drop for ServerHandle {
     fn drop(&mut self) {
         self.task.abort();
     }

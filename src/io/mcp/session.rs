@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::http::UNDELIVERED;
-use super::link::{self, Link, MEBIBYTE};
+use super::link::{self, Connection, MEBIBYTE};
 use super::secrets::Secrets;
-use crate::engine::input::{Entry, Listing};
+use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::release::Release;
 
 pub const CLIENT_NAME: &str = "codex-mcp-client";
@@ -30,20 +30,20 @@ const DISCOVER_VERSION: &str = "2026-07-28";
 const PROBE_PATIENCE: Duration = Duration::from_millis(250);
 
 /// toolscope's own limits on one list. Codex's are lower, and the registry applies those.
-const MOST_PAGES: usize = 1000;
-const MOST_LIST_BYTES: usize = 128 * MEBIBYTE;
+const MAX_PAGES: usize = 1000;
+const MAX_LIST_BYTES: usize = 128 * MEBIBYTE;
 
 #[derive(Clone)]
-pub enum Fault {
+pub enum SessionError {
     /// The connection ended; its other end knows why.
     Closed,
     /// What happened, without secrets.
     Said(String),
 }
 
-type Answer = Shared<BoxFuture<'static, Result<String, Fault>>>;
+type Answer = Shared<BoxFuture<'static, Result<String, SessionError>>>;
 
-pub struct Session {
+pub struct McpSession {
     service: RunningService<RoleClient, Listener>,
     release: &'static Release,
     secrets: Arc<Secrets>,
@@ -72,8 +72,8 @@ impl ClientHandler for Listener {
     }
 }
 
-impl Session {
-    pub fn new(link: Link, release: &'static Release, secrets: Arc<Secrets>) -> Self {
+impl McpSession {
+    pub fn new(link: Connection, release: &'static Release, secrets: Arc<Secrets>) -> Self {
         let service = serve_directly(Listener::default(), link, None);
         Self { service, release, secrets, probe: None, meta: None, echoed_secret: Arc::default() }
     }
@@ -86,11 +86,13 @@ impl Session {
     }
 
     pub fn probe_is_unanswered(&self) -> bool {
-        self.probe.as_ref().is_some_and(|probe| matches!(probe.clone().now_or_never(), None | Some(Err(Fault::Closed))))
+        self.probe
+            .as_ref()
+            .is_some_and(|probe| matches!(probe.clone().now_or_never(), None | Some(Err(SessionError::Closed))))
     }
 
     /// Completes the handshake, and returns a list without pages. `agreed` gets the protocol version of a session.
-    pub async fn greet(&mut self, agreed: impl FnOnce(String)) -> Result<Listing, Fault> {
+    pub async fn greet(&mut self, agreed: impl FnOnce(String)) -> Result<Listing, SessionError> {
         if let Some(listing) = self.discovered() {
             return Ok(listing);
         }
@@ -103,7 +105,7 @@ impl Session {
         let result: InitializeResult = self.decode("initialize", &answer)?;
         agreed(result.protocol_version.to_string());
         let initialized = ClientNotification::InitializedNotification(Default::default());
-        self.service.send_notification(initialized).await.map_err(|_| Fault::Closed)?;
+        self.service.send_notification(initialized).await.map_err(|_| SessionError::Closed)?;
         let server_info = serde_json::to_value(result.server_info).ok();
         Ok(Listing { instructions: result.instructions, server_info, ..Listing::default() })
     }
@@ -119,21 +121,24 @@ impl Session {
     }
 
     /// Reads every page into `pages`, which keeps those that came before a fault.
-    pub async fn list(&self, pages: &mut Vec<Vec<Arc<Entry>>>) -> Result<(), Fault> {
+    pub async fn list(&self, pages: &mut Vec<Vec<Arc<ToolEntry>>>) -> Result<(), SessionError> {
         let mut params = self.meta.as_ref().map_or_else(|| json!({}), |meta| json!({"_meta": meta}));
         let (mut cursors, mut bytes) = (HashSet::new(), 0);
-        while pages.len() < MOST_PAGES && bytes < MOST_LIST_BYTES {
+        while pages.len() < MAX_PAGES && bytes < MAX_LIST_BYTES {
             let answer = self.request("tools/list", params.clone()).await?;
             bytes += answer.len();
             let page: Page = self.decode("tools/list", &answer)?;
             pages.push(Listing::page(&page.tools));
             let Some(cursor) = page.next_cursor else { return Ok(()) };
             if !cursors.insert(cursor.clone()) {
-                return Err(Fault::Said("repeated a `nextCursor`, so its list never ends".to_owned()));
+                return Err(SessionError::Said("repeated a `nextCursor`, so its list never ends".to_owned()));
             }
             params["cursor"] = cursor.into();
         }
-        Err(Fault::Said(format!("has a list of more than {MOST_PAGES} pages or {} MiB", MOST_LIST_BYTES / MEBIBYTE)))
+        Err(SessionError::Said(format!(
+            "has a list of more than {MAX_PAGES} pages or {} MiB",
+            MAX_LIST_BYTES / MEBIBYTE
+        )))
     }
 
     pub async fn list_changed(&self) {
@@ -157,22 +162,25 @@ impl Session {
                     Ok(secrets.scrub(&text).inspect(|_| echoed.store(true, Ordering::Relaxed)).unwrap_or(text))
                 }
                 Err(ServiceError::McpError(error)) if error.code == UNDELIVERED => {
-                    Err(Fault::Said(error.message.into()))
+                    Err(SessionError::Said(error.message.into()))
                 }
-                Err(ServiceError::McpError(error)) => Err(Fault::Said(format!(
+                Err(ServiceError::McpError(error)) => Err(SessionError::Said(format!(
                     "refused `{method}`: {} ({})",
                     secrets.excerpt(&error.message),
                     error.code.0
                 ))),
-                Err(_) => Err(Fault::Closed),
+                Err(_) => Err(SessionError::Closed),
             }
         };
         answer.boxed().shared()
     }
 
-    fn decode<'a, T: Deserialize<'a>>(&self, method: &str, answer: &'a str) -> Result<T, Fault> {
+    fn decode<'a, T: Deserialize<'a>>(&self, method: &str, answer: &'a str) -> Result<T, SessionError> {
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(answer)).map_err(|error| {
-            Fault::Said(format!("gave a malformed answer to `{method}`: {}", self.secrets.excerpt(&error.to_string())))
+            SessionError::Said(format!(
+                "gave a malformed answer to `{method}`: {}",
+                self.secrets.excerpt(&error.to_string())
+            ))
         })
     }
 

@@ -13,7 +13,7 @@ use super::environment;
 use super::link::{Inbox, Notes};
 use super::secrets::Secrets;
 use crate::engine::input::Stdio;
-use crate::io::process::Tree;
+use crate::io::process::ProcessTree;
 
 /// A rest between reads of stderr, which slows a flood instead of toolscope.
 const STDERR_REST: Duration = Duration::from_millis(2);
@@ -24,7 +24,7 @@ pub fn connect(
     inbox: Inbox,
     outbox: UnboundedReceiver<Value>,
     tasks: &mut JoinSet<()>,
-) -> Result<Tree, String> {
+) -> Result<ProcessTree, String> {
     let cwd = std::path::absolute(std::path::Path::new(".").join(&stdio.cwd)).unwrap_or_default();
     if !cwd.is_dir() {
         return Err(format!("its `cwd`, {}, is not a folder", secrets.excerpt(&cwd.to_string_lossy())));
@@ -32,7 +32,7 @@ pub fn connect(
     let is_path = stdio.command.contains(std::path::is_separator);
     let mut command = Command::new(if is_path { cwd.join(&stdio.command) } else { stdio.command.clone().into() });
     command.args(&stdio.args).current_dir(cwd).env_clear().envs(environment::of(stdio));
-    let (tree, pipes) = Tree::spawn(command, None).map_err(|error| {
+    let (tree, pipes) = ProcessTree::spawn(command, None).map_err(|error| {
         let reason = match error.kind() {
             ErrorKind::NotFound if stdio.command.contains([' ', '~', '$']) => {
                 "not found. Codex runs no shell: put arguments in `args`, and write paths in full".to_owned()
@@ -63,9 +63,9 @@ async fn read(stdout: ChildStdout, inbox: &Inbox) -> Result<(), String> {
     let mut stdout = BufReader::with_capacity(64 * 1024, stdout);
     loop {
         let mut line = Vec::new();
-        match (&mut stdout).take(inbox.most_message_bytes as u64 + 1).read_until(b'\n', &mut line).await {
+        match (&mut stdout).take(inbox.max_message_bytes as u64 + 1).read_until(b'\n', &mut line).await {
             Ok(0) | Err(_) => return Ok(()),
-            Ok(length) if length > inbox.most_message_bytes => return Err(inbox.too_large()),
+            Ok(length) if length > inbox.max_message_bytes => return Err(inbox.too_large()),
             Ok(_) => inbox.deliver(&line).await?,
         }
         tokio::task::coop::consume_budget().await;

@@ -10,14 +10,14 @@ use tokio::time::{sleep, timeout};
 
 use super::link::{self, MEBIBYTE, Notes};
 use super::reporter::Reporter;
-use super::session::{CLIENT_NAME, Fault, Session};
+use super::session::{CLIENT_NAME, McpSession, SessionError};
 use super::{headers, http, stdio};
-use crate::engine::input::{Entry, Launch, Listing, Transport};
+use crate::engine::input::{Launch, Listing, ToolEntry, Transport};
 use crate::engine::release::Release;
-use crate::io::process::{Tree, ending};
+use crate::io::process::{ProcessTree, ending};
 
 /// toolscope's limit on one message, for a release that has none.
-const MOST_MESSAGE_BYTES: usize = 64 * MEBIBYTE;
+const MAX_MESSAGE_BYTES: usize = 64 * MEBIBYTE;
 /// The least time between two reports of stderr, or two readings of a changing list.
 const PACE: Duration = Duration::from_millis(250);
 /// How long a process's exit and the end of its output may lag each other.
@@ -28,7 +28,7 @@ struct Supervisor<'a> {
     release: &'static Release,
     reporter: &'a Reporter,
     notes: &'a Notes,
-    process: Option<Tree>,
+    process: Option<ProcessTree>,
     endpoint: Option<Arc<http::Endpoint>>,
     /// The tasks that move bytes to and from the server.
     tasks: JoinSet<()>,
@@ -78,10 +78,11 @@ impl Supervisor<'_> {
         }
     }
 
-    async fn start(&mut self) -> Result<(Session, Listing), Fault> {
+    async fn start(&mut self) -> Result<(McpSession, Listing), SessionError> {
         let limit = self.launch.timeout;
-        let late =
-            |step: &str| Fault::Said(format!("did not answer `{step}` within {limit:?} (`startup_timeout_sec`)"));
+        let late = |step: &str| {
+            SessionError::Said(format!("did not answer `{step}` within {limit:?} (`startup_timeout_sec`)"))
+        };
         let (session, mut listing) = timeout(limit, self.greet()).await.map_err(|_| late("initialize"))??;
         let listed = timeout(limit, while_alive(&mut self.process, session.list(&mut listing.pages))).await;
         match listed.unwrap_or_else(|_| Err(late("tools/list"))) {
@@ -107,11 +108,11 @@ impl Supervisor<'_> {
         Ok((session, listing))
     }
 
-    async fn greet(&mut self) -> Result<(Session, Listing), Fault> {
+    async fn greet(&mut self) -> Result<(McpSession, Listing), SessionError> {
         let is_stdio = matches!(self.launch.transport, Transport::Stdio(_));
         let mut probes = is_stdio && self.release.behaviour.probes_with_discover;
         loop {
-            let mut session = self.connect().await.map_err(Fault::Said)?;
+            let mut session = self.connect().await.map_err(SessionError::Said)?;
             if probes {
                 session.probe().await;
             }
@@ -119,7 +120,7 @@ impl Supervisor<'_> {
                 |version| self.endpoint.iter().for_each(|endpoint| _ = endpoint.version.set(String::clone(&version)));
             match while_alive(&mut self.process, session.greet(agreed)).await {
                 // Some servers exit on a method that they do not know. Codex starts them again.
-                Err(Fault::Closed) if probes && self.notes.lock().fault.is_none() => probes = false,
+                Err(SessionError::Closed) if probes && self.notes.lock().fault.is_none() => probes = false,
                 greeted => return Ok((session, greeted?)),
             }
             self.disconnect().await;
@@ -127,8 +128,8 @@ impl Supervisor<'_> {
         }
     }
 
-    async fn connect(&mut self) -> Result<Session, String> {
-        let most_bytes = self.release.behaviour.most_message_bytes.unwrap_or(MOST_MESSAGE_BYTES);
+    async fn connect(&mut self) -> Result<McpSession, String> {
+        let most_bytes = self.release.behaviour.max_message_bytes.unwrap_or(MAX_MESSAGE_BYTES);
         let (link, inbox, outbox) = link::open(self.notes.clone(), most_bytes);
         let mut secrets = self.reporter.secrets();
         match &self.launch.transport {
@@ -142,11 +143,11 @@ impl Supervisor<'_> {
                 self.endpoint = Some(http::connect(&settings.url, headers, agent, inbox, outbox, &mut self.tasks)?);
             }
         }
-        Ok(Session::new(link, self.release, Arc::new(secrets)))
+        Ok(McpSession::new(link, self.release, Arc::new(secrets)))
     }
 
     /// Reads the list again after each `tools/list_changed`, until the server is gone. Returns how it went.
-    async fn follow(&mut self, session: &Session, mut listing: Listing) -> String {
+    async fn follow(&mut self, session: &McpSession, mut listing: Listing) -> String {
         while !session.is_closed() {
             let changed =
                 while_alive(&mut self.process, async { Ok(timeout(PACE, session.list_changed()).await.is_ok()) });
@@ -165,11 +166,11 @@ impl Supervisor<'_> {
             }
             sleep(PACE).await;
         }
-        self.explain(Fault::Closed).await
+        self.explain(SessionError::Closed).await
     }
 
-    async fn explain(&mut self, fault: Fault) -> String {
-        if let Fault::Said(reason) = fault {
+    async fn explain(&mut self, fault: SessionError) -> String {
+        if let SessionError::Said(reason) = fault {
             return reason;
         }
         if let Some(reason) = self.notes.lock().fault.take() {
@@ -197,16 +198,19 @@ impl Supervisor<'_> {
 }
 
 /// Gives up on `work` once the process has exited, even if a child of its own holds the pipe open.
-async fn while_alive<T>(process: &mut Option<Tree>, work: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+async fn while_alive<T>(
+    process: &mut Option<ProcessTree>,
+    work: impl Future<Output = Result<T, SessionError>>,
+) -> Result<T, SessionError> {
     let Some(process) = process else { return work.await };
     let mut work = std::pin::pin!(work);
     tokio::select! {
         done = &mut work => done,
-        _ = process.exit() => timeout(LAG, work).await.unwrap_or(Err(Fault::Closed)),
+        _ = process.exit() => timeout(LAG, work).await.unwrap_or(Err(SessionError::Closed)),
     }
 }
 
-fn additions(first: &Listing, pages: Vec<Vec<Arc<Entry>>>) -> Vec<Arc<Entry>> {
+fn additions(first: &Listing, pages: Vec<Vec<Arc<ToolEntry>>>) -> Vec<Arc<ToolEntry>> {
     let known: HashSet<&str> = first.entries().map(|entry| entry.name.as_str()).collect();
     pages.into_iter().flatten().filter(|entry| !known.contains(entry.name.as_str())).collect()
 }

@@ -20,7 +20,7 @@ static LIVING: Mutex<BTreeMap<Pid, Record>> = Mutex::new(BTreeMap::new());
 /// Whether toolscope is ending. It is locked from a process's start until its family is on record.
 static IS_ENDING: RwLock<bool> = RwLock::new(false);
 
-pub struct Family {
+pub struct ProcessFamily {
     leader: Pid,
 }
 
@@ -66,7 +66,7 @@ pub fn adopt_orphans(command: &mut tokio::process::Command) {
     }
 }
 
-impl Family {
+impl ProcessFamily {
     pub fn of(leader: u32, stderr: &impl AsRawFd, scratch: Option<&Path>) -> Self {
         let leader = Pid::from_raw(leader.cast_signed());
         let stderr = std::fs::read_link(format!("/proc/self/fd/{}", stderr.as_raw_fd())).ok();
@@ -94,7 +94,7 @@ impl Family {
     }
 }
 
-impl Drop for Family {
+impl Drop for ProcessFamily {
     fn drop(&mut self) {
         self.kill();
     }

@@ -22,9 +22,9 @@ pub fn kill_all() {}
 const GRACE: Duration = Duration::from_millis(300);
 
 /// A process and its descendants. Dropping it kills them all.
-pub struct Tree {
+pub struct ProcessTree {
     #[cfg(unix)]
-    family: family::Family,
+    family: family::ProcessFamily,
     child: Box<dyn ChildWrapper>,
     _scratch: Option<TempDir>,
 }
@@ -35,7 +35,7 @@ pub struct Pipes {
     pub stderr: ChildStderr,
 }
 
-impl Tree {
+impl ProcessTree {
     /// Starts `command` apart from the terminal, which it can then neither read nor draw on.
     /// The `scratch` folder is removed when the processes are gone, however toolscope ends.
     pub fn spawn(mut command: Command, scratch: Option<TempDir>) -> io::Result<(Self, Pipes)> {
@@ -58,7 +58,7 @@ impl Tree {
         };
         let tree = Self {
             #[cfg(unix)]
-            family: family::Family::of(
+            family: family::ProcessFamily::of(
                 child.id().expect("the child has not been waited for"),
                 &pipes.stderr,
                 scratch.as_ref().map(TempDir::path),

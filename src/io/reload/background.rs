@@ -9,7 +9,7 @@ use super::watch::Watcher;
 use super::{Message, Scene, Workspace};
 use crate::engine::input::{Launch, Problem};
 use crate::io::load::inputs::Inputs;
-use crate::io::rollout::Snapshot;
+use crate::io::rollout::LoadedHistory;
 
 /// One save is several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
 pub const QUIET: Duration = Duration::from_millis(20);
@@ -31,17 +31,17 @@ pub enum Update {
     /// With what has changed and how long the new plan took, unless it was only a server's stderr.
     Scene(Scene, Option<(String, Duration)>),
     /// More of the same history.
-    History(Snapshot),
+    History(LoadedHistory),
     /// There will never be a scene.
     Failed(Problem),
 }
 
-pub struct Handle {
+pub struct WorkspaceHandle {
     sender: Sender<Message>,
     thread: JoinHandle<()>,
 }
 
-impl Handle {
+impl WorkspaceHandle {
     pub fn send(&self, command: Command) {
         self.sender.send(Message::Command(command)).ok();
     }
@@ -55,7 +55,7 @@ impl Handle {
     }
 }
 
-pub fn spawn(inputs: Inputs, report: impl Fn(Update) + Send + 'static) -> Handle {
+pub fn spawn(inputs: Inputs, report: impl Fn(Update) + Send + 'static) -> WorkspaceHandle {
     let (sender, messages) = channel();
     let (runtime, own_sender) = (tokio::runtime::Handle::current(), sender.clone());
     let thread = std::thread::spawn(move || {
@@ -66,7 +66,7 @@ pub fn spawn(inputs: Inputs, report: impl Fn(Update) + Send + 'static) -> Handle
             Err(problem) => report(Update::Failed(problem)),
         }
     });
-    Handle { sender, thread }
+    WorkspaceHandle { sender, thread }
 }
 
 struct Follower {

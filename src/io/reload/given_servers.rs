@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::engine::config;
-use crate::engine::input::{Layer, LayerKind, Server, Setup, Table};
+use crate::engine::input::{Layer, LayerKind, Server, SettingsTable, Setup};
 use crate::engine::registry::valid_server_name;
 use crate::io::load::inputs::{Inputs, Source};
 
-pub struct Outside {
+pub struct GivenServers {
     servers: Vec<OutsideServer>,
 }
 
@@ -21,7 +21,7 @@ struct OutsideServer {
     table: Value,
 }
 
-impl Outside {
+impl GivenServers {
     pub fn of(inputs: &Inputs) -> Self {
         let server = |source: &Source| {
             let (name, table) = match source {
@@ -39,7 +39,7 @@ impl Outside {
     }
 
     pub fn layer(&self, setup: &Setup) -> Option<Arc<Layer>> {
-        let mut table = Table::default();
+        let mut table = SettingsTable::default();
         for (name, server) in self.names(setup).into_iter().zip(&self.servers) {
             table.set(&["mcp_servers", &name], server.table.clone());
         }

@@ -18,7 +18,7 @@ use crate::io::mcp;
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Ticket(u64);
 
-pub struct Fleet {
+pub struct LiveServers {
     members: BTreeMap<String, Member>,
     /// What the user said yes to. A yes holds for one command, and lapses when the file names another.
     allowed: HashMap<String, Launch>,
@@ -32,10 +32,10 @@ struct Member {
     launch: Launch,
     server: Arc<Server>,
     /// `None` while it waits for consent.
-    run: Option<(Ticket, mcp::Handle)>,
+    run: Option<(Ticket, mcp::ServerHandle)>,
 }
 
-impl Fleet {
+impl LiveServers {
     pub fn new(inputs: &Inputs, sender: Sender<Message>) -> Self {
         let (members, allowed, last_ticket) = Default::default();
         let (allows_all, starts_anyway) = (inputs.start_servers, inputs.start_anyway.clone());

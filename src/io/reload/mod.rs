@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-pub use background::{Command, Handle, QUIET, Update, spawn};
+pub use background::{Command, QUIET, Update, WorkspaceHandle, spawn};
 
 use crate::engine::config::Config;
 use crate::engine::input::{Problem, Server, Setup};
@@ -22,16 +22,16 @@ use crate::engine::release::Release;
 use crate::io::load::cache::Cache;
 use crate::io::load::inputs::Inputs;
 use crate::io::load::loader::{HistorySource, Loaded, load};
-use crate::io::rollout::Snapshot;
-use given_servers::Outside;
-use live_servers::Fleet;
-use open_history::Recorded;
+use crate::io::rollout::LoadedHistory;
+use given_servers::GivenServers;
+use live_servers::LiveServers;
+use open_history::FollowedHistory;
 
 /// Everything that the sources give at one moment.
 #[derive(Clone)]
 pub struct Scene {
     pub plan: Arc<Plan>,
-    pub history: Option<Snapshot>,
+    pub history: Option<LoadedHistory>,
     /// Sources that have never been readable.
     pub failures: Vec<Problem>,
     /// Sources that cannot be read now, and stand as they last could.
@@ -52,9 +52,9 @@ struct Workspace {
     base: Setup,
     cache: Cache,
     loaded: Loaded,
-    outside: Outside,
-    fleet: Fleet,
-    recorded: Recorded,
+    outside: GivenServers,
+    fleet: LiveServers,
+    recorded: FollowedHistory,
     /// A rollout from the picker, in place of any that the sources name.
     picked: Option<PathBuf>,
     plan: Option<Arc<Plan>>,
@@ -103,8 +103,8 @@ impl Workspace {
         let base = base_setup(&inputs)?;
         let mut cache = Cache::default();
         let loaded = load(&inputs, &base, &mut cache);
-        let (outside, fleet) = (Outside::of(&inputs), Fleet::new(&inputs, sender));
-        let mut recorded = Recorded::default();
+        let (outside, fleet) = (GivenServers::of(&inputs), LiveServers::new(&inputs, sender));
+        let mut recorded = FollowedHistory::default();
         recorded.open(loaded.history.clone(), loaded.setup.release);
         Ok(Self { inputs, base, cache, loaded, outside, fleet, recorded, picked: None, plan: None })
     }

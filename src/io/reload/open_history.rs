@@ -4,37 +4,39 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::engine::history::Format;
-use crate::engine::input::{ExtraTool, Layer, LayerKind, Problem, Setup, Table};
+use crate::engine::history::HistoryFormat;
+use crate::engine::input::{ExtraTool, Layer, LayerKind, Problem, SettingsTable, Setup};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::io::load::loader::HistorySource;
-use crate::io::rollout::{Reader, Snapshot};
+use crate::io::rollout::{HistoryReader, LoadedHistory};
 
 #[derive(Default)]
-pub struct Recorded {
+pub struct FollowedHistory {
     source: Option<HistorySource>,
-    reader: Option<Reader>,
+    reader: Option<HistoryReader>,
     has_more: bool,
-    pub snapshot: Option<Snapshot>,
+    pub snapshot: Option<LoadedHistory>,
     pub problem: Option<Problem>,
-    pub session: Session,
+    pub session: HistoryInputs,
 }
 
 /// What a history adds to the setup.
 #[derive(Clone, Default, PartialEq)]
-pub struct Session {
+pub struct HistoryInputs {
     model: Option<String>,
     tools: Vec<Arc<ExtraTool>>,
 }
 
-impl Recorded {
+impl FollowedHistory {
     /// If this is the source that is open already, the next step reads only what it has gained.
     pub fn open(&mut self, source: Option<HistorySource>, release: &'static Release) {
         if source != self.source || self.reader.is_none() {
             let opened = source.as_ref().map(|source| match source {
-                HistorySource::File(path) => Reader::open(path, release),
-                HistorySource::Text { name, text } => Reader::from_bytes(name, text.as_bytes().to_vec(), release),
+                HistorySource::File(path) => HistoryReader::open(path, release),
+                HistorySource::Text { name, text } => {
+                    HistoryReader::from_bytes(name, text.as_bytes().to_vec(), release)
+                }
             });
             let problem = opened.as_ref().and_then(|opened| opened.as_ref().err().cloned());
             *self = Self { source, reader: opened.and_then(Result::ok), problem, ..Self::default() };
@@ -69,7 +71,7 @@ impl Recorded {
         self.problem = read.as_ref().err().cloned();
         if let Ok((tools, snapshot)) = read {
             let model = snapshot.history.session().model.clone();
-            self.session = Session { model, tools: tools.into_iter().map(Arc::new).collect() };
+            self.session = HistoryInputs { model, tools: tools.into_iter().map(Arc::new).collect() };
             self.snapshot = Some(snapshot);
         }
         true
@@ -78,7 +80,7 @@ impl Recorded {
     pub fn feed(&self, setup: &mut Setup) {
         let Some(snapshot) = &self.snapshot else { return };
         if let Some(model) = &self.session.model {
-            let mut table = Table::default();
+            let mut table = SettingsTable::default();
             table.set(&["model"], model.as_str().into());
             setup.layers.push(Layer::new(LayerKind::Recorded, self.path(), table).into());
         }
@@ -86,7 +88,7 @@ impl Recorded {
         let stated: HashSet<_> = setup.tools.iter().map(|tool| &tool.name).collect();
         tools.retain(|tool| !stated.contains(&tool.name));
         // A request holds the tools of the setup's own servers too.
-        if snapshot.history.format() == Format::Request && !tools.is_empty() {
+        if snapshot.history.format() == HistoryFormat::Request && !tools.is_empty() {
             let without = Plan::new(setup.clone());
             let known: HashSet<_> = without.tools.iter().map(|tool| &tool.name).collect();
             tools.retain(|tool| !known.contains(&tool.name));

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{MOST_BYTES, MOST_LINE_BYTES};
+use super::{MAX_BYTES, MAX_LINE_BYTES};
 use crate::engine::history::read::document;
 
 const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -42,7 +42,7 @@ impl Bytes {
     /// A pipe can be read only once, and an item is read again whenever it is shown.
     pub fn of_stream(stream: impl Read) -> io::Result<Self> {
         let mut copy = tempfile::tempfile()?;
-        io::copy(&mut stream.take(MOST_BYTES + 1), &mut copy)?;
+        io::copy(&mut stream.take(MAX_BYTES + 1), &mut copy)?;
         Self::new(copy)
     }
 
@@ -102,7 +102,7 @@ impl Bytes {
         let (mut cursor, mut start) = (self.cursor()?, Vec::new());
         (&mut cursor).take(START_BYTES).read_to_end(&mut start)?;
         if memchr::memchr_iter(b'\n', &start).nth(1).is_none() {
-            cursor.take(MOST_LINE_BYTES / 16).read_until(b'\n', &mut start)?;
+            cursor.take(MAX_LINE_BYTES / 16).read_until(b'\n', &mut start)?;
         }
         Ok(start)
     }
@@ -176,10 +176,10 @@ impl Cursor {
 
     /// Appends the next line, with its newline if it has one, and reads nothing from `end` on.
     pub fn line_into(&mut self, buffer: &mut Vec<u8>, end: u64) -> io::Result<usize> {
-        let room = end.saturating_sub(self.position).min(MOST_LINE_BYTES + 1);
+        let room = end.saturating_sub(self.position).min(MAX_LINE_BYTES + 1);
         match self.take(room).read_until(b'\n', buffer)? {
-            length if length as u64 > MOST_LINE_BYTES => {
-                Err(io::Error::other(format!("the line is over the limit of {} MiB", MOST_LINE_BYTES >> 20)))
+            length if length as u64 > MAX_LINE_BYTES => {
+                Err(io::Error::other(format!("the line is over the limit of {} MiB", MAX_LINE_BYTES >> 20)))
             }
             length => Ok(length),
         }

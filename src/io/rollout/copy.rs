@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::ancestors::{Part, UTF8_BOM};
+use super::ancestors::{FilePart, UTF8_BOM};
 use super::list::{home_of, list};
-use super::loaded::{Snapshot, is_same_file};
-use crate::engine::history::{Change, Format, Play, Repair, Strictness};
+use super::loaded::{LoadedHistory, is_same_file};
+use crate::engine::history::{HistoryFormat, Play, Repair, RepairStep, Strictness};
 use crate::engine::input::Problem;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Repaired {
     pub copy: PathBuf,
-    pub changes: Vec<Change>,
+    pub changes: Vec<RepairStep>,
     /// `None` for a history that is no session of Codex's.
     pub resume: Option<Resume>,
 }
@@ -30,7 +30,7 @@ pub struct Resume {
     pub forks: Vec<PathBuf>,
 }
 
-impl Snapshot {
+impl LoadedHistory {
     /// Writes a repaired copy to `out` in one step, compressed if the name ends in `.zst`. Whatever was played is left out.
     pub fn repair(&self, out: &Path, strictness: Strictness) -> Result<Repaired, Problem> {
         let target = self.target(out).map_err(|reason| Problem::in_file(out, reason))?;
@@ -58,7 +58,7 @@ impl Snapshot {
     /// The file to write for `out`, which may be a link.
     fn target(&self, out: &Path) -> Result<PathBuf, &'static str> {
         let target = out.canonicalize().or_else(|_| std::path::absolute(out)).map_err(|_| "this is not a path")?;
-        let is_target = |part: &Part| is_same_file(Path::new(&part.name), out);
+        let is_target = |part: &FilePart| is_same_file(Path::new(&part.name), out);
         if self.files.parts.is_empty() {
             Err("there is no history to repair")
         } else if out == "-" {
@@ -128,7 +128,7 @@ impl Snapshot {
         let (part, mut done) = (self.files.last(), 0);
         let mut cursor = part.bytes.cursor()?;
         let is_list =
-            self.history.format() == Format::Request || part.bytes.start()?.trim_ascii_start().starts_with(b"[");
+            self.history.format() == HistoryFormat::Request || part.bytes.start()?.trim_ascii_start().starts_with(b"[");
         for offset in repair.offsets().collect::<Vec<_>>() {
             cursor.seek(offset)?;
             let value = self.files.unit(part, &mut cursor)?;

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use super::ancestors::UTF8_BOM;
 use super::bytes::Bytes;
-use super::reader::Reader;
-use crate::engine::history::{Format, Line, Session, Tally, View};
+use super::reader::HistoryReader;
+use crate::engine::history::{HistoryFormat, ParsedLine, Session, SeverityCounts, View};
 use crate::engine::input::Problem;
 use crate::engine::release::Release;
 
@@ -20,7 +20,7 @@ pub const SESSION_FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 const START_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
-pub struct Listed {
+pub struct RolloutFile {
     pub path: PathBuf,
     pub modified: SystemTime,
     /// Its size on disk.
@@ -32,30 +32,30 @@ pub struct Listed {
 }
 
 /// A rollout that has been read to its end.
-pub struct Summary {
-    pub rollout: Listed,
+pub struct RolloutSummary {
+    pub rollout: RolloutFile,
     /// How many Codex sends.
     pub items: usize,
-    pub tally: Tally,
+    pub tally: SeverityCounts,
 }
 
-impl Summary {
-    pub fn read(rollout: Listed, release: &'static Release) -> Result<Self, Problem> {
-        let snapshot = Reader::open(&rollout.path, release)?.finish()?;
+impl RolloutSummary {
+    pub fn read(rollout: RolloutFile, release: &'static Release) -> Result<Self, Problem> {
+        let snapshot = HistoryReader::open(&rollout.path, release)?.finish()?;
         snapshot.require_content()?;
         Ok(Self { rollout, items: snapshot.history.len(View::Sent), tally: snapshot.history.tally() })
     }
 }
 
 /// The rollouts under a folder, most recently written first. Of a Codex home, only its sessions count.
-pub fn list(folder: &Path) -> Vec<Listed> {
+pub fn list(folder: &Path) -> Vec<RolloutFile> {
     let mut folders: Vec<_> =
         SESSION_FOLDERS.iter().map(|name| folder.join(name)).filter(|path| path.is_dir()).collect();
     if folders.is_empty() {
         folders.push(folder.to_owned());
     }
     let files: Vec<_> = folders.iter().flat_map(|folder| files_under(folder, usize::MAX)).collect();
-    let mut listed: Vec<_> = files.into_par_iter().filter_map(Listed::read).collect();
+    let mut listed: Vec<_> = files.into_par_iter().filter_map(RolloutFile::read).collect();
     listed.sort_by_cached_key(|rollout| Reverse((rollout.modified, rollout.path.clone())));
     listed
 }
@@ -82,7 +82,7 @@ pub fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
     files
 }
 
-impl Listed {
+impl RolloutFile {
     fn read(path: PathBuf) -> Option<Self> {
         let metadata = fs::metadata(&path).ok()?;
         let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
@@ -96,7 +96,11 @@ impl Listed {
     fn read_start(&mut self) -> io::Result<()> {
         let (mut cursor, mut bytes) = (Bytes::open(&self.path)?.cursor()?, Vec::new());
         while self.first_message.is_none() && cursor.line_into(&mut bytes, START_BYTES)? > 0 {
-            let line = Line::read(bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes), Format::Items, Release::newest());
+            let line = ParsedLine::read(
+                bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes),
+                HistoryFormat::Items,
+                Release::newest(),
+            );
             if let Some(session) = line.session().filter(|_| self.session.id.is_none()) {
                 self.session = session.clone();
             }

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
-use super::ancestors::{Part, UTF8_BOM};
+use super::ancestors::{FilePart, UTF8_BOM};
 use super::bytes::Cursor;
-use crate::engine::history::{self, Format, History, Kind, Origin, PastSearch, Play, View};
+use crate::engine::history::{self, History, HistoryFormat, ItemSource, PastSearch, Play, RowKind, View};
 use crate::engine::input::{ExtraTool, Problem};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
@@ -20,7 +20,7 @@ const SHOWN_BYTES: usize = 64 << 10;
 
 /// Never changes, and is cheap to clone. Only the methods that return a `Result` read from disk.
 #[derive(Clone)]
-pub struct Snapshot {
+pub struct LoadedHistory {
     /// May be replaced by what its own methods derive from it.
     pub history: History,
     /// `None` once everything is read.
@@ -35,7 +35,7 @@ pub struct Progress {
     pub total: u64,
 }
 
-impl Snapshot {
+impl LoadedHistory {
     /// No file at all, to play on.
     pub fn empty(release: &'static Release) -> Self {
         Self { history: History::empty(release), progress: None, files: Files::new(None, Vec::new(), None).into() }
@@ -74,7 +74,7 @@ impl Snapshot {
         let line = self.line(row.index)?;
         Ok(match view {
             View::Sent => self.history.sent_item(&row, &line),
-            View::Written if row.kind == Kind::Unreadable => Value::clone(&line),
+            View::Written if row.kind == RowKind::Unreadable => Value::clone(&line),
             View::Written => self.history.written_item(row.index, &line).into_owned(),
         })
     }
@@ -96,11 +96,12 @@ impl Snapshot {
     /// The tools that the history adds to a setup: a rollout's dynamic tools, or all that a request declares or has
     /// found, apart from Codex's own.
     pub fn extra_tools(&self) -> Result<Vec<ExtraTool>, Problem> {
-        if self.history.format() != Format::Request {
+        if self.history.format() != HistoryFormat::Request {
             return Ok(self.history.session().dynamic_tools.to_vec());
         }
         let rows = self.history.rows(View::Written);
-        let holders = rows.filter(|row| matches!(row.kind, Kind::Tools | Kind::AdditionalTools | Kind::SearchOutput));
+        let holders =
+            rows.filter(|row| matches!(row.kind, RowKind::Tools | RowKind::AdditionalTools | RowKind::SearchOutput));
         let holders = holders.map(|row| self.item(View::Written, row.index)).collect::<Result<Vec<_>, _>>()?;
         Ok(history::extra_tools(&holders))
     }
@@ -108,14 +109,14 @@ impl Snapshot {
     /// The JSON of a row's whole line.
     pub(super) fn line(&self, row: usize) -> Result<Arc<Value>, Problem> {
         let offset = match self.history.origin(row) {
-            Origin::Played(item) => return Ok(item.clone().into()),
-            Origin::Offset(offset) => offset,
+            ItemSource::Played(item) => return Ok(item.clone().into()),
+            ItemSource::Offset(offset) => offset,
         };
         let value = self.files.value_at(offset, self.history.format())?;
         let row = self.history.row(View::Written, row);
         if row.kind.is_item()
-            && row.kind != Kind::Other
-            && Kind::of(&self.history.written_item(row.index, &value)) != Some(row.kind)
+            && row.kind != RowKind::Other
+            && RowKind::of(&self.history.written_item(row.index, &value)) != Some(row.kind)
         {
             let name = row.file.unwrap_or(&self.files.last().name);
             return Err(Problem::new(name, "the file has been rewritten since it was read").on_line(row.line));
@@ -130,7 +131,7 @@ pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
 
 pub(super) struct Files {
     pub path: Option<PathBuf>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<FilePart>,
     /// The text of a history that is one JSON document. Its one part holds the same, with spaces for comments.
     pub document: Option<String>,
     /// The cursor, its part, and the last value read: rows are mostly read in order, and many may share a line.
@@ -144,15 +145,15 @@ struct Last {
 }
 
 impl Files {
-    pub fn new(path: Option<PathBuf>, parts: Vec<Part>, document: Option<String>) -> Self {
+    pub fn new(path: Option<PathBuf>, parts: Vec<FilePart>, document: Option<String>) -> Self {
         Self { path, parts, document, last: Mutex::default() }
     }
 
-    pub fn last(&self) -> &Part {
+    pub fn last(&self) -> &FilePart {
         self.parts.last().expect("a history that was read has a file")
     }
 
-    fn value_at(&self, offset: u64, format: Format) -> Result<Arc<Value>, Problem> {
+    fn value_at(&self, offset: u64, format: HistoryFormat) -> Result<Arc<Value>, Problem> {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, value)) = last.value.as_ref().filter(|(cached, _)| *cached == offset) {
             return Ok(value.clone());
@@ -176,7 +177,7 @@ impl Files {
     }
 
     /// Reads what a row stands on: a line, or one value of a document.
-    pub fn unit(&self, part: &Part, cursor: &mut Cursor) -> io::Result<Vec<u8>> {
+    pub fn unit(&self, part: &FilePart, cursor: &mut Cursor) -> io::Result<Vec<u8>> {
         let (start, mut bytes) = (cursor.position(), Vec::new());
         if self.document.is_none() {
             cursor.line_into(&mut bytes, part.length)?;

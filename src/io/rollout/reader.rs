@@ -9,12 +9,12 @@ use std::time::SystemTime;
 use encoding_rs::UTF_8;
 use rayon::prelude::*;
 
-use super::ancestors::{Part, UTF8_BOM, with_ancestors};
+use super::ancestors::{FilePart, UTF8_BOM, with_ancestors};
 use super::bytes::{Bytes, Cursor};
-use super::loaded::{Files, Progress, Snapshot};
-use super::{MOST_BYTES, MOST_DOCUMENT_BYTES, MOST_LINES};
+use super::loaded::{Files, LoadedHistory, Progress};
+use super::{MAX_BYTES, MAX_DOCUMENT_BYTES, MAX_LINES};
 use crate::engine::history::read::document;
-use crate::engine::history::{self, Fold, Format, Line, Position, Refusal, View};
+use crate::engine::history::{self, HistoryFormat, LogBuilder, ParsedLine, Position, ResumeRefusal, View};
 use crate::engine::input::Problem;
 use crate::engine::release::Release;
 use crate::engine::text;
@@ -27,72 +27,72 @@ const MEASURED_AT: u64 = 32 << 20;
 /// How much of what was read is compared, at its start and its end, to tell growth from a rewrite.
 const SEAL_BYTES: u64 = 4096;
 
-pub struct Reader {
+pub struct HistoryReader {
     release: &'static Release,
     /// What the file was like when it was last looked at.
     stamp: Option<Stamp>,
     files: Arc<Files>,
-    fold: Fold,
+    fold: LogBuilder,
     /// The part that is being read, and the number of its last line. There is no cursor for a document.
     part: usize,
     line: u32,
     cursor: Option<Cursor>,
     /// The last line, while it has no newline and is not whole.
-    unfinished: Option<(Position, Line)>,
+    unfinished: Option<(Position, ParsedLine)>,
     /// The last line was whole without its newline, and was taken.
     awaits_newline: bool,
     is_at_end: bool,
     seal: Vec<u8>,
 }
 
-impl Reader {
+impl HistoryReader {
     /// Reads only the start of a file of lines, so it returns at once whatever the size.
     pub fn open(path: &Path, release: &'static Release) -> Result<Self, Problem> {
         let problem = |error| Problem::in_file(path, error);
         let stamp = path.metadata().ok().filter(Metadata::is_file).map(|metadata| Stamp::of(&metadata));
-        let part = Part::new(path.display().to_string(), Bytes::open(path).map_err(problem)?);
+        let part = FilePart::new(path.display().to_string(), Bytes::open(path).map_err(problem)?);
         Ok(Self { stamp, ..Self::new(part, Some(std::path::absolute(path).map_err(problem)?), release)? })
     }
 
     /// A history that is no file, such as standard input. `name` stands for it in messages.
     pub fn from_bytes(name: &str, bytes: Vec<u8>, release: &'static Release) -> Result<Self, Problem> {
         let bytes = Bytes::in_memory(bytes).map_err(|error| Problem::new(name, error))?;
-        Self::new(Part::new(name.to_owned(), bytes), None, release)
+        Self::new(FilePart::new(name.to_owned(), bytes), None, release)
     }
 
     /// The same, for one that may be too large for memory.
     pub fn from_stream(name: &str, stream: impl io::Read, release: &'static Release) -> Result<Self, Problem> {
         let bytes = Bytes::of_stream(stream).map_err(|error| Problem::new(name, error))?;
-        Self::new(Part::new(name.to_owned(), bytes), None, release)
+        Self::new(FilePart::new(name.to_owned(), bytes), None, release)
     }
 
-    fn new(mut part: Part, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
+    fn new(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let name = part.name.clone();
         let problem = |error| Problem::new(&name, error);
         let start = part.bytes.start().map_err(problem)?;
         let (start, encoding, _) = UTF_8.decode(&start);
-        let Some(format) =
-            document::format_of_lines(name.as_ref(), &start).or(start.trim().is_empty().then_some(Format::Items))
+        let Some(format) = document::format_of_lines(name.as_ref(), &start)
+            .or(start.trim().is_empty().then_some(HistoryFormat::Items))
         else {
             let may_be_json = start.trim_start().starts_with(['[', '{', '/']);
             return if may_be_json { Self::of_document(part, path, release) } else { Err(unrelated(&name)) };
         };
         if encoding != UTF_8 {
             part.bytes = Bytes::in_memory(decoded(&part.bytes).map_err(problem)?.into()).map_err(problem)?;
-            part.refusals.extend((format == Format::Rollout).then_some(Refusal::Utf16));
+            part.refusals.extend((format == HistoryFormat::Rollout).then_some(ResumeRefusal::Utf16));
         }
-        if part.bytes.known_len().map_err(problem)?.is_some_and(|length| length > MOST_BYTES) {
+        if part.bytes.known_len().map_err(problem)?.is_some_and(|length| length > MAX_BYTES) {
             return Err(problem(too_large()));
         }
         let parts = with_ancestors(part, path.as_deref(), release)?;
-        let mut fold = Fold::new(release, format);
+        let mut fold = LogBuilder::new(release, format);
         fold.begin_file(&parts[0].name);
         let cursor = parts[0].bytes.cursor().map_err(problem)?;
         let files = Files::new(path, parts, None);
         Ok(Self { cursor: Some(cursor), is_at_end: false, ..Self::at_end(files, fold, release) })
     }
 
-    fn of_document(mut part: Part, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
+    fn of_document(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let original = decoded(&part.bytes).map_err(|error| part.problem(error))?;
         let text = text::without_comments(&original);
         let fold = document::fold(&part.name, &text, release).map_err(|error| {
@@ -101,7 +101,7 @@ impl Reader {
         })?;
         let history = fold.so_far();
         if history.len(View::Written) > 0
-            && history.rows(View::Written).all(|row| row.kind == history::Kind::Unreadable)
+            && history.rows(View::Written).all(|row| row.kind == history::RowKind::Unreadable)
         {
             let value = serde_json::Deserializer::from_str(&text).into_iter().next().and_then(Result::ok);
             if !value.is_some_and(|value| document::is_history(&value)) {
@@ -112,7 +112,7 @@ impl Reader {
         Ok(Self::at_end(Files::new(path, vec![part], Some(original)), fold, release))
     }
 
-    fn at_end(files: Files, fold: Fold, release: &'static Release) -> Self {
+    fn at_end(files: Files, fold: LogBuilder, release: &'static Release) -> Self {
         Self {
             release,
             stamp: None,
@@ -132,18 +132,18 @@ impl Reader {
     /// whenever the file changes: then only what was appended is read, unless the file was cut or replaced.
     ///
     /// The first step is short. Each is a quarter of all before it, so the snapshots together cost linear time.
-    pub fn advance(&mut self) -> Result<Snapshot, Problem> {
+    pub fn advance(&mut self) -> Result<LoadedHistory, Problem> {
         self.notice_changes()?;
         self.read_until(self.offset() + (self.offset() / 4).max(BATCH_BYTES as u64))
     }
 
     /// Reads all that there is.
-    pub fn finish(&mut self) -> Result<Snapshot, Problem> {
+    pub fn finish(&mut self) -> Result<LoadedHistory, Problem> {
         self.notice_changes()?;
         self.read_until(u64::MAX)
     }
 
-    fn read_until(&mut self, offset: u64) -> Result<Snapshot, Problem> {
+    fn read_until(&mut self, offset: u64) -> Result<LoadedHistory, Problem> {
         while !self.is_at_end && self.offset() < offset {
             self.read_batch()
                 .map_err(|error| self.files.parts[self.part].problem(error).on_line(self.line as usize + 1))?;
@@ -153,9 +153,9 @@ impl Reader {
         let files = self.files.clone();
         Ok(if self.is_at_end {
             let history = self.fold.finish(self.unfinished.as_ref().map(|(at, line)| (*at, line)));
-            Snapshot { history, progress: None, files }
+            LoadedHistory { history, progress: None, files }
         } else {
-            Snapshot { history: self.fold.so_far(), progress: Some(self.progress().map_err(problem)?), files }
+            LoadedHistory { history: self.fold.so_far(), progress: Some(self.progress().map_err(problem)?), files }
         })
     }
 
@@ -190,23 +190,23 @@ impl Reader {
         }
         let read = first..first + batch.len() as u64;
         let size = if read.contains(&(part.start + MEASURED_AT)) {
-            part.bytes.len_up_to(part.length.min(MOST_BYTES + 1))?
+            part.bytes.len_up_to(part.length.min(MAX_BYTES + 1))?
         } else {
             0
         };
-        if read.end.max(size) > MOST_BYTES || self.line > MOST_LINES {
+        if read.end.max(size) > MAX_BYTES || self.line > MAX_LINES {
             return Err(too_large());
         }
         let has_bom = first == part.start && batch.starts_with(UTF8_BOM);
         let read = |range: &std::ops::Range<usize>| {
             let start = if has_bom { range.start.max(UTF8_BOM.len()) } else { range.start };
-            Line::read(&batch[start..range.end], format, self.release)
+            ParsedLine::read(&batch[start..range.end], format, self.release)
         };
         let lines: Vec<_> = ranges.par_iter().with_min_len(32).map(read).collect();
         for (range, mut line) in ranges.into_iter().zip(lines) {
             let at = Position { offset: first + range.start as u64, line: self.line + 1 };
             if at.line == 1 {
-                let bom = (has_bom && format == Format::Rollout).then_some(Refusal::ByteOrderMark);
+                let bom = (has_bom && format == HistoryFormat::Rollout).then_some(ResumeRefusal::ByteOrderMark);
                 part.refusals.iter().copied().chain(bom).for_each(|refusal| line.refuse(refusal));
             }
             let is_open = is_last && !batch[range].ends_with(b"\n");
@@ -285,11 +285,11 @@ impl Stamp {
 
 /// The whole of a file as text.
 fn decoded(bytes: &Bytes) -> io::Result<String> {
-    if bytes.len_up_to(MOST_DOCUMENT_BYTES + 1)? > MOST_DOCUMENT_BYTES {
-        let limit = MOST_DOCUMENT_BYTES >> 30;
+    if bytes.len_up_to(MAX_DOCUMENT_BYTES + 1)? > MAX_DOCUMENT_BYTES {
+        let limit = MAX_DOCUMENT_BYTES >> 30;
         return Err(io::Error::other(format!("over the limit of {limit} GiB for a file that is not UTF-8 JSON Lines")));
     }
-    Ok(UTF_8.decode(&bytes.head(MOST_DOCUMENT_BYTES)?).0.into_owned())
+    Ok(UTF_8.decode(&bytes.head(MAX_DOCUMENT_BYTES)?).0.into_owned())
 }
 
 fn unrelated(name: &str) -> Problem {
@@ -297,9 +297,9 @@ fn unrelated(name: &str) -> Problem {
 }
 
 fn too_large() -> io::Error {
-    let lines = text::grouped(MOST_LINES as usize);
+    let lines = text::grouped(MAX_LINES as usize);
     io::Error::other(format!(
         "over the limit for a rollout, which is {} GiB unpacked and {lines} lines",
-        MOST_BYTES >> 30
+        MAX_BYTES >> 30
     ))
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::toml_text;
 use crate::engine::config::CatalogSource;
-use crate::engine::input::{Entry, ExtraTool, Listing, ServerState};
+use crate::engine::input::{ExtraTool, Listing, ServerState, ToolEntry};
 use crate::engine::plan::Plan;
 use crate::engine::registry::ServerPlan;
 use crate::io::file::read_text;
@@ -16,7 +16,7 @@ use crate::io::load::formats::document::{self, Document};
 use crate::io::load::formats::registry_file::{RegistryFile, ServerTools, VERSION};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum SnapshotFormat {
     Json,
     /// TOML cannot hold every JSON value, so lists and schemas go in as strings of JSON.
     Toml,
@@ -44,7 +44,7 @@ struct SavedServer<'a> {
     tools: Vec<Saved<'a>>,
 }
 
-impl Format {
+impl SnapshotFormat {
     pub fn of(path: &Path) -> Self {
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
             Self::Toml
@@ -77,7 +77,7 @@ pub fn occupant(path: &Path) -> Occupant {
     }
 }
 
-pub fn text(plan: &Plan, format: Format) -> String {
+pub fn text(plan: &Plan, format: SnapshotFormat) -> String {
     let listings: Vec<Listing> =
         plan.servers.iter().map(|server| server.portable_listing(plan.setup.release)).collect();
     let servers = std::iter::zip(&plan.servers, &listings).map(|(server, listing)| SavedServer {
@@ -86,8 +86,8 @@ pub fn text(plan: &Plan, format: Format) -> String {
     });
     let mut head = head(plan, format);
     match format {
-        Format::Json => indented(&Snapshot { head, servers: servers.collect() }),
-        Format::Toml => {
+        SnapshotFormat::Json => indented(&Snapshot { head, servers: servers.collect() }),
+        SnapshotFormat::Toml => {
             let servers = servers.map(|SavedServer { mut head, tools }| {
                 head.insert("tools".into(), indented(&tools).into());
                 Value::Object(head)
@@ -107,7 +107,7 @@ pub fn saved_pages(listing: &Listing) -> String {
     format!("{}\n{}", json!({"instructions": listing.instructions}), pages.collect::<String>())
 }
 
-fn head(plan: &Plan, format: Format) -> Map<String, Value> {
+fn head(plan: &Plan, format: SnapshotFormat) -> Map<String, Value> {
     let (setup, model) = (&plan.setup, &plan.config.model);
     let mut config = plan.config.portable();
     // Without a model, a registry file is planned for the one that toolscope assumes, not for Codex's default.
@@ -148,9 +148,9 @@ fn server_head(server: &ServerPlan, listing: &Listing) -> Map<String, Value> {
     ])
 }
 
-fn extra_tool(tool: &ExtraTool, format: Format) -> Value {
+fn extra_tool(tool: &ExtraTool, format: SnapshotFormat) -> Value {
     let schema = |schema: &Value| match format {
-        Format::Toml if !schema.is_null() => indented(schema).into(),
+        SnapshotFormat::Toml if !schema.is_null() => indented(schema).into(),
         _ => schema.clone(),
     };
     let mut saved = stated([
@@ -175,7 +175,7 @@ fn stated<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
     fields.into_iter().filter(|(_, value)| !is_blank(value)).map(|(key, value)| (key.to_owned(), value)).collect()
 }
 
-fn saved(entry: &Entry) -> Saved<'_> {
+fn saved(entry: &ToolEntry) -> Saved<'_> {
     serde_json::from_str(entry.raw.get()).map_or(Saved::Raw(&entry.raw), Saved::Parsed)
 }
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
-use crate::analysis::diagnose::check::{self, Finding, Kind, kind};
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::diagnose::check::{self, Finding, FindingKind, kind};
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::ui::report::check::Detail;
 use crate::ui::report::{self, Line, Role};
@@ -24,7 +24,7 @@ Exit status: 1 if there is an error.")]
 pub struct Args {
     /// Leave out the findings of these kinds
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kinds(), hide_possible_values = true)]
-    allow: Vec<&'static Kind>,
+    allow: Vec<&'static FindingKind>,
     /// List every finding, instead of grouping them
     #[arg(long)]
     all: bool,
@@ -57,9 +57,9 @@ struct FindingOutput<'a> {
     set: Vec<String>,
 }
 
-fn kinds() -> impl TypedValueParser<Value = &'static Kind> {
+fn kinds() -> impl TypedValueParser<Value = &'static FindingKind> {
     let names = PossibleValuesParser::new(kind::ALL.iter().map(|kind| kind.name));
-    names.map(|name| Kind::named(&name).expect("clap passes only the listed names"))
+    names.map(|name| FindingKind::named(&name).expect("clap passes only the listed names"))
 }
 
 impl Args {
@@ -84,8 +84,8 @@ impl Args {
     }
 }
 
-fn words(patch: &Option<Patch>) -> Vec<String> {
-    patch.as_ref().map_or(Vec::new(), Patch::words)
+fn words(patch: &Option<SettingsChange>) -> Vec<String> {
+    patch.as_ref().map_or(Vec::new(), SettingsChange::words)
 }
 
 impl<'a> From<&'a Finding> for FindingOutput<'a> {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::{Console, Outcome, Sources, sources};
-use crate::analysis::compare::diff::{Change, Diff, align};
+use crate::analysis::compare::diff::{Diff, ToolChange, align};
 use crate::engine::config::Place;
 use crate::engine::input::{ServerSource, ServerState};
 use crate::engine::plan::Plan;
@@ -54,7 +54,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Output<'a> {
-    changes: &'a [Change],
+    changes: &'a [ToolChange],
 }
 
 impl Args {

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::sources::fail_on;
 use super::{Console, Outcome, Sources};
-use crate::analysis::tune::eval::{CUTS, Cause, Miss, Scores, evaluate};
+use crate::analysis::tune::eval::{CUTS, Miss, MissCause, Scores, evaluate};
 use crate::analysis::tune::queries::QuerySet;
 use crate::engine::plan::Plan;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -18,8 +18,8 @@ use crate::io::load::queries;
 use crate::ui::report::{self, Role};
 
 /// The text lists the misses of this many queries. The JSON has them all.
-const MOST_MISSES: usize = 10;
-const MOST_PROBLEMS: usize = 20;
+const MAX_MISSES: usize = 10;
+const MAX_PROBLEMS: usize = 20;
 /// A mean of shares may fall short of its true value by rounding.
 const ROUNDING: f64 = 1e-9;
 
@@ -84,7 +84,7 @@ impl Args {
             misses: evaluation.misses.iter().map(|miss| Missed::new(miss, &set)).collect(),
             what_if: !evaluation.stand_ins.is_empty(),
         };
-        self.sources.flags.print(json, || report::eval::eval(&set, &evaluation, MOST_MISSES))?;
+        self.sources.flags.print(json, || report::eval::eval(&set, &evaluation, MAX_MISSES))?;
 
         let recall = evaluation.scores.recall_at_limit();
         let Some(least) = self.min_recall.filter(|&least| recall + ROUNDING < least) else { return Ok(Outcome::Fine) };
@@ -103,11 +103,11 @@ impl<'a> Missed<'a> {
     fn new(miss: &'a Miss, set: &'a QuerySet) -> Self {
         let query = &set.queries[miss.query];
         let (cause, standing) = match miss.cause {
-            Cause::Outranked(standing) => ("outranked", Some(standing)),
-            Cause::NoSharedWord => ("no_shared_word", None),
-            Cause::NotMatched => ("not_matched", None),
-            Cause::Cut => ("cut", None),
-            Cause::Elsewhere(_) => ("elsewhere", None),
+            MissCause::Outranked(standing) => ("outranked", Some(standing)),
+            MissCause::NoSharedWord => ("no_shared_word", None),
+            MissCause::NotMatched => ("not_matched", None),
+            MissCause::Cut => ("cut", None),
+            MissCause::Elsewhere(_) => ("elsewhere", None),
         };
         Self {
             line: Some(query.line).filter(|&line| line > 0),
@@ -124,10 +124,10 @@ impl<'a> Missed<'a> {
 
 /// Fails on any faulty line, since figures for a part of the set would mislead.
 pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
-    let queries::Reading { set, problems, notices } = queries::read(path, plan);
+    let queries::LoadedQueries { set, problems, notices } = queries::read(path, plan);
     plan.losses().iter().chain(&notices).for_each(|notice| Console::note(Role::Warning, notice));
-    let rest = problems.len().checked_sub(MOST_PROBLEMS).filter(|&rest| rest > 0);
-    let first = problems.iter().take(MOST_PROBLEMS).map(ToString::to_string);
+    let rest = problems.len().checked_sub(MAX_PROBLEMS).filter(|&rest| rest > 0);
+    let first = problems.iter().take(MAX_PROBLEMS).map(ToString::to_string);
     fail_on(first.chain(rest.map(|rest| format!("and {}", counted(rest, "more fault")))))?;
     Ok(set)
 }

@@ -11,7 +11,7 @@ use crate::engine::text::nearest;
 use crate::io::file;
 use crate::io::load::inputs::Source;
 use crate::io::load::own_setup;
-use crate::ui::tui::{self, Options, Places};
+use crate::ui::tui::{self, ExplorerOptions, Places};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -49,7 +49,7 @@ impl Args {
         }
         let greeting = has_nothing.then(|| "No Codex setup was found, so this is the sample.".to_owned());
         let places = Places { theme: self.theme, ascii: self.ascii, ..Places::usual() };
-        let failures = tui::run(inputs, Options { places, pins_file: self.queries, greeting })?;
+        let failures = tui::run(inputs, ExplorerOptions { places, pins_file: self.queries, greeting })?;
         sources::fail_on(failures.iter().map(ToString::to_string))?;
         Ok(Outcome::Fine)
     }

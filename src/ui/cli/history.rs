@@ -15,7 +15,7 @@ use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::io::load::codex_home::codex_home;
 use crate::io::reload;
-use crate::io::rollout::{self, Reader, Repaired, Snapshot, Summary};
+use crate::io::rollout::{self, HistoryReader, LoadedHistory, Repaired, RolloutSummary};
 use crate::ui::report::{self, Page, Role};
 
 /// Show what Codex sends on resuming a session, what is wrong with that, and write a repaired copy
@@ -53,14 +53,14 @@ impl Args {
                 inputs.sources.splice(..0, file.as_deref().map(sources::source).transpose()?);
                 let scene = sources::load(inputs)?;
                 let name = file.as_deref().unwrap_or(Path::new("the sample")).display();
-                let is_its = |snapshot: &Snapshot| file.as_deref().is_none_or(|file| snapshot.is_of(file));
+                let is_its = |snapshot: &LoadedHistory| file.as_deref().is_none_or(|file| snapshot.is_of(file));
                 let snapshot = scene.history.filter(is_its).with_context(|| format!("{name} is not a history"))?;
                 self.show(&snapshot.with_plan(&scene.plan), Some(scene.plan))
             }
         }
     }
 
-    fn show(&self, snapshot: &Snapshot, plan: Option<Arc<Plan>>) -> Result<Outcome> {
+    fn show(&self, snapshot: &LoadedHistory, plan: Option<Arc<Plan>>) -> Result<Outcome> {
         snapshot.require_content()?;
         let strictness = if self.strict { Strictness::Strict } else { Strictness::Blocking };
         let repaired = self.repair.as_deref().map(|out| snapshot.repair(out, strictness)).transpose()?;
@@ -88,7 +88,7 @@ impl Args {
         let summaries = listed.into_iter().filter_map(|rollout| {
             bar.inc(rollout.bytes);
             let skip = |problem: &_| bar.suspend(|| Console::note(Role::Warning, &format!("Skipped {problem}")));
-            Summary::read(rollout, release).inspect_err(skip).ok()
+            RolloutSummary::read(rollout, release).inspect_err(skip).ok()
         });
         let summaries: Vec<_> = summaries.collect();
         bar.finish_and_clear();
@@ -99,11 +99,11 @@ impl Args {
     }
 }
 
-fn read(file: &Path, release: &'static Release) -> Result<Snapshot> {
+fn read(file: &Path, release: &'static Release) -> Result<LoadedHistory> {
     let mut reader = if file == "-" {
-        Reader::from_stream("standard input", io::stdin(), release)
+        HistoryReader::from_stream("standard input", io::stdin(), release)
     } else {
-        Reader::open(file, release)
+        HistoryReader::open(file, release)
     }?;
     if !io::stderr().is_terminal() {
         return Ok(reader.finish()?);
@@ -126,7 +126,7 @@ fn progress_bar(bytes: u64) -> ProgressBar {
     ProgressBar::new(bytes).with_style(style)
 }
 
-fn summary_json(Summary { rollout, items, tally }: &Summary) -> Value {
+fn summary_json(RolloutSummary { rollout, items, tally }: &RolloutSummary) -> Value {
     json!({
         "path": rollout.path.to_string_lossy(),
         "thread": rollout.session.id,
@@ -140,12 +140,12 @@ fn summary_json(Summary { rollout, items, tally }: &Summary) -> Value {
 
 /// Serialises each item as it reads it, since together they may not fit in memory.
 struct Output<'a> {
-    snapshot: &'a Snapshot,
+    snapshot: &'a LoadedHistory,
     repaired: Option<Repaired>,
 }
 
-struct Items<'a>(&'a Snapshot);
-struct Findings<'a>(&'a Snapshot);
+struct Items<'a>(&'a LoadedHistory);
+struct Findings<'a>(&'a LoadedHistory);
 
 impl Serialize for Output<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Outcome, Sources};
-use crate::analysis::compare::matrix::{Tally, matrix};
+use crate::analysis::compare::matrix::{ReachCounts, matrix};
 use crate::ui::report;
 
 /// Show each server's reach across the models
@@ -19,7 +19,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Output<'a> {
     /// For each model and source, how many tools have each reach.
-    models: IndexMap<&'a str, IndexMap<&'a str, &'a Tally>>,
+    models: IndexMap<&'a str, IndexMap<&'a str, &'a ReachCounts>>,
 }
 
 impl Args {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Outcome, Sources};
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Kind, Status};
+use crate::engine::registry::{Status, ToolKind};
 use crate::engine::release::{Exposure, Reach};
 use crate::engine::wire::Spec;
 use crate::ui::report;
@@ -56,7 +56,7 @@ impl<'a> Output<'a> {
     fn of(plan: &'a Plan) -> Self {
         let entries = &plan.all_tools().entries;
         let registry =
-            plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, Kind::Hosted));
+            plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted));
         Self {
             model: &plan.config.model.name.value,
             release: &plan.setup.release.version,

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::why::tool_named;
 use super::{Outcome, Sources};
-use crate::analysis::fix::whole_setup::{Remedy, can_be_pinned, remedies};
+use crate::analysis::fix::whole_setup::{SetupFix, can_be_pinned, remedies};
 use crate::engine::release::Reach;
 use crate::engine::text::printable;
 use crate::ui::report;
@@ -56,8 +56,8 @@ impl Args {
     }
 }
 
-impl<'a> From<&'a Remedy> for Row<'a> {
-    fn from(Remedy { title, patch, tools, reach, tokens, .. }: &'a Remedy) -> Self {
+impl<'a> From<&'a SetupFix> for Row<'a> {
+    fn from(SetupFix { title, patch, tools, reach, tokens, .. }: &'a SetupFix) -> Self {
         Self { text: title, tools: *tools, reach: *reach, tokens: *tokens, set: patch.words(), toml: patch.toml() }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::why::tool_named;
 use super::{Console, Outcome, Sources};
-use crate::analysis::diagnose::schema::{Comparison, compare};
+use crate::analysis::diagnose::schema::{SchemaComparison, compare};
 use crate::engine::text::printable;
 use crate::engine::wire::schema::Schema;
 use crate::ui::report::{self, Role};
@@ -63,7 +63,7 @@ impl Args {
 impl<'a> Output<'a> {
     fn new(
         id: &'a str,
-        Comparison { sent, conversion, losses, budget, typescript, correction, .. }: &'a Comparison,
+        SchemaComparison { sent, conversion, losses, budget, typescript, correction, .. }: &'a SchemaComparison,
     ) -> Self {
         let converted = conversion.as_ref().ok();
         Self {

@@ -10,7 +10,7 @@ use crate::engine::registry::{Reason, ServerPlan};
 use crate::engine::text::counted;
 use crate::io::file;
 use crate::io::load::inputs::Inputs;
-use crate::io::write::snapshot::{self, Format, Occupant};
+use crate::io::write::snapshot::{self, Occupant, SnapshotFormat};
 use crate::ui::report::{Page, Role};
 
 /// Save the whole setup as one registry file, without secrets or commands
@@ -41,7 +41,7 @@ impl Args {
         let has_failed = |server: &ServerPlan| matches!(server.obstacle(), Some(Reason::Failed(_)));
         let is_in_vain = !plan.servers.is_empty() && plan.servers.iter().all(|server| has_failed(server));
         ensure!(!(is_in_vain && self.out.is_file()), "no server gave its list, so {out} stays as it is");
-        let text = snapshot::text(&plan, Format::of(&self.out));
+        let text = snapshot::text(&plan, SnapshotFormat::of(&self.out));
         if self.out == Path::new("-") {
             Console::new().verbatim(&text)?;
             return Ok(Outcome::Fine);

@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 
 use super::{Console, Outcome, Sources, sources};
 use crate::io::codex::installed::Codex;
-use crate::io::codex::verify::{self, DEFAULT_TIMEOUT, Difference, Given, Options, Stage, Verdict};
+use crate::io::codex::verify::{self, DEFAULT_TIMEOUT, Difference, Given, Stage, Verified, VerifyOptions};
 use crate::io::file;
 use crate::io::load::queries;
 use crate::ui::report::{self, Role};
@@ -76,7 +76,7 @@ impl Args {
             queries.extend(queries::read_unresolved(file, &plan)?.queries.into_iter().map(|query| query.text));
         }
 
-        let options = Options { codex: codex.clone(), queries, timeout: Duration::from_secs(self.timeout) };
+        let options = VerifyOptions { codex: codex.clone(), queries, timeout: Duration::from_secs(self.timeout) };
         let verdict = runtime.block_on(verify::verify(plan, options, show_progress))?;
         if let Some(folder) = &self.record {
             record(&verdict, folder)?;
@@ -88,7 +88,7 @@ impl Args {
         Ok(if verdict.agrees() { Outcome::Fine } else { Outcome::Found })
     }
 
-    fn print(&self, verdict: &Verdict) -> Result<()> {
+    fn print(&self, verdict: &Verified) -> Result<()> {
         let json = || Output {
             agree: verdict.agrees(),
             compared: verdict.tools + verdict.queries,
@@ -116,7 +116,7 @@ fn show_progress(stage: Stage) {
     }
 }
 
-fn record(verdict: &Verdict, folder: &Path) -> Result<()> {
+fn record(verdict: &Verified, folder: &Path) -> Result<()> {
     let files = verdict.case()?;
     let is_taken = |(name, text): &&(String, String)| file::read_text(&folder.join(name)).is_ok_and(|old| old != *text);
     if let Some((name, _)) = files.iter().find(is_taken) {
@@ -130,7 +130,7 @@ fn record(verdict: &Verdict, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-async fn measure(verdict: &Verdict, codex: &Codex, path: &Path) -> Result<()> {
+async fn measure(verdict: &Verified, codex: &Codex, path: &Path) -> Result<()> {
     let (features, catalog) = tokio::join!(codex.features(), codex.catalog());
     let (features, catalog) = features.zip(catalog).ok_or_else(|| codex.failure("lists no features, or no models"))?;
     let measured = verdict.measure(&file::read_text(path)?, &features, &catalog);

@@ -13,7 +13,7 @@ use crate::analysis::fix::whole_setup::pin_one;
 use crate::analysis::fix::{Fix, Proof, fixes};
 use crate::engine::config::Place;
 use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::Verdict;
+use crate::engine::registry::GateResult;
 use crate::engine::release::Reach;
 use crate::engine::text::{printable, some_of};
 use crate::io::load::inputs::Inputs;
@@ -206,9 +206,9 @@ impl<'a> From<&'a Passage> for Step<'a> {
             _ => (None, None),
         };
         let verdict = match passage.verdict {
-            Verdict::Pass => "pass",
-            Verdict::Note => "note",
-            Verdict::Block => "block",
+            GateResult::Pass => "pass",
+            GateResult::Note => "note",
+            GateResult::Block => "block",
         };
         let (setting, value) = origin.map(|origin| (origin.key(), &origin.value)).unzip();
         Self {
@@ -243,7 +243,7 @@ impl<'a> From<&'a Fix> for FixOutput<'a> {
 
 impl<'a> From<&'a Probe> for ProbeOutput<'a> {
     fn from(Probe { way, text, outcome }: &'a Probe) -> Self {
-        let rank = if let findability::Outcome::Ranked(standing) = outcome { Some(standing.rank()) } else { None };
+        let rank = if let findability::ProbeResult::Ranked(standing) = outcome { Some(standing.rank()) } else { None };
         Self { way: if *way == Way::Search { "search" } else { "filter" }, text, found: outcome.finds(), rank }
     }
 }

@@ -10,7 +10,7 @@ use crate::analysis::tune::edit::{Edits, Form};
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
-use crate::io::codex::verify::{self, Stage, Verdict};
+use crate::io::codex::verify::{self, Stage, Verified};
 use crate::io::load::queries;
 use crate::io::reload::{Command, Update};
 use crate::io::write::edits;
@@ -27,12 +27,12 @@ pub enum Event {
     /// The edits that were to be saved, and what came of that.
     Saved(Edits, edits::Saved),
     Exported(Edits, PathBuf),
-    PinsRead(queries::Reading),
+    PinsRead(queries::LoadedQueries),
     PinsSaved(Vec<Query>, PathBuf),
     /// Items for the history, and what to say of them.
     Played(Vec<serde_json::Value>, String),
     Verifying(Stage),
-    Verified(Result<Arc<Verdict>, String>),
+    Verified(Result<Arc<Verified>, String>),
     /// For the status line.
     Said(Role, String),
     Asked(Dialog),
@@ -50,7 +50,7 @@ pub enum Effect {
     /// Gives a tool's texts to `$EDITOR`.
     Edit(Form),
     /// Ends any run that is under way.
-    Verify(Arc<Plan>, verify::Options),
+    Verify(Arc<Plan>, verify::VerifyOptions),
     Suspend,
     /// With the sources that could not be read, if that is why.
     Quit(Vec<Problem>),

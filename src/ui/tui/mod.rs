@@ -22,5 +22,5 @@ pub use draw::draw;
 pub use event::{Effect, Event, PAUSE};
 pub use preferences::Places;
 pub use runtime::run;
-pub use state::{Options, State};
+pub use state::{ExplorerOptions, State};
 pub use update::update;

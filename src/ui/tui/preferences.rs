@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::keys::Keymap;
-use crate::engine::input::{Problem, Table};
+use crate::engine::input::{Problem, SettingsTable};
 use crate::io::file::read_text;
 use crate::ui::report::page::theme::{BUILT_IN, Theme, colour_is_unwanted};
 
@@ -112,7 +112,7 @@ impl Preferences {
 
 fn read_settings(file: &Path) -> Result<(Stored, Keymap), Problem> {
     let (source, text) = (file.display().to_string(), read_text(file)?);
-    let table = Table::from_toml(&source, &text)?;
+    let table = SettingsTable::from_toml(&source, &text)?;
     let stored: Stored = toml::from_str(&text).map_err(|error| {
         Problem::new(&source, error.message()).at_offset(&text, error.span().map_or(0, |span| span.start))
     })?;

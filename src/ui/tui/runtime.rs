@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 
 use super::preferences::{Places, Preferences};
 use super::terminal::Screen;
-use super::{Effect, Event, Options, PAUSE, State, draw, update};
+use super::{Effect, Event, ExplorerOptions, PAUSE, State, draw, update};
 use crate::engine::input::Problem;
 use crate::io::codex::verify;
 use crate::io::load::inputs::Inputs;
@@ -26,7 +26,7 @@ struct Runtime {
     screen: Screen,
     /// `None` while another program has the terminal.
     keys: Option<EventStream>,
-    workspace: reload::Handle,
+    workspace: reload::WorkspaceHandle,
     sender: UnboundedSender<Event>,
     events: UnboundedReceiver<Event>,
     verifying: JoinSet<()>,
@@ -34,7 +34,7 @@ struct Runtime {
 }
 
 /// Runs until the user quits. Returns the sources that cannot be read, if the explorer could not open for those.
-pub fn run(inputs: Inputs, options: Options) -> Result<Vec<Problem>> {
+pub fn run(inputs: Inputs, options: ExplorerOptions) -> Result<Vec<Problem>> {
     // With a pool of its own, parallel code on this thread never queues behind a job's.
     let _pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build()?;
     let (sender, events) = unbounded_channel();

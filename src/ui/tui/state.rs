@@ -14,7 +14,7 @@ use super::world::World;
 use crate::engine::plan::Way;
 
 #[derive(Default)]
-pub struct Options {
+pub struct ExplorerOptions {
     pub places: Places,
     /// `--queries`.
     pub pins_file: Option<PathBuf>,
@@ -40,7 +40,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(options: Options, (columns, rows): (u16, u16)) -> Self {
+    pub fn new(options: ExplorerOptions, (columns, rows): (u16, u16)) -> Self {
         let preferences = Preferences::read(&options.places);
         Self {
             screen: Rect::new(0, 0, columns, rows),

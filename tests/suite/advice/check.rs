@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolscope::internals::analysis::diagnose::check::{Checked, Finding, check, kind};
-use toolscope::internals::engine::input::{Entry, ExtraTool, Layer, LayerKind, Listing, Server, ServerState, Setup};
+use toolscope::internals::engine::input::{
+    ExtraTool, Layer, LayerKind, Listing, Server, ServerState, Setup, ToolEntry,
+};
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::release::Exposure;
 use toolscope::internals::engine::wire::WireName;
@@ -65,7 +67,7 @@ fn lost_tools_are_errors() {
         configured("mcp_servers.kiln.omit_tools_from = ['direct', 'deferred']"),
         &[("tool-unreachable", "direct mode")],
     );
-    let second_page = |listing: &mut Listing| listing.pages.push(vec![Arc::new(Entry::from_value(&tool("glaze")))]);
+    let second_page = |listing: &mut Listing| listing.pages.push(vec![Arc::new(ToolEntry::from_value(&tool("glaze")))]);
     finds(relisted(setup(OLD, DIRECT, &[tool("fire")]), second_page), &[("page-unread", "page 2")]);
 }
 
@@ -82,7 +84,7 @@ fn degraded_tools_are_warnings() {
     finds(listing(&[tool("fire-up")]), &[("tool-renamed", "mcp__kiln.fire_up")]);
     let smuggled = with(tool("fire"), "description", json!("Fires.\n\t\u{200b}\u{e0041}"));
     finds(listing(&[smuggled]), &[("invisible-characters", "in its description: U+200B, U+E0041")]);
-    let late = |listing: &mut Listing| listing.added.push(Arc::new(Entry::from_value(&tool("glaze"))));
+    let late = |listing: &mut Listing| listing.added.push(Arc::new(ToolEntry::from_value(&tool("glaze"))));
     finds(relisted(configured(""), late), &[("tool-added-late", "list_changed")]);
     let options: Vec<String> = (0..3000).map(|n| format!("o{n}")).collect();
     let wide = setup(NEW, "", &[with_parameter("fire", json!({"type": "string", "enum": options}))]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolscope::internals::analysis::fix::whole_setup::remedies;
-use toolscope::internals::analysis::what_if::settings_change::Patch;
+use toolscope::internals::analysis::what_if::settings_change::SettingsChange;
 use toolscope::internals::engine::input::{Layer, LayerKind, Setup};
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::io::load::codex_home::read_layer;
@@ -24,7 +24,7 @@ fn read(sandbox: &Sandbox, layers: &[(LayerKind, &str)]) -> Setup {
 
 fn prepare(setup: Setup, key: &str, value: Value) -> Result<ConfigEdit, String> {
     let plan = Plan::new(setup);
-    let patch = Patch::set(&plan.config, &key.split('.').collect::<Vec<_>>(), value);
+    let patch = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), value);
     ConfigEdit::prepare(&plan, &patch).map_err(|problem| problem.to_string())
 }
 

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use toolscope::internals::analysis::diagnose::why::Subject;
 use toolscope::internals::engine::input::{
-    Entry, Layer, LayerKind, Listing, Server, ServerSource, ServerState, Setup, Table,
+    Layer, LayerKind, Listing, Server, ServerSource, ServerState, SettingsTable, Setup, ToolEntry,
 };
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::release::Release;
@@ -34,14 +34,14 @@ fn with_parameter(name: &str, parameter: Value) -> Value {
 }
 
 fn server(name: &str, pages: &[&[Value]]) -> Server {
-    let page = |tools: &&[Value]| tools.iter().map(|tool| Arc::new(Entry::from_value(tool))).collect();
+    let page = |tools: &&[Value]| tools.iter().map(|tool| Arc::new(ToolEntry::from_value(tool))).collect();
     let instructions = Some("Fires pots.".to_owned());
     let listing = Listing { instructions, pages: pages.iter().map(page).collect(), ..Listing::default() };
     Server::new(name, ServerSource::Saved(None), ServerState::Ready(Arc::new(listing)))
 }
 
 fn layer(kind: LayerKind, file: &str, toml: &str) -> Arc<Layer> {
-    Arc::new(Layer::new(kind, Some(file.as_ref()), Table::from_toml(file, toml).unwrap()))
+    Arc::new(Layer::new(kind, Some(file.as_ref()), SettingsTable::from_toml(file, toml).unwrap()))
 }
 
 /// A user's config, and a server `kiln` with these tools.

@@ -13,7 +13,7 @@ use toolscope::internals::analysis::diagnose::why::{Subject, Why};
 use toolscope::internals::analysis::fix::{Fix, Goal, Proof, fixes};
 use toolscope::internals::engine::input::{Capabilities, ExtraTool, Layer, LayerKind, Setup};
 use toolscope::internals::engine::plan::Plan;
-use toolscope::internals::engine::registry::{Status, Verdict};
+use toolscope::internals::engine::registry::{GateResult, Status};
 use toolscope::internals::engine::release::{Exposure, Reach, Release};
 use toolscope::internals::engine::wire::WireName;
 
@@ -125,10 +125,10 @@ fn every_tool_has_a_cause() {
     for_random_setups(300, |_, plan| {
         for at in 0..plan.tools.len() {
             let why = Why::of(&plan, &Subject::Tool(at));
-            let blocks = why.gates.iter().filter(|gate| gate.verdict == Verdict::Block);
+            let blocks = why.gates.iter().filter(|gate| gate.verdict == GateResult::Block);
             let deciding: Vec<_> = why.gates.iter().filter(|gate| gate.decides).collect();
             assert_eq!(deciding.len(), 1, "{why:#?}");
-            assert_eq!(deciding[0].verdict == Verdict::Block, why.reach == Reach::Unreachable, "{why:#?}");
+            assert_eq!(deciding[0].verdict == GateResult::Block, why.reach == Reach::Unreachable, "{why:#?}");
             assert!(!why.cause().is_empty() && blocks.into_iter().all(|gate| why.cause().contains(&gate.text)));
         }
     });

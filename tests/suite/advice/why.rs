@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolscope::internals::analysis::diagnose::findability::{Outcome, attempt, by_own_name};
+use toolscope::internals::analysis::diagnose::findability::{ProbeResult, attempt, by_own_name};
 use toolscope::internals::analysis::diagnose::why::{Subject, Unnamed, Why};
 use toolscope::internals::analysis::fix::{Proof, fixes};
 use toolscope::internals::engine::input::{LayerKind, Plugin, Server, ServerState};
@@ -183,13 +183,13 @@ fn a_tool_can_be_outranked_for_its_own_name_or_cut_from_a_filter() {
     let searching = Plan::new(setup(NEW, "model = 'gpt-5.5'", &tools));
     let at = searching.position("kiln/t15").unwrap();
     let tried = attempt(&searching, at, "the t15");
-    assert!(matches!(tried.probes[0].outcome, Outcome::Ranked(standing) if standing.rank() == 30));
+    assert!(matches!(tried.probes[0].outcome, ProbeResult::Ranked(standing) if standing.rank() == 30));
     assert!(tried.cut_off.is_some() && !tried.explanation.unwrap().words[0].1.counts());
 
     let filtering = Plan::new(setup(NEW, "", &tools));
     let at = filtering.position("kiln/t15").unwrap();
     assert_eq!(
         (filtering.tools[at].reach(), by_own_name(&filtering, at)[0].outcome),
-        (Reach::Scriptable, Outcome::Cut(30))
+        (Reach::Scriptable, ProbeResult::Cut(30))
     );
 }

@@ -1,7 +1,7 @@
 //! Browsing, searching, playing and trying what-ifs on the demo.
 
 use toolscope::internals::io::load::inputs::Source;
-use toolscope::internals::ui::tui::{Event, Options};
+use toolscope::internals::ui::tui::{Event, ExplorerOptions};
 
 use super::{Explorer, NARROW, WIDE, list};
 use crate::support::Sandbox;
@@ -20,7 +20,7 @@ fn registry_has_the_six_exposures_and_the_removed_tools() {
 
 #[test]
 fn keys_work_while_the_sources_load() {
-    let mut explorer = Explorer::loading(vec![Source::Demo], Options::default(), WIDE);
+    let mut explorer = Explorer::loading(vec![Source::Demo], ExplorerOptions::default(), WIDE);
     explorer.keys("/rollback").shows("loading…").shows("/ rollback").wait_for("deploy/rollback");
 }
 

@@ -20,7 +20,7 @@ use ratatui::buffer::Buffer;
 use toolscope::internals::analysis::tune::edit::Form;
 use toolscope::internals::io::load::inputs::{Inputs, Source};
 use toolscope::internals::io::reload::{self, Update};
-use toolscope::internals::ui::tui::{Effect, Event, Options, State, draw, update};
+use toolscope::internals::ui::tui::{Effect, Event, ExplorerOptions, State, draw, update};
 use unicode_width::UnicodeWidthStr;
 
 use crate::support::Sandbox;
@@ -32,7 +32,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Explorer {
     state: State,
     size: (u16, u16),
-    workspace: Option<reload::Handle>,
+    workspace: Option<reload::WorkspaceHandle>,
     updates: Receiver<Update>,
     pub copied: Vec<String>,
     /// What `$EDITOR` would have open.
@@ -43,21 +43,25 @@ pub struct Explorer {
 
 impl Explorer {
     pub fn demo(size: (u16, u16)) -> Self {
-        Self::open(vec![Source::Demo], Options::default(), size)
+        Self::open(vec![Source::Demo], ExplorerOptions::default(), size)
     }
 
     pub fn on(sandbox: &Sandbox, names: &[&str]) -> Self {
-        Self::open(names.iter().map(|name| Source::Path(sandbox.path(name))).collect(), Options::default(), (200, 40))
+        Self::open(
+            names.iter().map(|name| Source::Path(sandbox.path(name))).collect(),
+            ExplorerOptions::default(),
+            (200, 40),
+        )
     }
 
-    pub fn open(sources: Vec<Source>, options: Options, size: (u16, u16)) -> Self {
+    pub fn open(sources: Vec<Source>, options: ExplorerOptions, size: (u16, u16)) -> Self {
         let mut explorer = Self::loading(sources, options, size);
         explorer.wait_for("Codex 0.");
         explorer
     }
 
     /// Before the first scene has been taken.
-    pub fn loading(sources: Vec<Source>, options: Options, size: (u16, u16)) -> Self {
+    pub fn loading(sources: Vec<Source>, options: ExplorerOptions, size: (u16, u16)) -> Self {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let (sender, updates) = channel();
         let inputs = Inputs { sources, release: Some("0.177.3".into()), ..Inputs::default() };

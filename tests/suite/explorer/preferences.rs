@@ -4,7 +4,7 @@ use std::fs;
 
 use ratatui::style::{Color, Modifier};
 use toolscope::internals::io::load::inputs::Source;
-use toolscope::internals::ui::tui::{Options, Places};
+use toolscope::internals::ui::tui::{ExplorerOptions, Places};
 
 use super::{Explorer, WIDE};
 use crate::support::{Sandbox, in_repository};
@@ -12,7 +12,7 @@ use crate::support::{Sandbox, in_repository};
 fn with_settings(sandbox: &Sandbox, theme: Option<&str>) -> Explorer {
     let (folder, state_folder) = (Some(sandbox.path("settings")), Some(sandbox.path("state")));
     let places = Places { folder, state_folder, theme: theme.map(Into::into), ascii: false };
-    Explorer::open(vec![Source::Demo], Options { places, ..Options::default() }, WIDE)
+    Explorer::open(vec![Source::Demo], ExplorerOptions { places, ..ExplorerOptions::default() }, WIDE)
 }
 
 #[test]

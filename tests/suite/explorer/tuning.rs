@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use toolscope::internals::io::load::inputs::Source;
-use toolscope::internals::ui::tui::{Event, Options};
+use toolscope::internals::ui::tui::{Event, ExplorerOptions};
 
 use super::{Explorer, KILN, WIDE, list};
 use crate::support::Sandbox;
@@ -11,7 +11,7 @@ use crate::support::Sandbox;
 fn opened() -> (Sandbox, Explorer) {
     let sandbox = Sandbox::new();
     sandbox.write("kiln.json", list(&KILN));
-    let options = Options { pins_file: Some(sandbox.path("pins.jsonl")), ..Options::default() };
+    let options = ExplorerOptions { pins_file: Some(sandbox.path("pins.jsonl")), ..ExplorerOptions::default() };
     let mut explorer = Explorer::open(vec![Source::Path(sandbox.path("kiln.json"))], options, (200, 40));
     explorer.keys("fcool<enter><esc>/quench heat<esc>").shows("no match: kiln/cool");
     (sandbox, explorer)
@@ -70,7 +70,7 @@ fn quitting_with_unsaved_work_asks_first() {
 fn stored_pins_come_back_and_suggest_words() {
     let sandbox = Sandbox::new();
     sandbox.write("kiln.json", list(&KILN)).write("pins.csv", "query,expect\nquench the kiln,cool\n");
-    let options = Options { pins_file: Some(sandbox.path("pins.csv")), ..Options::default() };
+    let options = ExplorerOptions { pins_file: Some(sandbox.path("pins.csv")), ..ExplorerOptions::default() };
     let mut explorer = Explorer::open(vec![Source::Path(sandbox.path("kiln.json"))], options, WIDE);
     explorer.keys("fcool<enter>a").shows("quench").keys("<enter><esc>P").shows("▲ 2 → 1").shows("▼ 1 → 2");
 }

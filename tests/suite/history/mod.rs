@@ -11,7 +11,7 @@ mod report;
 use serde_json::{Value, json};
 use toolscope::internals::engine::history::Strictness;
 use toolscope::internals::engine::release::Release;
-use toolscope::internals::io::rollout::{Reader, Repaired, Snapshot};
+use toolscope::internals::io::rollout::{HistoryReader, LoadedHistory, Repaired};
 
 const THREAD: &str = "01a2ade5-a79d-7ed3-be29-d48bc1cc31ab";
 const TIME: &str = "2026-01-02T03:04:05.678Z";
@@ -76,25 +76,25 @@ fn release(version: &str) -> &'static Release {
     Release::nearest(version).unwrap()
 }
 
-fn read_as(release: &'static Release, bytes: impl Into<Vec<u8>>) -> Snapshot {
-    Reader::from_bytes("history", bytes.into(), release).unwrap().finish().unwrap()
+fn read_as(release: &'static Release, bytes: impl Into<Vec<u8>>) -> LoadedHistory {
+    HistoryReader::from_bytes("history", bytes.into(), release).unwrap().finish().unwrap()
 }
 
-fn read(bytes: impl Into<Vec<u8>>) -> Snapshot {
+fn read(bytes: impl Into<Vec<u8>>) -> LoadedHistory {
     read_as(Release::newest(), bytes)
 }
 
-fn sent(snapshot: &Snapshot) -> Vec<Value> {
+fn sent(snapshot: &LoadedHistory) -> Vec<Value> {
     snapshot.sent_items().map(Result::unwrap).collect()
 }
 
 /// Each finding as `LINE SEVERITY KIND`.
-fn findings(snapshot: &Snapshot) -> Vec<String> {
+fn findings(snapshot: &LoadedHistory) -> Vec<String> {
     let all = snapshot.history.findings();
     all.map(|finding| format!("{} {} {}", finding.line.unwrap_or(0), finding.severity.name(), finding.kind)).collect()
 }
 
-fn repaired(snapshot: &Snapshot, strictness: Strictness) -> (Vec<u8>, Repaired) {
+fn repaired(snapshot: &LoadedHistory, strictness: Strictness) -> (Vec<u8>, Repaired) {
     let folder = tempfile::tempdir().unwrap();
     let repaired = snapshot.repair(&folder.path().join("copy.jsonl"), strictness).unwrap();
     (std::fs::read(&repaired.copy).unwrap(), repaired)

@@ -68,7 +68,7 @@ fn any_release() -> impl Strategy<Value = &'static Release> {
     select(vec!["0.149.1", "0.177.3"]).prop_map(release)
 }
 
-fn everything(snapshot: Snapshot) -> String {
+fn everything(snapshot: LoadedHistory) -> String {
     let history = &snapshot.history;
     let (rows, findings): (Vec<_>, Vec<_>) = (history.rows(View::Written).collect(), history.findings().collect());
     format!("{rows:#?} {findings:#?} {:?} {:?} {:?}", sent(&snapshot), history.session(), history.unfinished_line())
@@ -96,7 +96,7 @@ proptest! {
         prop_assert_eq!(mended.history.tally().errors, 0);
         prop_assert!(!mended.history.findings().any(|finding| is_strict_kind(finding.kind)));
 
-        let kept = |snapshot: &Snapshot| {
+        let kept = |snapshot: &LoadedHistory| {
             let texts: Vec<_> = sent(snapshot).iter().filter_map(|item| item.get("content").or(item.get("output")).cloned()).collect();
             (texts, [Fate::Orphan, Fate::Inserted].map(|fate| snapshot.history.count(fate)))
         };
@@ -114,14 +114,14 @@ proptest! {
     #[test]
     fn following_a_file_gives_what_reading_it_afresh_does(bytes in any_rollout(), cuts in vec(any::<Index>(), 0..6), release in any_release()) {
         let mut file = tempfile::NamedTempFile::new().unwrap();
-        let mut follower = Reader::open(file.path(), release).unwrap();
+        let mut follower = HistoryReader::open(file.path(), release).unwrap();
         let line_ends: Vec<_> = (0..bytes.len()).filter(|&at| bytes[at] == b'\n').collect();
         let mut ends: Vec<_> = cuts.iter().flat_map(|cut| [cut.index(bytes.len()), *cut.get(&line_ends)]).chain([bytes.len()]).collect();
         ends.sort_unstable();
         let mut written = 0;
         for end in ends {
             file.write_all(&bytes[std::mem::replace(&mut written, end)..end]).unwrap();
-            let fresh = Reader::open(file.path(), release).and_then(|mut reader| reader.finish());
+            let fresh = HistoryReader::open(file.path(), release).and_then(|mut reader| reader.finish());
             prop_assert_eq!(follower.finish().map(everything), fresh.map(everything));
         }
     }

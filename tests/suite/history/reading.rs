@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 
 use toolscope::internals::engine::history::View;
-use toolscope::internals::io::rollout::{MOST_BYTES, list, starts_like_history};
+use toolscope::internals::io::rollout::{MAX_BYTES, list, starts_like_history};
 
 use super::*;
 use crate::support::Sandbox;
@@ -44,7 +44,8 @@ fn the_start_of_a_file_tells_a_history_from_a_tool_list() {
 #[test]
 fn a_long_file_comes_in_steps_with_progress() {
     let mut reader =
-        Reader::from_bytes("long", rollout(&vec![user(&"a".repeat(10_000)); 300]).into(), Release::newest()).unwrap();
+        HistoryReader::from_bytes("long", rollout(&vec![user(&"a".repeat(10_000)); 300]).into(), Release::newest())
+            .unwrap();
     let first = reader.advance().unwrap();
     let progress = first.progress.unwrap();
     assert!(progress.read < progress.total / 2 && first.history.len(View::Sent) > 0);
@@ -56,7 +57,7 @@ fn following_reads_only_what_was_appended_until_the_file_is_replaced() {
     let (sandbox, padding) = (Sandbox::new(), user(&" ".repeat(5_000)));
     let text = |word| rollout(&[padding.clone(), user(word), padding.clone()]);
     let path = sandbox.write("rollout.jsonl", text("old")).path("rollout.jsonl");
-    let mut reader = Reader::open(&path, Release::newest()).unwrap();
+    let mut reader = HistoryReader::open(&path, Release::newest()).unwrap();
     let mut previews = || reader.finish().unwrap().history.rows(View::Sent).map(|row| row.preview).collect::<String>();
     assert_eq!(previews(), "old");
     // Codex only appends, so a change in the middle shows whether that part is read again.
@@ -124,7 +125,7 @@ fn a_line_that_nests_too_deeply_is_skipped_as_codex_skips_it() {
 fn a_file_or_a_line_past_its_limit_is_refused() {
     let sandbox = Sandbox::new();
     let limits = [
-        (rollout(&[]), MOST_BYTES + 1, "16 GiB"),
+        (rollout(&[]), MAX_BYTES + 1, "16 GiB"),
         (rollout(&[]), 1 << 30, "big:2: the line is over the limit of 256 MiB"),
         ("[\n".into(), 2 << 30, "1 GiB"),
     ];
@@ -138,6 +139,6 @@ fn a_file_or_a_line_past_its_limit_is_refused() {
 fn a_rollout_that_lost_its_top_is_no_excerpt() {
     let (items, refused) = (lines(&[user("hello")]), ["1 error unreadable-line"]);
     assert_eq!(findings(&read(items.clone() + &line("turn_context", json!({"model": "m"})))), refused);
-    let named = Reader::from_bytes(&format!("rollout-2026-{THREAD}.jsonl"), items.into(), Release::newest());
+    let named = HistoryReader::from_bytes(&format!("rollout-2026-{THREAD}.jsonl"), items.into(), Release::newest());
     assert_eq!(findings(&named.unwrap().finish().unwrap()), refused);
 }

@@ -12,7 +12,7 @@ fn each_recorded_rollout_gives_the_calls_that_codex_sent() {
     assert_eq!(cases.len(), 17);
     for case in cases {
         let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
-        let reader = Reader::open(&case.join("rollout.jsonl"), release(expected["codex"].as_str().unwrap()));
+        let reader = HistoryReader::open(&case.join("rollout.jsonl"), release(expected["codex"].as_str().unwrap()));
         let snapshot = reader.unwrap().finish().unwrap();
         let is_call =
             |item: &&Value| ["_call", "_output"].iter().any(|end| item["type"].as_str().unwrap().ends_with(end));

@@ -6,7 +6,7 @@ use toolscope::internals::ui::report::history::{details, report};
 use super::*;
 use crate::support::Sandbox;
 
-fn eventful() -> Snapshot {
+fn eventful() -> LoadedHistory {
     let before = [user("Who broke it?"), search("s", json!({"query": "log"})), found("s", "mcp__git", &["log"])];
     let after = [with(call("a"), json!({"name": "mcp__git.log"})), output("b", "\u{1b}[2J\u{202e}")];
     read(rollout(&before) + &checkpoint(&[user("Who broke it?")]) + &lines(&after) + "{\"half")

@@ -9,7 +9,7 @@ use toolscope::internals::io::mcp;
 
 use super::{SHELL_SERVER, is_running};
 
-fn start(script: &str) -> (mcp::Handle, UnboundedReceiver<Server>) {
+fn start(script: &str) -> (mcp::ServerHandle, UnboundedReceiver<Server>) {
     let args = vec!["-c".to_owned(), format!("{SHELL_SERVER}\n{script}")];
     let transport = Transport::Stdio(Stdio { command: "sh".to_owned(), args, ..Stdio::default() });
     let (sender, reports) = unbounded_channel();

@@ -2,7 +2,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index as Pick, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::analysis::tune::edit::{Comparison, Draft, Edits, Field, Offer, Piece, filter_effects};
+use toolscope::internals::analysis::tune::edit::{
+    Draft, Edits, Field, Piece, PinComparison, WordOffer, filter_effects,
+};
 use toolscope::internals::engine::registry::Reason;
 
 use super::*;
@@ -60,7 +62,7 @@ proptest! {
 fn an_edit_shows_who_rises_and_who_loses() {
     let mut draft = garden();
     draft.set("garden/mist_ferns", Field::Title, "Ferns, misted ferns");
-    let Comparison { expected, losers } = draft.compare(&query("ferns", &["garden/mist_ferns"]));
+    let PinComparison { expected, losers } = draft.compare(&query("ferns", &["garden/mist_ferns"]));
     let moved = &expected[0];
     assert_eq!((moved.before, moved.after.map(|it| it.rank())), (None, Some(1)));
     assert_eq!(
@@ -97,7 +99,7 @@ fn offers_come_from_the_pinned_queries_that_are_not_yet_won() {
     let mut draft = garden();
     let pinned = [query("spray gently", &["garden/mist_ferns"]), query("the humidity", &["garden/mist_ferns"])];
     let offers = draft.offers("garden/mist_ferns", &pinned, 5);
-    assert_eq!(offers, [Offer { word: "humidity".into(), helps: vec![1], harms: vec![] }]);
+    assert_eq!(offers, [WordOffer { word: "humidity".into(), helps: vec![1], harms: vec![] }]);
     draft.append("garden/mist_ferns", "humidity");
     assert_eq!(draft.text("garden/mist_ferns", Field::Description), "Spray plants. humidity");
     assert_eq!(draft.offers("garden/mist_ferns", &pinned, 5), []);

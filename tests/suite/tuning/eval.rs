@@ -1,4 +1,4 @@
-use toolscope::internals::analysis::tune::eval::{Cause, Evaluation, evaluate};
+use toolscope::internals::analysis::tune::eval::{Evaluation, MissCause, evaluate};
 use toolscope::internals::analysis::tune::queries::QuerySet;
 use toolscope::internals::engine::plan::Way;
 use toolscope::internals::engine::release::Reach;
@@ -26,7 +26,7 @@ fn a_tie_counts_by_its_chance() {
     let plan = plan((0..10).map(|n| tool(&format!("t{n}"), "water")).collect());
     let one = run(&plan, vec![query("water", &["garden/t9"])]);
     assert_close(&one, [0.1, 0.5, 0.8], (1..=10).map(|rank| 0.1 / f64::from(rank)).sum());
-    assert!(matches!(one.misses[0].cause, Cause::Outranked(standing) if standing.tied == 9));
+    assert!(matches!(one.misses[0].cause, MissCause::Outranked(standing) if standing.tied == 9));
 
     // Of the 45 ways to place two tools, 10 - rank have the first of them at that rank.
     let two = run(&plan, vec![query("water", &["garden/t0", "garden/t9"])]);
@@ -41,7 +41,10 @@ fn recall_is_the_mean_share_of_expected_tools_and_misses_name_their_cause() {
     let evaluation = run(&Arc::new(Plan::new(setup)), queries);
     assert_close(&evaluation, [0.5, 2.0 / 3.0, 2.0 / 3.0], 0.75);
     let causes: Vec<_> = evaluation.misses.iter().map(|miss| (&*miss.tool, miss.cause)).collect();
-    assert_eq!(causes, [("garden/c1", Cause::NoSharedWord), ("garden/d1", Cause::Elsewhere(Reach::Unreachable))]);
+    assert_eq!(
+        causes,
+        [("garden/c1", MissCause::NoSharedWord), ("garden/d1", MissCause::Elsewhere(Reach::Unreachable))]
+    );
     assert_eq!(evaluation.rivals(), [("garden/a1", 1)]);
     assert!(evaluation.stand_ins.is_empty());
 }
@@ -56,7 +59,10 @@ fn a_pattern_scores_when_its_tool_survives_the_cut() {
     let lines = vec![line("x", "water", "garden/t0"), line("x", "water", "garden/t4"), line("x", "moss", "garden/t4")];
     let evaluation = run(&filtering, lines);
     assert_close(&evaluation, [1.0 / 3.0; 3], 1.0 / 3.0);
-    assert_eq!(evaluation.misses.iter().map(|miss| miss.cause).collect::<Vec<_>>(), [Cause::Cut, Cause::NotMatched]);
+    assert_eq!(
+        evaluation.misses.iter().map(|miss| miss.cause).collect::<Vec<_>>(),
+        [MissCause::Cut, MissCause::NotMatched]
+    );
     assert!(evaluation.stand_ins.is_empty());
 
     let ways = |plan, line| run(plan, vec![line]).stand_ins.into_iter().map(|(way, _)| way).collect::<Vec<_>>();

@@ -1,9 +1,9 @@
-use toolscope::internals::analysis::tune::explain::{Effect, explain};
+use toolscope::internals::analysis::tune::explain::{WordEffect, explain};
 
 use super::*;
 
 #[track_caller]
-fn check(plan: &Plan, id: &str, query: &str, expected: Effect) {
+fn check(plan: &Plan, id: &str, query: &str, expected: WordEffect) {
     let explanation = explain(plan, plan.position(id).unwrap(), query).unwrap();
     assert_eq!(explanation.words.iter().map(|(_, effect)| effect).collect::<Vec<_>>(), [&expected], "{query}");
     assert_eq!(explanation.standing.is_some(), expected.counts());
@@ -21,18 +21,18 @@ fn each_idle_word_has_its_reason() {
         }},
     })]);
     let check = |query, expected| check(&plan, "garden/mist_ferns", query, expected);
-    check("spraying", Effect::Counts);
-    check("moderate", Effect::Collides("module".into()));
-    check("the", Effect::StopWord);
-    check("fern", Effect::LockedInName("mist_ferns".into()));
-    check("bed", Effect::LockedInName("bedNumber".into()));
-    check("nozzle", Effect::JoinedAcrossLines("cafénozzle".into()));
-    check("garden.mist_ferns", Effect::WrittenAsName);
-    check("orchid", Effect::OnlyInParameter("bedNumber".into()));
-    check("fog", Effect::NotIndexed("an enum of its schema"));
-    check("litres", Effect::NotIndexed("a nested name of its schema"));
-    check("drizzle", Effect::NotIndexed("annotations.title"));
-    check("cactus", Effect::Absent);
+    check("spraying", WordEffect::Counts);
+    check("moderate", WordEffect::Collides("module".into()));
+    check("the", WordEffect::StopWord);
+    check("fern", WordEffect::LockedInName("mist_ferns".into()));
+    check("bed", WordEffect::LockedInName("bedNumber".into()));
+    check("nozzle", WordEffect::JoinedAcrossLines("cafénozzle".into()));
+    check("garden.mist_ferns", WordEffect::WrittenAsName);
+    check("orchid", WordEffect::OnlyInParameter("bedNumber".into()));
+    check("fog", WordEffect::NotIndexed("an enum of its schema"));
+    check("litres", WordEffect::NotIndexed("a nested name of its schema"));
+    check("drizzle", WordEffect::NotIndexed("annotations.title"));
+    check("cactus", WordEffect::Absent);
 }
 
 #[test]
@@ -41,9 +41,9 @@ fn a_dynamic_tool_is_found_by_the_parts_of_its_name_unless_it_has_its_own_text()
     let own_text = ExtraTool { search_text: Some("spade".into()), ..dynamic("dig_hole", "Turn soil.") };
     setup.tools = vec![dynamic("oil_shears", "").into(), own_text.into()];
     let plan = Plan::new(setup);
-    check(&plan, "shed.oil_shears", "shears", Effect::Counts);
-    check(&plan, "shed.dig_hole", "hole", Effect::Absent);
-    check(&plan, "shed.dig_hole", "soil", Effect::NotIndexed("the description of a tool with a search_text"));
+    check(&plan, "shed.oil_shears", "shears", WordEffect::Counts);
+    check(&plan, "shed.dig_hole", "hole", WordEffect::Absent);
+    check(&plan, "shed.dig_hole", "soil", WordEffect::NotIndexed("the description of a tool with a search_text"));
 }
 
 #[test]

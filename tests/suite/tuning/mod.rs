@@ -15,7 +15,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use toolscope::internals::analysis::tune::queries::Query;
 use toolscope::internals::engine::input::{
-    Entry, ExtraTool, Listing, Problem, Server, ServerSource, ServerState, Setup,
+    ExtraTool, Listing, Problem, Server, ServerSource, ServerState, Setup, ToolEntry,
 };
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::release::{Exposure, Release};
@@ -35,7 +35,7 @@ fn setup(servers: &[(&str, Vec<Value>)]) -> Setup {
     let mut setup = Setup::new(Release::newest()).with_settings(&["model=gpt-5.5"]).unwrap();
     setup.builtins = false;
     for (name, tools) in servers {
-        let pages = vec![tools.iter().map(|tool| Arc::new(Entry::from_value(tool))).collect()];
+        let pages = vec![tools.iter().map(|tool| Arc::new(ToolEntry::from_value(tool))).collect()];
         let listing = Arc::new(Listing { pages, ..Listing::default() });
         setup.add_server(Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing)));
     }

@@ -1,4 +1,4 @@
-use toolscope::internals::io::load::queries::{Reading, read, write};
+use toolscope::internals::io::load::queries::{LoadedQueries, read, write};
 
 use super::*;
 
@@ -6,14 +6,14 @@ fn garden() -> Arc<Plan> {
     plan(vec![tool("mist", ""), tool("prune", ""), tool("sow", "")])
 }
 
-fn reading(content: impl AsRef<[u8]>) -> Reading {
+fn reading(content: impl AsRef<[u8]>) -> LoadedQueries {
     read(&Sandbox::new().write("q", content).path("q"), &garden())
 }
 
 /// The same two queries, on these lines.
 #[track_caller]
 fn check(content: impl AsRef<[u8]>, lines: [usize; 2]) {
-    let Reading { set, problems, .. } = reading(content);
+    let LoadedQueries { set, problems, .. } = reading(content);
     let expected = [
         Query { line: lines[0], ..query("wet, café", &["garden/mist"]) },
         Query { line: lines[1], ..query("trim", &["garden/prune", "garden/sow"]) },
@@ -97,7 +97,7 @@ fn in_a_history_a_call_labels_the_search_that_led_to_it() {
 
     let sandbox = Sandbox::new();
     sandbox.write("2026/a.jsonl", &lines).write("2027/b.jsonl", lines.replace("mist", "gone"));
-    let Reading { set, problems, notices } = read(&sandbox.path(""), &garden());
+    let LoadedQueries { set, problems, notices } = read(&sandbox.path(""), &garden());
     assert_eq!((set.queries.len(), problems.len()), (3, 0));
     assert_eq!(notices, ["Left out the calls to 1 tool that these sources lack"]);
 }

@@ -3,7 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field};
-use toolscope::internals::io::write::edits::{Refusal, export, save};
+use toolscope::internals::io::write::edits::{SaveError, export, save};
 
 use super::*;
 
@@ -140,7 +140,7 @@ fn a_changed_file_is_refused_and_a_changed_text_even_after_accepting_the_file() 
         draft.set("garden/sow", Field::Description, "Ours.");
         sandbox.write("garden.json", &theirs);
         let mut saved = save(draft.edits());
-        assert!(matches!(saved.refused[..], [Refusal::Changed(_)]));
+        assert!(matches!(saved.refused[..], [SaveError::Changed(_)]));
         assert_eq!((sandbox.read("garden.json"), &saved.left), (theirs.clone(), draft.edits()));
 
         saved.left.rebase(&open(&sandbox.path("garden.json")).setup);

@@ -11,7 +11,7 @@ use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::plan::cost::tokens;
 use toolscope::internals::engine::release::Release;
 use toolscope::internals::io::codex::installed::Codex;
-use toolscope::internals::io::codex::verify::{Options, verify};
+use toolscope::internals::io::codex::verify::{VerifyOptions, verify};
 
 use crate::live::{is_running, wait_until};
 use crate::support::{Run, Sandbox};
@@ -161,7 +161,7 @@ fn a_signal_leaves_no_process_or_folder() {
 async fn dropping_the_call_ends_codex() {
     let sandbox = Sandbox::new();
     install(&sandbox, "0.177.3", HANG);
-    let options = Options { codex: Codex(sandbox.path("bin/codex").into()), ..Options::default() };
+    let options = VerifyOptions { codex: Codex(sandbox.path("bin/codex").into()), ..VerifyOptions::default() };
     let (stages, heard) = std::sync::mpsc::channel();
     let plan = Arc::new(Plan::new(Setup::new(Release::newest())));
     let task = tokio::spawn(verify(plan, options, move |stage| stages.send(stage.to_string()).unwrap()));

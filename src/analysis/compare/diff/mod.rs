@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::ExtraTool;
 use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::{Kind, ServerPlan, Tool};
-use pairing::Pairing;
+use crate::engine::registry::{ServerPlan, Tool, ToolKind};
+use pairing::MatchedTools;
 
 /// The subject of a change that belongs to no one tool or server.
 const REQUEST: &str = "request";
@@ -48,7 +48,7 @@ pub enum ChangeKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Change {
+pub struct ToolChange {
     /// A tool's id, its newer one if it has two. Else a server's name, or `request`.
     pub tool: String,
     pub kind: ChangeKind,
@@ -59,9 +59,9 @@ pub struct Change {
 }
 
 pub struct Diff {
-    pairing: Pairing,
+    pairing: MatchedTools,
     /// By kind, then by tool.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ToolChange>,
 }
 
 impl ChangeKind {
@@ -87,7 +87,7 @@ impl ChangeKind {
 
 impl Diff {
     pub fn between(old: &Plan, new: &Plan) -> Self {
-        let pairing = Pairing::of(old, new);
+        let pairing = MatchedTools::of(old, new);
         let reach = |plan: &Plan, at: usize| json!(plan.tools[at].reach());
         let added =
             pairing.added.iter().map(|&at| change(&new.tools[at].id, ChangeKind::Added, Value::Null, reach(new, at)));
@@ -95,7 +95,7 @@ impl Diff {
             .removed
             .iter()
             .map(|&at| change(&old.tools[at].id, ChangeKind::Removed, reach(old, at), Value::Null));
-        let mut changes: Vec<Change> = added.chain(removed).flatten().collect();
+        let mut changes: Vec<ToolChange> = added.chain(removed).flatten().collect();
         changes.par_extend(pairing.kept.par_iter().flat_map_iter(|&(was, is)| edits((old, was), (new, is))));
         for (was, is) in new.servers.iter().filter_map(|is| Some((old.server(is.name())?, is))) {
             changes.extend(server_change(was, is));
@@ -121,7 +121,7 @@ impl Diff {
                 let rank = |plan: &Plan, id: &str| Some(plan.corpus.standing(&query.text, plan.position(id)?)?.rank());
                 let moved =
                     change(&is, ChangeKind::Rank, rank(&searchable[0], &was).into(), rank(&searchable[1], &is).into());
-                self.changes.extend(moved.map(|moved| Change { query: Some(query.text.clone()), ..moved }));
+                self.changes.extend(moved.map(|moved| ToolChange { query: Some(query.text.clone()), ..moved }));
             }
         }
         self.sort();
@@ -133,11 +133,11 @@ impl Diff {
     }
 }
 
-fn change(tool: &str, kind: ChangeKind, before: Value, after: Value) -> Option<Change> {
-    (before != after).then(|| Change { tool: tool.to_owned(), kind, before, after, query: None })
+fn change(tool: &str, kind: ChangeKind, before: Value, after: Value) -> Option<ToolChange> {
+    (before != after).then(|| ToolChange { tool: tool.to_owned(), kind, before, after, query: None })
 }
 
-fn server_change(was: &ServerPlan, is: &ServerPlan) -> Option<Change> {
+fn server_change(was: &ServerPlan, is: &ServerPlan) -> Option<ToolChange> {
     let state = |server: &ServerPlan| json!(server.obstacle().map_or_else(|| "ready".to_owned(), ToString::to_string));
     match (was.obstacle(), is.obstacle()) {
         (None, None) => {
@@ -148,7 +148,7 @@ fn server_change(was: &ServerPlan, is: &ServerPlan) -> Option<Change> {
     }
 }
 
-fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Change> {
+fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<ToolChange> {
     let (was, is) = (&old.tools[before], &new.tools[after]);
     let compare = |kind, read: &dyn Fn(&Tool) -> Value| change(&is.id, kind, read(was), read(is));
     let wire_name = || compare(ChangeKind::WireName, &|tool| tool.name.to_string().into());
@@ -167,7 +167,7 @@ fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Cha
         as_written(ChangeKind::OutputSchema, &output_schema),
     ];
     let is_edited = content.iter().any(Option::is_some);
-    let are_extra = |_: &Change| extra(was).is_some() && extra(is).is_some();
+    let are_extra = |_: &ToolChange| extra(was).is_some() && extra(is).is_some();
     let others = [
         renamed.or_else(|| wire_name().filter(|_| was.is_registered() && is.is_registered())),
         compare(ChangeKind::Instructions, &|tool| extra(tool).map(|_| tool.namespace_text()).into()).filter(are_extra),
@@ -181,22 +181,22 @@ fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Cha
 }
 
 fn extra(tool: &Tool) -> Option<&ExtraTool> {
-    if let Kind::Extra(extra) = &tool.kind { Some(extra) } else { None }
+    if let ToolKind::Extra(extra) = &tool.kind { Some(extra) } else { None }
 }
 
 /// What the model is told of the tool's input. For hosted search, that is its options.
 fn sent_schema(plan: &Plan, tool: &Tool) -> Value {
     match tool.grammar() {
         Some(grammar) => json!(grammar),
-        None if matches!(tool.kind, Kind::Hosted) => json!(plan.config.web.spec),
+        None if matches!(tool.kind, ToolKind::Hosted) => json!(plan.config.web.spec),
         None => tool.parameters().parse(),
     }
 }
 
 fn output_schema(tool: &Tool) -> Value {
     match &tool.kind {
-        Kind::Mcp { entry, .. } => entry.field("outputSchema"),
-        Kind::Extra(extra) => json!(extra.output_schema),
+        ToolKind::Mcp { entry, .. } => entry.field("outputSchema"),
+        ToolKind::Extra(extra) => json!(extra.output_schema),
         _ => Value::Null,
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::engine::plan::{Lookup, Plan};
+use crate::engine::plan::{NameMatch, Plan};
 use crate::engine::registry::{Status, Tool};
 
 /// Tools are positions in their plans.
-pub struct Pairing {
+pub struct MatchedTools {
     /// In the order of the old plan.
     pub kept: Vec<(usize, usize)>,
     pub removed: Vec<usize>,
@@ -29,7 +29,7 @@ const SIGNS: [fn(&Tool) -> Option<String>; 5] = [
     },
 ];
 
-impl Pairing {
+impl MatchedTools {
     pub fn of(old: &Plan, new: &Plan) -> Self {
         let mut pairing =
             Self { kept: Vec::new(), removed: offered(old), added: offered(new), earlier: HashMap::new() };
@@ -51,8 +51,8 @@ impl Pairing {
     /// The old and the new id of the tool that either plan knows by this name.
     pub fn ids_of(&self, name: &str, old: &Plan, new: &Plan) -> Option<[Arc<str>; 2]> {
         let (pair, alone) = match (new.find(name), old.find(name)) {
-            (Lookup::Found(at), _) => (self.earlier.get(&at).map(|&was| (was, at)), &new.tools[at].id),
-            (_, Lookup::Found(at)) => {
+            (NameMatch::Found(at), _) => (self.earlier.get(&at).map(|&was| (was, at)), &new.tools[at].id),
+            (_, NameMatch::Found(at)) => {
                 (self.kept.binary_search_by_key(&at, |pair| pair.0).ok().map(|at| self.kept[at]), &old.tools[at].id)
             }
             _ => return None,

@@ -10,12 +10,12 @@ use super::kind::{
     FILTER_CUT, INSTRUCTIONS_MATCH_ALL, NAME_NOT_FOUND, SERVER_UNANNOUNCED, SUMMARY_MISSING, TYPE_UNKNOWN,
 };
 use super::{Finding, tools_by_server};
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::{AllTools, Pattern};
 use crate::engine::plan::{Plan, summary};
 use crate::engine::registry::{ServerPlan, Tool};
-use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
+use crate::engine::release::{Feature, Reach};
 use crate::engine::search::index::{self, Term};
 use crate::engine::text::{counted, grouped, head, some_of};
 
@@ -86,9 +86,9 @@ fn announcement(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Fin
     let has_row = is_deferred && plan.request.announcement.as_ref().is_some_and(row);
     let is_a_source = is_deferred && plan.request.sources.is_some();
     if !has_row && !is_a_source {
-        let flag = "deferred_tool_world_state";
+        let flag = Feature::DeferredToolWorldState;
         let patch = (is_deferred && !plan.config.settings.feature(flag).value)
-            .then(|| Patch::feature(&plan.config, flag, true));
+            .then(|| SettingsChange::feature(&plan.config, flag, true));
         let finding = Finding::of_server(SERVER_UNANNOUNCED, server, "nothing in the request names it");
         return Some(finding.in_brief("not named in the request", tools.len()).avoided_by(patch));
     }

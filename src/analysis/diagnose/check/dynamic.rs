@@ -6,7 +6,7 @@ use super::Finding;
 use super::kind::DYNAMIC_TOOL_REFUSED;
 use crate::engine::input::{ExtraKind, ExtraTool};
 use crate::engine::plan::Plan;
-use crate::engine::registry::Kind;
+use crate::engine::registry::ToolKind;
 
 const LONGEST_NAME: usize = 128;
 const LONGEST_NAMESPACE: usize = 64;
@@ -17,7 +17,7 @@ const RESERVED_NAMESPACES: &str = "api_tool browser computer container file_sear
 pub fn check(plan: &Plan) -> Vec<Finding> {
     let mut names = HashSet::new();
     let findings = plan.tools.iter().filter_map(|tool| {
-        let Kind::Extra(extra) = &tool.kind else { return None };
+        let ToolKind::Extra(extra) = &tool.kind else { return None };
         let is_repeat = extra.kind == ExtraKind::Dynamic && !names.insert(&extra.name);
         let fault = fault(extra).or(is_repeat.then(|| "another dynamic tool has the same name".into()))?;
         (extra.kind == ExtraKind::Dynamic).then(|| Finding::of_tool(DYNAMIC_TOOL_REFUSED, tool, fault))

@@ -5,7 +5,7 @@
 use crate::engine::history::Severity::{self, Error, Info, Warning};
 
 #[derive(Debug)]
-pub struct Kind {
+pub struct FindingKind {
     pub name: &'static str,
     pub severity: Severity,
     pub title: &'static str,
@@ -13,13 +13,13 @@ pub struct Kind {
     pub advice: &'static str,
 }
 
-impl PartialEq for Kind {
+impl PartialEq for FindingKind {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
 }
 
-impl Kind {
+impl FindingKind {
     pub fn named(name: &str) -> Option<&'static Self> {
         ALL.iter().copied().find(|kind| kind.name == name)
     }
@@ -31,10 +31,10 @@ impl Kind {
 
 macro_rules! kinds {
     ($($constant:ident = $name:literal, $severity:ident, $title:literal, $advice:literal;)+) => {
-        $(pub static $constant: &Kind = &Kind { name: $name, severity: $severity, title: $title, advice: $advice };)+
+        $(pub static $constant: &FindingKind = &FindingKind { name: $name, severity: $severity, title: $title, advice: $advice };)+
 
         /// Most serious first.
-        pub static ALL: &[&Kind] = &[$($constant),+];
+        pub static ALL: &[&FindingKind] = &[$($constant),+];
     };
 }
 

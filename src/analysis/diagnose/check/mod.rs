@@ -15,10 +15,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-pub use kind::Kind;
-pub use summary::{Change, Lookup, Summary};
+pub use kind::FindingKind;
+pub use summary::{BestFix, CheckSummary, LookCost};
 
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::Place;
 use crate::engine::history::Severity;
 use crate::engine::input::LayerKind;
@@ -27,7 +27,7 @@ use crate::engine::registry::{Reason, ServerPlan, Tool};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    pub kind: &'static Kind,
+    pub kind: &'static FindingKind,
     /// The server, or another source of tools.
     pub source: Option<String>,
     pub tool: Option<Arc<str>>,
@@ -38,17 +38,17 @@ pub struct Finding {
     /// How bad it is among those of its kind.
     pub weight: usize,
     /// The settings that avoid it.
-    pub patch: Option<Patch>,
+    pub patch: Option<SettingsChange>,
 }
 
 pub struct Checked {
-    pub summary: Summary,
+    pub summary: CheckSummary,
     /// Most serious first; those of one kind together, the weightiest first.
     pub findings: Vec<Finding>,
 }
 
 /// Leaves out the `allowed` kinds. This plans several times and counts tokens, so it belongs on a background thread.
-pub fn check(plan: &Arc<Plan>, allowed: &[&Kind]) -> Checked {
+pub fn check(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Checked {
     let mut findings =
         [settings::check, servers::check, tools::check, dynamic::check, provider::check, discovery::check]
             .iter()
@@ -62,7 +62,7 @@ pub fn check(plan: &Arc<Plan>, allowed: &[&Kind]) -> Checked {
     findings.retain(|finding| !allowed.contains(&finding.kind));
     findings
         .sort_by_cached_key(|finding| (Reverse(finding.kind.severity), finding.kind.rank(), Reverse(finding.weight)));
-    Checked { summary: Summary::new(plan, other.as_deref(), &findings), findings }
+    Checked { summary: CheckSummary::new(plan, other.as_deref(), &findings), findings }
 }
 
 /// Whether the tools came without a config, so that nobody has chosen a model.
@@ -102,16 +102,16 @@ pub fn by_source(findings: &[Finding]) -> Vec<(&str, Vec<&Finding>)> {
 }
 
 impl Finding {
-    fn new(kind: &'static Kind, message: impl ToString) -> Self {
+    fn new(kind: &'static FindingKind, message: impl ToString) -> Self {
         let message = message.to_string();
         Self { kind, source: None, tool: None, message, brief: String::new(), weight: 0, patch: None }
     }
 
-    fn of_server(kind: &'static Kind, server: &ServerPlan, message: impl ToString) -> Self {
+    fn of_server(kind: &'static FindingKind, server: &ServerPlan, message: impl ToString) -> Self {
         Self { source: Some(server.name().to_owned()), ..Self::new(kind, message) }
     }
 
-    fn of_tool(kind: &'static Kind, tool: &Tool, message: impl ToString) -> Self {
+    fn of_tool(kind: &'static FindingKind, tool: &Tool, message: impl ToString) -> Self {
         Self { source: Some(tool.source().to_owned()), tool: Some(tool.id.clone()), ..Self::new(kind, message) }
     }
 
@@ -119,7 +119,7 @@ impl Finding {
         Self { brief: brief.to_string(), weight, ..self }
     }
 
-    fn avoided_by(self, patch: impl Into<Option<Patch>>) -> Self {
+    fn avoided_by(self, patch: impl Into<Option<SettingsChange>>) -> Self {
         Self { patch: patch.into(), ..self }
     }
 

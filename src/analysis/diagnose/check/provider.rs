@@ -9,10 +9,10 @@ use super::kind::{
     PROVIDER_EMPTY_DESCRIPTION, PROVIDER_HOSTED_SEARCH, PROVIDER_LONG_NAME, PROVIDER_NAMESPACES, PROVIDER_SEARCH_ITEMS,
 };
 use crate::analysis::what_if::effects::{Changed, changed_tools};
-use crate::analysis::what_if::settings_change::Patch;
-use crate::engine::plan::{Listed, Plan};
+use crate::analysis::what_if::settings_change::SettingsChange;
+use crate::engine::plan::{Plan, RequestEntry};
 use crate::engine::registry::Tool;
-use crate::engine::release::Reach;
+use crate::engine::release::{Feature, Reach};
 use crate::engine::text::some_of;
 use crate::engine::wire::FUNCTIONS;
 
@@ -27,18 +27,18 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     let config = &plan.config;
     let deferred: IndexSet<&str> =
         plan.tools.iter().filter(|tool| tool.placement.indexed).map(|tool| &*tool.name.namespace).collect();
-    let undeferred = Patch::direct_only(config, &Vec::from_iter(deferred));
-    let only_scripts = Patch::feature(config, "code_mode_only", true);
+    let undeferred = SettingsChange::direct_only(config, &Vec::from_iter(deferred));
+    let only_scripts = SettingsChange::feature(config, Feature::CodeModeOnly, true);
     let plain_model = config.model.catalog.offered().into_iter().find(|model| !model.use_responses_lite);
-    let plain_model = plain_model.map(|model| Patch::set(config, &["model"], model.slug.as_str()));
-    let hazards: [(Hazard, Vec<Patch>); 5] = [
-        (namespaces, vec![Patch::set(config, &["agents", "enabled"], false), only_scripts.clone()]),
+    let plain_model = plain_model.map(|model| SettingsChange::set(config, &["model"], model.slug.as_str()));
+    let hazards: [(Hazard, Vec<SettingsChange>); 5] = [
+        (namespaces, vec![SettingsChange::set(config, &["agents", "enabled"], false), only_scripts.clone()]),
         (search_items, vec![undeferred, only_scripts]),
         (empty_description, Vec::from_iter(plain_model)),
-        (long_names, vec![Patch::feature(config, "non_prefixed_mcp_tool_names", true)]),
-        (hosted_search, vec![Patch::set(config, &["web_search"], "disabled")]),
+        (long_names, vec![SettingsChange::feature(config, Feature::NonPrefixedMcpToolNames, true)]),
+        (hosted_search, vec![SettingsChange::set(config, &["web_search"], "disabled")]),
     ];
-    let with_setting = |(hazard, candidates): (Hazard, Vec<Patch>)| {
+    let with_setting = |(hazard, candidates): (Hazard, Vec<SettingsChange>)| {
         let findings = hazard(plan);
         let patch = candidates.into_iter().find(|patch| !findings.is_empty() && avoids(plan, patch, hazard));
         findings.into_iter().map(move |finding| finding.avoided_by(patch.clone()))
@@ -46,7 +46,7 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     hazards.into_iter().flat_map(with_setting).collect()
 }
 
-fn avoids(plan: &Plan, patch: &Patch, hazard: Hazard) -> bool {
+fn avoids(plan: &Plan, patch: &SettingsChange, hazard: Hazard) -> bool {
     let after = Plan::new(patch.what_if().apply(&plan.setup));
     let is_lost = |tool: &Changed| !tool.is_builtin && tool.moves() && tool.after.reach == Reach::Unreachable;
     let loses_none = !changed_tools(plan, &after).iter().any(is_lost);
@@ -55,8 +55,12 @@ fn avoids(plan: &Plan, patch: &Patch, hazard: Hazard) -> bool {
 
 /// The tools that travel inside a `namespace` spec: in the request, or in the output of a search.
 fn in_namespaces(plan: &Plan) -> impl Iterator<Item = &Tool> {
-    let listed =
-        plan.request.entries.iter().filter(|entry| matches!(entry, Listed::Namespace(_))).flat_map(Listed::tools);
+    let listed = plan
+        .request
+        .entries
+        .iter()
+        .filter(|entry| matches!(entry, RequestEntry::Namespace(_)))
+        .flat_map(RequestEntry::tools);
     let found = plan.tools.iter().filter(|tool| tool.placement.indexed && plan.search_tool().placement.listed);
     listed.map(|&at| &plan.tools[at]).chain(found)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::kind::{FILTER_UNMATCHED, INVISIBLE_CHARACTERS, SERVER_LOST, SERVER_OFF, SERVER_UNCHECKED, SLOW_START};
 use super::{Finding, cited, tools};
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::Skip;
 use crate::engine::input::Server;
 use crate::engine::plan::Plan;
@@ -12,7 +12,7 @@ use crate::engine::registry::{Reason, ServerPlan};
 use crate::engine::text::nearest;
 
 /// Looking for a near name takes a pass over the server's tools, so a long list of wrong names gets only this many.
-const MOST_HINTS: usize = 50;
+const MAX_HINTS: usize = 50;
 
 pub fn check(plan: &Plan) -> Vec<Finding> {
     let of_server = |server: &ServerPlan| match server.obstacle() {
@@ -50,8 +50,10 @@ fn absence(server: &ServerPlan, reason: &Reason) -> Finding {
 
 fn slow_start(plan: &Plan, server: &ServerPlan) -> Option<Finding> {
     let step = server.steps.iter().find(|step| matches!(step.reason, Reason::SlowStart { .. }))?;
-    let wait =
-        server.config.takes("required").then(|| Patch::on_server(&plan.config, &server.config, "required", true));
+    let wait = server
+        .config
+        .takes("required")
+        .then(|| SettingsChange::on_server(&plan.config, &server.config, "required", true));
     Some(Finding::of_server(SLOW_START, server, &step.reason).avoided_by(wait))
 }
 
@@ -64,7 +66,7 @@ fn unmatched_filters(server: &ServerPlan) -> Vec<Finding> {
     let unmatched = named.filter(|(_, name, _)| !known.contains(name.as_str())).enumerate();
     let findings = unmatched.map(|(count, (key, name, place))| {
         let bare = name.rsplit(['/', '.']).next().and_then(|last| last.rsplit("__").next()).unwrap_or(name);
-        let near = (count < MOST_HINTS).then(|| nearest(bare, known.iter().copied()).first().copied()).flatten();
+        let near = (count < MAX_HINTS).then(|| nearest(bare, known.iter().copied()).first().copied()).flatten();
         let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
         Finding::of_server(FILTER_UNMATCHED, server, format!("`{name}` in {key} ({place}) is none of its tools{hint}"))
     });

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use super::Finding;
 use super::kind::{CONFIG_REFUSED, FILTER_UNMATCHED, KEY_UNKNOWN, LAYER_SKIPPED};
-use crate::analysis::what_if::settings_change::{Patch, dotted};
+use crate::analysis::what_if::settings_change::{SettingsChange, dotted};
 use crate::engine::config::{LayerStatus, LayerUse, Place, Skip};
-use crate::engine::input::{LayerKind, Table};
+use crate::engine::input::{LayerKind, SettingsTable};
 use crate::engine::plan::Plan;
 use crate::engine::release::{Release, keys};
 use crate::engine::text::nearest;
@@ -29,7 +29,8 @@ fn skipped(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
     let file = used.layer.label();
     match &used.status {
         LayerStatus::Skipped(Skip::Untrusted { folder, origin }) => {
-            let trust = Patch::set(&plan.config, &["projects", &folder.to_string_lossy(), "trust_level"], "trusted");
+            let trust =
+                SettingsChange::set(&plan.config, &["projects", &folder.to_string_lossy(), "trust_level"], "trusted");
             let finding = Finding::new(LAYER_SKIPPED, format!("{file} is {}", used.status));
             vec![finding.avoided_by(origin.is_none().then_some(trust))]
         }
@@ -43,7 +44,7 @@ fn skipped(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
 struct Keys<'a> {
     plan: &'a Plan,
     used: &'a LayerUse,
-    table: &'a Table,
+    table: &'a SettingsTable,
 }
 
 impl<'a> Keys<'a> {

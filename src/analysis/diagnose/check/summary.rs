@@ -1,12 +1,12 @@
 //! The answer with which a check opens: what the model sees, what finding a tool costs, and the best single change.
 
-use super::kind::{self, Kind};
+use super::kind::{self, FindingKind};
 use super::{Finding, by_source};
-use crate::analysis::compare::matrix::Tally;
+use crate::analysis::compare::matrix::ReachCounts;
 use crate::analysis::diagnose::why::Subject;
-use crate::analysis::fix::whole_setup::{Remedy, Trials};
+use crate::analysis::fix::whole_setup::{SetupFix, Trials};
 use crate::analysis::fix::{Goal, fixes_toward};
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::Pattern;
 use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Way, cost};
@@ -21,34 +21,34 @@ const SAMPLES: usize = 15;
 const LOOKUPS_PER_SESSION: usize = 2;
 
 #[derive(Clone, Debug)]
-pub struct Summary {
+pub struct CheckSummary {
     /// The reach of the tools that are not built in.
-    pub reach: Tally,
+    pub reach: ReachCounts,
     /// How many of Codex's own are up front.
     pub builtins: usize,
     pub request_tokens: usize,
     /// For this model and, for a bare list, for the other kind.
-    pub lookups: Vec<Lookup>,
-    pub best: Option<Change>,
+    pub lookups: Vec<LookCost>,
+    pub best: Option<BestFix>,
 }
 
 /// What the model reads to find one tool.
 #[derive(Clone, Debug)]
-pub struct Lookup {
+pub struct LookCost {
     pub model: String,
     pub way: Way,
     pub tokens: usize,
 }
 
 #[derive(Clone, Debug)]
-pub struct Change {
+pub struct BestFix {
     pub text: String,
-    pub patch: Option<Patch>,
+    pub patch: Option<SettingsChange>,
 }
 
-impl Summary {
+impl CheckSummary {
     pub(super) fn new(plan: &Plan, other: Option<&Plan>, findings: &[Finding]) -> Self {
-        let mut reach = Tally::new();
+        let mut reach = ReachCounts::new();
         for tool in plan.tools.iter().filter(|tool| !tool.is_builtin()) {
             *reach.entry(tool.reach()).or_default() += 1;
         }
@@ -68,7 +68,7 @@ impl Summary {
 }
 
 /// A model does not know a tool's name, so it searches for the name's words, or filters by the longest of them.
-fn lookup(plan: &Plan) -> Option<Lookup> {
+fn lookup(plan: &Plan) -> Option<LookCost> {
     let way = plan.way();
     let reach = if way == Way::Search { Reach::Searchable } else { Reach::Scriptable };
     let waiting: Vec<&Tool> = plan.tools.iter().filter(|tool| !tool.is_builtin() && tool.reach() == reach).collect();
@@ -86,11 +86,11 @@ fn lookup(plan: &Plan) -> Option<Lookup> {
     };
     let mut costs: Vec<usize> = sample(&waiting).filter_map(tokens).collect();
     costs.sort_unstable();
-    Some(Lookup { model: plan.config.model.name.value.clone(), way, tokens: *costs.get(costs.len() / 2)? })
+    Some(LookCost { model: plan.config.model.name.value.clone(), way, tokens: *costs.get(costs.len() / 2)? })
 }
 
 /// Mends the worst error; or else makes tools cheaper to get; or else mends the worst warning.
-fn best_change(plan: &Plan, findings: &[Finding], lookup: Option<&Lookup>) -> Option<Change> {
+fn best_change(plan: &Plan, findings: &[Finding], lookup: Option<&LookCost>) -> Option<BestFix> {
     let groups = || findings.chunk_by(|a, b| a.kind == b.kind);
     let of = |severity| groups().filter(move |group| group[0].kind.severity == severity);
     if let Some(errors) = of(Severity::Error).next() {
@@ -108,7 +108,7 @@ fn best_change(plan: &Plan, findings: &[Finding], lookup: Option<&Lookup>) -> Op
         .or_else(|| of(Severity::Warning).next().map(|group| against_warning(plan, group)))
 }
 
-fn against_error(plan: &Plan, errors: &[Finding]) -> Change {
+fn against_error(plan: &Plan, errors: &[Finding]) -> BestFix {
     let finding = by_source(errors)[0].1[0];
     let tool = finding.tool.as_ref().and_then(|id| plan.tools.iter().rposition(|tool| tool.id == *id));
     let server = || finding.source.clone().filter(|name| plan.server(name).is_some()).map(Subject::Server);
@@ -124,15 +124,15 @@ fn against_error(plan: &Plan, errors: &[Finding]) -> Change {
                 String::new()
             };
             let text = format!("{}, to get {subject}{more} back.", uncapitalised(fix.text.trim_end_matches('.')));
-            Change { text, patch: fix.is_settings.then_some(fix.patch) }
+            BestFix { text, patch: fix.is_settings.then_some(fix.patch) }
         }
         _ => mend(finding),
     }
 }
 
-fn against_warning(plan: &Plan, warnings: &[Finding]) -> Change {
+fn against_warning(plan: &Plan, warnings: &[Finding]) -> BestFix {
     let (source, findings) = by_source(warnings).swap_remove(0);
-    let (first, kind): (_, &Kind) = (findings[0], findings[0].kind);
+    let (first, kind): (_, &FindingKind) = (findings[0], findings[0].kind);
     let text = match &first.patch {
         Some(patch) if kind == kind::SCHEMA_COMPACTED => {
             let (tools, tokens) = (counted(findings.len(), "tool"), grouped(mean_growth(plan, patch, &findings)));
@@ -148,11 +148,11 @@ fn against_warning(plan: &Plan, warnings: &[Finding]) -> Change {
         }
         _ => return mend(first),
     };
-    Change { text, patch: first.patch.clone() }
+    BestFix { text, patch: first.patch.clone() }
 }
 
 /// How many more tokens one of these tools takes after the patch.
-fn mean_growth(plan: &Plan, patch: &Patch, findings: &[&Finding]) -> usize {
+fn mean_growth(plan: &Plan, patch: &SettingsChange, findings: &[&Finding]) -> usize {
     let after = Plan::new(patch.what_if().apply(&plan.setup));
     let tokens = |plan: &Plan, id: &str| plan.position(id).map_or(0, |at| plan.tool_tokens(at));
     let ids = sample(findings).filter_map(|finding| finding.tool.as_deref());
@@ -165,22 +165,22 @@ fn sample<T>(all: &[T]) -> impl Iterator<Item = &T> {
     all.iter().skip(step / 2).step_by(step)
 }
 
-fn mend(finding: &Finding) -> Change {
+fn mend(finding: &Finding) -> BestFix {
     let subject = finding.subject().map_or(String::new(), |subject| format!(" for {subject}"));
-    Change { text: format!("mend {}{subject}, below.", finding.kind.name), patch: finding.patch.clone() }
+    BestFix { text: format!("mend {}{subject}, below.", finding.kind.name), patch: finding.patch.clone() }
 }
 
 /// Showing every tool where that is cheap, or else a search in place of filtering.
-fn cheaper(plan: &Plan, lookup: &Lookup) -> Option<Change> {
+fn cheaper(plan: &Plan, lookup: &LookCost) -> Option<BestFix> {
     let trials = Trials::new(plan);
     let (servers, budget) = (trials.waiting_servers(), lookup.tokens * LOOKUPS_PER_SESSION);
     let waiting: usize = servers.iter().map(|(_, tools)| tools.len()).sum();
     // No tool takes less than a few tokens, so a large setup need not be planned to know that it is too dear.
     let shown = (waiting * 20 <= budget).then(|| trials.show(&servers).into_iter().next()).flatten();
-    let change = |remedy: Remedy, gain: &str| {
+    let change = |remedy: SetupFix, gain: &str| {
         let tokens = grouped(remedy.tokens.unsigned_abs());
         let price = if remedy.tokens < 0 { format!("saves {tokens} tokens") } else { format!("adds {tokens} tokens") };
-        Change {
+        BestFix {
             text: format!("{}, which {price} a request and {gain}.", uncapitalised(&remedy.title)),
             patch: Some(remedy.patch),
         }

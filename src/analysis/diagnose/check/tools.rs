@@ -11,9 +11,9 @@ use super::kind::{
 };
 use super::{Finding, cited};
 use crate::analysis::diagnose::schema::is_constraint;
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Gate, Kind, Reason, Status, Tool, schema_rules};
+use crate::engine::registry::{Gate, Reason, Status, Tool, ToolKind, schema_rules};
 use crate::engine::release::{Exposure, Reach};
 use crate::engine::text::{counted, grouped, is_invisible, some_of};
 use crate::engine::wire::schema::{Loss, LossKind, convert_with_losses};
@@ -31,7 +31,7 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
 pub fn fates(plan: &Plan) -> Vec<Finding> {
     let is_candidate = |tool: &&Tool| {
         let has_server = tool.server().is_none_or(|server| server.obstacle().is_none());
-        let is_expected = tool.status != Status::Absent && !matches!(tool.kind, Kind::Search(_));
+        let is_expected = tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Search(_));
         tool.reach() == Reach::Unreachable && has_server && is_expected
     };
     plan.tools.iter().filter(is_candidate).filter_map(fate).collect()
@@ -79,7 +79,8 @@ fn compacted(plan: &Plan) -> Vec<Finding> {
         let largest = group.iter().map(|&(.., size)| size).max().unwrap_or_default();
         let server = group[0].0.server().map(|server| &server.config);
         let server = server.filter(|server| server.takes(key) && plan.setup.release.behaviour.reads_schema_budget);
-        let patch = server.map(|server| Patch::on_server(&plan.config, server, key, largest.next_multiple_of(1000)));
+        let patch =
+            server.map(|server| SettingsChange::on_server(&plan.config, server, key, largest.next_multiple_of(1000)));
         let finding = |&(tool, reason, size): &(&Tool, &Reason, usize)| {
             let finding = Finding::of_tool(SCHEMA_COMPACTED, tool, reason);
             finding.in_brief(format!("{} bytes", grouped(size)), size).avoided_by(patch.clone())

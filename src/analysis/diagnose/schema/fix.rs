@@ -4,13 +4,13 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use crate::engine::wire::schema::{Rejection, RejectionKind, Rules, convert};
+use crate::engine::wire::schema::{RejectionKind, Rules, SchemaRejection, convert};
 
 /// Each round converts the schema again, so one with more faults than this gets no correction.
-const MOST_FAULTS: usize = 200;
+const MAX_FAULTS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Correction {
+pub struct SchemaFix {
     pub before: Value,
     pub after: Value,
     /// JSON Pointers, each with its new value, or `None` for a key to remove.
@@ -18,10 +18,10 @@ pub struct Correction {
 }
 
 /// `None` if Codex accepts the schema as it is, or if no correction is found.
-pub fn correct(schema: &Value, rules: Rules) -> Option<Correction> {
+pub fn correct(schema: &Value, rules: Rules) -> Option<SchemaFix> {
     let mut rejection = convert(schema.clone(), rules).err()?;
-    let mut correction = Correction { before: schema.clone(), after: schema.clone(), edits: Vec::new() };
-    for _ in 0..MOST_FAULTS {
+    let mut correction = SchemaFix { before: schema.clone(), after: schema.clone(), edits: Vec::new() };
+    for _ in 0..MAX_FAULTS {
         correction.mend(&rejection)?;
         match convert(correction.after.clone(), rules) {
             Ok(_) => return Some(correction),
@@ -31,8 +31,8 @@ pub fn correct(schema: &Value, rules: Rules) -> Option<Correction> {
     None
 }
 
-impl Correction {
-    fn mend(&mut self, Rejection { pointer, kind }: &Rejection) -> Option<()> {
+impl SchemaFix {
+    fn mend(&mut self, SchemaRejection { pointer, kind }: &SchemaRejection) -> Option<()> {
         let (parent, key) = pointer.rsplit_once('/')?;
         let found = self.after.pointer(pointer)?.clone();
         let value = match (kind, key, found) {
@@ -104,7 +104,7 @@ fn without_wide_integers(value: Value) -> Value {
 }
 
 /// `remove inputSchema/properties/a/required and set inputSchema/required to ["a"]`.
-impl fmt::Display for Correction {
+impl fmt::Display for SchemaFix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let edits = self.edits.iter().map(|(pointer, value)| match value {
             Some(value) => format!("set inputSchema{pointer} to {value}"),

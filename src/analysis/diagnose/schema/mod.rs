@@ -2,7 +2,7 @@
 
 pub mod fix;
 
-pub use fix::{Correction, correct};
+pub use fix::{SchemaFix, correct};
 
 use serde_json::Value;
 
@@ -43,7 +43,7 @@ const CONSTRAINTS: [&str; 26] = [
     "else",
 ];
 
-pub struct Comparison {
+pub struct SchemaComparison {
     pub sent: Value,
     pub conversion: Conversion,
     pub losses: Vec<Loss>,
@@ -53,16 +53,16 @@ pub struct Comparison {
     /// Whether the model gets the schema as JSON: in the request, or from a search.
     pub gets_json: bool,
     /// What makes a rejected schema acceptable.
-    pub correction: Option<Correction>,
+    pub correction: Option<SchemaFix>,
 }
 
 /// `None` for a built-in or custom tool, whose schema toolscope does not have.
-pub fn compare(plan: &Plan, tool: &Tool) -> Option<Comparison> {
+pub fn compare(plan: &Plan, tool: &Tool) -> Option<SchemaComparison> {
     let (sent, rules) = (tool.raw_schema()?, schema_rules(tool, &plan.setup));
     let (conversion, losses) = convert_with_losses(sent.clone(), rules);
     let placement = tool.placement;
     let is_typed = placement.nested && conversion.is_ok();
-    Some(Comparison {
+    Some(SchemaComparison {
         correction: correct(&sent, rules),
         typescript: is_typed.then(|| plan.declarer().signature(tool)),
         gets_json: !is_typed || placement.listed || (placement.indexed && plan.search_tool().placement.listed),

@@ -8,11 +8,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::pins::Baselines;
-use super::{Change, Edits, Field, Owner, Target};
+use super::{Edits, Field, Owner, Target, TextEdit};
 use crate::analysis::tune::explain::{Explanation, explain_in};
-use crate::engine::input::Entry;
+use crate::engine::input::ToolEntry;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Kind, Reason, ServerPlan, Tool, named_tools, namespace};
+use crate::engine::registry::{Reason, ServerPlan, Tool, ToolKind, named_tools, namespace};
 use crate::engine::search::index::{Index, Standing};
 use crate::engine::search::{Results, search_text};
 
@@ -25,7 +25,7 @@ pub struct Draft {
     /// The edited state of the tools that edits have touched, by position in the plan.
     tools: FxHashMap<usize, Tool>,
     /// What each step replaced.
-    undo: Vec<(Target, Option<Change>)>,
+    undo: Vec<(Target, Option<TextEdit>)>,
 }
 
 impl Draft {
@@ -85,7 +85,7 @@ impl Draft {
             Some(change) => (change.before.clone(), change.location.clone()),
             None => (old.clone(), target.owner.location(&self.plan.setup)),
         };
-        let replaced = self.edits.put(target.clone(), Some(Change { before, after: text.to_owned(), location }));
+        let replaced = self.edits.put(target.clone(), Some(TextEdit { before, after: text.to_owned(), location }));
         self.refresh(&target.owner);
         if !(self.undo.last().is_some_and(|(last, _)| *last == target) && continues_a_word(&old, text)) {
             self.undo.push((target, replaced));
@@ -144,9 +144,9 @@ impl Draft {
 
     fn extra_tool(&self, owner: &Owner) -> Option<(usize, Tool)> {
         let at = self.plan.position(&owner.to_string())?;
-        let Kind::Extra(extra) = &self.plan.tools[at].kind else { return None };
+        let ToolKind::Extra(extra) = &self.plan.tools[at].kind else { return None };
         let extra = self.edits.extra(extra);
-        let mut tool = Tool { name: extra.name.clone(), kind: Kind::Extra(extra), ..self.plan.tools[at].clone() };
+        let mut tool = Tool { name: extra.name.clone(), kind: ToolKind::Extra(extra), ..self.plan.tools[at].clone() };
         let is_renamed = tool.name != self.plan.tools[at].name;
         if let Some(holder) = is_renamed.then(|| self.plan.route(&tool.name)).flatten() {
             tool.remove(Reason::Collision(holder.id.clone()));
@@ -187,14 +187,14 @@ impl Draft {
     }
 }
 
-fn entries(server: &ServerPlan) -> impl Iterator<Item = *const Entry> {
+fn entries(server: &ServerPlan) -> impl Iterator<Item = *const ToolEntry> {
     server.listing().into_iter().flat_map(|listing| listing.entries().chain(&listing.added)).map(Arc::as_ptr)
 }
 
 /// Whether two states of a tool have the same search text, without making it.
 fn reads_alike(a: &Tool, b: &Tool) -> bool {
     let same_source = match (&a.kind, &b.kind) {
-        (Kind::Mcp { server, entry }, Kind::Mcp { server: other_server, entry: other }) => {
+        (ToolKind::Mcp { server, entry }, ToolKind::Mcp { server: other_server, entry: other }) => {
             (Arc::ptr_eq(entry, other) || entry == other) && server.instructions() == other_server.instructions()
         }
         _ => false,

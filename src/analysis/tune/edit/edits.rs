@@ -8,15 +8,15 @@ use std::time::Duration;
 use similar::{ChangeTag, TextDiff};
 
 use super::Field;
-use crate::engine::input::{Entry, ExtraTool, Listing, Location, Server, ServerSource, ServerState, Setup};
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::input::{ExtraTool, Listing, Location, Server, ServerSource, ServerState, Setup, ToolEntry};
+use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::wire::WireName;
 
 /// After this long a diff settles for a coarser result.
 const DIFF_TIME: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Edits(BTreeMap<Target, Change>);
+pub struct Edits(BTreeMap<Target, TextEdit>);
 
 /// One text in a source.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +37,7 @@ pub enum Owner {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Change {
+pub struct TextEdit {
     pub before: String,
     pub after: String,
     /// The source as it was when the text was first edited; `None` if it is not a file.
@@ -56,8 +56,10 @@ impl Target {
     /// `None` if the tool has no such field.
     pub fn of(tool: &Tool, field: Field) -> Option<Target> {
         let owner = match &tool.kind {
-            Kind::Mcp { server, .. } if field == Field::Instructions => Owner::Server(server.name().to_owned()),
-            Kind::Mcp { server, entry } => Owner::Entry { server: server.name().to_owned(), name: entry.name.clone() },
+            ToolKind::Mcp { server, .. } if field == Field::Instructions => Owner::Server(server.name().to_owned()),
+            ToolKind::Mcp { server, entry } => {
+                Owner::Entry { server: server.name().to_owned(), name: entry.name.clone() }
+            }
             _ => Owner::Extra(tool.name.clone()),
         };
         Field::of(tool).contains(&field).then_some(Target { owner, field })
@@ -100,7 +102,7 @@ impl fmt::Display for Owner {
     }
 }
 
-impl Change {
+impl TextEdit {
     /// The change word by word.
     pub fn diff(&self) -> Vec<Piece> {
         let diff = TextDiff::configure().timeout(DIFF_TIME).diff_words(&self.before, &self.after);
@@ -126,20 +128,20 @@ impl Edits {
         self.0.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Target, &Change)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&Target, &TextEdit)> {
         self.0.iter()
     }
 
-    pub fn get(&self, target: &Target) -> Option<&Change> {
+    pub fn get(&self, target: &Target) -> Option<&TextEdit> {
         self.0.get(target)
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&Target, &Change) -> bool) {
+    pub fn retain(&mut self, keep: impl Fn(&Target, &TextEdit) -> bool) {
         self.0.retain(|target, change| keep(target, change));
     }
 
     /// Sets or, with `None`, withdraws a change, and returns the one that it replaces.
-    pub(super) fn put(&mut self, target: Target, change: Option<Change>) -> Option<Change> {
+    pub(super) fn put(&mut self, target: Target, change: Option<TextEdit>) -> Option<TextEdit> {
         match change.filter(|change| change.after != change.before) {
             Some(change) => self.0.insert(target, change),
             None => self.0.remove(&target),
@@ -209,9 +211,9 @@ impl Edits {
     }
 }
 
-fn with_field(entry: &Arc<Entry>, field: Field, text: &str) -> Arc<Entry> {
+fn with_field(entry: &Arc<ToolEntry>, field: Field, text: &str) -> Arc<ToolEntry> {
     let mut tool = entry.parse();
     let Some(fields) = tool.as_object_mut() else { return entry.clone() };
     fields.insert(field.key().to_owned(), text.into());
-    Arc::new(Entry::from_value(&tool))
+    Arc::new(ToolEntry::from_value(&tool))
 }

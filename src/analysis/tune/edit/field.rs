@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::search::search_text;
 
 /// A name sorts last, so that a saved file still has the old one while the other fields are written.
@@ -20,8 +20,8 @@ impl Field {
     /// What can be edited of a tool: nothing, if it is one of Codex's own.
     pub fn of(tool: &Tool) -> &'static [Field] {
         match tool.kind {
-            Kind::Mcp { .. } => &[Self::Name, Self::Title, Self::Description, Self::Instructions],
-            Kind::Extra(_) => &[Self::Name, Self::Description, Self::SearchText],
+            ToolKind::Mcp { .. } => &[Self::Name, Self::Title, Self::Description, Self::Instructions],
+            ToolKind::Extra(_) => &[Self::Name, Self::Description, Self::SearchText],
             _ => &[],
         }
     }
@@ -29,7 +29,7 @@ impl Field {
     /// The field in which added words reach the index.
     pub fn for_words(tool: &Tool) -> Field {
         match &tool.kind {
-            Kind::Extra(extra) if extra.search_text.is_some() => Self::SearchText,
+            ToolKind::Extra(extra) if extra.search_text.is_some() => Self::SearchText,
             _ => Self::Description,
         }
     }
@@ -48,10 +48,10 @@ impl Field {
     /// The text as its author wrote it. A search text that nobody wrote is the default one.
     pub fn read(self, tool: &Tool) -> String {
         match (self, &tool.kind) {
-            (Self::Name, Kind::Mcp { entry, .. }) => entry.name.clone(),
-            (Self::Title, Kind::Mcp { entry, .. }) => entry.title.clone(),
-            (Self::Description, Kind::Mcp { entry, .. }) => entry.description.clone(),
-            (Self::Instructions, Kind::Mcp { server, .. }) => {
+            (Self::Name, ToolKind::Mcp { entry, .. }) => entry.name.clone(),
+            (Self::Title, ToolKind::Mcp { entry, .. }) => entry.title.clone(),
+            (Self::Description, ToolKind::Mcp { entry, .. }) => entry.description.clone(),
+            (Self::Instructions, ToolKind::Mcp { server, .. }) => {
                 server.listing().and_then(|listing| listing.instructions.clone()).unwrap_or_default()
             }
             (Self::Name, _) => tool.name.name.to_string(),

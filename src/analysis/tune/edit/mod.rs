@@ -11,8 +11,8 @@ mod form;
 mod pins;
 
 pub use draft::Draft;
-pub use edits::{Change, Edits, Owner, Piece, Target};
+pub use edits::{Edits, Owner, Piece, Target, TextEdit};
 pub use field::Field;
 pub use filters::{FilterEffect, FilterSide, filter_effects};
 pub use form::Form;
-pub use pins::{Comparison, Move, Offer};
+pub use pins::{PinComparison, RankChange, WordOffer};

@@ -16,22 +16,22 @@ use crate::engine::search::search_text;
 
 /// One query, without and with the edits.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Comparison {
+pub struct PinComparison {
     /// In the order in which the query expects them.
-    pub expected: Vec<Move>,
+    pub expected: Vec<RankChange>,
     /// The other hits that the edits push down, in their old order.
-    pub losers: Vec<Move>,
+    pub losers: Vec<RankChange>,
 }
 
 /// Where a tool stands for a query, without and with the edits. `None` is not found at all.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Move {
+pub struct RankChange {
     pub tool: Arc<str>,
     pub before: Option<Standing>,
     pub after: Option<Standing>,
 }
 
-impl Move {
+impl RankChange {
     /// `Greater` if the tool is better off. A tie counts as its middle place.
     pub fn trend(&self) -> Ordering {
         let place = |standing: Option<Standing>| standing.map_or(usize::MAX, |it| 2 * it.better + it.tied);
@@ -41,7 +41,7 @@ impl Move {
 
 /// A word to add to a tool.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Offer {
+pub struct WordOffer {
     pub word: String,
     /// The positions of the pinned queries in which it alone raises the tool.
     pub helps: Vec<usize>,
@@ -60,9 +60,13 @@ impl Baseline {
         Baseline { standings: standings(plan, index, query, &tools), tools }
     }
 
-    fn moves(&self, plan: &Plan, edited: &Index, query: &str) -> Vec<Move> {
+    fn moves(&self, plan: &Plan, edited: &Index, query: &str) -> Vec<RankChange> {
         let sides = self.standings.iter().zip(standings(plan, edited, query, &self.tools));
-        self.tools.iter().zip(sides).map(|(id, (&before, after))| Move { tool: id.clone(), before, after }).collect()
+        self.tools
+            .iter()
+            .zip(sides)
+            .map(|(id, (&before, after))| RankChange { tool: id.clone(), before, after })
+            .collect()
     }
 }
 
@@ -85,16 +89,16 @@ impl Baselines {
 
 impl Draft {
     /// How the edits move the tools of a resolved query, which may expect none. Costs about as much as one search.
-    pub fn compare(&self, query: &Query) -> Comparison {
+    pub fn compare(&self, query: &Query) -> PinComparison {
         let mut expected = self.baselines.of(&self.plan, query).moves(&self.plan, &self.index, &query.text);
         let mut losers = expected.split_off(query.expect.len());
         losers.retain(|moved| moved.trend().is_lt());
-        Comparison { expected, losers }
+        PinComparison { expected, losers }
     }
 
     /// Words for one tool, best first, from the pinned queries that do not yet put it alone at the top.
     /// With many queries this takes longer than a keystroke.
-    pub fn offers(&self, id: &str, pinned: &[Query], max_words: usize) -> Vec<Offer> {
+    pub fn offers(&self, id: &str, pinned: &[Query], max_words: usize) -> Vec<WordOffer> {
         let (plan, index) = (&*self.plan, &self.index);
         let at = plan.position(id).filter(|&at| !plan.tools[at].is_builtin());
         let Some((at, doc)) = at.and_then(|at| Some((at, plan.corpus.doc_of(at)?))) else { return Vec::new() };
@@ -110,7 +114,7 @@ impl Draft {
         let offer = |word: String| {
             let mut index = index.clone();
             index.set(doc, &format!("{text} {word}"));
-            let mut offer = Offer { word, helps: Vec::new(), harms: Vec::new() };
+            let mut offer = WordOffer { word, helps: Vec::new(), harms: Vec::new() };
             for (number, (query, now)) in pinned.iter().zip(&now).enumerate() {
                 let moves = now.moves(plan, &index, &query.text);
                 offer.helps.extend(moves.iter().any(|it| *it.tool == *id && it.trend().is_gt()).then_some(number));

@@ -35,7 +35,7 @@ pub struct Example<'a> {
 }
 
 /// The words for each document, best first, and the index with them added.
-pub struct Choice {
+pub struct ChosenWords {
     pub words: BTreeMap<usize, Vec<String>>,
     pub index: Index,
 }
@@ -47,10 +47,10 @@ pub fn choose(
     text_of: impl Fn(usize) -> Option<String>,
     max_words: usize,
     on_round: impl Fn(usize),
-) -> Choice {
+) -> ChosenWords {
     let (lessons, mut learners) = prepare(examples, text_of);
     learners.retain(|_, learner| !learner.is_content(index, &lessons));
-    let mut choice = Choice { words: BTreeMap::new(), index: index.clone() };
+    let mut choice = ChosenWords { words: BTreeMap::new(), index: index.clone() };
     for number in 1..=max_words {
         let round = Round::new(&choice.index, &lessons);
         let picks: Vec<_> = learners.par_iter_mut().filter_map(|(&doc, learner)| round.pick(doc, learner)).collect();

@@ -15,7 +15,7 @@ use super::queries::Query;
 use crate::engine::plan::Plan;
 use crate::engine::search::index::{Index, terms};
 use crate::engine::search::search_text;
-use choose::{Choice, Example, choose};
+use choose::{ChosenWords, Example, choose};
 
 /// The queries are dealt into this many parts, which are held out in turn.
 const PARTS: usize = 5;
@@ -84,7 +84,7 @@ pub(crate) fn learn(
     text_of: impl Fn(usize) -> Option<String>,
     max_words: usize,
     on_round: impl Fn(usize),
-) -> Choice {
+) -> ChosenWords {
     let doc_of = |id: &Arc<str>| plan.corpus.doc_of(plan.position(id)?);
     let docs: Vec<Vec<_>> = queries.iter().map(|query| query.expect.iter().filter_map(doc_of).collect()).collect();
     let examples: Vec<_> =

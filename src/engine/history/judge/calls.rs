@@ -5,16 +5,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::marks::{Cause, Marks};
-use super::names::{Guess, Miss, Names};
+use super::marks::{MarkCause, Marks};
+use super::names::{Guess, NameMistake, Names};
 use crate::engine::history::read::chunks::Symbol;
-use crate::engine::history::read::kind::Kind;
+use crate::engine::history::read::kind::RowKind;
 use crate::engine::history::read::log::{Log, Note};
 use crate::engine::history::rebuild::pairing::Fate;
 use crate::engine::wire::{FUNCTIONS, WireName};
 
 /// Looking for a near name compares it with every tool, so a history gets only so many looks.
-const MOST_FUZZY_GUESSES: usize = 500;
+const MAX_FUZZY_GUESSES: usize = 500;
 
 /// A name that is no tool's, and what it probably stands for.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,7 +79,7 @@ pub fn mark_unsupported(log: &Log, fates: &[Fate], registry: Option<&Names>, mar
         let Some(tool) = record.tool().filter(|_| fate != Fate::Removed) else { continue };
         let is_wrong = match check.verdict(tool) {
             Verdict::Wrong => fate.is_sent(),
-            Verdict::WrongUnlessAnswered => fate == Fate::Unanswered && record.kind == Kind::FunctionCall,
+            Verdict::WrongUnlessAnswered => fate == Fate::Unanswered && record.kind == RowKind::FunctionCall,
             Verdict::WrongIfRefused => false,
         };
         if is_wrong || refused.contains(&row) {
@@ -110,7 +110,7 @@ impl Check<'_> {
             }
             match self.known.respell(&called).map(|guess| guess.miss) {
                 _ if self.has_registry => Verdict::Wrong,
-                Some(Miss::Bare) => Verdict::WrongUnlessAnswered,
+                Some(NameMistake::Bare) => Verdict::WrongUnlessAnswered,
                 Some(_) => Verdict::Wrong,
                 None => Verdict::WrongIfRefused,
             }
@@ -123,27 +123,30 @@ impl Check<'_> {
                 if in_script { WireName::new(FUNCTIONS, self.log.name(name)) } else { self.log.wire_name(name) };
             let mut guess = self.guess(&called);
             if in_script && guess.tools.iter().any(|tool| tool.nested() == *called.name) {
-                guess.miss = Miss::Absent;
+                guess.miss = NameMistake::Absent;
             }
             let called = if called.is_plain() { called.name.to_string() } else { called.to_string() };
             self.guessed.insert(name, self.marks.unsupported.len() as u32);
             self.marks.unsupported.push(Unsupported { called, in_script, guess });
         }
-        self.marks.add(row, Cause::Unsupported(self.guessed[&name]));
+        self.marks.add(row, MarkCause::Unsupported(self.guessed[&name]));
     }
 
     fn guess(&mut self, called: &WireName) -> Guess {
-        let gone = Guess { miss: if self.has_registry { Miss::Gone } else { Miss::Unknown }, tools: Vec::new() };
+        let gone =
+            Guess { miss: if self.has_registry { NameMistake::Gone } else { NameMistake::Unknown }, tools: Vec::new() };
         let lists = [&self.known, &self.loaded, Names::builtins()];
         let respelt = lists.iter().find_map(|names| names.respell(called));
         match respelt {
             Some(guess)
-                if guess.miss == Miss::Absent && self.loaded.contains(called) && !self.known.contains(called) =>
+                if guess.miss == NameMistake::Absent
+                    && self.loaded.contains(called)
+                    && !self.known.contains(called) =>
             {
                 gone
             }
             Some(guess) => guess,
-            None if self.fuzzy_guesses == MOST_FUZZY_GUESSES => gone,
+            None if self.fuzzy_guesses == MAX_FUZZY_GUESSES => gone,
             None => {
                 self.fuzzy_guesses += 1;
                 lists.iter().find_map(|names| names.nearest(called)).unwrap_or(gone)

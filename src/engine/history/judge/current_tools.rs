@@ -6,13 +6,13 @@ use crate::engine::history::read::log::Log;
 use crate::engine::plan::Plan;
 use crate::engine::release::{Catalog, Model, Truncation};
 
-pub struct Today {
+pub struct CurrentTools {
     /// The tools that Codex would route a call to, if a setup was given.
     pub registry: Option<Names>,
     pub outputs: OutputLimits,
 }
 
-impl Today {
+impl CurrentTools {
     /// Without a setup, the session goes on with its own model.
     pub fn assumed(log: &Log) -> Self {
         let catalog = Catalog { models: log.release.models.clone() };

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::calls::Unsupported;
-use super::marks::{Cause, Marks};
-use super::names::Miss;
-use crate::engine::history::read::fault::{Fault, LONGEST_ID, LONGEST_INPUT, LONGEST_KEY};
+use super::marks::{MarkCause, Marks};
+use super::names::NameMistake;
+use crate::engine::history::read::fault::{ItemFault, LONGEST_ID, LONGEST_INPUT, LONGEST_KEY};
 use crate::engine::history::read::log::Log;
-use crate::engine::history::read::session::Refusal;
+use crate::engine::history::read::session::ResumeRefusal;
 use crate::engine::text::{self, counted, grouped, some_of};
 use crate::engine::wire::WireName;
 
@@ -26,7 +26,7 @@ pub enum Severity {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Finding {
+pub struct HistoryFinding {
     pub kind: &'static str,
     pub severity: Severity,
     /// `None` for an item that was played.
@@ -46,7 +46,7 @@ pub struct Finding {
 
 /// How many findings there are of each severity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct SeverityCounts {
     pub errors: usize,
     pub warnings: usize,
     pub notes: usize,
@@ -62,9 +62,9 @@ impl Severity {
     }
 }
 
-impl Cause {
+impl MarkCause {
     pub fn kind(self) -> &'static str {
-        use Fault::*;
+        use ItemFault::*;
         match self {
             Self::Refusal(_) | Self::Skipped | Self::Supersedes => "unreadable-line",
             Self::Fault(SearchNotAnObject | SearchWithoutQuery | SearchWithBadLimit) => "malformed-search",
@@ -86,7 +86,7 @@ impl Cause {
         match self {
             Self::Refusal(_) | Self::DefersWithoutSearch => Severity::Error,
             Self::Fault(fault) if fault.blocks() => Severity::Error,
-            Self::Fault(Fault::UnsentId) => Severity::Info,
+            Self::Fault(ItemFault::UnsentId) => Severity::Info,
             _ => Severity::Warning,
         }
     }
@@ -99,44 +99,46 @@ fn words(message: impl Into<String>, effect: &'static str, suggestion: impl Into
     (message.into(), effect, suggestion.into())
 }
 
-impl Finding {
-    pub(crate) fn new(log: &Log, marks: &Marks, row: usize, cause: Cause) -> Self {
+impl HistoryFinding {
+    pub(crate) fn new(log: &Log, marks: &Marks, row: usize, cause: MarkCause) -> Self {
         let kind = log.records[row].kind;
         let (message, effect, suggestion) = match cause {
-            Cause::Refusal(refusal) => of_refusal(refusal),
-            Cause::Fault(fault) => of_fault(fault, kind.id_prefix().unwrap_or_default()),
-            Cause::Unsupported(index) => of_call(&marks.unsupported[index as usize]),
-            Cause::Skipped => words(
+            MarkCause::Refusal(refusal) => of_refusal(refusal),
+            MarkCause::Fault(fault) => of_fault(fault, kind.id_prefix().unwrap_or_default()),
+            MarkCause::Unsupported(index) => of_call(&marks.unsupported[index as usize]),
+            MarkCause::Skipped => words(
                 log.previews.get(row),
                 "Codex skips the line",
                 "Restore the line from a backup if the conversation needs it",
             ),
-            Cause::Supersedes => words(
+            MarkCause::Supersedes => words(
                 "a second `session_meta` stands in a paginated rollout",
                 "Codex skips every line of the file above it",
                 "Remove this line if the conversation needs those",
             ),
-            Cause::Orphan => words(
+            MarkCause::Orphan => words(
                 format!("an orphan: no call has the id of this {}", kind.name()),
                 "Codex drops it, so the model never reads it",
                 "Nothing is blocked. Restore the call if the model needs this result",
             ),
-            Cause::Unanswered => words(
+            MarkCause::Unanswered => words(
                 format!("no output has the id of this {}", kind.name()),
-                if kind.output() == crate::engine::history::read::kind::Kind::SearchOutput {
+                if kind.output() == crate::engine::history::read::kind::RowKind::SearchOutput {
                     "Codex inserts a result without tools"
                 } else {
                     "Codex inserts the output \"aborted\""
                 },
                 "Nothing is blocked. Ask the model to call again if it needs the result",
             ),
-            Cause::Duplicate => words(
+            MarkCause::Duplicate => words(
                 format!("an earlier {} has the same id", if kind.is_output() { "output" } else { "call" }),
                 "Codex sends both, and one partner satisfies them all",
                 "Give each call an id of its own, or remove the repeated line",
             ),
-            Cause::WithoutCallId => words(format!("this {} has no `call_id`", kind.name()), STRICT, REPAIR_STRICTLY),
-            Cause::RepeatedNamespace(name) => {
+            MarkCause::WithoutCallId => {
+                words(format!("this {} has no `call_id`", kind.name()), STRICT, REPAIR_STRICTLY)
+            }
+            MarkCause::RepeatedNamespace(name) => {
                 let first = log.line_of(marks.declared_at[&name]);
                 let place = first.map_or("earlier".into(), |line| format!("on line {line}"));
                 words(
@@ -145,12 +147,12 @@ impl Finding {
                     REPAIR_STRICTLY,
                 )
             }
-            Cause::CutDiscovery => words(
+            MarkCause::CutDiscovery => words(
                 "a script printed entries of ALL_TOOLS, and the output lost its middle",
                 "the model never sees the tools that were cut",
                 "Have it print only names or use a narrower filter; `toolscope filter PATTERN` shows what fits",
             ),
-            Cause::LostTools => {
+            MarkCause::LostTools => {
                 let names: Vec<_> = marks.lost[&row].iter().map(|&tool| log.wire_name(tool).to_string()).collect();
                 words(
                     format!("the compaction drops {}", counted(names.len(), "loaded tool")),
@@ -158,7 +160,7 @@ impl Finding {
                     format!("Ask the model to search again for {}", some_of(&names, 5)),
                 )
             }
-            Cause::DefersWithoutSearch => words(
+            MarkCause::DefersWithoutSearch => words(
                 "the request has tools with `defer_loading`, and no `tool_search`",
                 "the API refuses the request",
                 "Send `tool_search` with them, or remove `defer_loading`; check that no proxy strips the search tool",
@@ -182,69 +184,73 @@ fn short(name: &str) -> &str {
     text::head(name, 200)
 }
 
-fn of_refusal(refusal: Refusal) -> Words {
+fn of_refusal(refusal: ResumeRefusal) -> Words {
     let suggestion = match refusal {
-        Refusal::MissingParent | Refusal::ShortParent => {
+        ResumeRefusal::MissingParent | ResumeRefusal::ShortParent => {
             "Restore that rollout. Failing that, a repair keeps this file's own turns and what is left of the others"
         }
-        Refusal::CompressedParent => "Unpack that rollout with `zstd -d`, or repair the history",
+        ResumeRefusal::CompressedParent => "Unpack that rollout with `zstd -d`, or repair the history",
         _ => REPAIR,
     };
     words(refusal.to_string(), "Codex refuses to resume the file", suggestion)
 }
 
-fn of_fault(fault: Fault, prefix: &str) -> Words {
+fn of_fault(fault: ItemFault, prefix: &str) -> Words {
     const EMPTY: &str = "the model gets a result without tools, and no error";
     let over = |what: &str, most| format!("{what} is over {} characters", grouped(most));
     let blocked = |message: &str, change: &str| words(message, REFUSED, format!("{REPAIR}, which {change}"));
     match fault {
-        Fault::SearchNotAnObject => blocked("the search's `arguments` are not an object", "rewrites them as one"),
-        Fault::SearchWithoutQuery => {
+        ItemFault::SearchNotAnObject => blocked("the search's `arguments` are not an object", "rewrites them as one"),
+        ItemFault::SearchWithoutQuery => {
             words("the search has no usable `query`", EMPTY, "Ask the model to search again with a query in words")
         }
-        Fault::SearchWithBadLimit => words(
+        ItemFault::SearchWithBadLimit => words(
             "the search's `limit` is not a whole number above zero",
             EMPTY,
             "Ask the model to search again without a limit",
         ),
-        Fault::LongKey => blocked(&over("a key in the search's `arguments`", LONGEST_KEY), "shortens the key"),
-        Fault::LongInput => blocked(&over("the call's `arguments` or `input`", LONGEST_INPUT), "keeps only its start"),
-        Fault::LongId => blocked(&over("the `id`", LONGEST_ID), "removes the id"),
-        Fault::LongCallId => blocked(&over("the `call_id`", LONGEST_ID), "shortens it on the call and its output"),
-        Fault::InvalidName => blocked(
+        ItemFault::LongKey => blocked(&over("a key in the search's `arguments`", LONGEST_KEY), "shortens the key"),
+        ItemFault::LongInput => {
+            blocked(&over("the call's `arguments` or `input`", LONGEST_INPUT), "keeps only its start")
+        }
+        ItemFault::LongId => blocked(&over("the `id`", LONGEST_ID), "removes the id"),
+        ItemFault::LongCallId => blocked(&over("the `call_id`", LONGEST_ID), "shortens it on the call and its output"),
+        ItemFault::InvalidName => blocked(
             "the call's `name` is empty, or has a character outside A-Z, a-z, 0-9, `_` and `-`",
             "puts `_` for such characters, and `unnamed` for an empty name",
         ),
-        Fault::ForeignId => blocked(&format!("the `id` does not start with `{prefix}`"), "removes the id"),
-        Fault::UnsentId => words(
+        ItemFault::ForeignId => blocked(&format!("the `id` does not start with `{prefix}`"), "removes the id"),
+        ItemFault::UnsentId => words(
             "the `id` is not one that the API takes",
             "Codex leaves it out of the request, since it has no prefix",
             "Nothing needs doing",
         ),
-        Fault::ArgumentsNotJson => blocked("the call's `arguments` are not JSON", "wraps them in an object"),
+        ItemFault::ArgumentsNotJson => blocked("the call's `arguments` are not JSON", "wraps them in an object"),
     }
 }
 
 fn of_call(Unsupported { called, in_script, guess }: &Unsupported) -> Words {
     let called = format!("{}{}", if *in_script { "tools." } else { "" }, short(called));
     let message = match guess.miss {
-        Miss::Flat => format!("{called} runs a namespace and a name together"),
-        Miss::Dotted => format!("{called} has its namespace inside its name"),
-        Miss::Bare => format!("{called} lacks the tool's namespace"),
-        Miss::Namespace => format!("{called} is a namespace, not a tool"),
-        Miss::Misspelt => format!("{called} is not a tool's name"),
-        Miss::Absent | Miss::Unknown => format!("Codex did not have {called} when it was called"),
-        Miss::Gone => format!("{called} is not among today's tools"),
+        NameMistake::Flat => format!("{called} runs a namespace and a name together"),
+        NameMistake::Dotted => format!("{called} has its namespace inside its name"),
+        NameMistake::Bare => format!("{called} lacks the tool's namespace"),
+        NameMistake::Namespace => format!("{called} is a namespace, not a tool"),
+        NameMistake::Misspelt => format!("{called} is not a tool's name"),
+        NameMistake::Absent | NameMistake::Unknown => format!("Codex did not have {called} when it was called"),
+        NameMistake::Gone => format!("{called} is not among today's tools"),
     };
     let spell =
         |tool: &WireName| if *in_script { format!("{tool} (tools.{})", tool.nested()) } else { tool.to_string() };
     let meant = guess.tools.iter().map(spell).collect::<Vec<_>>().join(" or ");
     let suggestion = match guess.miss {
-        Miss::Unknown => "Add your tools as a source, such as --codex, to learn which one the model meant".into(),
-        Miss::Gone => {
+        NameMistake::Unknown => {
+            "Add your tools as a source, such as --codex, to learn which one the model meant".into()
+        }
+        NameMistake::Gone => {
             "Check that its server is still configured and starts; `toolscope why` names what hides a tool".into()
         }
-        Miss::Absent => {
+        NameMistake::Absent => {
             format!("Check that {meant} is there from the session's start; `toolscope why` names what hides it")
         }
         _ if *in_script => format!("The model probably meant {meant}"),

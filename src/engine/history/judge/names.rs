@@ -11,7 +11,7 @@ static BUILTINS: LazyLock<Names> = LazyLock::new(|| declared::builtins().collect
 
 /// How a name misses the tools that it probably stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Miss {
+pub enum NameMistake {
     /// Namespace and name run together.
     Flat,
     Dotted,
@@ -28,7 +28,7 @@ pub enum Miss {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guess {
-    pub miss: Miss,
+    pub miss: NameMistake,
     pub tools: Vec<WireName>,
 }
 
@@ -37,12 +37,12 @@ pub struct Guess {
 pub struct Names {
     tools: BTreeSet<WireName>,
     nested: HashSet<String>,
-    /// At most [`Self::MOST_GUESSED`] tools for each wrong spelling.
+    /// At most [`Self::MAX_GUESSED`] tools for each wrong spelling.
     spellings: HashMap<String, Guess>,
 }
 
 impl Names {
-    const MOST_GUESSED: usize = 3;
+    const MAX_GUESSED: usize = 3;
 
     pub fn builtins() -> &'static Self {
         &BUILTINS
@@ -54,14 +54,14 @@ impl Names {
             return false;
         }
         self.nested.insert(tool.nested());
-        let mut spellings = vec![(tool.to_string(), Miss::Dotted), (tool.name.to_string(), Miss::Bare)];
+        let mut spellings = vec![(tool.to_string(), NameMistake::Dotted), (tool.name.to_string(), NameMistake::Bare)];
         if !tool.is_plain() {
-            spellings.extend([tool.flat(), tool.joined(), tool.nested()].map(|flat| (flat, Miss::Flat)));
-            spellings.push((tool.namespace.to_string(), Miss::Namespace));
+            spellings.extend([tool.flat(), tool.joined(), tool.nested()].map(|flat| (flat, NameMistake::Flat)));
+            spellings.push((tool.namespace.to_string(), NameMistake::Namespace));
         }
         for (spelling, miss) in spellings {
             let guess = self.spellings.entry(spelling).or_insert(Guess { miss, tools: Vec::new() });
-            if guess.tools.len() < Self::MOST_GUESSED && !guess.tools.contains(&tool) {
+            if guess.tools.len() < Self::MAX_GUESSED && !guess.tools.contains(&tool) {
                 guess.tools.push(tool.clone());
             }
         }
@@ -80,7 +80,7 @@ impl Names {
     /// The tools of which `called` is a known wrong spelling.
     pub fn respell(&self, called: &WireName) -> Option<Guess> {
         if self.contains(called) {
-            return Some(Guess { miss: Miss::Absent, tools: vec![called.clone()] });
+            return Some(Guess { miss: NameMistake::Absent, tools: vec![called.clone()] });
         }
         self.spellings.get(&called.joined()).or_else(|| self.spellings.get(&*called.name)).cloned()
     }
@@ -101,7 +101,7 @@ impl Names {
         let near = text::nearest(text::head(&wanted, 256), candidates.iter().map(|(spelling, _)| spelling.as_str()));
         let best = *near.first()?;
         let tools = candidates.iter().filter(|(spelling, _)| spelling == best).map(|&(_, tool)| tool.clone());
-        Some(Guess { miss: Miss::Misspelt, tools: tools.take(Self::MOST_GUESSED).collect() })
+        Some(Guess { miss: NameMistake::Misspelt, tools: tools.take(Self::MAX_GUESSED).collect() })
     }
 }
 

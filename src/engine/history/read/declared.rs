@@ -9,13 +9,13 @@ use crate::engine::input::{ExtraKind, ExtraTool};
 use crate::engine::release::{Exposure, Release};
 use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
 
-pub struct Tool<'a> {
+pub struct DeclaredTool<'a> {
     pub name: WireName,
     namespace: &'a Value,
     pub spec: &'a Value,
 }
 
-impl Tool<'_> {
+impl DeclaredTool<'_> {
     pub fn is_deferred(&self) -> bool {
         self.spec["defer_loading"] == true
     }
@@ -52,15 +52,15 @@ pub fn has_search(specs: &Value) -> bool {
 }
 
 /// The functions and custom tools, in or outside a namespace.
-pub fn tools(specs: &Value) -> impl Iterator<Item = Tool<'_>> {
+pub fn tools(specs: &Value) -> impl Iterator<Item = DeclaredTool<'_>> {
     list(specs).iter().flat_map(|outer| {
         let (name, namespace, members) = match namespace_of(outer) {
             Some(name) => (name, outer, list(&outer["tools"])),
             None => (FUNCTIONS, &Value::Null, std::slice::from_ref(outer)),
         };
-        members
-            .iter()
-            .filter_map(move |spec| Some(Tool { name: WireName::new(name, spec["name"].as_str()?), namespace, spec }))
+        members.iter().filter_map(move |spec| {
+            Some(DeclaredTool { name: WireName::new(name, spec["name"].as_str()?), namespace, spec })
+        })
     })
 }
 
@@ -69,7 +69,7 @@ pub fn extra_tools<'a>(holders: impl IntoIterator<Item = &'a Value>) -> Vec<Extr
     let declared = holders.into_iter().flat_map(|holder| tools(holder.get("tools").unwrap_or(holder)));
     let foreign = declared.filter(|tool| !Names::builtins().contains(&tool.name));
     let latest: IndexMap<_, _> = foreign.map(|tool| (tool.name.clone(), tool)).collect();
-    latest.values().map(Tool::to_extra).collect()
+    latest.values().map(DeclaredTool::to_extra).collect()
 }
 
 /// Codex's own tools, in every known release: a history may have been written by any of them.

@@ -9,11 +9,11 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
-use super::kind::Kind;
-use super::line::Line;
+use super::kind::RowKind;
+use super::line::ParsedLine;
 use super::log::Position;
-use super::log_builder::Fold;
-use super::session::Format;
+use super::log_builder::LogBuilder;
+use super::session::HistoryFormat;
 use crate::engine::release::Release;
 use crate::engine::text::without_comments;
 
@@ -27,7 +27,7 @@ pub fn is_history(value: &Value) -> bool {
 
 fn is_line(value: &Value) -> bool {
     let is_rollout_line = Release::newest().history.line_types.iter().any(|name| value["type"] == *name);
-    Kind::of(value).is_some() || (is_rollout_line && value["payload"].is_object())
+    RowKind::of(value).is_some() || (is_rollout_line && value["payload"].is_object())
 }
 
 fn is_request(value: &Value) -> bool {
@@ -35,12 +35,12 @@ fn is_request(value: &Value) -> bool {
 }
 
 /// The format of the file `name` that starts with this text, if it holds a history with one JSON value on each line.
-pub fn format_of_lines(name: &Path, start: &str) -> Option<Format> {
+pub fn format_of_lines(name: &Path, start: &str) -> Option<HistoryFormat> {
     static CUT_HEADER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"^\{[^\n{\[]*"type"\s*:\s*"session_meta"\s*,\s*"payload""#).expect("the pattern is valid")
     });
     if CUT_HEADER.is_match(start.trim_start()) {
-        return Some(Format::Rollout);
+        return Some(HistoryFormat::Rollout);
     }
     let start = without_comments(start);
     let mut lines = start.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
@@ -58,14 +58,14 @@ pub fn format_of_lines(name: &Path, start: &str) -> Option<Format> {
     let is_excerpt = line.get("payload").is_none()
         || (index == 0 && !is_named_as_rollout && is_item(&line) && known.all(|(_, line)| is_item(&line)));
     Some(if line["type"] == "session_meta" || (!is_excerpt && line["timestamp"].is_string()) {
-        Format::Rollout
+        HistoryFormat::Rollout
     } else {
-        Format::Items
+        HistoryFormat::Items
     })
 }
 
 /// Folds a text without comments: a request, an array of items, or items one after another.
-pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Result<Fold> {
+pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Result<LogBuilder> {
     let mut values = Deserializer::from_str(text).into_iter().collect::<Result<Vec<&RawValue>, _>>()?;
     let mut request = HashMap::<String, &RawValue>::new();
     if let [only] = values[..] {
@@ -77,8 +77,8 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
             Err(_) => request.clear(),
         }
     }
-    let format = if request.is_empty() { Format::Items } else { Format::Request };
-    let mut fold = Fold::new(release, format);
+    let format = if request.is_empty() { HistoryFormat::Items } else { HistoryFormat::Request };
+    let mut fold = LogBuilder::new(release, format);
     fold.is_document = true;
     fold.begin_file(name);
     let field = |key: &str| request.get(key).and_then(|value| serde_json::from_str::<Value>(value.get()).ok());
@@ -97,10 +97,10 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
     };
     // The tools come first wherever they are written, as they do for the model.
     if let Some(specs) = field("tools") {
-        fold.push(position_of(request["tools"]), Line::of_tools(&specs));
+        fold.push(position_of(request["tools"]), ParsedLine::of_tools(&specs));
     }
     for value in values {
-        fold.push(position_of(value), Line::read(value.get().as_bytes(), format, release));
+        fold.push(position_of(value), ParsedLine::read(value.get().as_bytes(), format, release));
     }
     Ok(fold)
 }

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::arguments::SearchArguments;
 use super::declared;
-use super::fault::Fault;
+use super::fault::ItemFault;
 use super::item::texts;
-use super::kind::Kind;
+use super::kind::RowKind;
 use super::log::{Note, name_text};
-use super::speaker::Voice;
+use super::speaker::Speaker;
 use crate::engine::release::HistoryBehaviour;
 use crate::engine::text;
 use crate::engine::wire::WireName;
@@ -29,9 +29,9 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-pub struct Entry {
-    pub kind: Kind,
-    pub voice: Option<Voice>,
+pub struct ItemSummary {
+    pub kind: RowKind,
+    pub voice: Option<Speaker>,
     pub by_server: bool,
     pub call_id: Option<String>,
     pub tool: Option<WireName>,
@@ -41,29 +41,29 @@ pub struct Entry {
     pub notes: Vec<Note<String>>,
 }
 
-impl Entry {
-    pub fn new(kind: Kind, preview: &str) -> Self {
+impl ItemSummary {
+    pub fn new(kind: RowKind, preview: &str) -> Self {
         let preview = preview_of(preview);
         Self { kind, voice: None, by_server: false, call_id: None, tool: None, size: 0, preview, notes: Vec::new() }
     }
 
     /// Digests an item that Codex accepts. `metadata` is what the rollout holds beside it.
-    pub fn of_item(kind: Kind, item: &Value, metadata: &Value, rules: &HistoryBehaviour) -> Self {
+    pub fn of_item(kind: RowKind, item: &Value, metadata: &Value, rules: &HistoryBehaviour) -> Self {
         let text = |key| item[key].as_str().unwrap_or_default();
         let mut entry = match kind {
-            Kind::Message => Self::message(kind, Voice::of(item, rules), &item["content"]),
-            Kind::AgentMessage => Self::message(kind, Voice::Agent, &item["content"]),
-            Kind::Reasoning => Self::new(kind, texts(&item["summary"]).next().unwrap_or_default()),
-            Kind::FunctionCall => Self::call(kind, item, text("arguments")),
-            Kind::CustomCall => Self::call(kind, item, text("input")),
-            Kind::FunctionOutput | Kind::CustomOutput => Self::output(kind, &item["output"]),
-            Kind::SearchCall => match SearchArguments::parse(&item["arguments"]) {
+            RowKind::Message => Self::message(kind, Speaker::of(item, rules), &item["content"]),
+            RowKind::AgentMessage => Self::message(kind, Speaker::Agent, &item["content"]),
+            RowKind::Reasoning => Self::new(kind, texts(&item["summary"]).next().unwrap_or_default()),
+            RowKind::FunctionCall => Self::call(kind, item, text("arguments")),
+            RowKind::CustomCall => Self::call(kind, item, text("input")),
+            RowKind::FunctionOutput | RowKind::CustomOutput => Self::output(kind, &item["output"]),
+            RowKind::SearchCall => match SearchArguments::parse(&item["arguments"]) {
                 Ok(search) => Self::new(kind, &format!("\"{}\", limit {}", search.query, search.limit)),
                 Err(_) => Self::new(kind, &item["arguments"].to_string()),
             },
-            Kind::SearchOutput | Kind::AdditionalTools => Self::tools(kind, &item["tools"]),
-            Kind::LocalShellCall => Self::new(kind, &item["action"]["command"].to_string()),
-            Kind::WebSearchCall => Self::new(
+            RowKind::SearchOutput | RowKind::AdditionalTools => Self::tools(kind, &item["tools"]),
+            RowKind::LocalShellCall => Self::new(kind, &item["action"]["command"].to_string()),
+            RowKind::WebSearchCall => Self::new(
                 kind,
                 ["query", "url"].iter().find_map(|key| item["action"][key].as_str()).unwrap_or_default(),
             ),
@@ -71,8 +71,8 @@ impl Entry {
         };
         entry.by_server = item["execution"] == "server";
         entry.call_id = kind.family().and(item["call_id"].as_str()).map(str::to_owned);
-        if kind != Kind::Other {
-            entry.notes.extend(Fault::of(kind, item).into_iter().map(Note::Fault));
+        if kind != RowKind::Other {
+            entry.notes.extend(ItemFault::of(kind, item).into_iter().map(Note::Fault));
         }
         if rules.rolls_back_by_input_order {
             entry.notes.extend(count(&metadata["user_input_order"]).map(Note::InputOrder));
@@ -80,15 +80,15 @@ impl Entry {
         entry
     }
 
-    pub fn message(kind: Kind, voice: Voice, content: &Value) -> Self {
+    pub fn message(kind: RowKind, voice: Speaker, content: &Value) -> Self {
         let size = texts(content).map(str::len).sum::<usize>().div_ceil(4);
         Self { voice: Some(voice), size, ..Self::new(kind, texts(content).next().unwrap_or_default()) }
     }
 
-    fn call(kind: Kind, item: &Value, input: &str) -> Self {
+    fn call(kind: RowKind, item: &Value, input: &str) -> Self {
         let tool = WireName::called(item["namespace"].as_str(), item["name"].as_str().unwrap_or_default());
         let mut entry = Self::new(kind, input);
-        if kind == Kind::CustomCall && tool.is_plain() && &*tool.name == "exec" {
+        if kind == RowKind::CustomCall && tool.is_plain() && &*tool.name == "exec" {
             let mut called: Vec<_> = SCRIPT_CALL.captures_iter(input).map(|found| found.extract::<1>().1[0]).collect();
             called.sort_unstable();
             called.dedup();
@@ -99,7 +99,7 @@ impl Entry {
         Self { tool: Some(tool), ..entry }
     }
 
-    fn output(kind: Kind, output: &Value) -> Self {
+    fn output(kind: RowKind, output: &Value) -> Self {
         // Codex puts the time that the call took before what it returned.
         let mut result = texts(output).map(|text| match text::head(text, 200).split_once("\nOutput:") {
             Some((status, _)) if status.contains("Wall time") => &text[status.len() + "\nOutput:".len()..],
@@ -111,7 +111,7 @@ impl Entry {
             if text.starts_with("unsupported call: ") || text.starts_with("unsupported custom tool call: ") {
                 entry.notes.push(Note::Unsupported);
             }
-            if kind == Kind::CustomOutput {
+            if kind == RowKind::CustomOutput {
                 for (_, [namespace, name]) in PRINTED_TOOL.captures_iter(text).map(|found| found.extract()) {
                     entry.notes.push(Note::Printed(name_text(&WireName::new(namespace, name))));
                 }
@@ -125,15 +125,15 @@ impl Entry {
     }
 
     /// A search's result, an `additional_tools` item or the `tools` of a request.
-    pub fn tools(kind: Kind, specs: &Value) -> Self {
+    pub fn tools(kind: RowKind, specs: &Value) -> Self {
         let tools: Vec<_> = declared::tools(specs).collect();
         let names: Vec<_> = tools.iter().take(8).map(|tool| &*tool.name.name).collect();
         let colon = if names.is_empty() { "" } else { ": " };
         let mut entry = Self::new(kind, &format!("{}{colon}{}", text::counted(tools.len(), "tool"), names.join(", ")));
         entry.notes.extend(declared::namespaces(specs).map(|name| Note::Namespace(name.to_owned())));
         entry.notes.extend(tools.iter().map(|tool| Note::Tool(name_text(&tool.name))));
-        if kind != Kind::SearchOutput {
-            entry.notes.extend(tools.iter().any(declared::Tool::is_deferred).then_some(Note::Defers));
+        if kind != RowKind::SearchOutput {
+            entry.notes.extend(tools.iter().any(declared::DeclaredTool::is_deferred).then_some(Note::Defers));
             entry.notes.extend(declared::has_search(specs).then_some(Note::OffersSearch));
         }
         entry

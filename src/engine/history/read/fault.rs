@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{SearchArguments, SearchError};
 use super::item::is_sent_id;
-use super::kind::Kind;
+use super::kind::RowKind;
 use crate::engine::text;
 
 pub const LONGEST_ID: usize = 64;
@@ -16,7 +16,7 @@ pub const LONGEST_INPUT: usize = 1 << 20;
 const KEPT_INPUT_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
+pub enum ItemFault {
     SearchNotAnObject,
     SearchWithoutQuery,
     SearchWithBadLimit,
@@ -31,29 +31,30 @@ pub enum Fault {
     ArgumentsNotJson,
 }
 
-impl Fault {
+impl ItemFault {
     /// The faults of an item that Codex accepts.
-    pub fn of(kind: Kind, item: &Value) -> Vec<Self> {
+    pub fn of(kind: RowKind, item: &Value) -> Vec<Self> {
         let is_over = |key: &str, most| item[key].as_str().is_some_and(|text| is_longer(text, most));
         let mut faults = Vec::from_iter(item["id"].as_str().and_then(|id| Self::of_id(kind, id)));
         let mut add = |fault, is_present: bool| faults.extend(is_present.then_some(fault));
         add(Self::LongCallId, kind.family().is_some() && is_over("call_id", LONGEST_ID));
-        if matches!(kind, Kind::FunctionCall | Kind::CustomCall) {
+        if matches!(kind, RowKind::FunctionCall | RowKind::CustomCall) {
             let name = item["name"].as_str().unwrap_or_default();
             add(Self::InvalidName, name.is_empty() || !name.chars().all(fits_a_name));
             add(Self::LongInput, is_over(input_key(item), LONGEST_INPUT));
         }
         let is_json = |text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-        add(Self::ArgumentsNotJson, kind == Kind::FunctionCall && !item["arguments"].as_str().is_some_and(is_json));
-        if kind == Kind::SearchCall {
+        add(Self::ArgumentsNotJson, kind == RowKind::FunctionCall && !item["arguments"].as_str().is_some_and(is_json));
+        if kind == RowKind::SearchCall {
             add(Self::LongKey, has_long_key(&item["arguments"]));
             faults.extend(Self::of_search(item));
         }
         faults
     }
 
-    fn of_id(kind: Kind, id: &str) -> Option<Self> {
-        let is_checked = matches!(kind, Kind::Message | Kind::Reasoning | Kind::FunctionCall | Kind::CustomCall);
+    fn of_id(kind: RowKind, id: &str) -> Option<Self> {
+        let is_checked =
+            matches!(kind, RowKind::Message | RowKind::Reasoning | RowKind::FunctionCall | RowKind::CustomCall);
         let is_foreign = is_checked && kind.id_prefix().is_some_and(|prefix| !id.starts_with(prefix));
         let fault = if is_longer(id, LONGEST_ID) { Self::LongId } else { is_foreign.then_some(Self::ForeignId)? };
         Some(if is_sent_id(id) { fault } else { Self::UnsentId })
@@ -123,7 +124,7 @@ impl Fault {
 }
 
 fn input_key(call: &Value) -> &'static str {
-    if Kind::of(call) == Some(Kind::CustomCall) { "input" } else { "arguments" }
+    if RowKind::of(call) == Some(RowKind::CustomCall) { "input" } else { "arguments" }
 }
 
 fn fits_a_name(c: char) -> bool {

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::kind::Kind;
+use super::kind::RowKind;
 use crate::engine::release::HistoryBehaviour;
 
 /// Why Codex leaves an item out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Rejection {
+pub enum ItemRejection {
     #[error("the item's type is not one that this release knows")]
     UnknownType,
     #[error("a message with the role `system` is never sent")]
@@ -19,20 +19,20 @@ pub enum Rejection {
 }
 
 /// The kind of an item that the release reads and sends.
-pub fn accept(item: &Value, rules: &HistoryBehaviour) -> Result<Kind, Rejection> {
+pub fn accept(item: &Value, rules: &HistoryBehaviour) -> Result<RowKind, ItemRejection> {
     if !item["type"].is_string() {
-        return Err(Rejection::Missing("type"));
+        return Err(ItemRejection::Missing("type"));
     }
-    let known = |kind: &Kind| !rules.unknown_items.iter().any(|name| name == kind.name());
-    let kind = Kind::of(item).filter(known).ok_or(Rejection::UnknownType)?;
+    let known = |kind: &RowKind| !rules.unknown_items.iter().any(|name| name == kind.name());
+    let kind = RowKind::of(item).filter(known).ok_or(ItemRejection::UnknownType)?;
     for &(name, shape) in fields(kind, rules).iter().chain(&[("id", MAYBE_TEXT)]) {
         match item.get(name) {
-            None if !shape.is_optional() => return Err(Rejection::Missing(name)),
-            Some(value) if !shape.fits(value, rules) => return Err(Rejection::Misshapen(name, shape.describe())),
+            None if !shape.is_optional() => return Err(ItemRejection::Missing(name)),
+            Some(value) if !shape.fits(value, rules) => return Err(ItemRejection::Misshapen(name, shape.describe())),
             _ => {}
         }
     }
-    if kind == Kind::Message && item["role"] == "system" { Err(Rejection::SystemMessage) } else { Ok(kind) }
+    if kind == RowKind::Message && item["role"] == "system" { Err(ItemRejection::SystemMessage) } else { Ok(kind) }
 }
 
 /// Codex sends an `id` only if it has the form `PREFIX_REST`.
@@ -41,18 +41,18 @@ pub fn is_sent_id(id: &str) -> bool {
 }
 
 /// An accepted item without the fields that Codex does not send.
-pub fn as_sent(kind: Kind, mut item: Value, rules: &HistoryBehaviour) -> Value {
-    if kind == Kind::Other {
+pub fn as_sent(kind: RowKind, mut item: Value, rules: &HistoryBehaviour) -> Value {
+    if kind == RowKind::Other {
         return json!({ "type": kind.name() });
     }
-    let has_status = rules.keeps_item_status && (kind == Kind::Message || kind.is_call() || kind.is_hosted());
+    let has_status = rules.keeps_item_status && (kind == RowKind::Message || kind.is_call() || kind.is_hosted());
     let is_reasoning_text = |part: &Value| part["type"] == "reasoning_text";
     if let Value::Object(object) = &mut item {
         object.insert("type".into(), kind.name().into());
         object.retain(|name, value| match (name.as_str(), fields(kind, rules).iter().find(|field| field.0 == name)) {
             ("type", _) => true,
             ("id", _) => value.as_str().is_some_and(is_sent_id),
-            ("content", _) if kind == Kind::Reasoning => {
+            ("content", _) if kind == RowKind::Reasoning => {
                 value.as_array().is_some_and(|all| all.iter().any(is_reasoning_text))
             }
             ("status" | "encrypted_content", None) => has_status && value.is_string(),
@@ -70,52 +70,59 @@ pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
 
 const MAYBE_TEXT: Shape = Shape::Optional(&Shape::Text);
 
-fn fields(kind: Kind, rules: &HistoryBehaviour) -> &'static [(&'static str, Shape)] {
+fn fields(kind: RowKind, rules: &HistoryBehaviour) -> &'static [(&'static str, Shape)] {
     use Shape::{Any, List, Optional, Parts, Text};
     const OUTPUT: Shape = Shape::TextOrParts(&["input_text", "input_image", "input_audio", "encrypted_content"]);
     match kind {
-        Kind::Message => &[
+        RowKind::Message => &[
             ("role", Text),
             ("content", Parts(&["input_text", "output_text", "input_image", "input_audio"])),
             ("phase", Optional(&Shape::Phase)),
         ],
-        Kind::AgentMessage => {
+        RowKind::AgentMessage => {
             &[("author", Text), ("recipient", Text), ("content", Parts(&["input_text", "encrypted_content"]))]
         }
-        Kind::Reasoning => &[
+        RowKind::Reasoning => &[
             ("summary", Parts(&["summary_text"])),
             ("content", Optional(&Parts(&["reasoning_text", "text"]))),
             ("encrypted_content", MAYBE_TEXT),
         ],
-        Kind::FunctionCall => &[
+        RowKind::FunctionCall => &[
             ("call_id", Text),
             ("name", Text),
             ("arguments", Text),
             ("namespace", MAYBE_TEXT),
             ("encrypted_function_args", Optional(&List)),
         ],
-        Kind::LocalShellCall => &[
+        RowKind::LocalShellCall => &[
             ("call_id", MAYBE_TEXT),
             ("status", Shape::OneOf(&["completed", "in_progress", "incomplete"])),
             ("action", Shape::Command),
         ],
-        Kind::FunctionOutput if rules.reads_outputs_without_call_id => {
+        RowKind::FunctionOutput if rules.reads_outputs_without_call_id => {
             &[("call_id", MAYBE_TEXT), ("output", OUTPUT), ("name", MAYBE_TEXT), ("namespace", MAYBE_TEXT)]
         }
-        Kind::FunctionOutput => &[("call_id", Text), ("output", OUTPUT)],
-        Kind::CustomCall => {
+        RowKind::FunctionOutput => &[("call_id", Text), ("output", OUTPUT)],
+        RowKind::CustomCall => {
             &[("call_id", Text), ("name", Text), ("input", Text), ("namespace", MAYBE_TEXT), ("status", MAYBE_TEXT)]
         }
-        Kind::CustomOutput => &[("call_id", Text), ("output", OUTPUT), ("name", MAYBE_TEXT)],
-        Kind::SearchCall => &[("call_id", MAYBE_TEXT), ("execution", Text), ("arguments", Any), ("status", MAYBE_TEXT)],
-        Kind::SearchOutput => &[("call_id", MAYBE_TEXT), ("execution", Text), ("status", Text), ("tools", List)],
-        Kind::WebSearchCall => &[("status", MAYBE_TEXT), ("action", Optional(&Shape::Tagged))],
-        Kind::ImageGenerationCall => &[("status", Text), ("result", Text), ("revised_prompt", MAYBE_TEXT)],
-        Kind::AdditionalTools => &[("role", Text), ("tools", List)],
-        Kind::Compaction => &[("encrypted_content", Text)],
-        Kind::ContextCompaction => &[("encrypted_content", MAYBE_TEXT)],
-        Kind::ConfigurationUpdate => &[("reasoning", Any)],
-        Kind::Other | Kind::Header | Kind::Tools | Kind::Compacted | Kind::RolledBack | Kind::Unreadable => &[],
+        RowKind::CustomOutput => &[("call_id", Text), ("output", OUTPUT), ("name", MAYBE_TEXT)],
+        RowKind::SearchCall => {
+            &[("call_id", MAYBE_TEXT), ("execution", Text), ("arguments", Any), ("status", MAYBE_TEXT)]
+        }
+        RowKind::SearchOutput => &[("call_id", MAYBE_TEXT), ("execution", Text), ("status", Text), ("tools", List)],
+        RowKind::WebSearchCall => &[("status", MAYBE_TEXT), ("action", Optional(&Shape::Tagged))],
+        RowKind::ImageGenerationCall => &[("status", Text), ("result", Text), ("revised_prompt", MAYBE_TEXT)],
+        RowKind::AdditionalTools => &[("role", Text), ("tools", List)],
+        RowKind::Compaction => &[("encrypted_content", Text)],
+        RowKind::ContextCompaction => &[("encrypted_content", MAYBE_TEXT)],
+        RowKind::ConfigurationUpdate => &[("reasoning", Any)],
+        RowKind::Other
+        | RowKind::Header
+        | RowKind::Tools
+        | RowKind::Compacted
+        | RowKind::RolledBack
+        | RowKind::Unreadable => &[],
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 /// What a row of a history is: an item, or a line that changes or fails to add to the items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum RowKind {
     Message,
     AgentMessage,
     Reasoning,
@@ -35,33 +35,33 @@ pub enum Kind {
 
 /// A call and an output pair only within one family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Family {
+pub enum CallFamily {
     Function,
     Custom,
     Search,
 }
 
-const ITEM_TYPES: &[(&str, Kind)] = &[
-    ("message", Kind::Message),
-    ("function_call", Kind::FunctionCall),
-    ("function_call_output", Kind::FunctionOutput),
-    ("reasoning", Kind::Reasoning),
-    ("custom_tool_call", Kind::CustomCall),
-    ("custom_tool_call_output", Kind::CustomOutput),
-    ("tool_search_call", Kind::SearchCall),
-    ("tool_search_output", Kind::SearchOutput),
-    ("local_shell_call", Kind::LocalShellCall),
-    ("web_search_call", Kind::WebSearchCall),
-    ("image_generation_call", Kind::ImageGenerationCall),
-    ("agent_message", Kind::AgentMessage),
-    ("additional_tools", Kind::AdditionalTools),
-    ("compaction", Kind::Compaction),
-    ("compaction_summary", Kind::Compaction),
-    ("context_compaction", Kind::ContextCompaction),
-    ("configuration_update", Kind::ConfigurationUpdate),
+const ITEM_TYPES: &[(&str, RowKind)] = &[
+    ("message", RowKind::Message),
+    ("function_call", RowKind::FunctionCall),
+    ("function_call_output", RowKind::FunctionOutput),
+    ("reasoning", RowKind::Reasoning),
+    ("custom_tool_call", RowKind::CustomCall),
+    ("custom_tool_call_output", RowKind::CustomOutput),
+    ("tool_search_call", RowKind::SearchCall),
+    ("tool_search_output", RowKind::SearchOutput),
+    ("local_shell_call", RowKind::LocalShellCall),
+    ("web_search_call", RowKind::WebSearchCall),
+    ("image_generation_call", RowKind::ImageGenerationCall),
+    ("agent_message", RowKind::AgentMessage),
+    ("additional_tools", RowKind::AdditionalTools),
+    ("compaction", RowKind::Compaction),
+    ("compaction_summary", RowKind::Compaction),
+    ("context_compaction", RowKind::ContextCompaction),
+    ("configuration_update", RowKind::ConfigurationUpdate),
 ];
 
-impl Kind {
+impl RowKind {
     /// The kind of item that a `type` names.
     pub fn of(item: &Value) -> Option<Self> {
         let name = item["type"].as_str()?;
@@ -80,11 +80,11 @@ impl Kind {
         }
     }
 
-    pub fn family(self) -> Option<Family> {
+    pub fn family(self) -> Option<CallFamily> {
         match self {
-            Self::FunctionCall | Self::LocalShellCall | Self::FunctionOutput => Some(Family::Function),
-            Self::CustomCall | Self::CustomOutput => Some(Family::Custom),
-            Self::SearchCall | Self::SearchOutput => Some(Family::Search),
+            Self::FunctionCall | Self::LocalShellCall | Self::FunctionOutput => Some(CallFamily::Function),
+            Self::CustomCall | Self::CustomOutput => Some(CallFamily::Custom),
+            Self::SearchCall | Self::SearchOutput => Some(CallFamily::Search),
             _ => None,
         }
     }
@@ -109,8 +109,8 @@ impl Kind {
     /// The kind of the output that answers this kind of call.
     pub fn output(self) -> Self {
         match self.family() {
-            Some(Family::Custom) => Self::CustomOutput,
-            Some(Family::Search) => Self::SearchOutput,
+            Some(CallFamily::Custom) => Self::CustomOutput,
+            Some(CallFamily::Search) => Self::SearchOutput,
             _ => Self::FunctionOutput,
         }
     }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::entry::{Entry, count};
-use super::item::{self, Rejection};
-use super::kind::Kind;
+use super::entry::{ItemSummary, count};
+use super::item::{self, ItemRejection};
+use super::kind::RowKind;
 use super::log::Note;
-use super::session::{self, Format, Refusal, Session};
-use super::speaker::{self, Voice};
+use super::session::{self, HistoryFormat, ResumeRefusal, Session};
+use super::speaker::{self, Speaker};
 use crate::engine::input::ExtraTool;
 use crate::engine::release::{HistoryBehaviour, Release, limits};
 use crate::engine::text;
@@ -18,24 +18,24 @@ use crate::engine::text;
 /// What Codex tells the model of a compaction whose summary is empty.
 const NO_SUMMARY: &str = "(no summary available)";
 
-pub struct Line {
-    pub(crate) content: Content,
+pub struct ParsedLine {
+    pub(crate) content: LineContent,
     /// `None` if Codex cannot read the line at all. Then it is not the file's last line either.
     pub(crate) ordinal: Option<Option<u64>>,
-    pub(crate) refusals: Vec<Refusal>,
+    pub(crate) refusals: Vec<ResumeRefusal>,
 }
 
-pub(crate) enum Content {
+pub(crate) enum LineContent {
     Blank,
     Nothing,
     /// The start of a JSON value. At the end of a file, it may only be half written.
     CutShort,
     Skipped(String),
     Header(Box<Session>),
-    Row(Entry),
+    Row(ItemSummary),
     Compacted {
-        entry: Entry,
-        kept: Vec<Entry>,
+        entry: ItemSummary,
+        kept: Vec<ItemSummary>,
         tools: Option<ToolUpdate>,
     },
     TurnStarted,
@@ -49,61 +49,71 @@ pub(crate) struct ToolUpdate {
     pub tools: Arc<[ExtraTool]>,
 }
 
-impl Line {
+impl ParsedLine {
     /// Reads a line that has no byte-order mark. One that makes Codex refuse the file is read as it would be once mended.
-    pub fn read(bytes: &[u8], format: Format, release: &Release) -> Self {
+    pub fn read(bytes: &[u8], format: HistoryFormat, release: &Release) -> Self {
         let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-        let mut line = Self { content: Content::Nothing, ordinal: None, refusals: Vec::new() };
-        if format == Format::Rollout && matches!(text, Cow::Owned(_)) {
-            line.refusals.push(Refusal::InvalidUtf8);
+        let mut line = Self { content: LineContent::Nothing, ordinal: None, refusals: Vec::new() };
+        if format == HistoryFormat::Rollout && matches!(text, Cow::Owned(_)) {
+            line.refusals.push(ResumeRefusal::InvalidUtf8);
         }
         line.content = match parse_line(&text, format) {
-            Ok(None) => Content::Blank,
-            Ok(Some(value)) => line.interpret(&value, format, &release.history).unwrap_or_else(Content::Skipped),
-            Err(error) if error.is_eof() => Content::CutShort,
-            Err(error) => Content::Skipped(damage(&error)),
+            Ok(None) => LineContent::Blank,
+            Ok(Some(value)) => line.interpret(&value, format, &release.history).unwrap_or_else(LineContent::Skipped),
+            Err(error) if error.is_eof() => LineContent::CutShort,
+            Err(error) => LineContent::Skipped(damage(&error)),
         };
         line
     }
 
     /// An item from outside any file.
     pub fn of_item(item: &Value, release: &Release) -> Self {
-        let content = row(item, &Value::Null, &release.history).unwrap_or_else(|why| Content::Skipped(why.to_string()));
+        let content =
+            row(item, &Value::Null, &release.history).unwrap_or_else(|why| LineContent::Skipped(why.to_string()));
         Self { content, ordinal: None, refusals: Vec::new() }
     }
 
     /// The `tools` of a request.
     pub(crate) fn of_tools(specs: &Value) -> Self {
-        Self { content: Content::Row(Entry::tools(Kind::Tools, specs)), ordinal: None, refusals: Vec::new() }
+        Self {
+            content: LineContent::Row(ItemSummary::tools(RowKind::Tools, specs)),
+            ordinal: None,
+            refusals: Vec::new(),
+        }
     }
 
     /// Whether more bytes could still make the line whole.
     pub fn is_unfinished(&self) -> bool {
-        matches!(self.content, Content::CutShort | Content::Blank)
+        matches!(self.content, LineContent::CutShort | LineContent::Blank)
     }
 
     pub fn session(&self) -> Option<&Session> {
-        if let Content::Header(session) = &self.content { Some(session) } else { None }
+        if let LineContent::Header(session) = &self.content { Some(session) } else { None }
     }
 
     /// The start of what the user typed, if the line holds that.
     pub fn user_message(&self) -> Option<&str> {
         match &self.content {
-            Content::Row(entry) if entry.voice == Some(Voice::User) => Some(&entry.preview),
+            LineContent::Row(entry) if entry.voice == Some(Speaker::User) => Some(&entry.preview),
             _ => None,
         }
     }
 
     /// Adds a reason to refuse the file that the line's own text does not show.
-    pub fn refuse(&mut self, refusal: Refusal) {
+    pub fn refuse(&mut self, refusal: ResumeRefusal) {
         self.refusals.push(refusal);
     }
 
-    fn interpret(&mut self, line: &Value, format: Format, rules: &HistoryBehaviour) -> Result<Content, String> {
+    fn interpret(
+        &mut self,
+        line: &Value,
+        format: HistoryFormat,
+        rules: &HistoryBehaviour,
+    ) -> Result<LineContent, String> {
         if !line.is_object() {
             return Err("it is not a JSON object".into());
         }
-        if format != Format::Rollout && line.get("payload").is_none() {
+        if format != HistoryFormat::Rollout && line.get("payload").is_none() {
             return row(line, &Value::Null, rules).map_err(|why| why.to_string());
         }
         let (payload, metadata) = (&line["payload"], &line["metadata"]);
@@ -112,7 +122,7 @@ impl Line {
         if !payload.is_object() {
             return Err("its `payload` is not an object".into());
         }
-        if format == Format::Rollout && line_type != "session_meta" && !line["timestamp"].is_string() {
+        if format == HistoryFormat::Rollout && line_type != "session_meta" && !line["timestamp"].is_string() {
             return Err("it has no `timestamp`".into());
         }
         if !line["ordinal"].is_null() && !line["ordinal"].is_u64() {
@@ -122,22 +132,26 @@ impl Line {
             "session_meta" => {
                 let (session, refusals) = Session::from_header(line);
                 self.refusals.extend(refusals);
-                Content::Header(session.into())
+                LineContent::Header(session.into())
             }
             "response_item" if !is_metadata(metadata, rules) => return Err("its `metadata` is malformed".into()),
             "response_item" => match row(payload, metadata, rules) {
-                Err(why @ (Rejection::UnknownType | Rejection::SystemMessage)) => Content::Skipped(why.to_string()),
+                Err(why @ (ItemRejection::UnknownType | ItemRejection::SystemMessage)) => {
+                    LineContent::Skipped(why.to_string())
+                }
                 other => other.map_err(|why| why.to_string())?,
             },
             "compacted" => compacted(payload, rules)?,
             "event_msg" => event(payload)?,
-            "turn_context" => payload["model"].as_str().map_or(Content::Nothing, |model| Content::Model(model.into())),
-            "dynamic_tools_updated" => tool_update(payload).map_or(Content::Nothing, Content::Tools),
+            "turn_context" => {
+                payload["model"].as_str().map_or(LineContent::Nothing, |model| LineContent::Model(model.into()))
+            }
+            "dynamic_tools_updated" => tool_update(payload).map_or(LineContent::Nothing, LineContent::Tools),
             "inter_agent_communication" if speaker::is_communication(payload) => {
-                Content::Row(Entry::message(Kind::AgentMessage, Voice::Agent, &payload["content"]))
+                LineContent::Row(ItemSummary::message(RowKind::AgentMessage, Speaker::Agent, &payload["content"]))
             }
             "inter_agent_communication" => return Err("it is not a whole message between two agents".into()),
-            _ => Content::Nothing,
+            _ => LineContent::Nothing,
         };
         self.ordinal = Some(line["ordinal"].as_u64());
         Ok(content)
@@ -145,9 +159,11 @@ impl Line {
 }
 
 /// The line's value, or `None` if it is blank. Only a file that is not Codex's own may have comments.
-pub fn parse_line(text: &str, format: Format) -> serde_json::Result<Option<Value>> {
+pub fn parse_line(text: &str, format: HistoryFormat) -> serde_json::Result<Option<Value>> {
     let read = |text: &str| (!text.trim().is_empty()).then(|| serde_json::from_str(text)).transpose();
-    read(text).or_else(|error| if format == Format::Rollout { Err(error) } else { read(&text::without_comments(text)) })
+    read(text).or_else(
+        |error| if format == HistoryFormat::Rollout { Err(error) } else { read(&text::without_comments(text)) },
+    )
 }
 
 fn damage(error: &serde_json::Error) -> String {
@@ -155,14 +171,14 @@ fn damage(error: &serde_json::Error) -> String {
     if message.starts_with("trailing characters") {
         "more follows its first JSON value".into()
     } else if message.starts_with("recursion limit") {
-        format!("it nests deeper than {} levels", limits::MOST_NESTING)
+        format!("it nests deeper than {} levels", limits::MAX_NESTING)
     } else {
         "it is not JSON".into()
     }
 }
 
-fn row(item: &Value, metadata: &Value, rules: &HistoryBehaviour) -> Result<Content, Rejection> {
-    Ok(Content::Row(Entry::of_item(item::accept(item, rules)?, item, metadata, rules)))
+fn row(item: &Value, metadata: &Value, rules: &HistoryBehaviour) -> Result<LineContent, ItemRejection> {
+    Ok(LineContent::Row(ItemSummary::of_item(item::accept(item, rules)?, item, metadata, rules)))
 }
 
 fn is_metadata(metadata: &Value, rules: &HistoryBehaviour) -> bool {
@@ -172,19 +188,22 @@ fn is_metadata(metadata: &Value, rules: &HistoryBehaviour) -> bool {
         && (!rules.checks_metadata || is("user_input_order", Value::is_u64))
 }
 
-fn event(payload: &Value) -> Result<Content, String> {
+fn event(payload: &Value) -> Result<LineContent, String> {
     Ok(match payload["type"].as_str() {
-        Some("task_started" | "turn_started") => Content::TurnStarted,
-        Some("user_message") => Content::UserSpoke,
+        Some("task_started" | "turn_started") => LineContent::TurnStarted,
+        Some("user_message") => LineContent::UserSpoke,
         Some("thread_rolled_back") => {
             let size = count(&payload["num_turns"]).ok_or("the rollback's `num_turns` is not a count")? as usize;
-            Content::Row(Entry { size, ..Entry::new(Kind::RolledBack, &text::counted(size, "turn")) })
+            LineContent::Row(ItemSummary {
+                size,
+                ..ItemSummary::new(RowKind::RolledBack, &text::counted(size, "turn"))
+            })
         }
-        _ => Content::Nothing,
+        _ => LineContent::Nothing,
     })
 }
 
-fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<Content, String> {
+fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<LineContent, String> {
     let (items, metadata) = (&payload["replacement_history"], &payload["replacement_history_metadata"]);
     if !payload["message"].is_string() {
         return Err("the compaction has no `message`".into());
@@ -197,27 +216,27 @@ fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<Content, Strin
     }
     let tools = tool_update(&payload["resume_metadata"]["dynamic_tools"]);
     if items.is_null() {
-        let entry = Entry::message(Kind::Compacted, Voice::Summary, &summary(payload)["content"]);
-        let voice = Some(Voice::of(&summary(payload), rules));
-        return Ok(Content::Compacted { entry: Entry { voice, ..entry }, kept: Vec::new(), tools });
+        let entry = ItemSummary::message(RowKind::Compacted, Speaker::Summary, &summary(payload)["content"]);
+        let voice = Some(Speaker::of(&summary(payload), rules));
+        return Ok(LineContent::Compacted { entry: ItemSummary { voice, ..entry }, kept: Vec::new(), tools });
     }
     let keep = |(index, item)| {
         // Codex does not filter these as it does the items of other lines.
         let kind = match item::accept(item, rules) {
-            Err(Rejection::UnknownType) => Kind::Other,
-            Err(Rejection::SystemMessage) => Kind::Message,
+            Err(ItemRejection::UnknownType) => RowKind::Other,
+            Err(ItemRejection::SystemMessage) => RowKind::Message,
             other => other.map_err(|why| format!("in the compaction, {why}"))?,
         };
-        Ok(Entry::of_item(kind, item, &metadata[index], rules))
+        Ok(ItemSummary::of_item(kind, item, &metadata[index], rules))
     };
     let items = items.as_array().ok_or("the compaction's `replacement_history` is not an array")?;
     let kept = items.iter().enumerate().map(keep).collect::<Result<Vec<_>, String>>()?;
-    let mut entry = Entry::new(Kind::Compacted, &format!("keeps {}", text::counted(kept.len(), "item")));
+    let mut entry = ItemSummary::new(RowKind::Compacted, &format!("keeps {}", text::counted(kept.len(), "item")));
     entry.notes.push(Note::Checkpoint {
         records_window: !payload["window_number"].is_null(),
         has_resume_metadata: !payload["resume_metadata"].is_null(),
     });
-    Ok(Content::Compacted { entry, kept, tools })
+    Ok(LineContent::Compacted { entry, kept, tools })
 }
 
 fn tool_update(update: &Value) -> Option<ToolUpdate> {
@@ -238,7 +257,7 @@ pub(crate) fn item_of(line: &Value, member: Option<usize>) -> Cow<'_, Value> {
         (_, Some(index)) => Cow::Borrowed(&payload["replacement_history"][index]),
         (Some("compacted"), _) if payload["replacement_history"].is_null() => Cow::Owned(summary(payload)),
         (Some("inter_agent_communication"), _) => Cow::Owned(json!({
-            "type": Kind::AgentMessage.name(),
+            "type": RowKind::AgentMessage.name(),
             "author": payload["author"],
             "recipient": payload["recipient"],
             "content": [{"type": "input_text", "text": payload["content"]}],

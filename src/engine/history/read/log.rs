@@ -5,18 +5,18 @@
 use std::sync::Arc;
 
 use super::chunks::{Shared, Symbol, Texts};
-use super::fault::Fault;
-use super::kind::{Family, Kind};
-use super::session::{Format, Refusal, Session};
-use super::speaker::Voice;
-use crate::engine::history::rebuild::pairing::Link;
+use super::fault::ItemFault;
+use super::kind::{CallFamily, RowKind};
+use super::session::{HistoryFormat, ResumeRefusal, Session};
+use super::speaker::Speaker;
+use crate::engine::history::rebuild::pairing::PairingKey;
 use crate::engine::release::Release;
 use crate::engine::wire::WireName;
 
 #[derive(Clone)]
 pub struct Log {
     pub release: &'static Release,
-    pub format: Format,
+    pub format: HistoryFormat,
     pub session: Arc<Session>,
     /// A fork's ancestors, oldest first, and then the file itself.
     pub files: Vec<File>,
@@ -55,8 +55,8 @@ pub struct Record {
     pub call: Option<Symbol>,
     /// [`Self::tool`] or [`Self::size`]. No kind has both, and sharing keeps a record at 24 bytes.
     pub detail: u32,
-    pub kind: Kind,
-    pub voice: Option<Voice>,
+    pub kind: RowKind,
+    pub voice: Option<Speaker>,
     pub by_server: bool,
     /// One of the items that a `compacted` line keeps.
     pub is_member: bool,
@@ -78,9 +78,9 @@ pub struct Turn {
 /// A fact about a row. `T` is a text, or the symbol of one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Note<T> {
-    Fault(Fault),
+    Fault(ItemFault),
     /// The line makes Codex refuse the whole file.
-    Refusal(Refusal),
+    Refusal(ResumeRefusal),
     /// A `compacted` line with a `replacement_history`.
     Checkpoint {
         records_window: bool,
@@ -138,18 +138,18 @@ impl<T> Note<T> {
 }
 
 impl Record {
-    pub fn new(at: Position, kind: Kind) -> Self {
+    pub fn new(at: Position, kind: RowKind) -> Self {
         let Position { offset, line } = at;
         Self { offset, line, call: None, detail: 0, kind, voice: None, by_server: false, is_member: false }
     }
 
-    pub(crate) fn link(&self) -> Link {
-        Link { kind: self.kind, call: self.call.map(Symbol::index), by_server: self.by_server }
+    pub(crate) fn link(&self) -> PairingKey {
+        PairingKey { kind: self.kind, call: self.call.map(Symbol::index), by_server: self.by_server }
     }
 
     /// The tool that a call names.
     pub fn tool(&self) -> Option<Symbol> {
-        matches!(self.kind, Kind::FunctionCall | Kind::CustomCall).then(|| Symbol::at(self.detail as usize))
+        matches!(self.kind, RowKind::FunctionCall | RowKind::CustomCall).then(|| Symbol::at(self.detail as usize))
     }
 
     /// The tokens of a message's or an output's text, or the turns of a rollback.
@@ -158,12 +158,12 @@ impl Record {
     }
 
     pub fn is_boundary(&self) -> bool {
-        self.voice.is_some_and(Voice::is_boundary)
+        self.voice.is_some_and(Speaker::is_boundary)
     }
 }
 
 impl Log {
-    pub fn new(release: &'static Release, format: Format) -> Self {
+    pub fn new(release: &'static Release, format: HistoryFormat) -> Self {
         Self {
             release,
             format,
@@ -217,7 +217,7 @@ impl Log {
     pub fn is_superseded(&self, row: usize) -> bool {
         let file = self.files[..self.files.partition_point(|file| file.first_row <= row)].last();
         file.is_some_and(|file| row < file.read_from)
-            && !matches!(self.records[row].kind, Kind::Header | Kind::Unreadable)
+            && !matches!(self.records[row].kind, RowKind::Header | RowKind::Unreadable)
     }
 
     /// The ancestor that holds the row, unless the file itself does.
@@ -253,11 +253,11 @@ pub fn name_text(name: &WireName) -> String {
 }
 
 /// A `call_id` as the text that it shares with exactly the items that it pairs with.
-pub fn call_text(family: Family, call_id: &str) -> String {
+pub fn call_text(family: CallFamily, call_id: &str) -> String {
     let letter = match family {
-        Family::Function => "f",
-        Family::Custom => "c",
-        Family::Search => "s",
+        CallFamily::Function => "f",
+        CallFamily::Custom => "c",
+        CallFamily::Search => "s",
     };
     [letter, call_id].concat()
 }

@@ -11,7 +11,7 @@ use crate::engine::input::ExtraTool;
 pub(crate) const HEADER_FIELDS: [&str; 5] = ["id", "timestamp", "cwd", "originator", "cli_version"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum HistoryFormat {
     /// A session file, read as strictly as Codex reads it.
     Rollout,
     /// Items without a session around them, bare or as `response_item` lines.
@@ -46,7 +46,7 @@ pub struct Base {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum ResumeRefusal {
     #[error("the file starts with a byte-order mark")]
     ByteOrderMark,
     #[error("the file is UTF-16, not UTF-8")]
@@ -71,18 +71,18 @@ pub enum Refusal {
 
 impl Session {
     /// Reads a whole `session_meta` line, and says what in it Codex refuses.
-    pub(crate) fn from_header(line: &Value) -> (Self, Vec<Refusal>) {
+    pub(crate) fn from_header(line: &Value) -> (Self, Vec<ResumeRefusal>) {
         let meta = &line["payload"];
         let text = |key| meta[key].as_str().map(str::to_owned);
         let mut refusals = Vec::new();
         if !line["timestamp"].is_string() || HEADER_FIELDS.iter().any(|key| !meta[key].is_string()) {
-            refusals.push(Refusal::IncompleteHeader);
+            refusals.push(ResumeRefusal::IncompleteHeader);
         }
         let is_paginated = match meta.get("history_mode").map(Value::as_str) {
             None | Some(Some("legacy")) => false,
             Some(Some("paginated")) => true,
             Some(_) => {
-                refusals.push(Refusal::UnknownMode);
+                refusals.push(ResumeRefusal::UnknownMode);
                 line["ordinal"].is_u64()
             }
         };

@@ -24,7 +24,7 @@ static WRAPPED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Voice {
+pub enum Speaker {
     User,
     Assistant,
     /// Another agent.
@@ -36,7 +36,7 @@ pub enum Voice {
     Summary,
 }
 
-impl Voice {
+impl Speaker {
     pub(crate) fn of(message: &Value, rules: &HistoryBehaviour) -> Self {
         let any = |test: &dyn Fn(&str) -> bool| texts(&message["content"]).any(|text| test(text.trim()));
         match message["role"].as_str() {
@@ -108,25 +108,25 @@ mod tests {
     use crate::engine::release::Release;
 
     #[track_caller]
-    fn check(role: &str, text: &str, expected: Voice) {
+    fn check(role: &str, text: &str, expected: Speaker) {
         let message = json!({"role": role, "content": [{"type": "input_text", "text": text}]});
-        assert_eq!(Voice::of(&message, &Release::newest().history), expected);
+        assert_eq!(Speaker::of(&message, &Release::newest().history), expected);
     }
 
     #[test]
     fn context_is_told_from_what_the_user_typed() {
-        check("user", " <SKILL>a</skill>\n", Voice::Context);
-        check("user", "<skill>a</skill> and mine", Voice::User);
-        check("user", "<external_ide>a</external_ide>", Voice::Context);
-        check("user", "<external_ide>a</external_mail>", Voice::User);
-        check("user", "<hook_prompt hook_run_id=\"1\">a</hook_prompt>", Voice::Context);
-        check("user", "# AGENTS.md instructions for /\n<INSTRUCTIONS></INSTRUCTIONS>", Voice::Context);
-        check("developer", "<tools>é", Voice::Context);
-        check("developer", "<toolsé", Voice::Developer);
+        check("user", " <SKILL>a</skill>\n", Speaker::Context);
+        check("user", "<skill>a</skill> and mine", Speaker::User);
+        check("user", "<external_ide>a</external_ide>", Speaker::Context);
+        check("user", "<external_ide>a</external_mail>", Speaker::User);
+        check("user", "<hook_prompt hook_run_id=\"1\">a</hook_prompt>", Speaker::Context);
+        check("user", "# AGENTS.md instructions for /\n<INSTRUCTIONS></INSTRUCTIONS>", Speaker::Context);
+        check("developer", "<tools>é", Speaker::Context);
+        check("developer", "<toolsé", Speaker::Developer);
         check(
             "assistant",
             r#"{"author":"/root/a","recipient":"/root","content":"","trigger_turn":true}"#,
-            Voice::Agent,
+            Speaker::Agent,
         );
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use uuid::{Uuid, uuid};
 
 use crate::engine::history::read::item;
-use crate::engine::history::read::kind::Kind;
+use crate::engine::history::read::kind::RowKind;
 use crate::engine::release::Release;
 
 /// Codex derives the id of an inserted output from its call's, in this namespace.
@@ -86,22 +86,22 @@ impl Fate {
 
 /// What pairing needs to know of an item.
 #[derive(Clone, Copy)]
-pub(crate) struct Link {
-    pub kind: Kind,
+pub(crate) struct PairingKey {
+    pub kind: RowKind,
     /// A small number that stands for its family and `call_id`.
     pub call: Option<usize>,
     pub by_server: bool,
 }
 
 /// Which calls and outputs a history holds. Position and count do not matter to Codex.
-pub(crate) struct Pairing {
+pub(crate) struct CallPairs {
     called: Vec<bool>,
     answered: Vec<bool>,
 }
 
-impl Pairing {
-    /// `calls` is one more than the largest [`Link::call`].
-    pub fn new(calls: usize, links: impl Iterator<Item = Link>) -> Self {
+impl CallPairs {
+    /// `calls` is one more than the largest [`PairingKey::call`].
+    pub fn new(calls: usize, links: impl Iterator<Item = PairingKey>) -> Self {
         let (mut called, mut answered) = (vec![false; calls], vec![false; calls]);
         for link in links {
             match link.call {
@@ -113,28 +113,28 @@ impl Pairing {
         Self { called, answered }
     }
 
-    pub fn fate(&self, link: Link) -> Fate {
+    pub fn fate(&self, link: PairingKey) -> Fate {
         match link.call {
             _ if link.kind.is_hosted() => Fate::Hosted,
             _ if link.kind.family().is_none() => Fate::Sent,
             None => Fate::WithoutId,
             Some(call) if self.called[call] && self.answered[call] => Fate::Paired,
             Some(_) if link.kind.is_call() => Fate::Unanswered,
-            Some(_) if link.kind == Kind::SearchOutput && link.by_server => Fate::ServerSearch,
+            Some(_) if link.kind == RowKind::SearchOutput && link.by_server => Fate::ServerSearch,
             Some(_) => Fate::Orphan,
         }
     }
 }
 
 /// The output that Codex inserts after a call that has none.
-pub(crate) fn inserted_output(kind: Kind, call: &Value) -> Value {
+pub(crate) fn inserted_output(kind: RowKind, call: &Value) -> Value {
     let kind = kind.output();
     let mut output = json!({ "type": kind.name() });
     if let (Some(id), Some(prefix)) = (call["id"].as_str(), kind.id_prefix()) {
         output["id"] = format!("{prefix}_{}", Uuid::new_v5(&INSERTED_IDS, format!("{prefix}:{id}").as_bytes())).into();
     }
     output["call_id"] = call["call_id"].clone();
-    if kind == Kind::SearchOutput {
+    if kind == RowKind::SearchOutput {
         (output["status"], output["execution"], output["tools"]) = ("completed".into(), "client".into(), json!([]));
     } else {
         output["output"] = "aborted".into();
@@ -148,10 +148,14 @@ pub fn pair(items: Vec<Value>, release: &Release) -> Vec<Value> {
     let mut link = |item: &Value| {
         let kind = item::accept(item, &release.history).ok()?;
         let call = kind.family().zip(item["call_id"].as_str().map(str::to_owned));
-        Some(Link { kind, call: call.map(|call| calls.insert_full(call).0), by_server: item["execution"] == "server" })
+        Some(PairingKey {
+            kind,
+            call: call.map(|call| calls.insert_full(call).0),
+            by_server: item["execution"] == "server",
+        })
     };
     let linked: Vec<_> = items.into_iter().filter_map(|item| Some((link(&item)?, item))).collect();
-    let pairing = Pairing::new(calls.len(), linked.iter().map(|(link, _)| *link));
+    let pairing = CallPairs::new(calls.len(), linked.iter().map(|(link, _)| *link));
     let mut sent = Vec::with_capacity(linked.len());
     for (link, item) in linked {
         let fate = pairing.fate(link);

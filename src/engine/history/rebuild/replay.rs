@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, BinaryHeap};
 
-use super::pairing::{Fate, Pairing};
+use super::pairing::{CallPairs, Fate};
 use crate::engine::history::read::chunks::Symbol;
-use crate::engine::history::read::kind::Kind;
+use crate::engine::history::read::kind::RowKind;
 use crate::engine::history::read::log::{Log, Note, Turn};
-use crate::engine::history::read::speaker::Voice;
+use crate::engine::history::read::speaker::Speaker;
 
 /// A compaction that records no items keeps this many tokens of the user's latest messages.
 const KEPT_USER_TOKENS: usize = 20_000;
@@ -15,7 +15,7 @@ const KEPT_USER_TOKENS: usize = 20_000;
 type Absence<'a> = &'a dyn Fn(usize) -> Option<Fate>;
 
 /// What becomes of each row.
-pub struct Outcome {
+pub struct Rebuilt {
     pub fates: Vec<Fate>,
     /// The row that a row is paired with, or dropped by. A symbol takes half the room of an optional index.
     related: Vec<Option<Symbol>>,
@@ -27,7 +27,7 @@ pub struct Outcome {
     pub shortened: Option<(usize, usize)>,
 }
 
-impl Outcome {
+impl Rebuilt {
     pub fn of(log: &Log, removed: &BTreeSet<usize>) -> Self {
         let rows = log.records.len();
         let outcome = Self {
@@ -37,7 +37,7 @@ impl Outcome {
             summary_row: 0,
             shortened: None,
         };
-        let has_rollbacks = log.records.iter().any(|record| record.kind == Kind::RolledBack);
+        let has_rollbacks = log.records.iter().any(|record| record.kind == RowKind::RolledBack);
         let mut replay = Replay {
             log,
             outcome,
@@ -83,7 +83,7 @@ impl Outcome {
     fn pair(&mut self, log: &Log, mut live: Vec<u32>) {
         live.retain(|&row| self.fates[row as usize] == Fate::Sent);
         let rows = || live.iter().map(|&row| row as usize);
-        let pairing = Pairing::new(log.calls.len(), rows().map(|row| log.records[row].link()));
+        let pairing = CallPairs::new(log.calls.len(), rows().map(|row| log.records[row].link()));
         for row in rows() {
             self.fates[row] = match pairing.fate(log.records[row].link()) {
                 Fate::Orphan if log.session.continues => Fate::Continued,
@@ -166,7 +166,8 @@ fn undone_turns(log: &Log, absence: Absence) -> Vec<std::ops::Range<usize>> {
         let rows = first_row as usize..end;
         end = rows.start;
         let records = || rows.clone().filter(|&row| absence(row).is_none()).map(|row| &log.records[row]);
-        owed += records().filter(|record| record.kind == Kind::RolledBack).map(|record| record.size()).sum::<usize>();
+        owed +=
+            records().filter(|record| record.kind == RowKind::RolledBack).map(|record| record.size()).sum::<usize>();
         if owed > 0 {
             let starts_turn =
                 records().any(|record| record.is_boundary() && record.kind.is_item() && !record.is_member);
@@ -180,7 +181,7 @@ fn undone_turns(log: &Log, absence: Absence) -> Vec<std::ops::Range<usize>> {
 /// Replays every row, those before the start included, so that each dropped row knows what dropped it.
 struct Replay<'a> {
     log: &'a Log,
-    outcome: Outcome,
+    outcome: Rebuilt,
     /// The rows of the history so far. One that was dropped by its input order stays, with its fate set.
     live: Vec<u32>,
     has_rollbacks: bool,
@@ -198,17 +199,17 @@ impl Replay<'_> {
             self.outcome.fates[row] = match record.kind {
                 _ if let Some(fate) = absence(row) => fate,
                 _ if record.is_member && !keeps_members => Fate::PassedOver,
-                Kind::Unreadable => Fate::Skipped,
-                Kind::Header | Kind::Tools => Fate::Applied,
-                Kind::RolledBack => {
+                RowKind::Unreadable => Fate::Skipped,
+                RowKind::Header | RowKind::Tools => Fate::Applied,
+                RowKind::RolledBack => {
                     self.roll_back(record.size(), row);
                     Fate::Applied
                 }
-                Kind::Compacted if !is_checkpoint(self.log, row) => {
+                RowKind::Compacted if !is_checkpoint(self.log, row) => {
                     self.keep_user_messages(row);
                     self.append(row)
                 }
-                Kind::Compacted => match start.filter(|start| row <= start.row) {
+                RowKind::Compacted => match start.filter(|start| row <= start.row) {
                     Some(start) => {
                         self.cut(0, Fate::Compacted, row);
                         keeps_members = row < start.row || start.keeps_items;
@@ -225,7 +226,7 @@ impl Replay<'_> {
         let record = &self.log.records[row];
         if self.has_rollbacks {
             self.boundaries.extend(record.is_boundary().then_some(self.live.len() as u32));
-            if record.kind == Kind::FunctionCall || record.voice == Some(Voice::Assistant) {
+            if record.kind == RowKind::FunctionCall || record.voice == Some(Speaker::Assistant) {
                 self.by_order.extend(self.input_order(row).map(|order| (order, row as u32)));
             }
         }
@@ -248,7 +249,7 @@ impl Replay<'_> {
         let order = self.input_order(self.live[at] as usize);
         // What Codex said before the first turn stays.
         let goes_too =
-            |row: usize| self.log.records[row].voice == Some(Voice::Context) || self.outcome.fates[row] != Fate::Sent;
+            |row: usize| self.log.records[row].voice == Some(Speaker::Context) || self.outcome.fates[row] != Fate::Sent;
         while turn > 0 && goes_too(self.live[at - 1] as usize) {
             at -= 1;
         }
@@ -265,7 +266,7 @@ impl Replay<'_> {
         let (mut kept, mut room) = (Vec::new(), KEPT_USER_TOKENS);
         for row in self.live.drain(..).rev().map(|row| row as usize) {
             let record = &self.log.records[row];
-            if record.voice != Some(Voice::User) || room == 0 {
+            if record.voice != Some(Speaker::User) || room == 0 {
                 self.outcome.drop_row(row, Fate::Compacted, by);
                 continue;
             }

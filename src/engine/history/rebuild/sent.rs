@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use super::pairing::{self, Fate};
 use crate::engine::code_mode::{BYTES_PER_TOKEN, OutputLimits, squeezed_pieces};
 use crate::engine::history::read::entry::count;
-use crate::engine::history::read::kind::Kind;
-use crate::engine::history::read::session::Format;
+use crate::engine::history::read::kind::RowKind;
+use crate::engine::history::read::session::HistoryFormat;
 use crate::engine::history::read::{item, line};
-use crate::engine::history::view::{History, Row};
+use crate::engine::history::view::{History, HistoryRow};
 use crate::engine::release::HistoryBehaviour;
 
 impl History {
@@ -20,17 +20,17 @@ impl History {
     }
 
     /// A row's item as Codex sends it, given the JSON at its [`Self::origin`].
-    pub fn sent_item(&self, row: &Row, line: &Value) -> Value {
+    pub fn sent_item(&self, row: &HistoryRow, line: &Value) -> Value {
         let (kind, item) = (self.log.records[row.index].kind, self.written_item(row.index, line));
         if row.fate == Fate::Inserted {
             return pairing::inserted_output(kind, &item);
         }
         let rules = &self.release().history;
         let mut item =
-            item::as_sent(if kind == Kind::Compacted { Kind::Message } else { kind }, item.into_owned(), rules);
+            item::as_sent(if kind == RowKind::Compacted { RowKind::Message } else { kind }, item.into_owned(), rules);
         // What a request holds is cut already, and Codex takes what a compaction keeps as it is.
-        let is_whole = self.format() != Format::Request && !row.is_kept_by_compaction;
-        if is_whole && matches!(kind, Kind::FunctionOutput | Kind::CustomOutput) {
+        let is_whole = self.format() != HistoryFormat::Request && !row.is_kept_by_compaction;
+        if is_whole && matches!(kind, RowKind::FunctionOutput | RowKind::CustomOutput) {
             let own =
                 count(&line["metadata"]["fallback_token_limit_override"]).filter(|_| rules.reads_output_limit_override);
             let limits = own.map_or(self.today.outputs, |tokens| OutputLimits::in_tokens(tokens as usize));

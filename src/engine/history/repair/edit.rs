@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::header;
-use crate::engine::history::judge::marks::Cause;
+use crate::engine::history::judge::marks::MarkCause;
 use crate::engine::history::read::chunks::Symbol;
 use crate::engine::history::read::declared;
-use crate::engine::history::read::fault::Fault;
-use crate::engine::history::read::kind::Kind;
+use crate::engine::history::read::fault::ItemFault;
+use crate::engine::history::read::kind::RowKind;
 use crate::engine::history::read::log::Log;
-use crate::engine::history::read::session::Refusal;
+use crate::engine::history::read::session::ResumeRefusal;
 use crate::engine::text;
 
 pub enum Edit {
     /// Decoding the line mends it.
-    Encoding(Refusal),
+    Encoding(ResumeRefusal),
     Header,
     /// A header for which the copy's first line stands.
     Drop,
@@ -39,39 +39,42 @@ impl Edit {
         row: usize,
         line: &mut Value,
         calls: &mut Vec<NewCall>,
-    ) -> Option<Vec<(Cause, String)>> {
+    ) -> Option<Vec<(MarkCause, String)>> {
         let (kind, member) = (log.records[row].kind, log.member_index(row));
         let change = match self {
-            Self::Encoding(refusal) => (Cause::Refusal(*refusal), recoded(*refusal).into()),
+            Self::Encoding(refusal) => (MarkCause::Refusal(*refusal), recoded(*refusal).into()),
             Self::Header => {
                 let done = header::complete(Some(line).filter(|line| line["payload"].is_object())?, log);
-                return Some(done.into_iter().map(|done| (Cause::Refusal(Refusal::IncompleteHeader), done)).collect());
+                return Some(
+                    done.into_iter().map(|done| (MarkCause::Refusal(ResumeRefusal::IncompleteHeader), done)).collect(),
+                );
             }
             Self::Drop => {
-                (Cause::Supersedes, "left this `session_meta` out, since the first line stands for it".into())
+                (MarkCause::Supersedes, "left this `session_meta` out, since the first line stands for it".into())
             }
             Self::Ordinal => {
                 line.as_object_mut()?.insert("ordinal".into(), log.next_ordinal.into());
-                (Cause::Refusal(Refusal::NoOrdinal), format!("added the `ordinal` {}", log.next_ordinal))
+                (MarkCause::Refusal(ResumeRefusal::NoOrdinal), format!("added the `ordinal` {}", log.next_ordinal))
             }
             Self::Faults => return Some(mend_faults(kind, item_in(line, member, kind)?)),
             Self::CallId(id) => {
                 item_in(line, member, kind)?["call_id"] = id.as_str().into();
-                (Cause::WithoutCallId, format!("gave the {} the `call_id` {id}", kind.name()))
+                (MarkCause::WithoutCallId, format!("gave the {} the `call_id` {id}", kind.name()))
             }
             Self::NewCall(id) => {
                 let output = item_in(line, member, kind)?;
                 output["call_id"] = id.as_str().into();
                 calls.push((member, call_for(kind, output)));
                 (
-                    Cause::WithoutCallId,
+                    MarkCause::WithoutCallId,
                     format!("gave the output the `call_id` {id}, and put a call with that id before it"),
                 )
             }
             Self::Namespace(symbol, tools) => {
-                let specs = if kind == Kind::Tools { line } else { item_in(line, member, kind)?.get_mut("tools")? };
+                let specs =
+                    if kind == RowKind::Tools { line } else { item_in(line, member, kind)?.get_mut("tools")? };
                 (
-                    Cause::RepeatedNamespace(*symbol),
+                    MarkCause::RepeatedNamespace(*symbol),
                     declare_once(specs.as_array_mut()?, log.name(*symbol), tools.as_deref()),
                 )
             }
@@ -102,43 +105,43 @@ pub fn insert_calls(line: &mut Value, calls: Vec<NewCall>) -> Option<Vec<Value>>
     Some(lines)
 }
 
-fn recoded(refusal: Refusal) -> &'static str {
+fn recoded(refusal: ResumeRefusal) -> &'static str {
     match refusal {
-        Refusal::ByteOrderMark => "removed the byte-order mark",
-        Refusal::Utf16 => "wrote the file as UTF-8",
+        ResumeRefusal::ByteOrderMark => "removed the byte-order mark",
+        ResumeRefusal::Utf16 => "wrote the file as UTF-8",
         _ => "put U+FFFD for the bytes that are not UTF-8",
     }
 }
 
-fn item_in(line: &mut Value, member: Option<usize>, kind: Kind) -> Option<&mut Value> {
+fn item_in(line: &mut Value, member: Option<usize>, kind: RowKind) -> Option<&mut Value> {
     let path = match member {
         Some(index) => format!("/payload/replacement_history/{index}"),
         None if line.get("payload").is_some() => "/payload".into(),
         None => String::new(),
     };
-    line.pointer_mut(&path).filter(|item| Kind::of(item) == Some(kind))
+    line.pointer_mut(&path).filter(|item| RowKind::of(item) == Some(kind))
 }
 
-fn mend_faults(kind: Kind, item: &mut Value) -> Vec<(Cause, String)> {
+fn mend_faults(kind: RowKind, item: &mut Value) -> Vec<(MarkCause, String)> {
     let mend_next = || {
-        let fault = Fault::of(kind, item).into_iter().find(|fault| fault.blocks())?;
-        Some((Cause::Fault(fault), fault.mend(item)))
+        let fault = ItemFault::of(kind, item).into_iter().find(|fault| fault.blocks())?;
+        Some((MarkCause::Fault(fault), fault.mend(item)))
     };
     std::iter::from_fn(mend_next).collect()
 }
 
-fn call_for(kind: Kind, output: &Value) -> Value {
+fn call_for(kind: RowKind, output: &Value) -> Value {
     let (id, execution) = (&output["call_id"], &output["execution"]);
-    if kind == Kind::SearchOutput {
+    if kind == RowKind::SearchOutput {
         let arguments = json!({"query": "tools"});
-        return json!({"type": Kind::SearchCall.name(), "call_id": id, "execution": execution, "arguments": arguments});
+        return json!({"type": RowKind::SearchCall.name(), "call_id": id, "execution": execution, "arguments": arguments});
     }
     let name = output["name"].as_str().unwrap_or("client_output");
-    let mut call = json!({"type": Kind::FunctionCall.name(), "call_id": id, "name": name, "arguments": "{}"});
+    let mut call = json!({"type": RowKind::FunctionCall.name(), "call_id": id, "name": name, "arguments": "{}"});
     if output["namespace"].is_string() {
         call["namespace"] = output["namespace"].clone();
     }
-    mend_faults(Kind::FunctionCall, &mut call);
+    mend_faults(RowKind::FunctionCall, &mut call);
     call
 }
 

@@ -13,12 +13,12 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::edit::Edit;
-use super::judge::marks::Cause;
+use super::judge::marks::MarkCause;
 use super::read::chunks::Symbol;
 use super::read::declared;
-use super::read::kind::Kind;
+use super::read::kind::RowKind;
 use super::read::line::parse_line;
-use super::read::session::Refusal;
+use super::read::session::ResumeRefusal;
 use super::rebuild::pairing::Fate;
 use super::view::History;
 
@@ -31,7 +31,7 @@ pub enum Strictness {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Change {
+pub struct RepairStep {
     /// That of the finding which it removes.
     pub kind: &'static str,
     /// In the original.
@@ -50,7 +50,7 @@ pub struct Repair<'a> {
     pub opening: Option<Value>,
     /// Whether the copy holds the lines of a fork's ancestors too, because only so can those be mended.
     pub joins_ancestors: bool,
-    pub changes: Vec<Change>,
+    pub changes: Vec<RepairStep>,
 }
 
 /// Gives the JSON of a row's line, or its text if it is no JSON.
@@ -66,11 +66,11 @@ impl<'a> Repair<'a> {
         for &(row, cause) in &history.marks.list {
             let row = row as usize;
             match cause {
-                Cause::Refusal(refusal) => refusals.push((row, refusal)),
-                Cause::Fault(fault) if fault.blocks() => repair.add(row, Edit::Faults),
+                MarkCause::Refusal(refusal) => refusals.push((row, refusal)),
+                MarkCause::Fault(fault) if fault.blocks() => repair.add(row, Edit::Faults),
                 _ if strictness == Strictness::Blocking => {}
-                Cause::WithoutCallId => repair.give_call(row),
-                Cause::RepeatedNamespace(name) => repeats.entry(name).or_default().push(row),
+                MarkCause::WithoutCallId => repair.give_call(row),
+                MarkCause::RepeatedNamespace(name) => repeats.entry(name).or_default().push(row),
                 _ => {}
             }
         }
@@ -79,12 +79,15 @@ impl<'a> Repair<'a> {
         }
         for &(row, refusal) in &refusals {
             match refusal {
-                Refusal::ByteOrderMark | Refusal::Utf16 | Refusal::InvalidUtf8 => {
+                ResumeRefusal::ByteOrderMark | ResumeRefusal::Utf16 | ResumeRefusal::InvalidUtf8 => {
                     repair.add(row, Edit::Encoding(refusal))
                 }
-                Refusal::IncompleteHeader | Refusal::UnknownMode => repair.add(row, Edit::Header),
-                Refusal::NoOrdinal => repair.add(row, Edit::Ordinal),
-                Refusal::NoHeader | Refusal::MissingParent | Refusal::ShortParent | Refusal::CompressedParent => {}
+                ResumeRefusal::IncompleteHeader | ResumeRefusal::UnknownMode => repair.add(row, Edit::Header),
+                ResumeRefusal::NoOrdinal => repair.add(row, Edit::Ordinal),
+                ResumeRefusal::NoHeader
+                | ResumeRefusal::MissingParent
+                | ResumeRefusal::ShortParent
+                | ResumeRefusal::CompressedParent => {}
             }
         }
         repair.open(&refusals, read)?;
@@ -122,10 +125,10 @@ impl<'a> Repair<'a> {
         self.edits.entry(self.history.log.records[row].offset).or_default().push((row, edit));
     }
 
-    fn note(&mut self, row: usize, cause: Cause, description: String) {
+    fn note(&mut self, row: usize, cause: MarkCause, description: String) {
         let log = &self.history.log;
         let file = log.ancestor_of(row).map(str::to_owned);
-        self.changes.push(Change { kind: cause.kind(), line: log.line_of(row), file, description });
+        self.changes.push(RepairStep { kind: cause.kind(), line: log.line_of(row), file, description });
     }
 
     /// Pairs an output that has no `call_id`: with the search just before it if that has none either, else with a new call.
@@ -134,8 +137,8 @@ impl<'a> Repair<'a> {
         let digest = sha1_smol::Sha1::from(format!("{row} {}", records[row].offset)).digest().to_string();
         let id = format!("call_{}", &digest[..24]);
         let is_its_call =
-            |&before: &usize| records[before].kind == Kind::SearchCall && fates[before] == Fate::WithoutId;
-        match row.checked_sub(1).filter(is_its_call).filter(|_| records[row].kind == Kind::SearchOutput) {
+            |&before: &usize| records[before].kind == RowKind::SearchCall && fates[before] == Fate::WithoutId;
+        match row.checked_sub(1).filter(is_its_call).filter(|_| records[row].kind == RowKind::SearchOutput) {
             Some(call) => {
                 self.add(call, Edit::CallId(id.clone()));
                 self.add(row, Edit::CallId(id));
@@ -158,7 +161,7 @@ impl<'a> Repair<'a> {
                 .flat_map(|spec| declared::list(&spec["tools"]));
             for mut tool in members.cloned() {
                 // Outside a search's output, a deferred tool would count as not yet loaded.
-                if row != first && self.history.log.records[first].kind != Kind::SearchOutput {
+                if row != first && self.history.log.records[first].kind != RowKind::SearchOutput {
                     tool.as_object_mut().map(|fields| fields.shift_remove("defer_loading"));
                 }
                 tools.insert(tool["name"].to_string(), tool);
@@ -170,17 +173,22 @@ impl<'a> Repair<'a> {
     }
 
     /// Decides whether the copy needs another first line, and makes that.
-    fn open<E>(&mut self, refusals: &[(usize, Refusal)], read: Read<E>) -> Result<(), E> {
+    fn open<E>(&mut self, refusals: &[(usize, ResumeRefusal)], read: Read<E>) -> Result<(), E> {
         let log = &self.history.log;
         let Some(file) = log.files.last() else { return Ok(()) };
         let is_own = |row: usize| row >= file.first_row;
-        let header_from = |first: usize| (first..log.records.len()).find(|&row| log.records[row].kind == Kind::Header);
+        let header_from =
+            |first: usize| (first..log.records.len()).find(|&row| log.records[row].kind == RowKind::Header);
         let own_header = header_from(file.first_row);
-        let is_lineage =
-            |refusal| matches!(refusal, Refusal::MissingParent | Refusal::ShortParent | Refusal::CompressedParent);
+        let is_lineage = |refusal| {
+            matches!(
+                refusal,
+                ResumeRefusal::MissingParent | ResumeRefusal::ShortParent | ResumeRefusal::CompressedParent
+            )
+        };
         let lineage = refusals.iter().find(|&&(row, refusal)| is_lineage(refusal) || !is_own(row));
         let inherited = self.edits.values().flatten().find(|(row, _)| !is_own(*row));
-        let headless = refusals.iter().find(|&&(row, refusal)| refusal == Refusal::NoHeader && is_own(row));
+        let headless = refusals.iter().find(|&&(row, refusal)| refusal == ResumeRefusal::NoHeader && is_own(row));
         self.joins_ancestors = lineage.is_some() || inherited.is_some();
         if !self.joins_ancestors && headless.is_none() {
             return Ok(());
@@ -190,16 +198,21 @@ impl<'a> Repair<'a> {
         if let Some(&(row, refusal)) = headless {
             header::rebuild(&mut line, &*read(row)?, &file.name);
             let done = if own_header.is_some() { "moved the `session_meta` to" } else { "put a new `session_meta` at" };
-            self.note(row, Cause::Refusal(refusal), format!("{done} the top"));
+            self.note(row, MarkCause::Refusal(refusal), format!("{done} the top"));
         }
         header::complete(&mut line, log);
         if self.joins_ancestors {
             line["payload"].as_object_mut().map(|meta| meta.shift_remove("history_base"));
-            let is_lost =
-                refusals.iter().any(|(_, refusal)| matches!(refusal, Refusal::MissingParent | Refusal::ShortParent));
+            let is_lost = refusals
+                .iter()
+                .any(|(_, refusal)| matches!(refusal, ResumeRefusal::MissingParent | ResumeRefusal::ShortParent));
             let what = if is_lost { "only what is left of the rollouts" } else { "the lines of the rollouts" };
             let description = format!("replaced `history_base` by {what} that this one continues");
-            self.note(own_header.unwrap_or(file.first_row), Cause::Refusal(Refusal::MissingParent), description);
+            self.note(
+                own_header.unwrap_or(file.first_row),
+                MarkCause::Refusal(ResumeRefusal::MissingParent),
+                description,
+            );
         }
         if log.session.is_paginated && !line["ordinal"].is_u64() {
             line["ordinal"] = 0.into();

@@ -19,7 +19,7 @@ pub use words::{Term, Word, matches, terms, tokens, words};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use lists::Lists;
-use overlay::{Overlay, Version};
+use overlay::{EditedDocs, Version};
 use shapes::{Shape, Shapes};
 use vocabulary::Vocabulary;
 
@@ -27,7 +27,7 @@ use vocabulary::Vocabulary;
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     built: Arc<Built>,
-    overlay: Overlay,
+    overlay: EditedDocs,
     shapes: Shapes,
     documents: usize,
     total_length: u64,

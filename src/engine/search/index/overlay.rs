@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Term;
 
 #[derive(Clone, Debug, Default)]
-pub struct Overlay {
+pub struct EditedDocs {
     /// The position in `versions` of each edited document.
     slots: BTreeMap<u32, u32>,
     versions: Vec<Version>,
@@ -48,7 +48,7 @@ impl Version {
     }
 }
 
-impl Overlay {
+impl EditedDocs {
     /// `None` if the document is not edited.
     pub fn version(&self, doc: usize) -> Option<&Version> {
         self.slots.get(&(doc as u32)).map(|&slot| &self.versions[slot as usize])

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::node::{COMPOSITIONS, Node, Path, TABLES, each_child, each_definition, has_any};
+use super::node::{COMPOSITIONS, Path, SchemaNode, TABLES, each_child, each_definition, has_any};
 use super::references::definition_of;
 use super::{LossKind, Losses};
 
@@ -42,7 +42,7 @@ impl Pass {
         }
     }
 
-    fn clears(self, node: &Node, depth: usize) -> bool {
+    fn clears(self, node: &SchemaNode, depth: usize) -> bool {
         let structure = ["properties", "items", "additionalProperties", "$ref"];
         match self {
             Self::Descriptions => false,

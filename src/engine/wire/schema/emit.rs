@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::node::{Node, Path, TYPES};
-use super::{LossKind, Losses, Rejection, RejectionKind, Rules};
+use super::node::{Path, SchemaNode, TYPES};
+use super::{LossKind, Losses, RejectionKind, Rules, SchemaRejection};
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -34,11 +34,11 @@ const KEYWORDS: [(&str, Shape); 15] = [
     ("definitions", Shape::SchemaTable),
 ];
 
-type Emitted = Result<Value, Arc<Rejection>>;
+type Emitted = Result<Value, Arc<SchemaRejection>>;
 
 pub fn emit(schema: &Value, rules: Rules, losses: &mut Losses) -> Emitted {
     if schema["type"] == "null" {
-        return Err(Rejection::at(Path::Root.key("type"), RejectionKind::NullRoot));
+        return Err(SchemaRejection::at(Path::Root.key("type"), RejectionKind::NullRoot));
     }
     Emitter { rules, losses }.value(schema, Shape::Schema, Path::Root)
 }
@@ -49,7 +49,7 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn node(&mut self, node: &Node, path: Path) -> Emitted {
+    fn node(&mut self, node: &SchemaNode, path: Path) -> Emitted {
         let mut kept = Vec::new();
         for (key, value) in node {
             match KEYWORDS.iter().position(|(keyword, _)| keyword == key) {
@@ -67,13 +67,13 @@ impl Emitter<'_> {
     }
 
     fn value(&mut self, value: &Value, shape: Shape, path: Path) -> Emitted {
-        let must_be = |shape| Err(Rejection::at(path, RejectionKind::MustBe(shape)));
+        let must_be = |shape| Err(SchemaRejection::at(path, RejectionKind::MustBe(shape)));
         match (shape, value) {
             (Shape::Plain(_, fits), _) if fits(value) => Ok(value.clone()),
             (Shape::Plain(shape, _), _) => must_be(shape),
             (Shape::SchemaOrBoolean, Value::Bool(_)) => Ok(value.clone()),
             (Shape::SchemaOrBoolean, _) if has_wide_integer(value) => {
-                Err(Rejection::at(path, RejectionKind::WideInteger))
+                Err(SchemaRejection::at(path, RejectionKind::WideInteger))
             }
             (Shape::Schema | Shape::SchemaOrBoolean, Value::Object(node)) => self.node(node, path),
             (Shape::Schema, _) => must_be("one schema object"),

@@ -63,7 +63,7 @@ impl Losses {
 
 /// Why Codex drops a tool for its schema.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Rejection {
+pub struct SchemaRejection {
     /// A JSON Pointer into the schema that the server sent.
     pub pointer: String,
     pub kind: RejectionKind,
@@ -78,13 +78,13 @@ pub enum RejectionKind {
     WideInteger,
 }
 
-impl Rejection {
+impl SchemaRejection {
     pub(super) fn at(path: Path, kind: RejectionKind) -> Arc<Self> {
         Arc::new(Self { pointer: path.pointer(), kind })
     }
 }
 
-impl fmt::Display for Rejection {
+impl fmt::Display for SchemaRejection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "inputSchema{} ", self.pointer)?;
         match self.kind {

@@ -16,7 +16,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub use compact::Pass;
-pub use loss::{Loss, LossKind, Rejection, RejectionKind};
+pub use loss::{Loss, LossKind, RejectionKind, SchemaRejection};
 pub use references::local_pointer;
 
 use loss::Losses;
@@ -65,7 +65,7 @@ pub struct Converted {
     pub compaction: Option<Pass>,
 }
 
-pub type Conversion = Result<Converted, Arc<Rejection>>;
+pub type Conversion = Result<Converted, Arc<SchemaRejection>>;
 
 /// The `parameters` that Codex sends for an MCP tool's `inputSchema`, or why it drops the tool.
 pub fn convert(raw: Value, rules: Rules) -> Conversion {

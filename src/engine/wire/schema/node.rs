@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-pub type Node = Map<String, Value>;
+pub type SchemaNode = Map<String, Value>;
 
 pub const COMPOSITIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 pub const TABLES: [&str; 2] = ["$defs", "definitions"];
@@ -34,12 +34,12 @@ impl<'a> Path<'a> {
     }
 }
 
-pub fn has_any(node: &Node, keys: &[&str]) -> bool {
+pub fn has_any(node: &SchemaNode, keys: &[&str]) -> bool {
     keys.iter().any(|key| node.contains_key(*key))
 }
 
 /// Visits the schemas under `properties`, `items`, `additionalProperties` and the compositions.
-pub fn each_child(node: &mut Node, path: Path, visit: &mut dyn FnMut(&mut Value, Path)) {
+pub fn each_child(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(&mut Value, Path)) {
     for (key, value) in node {
         let path = path.key(key);
         match (key.as_str(), value) {
@@ -57,7 +57,7 @@ pub fn each_child(node: &mut Node, path: Path, visit: &mut dyn FnMut(&mut Value,
 }
 
 /// Visits the entries of `$defs` and `definitions`.
-pub fn each_definition(node: &mut Node, path: Path, visit: &mut dyn FnMut(&mut Value, Path)) {
+pub fn each_definition(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(&mut Value, Path)) {
     for table in TABLES {
         if let Some(Value::Object(entries)) = node.get_mut(table) {
             let path = path.key(table);

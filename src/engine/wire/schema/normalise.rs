@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::node::{COMPOSITIONS, Node, Path, TABLES, TYPES, each_child, each_definition, has_any};
-use super::{LossKind, Losses, Rejection, RejectionKind, Rules};
+use super::node::{COMPOSITIONS, Path, SchemaNode, TABLES, TYPES, each_child, each_definition, has_any};
+use super::{LossKind, Losses, RejectionKind, Rules, SchemaRejection};
 
 /// The keywords from which a missing type is guessed, first match first.
 const HINTS: [(&[&str], &str); 4] = [
@@ -15,10 +15,10 @@ const HINTS: [(&[&str], &str); 4] = [
     (&["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"], "number"),
 ];
 
-pub fn refuse_encrypted(schema: &Value) -> Result<(), Arc<Rejection>> {
-    fn visit(node: &Value, path: Path) -> Result<(), Arc<Rejection>> {
+pub fn refuse_encrypted(schema: &Value) -> Result<(), Arc<SchemaRejection>> {
+    fn visit(node: &Value, path: Path) -> Result<(), Arc<SchemaRejection>> {
         if node["encrypted"] == true {
-            return Err(Rejection::at(path.key("encrypted"), RejectionKind::Encrypted));
+            return Err(SchemaRejection::at(path.key("encrypted"), RejectionKind::Encrypted));
         }
         for (name, child) in node["properties"].as_object().into_iter().flatten() {
             visit(child, path.key("properties").key(name))?;
@@ -68,7 +68,7 @@ fn visit(schema: &mut Value, path: Path, rules: Rules, losses: &mut Losses) {
     node.insert("type".into(), if let [only] = types[..] { json!(only) } else { json!(types) });
 }
 
-fn stated_types(node: &Node) -> Vec<&'static str> {
+fn stated_types(node: &SchemaNode) -> Vec<&'static str> {
     let names = match node.get("type") {
         Some(Value::Array(names)) => names.as_slice(),
         Some(name) => std::slice::from_ref(name),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::node::{Node, Path, TABLES, each_child};
+use super::node::{Path, SchemaNode, TABLES, each_child};
 use super::{LossKind, Losses};
 
 /// A table's name, and the name of an entry in it.
@@ -19,7 +19,7 @@ pub fn local_pointer(reference: &str) -> Option<String> {
 }
 
 /// The entry that the node's `$ref` points at or into, whether or not it exists.
-pub fn definition_of(node: &Node) -> Option<Definition> {
+pub fn definition_of(node: &SchemaNode) -> Option<Definition> {
     let pointer = local_pointer(node.get("$ref")?.as_str()?)?;
     let mut tokens = pointer.split('/').skip(1);
     let (table, entry) = (tokens.next()?, tokens.next()?);

@@ -36,7 +36,7 @@ pub struct Sides {
     pub sent: Vec<String>,
 }
 
-pub struct Comparison<'a> {
+pub struct RequestComparison<'a> {
     plan: &'a Plan,
     by_wire_name: HashMap<&'a WireName, &'a Tool>,
     by_nested_name: HashMap<String, &'a Tool>,
@@ -45,7 +45,7 @@ pub struct Comparison<'a> {
 /// What is known of each tool on one side, by id and then by the place where the model meets it.
 type Places = BTreeMap<String, Value>;
 
-impl<'a> Comparison<'a> {
+impl<'a> RequestComparison<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         // Of two tools with one name, the first that is registered must be entered last.
         let mut tools: Vec<&Tool> = plan.tools.iter().collect();

@@ -6,7 +6,7 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
-use super::Verdict;
+use super::Verified;
 use super::given::{Member, members, text};
 use super::record::without_declaration;
 use crate::engine::input::{ExtraTool, Setup};
@@ -20,7 +20,7 @@ use crate::io::write::toml_text;
 
 const LINE_BYTES: usize = 112;
 
-impl Verdict {
+impl Verified {
     /// The text of a release file, brought up to what this Codex showed. Tools that it did not show stay as they are.
     pub fn measure(&self, file: &str, features: &Features, catalog: &Catalog) -> anyhow::Result<String> {
         let mut release: DocumentMut = file.parse().context("it is not valid TOML")?;

@@ -19,7 +19,7 @@ use anyhow::{Context, bail};
 use serde_json::Value;
 use tokio::task::spawn_blocking;
 
-pub use compare::{Comparison, Difference, Sides};
+pub use compare::{Difference, RequestComparison, Sides};
 pub use given::Given;
 
 use super::installed::{Codex, Sandbox};
@@ -27,13 +27,13 @@ use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
 use crate::io::load::codex_home;
 use probes::Probes;
-use provider::Provider;
+use provider::ScriptedProvider;
 use trial::Trial;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const EXEC: [&str; 3] = ["exec", "--skip-git-repo-check", "hello"];
 
-pub struct Options {
+pub struct VerifyOptions {
     pub codex: Codex,
     /// Queries whose ranking is checked, besides those made from the tools.
     pub queries: Vec<String>,
@@ -49,7 +49,7 @@ pub enum Stage {
     Comparing,
 }
 
-pub struct Verdict {
+pub struct Verified {
     /// That of the Codex that ran.
     pub version: String,
     pub predicted: Given,
@@ -66,14 +66,14 @@ pub struct Verdict {
     answers: Value,
 }
 
-impl Default for Options {
+impl Default for VerifyOptions {
     fn default() -> Self {
         Self { codex: Codex::default(), queries: Vec::new(), timeout: DEFAULT_TIMEOUT }
     }
 }
 
 /// Runs Codex on the plan's setup and compares. Dropping the future ends Codex and removes its folder.
-pub async fn verify(plan: Arc<Plan>, options: Options, progress: impl Fn(Stage)) -> anyhow::Result<Verdict> {
+pub async fn verify(plan: Arc<Plan>, options: VerifyOptions, progress: impl Fn(Stage)) -> anyhow::Result<Verified> {
     if let Some(problem) = plan.config.refusals.first() {
         bail!("Codex refuses this config, so it would send nothing to compare: {problem}");
     }
@@ -97,13 +97,19 @@ pub async fn verify(plan: Arc<Plan>, options: Options, progress: impl Fn(Stage))
         requests => requests,
     }?;
     progress(Stage::Comparing);
-    Ok(spawn_blocking(move || Verdict::new(version, trial, probes, requests)).await?)
+    Ok(spawn_blocking(move || Verified::new(version, trial, probes, requests)).await?)
 }
 
 /// Returns Codex's first request and its last.
-async fn run(trial: &Arc<Trial>, probes: &Arc<Probes>, options: &Options, waits: bool) -> anyhow::Result<[Value; 2]> {
+async fn run(
+    trial: &Arc<Trial>,
+    probes: &Arc<Probes>,
+    options: &VerifyOptions,
+    waits: bool,
+) -> anyhow::Result<[Value; 2]> {
     let (trial, probes) = (Arc::clone(trial), Arc::clone(probes));
-    let provider = Provider::start(move |request| probes.calls(request)).await.context("cannot listen on loopback")?;
+    let provider =
+        ScriptedProvider::start(move |request| probes.calls(request)).await.context("cannot listen on loopback")?;
     let url = provider.url.clone();
     let prepare = move || -> anyhow::Result<Sandbox> {
         let mut sandbox = Sandbox::new()?;
@@ -119,10 +125,10 @@ async fn run(trial: &Arc<Trial>, probes: &Arc<Probes>, options: &Options, waits:
     Ok([first, last.ok_or_else(|| options.codex.failure("ended without answering the model's search"))?])
 }
 
-impl Verdict {
+impl Verified {
     fn new(version: String, trial: Arc<Trial>, probes: Arc<Probes>, [first, answers]: [Value; 2]) -> Self {
         let (predicted, sent) = (Given::predicted(&trial.plan), Given::sent(&first, &answers, &probes));
-        let comparison = Comparison::new(&trial.plan);
+        let comparison = RequestComparison::new(&trial.plan);
         let (tools, mut differences) = comparison.of(&predicted, &sent);
         let rankings = probes.queries.iter().enumerate();
         differences.extend(rankings.filter_map(|(at, query)| comparison.ranking(query, Probes::found(&answers, at))));
@@ -144,7 +150,7 @@ impl Verdict {
 
     /// Every tool of either side, with where the model meets it on each.
     pub fn sides(&self) -> Vec<Sides> {
-        Comparison::new(self.plan()).sides(&self.predicted, &self.sent)
+        RequestComparison::new(self.plan()).sides(&self.predicted, &self.sent)
     }
 }
 

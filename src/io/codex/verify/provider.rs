@@ -12,13 +12,13 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 /// Stops listening when dropped.
-pub struct Provider {
+pub struct ScriptedProvider {
     pub url: String,
     requests: Arc<Mutex<Vec<Value>>>,
     _server: JoinSet<io::Result<()>>,
 }
 
-impl Provider {
+impl ScriptedProvider {
     /// `turn` makes the model's calls from the first request. Every later request gets a closing message.
     pub async fn start(turn: impl Fn(&Value) -> Vec<Value> + Send + Sync + 'static) -> io::Result<Self> {
         let listener = TcpListener::bind(("127.0.0.1", 0)).await?;

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::given::{members, text};
 use super::probes::Probes;
-use super::{Comparison, Verdict};
+use super::{RequestComparison, Verified};
 use crate::engine::input::Listing;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::wire::{FUNCTIONS, WireName};
@@ -20,11 +20,11 @@ const CATALOG: &str = "catalog.json";
 const DECLARATION: &str = "\n\nexec tool declaration:";
 
 struct Recorder<'a> {
-    comparison: Comparison<'a>,
+    comparison: RequestComparison<'a>,
     definitions: Map<String, Value>,
 }
 
-impl Verdict {
+impl Verified {
     /// The files of the case, each with its text.
     pub fn case(&self) -> anyhow::Result<Vec<(String, String)>> {
         let plan = self.plan();
@@ -62,7 +62,7 @@ impl Verdict {
     }
 
     fn expected(&self, searches: &[usize]) -> String {
-        let mut recorder = Recorder { comparison: Comparison::new(self.plan()), definitions: Map::new() };
+        let mut recorder = Recorder { comparison: RequestComparison::new(self.plan()), definitions: Map::new() };
         let output = |&at: &usize| {
             let id = text(&self.probes.query_call(at)["call_id"]).to_owned();
             (id, recorder.outline(Probes::found(&self.answers, at)))

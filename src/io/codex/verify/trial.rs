@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::probes::OUTPUT_TOKENS;
 use crate::engine::config::CatalogSource;
-use crate::engine::input::{Catalogs, Layer, LayerKind, Server, ServerSource, ServerState, Setup, Table};
+use crate::engine::input::{Catalogs, Layer, LayerKind, Server, ServerSource, ServerState, SettingsTable, Setup};
 use crate::engine::plan::Plan;
 use crate::engine::registry::ServerPlan;
 use crate::engine::release::limits::APPS_SERVER;
@@ -86,7 +86,7 @@ impl Trial {
     }
 
     /// Puts a provider on loopback that can do what the user's can.
-    fn redirect_provider(&self, config: &mut Table, url: &str) {
+    fn redirect_provider(&self, config: &mut SettingsTable, url: &str) {
         let provider = &self.plan.config.provider;
         let base_url = format!("{url}/v1");
         let (id, table) = if provider.is_bedrock() {
@@ -143,8 +143,9 @@ fn left_out(plan: &Plan, has_catalog_file: bool) -> Vec<String> {
     let given = config.portable();
     let keys = config.settings.table().values.keys().map(String::as_str);
     let handled = ["mcp_servers", "model_providers", "model_catalog_json", "projects", "plugins"];
-    let is_on =
-        |name: &&str| config.settings.origin(&["features", name]).is_some() && config.settings.feature(name).value;
+    let is_on = |name: &&str| {
+        config.settings.origin(&["features", name]).is_some() && config.settings.feature_named(name).value
+    };
     let lists = [
         ("Servers that gave no list", servers(|server| server.listing().is_none())),
         ("What a plugin adds to the descriptions of", servers(|server| server.config.plugin.is_some())),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::registry_file::{self, RegistryFile};
 use super::{saved_list, server_file};
-use crate::engine::input::{Layer, LayerKind, Listing, Location, Problem, Table};
+use crate::engine::input::{Layer, LayerKind, Listing, Location, Problem, SettingsTable};
 use crate::io::json::{Fields, Json, field, fields, items};
 
 /// Keys by which a TOML file is a Codex config, whatever it is called, with two usual misspellings.
@@ -49,7 +49,7 @@ pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Docum
     let document = if extension.starts_with("json") || (extension != "toml" && looks_like_json(&json.text)) {
         from_json(&json, location)?
     } else {
-        match Table::from_toml(name, text) {
+        match SettingsTable::from_toml(name, text) {
             Ok(table) => from_toml(name, table, is_config_file, location)?,
             Err(problem) if extension == "toml" => return Err(problem),
             Err(_) => None,
@@ -75,7 +75,7 @@ fn looks_like_json(text: &str) -> bool {
 
 fn from_toml(
     name: &str,
-    table: Table,
+    table: SettingsTable,
     is_config_file: bool,
     location: Option<&Location>,
 ) -> Result<Option<Document>, Problem> {
@@ -129,6 +129,6 @@ fn is_registry(top: &Fields) -> bool {
     has_servers || (!is_list && (field(top, "version").is_u64() || has_exposure()))
 }
 
-fn config(name: &str, table: Table) -> Document {
+fn config(name: &str, table: SettingsTable) -> Document {
     Document::Config(Arc::new(Layer::new(LayerKind::File, Some(Path::new(name)), table)))
 }

@@ -11,7 +11,9 @@ use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
 use super::saved_list;
-use crate::engine::input::{Capabilities, ExtraKind, ExtraTool, Listing, Location, Problem, ServerState, Table};
+use crate::engine::input::{
+    Capabilities, ExtraKind, ExtraTool, Listing, Location, Problem, ServerState, SettingsTable,
+};
 use crate::engine::release::{Catalog, Exposure, Features, Model, Release};
 use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
 use crate::io::json::{Fields, Json, at_path, field, items};
@@ -30,7 +32,7 @@ pub struct RegistryFile {
     pub builtins: Option<bool>,
     pub guardian: Option<bool>,
     pub history: Option<PathBuf>,
-    pub config: Table,
+    pub config: SettingsTable,
     pub capabilities: Capabilities,
     pub servers: Vec<RegistryServer>,
     pub tools: Vec<Arc<ExtraTool>>,
@@ -123,7 +125,7 @@ impl RegistryFile {
         json.parse::<Stored>("a valid registry file")?.read(json.name, config.unwrap_or_default(), location)
     }
 
-    pub fn from_toml(name: &str, table: &Table, location: Option<&Location>) -> Result<Self, Problem> {
+    pub fn from_toml(name: &str, table: &SettingsTable, location: Option<&Location>) -> Result<Self, Problem> {
         let problem = |path: &[String], message| Problem::new(name, message).on_line(table.line(path));
         let version = table.get(&["version"]).unwrap_or(&Value::Null);
         check_version(version).map_err(|message| problem(&["version".into()], message))?;
@@ -131,7 +133,7 @@ impl RegistryFile {
             Some(_) => {
                 table.descend("config").ok_or_else(|| problem(&["config".into()], "`config` must be a table".into()))?
             }
-            None => Table::default(),
+            None => SettingsTable::default(),
         };
         let text = serde_json::to_string(&table.values).expect("a Value is JSON");
         let stored: Stored =
@@ -157,7 +159,7 @@ fn check_version(version: &Value) -> Result<(), String> {
 }
 
 impl Stored {
-    fn read(self, name: &str, config: Table, location: Option<&Location>) -> Result<RegistryFile, Problem> {
+    fn read(self, name: &str, config: SettingsTable, location: Option<&Location>) -> Result<RegistryFile, Problem> {
         let inside = |path: &[&str]| {
             location
                 .map(|location| Location { path: path.iter().map(|&key| key.to_owned()).collect(), ..location.clone() })

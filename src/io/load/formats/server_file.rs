@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::engine::input::Table;
+use crate::engine::input::SettingsTable;
 
 /// Where clients keep their servers.
 pub const HOLDERS: [&str; 4] = ["mcpServers", "servers", "mcp_servers", "context_servers"];
@@ -11,20 +11,20 @@ pub const HOLDERS: [&str; 4] = ["mcpServers", "servers", "mcp_servers", "context
 const SYNONYMS: [(&str, &str); 3] = [("headers", "http_headers"), ("serverUrl", "url"), ("httpUrl", "url")];
 
 /// The file's servers under `mcp_servers`, as in a Codex config.
-pub fn as_config(file: &Table) -> Option<Table> {
+pub fn as_config(file: &SettingsTable) -> Option<SettingsTable> {
     let file = file.descend("mcp").unwrap_or_else(|| file.clone());
     let servers = HOLDERS.iter().find_map(|holder| file.descend(holder));
     let is_server = |entry: &Value| entry.get("command").or(entry.get("url")).is_some();
     let servers = servers.or_else(|| file.values.values().any(is_server).then_some(file))?;
     let lines = servers.lines.into_iter().map(|(path, line)| ([vec!["mcp_servers".to_owned()], path].concat(), line));
-    Some(Table {
+    Some(SettingsTable {
         values: [("mcp_servers".to_owned(), servers.values.into())].into_iter().collect(),
         lines: lines.collect(),
     })
 }
 
 /// Rewrites what other clients spell differently. Codex itself does not, so this is not for plugins.
-pub fn translate(config: &mut Table) {
+pub fn translate(config: &mut SettingsTable) {
     let servers = config.values.get_mut("mcp_servers").and_then(Value::as_object_mut);
     for server in servers.into_iter().flat_map(|servers| servers.values_mut()).filter_map(Value::as_object_mut) {
         server.retain(|_, value| !value.is_null());

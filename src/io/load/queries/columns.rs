@@ -4,20 +4,20 @@ use crate::analysis::tune::queries::Query;
 use crate::engine::code_mode::Pattern;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Column {
+pub enum QueryColumn {
     Query,
     Pattern,
     Expect,
 }
 
-impl Column {
+impl QueryColumn {
     /// The column for each name. Only letters count, in any case, so that `Expected tool 2` is one of several.
     /// Of two names for one thing, such as `query` and `question`, the more exact takes it.
-    pub fn assign<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Option<Column>> {
-        const NAMES: [(Column, &[&str]); 3] = [
-            (Column::Query, &["query", "queries", "searchquery", "search", "question"]),
-            (Column::Pattern, &["pattern"]),
-            (Column::Expect, &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"]),
+    pub fn assign<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Option<QueryColumn>> {
+        const NAMES: [(QueryColumn, &[&str]); 3] = [
+            (QueryColumn::Query, &["query", "queries", "searchquery", "search", "question"]),
+            (QueryColumn::Pattern, &["pattern"]),
+            (QueryColumn::Expect, &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"]),
         ];
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
         let names: Vec<_> = names.map(letters).collect();
@@ -29,18 +29,18 @@ impl Column {
 }
 
 /// The query of one line, from the values in its columns.
-pub fn query(line: usize, values: impl IntoIterator<Item = (Column, String)>) -> Result<Query, String> {
+pub fn query(line: usize, values: impl IntoIterator<Item = (QueryColumn, String)>) -> Result<Query, String> {
     let mut query = Query { line, ..Query::default() };
     for (column, value) in values.into_iter().filter(|(_, value)| !value.trim().is_empty()) {
         match column {
-            Column::Query if !query.text.is_empty() => {
+            QueryColumn::Query if !query.text.is_empty() => {
                 return Err("there are two queries: give each its own line".into());
             }
-            Column::Query => query.text = value.trim().to_owned(),
-            Column::Pattern => {
+            QueryColumn::Query => query.text = value.trim().to_owned(),
+            QueryColumn::Pattern => {
                 query.pattern = Some(Pattern::new(&value).map(|_| value).map_err(|why| why.to_string())?)
             }
-            Column::Expect => query.expect.push(value.trim().into()),
+            QueryColumn::Expect => query.expect.push(value.trim().into()),
         }
     }
     match (query.text.is_empty() && query.pattern.is_none(), query.expect.is_empty()) {

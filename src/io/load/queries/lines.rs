@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::columns::{self, Column};
+use super::columns::{self, QueryColumn};
 use super::{Content, LineCounter, Row, Rows};
 use crate::analysis::tune::queries::Query;
 use crate::engine::history::is_history;
@@ -75,13 +75,13 @@ fn query(name: &str, line: usize, value: &RawValue) -> Result<Query, Problem> {
     let problem = |why: String| Problem::new(name, why).on_line(line);
     let not_a_query = || problem(format!("this is not a query: {SHAPE}"));
     let object: Map<String, Value> = serde_json::from_str(value.get()).map_err(|_| not_a_query())?;
-    let columns = Column::assign(object.keys().map(String::as_str));
-    if !columns.iter().flatten().any(|&column| column != Column::Expect) {
+    let columns = QueryColumn::assign(object.keys().map(String::as_str));
+    if !columns.iter().flatten().any(|&column| column != QueryColumn::Expect) {
         return Err(not_a_query());
     }
     let mut values = Vec::new();
     for ((key, value), column) in object.iter().zip(columns).filter_map(|(member, column)| Some((member, column?))) {
-        let listed = value.as_array().filter(|_| column == Column::Expect);
+        let listed = value.as_array().filter(|_| column == QueryColumn::Expect);
         for value in listed.map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|it| !it.is_null()) {
             let text = value.as_str().ok_or_else(|| problem(format!("`{key}` must hold text: {SHAPE}")))?;
             values.push((column, text.to_owned()));

@@ -13,12 +13,12 @@ use crate::analysis::tune::queries::{Query, QuerySet};
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
 use crate::io::file::{read_stdin, read_text};
-use crate::io::rollout::{self, Reader};
+use crate::io::rollout::{self, HistoryReader};
 use crate::io::write::stored::{Splice, Stored};
-use sheet::Sheet;
+use sheet::QuerySheet;
 
 #[derive(Default)]
-pub struct Reading {
+pub struct LoadedQueries {
     /// The queries that are sound, resolved.
     pub set: QuerySet,
     /// In the order of their lines. There is one at least if the set is empty.
@@ -39,14 +39,15 @@ enum Content {
     Lines(Rows),
     /// JSON that is laid out in some other way.
     Document(Rows),
-    Sheet(Sheet, Rows),
+    Sheet(QuerySheet, Rows),
     History,
 }
 
 /// Reads a query file, a history, a folder of rollouts, or standard input for `-`.
-pub fn read(path: &Path, plan: &Plan) -> Reading {
+pub fn read(path: &Path, plan: &Plan) -> LoadedQueries {
     let name = name_of(path);
-    let mut reading = Reading { set: QuerySet { source: name.clone(), queries: Vec::new() }, ..Reading::default() };
+    let mut reading =
+        LoadedQueries { set: QuerySet { source: name.clone(), queries: Vec::new() }, ..LoadedQueries::default() };
     if path.is_dir() {
         rollouts::read_folder(path, plan, &mut reading);
     } else {
@@ -83,11 +84,11 @@ fn no_queries(name: String) -> Problem {
 fn read_file(path: &Path, name: &str, plan: &Plan) -> Result<Vec<Result<Query, Problem>>, Problem> {
     let release = plan.setup.release;
     let reader = if rollout::starts_like_history(path) {
-        Reader::open(path, release)?
+        HistoryReader::open(path, release)?
     } else {
         let text = if path == "-" { read_stdin()? } else { read_text(path)? };
         match parse(name, &text)? {
-            Content::History => Reader::from_bytes(name, text.into(), release)?,
+            Content::History => HistoryReader::from_bytes(name, text.into(), release)?,
             Content::Lines(rows) | Content::Document(rows) | Content::Sheet(_, rows) => {
                 return Ok(rows.into_iter().map(|row| Ok(row?.query)).collect());
             }
@@ -108,7 +109,7 @@ fn parse(name: &str, text: &str) -> Result<Content, Problem> {
     let text = &unfenced.collect::<String>();
     match lines::parse(name, text) {
         Some(content) => content,
-        None => Sheet::parse(name, text).map(|(sheet, rows)| Content::Sheet(sheet, rows)),
+        None => QuerySheet::parse(name, text).map(|(sheet, rows)| Content::Sheet(sheet, rows)),
     }
 }
 

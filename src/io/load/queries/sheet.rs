@@ -5,18 +5,18 @@ use std::path::Path;
 
 use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 
-use super::columns::{self, Column};
+use super::columns::{self, QueryColumn};
 use super::{LineCounter, Row, Rows, lines};
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::Problem;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A title and notes may stand above the header, in up to this many rows.
-const MOST_TITLE_ROWS: usize = 50;
+const MAX_TITLE_ROWS: usize = 50;
 
-pub struct Sheet {
+pub struct QuerySheet {
     delimiter: u8,
-    columns: Vec<Option<Column>>,
+    columns: Vec<Option<QueryColumn>>,
 }
 
 /// The first line of a new file with this name, if that is a sheet's.
@@ -28,11 +28,11 @@ pub fn header_for(path: &Path) -> Option<&'static str> {
     }
 }
 
-impl Sheet {
-    pub fn parse(name: &str, text: &str) -> Result<(Sheet, Rows), Problem> {
+impl QuerySheet {
+    pub fn parse(name: &str, text: &str) -> Result<(QuerySheet, Rows), Problem> {
         let headers = DELIMITERS.into_iter().filter_map(|delimiter| {
-            let mut candidates = records(text, delimiter).take(MOST_TITLE_ROWS + 1);
-            candidates.find_map(|(span, cells)| Some((span, Sheet::under(&cells, delimiter)?)))
+            let mut candidates = records(text, delimiter).take(MAX_TITLE_ROWS + 1);
+            candidates.find_map(|(span, cells)| Some((span, QuerySheet::under(&cells, delimiter)?)))
         });
         let (header, sheet) = headers.min_by_key(|(span, _)| span.start).ok_or_else(|| {
             let why = format!("has no header with the columns `query` and `expect`. As JSON Lines, {}", lines::SHAPE);
@@ -57,10 +57,11 @@ impl Sheet {
     }
 
     /// `None` if the cells are no header.
-    fn under(cells: &StringRecord, delimiter: u8) -> Option<Sheet> {
-        let columns = Column::assign(cells.iter());
+    fn under(cells: &StringRecord, delimiter: u8) -> Option<QuerySheet> {
+        let columns = QueryColumn::assign(cells.iter());
         let has = |column| columns.contains(&Some(column));
-        (has(Column::Expect) && (has(Column::Query) || has(Column::Pattern))).then_some(Sheet { delimiter, columns })
+        (has(QueryColumn::Expect) && (has(QueryColumn::Query) || has(QueryColumn::Pattern)))
+            .then_some(QuerySheet { delimiter, columns })
     }
 
     fn query(&self, line: usize, cells: &StringRecord) -> Result<Query, String> {
@@ -68,7 +69,7 @@ impl Sheet {
         let last = self.columns.last().copied().flatten();
         let is_name = |cell: &str| !cell.trim().contains(' ');
         let has_extra = cells.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty());
-        if has_extra && !(last == Some(Column::Expect) && cells.iter().skip(self.columns.len() - 1).all(is_name)) {
+        if has_extra && !(last == Some(QueryColumn::Expect) && cells.iter().skip(self.columns.len() - 1).all(is_name)) {
             let delimiter = self.delimiter.escape_ascii();
             return Err(format!(
                 "this row has more cells than the header: put a text that holds `{delimiter}` in quotes"
@@ -77,7 +78,9 @@ impl Sheet {
         let mut values = Vec::new();
         for (column, cell) in self.columns.iter().copied().chain(std::iter::repeat(last)).zip(cells) {
             match column {
-                Some(Column::Expect) => values.extend(names(cell).map(|name| (Column::Expect, name.to_owned()))),
+                Some(QueryColumn::Expect) => {
+                    values.extend(names(cell).map(|name| (QueryColumn::Expect, name.to_owned())))
+                }
                 _ => values.extend(column.map(|column| (column, cell.to_owned()))),
             }
         }
@@ -88,9 +91,9 @@ impl Sheet {
     pub fn format(&self, query: &Query) -> Result<String, String> {
         let mut cells = vec![String::new(); self.columns.len()];
         let values = [
-            (Column::Query, "query", query.text.clone()),
-            (Column::Pattern, "pattern", query.pattern.clone().unwrap_or_default()),
-            (Column::Expect, "expect", query.expect.join(", ")),
+            (QueryColumn::Query, "query", query.text.clone()),
+            (QueryColumn::Pattern, "pattern", query.pattern.clone().unwrap_or_default()),
+            (QueryColumn::Expect, "expect", query.expect.join(", ")),
         ];
         for (column, heading, value) in values.into_iter().filter(|(.., value)| !value.is_empty()) {
             let at = self.columns.iter().position(|&it| it == Some(column));

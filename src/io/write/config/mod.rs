@@ -11,8 +11,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use toml_edit::DocumentMut;
 
-use crate::analysis::what_if::settings_change::{Patch, dotted, literal};
-use crate::engine::input::{Content, Layer, LayerKind, Problem, Table};
+use crate::analysis::what_if::settings_change::{SettingsChange, dotted, literal};
+use crate::engine::input::{Layer, LayerContent, LayerKind, Problem, SettingsTable};
 use crate::engine::plan::Plan;
 use crate::io::file::write_atomically;
 use crate::io::load::codex_home::read_as_codex;
@@ -43,7 +43,7 @@ struct Assignment<'a> {
 
 impl ConfigEdit {
     /// Reads the files, and writes nothing. Fails if no file can carry the patch, with what to do instead.
-    pub fn prepare(plan: &Plan, patch: &Patch) -> Result<Self, Problem> {
+    pub fn prepare(plan: &Plan, patch: &SettingsChange) -> Result<Self, Problem> {
         let own = patch.settings().into_iter().map(|(path, value)| Assignment { path, value, is_secret: false });
         let copied = patch.twin.iter().flat_map(|twin| copied_for(plan, twin));
         let mut layers = IndexMap::<&Path, (&Layer, Vec<Assignment>)>::new();
@@ -90,12 +90,12 @@ impl FileEdit {
         let (name, text) = (file.display().to_string(), &text[mark.len()..]);
         let prefix: &[&str] = if layer.kind == LayerKind::Registry { &["config"] } else { &[] };
 
-        let whole = Table::from_toml(&name, text)?;
+        let whole = SettingsTable::from_toml(&name, text)?;
         let now = prefix.first().map_or(whole.clone(), |key| whole.descend(key).unwrap_or_default());
         let is_current = match &layer.content {
-            Content::Read(read) => read.values == now.values,
-            Content::Missing => before.is_none(),
-            Content::Broken(_) => false,
+            LayerContent::Read(read) => read.values == now.values,
+            LayerContent::Missing => before.is_none(),
+            LayerContent::Broken(_) => false,
         };
         let mut document: DocumentMut = text.parse().ok().filter(|_| is_current).ok_or_else(|| changed(file))?;
 
@@ -121,7 +121,7 @@ impl FileEdit {
             }
         }
         let after = format!("{mark}{}", text::with_line_endings_of(text, &document.to_string()));
-        Table::from_toml(&name, &after[mark.len()..]).map_err(|_| {
+        SettingsTable::from_toml(&name, &after[mark.len()..]).map_err(|_| {
             Problem::in_file(file, "is laid out in a way that toolscope cannot edit: copy the TOML into it")
         })?;
         // An item that is taken out of a list takes its comment along.

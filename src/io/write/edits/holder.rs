@@ -1,10 +1,10 @@
 //! Finds the object in a file that holds the texts of a tool or a server.
 
-use super::node::Node;
+use super::node::TextNode;
 use crate::analysis::tune::edit::Owner;
 
 /// The object, and the member of it after which a new one goes. `path` leads to an extra tool or to a server's list.
-pub fn find<'a>(roots: &[Node<'a>], path: &[String], owner: &Owner) -> Option<(Node<'a>, Node<'a>)> {
+pub fn find<'a>(roots: &[TextNode<'a>], path: &[String], owner: &Owner) -> Option<(TextNode<'a>, TextNode<'a>)> {
     let follow = |path: &[String]| path.iter().try_fold(*roots.first()?, |node, key| node.child(key));
     let list = || if path.is_empty() { roots.to_vec() } else { Vec::from_iter(follow(path)) };
     match owner {
@@ -25,18 +25,18 @@ pub fn find<'a>(roots: &[Node<'a>], path: &[String], owner: &Owner) -> Option<(N
     }
 }
 
-fn with_member<'a>(object: Node<'a>, key: &str) -> Option<(Node<'a>, Node<'a>)> {
+fn with_member<'a>(object: TextNode<'a>, key: &str) -> Option<(TextNode<'a>, TextNode<'a>)> {
     Some((object, object.child(key)?))
 }
 
 /// The tools in one value of a saved list: a bare array, a result, a reply, or a single tool.
-fn entries(value: Node<'_>) -> Vec<Node<'_>> {
+fn entries(value: TextNode<'_>) -> Vec<TextNode<'_>> {
     let body = value.child("result").unwrap_or(value);
     body.child("tools").unwrap_or(body).items().unwrap_or_else(|| vec![body])
 }
 
 /// The objects in which a saved list may have instructions. The last that has them counts.
-fn greetings(value: Node<'_>) -> Vec<Node<'_>> {
+fn greetings(value: TextNode<'_>) -> Vec<TextNode<'_>> {
     let mut found = value.child("result").or_else(|| value.child("initialize")).map(greetings).unwrap_or_default();
     found.push(value);
     found

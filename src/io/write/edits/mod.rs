@@ -11,34 +11,34 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::stored::{Splice, Stored};
-use crate::analysis::tune::edit::{Change, Edits, Field, Owner, Target};
+use crate::analysis::tune::edit::{Edits, Field, Owner, Target, TextEdit};
 use crate::engine::input::{Location, Problem};
 use crate::io::file::{fingerprint, read_text, write_atomically};
 use crate::io::json::Json;
-use node::Node;
+use node::TextNode;
 
 pub struct Saved {
     pub written: Vec<PathBuf>,
     /// A file takes all of its edits or none.
-    pub refused: Vec<Refusal>,
+    pub refused: Vec<SaveError>,
     /// The edits that were refused, and those that have no file and can only be exported.
     pub left: Edits,
 }
 
 #[derive(Debug)]
-pub enum Refusal {
+pub enum SaveError {
     /// The file is no longer as it was read. After [`Edits::rebase`], saving may work.
     Changed(PathBuf),
     Other(Problem),
 }
 
-impl From<Problem> for Refusal {
+impl From<Problem> for SaveError {
     fn from(problem: Problem) -> Self {
         Self::Other(problem)
     }
 }
 
-impl std::fmt::Display for Refusal {
+impl std::fmt::Display for SaveError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Changed(file) => {
@@ -49,7 +49,7 @@ impl std::fmt::Display for Refusal {
     }
 }
 
-type Placed<'a> = (&'a Target, &'a Change, &'a Location);
+type Placed<'a> = (&'a Target, &'a TextEdit, &'a Location);
 
 /// Saves every edit that has a file.
 pub fn save(edits: &Edits) -> Saved {
@@ -71,28 +71,28 @@ pub fn save(edits: &Edits) -> Saved {
     Saved { written, refused, left }
 }
 
-fn save_file(file: &Path, changes: &[Placed]) -> Result<(), Refusal> {
+fn save_file(file: &Path, changes: &[Placed]) -> Result<(), SaveError> {
     let stored = Stored::read(file)?;
     let current = fingerprint(&stored.text);
     if changes.iter().any(|(.., location)| location.fingerprint != current) {
-        return Err(Refusal::Changed(file.to_owned()));
+        return Err(SaveError::Changed(file.to_owned()));
     }
-    let (json, toml) = (Json::new("", &stored.text), Node::parse_toml(&stored.text));
+    let (json, toml) = (Json::new("", &stored.text), TextNode::parse_toml(&stored.text));
     let roots: Vec<_> = match &toml {
-        Some(root) => vec![Node::Toml(root)],
-        None => json.values().into_iter().flatten().map(|value| Node::Json(&json, value)).collect(),
+        Some(root) => vec![TextNode::Toml(root)],
+        None => json.values().into_iter().flatten().map(|value| TextNode::Json(&json, value)).collect(),
     };
     let splices = changes.iter().map(|change| splice(&stored, &roots, change));
     let splices = splices.collect::<Result<_, _>>().map_err(|why| Problem::in_file(file, why))?;
     Ok(stored.write(file, splices)?)
 }
 
-fn splice(stored: &Stored, roots: &[Node], &(target, change, location): &Placed) -> Result<Splice, String> {
+fn splice(stored: &Stored, roots: &[TextNode], &(target, change, location): &Placed) -> Result<Splice, String> {
     let key = target.field.key();
     let no_place = || format!("has no place for {target}, so it was not saved: export the edits");
     let (holder, neighbour) = holder::find(roots, &location.path, &target.owner).ok_or_else(no_place)?;
     let old = holder.child(key);
-    let is_as_it_was = match old.and_then(Node::text) {
+    let is_as_it_was = match old.and_then(TextNode::text) {
         Some(text) => text == change.before,
         None => change.before.is_empty() || target.field == Field::SearchText,
     };
@@ -110,7 +110,7 @@ pub fn export(edits: &Edits, file: &Path) -> Result<(), Problem> {
     let earlier = if file.exists() { earlier() } else { Some(Vec::new()) };
     let mut all =
         earlier.ok_or_else(|| Problem::in_file(file, "exists and is no earlier export: choose another name"))?;
-    let edit = |(Target { owner, field }, Change { before, after, .. }): (&Target, &Change)| {
+    let edit = |(Target { owner, field }, TextEdit { before, after, .. }): (&Target, &TextEdit)| {
         let kind = if matches!(owner, Owner::Server(_)) { "server" } else { "tool" };
         json!({kind: owner.to_string(), "field": field.key(), "before": before, "after": after})
     };

@@ -11,12 +11,12 @@ use crate::io::json::{Json, fields, items};
 use crate::io::write::stored::{Splice, Stored};
 
 #[derive(Clone, Copy)]
-pub enum Node<'a> {
+pub enum TextNode<'a> {
     Json(&'a Json<'a>, &'a RawValue),
     Toml(&'a Spanned<DeValue<'a>>),
 }
 
-impl<'a> Node<'a> {
+impl<'a> TextNode<'a> {
     pub fn parse_toml(text: &str) -> Option<Spanned<DeValue<'_>>> {
         // The TOML parser would read all of a large JSON text before it gave up.
         let root = (!text.trim_start().starts_with('{')).then(|| DeTable::parse(text).ok())??;

@@ -5,13 +5,13 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use crate::analysis::compare::diff::{Change, ChangeKind, Diff};
+use crate::analysis::compare::diff::{ChangeKind, Diff, ToolChange};
 use crate::engine::text::{counted, grouped, head, printable};
 use crate::ui::report::page::{Line, Page, Role};
 
 /// GitHub refuses a comment of more than 65,536 characters.
-const MOST_MARKDOWN_BYTES: usize = 60_000;
-const MOST_EXCERPT_LINES: usize = 40;
+const MAX_MARKDOWN_BYTES: usize = 60_000;
+const MAX_EXCERPT_LINES: usize = 40;
 const LONGEST_LINE_BYTES: usize = 1000;
 
 /// One change in words, any of which may come from a server.
@@ -64,7 +64,7 @@ pub fn markdown(diff: &Diff) -> String {
                 let fence = backticks(&lines, 3);
                 entry += &format!("  {fence}diff\n{lines}  {fence}\n");
             }
-            if text.len() + entry.len() > MOST_MARKDOWN_BYTES {
+            if text.len() + entry.len() > MAX_MARKDOWN_BYTES {
                 return text + &format!("\nAnd {} that would not fit in a comment.\n", counted(left, "change"));
             }
             text += &std::mem::take(&mut entry);
@@ -74,7 +74,7 @@ pub fn markdown(diff: &Diff) -> String {
     text
 }
 
-fn groups(diff: &Diff) -> impl Iterator<Item = &[Change]> {
+fn groups(diff: &Diff) -> impl Iterator<Item = &[ToolChange]> {
     diff.changes.chunk_by(|a, b| a.kind == b.kind)
 }
 
@@ -86,8 +86,8 @@ fn summary(diff: &Diff) -> String {
     }
 }
 
-fn tell(change: &Change) -> Told<'_> {
-    let Change { before, after, .. } = change;
+fn tell(change: &ToolChange) -> Told<'_> {
+    let ToolChange { before, after, .. } = change;
     let word = |value: &Value| match value {
         Value::Null => "none".to_owned(),
         Value::String(word) => word.clone(),
@@ -133,8 +133,8 @@ fn excerpt(before: &Value, after: &Value) -> Vec<String> {
             format!("{mark} {}", clipped(line.value().trim_end_matches('\n')))
         }));
     }
-    if let rest @ 1.. = lines.len().saturating_sub(MOST_EXCERPT_LINES) {
-        lines.truncate(MOST_EXCERPT_LINES);
+    if let rest @ 1.. = lines.len().saturating_sub(MAX_EXCERPT_LINES) {
+        lines.truncate(MAX_EXCERPT_LINES);
         lines.push(format!("  … and {}", counted(rest, "more line")));
     }
     lines

@@ -1,6 +1,6 @@
 //! Each server's reach across the models.
 
-use crate::analysis::compare::matrix::{Column, Matrix, Tally};
+use crate::analysis::compare::matrix::{Matrix, ModelGroup, ReachCounts};
 use crate::analysis::what_if::switches::UNKNOWN_MODEL;
 use crate::engine::text::grouped;
 use crate::ui::report::page::{Line, Page, Role, Table};
@@ -17,7 +17,7 @@ pub fn matrix(Matrix { sources, columns }: &Matrix) -> Page {
     for (row, source) in sources.iter().enumerate() {
         let tallies = || columns.iter().map(|column| &column.cells[row]);
         // A source whose tools differ takes a line for each reach.
-        for nth in 0..tallies().map(Tally::len).fold(1, usize::max) {
+        for nth in 0..tallies().map(ReachCounts::len).fold(1, usize::max) {
             let name = Line::of(Role::Name, if nth == 0 { source } else { "" });
             table.row([name].into_iter().chain(tallies().map(|tally| cell(tally, nth))));
         }
@@ -39,12 +39,12 @@ fn name(model: &str) -> &str {
     if model == UNKNOWN_MODEL { "any other" } else { model }
 }
 
-fn label(Column { models, .. }: &Column) -> String {
+fn label(ModelGroup { models, .. }: &ModelGroup) -> String {
     let first = name(&models[0]);
     if models.len() > 1 { format!("{first} +{}", models.len() - 1) } else { first.to_owned() }
 }
 
-fn cell(tally: &Tally, nth: usize) -> Line {
+fn cell(tally: &ReachCounts, nth: usize) -> Line {
     match tally.iter().nth(nth) {
         Some((&reach, &count)) => Line::of(reach.into(), format!("{} {reach}", grouped(count))),
         None => Line::of(Role::Dim, if nth == 0 { "no tools" } else { "" }),

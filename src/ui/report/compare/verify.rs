@@ -3,20 +3,20 @@
 use std::collections::HashSet;
 
 use crate::engine::text::counted;
-use crate::io::codex::verify::{Difference, Sides, Verdict};
+use crate::io::codex::verify::{Difference, Sides, Verified};
 use crate::ui::report::page::{Line, Page, Role, Table};
 
-const MOST_DIFFERENCES: usize = 200;
+const MAX_DIFFERENCES: usize = 200;
 
 /// For a header: `verified against Codex 0.177.3`.
-pub fn headline(verdict: &Verdict) -> Line {
+pub fn headline(verdict: &Verified) -> Line {
     match verdict.differences.len() {
         0 => Line::of(Role::Good, format!("verified against Codex {}", verdict.version)),
         count => Line::of(Role::Error, format!("{} from Codex {}", counted(count, "difference"), verdict.version)),
     }
 }
 
-pub fn page(verdict: &Verdict) -> Page {
+pub fn page(verdict: &Verified) -> Page {
     let mut page = Page::new();
     let compared = format!("{} and {}", counted(verdict.tools, "tool"), counted(verdict.queries, "query"));
     page.item(mark(verdict.agrees()), headline(verdict).dim(format!(" · {compared} compared")));
@@ -24,7 +24,7 @@ pub fn page(verdict: &Verdict) -> Page {
     if *rules != verdict.version {
         page.line(Line::of(Role::Warning, format!("The prediction follows the rules of Codex {rules}.")));
     }
-    let shown = &verdict.differences[..verdict.differences.len().min(MOST_DIFFERENCES)];
+    let shown = &verdict.differences[..verdict.differences.len().min(MAX_DIFFERENCES)];
     for group in shown.chunk_by(|a, b| a.tool == b.tool) {
         page.gap().line(tool(verdict, &group[0].tool));
         page.indented(|page| group.iter().fold(page, write_difference));
@@ -40,7 +40,7 @@ pub fn page(verdict: &Verdict) -> Page {
 }
 
 /// Where the model meets each tool, by the prediction and in what Codex sent. Tools that differ come first.
-pub fn side_by_side(verdict: &Verdict) -> Page {
+pub fn side_by_side(verdict: &Verified) -> Page {
     let mut table = Table::new(&["", "tool", "predicted", "sent"]);
     let mut sides = verdict.sides();
     let differing: HashSet<&str> = verdict.differences.iter().map(|difference| difference.tool.as_str()).collect();
@@ -66,7 +66,7 @@ fn mark(agrees: bool) -> Line {
     crate::ui::report::plan::mark(if agrees { Role::Good } else { Role::Error })
 }
 
-fn tool(verdict: &Verdict, id: &str) -> Line {
+fn tool(verdict: &Verified, id: &str) -> Line {
     let line = Line::of(Role::Name, id);
     verdict.plan().tool(id).map_or(line.clone(), |tool| line.about(&tool.id))
 }

@@ -2,8 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::analysis::diagnose::check::{Checked, Finding, Lookup, Summary, by_source};
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::diagnose::check::{CheckSummary, Checked, Finding, LookCost, by_source};
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Way};
 use crate::engine::release::Reach;
@@ -12,10 +12,10 @@ use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
 use crate::ui::report::plan::{headline, mark};
 
 /// A kind with no more findings than this lists each in full.
-const MOST_IN_FULL: usize = 3;
-const MOST_ROWS: usize = 4;
-const MOST_ERROR_ROWS: usize = 12;
-const MOST_SERVER_ROWS: usize = 6;
+const MAX_IN_FULL: usize = 3;
+const MAX_ROWS: usize = 4;
+const MAX_ERROR_ROWS: usize = 12;
+const MAX_SERVER_ROWS: usize = 6;
 
 /// How much of each kind to show.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub fn tally(checked: &Checked) -> Line {
     part(Severity::Error, "error").text(", ").then(part(Severity::Warning, "warning")).text(".")
 }
 
-pub fn answer(plan: &Plan, summary: &Summary) -> Page {
+pub fn answer(plan: &Plan, summary: &CheckSummary) -> Page {
     let mut page = Page::new();
     page.line(sentences(plan, summary));
     if let Some(best) = &summary.best {
@@ -57,7 +57,7 @@ pub fn answer(plan: &Plan, summary: &Summary) -> Page {
 }
 
 /// What the model sees, and what finding a tool costs.
-pub fn sentences(plan: &Plan, summary: &Summary) -> String {
+pub fn sentences(plan: &Plan, summary: &CheckSummary) -> String {
     let (all, up_front) = (summary.with_reach(|_| true), summary.with_reach(Reach::is_up_front));
     let lost = summary.with_reach(|reach| reach == Reach::Unreachable);
     let opening =
@@ -74,7 +74,7 @@ pub fn sentences(plan: &Plan, summary: &Summary) -> String {
     let lost = (lost > 0).then(|| format!("cannot reach {}", grouped(lost)));
     let waiting = (waiting > 0).then(|| format!("has to look for {}", grouped(waiting)));
     let fates: Vec<_> = lost.into_iter().chain(waiting).collect();
-    let cost = |Lookup { way, tokens, .. }: &Lookup| {
+    let cost = |LookCost { way, tokens, .. }: &LookCost| {
         format!("about {} tokens {}", grouped(*tokens), if *way == Way::Search { "a search" } else { "a filter" })
     };
     if !fates.is_empty() {
@@ -92,28 +92,28 @@ pub fn group(findings: &[Finding], detail: Detail) -> Page {
     let Some(kind) = findings.first().map(|first| first.kind) else { return page };
     let title = Line::of(Role::Heading, format!("{}: {}", kind.title, grouped(findings.len())));
     page.item(mark(kind.severity.into()), title.dim(format!("  [{}]", kind.name)));
-    let most_rows = if kind.severity == Severity::Error { MOST_ERROR_ROWS } else { MOST_ROWS };
+    let most_rows = if kind.severity == Severity::Error { MAX_ERROR_ROWS } else { MAX_ROWS };
     page.indented(|page| {
         let has_briefs = findings.iter().all(|finding| !finding.brief.is_empty());
         let is_of_tools = findings.iter().all(|finding| finding.tool.is_some());
         match findings.len() {
             _ if detail == Detail::All => in_full(page, findings, usize::MAX),
-            count if is_of_tools && (count <= MOST_IN_FULL || !has_briefs) => by_message(page, findings, most_rows),
+            count if is_of_tools && (count <= MAX_IN_FULL || !has_briefs) => by_message(page, findings, most_rows),
             _ if is_of_tools => by_server(page, findings, most_rows),
-            count if has_briefs && count > MOST_IN_FULL => by_brief(page, findings),
-            _ => in_full(page, findings, MOST_ERROR_ROWS),
+            count if has_briefs && count > MAX_IN_FULL => by_brief(page, findings),
+            _ => in_full(page, findings, MAX_ERROR_ROWS),
         };
         if !kind.advice.is_empty() {
             page.line(Line::of(Role::Dim, kind.advice));
         }
-        let patches: IndexSet<&Patch> = findings.iter().filter_map(|finding| finding.patch.as_ref()).collect();
-        let shown = patches.into_iter().take(if detail == Detail::All { usize::MAX } else { MOST_ROWS });
-        toml(page, &shown.fold(Patch::default(), Patch::and))
+        let patches: IndexSet<&SettingsChange> = findings.iter().filter_map(|finding| finding.patch.as_ref()).collect();
+        let shown = patches.into_iter().take(if detail == Detail::All { usize::MAX } else { MAX_ROWS });
+        toml(page, &shown.fold(SettingsChange::default(), SettingsChange::and))
     });
     page
 }
 
-fn toml<'a>(page: &'a mut Page, patch: &Patch) -> &'a mut Page {
+fn toml<'a>(page: &'a mut Page, patch: &SettingsChange) -> &'a mut Page {
     page.indented(|page| page.code(Syntax::Toml, &patch.toml().replace("\n\n", "\n")))
 }
 
@@ -173,10 +173,10 @@ fn by_brief<'a>(page: &'a mut Page, findings: &[Finding]) -> &'a mut Page {
         rows.entry(&finding.brief).or_default().extend(finding.subject());
     }
     let mut table = Table::new(&[]);
-    for (brief, servers) in rows.iter().take(MOST_SERVER_ROWS) {
+    for (brief, servers) in rows.iter().take(MAX_SERVER_ROWS) {
         table.row([Line::of(Role::Name, some_of(servers, 2)), brief.into()]);
     }
-    rest(page.table(table), rows.values().skip(MOST_SERVER_ROWS).map(Vec::len).sum())
+    rest(page.table(table), rows.values().skip(MAX_SERVER_ROWS).map(Vec::len).sum())
 }
 
 fn rest(page: &mut Page, count: usize) -> &mut Page {

@@ -1,13 +1,13 @@
 //! The remedies for a whole setup, in one table.
 
 use super::why::{settings, tokens};
-use crate::analysis::fix::whole_setup::{MOST_SERVERS, Remedy};
+use crate::analysis::fix::whole_setup::{MAX_SERVERS, SetupFix};
 use crate::analysis::what_if::settings_change::{dotted, literal};
 use crate::engine::plan::{Plan, cost};
 use crate::engine::text::{counted, grouped, some_of};
 use crate::ui::report::page::{Line, Page, Role, Table};
 
-pub fn remedies(plan: &Plan, remedies: &[Remedy]) -> Page {
+pub fn remedies(plan: &Plan, remedies: &[SetupFix]) -> Page {
     let mut page = Page::new();
     if remedies.is_empty() {
         page.line("No remedy brings a server's tools nearer to the model than they are.");
@@ -25,8 +25,8 @@ pub fn remedies(plan: &Plan, remedies: &[Remedy]) -> Page {
         ]);
     }
     page.table(table);
-    if plan.servers.len() > MOST_SERVERS {
-        page.line(Line::of(Role::Dim, format!("Only the {MOST_SERVERS} largest servers have rows of their own.")));
+    if plan.servers.len() > MAX_SERVERS {
+        page.line(Line::of(Role::Dim, format!("Only the {MAX_SERVERS} largest servers have rows of their own.")));
     }
     for remedy in remedies.iter().filter(|remedy| remedy.catch.is_some()) {
         page.heading(&remedy.title).append(details(remedy));
@@ -36,7 +36,7 @@ pub fn remedies(plan: &Plan, remedies: &[Remedy]) -> Page {
 }
 
 /// What one remedy does, and how to apply it.
-pub fn details(remedy: &Remedy) -> Page {
+pub fn details(remedy: &SetupFix) -> Page {
     let mut page = Page::new();
     let reach =
         Line::from(format!("{} → ", counted(remedy.tools, "tool"))).with(remedy.reach.into(), remedy.reach.word());
@@ -46,7 +46,7 @@ pub fn details(remedy: &Remedy) -> Page {
 }
 
 /// The settings on one line. One that is the same for several servers is written once.
-fn gist(remedy: &Remedy) -> String {
+fn gist(remedy: &SetupFix) -> String {
     let settings = remedy.patch.settings();
     let line = |(path, value): &(Vec<&str>, &serde_json::Value)| match path[..] {
         ["mcp_servers", _, key] if settings.len() > 1 => format!("{key} = {}, for each", literal(value)),

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use similar::TextDiff;
 
-use crate::analysis::diagnose::schema::{Comparison, Correction, matters};
+use crate::analysis::diagnose::schema::{SchemaComparison, SchemaFix, matters};
 use crate::engine::text::{counted, grouped, some_of};
 use crate::engine::wire::schema::LossKind;
 use crate::ui::report::page::{Line, Page, Role, Syntax};
@@ -17,7 +17,7 @@ const PAIR_WIDTHS: std::ops::Range<usize> = 90..1000;
 const GUTTER: &str = " │ ";
 
 /// The verdict, the losses and both schemas. Text that is not wrapped has them one above the other.
-pub fn schema(comparison: &Comparison, width: usize) -> Page {
+pub fn schema(comparison: &SchemaComparison, width: usize) -> Page {
     let mut page = verdict(comparison);
     let (sent, received) = (sent(comparison), received(comparison));
     match Some(width).filter(|width| PAIR_WIDTHS.contains(width) && comparison.conversion.is_ok()) {
@@ -34,7 +34,7 @@ pub fn none() -> Page {
     page
 }
 
-fn verdict(Comparison { conversion, losses, budget, correction: mended, .. }: &Comparison) -> Page {
+fn verdict(SchemaComparison { conversion, losses, budget, correction: mended, .. }: &SchemaComparison) -> Page {
     let mut page = Page::new();
     let converted = match conversion {
         Ok(converted) => converted,
@@ -73,7 +73,7 @@ fn verdict(Comparison { conversion, losses, budget, correction: mended, .. }: &C
 }
 
 /// The lines of a schema that a correction changes, with two more around them.
-pub fn correction(Correction { before, after, .. }: &Correction) -> Page {
+pub fn correction(SchemaFix { before, after, .. }: &SchemaFix) -> Page {
     let (before, after) = (format!("{before:#}\n"), format!("{after:#}\n"));
     let mut page = Page::new();
     let diff = TextDiff::from_lines(&before, &after).unified_diff().context_radius(2).to_string();
@@ -81,7 +81,7 @@ pub fn correction(Correction { before, after, .. }: &Correction) -> Page {
     page
 }
 
-fn received(Comparison { conversion, typescript, gets_json, .. }: &Comparison) -> Page {
+fn received(SchemaComparison { conversion, typescript, gets_json, .. }: &SchemaComparison) -> Page {
     let mut page = Page::new();
     if let Some(converted) = conversion.as_ref().ok().filter(|_| *gets_json) {
         page.heading("The model gets").json(&converted.schema.parse());
@@ -92,7 +92,7 @@ fn received(Comparison { conversion, typescript, gets_json, .. }: &Comparison) -
     page
 }
 
-fn sent(Comparison { sent, losses, conversion, .. }: &Comparison) -> Page {
+fn sent(SchemaComparison { sent, losses, conversion, .. }: &SchemaComparison) -> Page {
     let mut marks = HashMap::new();
     for loss in losses.iter().filter(|_| conversion.is_ok()) {
         let role = if matters(&loss.kind) { Role::Removed } else { Role::Dim };

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{remedies, schema};
-use crate::analysis::diagnose::findability::{Attempt, Outcome, Probe};
+use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
 use crate::analysis::diagnose::why::{Passage, Subject, Why, silent_servers};
-use crate::analysis::fix::whole_setup::Remedy;
+use crate::analysis::fix::whole_setup::SetupFix;
 use crate::analysis::fix::{Fix, Goal, Proof};
 use crate::analysis::what_if::effects::Changed;
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::Verdict;
+use crate::engine::registry::GateResult;
 use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::{counted, grouped, some_of};
@@ -66,9 +66,9 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why, room: Room) -> Page {
 /// `column` is the width of the names, if they have a column.
 fn gate(page: &mut Page, passage: &Passage, column: Option<usize>) {
     let (role, text_role) = match passage.verdict {
-        Verdict::Pass => (Role::Good, Role::Text),
-        Verdict::Note => (Role::Warning, Role::Text),
-        Verdict::Block => (Role::Error, Role::Error),
+        GateResult::Pass => (Role::Good, Role::Text),
+        GateResult::Note => (Role::Warning, Role::Text),
+        GateResult::Block => (Role::Error, Role::Error),
     };
     let (marker, name) = match column {
         Some(width) => (mark(role).dim(format!(" {:width$}", passage.gate.name())), Line::new()),
@@ -76,7 +76,7 @@ fn gate(page: &mut Page, passage: &Passage, column: Option<usize>) {
     };
     let decides = if passage.decides { "  ◀ decides" } else { "" };
     page.item(marker.clone(), name.with(text_role, &passage.text).with(Role::Accent, decides));
-    let matters = column.is_some() || passage.decides || passage.verdict != Verdict::Pass;
+    let matters = column.is_some() || passage.decides || passage.verdict != GateResult::Pass;
     if let Some(origin) = passage.origin.as_ref().filter(|_| matters) {
         let setting = Line::of(Role::CodeKey, origin.assignment()).clipped(WIDEST_SETTING);
         page.item(Line::new().padded(marker.width()), setting.dim(format!(" ({})", origin.place)));
@@ -114,13 +114,13 @@ pub fn attempt(plan: &Plan, query: &str, attempt: &Attempt) -> Page {
 fn probe<'a>(page: &'a mut Page, Probe { way, text, outcome }: &Probe) -> &'a mut Page {
     let asked = if *way == Way::Search { format!("a search for \"{text}\"") } else { format!("the filter /{text}/") };
     let result = match *outcome {
-        Outcome::Unmatched => "does not match it".to_owned(),
-        Outcome::Ranked(standing) if outcome.finds() => format!("ranks it {}", explain::rank(Some(standing))),
-        Outcome::Ranked(standing) => {
+        ProbeResult::Unmatched => "does not match it".to_owned(),
+        ProbeResult::Ranked(standing) if outcome.finds() => format!("ranks it {}", explain::rank(Some(standing))),
+        ProbeResult::Ranked(standing) => {
             format!("ranks it {}, and returns {DEFAULT_SEARCH_LIMIT}", explain::rank(Some(standing)))
         }
-        Outcome::Shown(matches) => format!("shows it, among {}", counted(matches, "match")),
-        Outcome::Cut(matches) => format!("matches it, but it is cut off among {}", counted(matches, "match")),
+        ProbeResult::Shown(matches) => format!("shows it, among {}", counted(matches, "match")),
+        ProbeResult::Cut(matches) => format!("matches it, but it is cut off among {}", counted(matches, "match")),
     };
     page.item(mark(if outcome.finds() { Role::Good } else { Role::Warning }), format!("{asked} {result}"))
 }
@@ -142,7 +142,7 @@ pub fn fixes(fixes: &[Fix]) -> Page {
 }
 
 /// The way to show one tool without the rest of its server.
-pub fn pin(remedy: &Remedy) -> Page {
+pub fn pin(remedy: &SetupFix) -> Page {
     let mut page = Page::new();
     page.heading("To put only this tool up front").indented(|page| page.append(remedies::details(remedy)));
     page
@@ -192,7 +192,7 @@ pub fn tokens(added: isize) -> String {
 }
 
 /// A patch as TOML, then as flags.
-pub fn settings(patch: &Patch) -> Page {
+pub fn settings(patch: &SettingsChange) -> Page {
     let mut page = Page::new();
     let flags = patch.flags();
     page.indented(|page| {

@@ -7,16 +7,16 @@ use super::{finding, loaded, place};
 use crate::engine::history::{Fate, PastSearch, Shift, View};
 use crate::engine::plan::Plan;
 use crate::engine::text::{counted, head};
-use crate::io::rollout::Snapshot;
+use crate::io::rollout::LoadedHistory;
 use crate::ui::report::plan::mark;
 use crate::ui::report::{Line, Page, Role, Syntax, Table};
 
 /// How much of one string, and of one item, is shown.
-const MOST_STRING_BYTES: usize = 8 << 10;
-const MOST_ITEM_BYTES: usize = 256 << 10;
+const MAX_STRING_BYTES: usize = 8 << 10;
+const MAX_ITEM_BYTES: usize = 256 << 10;
 
 /// The row at a place of a view. Reads its line from disk. Given a plan, a search is run again on it.
-pub fn details(snapshot: &Snapshot, view: View, at: usize, plan: Option<&Plan>) -> Page {
+pub fn details(snapshot: &LoadedHistory, view: View, at: usize, plan: Option<&Plan>) -> Page {
     let history = &snapshot.history;
     let (row, mut page) = (history.row(view, at), Page::new());
     page.line(Line::of(Role::Heading, row.kind.name()).dim(format!(" · {}", place(row.file, row.line))));
@@ -36,7 +36,7 @@ pub fn details(snapshot: &Snapshot, view: View, at: usize, plan: Option<&Plan>) 
     page.heading(if view == View::Written { "As written" } else { "As Codex sends it" });
     match snapshot.item(view, at) {
         Ok(Value::String(text)) => page.code(Syntax::Plain, &text),
-        Ok(item) => page.code(Syntax::Json, &shortened(&format!("{:#}", with_short_strings(item)), MOST_ITEM_BYTES)),
+        Ok(item) => page.code(Syntax::Json, &shortened(&format!("{:#}", with_short_strings(item)), MAX_ITEM_BYTES)),
         Err(problem) => page.item(mark(Role::Error), problem.to_string()),
     };
     page
@@ -74,7 +74,7 @@ pub(super) fn rerun(past: &PastSearch, plan: &Plan) -> Option<Page> {
 
 fn with_short_strings(value: Value) -> Value {
     match value {
-        Value::String(text) => shortened(&text, MOST_STRING_BYTES).into(),
+        Value::String(text) => shortened(&text, MAX_STRING_BYTES).into(),
         Value::Array(values) => values.into_iter().map(with_short_strings).collect(),
         Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, with_short_strings(value))).collect(),
         other => other,

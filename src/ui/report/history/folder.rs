@@ -5,13 +5,13 @@ use std::time::{Duration, SystemTime};
 
 use super::status;
 use crate::engine::text::{counted, grouped};
-use crate::io::rollout::{Listed, Summary};
+use crate::io::rollout::{RolloutFile, RolloutSummary};
 use crate::ui::report::{Line, Page, Role, Table};
 
 const MESSAGE_WIDTH: usize = 60;
 
 /// A row of a picker, at most `width` wide: how long ago, the folder that it ran in, and the first message.
-pub fn listed(rollout: &Listed, now: SystemTime, width: usize) -> Line {
+pub fn listed(rollout: &RolloutFile, now: SystemTime, width: usize) -> Line {
     let age = age(now.duration_since(rollout.modified).unwrap_or_default());
     let cwd = rollout.session.cwd.as_deref().unwrap_or_default();
     let folder = cwd.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
@@ -20,9 +20,9 @@ pub fn listed(rollout: &Listed, now: SystemTime, width: usize) -> Line {
     Line::of(Role::Dim, format!("{age:>6}  ")).then(folder).text("  ").then(first_message(rollout)).clipped(width)
 }
 
-pub fn folder(folder: &Path, summaries: &[Summary]) -> Page {
+pub fn folder(folder: &Path, summaries: &[RolloutSummary]) -> Page {
     let mut table = Table::new(&["rollout", "items", "findings", "folder", "first message"]).right_aligned(&[1]);
-    for Summary { rollout, items, tally } in summaries {
+    for RolloutSummary { rollout, items, tally } in summaries {
         table.row([
             Line::of(Role::Name, rollout.path.strip_prefix(folder).unwrap_or(&rollout.path).to_string_lossy()),
             grouped(*items).into(),
@@ -36,7 +36,7 @@ pub fn folder(folder: &Path, summaries: &[Summary]) -> Page {
     page
 }
 
-fn first_message(rollout: &Listed) -> Line {
+fn first_message(rollout: &RolloutFile) -> Line {
     rollout.first_message.as_ref().map_or(Line::of(Role::Dim, "no message"), Line::from)
 }
 

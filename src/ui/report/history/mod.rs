@@ -14,14 +14,14 @@ pub use rows::row;
 
 use super::request::plan::mark;
 use super::{Line, Page, Role};
-use crate::engine::history::{Fate, Finding, Format, History, Kind, Severity, Tally, View};
+use crate::engine::history::{Fate, History, HistoryFinding, HistoryFormat, RowKind, Severity, SeverityCounts, View};
 use crate::engine::plan::Plan;
 use crate::engine::text::{counted, grouped, some_of};
-use crate::io::rollout::Snapshot;
+use crate::io::rollout::LoadedHistory;
 
 /// A long report comes as pages of this many rows or findings, so that it is never whole in memory.
 const PAGE_LENGTH: usize = 512;
-const MOST_LOADED_NAMED: usize = 50;
+const MAX_LOADED_NAMED: usize = 50;
 
 impl From<Severity> for Role {
     fn from(severity: Severity) -> Self {
@@ -35,7 +35,7 @@ impl From<Severity> for Role {
 
 /// The whole report, with rows of at most `width`. Given a plan, each search that is sent is run again on it.
 pub fn report<'a>(
-    snapshot: &'a Snapshot,
+    snapshot: &'a LoadedHistory,
     view: View,
     plan: Option<&'a Plan>,
     width: usize,
@@ -49,7 +49,7 @@ pub fn report<'a>(
         }
     });
     let reruns = plan.into_iter().flat_map(move |plan| {
-        let searches = history.rows(View::Sent).filter(|row| row.kind == Kind::SearchCall);
+        let searches = history.rows(View::Sent).filter(|row| row.kind == RowKind::SearchCall);
         searches.filter_map(move |row| {
             let title = format!("The search on {}, run today", place(row.file, row.line));
             let rerun = details::rerun(&snapshot.search_at(row.index).ok()??, plan)?;
@@ -87,9 +87,9 @@ fn section(title: &str) -> Page {
 pub fn headline(history: &History) -> Line {
     let session = history.session();
     let what = match history.format() {
-        Format::Rollout => "Rollout",
-        Format::Items => "List of items",
-        Format::Request => "Request",
+        HistoryFormat::Rollout => "Rollout",
+        HistoryFormat::Items => "List of items",
+        HistoryFormat::Request => "Request",
     };
     let read_as = Some(format!("read as Codex {}", history.release().version));
     let facts = [&session.id, &session.model, &session.cwd, &read_as].into_iter().flatten();
@@ -97,7 +97,7 @@ pub fn headline(history: &History) -> Line {
 }
 
 /// `1 error · 2 warnings`, or that there are no findings.
-pub fn status(tally: Tally) -> Line {
+pub fn status(tally: SeverityCounts) -> Line {
     let counts = [
         (Role::Error, tally.errors, "error"),
         (Role::Warning, tally.warnings, "warning"),
@@ -135,7 +135,7 @@ pub fn summary(history: &History) -> Page {
     page
 }
 
-pub fn finding(finding: &Finding) -> Page {
+pub fn finding(finding: &HistoryFinding) -> Page {
     let role = finding.severity.into();
     let title = Line::of(role, format!("{} {}", finding.severity.name(), finding.kind));
     let title = title.dim(format!(", {}: ", place(finding.file.as_deref(), finding.line))).text(&finding.message);
@@ -153,7 +153,7 @@ pub fn loaded(history: &History, row: usize) -> Line {
     if names.is_empty() {
         Line::of(Role::Dim, "no tools")
     } else {
-        Line::of(Role::Name, some_of(&names, MOST_LOADED_NAMED))
+        Line::of(Role::Name, some_of(&names, MAX_LOADED_NAMED))
     }
 }
 

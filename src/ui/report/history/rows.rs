@@ -1,6 +1,6 @@
 //! One row of a history on one line.
 
-use crate::engine::history::{Fate, History, Kind, Row, View};
+use crate::engine::history::{Fate, History, HistoryRow, RowKind, View};
 use crate::ui::report::plan::mark;
 use crate::ui::report::{Line, Role};
 
@@ -50,23 +50,23 @@ pub(super) fn fate_role(fate: Fate) -> Option<Role> {
     }
 }
 
-fn long_label(row: &Row) -> &'static str {
-    row.voice.filter(|_| row.kind == Kind::Message).map_or(row.kind.name(), |voice| voice.name())
+fn long_label(row: &HistoryRow) -> &'static str {
+    row.voice.filter(|_| row.kind == RowKind::Message).map_or(row.kind.name(), |voice| voice.name())
 }
 
-fn short_label(row: &Row) -> &'static str {
+fn short_label(row: &HistoryRow) -> &'static str {
     match row.kind {
-        Kind::SearchCall => "search",
-        Kind::SearchOutput => "found",
-        Kind::WebSearchCall => "web",
-        Kind::ImageGenerationCall => "image",
-        Kind::AgentMessage => "agent",
-        Kind::AdditionalTools => "tools",
-        Kind::Compaction | Kind::ContextCompaction => "summary",
-        Kind::ConfigurationUpdate => "settings",
-        Kind::Header => "session",
-        Kind::RolledBack => "rollback",
-        Kind::Unreadable => "damaged",
+        RowKind::SearchCall => "search",
+        RowKind::SearchOutput => "found",
+        RowKind::WebSearchCall => "web",
+        RowKind::ImageGenerationCall => "image",
+        RowKind::AgentMessage => "agent",
+        RowKind::AdditionalTools => "tools",
+        RowKind::Compaction | RowKind::ContextCompaction => "summary",
+        RowKind::ConfigurationUpdate => "settings",
+        RowKind::Header => "session",
+        RowKind::RolledBack => "rollback",
+        RowKind::Unreadable => "damaged",
         kind if kind.is_call() => "call",
         kind if kind.is_output() => "output",
         _ => long_label(row),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde::de::value::{Error as WordError, StrDeserializer};
 
 use super::role::Role;
-use crate::engine::input::{Problem, Table};
+use crate::engine::input::{Problem, SettingsTable};
 
 pub const VERSION: u64 = 1;
 
@@ -39,14 +39,14 @@ impl Theme {
         let (_, text) = BUILT_IN.iter().find(|(own, _)| *own == name)?;
         Some(
             Self::default()
-                .patched(name, name, &Table::from_toml(name, text).ok()?)
+                .patched(name, name, &SettingsTable::from_toml(name, text).ok()?)
                 .expect("a built-in theme is valid"),
         )
     }
 
     /// A user's theme, which changes the roles that it names in its `base`.
     pub fn parse(name: &str, source: &str, text: &str) -> Result<Self, Problem> {
-        let table = Table::from_toml(source, text)?;
+        let table = SettingsTable::from_toml(source, text)?;
         let base = table.get(&["base"]).map_or(Some(BUILT_IN[0].0), |base| base.as_str()).and_then(Self::built_in);
         let unknown = || {
             let names = BUILT_IN.map(|(name, _)| name).join(", ");
@@ -59,7 +59,7 @@ impl Theme {
         self.styles.get(&role).copied().unwrap_or_default()
     }
 
-    fn patched(mut self, name: &str, source: &str, table: &Table) -> Result<Self, Problem> {
+    fn patched(mut self, name: &str, source: &str, table: &SettingsTable) -> Result<Self, Problem> {
         for (key, value) in table.values.iter().filter(|(key, _)| *key != "base") {
             let problem = |message: String| Problem::new(source, message).on_line(table.line(&[key]));
             if key == "version" {

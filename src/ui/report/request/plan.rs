@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::plan::{Listed, Plan, Way, cost};
-use crate::engine::registry::{Kind, Status, Tool};
+use crate::engine::plan::{Plan, RequestEntry, Way, cost};
+use crate::engine::registry::{Status, Tool, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped, some_of};
 use crate::engine::wire::Spec;
@@ -84,11 +84,11 @@ pub fn plan(plan: &Plan) -> Page {
 }
 
 /// The name of an entry of the request, and a few words on it.
-pub fn entry_summary(plan: &Plan, entry: &Listed) -> (String, String) {
+pub fn entry_summary(plan: &Plan, entry: &RequestEntry) -> (String, String) {
     let tool = &plan.tools[entry.tools()[0]];
     match entry {
-        Listed::Tool(_) => (tool.name.name.to_string(), tool_summary(plan, tool)),
-        Listed::Namespace(members) => {
+        RequestEntry::Tool(_) => (tool.name.name.to_string(), tool_summary(plan, tool)),
+        RequestEntry::Namespace(members) => {
             let names: Vec<&str> = members.iter().map(|&at| &*plan.tools[at].name.name).collect();
             (tool.name.namespace.to_string(), format!("namespace: {}", some_of(&names, NAMED)))
         }
@@ -97,8 +97,8 @@ pub fn entry_summary(plan: &Plan, entry: &Listed) -> (String, String) {
 
 pub fn tool_summary(plan: &Plan, tool: &Tool) -> String {
     match tool.kind {
-        Kind::Hosted => format!("hosted, {}", web_fields(plan).join(", ")),
-        Kind::Search(_) => format!("searches {}", counted(plan.corpus.len(), "deferred tool")),
+        ToolKind::Hosted => format!("hosted, {}", web_fields(plan).join(", ")),
+        ToolKind::Search(_) => format!("searches {}", counted(plan.corpus.len(), "deferred tool")),
         _ if plan.is_exec(tool) => {
             format!("custom: declares {}, scripts can call {}", plan.declared().count(), grouped(plan.nested.len()))
         }
@@ -136,7 +136,8 @@ pub fn list_lines(text: &str) -> impl Iterator<Item = &str> {
 
 fn registry(plan: &Plan) -> Table {
     let mut groups = BTreeMap::<_, Vec<&str>>::new();
-    for tool in plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, Kind::Hosted)) {
+    for tool in plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted))
+    {
         let why = obstacle(tool).filter(|_| tool.reach() == Reach::Unreachable);
         let key = (tool.status, tool.exposure(), tool.reach(), tool.source(), why);
         groups.entry(key).or_default().push(tool.short_name());

@@ -4,7 +4,7 @@ use super::plan::mark;
 use crate::engine::config::LayerStatus;
 use crate::engine::input::{ServerSource, ServerState};
 use crate::engine::plan::Plan;
-use crate::engine::registry::{ServerPlan, Verdict};
+use crate::engine::registry::{GateResult, ServerPlan};
 use crate::engine::text::{counted, some_of};
 use crate::ui::report::page::{Line, Page, Role, Syntax};
 
@@ -85,7 +85,7 @@ pub fn server(server: &ServerPlan) -> Page {
             Some(ServerSource::Saved(Some(saved))) => page.line(Line::of(Role::Dim, saved.file.display().to_string())),
             _ => page,
         };
-        for step in server.steps.iter().filter(|step| step.verdict != Verdict::Pass) {
+        for step in server.steps.iter().filter(|step| step.verdict != GateResult::Pass) {
             let origin = step.reason.origin().map_or(String::new(), |origin| format!(": {origin}"));
             page.item(
                 mark(if step.blocks() { role } else { Role::Warning }),

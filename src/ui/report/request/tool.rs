@@ -2,7 +2,7 @@
 
 use crate::analysis::tune::explain::Explanation;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Kind, Tool};
+use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::search::index::tokens;
 use crate::engine::search::search_text;
@@ -11,7 +11,7 @@ use crate::ui::report::explain;
 use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
 
 /// The tokens of a longer search text are not listed.
-const MOST_TOKENISED_BYTES: usize = 8 << 10;
+const MAX_TOKENISED_BYTES: usize = 8 << 10;
 
 pub fn title(tool: &Tool) -> Line {
     Line::of(Role::Heading, &tool.id)
@@ -22,7 +22,7 @@ pub fn spec(plan: &Plan, tool: &Tool, cost: Option<usize>) -> Page {
     let runs_scripts = plan.config.mode.value.runs_scripts();
     let mut facts = Table::new(&[]);
     let rows = [
-        ("wire", (!matches!(tool.kind, Kind::Search(_) | Kind::Hosted)).then(|| tool.name.to_string())),
+        ("wire", (!matches!(tool.kind, ToolKind::Search(_) | ToolKind::Hosted)).then(|| tool.name.to_string())),
         ("script", tool.placement.nested.then(|| format!("tools.{}", tool.name.nested()))),
         ("cost", Some(cost.map_or("…".into(), |cost| format!("{}, an estimate", super::cost::tokens(cost))))),
     ];
@@ -53,7 +53,7 @@ pub fn indexed(tool: &Tool, query: &str, explanation: Option<&Explanation>) -> P
     let mut page = Page::new();
     page.line(title(tool));
     match explanation {
-        None if matches!(tool.kind, Kind::Search(_) | Kind::Hosted) => {
+        None if matches!(tool.kind, ToolKind::Search(_) | ToolKind::Hosted) => {
             return page.line("It is never indexed.").clone();
         }
         None => page.line(Line::of(Role::Warning, "Not in the index: only deferred tools are.")),
@@ -67,9 +67,9 @@ pub fn indexed(tool: &Tool, query: &str, explanation: Option<&Explanation>) -> P
     page.append(explain::marked_text(tool, query));
 
     let text = search_text(tool);
-    let (stems, wanted) = (tokens(head(&text, MOST_TOKENISED_BYTES)), tokens(query));
+    let (stems, wanted) = (tokens(head(&text, MAX_TOKENISED_BYTES)), tokens(query));
     let role = |stem: &String| if wanted.contains(stem) { Role::Match } else { Role::Dim };
-    let start = if text.len() > MOST_TOKENISED_BYTES { "The first " } else { "" };
+    let start = if text.len() > MAX_TOKENISED_BYTES { "The first " } else { "" };
     page.heading(format!("{start}{}", counted(stems.len(), "token")));
     page.line(stems.iter().fold(Line::new(), |line, stem| line.with(role(stem), stem).dim(" ")));
     page

@@ -1,7 +1,7 @@
 //! How well a set of queries finds its tools, and what it misses.
 
 use super::explain::rank;
-use crate::analysis::tune::eval::{CUTS, Cause, Evaluation, Miss, Scores};
+use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores};
 use crate::analysis::tune::queries::{Query, QuerySet};
 use crate::engine::plan::Way;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -9,7 +9,7 @@ use crate::engine::text::{counted, grouped, some_of};
 use crate::ui::report::page::{Line, Page, Role, Table, bar};
 
 /// How many tools each tally names.
-const MOST_TALLIED: usize = 5;
+const MAX_TALLIED: usize = 5;
 /// A query may be a whole paragraph.
 const QUERY_WIDTH: usize = 100;
 
@@ -88,16 +88,16 @@ fn missed(page: &mut Page, query: &Query, misses: &[Miss]) {
     });
 }
 
-fn because(cause: Cause) -> String {
+fn because(cause: MissCause) -> String {
     match cause {
-        Cause::Outranked(standing) => match standing.chance(DEFAULT_SEARCH_LIMIT) {
+        MissCause::Outranked(standing) => match standing.chance(DEFAULT_SEARCH_LIMIT) {
             0.0 => format!("is at rank {}", rank(Some(standing))),
             chance => format!("ties at rank {}, so its chance is {:.0}%", rank(Some(standing)), chance * 100.0),
         },
-        Cause::NoSharedWord => "shares no word with it".into(),
-        Cause::NotMatched => "does not match its pattern".into(),
-        Cause::Cut => "matches its pattern, but is lost in the cut".into(),
-        Cause::Elsewhere(reach) => format!("is not found this way: it is {reach}"),
+        MissCause::NoSharedWord => "shares no word with it".into(),
+        MissCause::NotMatched => "does not match its pattern".into(),
+        MissCause::Cut => "matches its pattern, but is lost in the cut".into(),
+        MissCause::Elsewhere(reach) => format!("is not found this way: it is {reach}"),
     }
 }
 
@@ -105,7 +105,7 @@ fn because(cause: Cause) -> String {
 fn tally(page: &mut Page, title: &str, counts: &[(&str, usize)]) {
     if counts.first().is_some_and(|&(_, most)| most > 1) {
         let mut table = Table::new(&[]).right_aligned(&[0]);
-        for &(id, count) in counts.iter().take(MOST_TALLIED) {
+        for &(id, count) in counts.iter().take(MAX_TALLIED) {
             table.row([grouped(count).into(), Line::of(Role::Name, id).about(&id.into())]);
         }
         page.heading(title).indented(|page| page.table(table));

@@ -1,6 +1,6 @@
 //! One score word by word, and the text that it comes from.
 
-use crate::analysis::tune::explain::{Effect, Explanation};
+use crate::analysis::tune::explain::{Explanation, WordEffect};
 use crate::engine::registry::Tool;
 use crate::engine::search::index::{Standing, matches};
 use crate::engine::search::search_text;
@@ -8,7 +8,7 @@ use crate::engine::text::{grouped, head};
 use crate::ui::report::page::{Line, Page, Role, Table};
 
 /// A server's instructions may be far longer than anyone reads, and marking them takes time.
-const MOST_SHOWN_BYTES: usize = 8 << 10;
+const MAX_SHOWN_BYTES: usize = 8 << 10;
 
 /// `3`, `3–5` for a tie, or `none`.
 pub fn rank(standing: Option<Standing>) -> String {
@@ -39,8 +39,8 @@ pub fn explain(explanation: &Explanation) -> Page {
     } else {
         page.line("No score: the tool shares no word with the query.");
     }
-    for (word, effect) in words.iter().filter(|(_, effect)| *effect != Effect::Counts) {
-        let is_plain = matches!(effect, Effect::StopWord | Effect::Absent);
+    for (word, effect) in words.iter().filter(|(_, effect)| *effect != WordEffect::Counts) {
+        let is_plain = matches!(effect, WordEffect::StopWord | WordEffect::Absent);
         let marker = if is_plain { Line::of(Role::Dim, "·") } else { Line::of(Role::Warning, "!") };
         page.item(marker, format!("`{}` {effect}", word.word));
     }
@@ -54,7 +54,7 @@ pub fn explain(explanation: &Explanation) -> Page {
 /// The text by which a tool is indexed, with the words that match the query marked.
 pub fn marked_text(tool: &Tool, query: &str) -> Page {
     let whole = search_text(tool);
-    let text = head(&whole, MOST_SHOWN_BYTES);
+    let text = head(&whole, MAX_SHOWN_BYTES);
     // Matched as a whole, because a word can run across a line break.
     let found = matches(text, query);
     let (mut page, mut start) = (Page::new(), 0);

@@ -4,13 +4,13 @@ use std::cmp::Ordering;
 
 use super::eval::quoted;
 use super::explain::rank;
-use crate::analysis::tune::edit::{Draft, Edits, FilterEffect, Move, Offer, Piece};
+use crate::analysis::tune::edit::{Draft, Edits, FilterEffect, Piece, RankChange, WordOffer};
 use crate::analysis::tune::queries::Query;
 use crate::engine::text::{counted, grouped, some_of};
 use crate::ui::report::page::{Line, Page, Role};
 
 /// How many tools are named as losing or gaining by one query.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// Each edit against its source, word by word, with marks that need no colour.
 pub fn diff(edits: &Edits) -> Page {
@@ -47,10 +47,10 @@ pub fn pins<'a>(draft: &Draft, pinned: impl IntoIterator<Item = &'a Query>) -> P
             for moved in &comparison.expected {
                 page.item(ranks(moved), Line::of(Role::Name, &moved.tool).about(&moved.tool));
             }
-            for moved in comparison.losers.iter().take(MOST_NAMED) {
+            for moved in comparison.losers.iter().take(MAX_NAMED) {
                 page.item(ranks(moved).in_role(Role::Dim), Line::of(Role::Dim, &moved.tool).about(&moved.tool));
             }
-            if let Some(rest @ 1..) = comparison.losers.len().checked_sub(MOST_NAMED) {
+            if let Some(rest @ 1..) = comparison.losers.len().checked_sub(MAX_NAMED) {
                 page.line(Line::of(Role::Dim, format!("▼ {rest} more")));
             }
             page
@@ -60,7 +60,7 @@ pub fn pins<'a>(draft: &Draft, pinned: impl IntoIterator<Item = &'a Query>) -> P
 }
 
 /// `▲ 12 → 1`, `▼ 2 → 3` or `= 4`.
-pub fn ranks(moved: &Move) -> Line {
+pub fn ranks(moved: &RankChange) -> Line {
     let (before, after) = (rank(moved.before), rank(moved.after));
     match moved.trend() {
         Ordering::Greater => Line::of(Role::Good, format!("▲ {before} → {after}")),
@@ -87,7 +87,7 @@ pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
             let loss = if lost.iter().any(is_expected) { Role::Error } else { Role::Warning };
             for (role, label, tools) in [(Role::Good, "▲ now shown:", gained), (loss, "▼ no longer shown:", lost)] {
                 if !tools.is_empty() {
-                    page.line(Line::of(role, label).text(" ").text(some_of(tools, MOST_NAMED)));
+                    page.line(Line::of(role, label).text(" ").text(some_of(tools, MAX_NAMED)));
                 }
             }
             page
@@ -101,7 +101,7 @@ pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
 }
 
 /// `humidity  helps 2 queries, harms 1`.
-pub fn offer(Offer { word, helps, harms }: &Offer) -> Line {
+pub fn offer(WordOffer { word, helps, harms }: &WordOffer) -> Line {
     let harm = if harms.is_empty() { String::new() } else { format!(", harms {}", harms.len()) };
     let help =
         if helps.is_empty() { "raises its score".into() } else { format!("helps {}", counted(helps.len(), "query")) };

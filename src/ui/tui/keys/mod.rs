@@ -7,7 +7,7 @@ use serde_json::Value;
 
 pub use bindings::{Action, BINDINGS, Binding, Scope};
 
-use crate::engine::input::{Problem, Table};
+use crate::engine::input::{Problem, SettingsTable};
 use crate::engine::text::nearest;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +32,7 @@ impl Default for Keymap {
 
 impl Keymap {
     /// `table` is the `[keys]` of a settings file. An action that it names has only the keys given there.
-    pub fn parse(source: &str, table: &Table) -> Result<Self, Problem> {
+    pub fn parse(source: &str, table: &SettingsTable) -> Result<Self, Problem> {
         let mut keymap = Self::default();
         let names: Vec<String> = BINDINGS.iter().map(|binding| binding.action.name()).collect();
         let problem = |name: &str, message: String| Problem::new(source, message).on_line(table.line(&[name]));
@@ -114,7 +114,8 @@ mod tests {
     use super::*;
 
     fn parse(text: &str) -> Result<Keymap, String> {
-        Keymap::parse("config.toml", &Table::from_toml("", text).unwrap()).map_err(|problem| problem.to_string())
+        Keymap::parse("config.toml", &SettingsTable::from_toml("", text).unwrap())
+            .map_err(|problem| problem.to_string())
     }
 
     #[test]

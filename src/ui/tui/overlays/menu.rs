@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Choice, Offer};
+use super::{Choice, MenuKind};
 use crate::ui::report::{Line, Role};
 use crate::ui::tui::derived::{Derived, Memo, Same, same};
 use crate::ui::tui::event::Effects;
@@ -10,11 +10,11 @@ use crate::ui::tui::widgets::{List, Motion, Sheet, Size, TextField};
 use crate::ui::tui::world::World;
 
 pub struct Menu {
-    offer: Offer,
+    offer: MenuKind,
     pub field: TextField,
     pub list: List,
     items: Option<Arc<Vec<Item>>>,
-    coming: Derived<(Offer, Same<crate::analysis::tune::edit::Draft>), Vec<Item>>,
+    coming: Derived<(MenuKind, Same<crate::analysis::tune::edit::Draft>), Vec<Item>>,
     /// The positions of the items that have every typed word.
     passing: Memo<(Same<Vec<Item>>, String), Vec<usize>>,
 }
@@ -27,7 +27,7 @@ pub struct Item {
 }
 
 impl Menu {
-    pub fn new(offer: Offer, world: &World) -> Self {
+    pub fn new(offer: MenuKind, world: &World) -> Self {
         let (field, list, coming, passing) = Default::default();
         Self { items: offer.at_once(world).map(Arc::new), offer, field, list, coming, passing }
     }

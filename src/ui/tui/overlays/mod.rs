@@ -12,7 +12,7 @@ use ratatui::layout::Rect;
 
 pub use dialog::{Dialog, Prompt, Purpose};
 pub use menu::Menu;
-pub use offers::Offer;
+pub use offers::MenuKind;
 pub use viewer::{Topic, Viewer};
 
 use super::event::Effects;
@@ -20,7 +20,7 @@ use super::keys::Action;
 use super::layout::{Areas, size_inside};
 use super::widgets::{List, Sheet, Size};
 use super::world::World;
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::WhatIf;
 use crate::io::reload::Command;
 use crate::io::write::config::ConfigEdit;
@@ -46,7 +46,7 @@ pub enum Choice {
     Prompt(Purpose),
     Send(Command),
     /// Shows the diff of writing a fix into its config layer, and then writes it.
-    Propose(Patch),
+    Propose(SettingsChange),
     Write(Arc<ConfigEdit>),
     AddWord(Arc<str>, String),
     /// Saves into files that have changed since the edits began.

@@ -6,11 +6,11 @@ use std::time::SystemTime;
 use super::menu::Item;
 use super::{Choice, Dialog};
 use crate::analysis::diagnose::why::Subject;
-use crate::analysis::fix::whole_setup::{Remedy, remedies};
+use crate::analysis::fix::whole_setup::{SetupFix, remedies};
 use crate::analysis::fix::{Fix, Proof, fixes};
 use crate::analysis::tune::edit::{self, Draft, Field};
 use crate::analysis::tune::queries::Query;
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::analysis::what_if::switches::{Switch, switches};
 use crate::engine::plan::WhatIf;
 use crate::engine::search::index::matches;
@@ -23,11 +23,11 @@ use crate::ui::tui::derived::Same;
 use crate::ui::tui::keys::{Action, BINDINGS, Binding, Scope};
 use crate::ui::tui::world::World;
 
-const MOST_WORDS: usize = 10;
+const MAX_WORDS: usize = 10;
 const ROLLOUT_WIDTH: usize = 100;
 
 #[derive(Clone, PartialEq)]
-pub enum Offer {
+pub enum MenuKind {
     Commands,
     Switches,
     /// For a tool's id or a server's name.
@@ -39,7 +39,7 @@ pub enum Offer {
     Words(Arc<str>, Same<Vec<Query>>),
 }
 
-impl Offer {
+impl MenuKind {
     pub(super) fn title(&self) -> String {
         match self {
             Self::Commands => "Commands".into(),
@@ -88,14 +88,14 @@ impl Offer {
             }
             Self::Rollouts => rollout::list(&codex_home()).into_iter().map(listed).collect(),
             Self::Words(id, queries) => {
-                let item = |offer: edit::Offer| Item {
+                let item = |offer: edit::WordOffer| Item {
                     label: report::tuning::offer(&offer),
                     remark: Line::new(),
                     choice: Choice::AddWord(id.clone(), offer.word),
                 };
                 let text = plan.tool(id).map(|tool| draft.text(id, Field::for_words(tool))).unwrap_or_default();
-                let is_new = |offer: &edit::Offer| matches(&text, &offer.word).is_empty();
-                draft.offers(id, queries, MOST_WORDS).into_iter().filter(is_new).map(item).collect()
+                let is_new = |offer: &edit::WordOffer| matches(&text, &offer.word).is_empty();
+                draft.offers(id, queries, MAX_WORDS).into_iter().filter(is_new).map(item).collect()
             }
         }
     }
@@ -135,7 +135,7 @@ fn fix(fix: Fix) -> Item {
     Item { label: fix.text.into(), remark, choice: Choice::Ask(dialog.into()) }
 }
 
-fn remedy(remedy: Remedy) -> Item {
+fn remedy(remedy: SetupFix) -> Item {
     let outcome = Line::of(Role::Dim, format!("{} ", counted(remedy.tools, "tool")))
         .with(remedy.reach.into(), remedy.reach.word());
     let remark = outcome.with(Role::Accent, format!("{:>18}", report::why::tokens(remedy.tokens)));
@@ -144,7 +144,7 @@ fn remedy(remedy: Remedy) -> Item {
 }
 
 /// A change with each way to take it up that it has.
-fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, patch: &Patch) -> Dialog {
+fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, patch: &SettingsChange) -> Dialog {
     let answers = [
         (!what_if.is_empty(), 'p', "preview", Choice::Preview(what_if.clone())),
         (!patch.is_empty(), 'w', "write", Choice::Propose(patch.clone())),
@@ -156,7 +156,7 @@ fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, patch: &Pa
     possible.fold(dialog, |dialog, (_, key, label, choice)| dialog.answer(key, label, choice))
 }
 
-fn listed(rollout: rollout::Listed) -> Item {
+fn listed(rollout: rollout::RolloutFile) -> Item {
     let label = report::history::listed(&rollout, SystemTime::now(), ROLLOUT_WIDTH);
     let started = rollout.session.started.as_deref().map_or(String::new(), |time| head(time, 16).replace('T', " "));
     let thread = tail(rollout.session.id.as_deref().unwrap_or_default(), 8);

@@ -15,7 +15,7 @@ use crate::ui::tui::widgets::{Pager, Sheet, Size};
 use crate::ui::tui::world::{Verification, World};
 
 /// Each takes a search, and a longer list is a job for `toolscope eval`.
-const MOST_PINS: usize = 500;
+const MAX_PINS: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
@@ -115,11 +115,11 @@ fn notices(notices: &[(Role, String)]) -> Page {
 }
 
 fn pins(Facts { draft, pins, keys, .. }: &Facts) -> Page {
-    let mut page = report::tuning::pins(draft, pins.iter().take(MOST_PINS));
+    let mut page = report::tuning::pins(draft, pins.iter().take(MAX_PINS));
     match pins.len() {
         0 => page
             .line(format!("Type a query, select the tool that it should find, and press {}.", keys.key(Action::Pin))),
-        1..=MOST_PINS => &mut page,
+        1..=MAX_PINS => &mut page,
         _ => page.gap().line(Line::of(Role::Dim, "There are more: `toolscope eval` measures them all.")),
     };
     page

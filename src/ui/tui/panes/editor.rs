@@ -14,7 +14,7 @@ use crate::ui::tui::event::Effects;
 use crate::ui::tui::widgets::{List, Motion, Sheet, Size, TextField};
 use crate::ui::tui::world::World;
 
-pub struct Editor {
+pub struct EditorPane {
     field: Field,
     text: TextField,
     rows: Memo<(String, usize), Vec<Range<usize>>>,
@@ -26,14 +26,14 @@ pub struct Editor {
     width: usize,
 }
 
-impl Default for Editor {
+impl Default for EditorPane {
     fn default() -> Self {
         let (text, rows, catching_up, list) = Default::default();
         Self { field: Field::Description, text, rows, is_ahead: false, catching_up, list, width: 1 }
     }
 }
 
-impl Editor {
+impl EditorPane {
     pub fn open(&mut self, field: Field) {
         (self.field, self.text, self.is_ahead) = (field, TextField::default(), false);
     }
@@ -98,7 +98,7 @@ impl Editor {
     }
 }
 
-impl Pane for Editor {
+impl Pane for EditorPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
         let Some(id) = edited(world) else { return };
         if self.is_ahead {

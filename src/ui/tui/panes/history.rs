@@ -7,16 +7,16 @@ use crate::ui::report::{self, Line, Role};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::keys::Action;
 use crate::ui::tui::widgets::{List, Motion, Sheet, Size};
-use crate::ui::tui::world::{Pick, Subject, World};
+use crate::ui::tui::world::{Pick, Selected, World};
 
 #[derive(Default)]
-pub struct History {
+pub struct HistoryPane {
     list: List,
     /// Goes to the end when more rows come, as after playing a call.
     pub wants_end: bool,
 }
 
-impl History {
+impl HistoryPane {
     /// Keeps the cursor on its row.
     pub fn switch_view(&mut self, world: &mut World) {
         let (row, view) =
@@ -57,7 +57,7 @@ impl History {
     }
 }
 
-impl Pane for History {
+impl Pane for HistoryPane {
     fn refresh(&mut self, world: &mut World, size: Size, _: &mut Effects) {
         let Some(shown) = world.playback.shown() else { return };
         let (before, now) = (self.list.len(), shown.snapshot.history.len(world.playback.view));
@@ -68,7 +68,7 @@ impl Pane for History {
             self.wants_end = false;
         }
         if world.selection.history_row().is_some() {
-            world.selection.pick(self.pick(world).unwrap_or(Pick::Other(Subject::Overview)), &world.plan);
+            world.selection.pick(self.pick(world).unwrap_or(Pick::Other(Selected::Overview)), &world.plan);
         }
     }
 
@@ -105,6 +105,6 @@ impl Pane for History {
     }
 
     fn pick(&self, world: &World) -> Option<Pick> {
-        Some(Pick::Other(Subject::Item { place: self.list.cursor()?, row: self.row(world)? }))
+        Some(Pick::Other(Selected::Item { place: self.list.cursor()?, row: self.row(world)? }))
     }
 }

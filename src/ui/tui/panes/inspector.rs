@@ -17,7 +17,7 @@ use crate::ui::report::{self, Line, Page, Role};
 use crate::ui::tui::derived::{Derived, Memo, Same, Wanted, same};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::widgets::{List, Motion, Pager, Sheet, Size};
-use crate::ui::tui::world::{Shown, Subject, World};
+use crate::ui::tui::world::{Selected, Shown, World};
 
 const NARROW: usize = 60;
 
@@ -31,12 +31,12 @@ pub enum Tab {
 }
 
 #[derive(Default)]
-pub struct Inspector {
+pub struct InspectorPane {
     pub tab: Tab,
     quick: Memo<(Topic, usize), Option<Arc<Page>>>,
     whole: Derived<Topic, Page>,
     /// What the page is of. It keeps its scroll while this stays.
-    place: Memo<(Subject, Option<Arc<str>>, Tab), ()>,
+    place: Memo<(Selected, Option<Arc<str>>, Tab), ()>,
     pager: Pager,
 }
 
@@ -45,7 +45,7 @@ pub struct Inspector {
 enum Topic {
     Tool { draft: Same<Draft>, at: usize, tab: Tab, query: String, room: Room },
     Item { shown: Same<Shown>, view: View, place: usize },
-    Other(Subject, Same<Draft>),
+    Other(Selected, Same<Draft>),
 }
 
 impl Tab {
@@ -70,7 +70,7 @@ impl Tab {
     }
 }
 
-impl Pane for Inspector {
+impl Pane for InspectorPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
         if world.is_loading {
             return;
@@ -95,7 +95,7 @@ impl Pane for Inspector {
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
         let title = match world.selection.subject {
-            Subject::Tool => tab_line(Tab::ALL.iter().map(|&tab| (tab.name(), tab == self.tab))),
+            Selected::Tool => tab_line(Tab::ALL.iter().map(|&tab| (tab.name(), tab == self.tab))),
             _ => PaneId::Inspector.title(),
         };
         let footer = Line::of(Role::Dim, if self.whole.is_working() { "working…" } else { "" });
@@ -115,11 +115,11 @@ impl Topic {
     fn of(world: &World, tab: Tab, room: Room) -> Self {
         let (draft, view) = (same(&world.tuning.draft), world.playback.view);
         match (&world.selection.subject, world.selection.position(), world.playback.shown()) {
-            (Subject::Tool, Some(at), _) => {
+            (Selected::Tool, Some(at), _) => {
                 let query = if tab == Tab::SearchText { world.query.clone() } else { String::new() };
                 Self::Tool { draft, at, tab, query, room }
             }
-            (&Subject::Item { place, .. }, _, Some(shown)) if place < shown.snapshot.history.len(view) => {
+            (&Selected::Item { place, .. }, _, Some(shown)) if place < shown.snapshot.history.len(view) => {
                 Self::Item { shown: same(shown), view, place }
             }
             (subject, ..) => Self::Other(subject.clone(), draft),
@@ -130,7 +130,7 @@ impl Topic {
         match self {
             Self::Tool { tab, .. } => matches!(tab, Tab::Why | Tab::Spec),
             Self::Item { .. } => true,
-            Self::Other(Subject::Server(name), draft) => {
+            Self::Other(Selected::Server(name), draft) => {
                 draft.plan().server(name).is_some_and(|it| it.obstacle().is_some())
             }
             Self::Other(..) => false,
@@ -153,10 +153,10 @@ impl Topic {
                 }
             },
             Self::Item { .. } => return None,
-            Self::Other(Subject::Tool, _) => gone(world.selection.tool_id()?),
-            Self::Other(Subject::Server(name), _) => plan.server(name).map_or_else(|| gone(name), |own| server(own)),
-            Self::Other(Subject::Note(page), _) => Page::clone(page),
-            Self::Other(Subject::Overview | Subject::Item { .. }, _) => overview(world),
+            Self::Other(Selected::Tool, _) => gone(world.selection.tool_id()?),
+            Self::Other(Selected::Server(name), _) => plan.server(name).map_or_else(|| gone(name), |own| server(own)),
+            Self::Other(Selected::Note(page), _) => Page::clone(page),
+            Self::Other(Selected::Overview | Selected::Item { .. }, _) => overview(world),
         })
     }
 
@@ -175,7 +175,7 @@ impl Topic {
             Self::Item { shown, view, place } => {
                 Some(report::history::details(&shown.snapshot, view, place, shown.today.as_deref()))
             }
-            Self::Other(Subject::Server(name), draft) => {
+            Self::Other(Selected::Server(name), draft) => {
                 let mut page = server(draft.plan().server(&name)?);
                 page.gap().append(report::why::fixes(&fixes(draft.plan(), &why::Subject::Server(name))));
                 Some(page)

@@ -55,13 +55,13 @@ pub enum PaneId {
 }
 
 pub struct Panes {
-    pub registry: registry::Registry,
-    pub search: search::Search,
-    pub inspector: inspector::Inspector,
-    pub model_sees: model_sees::ModelSees,
-    pub history: history::History,
-    pub editor: editor::Editor,
-    tuning: tuning::Tuning,
+    pub registry: registry::RegistryPane,
+    pub search: search::SearchPane,
+    pub inspector: inspector::InspectorPane,
+    pub model_sees: model_sees::ModelSeesPane,
+    pub history: history::HistoryPane,
+    pub editor: editor::EditorPane,
+    tuning: tuning::TuningPane,
 }
 
 impl PaneId {
@@ -99,7 +99,7 @@ impl PaneId {
 impl Panes {
     pub fn new(preferences: &Preferences) -> Self {
         let (registry, inspector, model_sees, history, editor, tuning) = Default::default();
-        Self { registry, search: search::Search::new(preferences), inspector, model_sees, history, editor, tuning }
+        Self { registry, search: search::SearchPane::new(preferences), inspector, model_sees, history, editor, tuning }
     }
 
     pub fn get(&self, id: PaneId) -> &dyn Pane {

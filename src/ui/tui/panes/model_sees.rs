@@ -4,21 +4,21 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::{Pane, PaneId};
-use crate::engine::plan::{Listed, Plan};
-use crate::engine::registry::Kind;
+use crate::engine::plan::{Plan, RequestEntry};
+use crate::engine::registry::ToolKind;
 use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped};
 use crate::ui::report::{self, Line, Page, Role, Syntax};
 use crate::ui::tui::derived::{Derived, Memo, Same, same};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::widgets::{List, Motion, Pager, Sheet, Size};
-use crate::ui::tui::world::{Pick, Subject, World};
+use crate::ui::tui::world::{Pick, Selected, World};
 
 /// The wire view stops after this many tools.
-const MOST_WIRE_TOOLS: usize = 2000;
+const MAX_WIRE_TOOLS: usize = 2000;
 
 #[derive(Default)]
-pub struct ModelSees {
+pub struct ModelSeesPane {
     pub is_wire: bool,
     /// Whether the user has asked for each of Codex's own tools, which are gathered while the pane is short.
     is_unfolded: bool,
@@ -51,7 +51,7 @@ struct Costs {
     entries: Vec<usize>,
 }
 
-impl Pane for ModelSees {
+impl Pane for ModelSeesPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
         if world.is_loading {
             return;
@@ -118,7 +118,7 @@ impl Pane for ModelSees {
                 .heading("What announces the deferred tools")
                 .text(Role::Text, plan.request.announcement.as_deref()?),
         };
-        Some(Pick::Other(Subject::Note(Arc::new(page))))
+        Some(Pick::Other(Selected::Note(Arc::new(page))))
     }
 
     fn text(&self, _: &World) -> Option<String> {
@@ -126,7 +126,7 @@ impl Pane for ModelSees {
     }
 }
 
-impl ModelSees {
+impl ModelSeesPane {
     fn line(&self, row: &Row, world: &World, width: usize) -> Line {
         let plan = &world.plan;
         let moved = |at| Line::of(Role::WhatIf, if world.has_moved(at) { " ~" } else { "" });
@@ -135,10 +135,10 @@ impl ModelSees {
                 let entry = &plan.request.entries[*position];
                 let first = &plan.tools[entry.tools()[0]];
                 let (name, summary) = match (entry, &first.kind) {
-                    (Listed::Namespace(tools), _) => {
+                    (RequestEntry::Namespace(tools), _) => {
                         (&first.name.namespace, format!("namespace, {}", counted(tools.len(), "tool")))
                     }
-                    (_, Kind::Hosted) => (&first.name.name, "hosted".into()),
+                    (_, ToolKind::Hosted) => (&first.name.name, "hosted".into()),
                     _ => (&first.name.name, report::plan::tool_summary(plan, first)),
                 };
                 let name =
@@ -173,8 +173,8 @@ impl Row {
     fn tool(&self, plan: &Plan) -> Option<usize> {
         match self {
             Self::Entry(position) => match plan.request.entries[*position] {
-                Listed::Tool(at) => Some(at),
-                Listed::Namespace(_) => None,
+                RequestEntry::Tool(at) => Some(at),
+                RequestEntry::Namespace(_) => None,
             },
             Self::Member(at) | Self::Declared(at) | Self::Detail(at, _) => Some(*at),
             Self::Announced(_) | Self::Gathered(_) => None,
@@ -192,7 +192,7 @@ fn rows(plan: &Plan, width: usize) -> Vec<Row> {
     for (position, entry) in plan.request.entries.iter().enumerate() {
         rows.push(Row::Entry(position));
         for &at in entry.tools() {
-            rows.extend(matches!(entry, Listed::Namespace(_)).then_some(Row::Member(at)));
+            rows.extend(matches!(entry, RequestEntry::Namespace(_)).then_some(Row::Member(at)));
             rows.extend(details(plan, at));
         }
     }
@@ -222,7 +222,8 @@ fn rows(plan: &Plan, width: usize) -> Vec<Row> {
 fn gathered(rows: Vec<Row>, plan: &Plan, room: usize) -> Vec<Row> {
     let is_plain_builtin = |row: &Row| {
         let tool = row.tool(plan).filter(|_| !matches!(row, Row::Detail(..))).map(|at| &plan.tools[at]);
-        rows.len() > room && tool.is_some_and(|tool| matches!(tool.kind, Kind::Builtin { .. }) && !plan.is_exec(tool))
+        rows.len() > room
+            && tool.is_some_and(|tool| matches!(tool.kind, ToolKind::Builtin { .. }) && !plan.is_exec(tool))
     };
     let runs = rows.chunk_by(|a, b| discriminant(a) == discriminant(b) && is_plain_builtin(a) && is_plain_builtin(b));
     runs.flat_map(|run| if run.len() > 2 { vec![Row::Gathered(run.to_vec())] } else { run.to_vec() }).collect()
@@ -232,8 +233,8 @@ fn gathered(rows: Vec<Row>, plan: &Plan, room: usize) -> Vec<Row> {
 fn details(plan: &Plan, at: usize) -> Vec<Row> {
     let detail = |text: &str| Row::Detail(at, Line::of(Role::Dim, format!("     {text}")));
     match plan.tools[at].kind {
-        Kind::Hosted => report::plan::web_fields(plan).iter().map(|field| detail(field)).collect(),
-        Kind::Search(_) => {
+        ToolKind::Hosted => report::plan::web_fields(plan).iter().map(|field| detail(field)).collect(),
+        ToolKind::Search(_) => {
             plan.request.sources.iter().flat_map(|text| report::plan::list_lines(text)).map(detail).collect()
         }
         _ if plan.is_exec(&plan.tools[at]) => {
@@ -247,8 +248,8 @@ fn details(plan: &Plan, at: usize) -> Vec<Row> {
 }
 
 fn wire(plan: &Plan) -> Page {
-    let mut room = MOST_WIRE_TOOLS;
-    let fits = |entry: &&Listed| {
+    let mut room = MAX_WIRE_TOOLS;
+    let fits = |entry: &&RequestEntry| {
         let has_room = room > 0;
         room = room.saturating_sub(entry.tools().len());
         has_room

@@ -14,12 +14,12 @@ use crate::ui::tui::widgets::{List, Pager, Sheet, Size};
 use crate::ui::tui::world::World;
 
 /// How many queries follow each keystroke. The view of the pins has them all.
-const MOST_QUERIES: usize = 12;
+const MAX_QUERIES: usize = 12;
 
 type Pins = Same<Vec<Query>>;
 
 #[derive(Default)]
-pub struct Tuning {
+pub struct TuningPane {
     queries: Memo<(Pins, Arc<str>, String), Arc<Vec<Query>>>,
     ranks: Derived<Watched, [Page; 2]>,
     filters: Derived<Watched, Page>,
@@ -35,11 +35,11 @@ struct Watched {
     query: String,
 }
 
-impl Pane for Tuning {
+impl Pane for TuningPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
         let Some(tool) = world.editable().map(|tool| tool.id.clone()) else { return };
         self.queries.refresh((same(&world.tuning.pins), tool.clone(), world.query.clone()), |(_, tool, _)| {
-            world.queries_for(tool).take(MOST_QUERIES).collect::<Vec<_>>().into()
+            world.queries_for(tool).take(MAX_QUERIES).collect::<Vec<_>>().into()
         });
         let watched = Watched {
             draft: same(&world.tuning.draft),
@@ -76,7 +76,7 @@ impl Pane for Tuning {
     }
 }
 
-impl Tuning {
+impl TuningPane {
     fn compose(&self, world: &World) -> Page {
         let [mut ranks, explanation] = self.ranks.latest().map(|pages| (**pages).clone()).unwrap_or_default();
         if self.queries.is_empty() {

@@ -6,12 +6,12 @@ use crate::io::reload::Command;
 use crate::ui::report::Role;
 use crate::ui::tui::event::Effect;
 use crate::ui::tui::keys::Action;
-use crate::ui::tui::overlays::{Menu, Offer, Overlay, Topic, Viewer};
+use crate::ui::tui::overlays::{Menu, MenuKind, Overlay, Topic, Viewer};
 use crate::ui::tui::panes::{Pane, PaneId, Tab, cycled};
 use crate::ui::tui::widgets::{Motion, TextField};
-use crate::ui::tui::world::{Pick, Subject};
+use crate::ui::tui::world::{Pick, Selected};
 
-const MOST_HITS: usize = 200;
+const MAX_HITS: usize = 200;
 
 impl Step<'_> {
     pub(super) fn act(&mut self, action: Action) {
@@ -53,16 +53,16 @@ impl Step<'_> {
             Action::Filter => self.start_typing(PaneId::Registry),
             Action::EditQuery => state.typing = Some(PaneId::Search),
             Action::OlderQuery | Action::NewerQuery => self.recall(action == Action::OlderQuery),
-            Action::MoreHits => state.world.limit = MOST_HITS.min(state.world.limit + 1),
+            Action::MoreHits => state.world.limit = MAX_HITS.min(state.world.limit + 1),
             Action::FewerHits => state.world.limit = state.world.limit.saturating_sub(1),
             Action::SwitchWay => state.world.switch_way(),
             Action::Reset => self.reset(),
 
-            Action::Palette => self.offer(Offer::Commands),
-            Action::WhatIf => self.offer(Offer::Switches),
+            Action::Palette => self.offer(MenuKind::Commands),
+            Action::WhatIf => self.offer(MenuKind::Switches),
             Action::Fixes => self.offer_fixes(),
             Action::Remedies => self.offer_remedies(),
-            Action::Rollouts => self.offer(Offer::Rollouts),
+            Action::Rollouts => self.offer(MenuKind::Rollouts),
             Action::CloseRollout => self.effects.push(Effect::Workspace(Command::OpenHistory(None))),
             Action::Help => self.view(Topic::Help),
             Action::Notices => self.view(Topic::Notices),
@@ -105,7 +105,7 @@ impl Step<'_> {
         self.open(Overlay::Viewer(Viewer::new(topic)));
     }
 
-    pub(super) fn offer(&mut self, offer: Offer) {
+    pub(super) fn offer(&mut self, offer: MenuKind) {
         self.open(Overlay::Menu(Menu::new(offer, &self.state.world)));
     }
 
@@ -115,9 +115,9 @@ impl Step<'_> {
         self.state.focus_on(pane);
         let selection = &mut self.state.world.selection;
         if pane == PaneId::History {
-            selection.subject = Subject::Item { place: 0, row: 0 };
+            selection.subject = Selected::Item { place: 0, row: 0 };
         } else if pane != PaneId::Inspector && selection.history_row().is_some() {
-            selection.subject = if selection.tool_id().is_some() { Subject::Tool } else { Subject::Overview };
+            selection.subject = if selection.tool_id().is_some() { Selected::Tool } else { Selected::Overview };
         }
     }
 
@@ -227,8 +227,8 @@ impl Step<'_> {
     fn why(&mut self) {
         let selection = &mut self.state.world.selection;
         match (&selection.subject, selection.tool_id()) {
-            (Subject::Server(_), _) => {}
-            (_, Some(_)) => selection.subject = Subject::Tool,
+            (Selected::Server(_), _) => {}
+            (_, Some(_)) => selection.subject = Selected::Tool,
             (_, None) => {
                 self.start_typing(PaneId::Registry);
                 return self.world().say(Role::Dim, "Which tool? Type a part of its name.");

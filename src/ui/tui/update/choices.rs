@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Step;
-use crate::analysis::what_if::settings_change::Patch;
+use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::WhatIf;
 use crate::engine::text::some_of;
 use crate::io::reload::Command;
@@ -11,12 +11,12 @@ use crate::io::write::config::ConfigEdit;
 use crate::ui::report::{Page, Role, Syntax};
 use crate::ui::tui::event::{Effect, Event};
 use crate::ui::tui::keys::Action;
-use crate::ui::tui::overlays::{Choice, Dialog, Offer, Overlay};
+use crate::ui::tui::overlays::{Choice, Dialog, MenuKind, Overlay};
 use crate::ui::tui::panes::PaneId;
-use crate::ui::tui::world::Subject;
+use crate::ui::tui::world::Selected;
 
 /// More pinned tools than this would no longer be a few hot ones.
-const MOST_HOT_TOOLS: usize = 8;
+const MAX_HOT_TOOLS: usize = 8;
 
 impl Step<'_> {
     pub(super) fn choose(&mut self, choice: Choice) {
@@ -54,8 +54,8 @@ impl Step<'_> {
         let selection = &self.state.world.selection;
         match (self.state.previewed.clone(), &selection.subject, selection.tool_id()) {
             (Some(previewed), ..) => self.open(Overlay::Dialog(previewed)),
-            (_, Subject::Server(name), _) => self.offer(Offer::Fixes(name.as_str().into())),
-            (_, _, Some(id)) => self.offer(Offer::Fixes(id.clone())),
+            (_, Selected::Server(name), _) => self.offer(MenuKind::Fixes(name.as_str().into())),
+            (_, _, Some(id)) => self.offer(MenuKind::Fixes(id.clone())),
             (_, _, None) => self.decline("Select a tool or a server first."),
         }
     }
@@ -67,7 +67,7 @@ impl Step<'_> {
         let hot: indexmap::IndexSet<_> = expected
             .filter(|id| world.plan.tool(id).is_some_and(|it| it.server().is_some() && it.is_registered()))
             .collect();
-        self.offer(Offer::Remedies(hot.into_iter().take(MOST_HOT_TOOLS).cloned().collect()));
+        self.offer(MenuKind::Remedies(hot.into_iter().take(MAX_HOT_TOOLS).cloned().collect()));
     }
 
     pub(super) fn reset(&mut self) {
@@ -91,7 +91,7 @@ impl Step<'_> {
         self.world().say(Role::WhatIf, text);
     }
 
-    fn propose(&mut self, patch: Patch) {
+    fn propose(&mut self, patch: SettingsChange) {
         let plan = self.state.world.scene.plan.clone();
         self.effects.push(Effect::file_job(move || {
             let edit = ConfigEdit::prepare(&plan, &patch)?;

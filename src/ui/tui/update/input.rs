@@ -10,7 +10,7 @@ use crate::ui::tui::layout::{inside, size_inside};
 use crate::ui::tui::overlays::Overlay;
 use crate::ui::tui::panes::{PaneId, Tab};
 use crate::ui::tui::widgets::{Motion, Sheet, TextField};
-use crate::ui::tui::world::Subject;
+use crate::ui::tui::world::Selected;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -122,7 +122,7 @@ impl Step<'_> {
     fn click(&mut self, pane: PaneId, area: Rect, place: Position) {
         let sheet = self.state.panes.get(pane).sheet(&self.state.world, size_inside(area));
         let is_on_a_tab =
-            pane == PaneId::Inspector && place.y == area.y && self.state.world.selection.subject == Subject::Tool;
+            pane == PaneId::Inspector && place.y == area.y && self.state.world.selection.subject == Selected::Tool;
         self.stop_typing();
         self.state.focus_on(pane);
         if let Some(motion) = row_at(&sheet, area, place) {

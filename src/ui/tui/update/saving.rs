@@ -7,7 +7,7 @@ use crate::analysis::tune::edit::Edits;
 use crate::engine::text::{counted, some_of};
 use crate::io::load::queries;
 use crate::io::reload::Command;
-use crate::io::write::edits::{self, Refusal, Saved};
+use crate::io::write::edits::{self, SaveError, Saved};
 use crate::ui::report::{Page, Role};
 use crate::ui::tui::event::{Effect, Event};
 use crate::ui::tui::overlays::{Choice, Dialog, Overlay, Prompt, Purpose};
@@ -57,7 +57,7 @@ impl Step<'_> {
             let mut page = Page::new();
             refused.iter().for_each(|refusal| _ = page.text(Role::Error, &refusal.to_string()));
             let mut dialog = Dialog::new("Not saved", page);
-            if refused.iter().any(|refusal| matches!(refusal, Refusal::Changed(_))) {
+            if refused.iter().any(|refusal| matches!(refusal, SaveError::Changed(_))) {
                 dialog = dialog.answer('a', "apply the edits to the file as it is now", Choice::SaveAnyway);
             }
             self.open(Overlay::Dialog(dialog.answer('e', "export them", Choice::Prompt(Purpose::Export))));

@@ -53,7 +53,8 @@ impl Step<'_> {
             let queries =
                 world.tuning.pins.iter().map(|pin| pin.text.clone()).filter(|text| !text.is_empty()).collect();
             world.verification = Verification::Running(Stage::Finding);
-            self.effects.push(Effect::Verify(world.plan.clone(), verify::Options { queries, ..Default::default() }));
+            self.effects
+                .push(Effect::Verify(world.plan.clone(), verify::VerifyOptions { queries, ..Default::default() }));
         }
         self.view(Topic::Verify);
     }

@@ -8,9 +8,9 @@ use crate::engine::code_mode::Pattern;
 use crate::engine::text::counted;
 use crate::ui::report::Role;
 use crate::ui::tui::event::Effect;
-use crate::ui::tui::overlays::{Dialog, Offer, Overlay};
+use crate::ui::tui::overlays::{Dialog, MenuKind, Overlay};
 use crate::ui::tui::panes::PaneId;
-use crate::ui::tui::world::Subject;
+use crate::ui::tui::world::Selected;
 
 impl Step<'_> {
     pub(super) fn edit(&mut self) {
@@ -62,7 +62,7 @@ impl Step<'_> {
     pub(super) fn suggest(&mut self) {
         let Some((id, _)) = self.tool_to_edit() else { return };
         let queries = Arc::new(self.state.world.queries_for(&id).collect());
-        self.offer(Offer::Words(id, crate::ui::tui::derived::Same(queries)));
+        self.offer(MenuKind::Words(id, crate::ui::tui::derived::Same(queries)));
     }
 
     /// The selected tool and the field in which words count, or else a message.
@@ -70,7 +70,7 @@ impl Step<'_> {
         let world = &mut self.state.world;
         let found = world.editable().map(|tool| (tool.id.clone(), Field::for_words(tool)));
         match (&found, world.selected()) {
-            (Some(_), _) => (world.selection.subject, world.selection.is_held) = (Subject::Tool, true),
+            (Some(_), _) => (world.selection.subject, world.selection.is_held) = (Selected::Tool, true),
             (None, Some(tool)) => {
                 world.say(Role::Warning, format!("{} is Codex's own, so it cannot be edited.", tool.id))
             }

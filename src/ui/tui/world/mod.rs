@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use playback::Shown;
-pub use selection::{Pick, Selection, Subject};
+pub use selection::{Pick, Selected, Selection};
 pub use verification::Verification;
 
 use super::derived::{Derived, Same, same};
@@ -26,14 +26,14 @@ use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::io::reload::Scene;
 use crate::ui::report::{self, Role};
 use playback::Playback;
-use tuning::Tuning;
+use tuning::EditSession;
 
 pub struct World {
     pub preferences: Preferences,
     /// Until the first scene, `scene` is an empty one.
     pub is_loading: bool,
     pub scene: Scene,
-    /// The scene's plan, or the what-if on it. Edits are not in it: see [`Tuning`].
+    /// The scene's plan, or the what-if on it. Edits are not in it: see [`EditSession`].
     pub plan: Arc<Plan>,
     pub way: Way,
     /// What the user asks for, and what `plan` has: that, and any switch of model that opens the chosen way.
@@ -45,7 +45,7 @@ pub struct World {
     pub query: String,
     pub limit: usize,
     pub selection: Selection,
-    pub tuning: Tuning,
+    pub tuning: EditSession,
     pub playback: Playback,
     pub verification: Verification,
 
@@ -83,7 +83,7 @@ impl World {
             query: String::new(),
             limit: DEFAULT_SEARCH_LIMIT,
             selection: Selection::default(),
-            tuning: Tuning::new(&plan, pins_file),
+            tuning: EditSession::new(&plan, pins_file),
             playback: Playback::new(plan.setup.release),
             verification: Verification::default(),
             notices: Vec::new(),
@@ -202,8 +202,8 @@ impl World {
     /// The selected server, or that of the selected tool, as it is outside any what-if.
     pub fn selected_server(&self) -> Option<&Arc<ServerPlan>> {
         match &self.selection.subject {
-            Subject::Server(name) => self.scene.plan.server(name),
-            Subject::Tool => self.scene.plan.server(self.selected()?.server()?.name()),
+            Selected::Server(name) => self.scene.plan.server(name),
+            Selected::Tool => self.scene.plan.server(self.selected()?.server()?.name()),
             _ => None,
         }
     }

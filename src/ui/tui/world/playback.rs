@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::engine::history::{Fate, Play, Tally, View};
+use crate::engine::history::{Fate, Play, SeverityCounts, View};
 use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::engine::wire::WireName;
-use crate::io::rollout::Snapshot;
+use crate::io::rollout::LoadedHistory;
 use crate::ui::tui::derived::{Derived, Same, same};
 use crate::ui::tui::event::Effects;
 
@@ -16,17 +16,17 @@ pub struct Playback {
     pub view: View,
     pub play: Arc<Play>,
     /// The file alone.
-    pub source: Arc<Snapshot>,
+    pub source: Arc<LoadedHistory>,
     shown: Derived<Ingredients, Shown>,
     loaded: Derived<(Same<Shown>, Option<usize>), HashSet<WireName>>,
     calls: usize,
 }
 
-type Ingredients = (Same<Snapshot>, Same<Play>, Same<Plan>);
+type Ingredients = (Same<LoadedHistory>, Same<Play>, Same<Plan>);
 
 pub struct Shown {
-    pub snapshot: Snapshot,
-    pub tally: Tally,
+    pub snapshot: LoadedHistory,
+    pub tally: SeverityCounts,
     pub orphans: usize,
     /// The plan, if it has tools of its own to hold the history against.
     pub today: Option<Arc<Plan>>,
@@ -35,11 +35,11 @@ pub struct Shown {
 impl Playback {
     pub fn new(release: &'static Release) -> Self {
         let (play, shown, loaded) = Default::default();
-        Self { view: View::Written, play, source: Snapshot::empty(release).into(), shown, loaded, calls: 0 }
+        Self { view: View::Written, play, source: LoadedHistory::empty(release).into(), shown, loaded, calls: 0 }
     }
 
-    pub fn take(&mut self, snapshot: Option<Snapshot>, release: &'static Release) {
-        let snapshot = snapshot.unwrap_or_else(|| Snapshot::empty(release));
+    pub fn take(&mut self, snapshot: Option<LoadedHistory>, release: &'static Release) {
+        let snapshot = snapshot.unwrap_or_else(|| LoadedHistory::empty(release));
         if snapshot.path() != self.source.path() {
             self.play = Arc::default();
         }

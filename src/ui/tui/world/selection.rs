@@ -10,11 +10,11 @@ use crate::ui::report::Page;
 pub enum Pick {
     /// A position in the plan.
     Tool(usize),
-    Other(Subject),
+    Other(Selected),
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub enum Subject {
+pub enum Selected {
     #[default]
     Overview,
     /// The selected one.
@@ -30,7 +30,7 @@ pub enum Subject {
 
 #[derive(Default)]
 pub struct Selection {
-    pub subject: Subject,
+    pub subject: Selected,
     /// Kept while the tool is gone, as it is during a restart. The status tells a collision's loser from its winner.
     tool: Option<(Arc<str>, Status)>,
     position: Option<usize>,
@@ -43,7 +43,7 @@ impl Selection {
         match pick {
             Pick::Tool(at) => {
                 let tool = Some((plan.tools[at].id.clone(), plan.tools[at].status));
-                *self = Self { subject: Subject::Tool, tool, position: Some(at), is_held: false };
+                *self = Self { subject: Selected::Tool, tool, position: Some(at), is_held: false };
             }
             Pick::Other(subject) => (self.subject, self.is_held) = (subject, false),
         }
@@ -58,7 +58,7 @@ impl Selection {
     }
 
     pub fn history_row(&self) -> Option<usize> {
-        if let Subject::Item { row, .. } = self.subject { Some(row) } else { None }
+        if let Selected::Item { row, .. } = self.subject { Some(row) } else { None }
     }
 
     /// In a new plan, where the tool may have a new id.

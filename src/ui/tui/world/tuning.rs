@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::analysis::tune::edit::{Change, Draft, Edits, Field, Target};
+use crate::analysis::tune::edit::{Draft, Edits, Field, Target, TextEdit};
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::{Problem, ServerState};
 use crate::engine::plan::Plan;
 use crate::engine::registry::Tool;
 use crate::engine::text::counted;
-use crate::io::load::queries::{self, Reading};
+use crate::io::load::queries::{self, LoadedQueries};
 use crate::ui::tui::event::{Effect, Effects, Event};
 
-pub struct Tuning {
+pub struct EditSession {
     /// Over the plan on the screen. Each edit makes it another `Arc`.
     pub draft: Arc<Draft>,
     /// Edits that are in their files now. They stay in the draft until those are read again, so that nothing flickers.
@@ -28,7 +28,7 @@ pub struct Tuning {
     pub problems: Vec<Problem>,
 }
 
-impl Tuning {
+impl EditSession {
     pub fn new(plan: &Arc<Plan>, pins_file: Option<PathBuf>) -> Self {
         let pins = Arc::<Vec<Query>>::default();
         Self {
@@ -98,7 +98,7 @@ impl Tuning {
         same.is_none()
     }
 
-    pub fn take_pins(&mut self, reading: Reading) {
+    pub fn take_pins(&mut self, reading: LoadedQueries) {
         let early = Vec::clone(&self.pins);
         (self.stored_pins, self.problems) = (reading.set.queries.into(), reading.problems);
         self.pins = self.stored_pins.clone();
@@ -147,7 +147,7 @@ impl Tuning {
             _ => true,
         });
         let is_overtaken =
-            |(target, change): &(&Target, &Change)| source_text(plan, target).is_some_and(|it| it != change.before);
+            |(target, change): &(&Target, &TextEdit)| source_text(plan, target).is_some_and(|it| it != change.before);
         let overtaken = edits.iter().find(is_overtaken).map(|(target, _)| target.clone());
         self.draft = Arc::new(if edits == *self.draft.edits() {
             Draft::clone(&self.draft).moved_to(plan.clone())
@@ -164,6 +164,6 @@ fn source_text(plan: &Plan, target: &Target) -> Option<String> {
     (Target::of(tool, target.field).as_ref() == Some(target)).then(|| target.field.read(tool))
 }
 
-fn holds(edits: &Edits, target: &Target, change: &Change) -> bool {
+fn holds(edits: &Edits, target: &Target, change: &TextEdit) -> bool {
     edits.get(target).is_some_and(|held| held.after == change.after)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::io::codex::verify::{Stage, Verdict};
+use crate::io::codex::verify::{Stage, Verified};
 use crate::ui::report::{self, Line, Role};
 use crate::ui::tui::derived::Same;
 
@@ -12,7 +12,7 @@ pub enum Verification {
     None,
     Running(Stage),
     Failed(String),
-    Done(Same<Verdict>),
+    Done(Same<Verified>),
 }
 
 impl Verification {
@@ -27,7 +27,7 @@ impl Verification {
         }
     }
 
-    pub fn finish(&mut self, result: Result<Arc<Verdict>, String>) {
+    pub fn finish(&mut self, result: Result<Arc<Verified>, String>) {
         if let Self::Running(_) = self {
             *self = result.map_or_else(Self::Failed, |verdict| Self::Done(Same(verdict)));
         }

@@ -13,27 +13,27 @@ use crate::ui::report::{self, Line, Page, Role};
 use crate::ui::tui::derived::{Memo, Same, same};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::widgets::{List, Motion, Sheet, Size, TextField};
-use crate::ui::tui::world::{Pick, Subject, World};
-use tree::{Fold, Group, Row, Source, Tree};
+use crate::ui::tui::world::{Pick, Selected, World};
+use tree::{FoldKey, Group, RegistryTree, SourceNode, TreeRow};
 
 /// With more tools than this besides Codex's own, sources start folded.
-const MOST_UNFOLDED: usize = 30;
+const MAX_UNFOLDED: usize = 30;
 
-pub struct Registry {
+pub struct RegistryPane {
     pub filter: TextField,
     pub is_typing: bool,
-    tree: Memo<(Same<Plan>, String), Tree>,
-    rows: Vec<Row>,
+    tree: Memo<(Same<Plan>, String), RegistryTree>,
+    rows: Vec<TreeRow>,
     is_outdated: bool,
     list: List,
     /// What the user has opened or closed: without a filter, and with the current one.
-    folds: [HashMap<Fold, bool>; 2],
+    folds: [HashMap<FoldKey, bool>; 2],
     /// The source that is open only to show a tool that was selected elsewhere.
-    revealed: Option<Fold>,
+    revealed: Option<FoldKey>,
     followed: Option<usize>,
 }
 
-impl Default for Registry {
+impl Default for RegistryPane {
     fn default() -> Self {
         let (filter, tree, rows, folds, revealed, followed) = Default::default();
         Self {
@@ -50,10 +50,10 @@ impl Default for Registry {
     }
 }
 
-impl Registry {
+impl RegistryPane {
     /// Opens or closes the heading under the cursor. Returns false if there is none, or if it is so already.
     pub fn fold(&mut self, open: Option<bool>) -> bool {
-        let Some(Row::Heading { fold, is_open, count: 1.., .. }) = self.row().cloned() else { return false };
+        let Some(TreeRow::Heading { fold, is_open, count: 1.., .. }) = self.row().cloned() else { return false };
         let open = open.unwrap_or(!is_open);
         let revealed = self.revealed.take().into_iter().flat_map(|fold| [((fold.0, None), true), (fold, true)]);
         self.own_folds().extend(revealed.chain([(fold, open)]));
@@ -70,7 +70,7 @@ impl Registry {
     }
 
     pub fn go_to_parent(&mut self) {
-        let is_source = matches!(self.row(), Some(Row::Heading { .. }));
+        let is_source = matches!(self.row(), Some(TreeRow::Heading { .. }));
         self.go_to_heading(|fold| !is_source || fold.1.is_none());
     }
 
@@ -78,22 +78,22 @@ impl Registry {
     pub fn go_to_best_match(&mut self, plan: &Plan) {
         let is_typed = |name: &str| name.eq_ignore_ascii_case(self.filter.text().trim());
         let exact = self.rows.iter().position(|row| match row {
-            Row::Tool(at) => is_typed(plan.tools[*at].short_name()) || is_typed(&plan.tools[*at].id),
-            Row::Server(name) => is_typed(name),
-            Row::Heading { .. } => false,
+            TreeRow::Tool(at) => is_typed(plan.tools[*at].short_name()) || is_typed(&plan.tools[*at].id),
+            TreeRow::Server(name) => is_typed(name),
+            TreeRow::Heading { .. } => false,
         });
-        let first = || self.rows.iter().position(|row| !matches!(row, Row::Heading { .. }));
+        let first = || self.rows.iter().position(|row| !matches!(row, TreeRow::Heading { .. }));
         self.list.go(Motion::To(exact.or_else(first).unwrap_or(0)));
     }
 
-    fn go_to_heading(&mut self, fits: impl Fn(&Fold) -> bool) {
+    fn go_to_heading(&mut self, fits: impl Fn(&FoldKey) -> bool) {
         let above = self.list.cursor().map_or(&[][..], |cursor| &self.rows[..=cursor]);
-        if let Some(at) = above.iter().rposition(|row| matches!(row, Row::Heading { fold, .. } if fits(fold))) {
+        if let Some(at) = above.iter().rposition(|row| matches!(row, TreeRow::Heading { fold, .. } if fits(fold))) {
             self.list.go(Motion::To(at));
         }
     }
 
-    fn row(&self) -> Option<&Row> {
+    fn row(&self) -> Option<&TreeRow> {
         self.rows.get(self.list.cursor()?)
     }
 
@@ -101,12 +101,12 @@ impl Registry {
         !self.filter.text().trim().is_empty()
     }
 
-    fn own_folds(&mut self) -> &mut HashMap<Fold, bool> {
+    fn own_folds(&mut self) -> &mut HashMap<FoldKey, bool> {
         self.is_outdated = true;
         &mut self.folds[usize::from(self.is_filtered())]
     }
 
-    fn is_open(&self, fold: &Fold, source: Option<&Source>) -> bool {
+    fn is_open(&self, fold: &FoldKey, source: Option<&SourceNode>) -> bool {
         let is_revealed = self.revealed.as_ref().is_some_and(|own| own == fold || (own.0, None) == *fold);
         let by_default = match fold {
             _ if self.is_filtered() => true,
@@ -114,15 +114,15 @@ impl Registry {
             (Group::Absent | Group::Hosted, _) => true,
             (Group::Removed, _) => source.is_some_and(|source| source.tools.len() <= 3),
             _ if source.is_some_and(|source| source.is_builtin) => false,
-            _ => self.tree.foreign_tools <= MOST_UNFOLDED,
+            _ => self.tree.foreign_tools <= MAX_UNFOLDED,
         };
         is_revealed || self.folds[usize::from(self.is_filtered())].get(fold).copied().unwrap_or(by_default)
     }
 
-    fn line(&self, row: &Row, world: &World, width: usize) -> Line {
+    fn line(&self, row: &TreeRow, world: &World, width: usize) -> Line {
         let plan = &world.plan;
         match row {
-            Row::Heading { fold, count, is_open, has_moved } => {
+            TreeRow::Heading { fold, count, is_open, has_moved } => {
                 let arrow = if *count == 0 {
                     " "
                 } else if *is_open {
@@ -142,12 +142,12 @@ impl Registry {
                 let marks = signs([(*has_moved, Role::WhatIf, "~"), (has_loaded, Role::Good, "●")]);
                 name.beside(marks.dim(grouped(*count)), width, 8)
             }
-            Row::Tool(at) => {
+            TreeRow::Tool(at) => {
                 let tool = &plan.tools[*at];
                 let name = Line::from("     ").with(tool.reach().into(), tool.short_name()).about(&tool.id);
                 name.beside(tool_marks(tool, *at, world, width), width, 8)
             }
-            Row::Server(name) => {
+            TreeRow::Server(name) => {
                 let (role, state) = plan.server(name).map_or((Role::Dim, ""), |own| report::setup::server_state(own));
                 Line::from("  ").then(report::plan::mark(role)).text(" ").with(Role::Name, name).beside(
                     Line::of(role, state),
@@ -159,25 +159,25 @@ impl Registry {
     }
 }
 
-impl Pane for Registry {
+impl Pane for RegistryPane {
     fn refresh(&mut self, world: &mut World, size: Size, _: &mut Effects) {
         if world.is_loading {
             return;
         }
         let before = self.row().cloned();
         let key = (same(&world.plan), self.filter.text().trim().to_owned());
-        self.is_outdated |= self.tree.refresh(key, |(_, filter)| Tree::new(world, filter));
+        self.is_outdated |= self.tree.refresh(key, |(_, filter)| RegistryTree::new(world, filter));
         if !self.is_filtered() {
             self.folds[1].clear();
         }
         let selected = world.selection.position();
         let has_changed = std::mem::replace(&mut self.followed, selected) != selected;
         let target = match before {
-            Some(Row::Tool(_)) if self.is_outdated => selected.map(Row::Tool),
-            _ if has_changed && world.selection.subject == Subject::Tool => selected.map(Row::Tool),
+            Some(TreeRow::Tool(_)) if self.is_outdated => selected.map(TreeRow::Tool),
+            _ if has_changed && world.selection.subject == Selected::Tool => selected.map(TreeRow::Tool),
             _ => before,
         };
-        if let Some(Row::Tool(at)) = target.as_ref().filter(|_| has_changed || self.is_outdated) {
+        if let Some(TreeRow::Tool(at)) = target.as_ref().filter(|_| has_changed || self.is_outdated) {
             let tool = &world.plan.tools[*at];
             let fold = (Group::of(tool), Some(tool.source().into()));
             if !self.is_open(&fold, self.tree.source(&fold)) || !self.is_open(&(fold.0, None), None) {
@@ -223,22 +223,24 @@ impl Pane for Registry {
 
     fn pick(&self, world: &World) -> Option<Pick> {
         Some(match self.row()? {
-            Row::Tool(at) => Pick::Tool(*at),
-            Row::Heading { fold: (_, Some(name)), .. } | Row::Server(name) if world.plan.server(name).is_some() => {
-                Pick::Other(Subject::Server(name.to_string()))
+            TreeRow::Tool(at) => Pick::Tool(*at),
+            TreeRow::Heading { fold: (_, Some(name)), .. } | TreeRow::Server(name)
+                if world.plan.server(name).is_some() =>
+            {
+                Pick::Other(Selected::Server(name.to_string()))
             }
-            Row::Heading { fold: (group, _), .. } => {
-                Pick::Other(Subject::Note(Page::new().heading(group.title()).line(group.meaning()).clone().into()))
+            TreeRow::Heading { fold: (group, _), .. } => {
+                Pick::Other(Selected::Note(Page::new().heading(group.title()).line(group.meaning()).clone().into()))
             }
-            Row::Server(_) => return None,
+            TreeRow::Server(_) => return None,
         })
     }
 }
 
 /// Whether two rows stand for one thing, whatever has become of it.
-fn is_same(row: &Row, other: &Row) -> bool {
+fn is_same(row: &TreeRow, other: &TreeRow) -> bool {
     match (row, other) {
-        (Row::Heading { fold, .. }, Row::Heading { fold: other, .. }) => fold == other,
+        (TreeRow::Heading { fold, .. }, TreeRow::Heading { fold: other, .. }) => fold == other,
         _ => row == other,
     }
 }

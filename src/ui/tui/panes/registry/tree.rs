@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::engine::registry::{Kind, Status, Tool};
+use crate::engine::registry::{Status, Tool, ToolKind};
 use crate::engine::release::Exposure;
 use crate::ui::tui::world::World;
 
@@ -19,17 +19,17 @@ pub enum Group {
 }
 
 /// A group, or one source in it.
-pub type Fold = (Group, Option<Arc<str>>);
+pub type FoldKey = (Group, Option<Arc<str>>);
 
 #[derive(Default)]
-pub struct Tree {
-    pub groups: BTreeMap<Group, Vec<Source>>,
+pub struct RegistryTree {
+    pub groups: BTreeMap<Group, Vec<SourceNode>>,
     /// How many the setup has, and how many of those are not built in.
     pub tools: usize,
     pub foreign_tools: usize,
 }
 
-pub struct Source {
+pub struct SourceNode {
     pub name: Arc<str>,
     /// Positions in the plan.
     pub tools: Vec<usize>,
@@ -39,8 +39,8 @@ pub struct Source {
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Row {
-    Heading { fold: Fold, count: usize, is_open: bool, has_moved: bool },
+pub enum TreeRow {
+    Heading { fold: FoldKey, count: usize, is_open: bool, has_moved: bool },
     Tool(usize),
     Server(Arc<str>),
 }
@@ -48,7 +48,7 @@ pub enum Row {
 impl Group {
     pub fn of(tool: &Tool) -> Self {
         match tool.status {
-            Status::Registered if matches!(tool.kind, Kind::Hosted) => Self::Hosted,
+            Status::Registered if matches!(tool.kind, ToolKind::Hosted) => Self::Hosted,
             Status::Registered => Self::Exposed(tool.granted),
             Status::Removed => Self::Removed,
             Status::Absent => Self::Absent,
@@ -76,7 +76,7 @@ impl Group {
     }
 }
 
-impl Tree {
+impl RegistryTree {
     /// Of the tools whose id has every word of `filter`.
     pub fn new(world: &World, filter: &str) -> Self {
         let (plan, filter) = (&world.plan, filter.to_lowercase());
@@ -102,39 +102,39 @@ impl Tree {
             tree.foreign_tools += if is_builtin { 0 } else { tools.len() };
             tree.tools += if group == Group::Absent { 0 } else { tools.len() };
             let has_moved = world.is_what_if() && tools.iter().any(|&at| world.has_moved(at));
-            tree.groups.entry(group).or_default().push(Source { name: name.into(), tools, is_builtin, has_moved });
+            tree.groups.entry(group).or_default().push(SourceNode { name: name.into(), tools, is_builtin, has_moved });
         }
         tree
     }
 
     /// `is_open` is given the source, if the fold is of one.
-    pub fn rows(&self, is_open: impl Fn(&Fold, Option<&Source>) -> bool) -> Vec<Row> {
+    pub fn rows(&self, is_open: impl Fn(&FoldKey, Option<&SourceNode>) -> bool) -> Vec<TreeRow> {
         let mut rows = Vec::new();
         for (&group, sources) in &self.groups {
             let count = sources.iter().map(|source| source.tools.len().max(1)).sum();
             let (fold, has_moved) = ((group, None), sources.iter().any(|source| source.has_moved));
             let shows_sources = is_open(&fold, None);
-            rows.push(Row::Heading { fold, count, is_open: shows_sources, has_moved });
-            for source @ Source { name, tools, has_moved, .. } in sources.iter().filter(|_| shows_sources) {
+            rows.push(TreeRow::Heading { fold, count, is_open: shows_sources, has_moved });
+            for source @ SourceNode { name, tools, has_moved, .. } in sources.iter().filter(|_| shows_sources) {
                 let fold = (group, Some(name.clone()));
                 let shows_tools = is_open(&fold, Some(source));
                 match group {
-                    Group::Silent => rows.push(Row::Server(name.clone())),
+                    Group::Silent => rows.push(TreeRow::Server(name.clone())),
                     Group::Hosted => {}
-                    _ => rows.push(Row::Heading {
+                    _ => rows.push(TreeRow::Heading {
                         fold,
                         count: tools.len(),
                         is_open: shows_tools,
                         has_moved: *has_moved,
                     }),
                 }
-                rows.extend(tools.iter().filter(|_| shows_tools).map(|&at| Row::Tool(at)));
+                rows.extend(tools.iter().filter(|_| shows_tools).map(|&at| TreeRow::Tool(at)));
             }
         }
         rows
     }
 
-    pub fn source(&self, (group, name): &Fold) -> Option<&Source> {
+    pub fn source(&self, (group, name): &FoldKey) -> Option<&SourceNode> {
         let (sources, name) = (self.groups.get(group)?, name.as_ref()?);
         let find = |is_builtin| sources.binary_search_by_key(&(is_builtin, name), |it| (it.is_builtin, &it.name)).ok();
         find(false).or_else(|| find(true)).map(|at| &sources[at])

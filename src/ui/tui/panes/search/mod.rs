@@ -13,7 +13,7 @@ use crate::ui::tui::derived::Memo;
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::preferences::Preferences;
 use crate::ui::tui::widgets::{List, Motion, Sheet, Size, TextField};
-use crate::ui::tui::world::{Pick, Subject, World};
+use crate::ui::tui::world::{Pick, Selected, World};
 use filtering::Filtering;
 use ranking::Ranking;
 use recall::Recall;
@@ -22,7 +22,7 @@ use recall::Recall;
 const ROWS_ABOVE: usize = 2;
 const PROMPT: &str = "/ ";
 
-pub struct Search {
+pub struct SearchPane {
     pub field: TextField,
     pub is_typing: bool,
     /// Shows the output as it is on the wire.
@@ -52,7 +52,7 @@ trait Results {
     fn output(&self) -> Option<String>;
 }
 
-impl Search {
+impl SearchPane {
     pub fn new(preferences: &Preferences) -> Self {
         let (field, ranking, filtering, placed, followed) = Default::default();
         let (recall, list) = (Recall::read(preferences.queries_file.clone()), List::parked());
@@ -64,7 +64,7 @@ impl Search {
     }
 }
 
-impl Pane for Search {
+impl Pane for SearchPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
         if world.is_loading {
             return;
@@ -133,7 +133,7 @@ impl Pane for Search {
     }
 
     fn text(&self, world: &World) -> Option<String> {
-        self.results(world.way).output().filter(|_| self.is_wire || world.selection.subject != Subject::Tool)
+        self.results(world.way).output().filter(|_| self.is_wire || world.selection.subject != Selected::Tool)
     }
 }
 

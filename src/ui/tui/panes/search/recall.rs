@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::io::file::{read_text, write_atomically};
 use crate::ui::tui::event::{Effect, Effects};
 
-const MOST_QUERIES: usize = 200;
+const MAX_QUERIES: usize = 200;
 
 pub struct Recall {
     file: Option<PathBuf>,
@@ -28,7 +28,7 @@ impl Recall {
         }
         self.queries.retain(|known| known != query);
         self.queries.push(query.to_owned());
-        self.queries.drain(..self.queries.len().saturating_sub(MOST_QUERIES));
+        self.queries.drain(..self.queries.len().saturating_sub(MAX_QUERIES));
         let Some(file) = self.file.clone() else { return };
         let text = self.queries.join("\n") + "\n";
         // A home that cannot be written costs only the memory of queries, which is not worth a message.
