@@ -54,12 +54,21 @@ pub fn without_comments(json: &str) -> String {
 pub fn slip(rest: &str) -> Option<&'static str> {
     let slips = [
         (&["`"][..], "remove the Markdown fence around it"),
-        (&["event:", "data:"], "this is an event stream: keep only the JSON after `data:`"),
+        (
+            &["event:", "data:"],
+            "this is an event stream: keep only the JSON after `data:`",
+        ),
         (&["NaN", "Infinity"], "JSON has no NaN or Infinity"),
         (&["“", "”", "‘", "’"], "replace the curly quote with a straight one"),
-        (&["\u{a0}", "\u{200b}", "\u{3000}"], "there is an unusual space here: type it again"),
+        (
+            &["\u{a0}", "\u{200b}", "\u{3000}"],
+            "there is an unusual space here: type it again",
+        ),
     ];
-    slips.into_iter().find(|(starts, _)| starts.iter().any(|start| rest.starts_with(start))).map(|(_, advice)| advice)
+    slips
+        .into_iter()
+        .find(|(starts, _)| starts.iter().any(|start| rest.starts_with(start)))
+        .map(|(_, advice)| advice)
 }
 
 /// `1234567` as `1,234,567`.
@@ -130,18 +139,29 @@ mod tests {
 
     #[test]
     fn comments_and_trailing_commas_become_spaces() {
-        assert_eq!(without_comments("[\"//,]\", /* é\n*/ 1, // \"\n]"), "[\"//,]\",      \n   1      \n]");
+        assert_eq!(
+            without_comments("[\"//,]\", /* é\n*/ 1, // \"\n]"),
+            "[\"//,]\",      \n   1      \n]"
+        );
     }
 
     #[test]
     fn counts_read_as_english() {
-        let counts = [counted(1, "tool"), counted(1200, "query"), counted(2, "match"), counted(0, "key")];
+        let counts = [
+            counted(1, "tool"),
+            counted(1200, "query"),
+            counted(2, "match"),
+            counted(0, "key"),
+        ];
         assert_eq!(counts, ["1 tool", "1,200 queries", "2 matches", "0 keys"]);
         assert_eq!(some_of(&["a", "b", "c"], 2), "a, b and 1 more");
     }
 
     #[test]
     fn a_misspelling_finds_its_name() {
-        assert_eq!(nearest("disabled_tool", ["enabled", "disabled_tools", "url"]), ["disabled_tools"]);
+        assert_eq!(
+            nearest("disabled_tool", ["enabled", "disabled_tools", "url"]),
+            ["disabled_tools"]
+        );
     }
 }

@@ -33,8 +33,15 @@ pub fn read_stdin() -> Result<String, Problem> {
 
 fn read_all(name: &str, reader: impl Read, expected: usize) -> Result<Vec<u8>, Problem> {
     let mut bytes = Vec::with_capacity(expected);
-    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(name, &error))?;
-    if bytes.len() as u64 > MAX_BYTES { Err(too_large(name)) } else { Ok(bytes) }
+    reader
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(name, &error))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        Err(too_large(name))
+    } else {
+        Ok(bytes)
+    }
 }
 
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Problem> {

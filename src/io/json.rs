@@ -24,7 +24,10 @@ impl<'a> Json<'a> {
     }
 
     pub fn values(&self) -> Result<Vec<&RawValue>, Problem> {
-        Deserializer::from_str(&self.text).into_iter().collect::<Result<_, _>>().map_err(|error| self.invalid(&error))
+        Deserializer::from_str(&self.text)
+            .into_iter()
+            .collect::<Result<_, _>>()
+            .map_err(|error| self.invalid(&error))
     }
 
     /// The whole text as one value of a known shape.
@@ -51,7 +54,10 @@ impl<'a> Json<'a> {
         while let Some((path, value)) = waiting.pop() {
             for (key, child) in fields(value).into_iter().flatten() {
                 let path = [&path[..], &[key]].concat();
-                lines.insert(path.clone(), newlines.partition_point(|&newline| newline < self.offset(child)) + 1);
+                lines.insert(
+                    path.clone(),
+                    newlines.partition_point(|&newline| newline < self.offset(child)) + 1,
+                );
                 waiting.push((path, child));
             }
         }
@@ -68,9 +74,17 @@ impl<'a> Json<'a> {
     }
 
     fn invalid(&self, error: &serde_json::Error) -> Problem {
-        let line = self.text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let line = self
+            .text
+            .lines()
+            .nth(error.line().saturating_sub(1))
+            .unwrap_or_default();
         let slip = line.get(error.column().saturating_sub(1)..).and_then(slip);
-        let known = if error.is_eof() { Some("it ends too early, as if it was cut off") } else { slip };
+        let known = if error.is_eof() {
+            Some("it ends too early, as if it was cut off")
+        } else {
+            slip
+        };
         let cause = known.map_or_else(|| without_place(error), str::to_owned);
         let problem = Problem::new(self.name, format!("not valid JSON: {cause}")).on_line(error.line());
         Problem { column: Some(error.column().max(1)), ..problem }
@@ -87,7 +101,10 @@ pub fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
 
 /// A small field, parsed; null if it is absent.
 pub fn field(fields: &Fields, key: &str) -> Value {
-    fields.get(key).and_then(|value| serde_json::from_str(value.get()).ok()).unwrap_or_default()
+    fields
+        .get(key)
+        .and_then(|value| serde_json::from_str(value.get()).ok())
+        .unwrap_or_default()
 }
 
 /// `servers[0].name: missing field`, without the place that serde appends.
@@ -100,5 +117,8 @@ pub fn at_path(error: &serde_path_to_error::Error<serde_json::Error>) -> String 
 
 fn without_place(error: &serde_json::Error) -> String {
     let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
+    message
+        .rsplit_once(" at line ")
+        .map_or(&*message, |(cause, _)| cause)
+        .to_owned()
 }

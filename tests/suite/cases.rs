@@ -26,7 +26,9 @@ const LONGEST_TEXT: usize = 50_000;
 /// A recording has only the name and type of a tool that is called as one of Codex's own.
 static BUILT_IN: LazyLock<HashSet<String>> = LazyLock::new(|| {
     let plans = Release::known().iter().map(|release| Plan::new(Setup::new(release)));
-    plans.flat_map(|plan| plan.tools.iter().map(|tool| tool.id.to_string()).collect::<Vec<_>>()).collect()
+    plans
+        .flat_map(|plan| plan.tools.iter().map(|tool| tool.id.to_string()).collect::<Vec<_>>())
+        .collect()
 });
 
 #[test]
@@ -41,11 +43,24 @@ fn every_recorded_declaration_and_filter_is_predicted() {
 
 fn check_folder(folder: &str) {
     let is_recording = |file: &PathBuf| file.file_name().unwrap().to_string_lossy().starts_with("expected-");
-    let recordings: Vec<_> = files_under(&in_repository(folder)).into_iter().filter(is_recording).collect();
+    let recordings: Vec<_> = files_under(&in_repository(folder))
+        .into_iter()
+        .filter(is_recording)
+        .collect();
     // These threads wait for processes, so they must not be those that other tests plan on.
     let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
-    let failures: Vec<_> = pool.install(|| recordings.par_iter().filter_map(|file| first_difference(file)).collect());
-    assert!(recordings.len() > 20 && failures.is_empty(), "of {}:\n{}", recordings.len(), failures.join("\n"));
+    let failures: Vec<_> = pool.install(|| {
+        recordings
+            .par_iter()
+            .filter_map(|file| first_difference(file))
+            .collect()
+    });
+    assert!(
+        recordings.len() > 20 && failures.is_empty(),
+        "of {}:\n{}",
+        recordings.len(),
+        failures.join("\n")
+    );
 }
 
 fn first_difference(recording: &Path) -> Option<String> {
@@ -54,19 +69,33 @@ fn first_difference(recording: &Path) -> Option<String> {
     let sandbox = furnish(recording.parent().unwrap());
     let ask = |words: &[&str]| {
         let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
-        let flags = ["--codex", "--release", release.as_str().unwrap()].into_iter().chain(settings);
+        let flags = ["--codex", "--release", release.as_str().unwrap()]
+            .into_iter()
+            .chain(settings);
         sandbox.json(&words.iter().copied().chain(flags).collect::<Vec<_>>())
     };
-    let items = sandbox.path("script.json").exists().then(|| ask(&["replay", "script.json"])["items"].take());
+    let items = sandbox
+        .path("script.json")
+        .exists()
+        .then(|| ask(&["replay", "script.json"])["items"].take());
     let filters = expected.get("filters").and_then(Value::as_object).map(|patterns| {
-        let filter =
-            |pattern: &String| (pattern.clone(), only(&ask(&["filter", pattern]), &["matched", "shown", "output"]));
+        let filter = |pattern: &String| {
+            (
+                pattern.clone(),
+                only(&ask(&["filter", pattern]), &["matched", "shown", "output"]),
+            )
+        };
         patterns.keys().map(filter).collect()
     });
     let facts = facts(&ask(&["plan"]), &items.unwrap_or_default(), filters);
     let (key, value) = expected.iter().find(|(key, value)| facts[key] != **value)?;
     let start = |value: &Value| value.to_string().chars().take(600).collect::<String>();
-    Some(format!("{}: {key}\n  Codex:     {}\n  toolscope: {}", recording.display(), start(value), start(&facts[key])))
+    Some(format!(
+        "{}: {key}\n  Codex:     {}\n  toolscope: {}",
+        recording.display(),
+        start(value),
+        start(&facts[key])
+    ))
 }
 
 /// The case is both the Codex home and the project. `toolscope serve` takes the place of the server that replayed.
@@ -78,7 +107,11 @@ fn furnish(case: &Path) -> Sandbox {
         if name.ends_with("config.toml") {
             let mut config: toml::Table = text.parse().unwrap();
             let servers = config.get_mut("mcp_servers").and_then(toml::Value::as_table_mut);
-            for (_, server) in servers.into_iter().flatten().filter(|(_, server)| server.get("args").is_some()) {
+            for (_, server) in servers
+                .into_iter()
+                .flatten()
+                .filter(|(_, server)| server.get("args").is_some())
+            {
                 let mut args = server["args"].as_array().unwrap().clone();
                 (args.len() > 1).then(|| args.insert(1, "--page-size".into()));
                 args.insert(0, "serve".into());
@@ -93,18 +126,36 @@ fn furnish(case: &Path) -> Sandbox {
 
 fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+    entries
+        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
+        .collect()
 }
 
 /// The commands' JSON in the form of a recording.
 fn facts(plan: &Value, items: &Value, filters: Option<Map<String, Value>>) -> Value {
-    let mut outliner = Outliner { definitions: Map::new(), keeps_declarations: filters.is_some() };
-    let mut facts =
-        only(plan, &["layout", "sources", "announcement", "tool_namespaces_info", "nested", "all_tools", "declared"]);
+    let mut outliner = Outliner {
+        definitions: Map::new(),
+        keeps_declarations: filters.is_some(),
+    };
+    let mut facts = only(
+        plan,
+        &[
+            "layout",
+            "sources",
+            "announcement",
+            "tool_namespaces_info",
+            "nested",
+            "all_tools",
+            "declared",
+        ],
+    );
     facts["nested"].as_array_mut().unwrap().sort_by_key(Value::to_string);
     facts["outputs"] = json!({});
     for item in items.as_array().into_iter().flatten() {
-        let outcome = match (item["type"].as_str().unwrap(), item["output"].as_str().unwrap_or_default()) {
+        let outcome = match (
+            item["type"].as_str().unwrap(),
+            item["output"].as_str().unwrap_or_default(),
+        ) {
             ("tool_search_output", _) => outliner.outline(&item["tools"], "functions"),
             ("function_call_output", text) if text.starts_with("unsupported call") || text == "aborted" => text.into(),
             ("function_call_output", _) => "routed".into(),
@@ -129,7 +180,12 @@ struct Outliner {
 impl Outliner {
     /// A label for each tool. The definitions of those that are not built in are kept apart.
     fn outline(&mut self, specs: &Value, namespace: &str) -> Value {
-        specs.as_array().unwrap().iter().map(|spec| self.outline_one(spec, namespace)).collect()
+        specs
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|spec| self.outline_one(spec, namespace))
+            .collect()
     }
 
     fn outline_one(&mut self, spec: &Value, namespace: &str) -> Value {
@@ -141,17 +197,23 @@ impl Outliner {
             "namespace" => {
                 let is_codexs =
                     text("name") != "functions" && BUILT_IN.iter().any(|id| id.split('.').next() == Some(text("name")));
-                let (description, tools) =
-                    ((!is_codexs).then(|| text("description")), self.outline(&spec["tools"], text("name")));
+                let (description, tools) = (
+                    (!is_codexs).then(|| text("description")),
+                    self.outline(&spec["tools"], text("name")),
+                );
                 json!({"namespace": text("name"), "description": description, "tools": tools})
             }
             kind => {
-                let (id, mut definition) = (format!("{namespace}.{}", text("name")), spec.as_object().unwrap().clone());
+                let (id, mut definition) = (
+                    format!("{namespace}.{}", text("name")),
+                    spec.as_object().unwrap().clone(),
+                );
                 let is_deferred = definition.shift_remove("defer_loading").is_some();
                 if !self.keeps_declarations {
                     definition["description"] = text("description").split("\n\nexec tool declaration:").next().into();
                 }
-                self.definitions.extend((!BUILT_IN.contains(&id)).then(|| (id.clone(), definition.into())));
+                self.definitions
+                    .extend((!BUILT_IN.contains(&id)).then(|| (id.clone(), definition.into())));
                 format!("{kind} {id}{}", if is_deferred { " deferred" } else { "" }).into()
             }
         }

@@ -12,12 +12,17 @@ const LIST: &str = r#"{"tools": [{"name": "ping", "description": "Ping a host.",
 fn without_a_terminal_it_prints_the_plan() {
     let sandbox = Sandbox::new();
     let printed = sandbox.run(&["--demo"]).stdout;
-    assert!(printed.contains("Model sees") && printed == sandbox.run(&["plan", "--demo"]).stdout, "{printed}");
+    assert!(
+        printed.contains("Model sees") && printed == sandbox.run(&["plan", "--demo"]).stdout,
+        "{printed}"
+    );
 }
 
 #[test]
 fn flags_may_stand_before_the_command() {
-    let plan = Sandbox::new().run(&["-m", "some-model", "--json", "plan", "--demo"]).json();
+    let plan = Sandbox::new()
+        .run(&["-m", "some-model", "--json", "plan", "--demo"])
+        .json();
     assert_eq!(plan["model"], "some-model");
 }
 
@@ -38,7 +43,11 @@ fn an_unreadable_source_is_named_with_the_place_and_the_cause() {
 #[test]
 fn a_list_on_standard_input_takes_the_name_given() {
     let command = Sandbox::new();
-    let found = Run::of(command.command(&["search", "ping", "-", "--name", "net work", "--json"]), LIST).json();
+    let found = Run::of(
+        command.command(&["search", "ping", "-", "--name", "net work", "--json"]),
+        LIST,
+    )
+    .json();
     assert_eq!(found["hits"][0]["id"], "net_work/ping");
 }
 
@@ -46,48 +55,85 @@ fn a_list_on_standard_input_takes_the_name_given() {
 fn the_way_that_a_model_lacks_is_a_what_if() {
     let sandbox = Sandbox::new();
     let what_if = |command, model| sandbox.json(&[command, "issue", "--demo", "-m", model])["what_if"].clone();
-    assert_eq!(json!([what_if("search", "gpt-5.5"), what_if("filter", "gpt-5.5")]), json!([false, true]));
-    assert_eq!(json!([what_if("search", "gpt-6.2-sol"), what_if("filter", "gpt-6.2-sol")]), json!([true, false]));
+    assert_eq!(
+        json!([what_if("search", "gpt-5.5"), what_if("filter", "gpt-5.5")]),
+        json!([false, true])
+    );
+    assert_eq!(
+        json!([what_if("search", "gpt-6.2-sol"), what_if("filter", "gpt-6.2-sol")]),
+        json!([true, false])
+    );
 }
 
 #[test]
 fn a_blank_query_gives_both_the_error_and_the_empty_result() {
     let found = Sandbox::new().json(&["search", " ", "--demo"]);
-    assert_eq!((&found["error"], &found["tools"]), (&json!("query must not be empty"), &json!([])));
+    assert_eq!(
+        (&found["error"], &found["tools"]),
+        (&json!("query must not be empty"), &json!([]))
+    );
 }
 
 #[test]
 fn replay_routes_a_registered_tool_and_refuses_a_filtered_one() {
     let script = in_repository("samples/script.json");
     let items = Sandbox::new().json(&["replay", script.to_str().unwrap(), "--demo"])["items"].take();
-    assert!(items[4]["output"].as_str().unwrap().contains("deploy/rollback"), "{items}");
+    assert!(
+        items[4]["output"].as_str().unwrap().contains("deploy/rollback"),
+        "{items}"
+    );
     assert_eq!(items[5]["output"], "unsupported call: mcp__trackerdelete_project");
 }
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let sandbox = Sandbox::new();
-    let fine = [&["plan", "--demo", "--json"][..], &["plan", "--demo"], &["completions", "zsh"], &["man"]];
-    for (args, status) in fine.map(|args| (args, 0)).into_iter().chain([(&["why", "delete_project", "--demo"][..], 1)])
+    let fine = [
+        &["plan", "--demo", "--json"][..],
+        &["plan", "--demo"],
+        &["completions", "zsh"],
+        &["man"],
+    ];
+    for (args, status) in fine
+        .map(|args| (args, 0))
+        .into_iter()
+        .chain([(&["why", "delete_project", "--demo"][..], 1)])
     {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let output = sandbox.command(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), String::from_utf8(output.stderr).unwrap()), (Some(status), String::new()));
+        let output = sandbox
+            .command(args)
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), String::from_utf8(output.stderr).unwrap()),
+            (Some(status), String::new())
+        );
     }
 }
 
 #[test]
 fn the_release_is_that_of_the_installed_codex() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.json", LIST).write("bin/codex", "#!/bin/sh\necho codex-cli 0.148.0\n");
+    sandbox
+        .write("a.json", LIST)
+        .write("bin/codex", "#!/bin/sh\necho codex-cli 0.148.0\n");
     #[cfg(unix)]
     {
         use std::os::unix::fs::PermissionsExt;
         std::fs::set_permissions(sandbox.path("bin/codex"), std::fs::Permissions::from_mode(0o755)).unwrap();
-        assert!(sandbox.run(&["plan", "a.json"]).stdout.contains("Codex 0.148.0 (as 0.149.1)"));
+        assert!(
+            sandbox
+                .run(&["plan", "a.json"])
+                .stdout
+                .contains("Codex 0.148.0 (as 0.149.1)")
+        );
     }
-    sandbox.run(&["plan", "a.json", "--release", "latest"]).failed_with("--release: expected a version");
+    sandbox
+        .run(&["plan", "a.json", "--release", "latest"])
+        .failed_with("--release: expected a version");
 }
 
 #[test]
@@ -109,15 +155,24 @@ fn a_slip_gets_its_remedy() {
         ("plan reply.json", "an event stream"),
         ("plan -p work", "work.config.toml does not exist"),
         ("check own.toml", "did you mean `mcp_servers`?"),
-        ("eval open.csv a.json", "open.csv:2: a quote in this row is never closed"),
+        (
+            "eval open.csv a.json",
+            "open.csv:2: a quote in this row is never closed",
+        ),
         ("eval queries.csv -- no-such-server", "no-such-server"),
-        ("replay script.json a.json", "item 1 of turn 1: the item has no `call_id`"),
+        (
+            "replay script.json a.json",
+            "item 1 of turn 1: the item has no `call_id`",
+        ),
         ("serve a.json --page-size 0", "1 or more"),
         ("history --demo --repair -", "name a file"),
     ];
     for (line, remedy) in slips {
         let run = sandbox.run(&line.split(' ').collect::<Vec<_>>());
-        assert!(run.stdout.contains(remedy) || run.stderr.contains(remedy), "{line}: {run:?}");
+        assert!(
+            run.stdout.contains(remedy) || run.stderr.contains(remedy),
+            "{line}: {run:?}"
+        );
     }
 }
 

@@ -17,13 +17,22 @@ fn server(sandbox: &Sandbox, name: &str) -> String {
 }
 
 fn trust(sandbox: &Sandbox, folder: &str, level: &str) -> String {
-    format!("[projects.'{}']\ntrust_level = '{level}'\n", sandbox.path(folder).display())
+    format!(
+        "[projects.'{}']\ntrust_level = '{level}'\n",
+        sandbox.path(folder).display()
+    )
 }
 
 /// The MCP tools that the model can reach.
 fn reachable(plan: &Value) -> Vec<&str> {
-    let rows = plan["registry"].as_array().unwrap().iter().filter(|row| row["reach"] != "unreachable");
-    rows.filter_map(|row| row["id"].as_str()).filter(|id| id.contains('/')).collect()
+    let rows = plan["registry"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| row["reach"] != "unreachable");
+    rows.filter_map(|row| row["id"].as_str())
+        .filter(|id| id.contains('/'))
+        .collect()
 }
 
 fn catalog(slug: &str) -> String {
@@ -34,11 +43,20 @@ fn catalog(slug: &str) -> String {
 fn a_later_layer_wins() {
     let sandbox = Sandbox::new();
     sandbox.write(USER, format!("model = 'user'\n{}", trust(&sandbox, "app", "trusted")));
-    sandbox.write("home/.codex/fast.config.toml", "model = 'profile'").write("app/.git/HEAD", "");
-    sandbox.write("app/.codex/config.toml", "model = 'root'").write("app/web/.codex/config.toml", "model = 'inner'");
+    sandbox
+        .write("home/.codex/fast.config.toml", "model = 'profile'")
+        .write("app/.git/HEAD", "");
+    sandbox
+        .write("app/.codex/config.toml", "model = 'root'")
+        .write("app/web/.codex/config.toml", "model = 'inner'");
     let model = |flags: &[&str]| sandbox.json(&[&["plan"], flags].concat())["model"].take();
-    let models =
-        [&[][..], &["-p", "fast"], &["-p", "fast", "-C", "app"], &["-C", "app/web"], &["-C", "app", "-m", "flag"]];
+    let models = [
+        &[][..],
+        &["-p", "fast"],
+        &["-p", "fast", "-C", "app"],
+        &["-C", "app/web"],
+        &["-C", "app", "-m", "flag"],
+    ];
     assert_eq!(models.map(model), ["user", "profile", "root", "inner", "flag"]);
 }
 
@@ -46,16 +64,27 @@ fn a_later_layer_wins() {
 fn tables_merge_key_by_key_and_each_value_keeps_its_line() {
     let sandbox = Sandbox::new();
     sandbox.write(USER, server(&sandbox, "kiln") + &trust(&sandbox, "app", "trusted"));
-    sandbox.write("app/.codex/config.toml", "# Too hot.\n[mcp_servers.kiln]\ndisabled_tools = ['fire']\n");
+    sandbox.write(
+        "app/.codex/config.toml",
+        "# Too hot.\n[mcp_servers.kiln]\ndisabled_tools = ['fire']\n",
+    );
     assert_eq!(reachable(&sandbox.json(&["plan", "-C", "app"])), ["kiln/cool"]);
-    assert!(sandbox.run(&["why", "fire", "-C", "app"]).stdout.contains("app/.codex/config.toml:3"));
+    assert!(
+        sandbox
+            .run(&["why", "fire", "-C", "app"])
+            .stdout
+            .contains("app/.codex/config.toml:3")
+    );
 }
 
 #[test]
 fn an_untrusted_project_is_skipped_and_its_servers_never_start() {
     let sandbox = Sandbox::new();
     sandbox
-        .write(USER, trust(&sandbox, "app/web", "untrusted") + &trust(&sandbox, "app", "trusted"))
+        .write(
+            USER,
+            trust(&sandbox, "app/web", "untrusted") + &trust(&sandbox, "app", "trusted"),
+        )
         .write("app/.git/HEAD", "");
     let marker = sandbox.path("started");
     sandbox.write(
@@ -64,24 +93,38 @@ fn an_untrusted_project_is_skipped_and_its_servers_never_start() {
     );
     sandbox.write("app/web/ui/.codex/config.toml", server(&sandbox, "kiln"));
     let plan = sandbox.json(&["plan", "-C", "app/web/ui", "--start-servers"]);
-    assert_eq!((reachable(&plan), marker.exists()), (vec!["kiln/cool", "kiln/fire"], false));
-    assert!(plan["notices"][0].as_str().unwrap().contains("app/web is not trusted"), "{plan}");
+    assert_eq!(
+        (reachable(&plan), marker.exists()),
+        (vec!["kiln/cool", "kiln/fire"], false)
+    );
+    assert!(
+        plan["notices"][0].as_str().unwrap().contains("app/web is not trusted"),
+        "{plan}"
+    );
 }
 
 #[test]
 fn a_plugin_brings_the_servers_of_its_highest_version() {
     let sandbox = Sandbox::new();
-    sandbox.write(USER, "model = 'gpt-5.5'\n[plugins.'pottery@market']\nmcp_servers.kiln.enabled_tools = ['fire']");
+    sandbox.write(
+        USER,
+        "model = 'gpt-5.5'\n[plugins.'pottery@market']\nmcp_servers.kiln.enabled_tools = ['fire']",
+    );
     for (version, name) in [("1.2.0", "old"), ("1.10.0", "kiln")] {
         let root = format!("home/.codex/plugins/cache/market/pottery/{version}");
         let servers =
             json!({"mcpServers": {name: {"command": "toolscope", "args": ["serve", "list.json"], "cwd": "."}}});
         sandbox.write(&format!("{root}/.codex-plugin/plugin.json"), r#"{"name": "pottery"}"#);
-        sandbox.write(&format!("{root}/.mcp.json"), servers.to_string()).write(&format!("{root}/list.json"), LIST);
+        sandbox
+            .write(&format!("{root}/.mcp.json"), servers.to_string())
+            .write(&format!("{root}/list.json"), LIST);
     }
     assert_eq!(reachable(&sandbox.json(&["plan"])), ["kiln/fire"]);
     let found = sandbox.json(&["search", "pottery"]);
-    assert_eq!(found["tools"][0]["tools"][0]["description"], "Heat. This tool is part of plugin `pottery`.");
+    assert_eq!(
+        found["tools"][0]["tools"][0]["description"],
+        "Heat. This tool is part of plugin `pottery`."
+    );
     assert!(reachable(&sandbox.json(&["plan", "--disable", "plugins"])).is_empty());
 }
 
@@ -93,7 +136,9 @@ fn a_chosen_catalog_wins_over_the_cached_one_which_wins_over_the_bundled_one() {
     assert_eq!(model(), "gpt-6.3-astra");
     sandbox.write("home/.codex/models_cache.json", catalog("cached"));
     assert_eq!(model(), "cached");
-    sandbox.write(USER, "model_catalog_json = 'own.json'").write("home/.codex/own.json", catalog("chosen"));
+    sandbox
+        .write(USER, "model_catalog_json = 'own.json'")
+        .write("home/.codex/own.json", catalog("chosen"));
     assert_eq!(model(), "chosen");
 }
 
@@ -105,7 +150,10 @@ fn a_config_that_codex_refuses_is_reported_with_its_line() {
         ("\nweb_search = 'yes'", "config.toml:2:"),
         ("profile = 'fast'", "config.toml:1:"),
         ("[mcp_servers.kiln]\nenabled = false", "invalid transport"),
-        ("[mcp_servers.kiln]\ncommand = 'false'\nenabled = 'no'", "config.toml:3:"),
+        (
+            "[mcp_servers.kiln]\ncommand = 'false'\nenabled = 'no'",
+            "config.toml:3:",
+        ),
         ("model_provider = 'nowhere'", "config.toml:1: `model_provider`"),
     ];
     for (text, words) in refusals {
@@ -113,8 +161,14 @@ fn a_config_that_codex_refuses_is_reported_with_its_line() {
         run.failed_with("Codex refuses this config");
         run.failed_with(words);
     }
-    let utf16: Vec<u8> = "\u{feff}model = 'm'".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    sandbox.write(USER, utf16).run(&["plan"]).failed_with("is not UTF-8, which Codex refuses");
+    let utf16: Vec<u8> = "\u{feff}model = 'm'"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    sandbox
+        .write(USER, utf16)
+        .run(&["plan"])
+        .failed_with("is not UTF-8, which Codex refuses");
 }
 
 #[test]
@@ -122,7 +176,10 @@ fn a_config_given_by_name_starts_nothing_without_consent() {
     let sandbox = Sandbox::new();
     sandbox.write("team/config.toml", server(&sandbox, "kiln"));
     assert!(reachable(&sandbox.json(&["plan", "team/config.toml"])).is_empty());
-    assert_eq!(reachable(&sandbox.json(&["plan", "team/config.toml", "--start-servers"])).len(), 2);
+    assert_eq!(
+        reachable(&sandbox.json(&["plan", "team/config.toml", "--start-servers"])).len(),
+        2
+    );
 }
 
 #[test]
@@ -130,7 +187,10 @@ fn another_file_cannot_turn_a_server_on_without_consent() {
     let sandbox = Sandbox::new();
     sandbox.write(USER, server(&sandbox, "off") + "enabled = false");
     sandbox.write("app/.codex/config.toml", server(&sandbox, "kiln"));
-    sandbox.write("team.toml", trust(&sandbox, "app", "trusted") + "[mcp_servers.off]\nenabled = true");
+    sandbox.write(
+        "team.toml",
+        trust(&sandbox, "app", "trusted") + "[mcp_servers.off]\nenabled = true",
+    );
     let count = |flags: &[&str]| {
         reachable(&sandbox.json(&[&["plan", "--codex", "team.toml", "-C", "app"], flags].concat())).len()
     };
@@ -141,9 +201,15 @@ fn another_file_cannot_turn_a_server_on_without_consent() {
 fn a_saved_list_stands_in_for_the_configured_server_of_its_name() {
     let sandbox = Sandbox::new();
     sandbox
-        .write(USER, "[mcp_servers.kiln]\ncommand = 'no-such-program'\ndisabled_tools = ['fire']")
+        .write(
+            USER,
+            "[mcp_servers.kiln]\ncommand = 'no-such-program'\ndisabled_tools = ['fire']",
+        )
         .write("kiln.json", LIST);
-    assert_eq!(reachable(&sandbox.json(&["plan", "--codex", "kiln.json"])), ["kiln/cool"]);
+    assert_eq!(
+        reachable(&sandbox.json(&["plan", "--codex", "kiln.json"])),
+        ["kiln/cool"]
+    );
 }
 
 #[cfg(unix)]
@@ -153,10 +219,18 @@ fn the_codex_home_is_left_as_it_is_and_auth_json_is_never_opened() {
     sandbox.write(USER, server(&sandbox, "kiln"));
     // Opening a pipe that nobody writes to would never return.
     assert!(
-        std::process::Command::new("mkfifo").arg(sandbox.path("home/.codex/auth.json")).status().unwrap().success()
+        std::process::Command::new("mkfifo")
+            .arg(sandbox.path("home/.codex/auth.json"))
+            .status()
+            .unwrap()
+            .success()
     );
     let entries = || {
-        sandbox.path("home/.codex").read_dir().unwrap().map(|it| it.unwrap().metadata().unwrap().modified().unwrap())
+        sandbox
+            .path("home/.codex")
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap().metadata().unwrap().modified().unwrap())
     };
     let before: Vec<_> = entries().collect();
     assert_eq!(reachable(&sandbox.json(&["plan"])).len(), 2);
@@ -167,9 +241,10 @@ fn the_codex_home_is_left_as_it_is_and_auth_json_is_never_opened() {
 fn a_server_that_lacks_a_variable_of_the_shell_has_a_fix_that_passes_it_on() {
     let sandbox = Sandbox::new();
     let script = r#"[ -n "$KILN_TOKEN" ] && exec toolscope serve kiln.json; echo KILN_TOKEN is not set >&2"#;
-    sandbox
-        .write("kiln.json", LIST)
-        .write(USER, format!("[mcp_servers.kiln]\ncommand = 'sh'\nargs = ['-c', '{script}']"));
+    sandbox.write("kiln.json", LIST).write(
+        USER,
+        format!("[mcp_servers.kiln]\ncommand = 'sh'\nargs = ['-c', '{script}']"),
+    );
     let why = |flags: &[&str]| {
         let mut command = sandbox.command(&[&["why", "kiln/fire", "--json"], flags].concat());
         command.env("KILN_TOKEN", "hunter2hunter2");

@@ -16,7 +16,9 @@ fn reference(texts: &[String], query: &str) -> Vec<Hit> {
     let documents = texts.iter().enumerate().map(|(doc, text)| Document::new(doc, text));
     let engine = SearchEngineBuilder::<usize>::with_documents(Language::English, documents).build();
     let results = engine.search(query, None).into_iter();
-    let mut hits: Vec<_> = results.map(|result| Hit { doc: result.document.id, score: result.score }).collect();
+    let mut hits: Vec<_> = results
+        .map(|result| Hit { doc: result.document.id, score: result.score })
+        .collect();
     hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc)));
     hits
 }
@@ -28,17 +30,26 @@ fn check(index: &Index, texts: &[String], query: &str, limit: usize) {
     assert_eq!(index.top(query, usize::MAX), all);
 
     let floor = all.get(limit - 1).map_or(0.0, |hit| hit.score);
-    assert_eq!(index.top(query, limit), all.iter().copied().filter(|hit| hit.score >= floor).collect::<Vec<_>>());
+    assert_eq!(
+        index.top(query, limit),
+        all.iter().copied().filter(|hit| hit.score >= floor).collect::<Vec<_>>()
+    );
 
     let docs = (0..texts.len()).step_by(texts.len() / 20 + 1);
     for (doc, among_others) in docs.clone().zip(index.standings(query, docs.map(Some))) {
-        let standing = all.iter().find(|hit| hit.doc == doc).map(|&Hit { score, .. }| Standing {
-            score,
-            better: all.iter().filter(|hit| hit.score > score).count(),
-            tied: all.iter().filter(|hit| hit.score == score).count() - 1,
-        });
+        let standing = all
+            .iter()
+            .find(|hit| hit.doc == doc)
+            .map(|&Hit { score, .. }| Standing {
+                score,
+                better: all.iter().filter(|hit| hit.score > score).count(),
+                tied: all.iter().filter(|hit| hit.score == score).count() - 1,
+            });
         assert_eq!([index.standing(query, doc), among_others], [standing; 2]);
-        let sum = index.explain(query, doc).iter().fold(0.0, |sum, word| sum + word.contribution);
+        let sum = index
+            .explain(query, doc)
+            .iter()
+            .fold(0.0, |sum, word| sum + word.contribution);
         assert_eq!(sum, standing.map_or(0.0, |standing| standing.score));
         assert_eq!(index.length(doc) as usize, tokens(&texts[doc]).len());
     }
@@ -106,7 +117,10 @@ fn ranks_as_the_crate_does_across_batches_and_windows() {
 fn tokens_are_those_of_codex() {
     let examples: &[(&str, &[&str])] = &[
         ("Creating the pull-requests", &["creat", "pull", "request"]),
-        ("mist_ferns openVent a.b and/or 3.14", &["mist_fern", "openv", "a.b", "3.14"]),
+        (
+            "mist_ferns openVent a.b and/or 3.14",
+            &["mist_fern", "openv", "a.b", "3.14"],
+        ),
         ("will wills", &["will"]),
         ("would he'd", &["would", "he'd"]),
         ("foo\nbar é", &["foo", "bar", "e"]),
@@ -127,7 +141,10 @@ fn terms_are_the_hashes_of_codex() {
 #[test]
 fn matches_are_ranges_of_the_original_text() {
     let text = "Misting ferns, mist_ferns; café\nferns 🦀";
-    let found: Vec<_> = matches(text, "the mist fern crabs cafeferns").into_iter().map(|span| &text[span]).collect();
+    let found: Vec<_> = matches(text, "the mist fern crabs cafeferns")
+        .into_iter()
+        .map(|span| &text[span])
+        .collect();
     assert_eq!(found, ["Misting", "ferns", "café\nferns", "🦀"]);
 }
 
@@ -136,7 +153,10 @@ fn a_tie_across_the_limit_counts_by_its_chance() {
     let index = build(&["fern fern", "fern", "fern", "fern", "moss"]);
     let standing = index.standing("fern", 2).unwrap();
     assert_eq!((standing.rank(), standing.tied), (2, 2));
-    assert_eq!([1, 2, 3, 4, 9].map(|limit| standing.chance(limit)), [0.0, 1.0 / 3.0, 2.0 / 3.0, 1.0, 1.0]);
+    assert_eq!(
+        [1, 2, 3, 4, 9].map(|limit| standing.chance(limit)),
+        [0.0, 1.0 / 3.0, 2.0 / 3.0, 1.0, 1.0]
+    );
     assert_eq!(index.top("fern", 2).len(), 4);
     assert_eq!(index.top("fern", 0), []);
 }

@@ -27,7 +27,10 @@ const LISTS_SOURCES: &str = "config.features.deferred_tool_world_state = false";
 /// A registry file without built-in tools, on gpt-5.5.
 fn setup(top: &str, tables: &str) -> Setup {
     let text = format!("version = 1\nbuiltins = false\n{top}\n{tables}");
-    let inputs = Inputs { sources: vec![Source::Stdin(text.into())], ..Inputs::default() };
+    let inputs = Inputs {
+        sources: vec![Source::Stdin(text.into())],
+        ..Inputs::default()
+    };
     let loaded = load(&inputs, &Setup::new(Release::newest()), &mut Cache::default());
     assert_eq!(loaded.failures, []);
     loaded.setup
@@ -50,18 +53,29 @@ fn output(plan: &Plan, query: &str, limit: usize) -> Value {
 }
 
 fn hits(plan: &Plan, query: &str) -> Vec<String> {
-    plan.corpus.search(query, 8, 0).hits.iter().map(|hit| plan.tools[hit.tool].id.to_string()).collect()
+    plan.corpus
+        .search(query, 8, 0)
+        .hits
+        .iter()
+        .map(|hit| plan.tools[hit.tool].id.to_string())
+        .collect()
 }
 
 fn web_spec(top: &str, tables: &str) -> Option<Value> {
-    plan(top, tables).specs().iter().map(|spec| json!(spec)).find(|spec| spec["type"] == "web_search")
+    plan(top, tables)
+        .specs()
+        .iter()
+        .map(|spec| json!(spec))
+        .find(|spec| spec["type"] == "web_search")
 }
 
 #[test]
 fn m01_the_request_is_a_view_of_six_exposures() {
     let tools: String = Exposure::ALL.iter().map(|it| tool(it.word(), it.word(), "")).collect();
     let plan = plan("config.features.code_mode = true", &tools);
-    let places = Exposure::ALL.iter().map(|it| plan.tool(&format!("functions.{it}")).unwrap().placement);
+    let places = Exposure::ALL
+        .iter()
+        .map(|it| plan.tool(&format!("functions.{it}")).unwrap().placement);
     let (reaches, nested): (Vec<_>, Vec<_>) = places.map(|place| (place.reach(), place.nested)).unzip();
     use Reach::*;
     assert_eq!(reaches, [Listed, Listed, Searchable, Searchable, Declared, Unreachable]);
@@ -71,7 +85,10 @@ fn m01_the_request_is_a_view_of_six_exposures() {
 #[test]
 fn m02_search_needs_both_capabilities() {
     assert_eq!(listed(&plan("", KILN)), ["tool_search", "web_search"]);
-    assert_eq!(listed(&plan("capabilities.supports_search_tool = false", KILN)), ["mcp__kiln", "web_search"]);
+    assert_eq!(
+        listed(&plan("capabilities.supports_search_tool = false", KILN)),
+        ["mcp__kiln", "web_search"]
+    );
     assert!(!listed(&plan("capabilities.namespace_tools = false", KILN)).contains(&"tool_search".into()));
 }
 
@@ -81,12 +98,18 @@ fn m03_search_is_mounted_only_for_a_deferred_tool_and_takes_its_name() {
     assert_eq!(json!(plan("", &impostor).specs())[0]["type"], "function");
     let mounted = plan("", &format!("{KILN}{impostor}"));
     assert_eq!(mounted.tool("functions.tool_search").unwrap().exposure(), None);
-    assert_eq!((mounted.corpus.len(), hits(&mounted, "tool_search web_search").len()), (2, 0));
+    assert_eq!(
+        (mounted.corpus.len(), hits(&mounted, "tool_search web_search").len()),
+        (2, 0)
+    );
 }
 
 #[test]
 fn m04_an_entry_is_a_text_and_a_spec() {
-    let plan = plan("", &tool("glaze", "deferred", "description = 'Coat it.'\nsearch_text = 'celadon'"));
+    let plan = plan(
+        "",
+        &tool("glaze", "deferred", "description = 'Coat it.'\nsearch_text = 'celadon'"),
+    );
     assert_eq!(output(&plan, "celadon", 8)[0]["tools"][0]["description"], "Coat it.");
     assert_eq!(output(&plan, "coat", 8), json!([]));
 }
@@ -99,18 +122,29 @@ fn m05_the_default_text_walks_the_schema_and_an_mcp_tool_has_its_own() {
         "deferred",
         &format!("namespace = 'studio'\nnamespace_description = 'Clay.'\ndescription = 'Coat.'\n{schema}"),
     );
-    let custom = tool("mark", "deferred", "grammar = { syntax = 'lark', definition = 'start: \"x\"' }");
+    let custom = tool(
+        "mark",
+        "deferred",
+        "grammar = { syntax = 'lark', definition = 'start: \"x\"' }",
+    );
     let plan = plan("", &format!("{KILN}{function}{custom}"));
     let text = |id| search_text(plan.tool(id).unwrap());
     assert_eq!(text("studio.dip_pot"), "studio Clay. dip_pot dip pot Coat. coats Layer");
     assert_eq!(text("functions.mark"), "mark lark");
-    assert_eq!(text("kiln/fire"), "mcp__kilnfire fire fire kiln Heat the kiln. Fires pottery. cone");
+    assert_eq!(
+        text("kiln/fire"),
+        "mcp__kilnfire fire fire kiln Heat the kiln. Fires pottery. cone"
+    );
 }
 
 #[test]
 fn m06_a_loadable_spec_is_a_namespace() {
     let tools = [
-        tool("a", "deferred", "description = 'slip'\noutput_schema = { type = 'string' }"),
+        tool(
+            "a",
+            "deferred",
+            "description = 'slip'\noutput_schema = { type = 'string' }",
+        ),
         tool("b", "deferred", "namespace = 'n'"),
     ];
     let plan = plan("", &tools.concat());
@@ -126,12 +160,22 @@ fn m06_a_loadable_spec_is_a_namespace() {
 #[test]
 fn m07_ranking_is_that_of_the_bm25_crate() {
     let plan = plan("", KILN);
-    let texts: Vec<_> = (0..plan.corpus.len()).map(|doc| search_text(&plan.tools[plan.corpus.tool_of(doc)])).collect();
+    let texts: Vec<_> = (0..plan.corpus.len())
+        .map(|doc| search_text(&plan.tools[plan.corpus.tool_of(doc)]))
+        .collect();
     let engine = bm25::SearchEngineBuilder::<u32>::with_corpus(bm25::Language::English, texts).build();
-    let theirs: Vec<_> =
-        engine.search("heating the kilns", 8).iter().map(|hit| (hit.document.id as usize, hit.score)).collect();
+    let theirs: Vec<_> = engine
+        .search("heating the kilns", 8)
+        .iter()
+        .map(|hit| (hit.document.id as usize, hit.score))
+        .collect();
     let ours = plan.corpus.search("heating the kilns", 8, 0).hits;
-    assert_eq!(ours.iter().map(|hit| (plan.corpus.doc_of(hit.tool).unwrap(), hit.score)).collect::<Vec<_>>(), theirs);
+    assert_eq!(
+        ours.iter()
+            .map(|hit| (plan.corpus.doc_of(hit.tool).unwrap(), hit.score))
+            .collect::<Vec<_>>(),
+        theirs
+    );
 }
 
 #[test]
@@ -143,15 +187,20 @@ fn m08_the_source_list_is_sorted_capped_and_left_out_by_the_world_state() {
     let sources = plan(LISTS_SOURCES, &format!("{KILN}{long}")).request.sources.unwrap();
     assert!(sources.starts_with("- bench: é") && sources.ends_with("\n- kiln") && sources.len() <= 512 << 10);
     let sourceless = tool("a", "deferred", "source = 'core'");
-    assert_eq!(plan(LISTS_SOURCES, &sourceless).request.sources.unwrap(), "None currently enabled.");
+    assert_eq!(
+        plan(LISTS_SOURCES, &sourceless).request.sources.unwrap(),
+        "None currently enabled."
+    );
     assert_eq!(plan("", KILN).request.sources, None);
 }
 
 #[test]
 fn m09_a_source_is_a_connector_a_server_or_dynamic_tools() {
     let connected = KILN.replace("name = \"kiln\"", "name = \"app\"\nconnector = \"Kiln Cloud\"");
-    let sources =
-        plan(LISTS_SOURCES, &[KILN, &connected, &tool("a", "deferred", "")].concat()).request.sources.unwrap();
+    let sources = plan(LISTS_SOURCES, &[KILN, &connected, &tool("a", "deferred", "")].concat())
+        .request
+        .sources
+        .unwrap();
     let names: Vec<_> = sources.lines().map(|line| line.split(':').next().unwrap()).collect();
     assert_eq!(names, ["- Dynamic tools", "- Kiln Cloud", "- kiln"]);
 }
@@ -172,11 +221,26 @@ fn m10_the_cache_counts_servers_by_instance_and_other_tools_by_value() {
         keeps_server.then(|| next.servers.clone_from(&first.setup.servers));
         Plan::following(next, Some(&first)).cache.to_string()
     };
-    assert_eq!(verdict("", &tools("one", "two"), true), CacheVerdict::Reused.to_string());
-    assert_eq!(verdict("", &tools("one", "one"), false), "index rebuilt: kiln is a new instance");
-    assert_eq!(verdict("", &tools("two", "one"), true), "index rebuilt: functions.a changed");
-    assert_eq!(verdict("", KILN, true), "index rebuilt: functions.a left the deferred set");
-    assert_eq!(verdict(LISTS_SOURCES, &tools("one", "one"), true), "index rebuilt: the source list changed");
+    assert_eq!(
+        verdict("", &tools("one", "two"), true),
+        CacheVerdict::Reused.to_string()
+    );
+    assert_eq!(
+        verdict("", &tools("one", "one"), false),
+        "index rebuilt: kiln is a new instance"
+    );
+    assert_eq!(
+        verdict("", &tools("two", "one"), true),
+        "index rebuilt: functions.a changed"
+    );
+    assert_eq!(
+        verdict("", KILN, true),
+        "index rebuilt: functions.a left the deferred set"
+    );
+    assert_eq!(
+        verdict(LISTS_SOURCES, &tools("one", "one"), true),
+        "index rebuilt: the source list changed"
+    );
 }
 
 #[test]
@@ -190,7 +254,11 @@ fn m11_only_a_client_search_with_an_id_is_run() {
         .is_some()
     };
     assert_eq!(
-        [is_run("client", json!("s")), is_run("server", json!("s")), is_run("client", json!(null))],
+        [
+            is_run("client", json!("s")),
+            is_run("server", json!("s")),
+            is_run("client", json!(null))
+        ],
         [true, false, false]
     );
 }
@@ -198,15 +266,28 @@ fn m11_only_a_client_search_with_an_id_is_run() {
 #[test]
 fn m12_bad_arguments_are_errors_that_the_model_never_sees() {
     let parse = |arguments: Value| {
-        SearchArguments::parse(&arguments).map(|it| (it.query, it.limit)).map_err(|it| it.to_string())
+        SearchArguments::parse(&arguments)
+            .map(|it| (it.query, it.limit))
+            .map_err(|it| it.to_string())
     };
     assert_eq!(parse(json!({"query": " kiln "})), Ok(("kiln".into(), 8)));
     assert_eq!(parse(json!({"query": " "})).unwrap_err(), "query must not be empty");
-    assert_eq!(parse(json!({"query": "a", "limit": 0})).unwrap_err(), "limit must be greater than zero");
-    assert!(parse(json!({})).unwrap_err().starts_with("failed to parse tool_search arguments: "));
+    assert_eq!(
+        parse(json!({"query": "a", "limit": 0})).unwrap_err(),
+        "limit must be greater than zero"
+    );
+    assert!(
+        parse(json!({}))
+            .unwrap_err()
+            .starts_with("failed to parse tool_search arguments: ")
+    );
     let plan = plan("", KILN);
     assert_eq!(
-        [output(&plan, "", 8), output(&plan, "kiln", 0), output(&plan, "zebra", 8)],
+        [
+            output(&plan, "", 8),
+            output(&plan, "kiln", 0),
+            output(&plan, "zebra", 8)
+        ],
         [json!([]), json!([]), json!([])]
     );
 }
@@ -232,7 +313,10 @@ fn m14_searches_run_side_by_side() {
     let threads = ["heat", "cool"]
         .map(|query| (plan.clone(), query))
         .map(|(plan, query)| std::thread::spawn(move || hits(&plan, query)));
-    assert_eq!(threads.map(|thread| thread.join().unwrap()), [["kiln/fire"], ["kiln/cool"]]);
+    assert_eq!(
+        threads.map(|thread| thread.join().unwrap()),
+        [["kiln/fire"], ["kiln/cool"]]
+    );
 }
 
 #[test]
@@ -242,7 +326,10 @@ fn m15_a_cancelled_search_has_an_output_too() {
         cancelled,
         json!({"type": "tool_search_output", "call_id": "s", "status": "completed", "execution": "client", "tools": []})
     );
-    assert_eq!(pair(vec![search_call("s", "kiln", 8)], Release::newest())[1]["tools"], cancelled["tools"]);
+    assert_eq!(
+        pair(vec![search_call("s", "kiln", 8)], Release::newest())[1]["tools"],
+        cancelled["tools"]
+    );
 }
 
 #[test]
@@ -251,7 +338,12 @@ fn m16_a_hit_changes_nothing_and_a_call_goes_to_the_registry() {
     let call =
         json!({"type": "function_call", "call_id": "c", "namespace": "mcp__kiln", "name": "fire", "arguments": "{}"});
     let turns = [vec![search_call("s", "heat", 8)], vec![call]];
-    assert!(replay(&with, &turns)[3]["output"].as_str().unwrap().contains("routes this call to kiln/fire"));
+    assert!(
+        replay(&with, &turns)[3]["output"]
+            .as_str()
+            .unwrap()
+            .contains("routes this call to kiln/fire")
+    );
     assert_eq!(listed(&with), ["tool_search", "web_search"]);
     assert_eq!(replay(&without, &turns)[3]["output"], "unsupported call: mcp__kilnfire");
 }
@@ -273,16 +365,28 @@ fn m18_only_a_client_output_with_an_id_can_be_an_orphan() {
     let output = |id: Value, execution| json!({"type": "tool_search_output", "call_id": id, "status": "completed", "execution": execution, "tools": []});
     let kept = [output(json!(null), "client"), output(json!("b"), "server")];
     let sent = pair([&[output(json!("a"), "client")], &kept[..]].concat(), Release::newest());
-    assert_eq!(sent.iter().map(|item| item["call_id"].as_str()).collect::<Vec<_>>(), [None, Some("b")]);
+    assert_eq!(
+        sent.iter().map(|item| item["call_id"].as_str()).collect::<Vec<_>>(),
+        [None, Some("b")]
+    );
 }
 
 #[test]
 fn m19_namespace_info_describes_and_changes_nothing() {
     let lite = "capabilities.use_responses_lite = true";
-    let told = plan(&format!("{lite}\nconfig.features.tool_registry.turn_metadata_includes_tool_info = true"), KILN);
+    let told = plan(
+        &format!("{lite}\nconfig.features.tool_registry.turn_metadata_includes_tool_info = true"),
+        KILN,
+    );
     let fire = json!({"name": "fire", "direct": false, "code_mode_name": null, "deferred": true, "source": {"kind": "mcp", "server_name": "kiln"}});
-    assert_eq!(told.tool_namespaces_info().unwrap()["mcp__kiln"]["functions"]["fire"], fire);
-    assert_eq!((listed(&told), plan(lite, KILN).tool_namespaces_info()), (listed(&plan(lite, KILN)), None));
+    assert_eq!(
+        told.tool_namespaces_info().unwrap()["mcp__kiln"]["functions"]["fire"],
+        fire
+    );
+    assert_eq!(
+        (listed(&told), plan(lite, KILN).tool_namespaces_info()),
+        (listed(&plan(lite, KILN)), None)
+    );
 }
 
 #[test]
@@ -298,8 +402,10 @@ fn m20_hosted_search_comes_last_and_is_never_routed() {
 #[test]
 fn m21_the_mode_decides_the_fields_and_options_only_fill_them_in() {
     let access = |mode| {
-        let spec =
-            web_spec(&format!("config.web_search = '{mode}'\nconfig.tools.web_search.context_size = 'low'"), "")?;
+        let spec = web_spec(
+            &format!("config.web_search = '{mode}'\nconfig.tools.web_search.context_size = 'low'"),
+            "",
+        )?;
         assert_eq!(
             (&spec["search_context_size"], &spec["search_content_types"]),
             (&json!("low"), &json!(["text", "image"]))
@@ -307,7 +413,10 @@ fn m21_the_mode_decides_the_fields_and_options_only_fill_them_in() {
         Some((spec["external_web_access"] == true, spec["indexed_web_access"] == true))
     };
     let modes = ["cached", "live", "indexed", "disabled"].map(access);
-    assert_eq!(modes, [Some((false, false)), Some((true, false)), Some((true, true)), None]);
+    assert_eq!(
+        modes,
+        [Some((false, false)), Some((true, false)), Some((true, true)), None]
+    );
 }
 
 #[test]

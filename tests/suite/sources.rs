@@ -9,7 +9,9 @@ const FIRE: &str =
 const COOL: &str = r#"{"name": "cool", "description": "Let the kiln cool.", "inputSchema": {"type": "object"}}"#;
 
 fn found(name: &str, content: impl AsRef<[u8]>) -> Value {
-    Sandbox::new().write(name, content).json(&["search", "kiln", name, "--no-builtins"])
+    Sandbox::new()
+        .write(name, content)
+        .json(&["search", "kiln", name, "--no-builtins"])
 }
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -31,7 +33,12 @@ fn every_form_of_a_saved_list_gives_the_same_result() {
         utf16(&clean, u16::to_be_bytes),
     ];
     for form in forms {
-        assert_eq!(found("kiln.json", &form), expected, "{}", String::from_utf8_lossy(&form));
+        assert_eq!(
+            found("kiln.json", &form),
+            expected,
+            "{}",
+            String::from_utf8_lossy(&form)
+        );
     }
     assert_eq!(found("mes données/été 2/kiln.txt", &clean), expected);
 }
@@ -41,7 +48,11 @@ fn other_clients_server_files_are_configs() {
     let sandbox = Sandbox::new();
     sandbox.write("list.json", format!("[{FIRE}]"));
     let servers = json!({"kiln": {"type": "stdio", "command": "toolscope", "args": ["serve", "list.json"]}});
-    for file in [json!({"mcpServers": servers}), json!({"servers": servers, "inputs": []}), servers.clone()] {
+    for file in [
+        json!({"mcpServers": servers}),
+        json!({"servers": servers, "inputs": []}),
+        servers.clone(),
+    ] {
         sandbox.write(".mcp.json", format!("// Shared with the team.\n{file:#}"));
         let hits = sandbox.json(&["search", "kiln", ".mcp.json", "--start-servers"])["hits"].take();
         assert_eq!(hits[0]["id"], "kiln/fire", "{file}");
@@ -56,11 +67,19 @@ fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
         ("nested.json", nested.as_bytes(), "is not a saved tools/list"),
         ("fenced.json", b"```json\n[]\n```", "remove the Markdown fence"),
         ("nan.json", b"{\"tools\": [{\"x\": NaN}]}", "JSON has no NaN"),
-        ("curly.toml", "version = 1\nhistory = “a”".as_bytes(), "2:11: not valid TOML: replace the curly quote"),
+        (
+            "curly.toml",
+            "version = 1\nhistory = “a”".as_bytes(),
+            "2:11: not valid TOML: replace the curly quote",
+        ),
         ("empty.json", b" \n", "is empty"),
         ("cut.json", b"{\"tools\": [{\"name\": \"fi", "cut off"),
         ("logo.png", b"\x89PNG\r\n\x1a\n\0\0", "binary"),
-        ("package.json", b"{\"name\": \"app\", \"version\": \"1.0.0\"}", "is not a saved tools/list"),
+        (
+            "package.json",
+            b"{\"name\": \"app\", \"version\": \"1.0.0\"}",
+            "is not a saved tools/list",
+        ),
         ("notes.md", b"# Notes\nNothing here.", "is not a saved tools/list"),
         ("deep.json", deep.as_bytes(), "is not a saved tools/list"),
         ("new.toml", b"version = 2\n", "newer than this toolscope"),
@@ -68,7 +87,9 @@ fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
     let sandbox = Sandbox::new();
     sandbox.write("lists/kiln.json", format!("[{FIRE}]"));
     for (name, content, cause) in faults {
-        let run = sandbox.write(&format!("lists/{name}"), content).run(&["plan", &format!("lists/{name}")]);
+        let run = sandbox
+            .write(&format!("lists/{name}"), content)
+            .run(&["plan", &format!("lists/{name}")]);
         run.failed_with(name);
         run.failed_with(cause);
     }
@@ -80,8 +101,13 @@ fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
 #[test]
 fn a_file_past_the_limit_is_refused_unread() {
     let sandbox = Sandbox::new();
-    std::fs::File::create(sandbox.path("huge.json")).unwrap().set_len((1 << 30) + 1).unwrap();
-    sandbox.run(&["plan", "huge.json"]).failed_with("huge.json: is over the limit of 1 GiB");
+    std::fs::File::create(sandbox.path("huge.json"))
+        .unwrap()
+        .set_len((1 << 30) + 1)
+        .unwrap();
+    sandbox
+        .run(&["plan", "huge.json"])
+        .failed_with("huge.json: is over the limit of 1 GiB");
 }
 
 #[test]
@@ -100,7 +126,13 @@ fn a_malformed_entry_fails_only_its_server() {
         .write("a.json", format!(r#"[{FIRE}, {{"name": "bad", "inputSchema": []}}]"#))
         .write("b.json", format!("[{COOL}]"));
     let plan = sandbox.json(&["plan", "a.json", "b.json", "--no-builtins"]);
-    assert!(plan["notices"][0].as_str().unwrap().ends_with("tools[1].inputSchema must be an object"), "{plan}");
+    assert!(
+        plan["notices"][0]
+            .as_str()
+            .unwrap()
+            .ends_with("tools[1].inputSchema must be an object"),
+        "{plan}"
+    );
     assert_eq!(plan["announcement"].as_str().unwrap().matches("mcp__").count(), 1);
 }
 
@@ -108,12 +140,20 @@ fn a_malformed_entry_fails_only_its_server() {
 fn a_rollouts_model_and_dynamic_tools_feed_the_plan() {
     let tools = json!([{"name": "glaze", "description": "Coat a pot.", "inputSchema": {"type": "object"}}]);
     let meta = json!({"id": "t", "timestamp": "t", "cwd": "/", "originator": "o", "cli_version": "0.177.3", "dynamic_tools": tools});
-    let lines = [("session_meta", meta), ("turn_context", json!({"model": "gpt-6.2-sol", "cwd": "/"}))];
+    let lines = [
+        ("session_meta", meta),
+        ("turn_context", json!({"model": "gpt-6.2-sol", "cwd": "/"})),
+    ];
     let rollout: String = lines
         .map(|(kind, payload)| format!("{}\n", json!({"timestamp": "t", "type": kind, "payload": payload})))
         .concat();
-    let plan = Sandbox::new().write("rollout.jsonl", rollout).json(&["plan", "rollout.jsonl"]);
-    assert_eq!((&plan["model"], plan["declared"].get("glaze").is_some()), (&json!("gpt-6.2-sol"), true));
+    let plan = Sandbox::new()
+        .write("rollout.jsonl", rollout)
+        .json(&["plan", "rollout.jsonl"]);
+    assert_eq!(
+        (&plan["model"], plan["declared"].get("glaze").is_some()),
+        (&json!("gpt-6.2-sol"), true)
+    );
 }
 
 #[test]
@@ -122,8 +162,16 @@ fn no_command_lets_a_control_code_through() {
     let tool = json!({"name": format!("fire{hostile}"), "description": format!("kiln {hostile}"),
         "inputSchema": {"type": "object", "properties": {hostile: {"type": "string", "pattern": hostile}}}});
     let sandbox = Sandbox::new();
-    sandbox.write("kiln.json", json!({"instructions": hostile, "tools": [tool]}).to_string()).write("empty.json", "[]");
-    sandbox.write("q.jsonl", json!({"query": hostile, "expect": [format!("kiln/fire{hostile}")]}).to_string());
+    sandbox
+        .write(
+            "kiln.json",
+            json!({"instructions": hostile, "tools": [tool]}).to_string(),
+        )
+        .write("empty.json", "[]");
+    sandbox.write(
+        "q.jsonl",
+        json!({"query": hostile, "expect": [format!("kiln/fire{hostile}")]}).to_string(),
+    );
     sandbox.write(
         "script.json",
         json!([[{"type": "function_call", "call_id": hostile, "name": hostile, "arguments": hostile}]]).to_string(),
@@ -148,7 +196,10 @@ fn no_command_lets_a_control_code_through() {
         &["history", "items.json"],
         &["diff", "empty.json"],
     ];
-    for (command, form) in commands.iter().flat_map(|command| [(command, &[][..]), (command, &["--json"])]) {
+    for (command, form) in commands
+        .iter()
+        .flat_map(|command| [(command, &[][..]), (command, &["--json"])])
+    {
         let run = sandbox.run(&[command, &["kiln.json"][..], form].concat());
         let printed = run.stdout + &run.stderr;
         assert!(

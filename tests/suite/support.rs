@@ -52,7 +52,11 @@ impl Sandbox {
 
     /// `PATH` has the sandbox's `bin`, toolscope and the system's own programs, and so no installed Codex.
     pub fn environment(&self) -> Vec<(&'static str, PathBuf)> {
-        let folders = [self.path("bin"), Path::new(BINARY).parent().unwrap().to_owned(), "/bin".into()];
+        let folders = [
+            self.path("bin"),
+            Path::new(BINARY).parent().unwrap().to_owned(),
+            "/bin".into(),
+        ];
         vec![
             ("PATH", std::env::join_paths(folders).unwrap().into()),
             ("HOME", self.path("home")),
@@ -64,7 +68,11 @@ impl Sandbox {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
-        command.args(args).current_dir(&self.root).env_clear().envs(self.environment());
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(self.environment());
         command
     }
 
@@ -82,9 +90,16 @@ impl Sandbox {
 
 impl Run {
     pub fn of(command: Command, stdin: impl Into<Vec<u8>>) -> Self {
-        let output = assert_cmd::Command::from_std(command).write_stdin(stdin).output().unwrap();
+        let output = assert_cmd::Command::from_std(command)
+            .write_stdin(stdin)
+            .output()
+            .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -96,6 +111,9 @@ impl Run {
     /// Asserts that the command could not do its job, and said so in these words.
     #[track_caller]
     pub fn failed_with(&self, words: &str) {
-        assert!(self.status == 2 && self.stderr.contains(words), "expected status 2 and `{words}`: {self:?}");
+        assert!(
+            self.status == 2 && self.stderr.contains(words),
+            "expected status 2 and `{words}`: {self:?}"
+        );
     }
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use toolscope::internals::engine::release::Release;
-use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Release;
 use toolscope::internals::io::load::cache::Cache;
 use toolscope::internals::io::load::inputs::{Inputs, Source};
 use toolscope::internals::io::load::loader::load;
@@ -40,11 +40,18 @@ impl Corpus {
         }
         files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
         files.sort();
-        let servers = files.iter().map(|file| Server::read(file).with_context(|| file.display().to_string()));
+        let servers = files
+            .iter()
+            .map(|file| Server::read(file).with_context(|| file.display().to_string()));
 
         let file = data.join("metatool/queries.jsonl");
         let lines = fs::read_to_string(&file).with_context(|| file.display().to_string())?;
-        let query = |line| Ok(serde_json::from_str::<Value>(line)?["query"].as_str().context("no query")?.to_owned());
+        let query = |line| {
+            Ok(serde_json::from_str::<Value>(line)?["query"]
+                .as_str()
+                .context("no query")?
+                .to_owned())
+        };
         Ok(Corpus {
             folder: data.to_owned(),
             servers: servers.collect::<Result<_>>()?,
@@ -58,7 +65,10 @@ impl Corpus {
     }
 
     pub fn largest_server(&self) -> &str {
-        self.servers.iter().max_by_key(|server| server.tools.len()).map_or("", |server| &server.name)
+        self.servers
+            .iter()
+            .max_by_key(|server| server.tools.len())
+            .map_or("", |server| &server.name)
     }
 
     /// Servers with exactly `tools` tools between them: the real ones, then copies under new names.
@@ -89,13 +99,22 @@ impl Corpus {
 
     /// `count` queries, at a fixed stride through the set.
     pub fn queries(&self, count: usize) -> Vec<&str> {
-        self.queries.iter().step_by((self.queries.len() / count).max(1)).take(count).map(String::as_str).collect()
+        self.queries
+            .iter()
+            .step_by((self.queries.len() / count).max(1))
+            .take(count)
+            .map(String::as_str)
+            .collect()
     }
 }
 
 /// Loads and plans a source as the command does, with `KEY=VALUE` settings.
 pub fn open(source: &Path, settings: &[String]) -> Result<Plan> {
-    let inputs = Inputs { sources: vec![Source::Path(source.into())], settings: settings.into(), ..Inputs::default() };
+    let inputs = Inputs {
+        sources: vec![Source::Path(source.into())],
+        settings: settings.into(),
+        ..Inputs::default()
+    };
     let loaded = load(&inputs, &Setup::new(Release::newest()), &mut Cache::default());
     loaded.failures.into_iter().next().map_or(Ok(()), Err)?;
     Ok(Plan::new(loaded.setup))
@@ -106,7 +125,11 @@ impl Server {
         let mut list: Value = serde_json::from_str(&fs::read_to_string(file)?)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let name = stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        Ok(Server { name, initialize: list["initialize"].take(), tools: serde_json::from_value(list["tools"].take())? })
+        Ok(Server {
+            name,
+            initialize: list["initialize"].take(),
+            tools: serde_json::from_value(list["tools"].take())?,
+        })
     }
 
     /// What Codex indexes for each tool.
@@ -115,10 +138,19 @@ impl Server {
             let text = |value: &'_ Value| value.as_str().unwrap_or_default().trim().to_owned();
             let wire = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             let name = text(&tool["name"]);
-            let mut parts =
-                vec![format!("mcp__{}{}", wire(&self.name), wire(&name)), wire(&name), name, self.name.clone()];
+            let mut parts = vec![
+                format!("mcp__{}{}", wire(&self.name), wire(&name)),
+                wire(&name),
+                name,
+                self.name.clone(),
+            ];
             parts.extend([&tool["title"], &tool["description"], &self.initialize["instructions"]].map(text));
-            parts.extend(tool["inputSchema"]["properties"].as_object().into_iter().flat_map(|all| all.keys().cloned()));
+            parts.extend(
+                tool["inputSchema"]["properties"]
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|all| all.keys().cloned()),
+            );
             parts.retain(|part| !part.is_empty());
             parts.join(" ")
         })

@@ -34,8 +34,9 @@ impl Tantivy {
             .filter(StopWordFilter::remove(stop_words.iter().map(|word| word.to_string())))
             .filter(Stemmer::new(tokenizer::Language::English))
             .build();
-        let indexing =
-            TextFieldIndexing::default().set_tokenizer("codex").set_index_option(IndexRecordOption::WithFreqs);
+        let indexing = TextFieldIndexing::default()
+            .set_tokenizer("codex")
+            .set_index_option(IndexRecordOption::WithFreqs);
         let mut schema = Schema::builder();
         let id = schema.add_u64_field("id", INDEXED);
         let text = schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
@@ -48,7 +49,10 @@ impl Tantivy {
         }
         writer.commit()?;
         let reader: IndexReader = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        anyhow::ensure!(reader.searcher().segment_readers().len() == 1, "tantivy made several segments");
+        anyhow::ensure!(
+            reader.searcher().segment_readers().len() == 1,
+            "tantivy made several segments"
+        );
         Ok(Tantivy { id, text, analyzer, writer, reader })
     }
 
@@ -59,12 +63,16 @@ impl Tantivy {
             .token_stream(query)
             .process(&mut |token| terms.push(Term::from_field_text(self.text, &token.text)));
         let best = TopDocs::with_limit(limit).order_by_score();
-        Ok(self.reader.searcher().search(&BooleanQuery::new_multiterms_query(terms), &best)?)
+        Ok(self
+            .reader
+            .searcher()
+            .search(&BooleanQuery::new_multiterms_query(terms), &best)?)
     }
 
     pub fn set(&mut self, doc: usize, content: &str) -> Result<()> {
         self.writer.delete_term(Term::from_field_u64(self.id, doc as u64));
-        self.writer.add_document(doc!(self.id => doc as u64, self.text => content))?;
+        self.writer
+            .add_document(doc!(self.id => doc as u64, self.text => content))?;
         self.writer.commit()?;
         Ok(self.reader.reload()?)
     }

@@ -12,8 +12,8 @@ use ratatui::crossterm::event::{Event as Input, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
 use toolscope::internals::io::load::inputs::{Inputs, Source};
-use toolscope::internals::ui::tui::{Effect, Event, ExplorerOptions, PAUSE, State, draw, update};
 use toolscope::internals::io::reload::{self, WorkspaceHandle};
+use toolscope::internals::ui::tui::{Effect, Event, ExplorerOptions, PAUSE, State, draw, update};
 
 const SCREEN: (u16, u16) = (160, 45);
 /// The times between keys: bursts, and a pause in which the slow jobs start.
@@ -49,15 +49,28 @@ pub fn drive<T: Send>(
 
 impl Explorer {
     fn open(source: &Path, settings: &[String]) -> Result<Self> {
-        let inputs =
-            Inputs { sources: vec![Source::Path(source.into())], settings: settings.into(), ..Inputs::default() };
+        let inputs = Inputs {
+            sources: vec![Source::Path(source.into())],
+            settings: settings.into(),
+            ..Inputs::default()
+        };
         let (sender, events) = channel();
         let reporter = sender.clone();
-        let workspace = reload::spawn(inputs, move |update| drop(reporter.send(Event::Workspace(update.into()))));
+        let workspace = reload::spawn(inputs, move |update| {
+            drop(reporter.send(Event::Workspace(update.into())))
+        });
         let viewport = Viewport::Fixed(Rect::new(0, 0, SCREEN.0, SCREEN.1));
         let terminal = Terminal::with_options(CrosstermBackend::new(io::sink()), TerminalOptions { viewport })?;
         let state = State::new(ExplorerOptions::default(), SCREEN);
-        let mut explorer = Self { state, terminal, sender, events, workspace, keys: 0, screen: String::new() };
+        let mut explorer = Self {
+            state,
+            terminal,
+            sender,
+            events,
+            workspace,
+            keys: 0,
+            screen: String::new(),
+        };
         explorer.wait_for(" tokens").map(|()| explorer)
     }
 
@@ -67,7 +80,10 @@ impl Explorer {
 
     /// Also draws the answer of the key's first job, which in the filter's box is the filter.
     pub fn press_and_wait(&mut self, key: KeyCode) -> Result<()> {
-        if self.take(Event::Terminal(Input::Key(key.into())))?.is_some_and(|job| job.join().is_ok()) {
+        if self
+            .take(Event::Terminal(Input::Key(key.into())))?
+            .is_some_and(|job| job.join().is_ok())
+        {
             self.take(Event::Derived)?;
         }
         Ok(())
@@ -85,7 +101,10 @@ impl Explorer {
 
     pub fn wait_for(&mut self, text: &str) -> Result<()> {
         while !self.screen.contains(text) {
-            let event = self.events.recv_timeout(PATIENCE).with_context(|| format!("{text:?} never shows"))?;
+            let event = self
+                .events
+                .recv_timeout(PATIENCE)
+                .with_context(|| format!("{text:?} never shows"))?;
             self.take(event)?;
             self.read_screen()?;
         }

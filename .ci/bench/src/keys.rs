@@ -13,7 +13,14 @@ use crate::measure::{Samples, Table, Targets, duration};
 const FRAME: Duration = Duration::from_millis(16);
 const QUERIES: usize = 10;
 const LONGEST_QUERY: usize = 60;
-const PATTERNS: [&str; 6] = ["issue", "create.*pull", "calendar|event", "e", "list_(files|dir)", r"\bsearch\b"];
+const PATTERNS: [&str; 6] = [
+    "issue",
+    "create.*pull",
+    "calendar|event",
+    "e",
+    "list_(files|dir)",
+    r"\bsearch\b",
+];
 
 pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     let scratch = tempfile::tempdir()?;
@@ -21,14 +28,21 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     let filtering = drive(&corpus.folder.join("servers"), &[DEFAULT_MODEL.into()], filter)?;
     let ([searching, editing], instructing) = drive(scratch.path(), &[], |explorer| {
         let typed = search_and_edit(explorer, &corpus.queries(QUERIES))?;
-        Ok((typed, edit_instructions(explorer, corpus.largest_server(), &corpus.queries(3))?))
+        Ok((
+            typed,
+            edit_instructions(explorer, corpus.largest_server(), &corpus.queries(3))?,
+        ))
     })?;
 
     let table = Table::start(&["Typing in", "Tools", "Median", "99th percentile"]);
     let rows = [
         ("the search box", "100,000", searching),
         ("the editor", "100,000", editing),
-        ("the editor, in the largest server's instructions", "100,000", instructing),
+        (
+            "the editor, in the largest server's instructions",
+            "100,000",
+            instructing,
+        ),
         ("the filter, until its answer is drawn", "965", filtering),
     ];
     for (place, tools, samples) in rows {
@@ -46,7 +60,10 @@ fn filter(explorer: &mut Explorer) -> Result<Samples> {
     let mut samples = Samples::default();
     for pattern in PATTERNS.iter().cycle().take(5 * PATTERNS.len()) {
         retype(explorer, pattern, Explorer::press_and_wait, &mut samples)?;
-        ensure!(explorer.screen.contains("Typical only"), "the filter has no answer on the screen");
+        ensure!(
+            explorer.screen.contains("Typical only"),
+            "the filter has no answer on the screen"
+        );
     }
     Ok(samples)
 }
@@ -75,14 +92,20 @@ fn search_and_edit(explorer: &mut Explorer, queries: &[&str]) -> Result<[Samples
 /// The slowest text to edit, since it is part of the search text of each of the server's tools.
 fn edit_instructions(explorer: &mut Explorer, server: &str, texts: &[&str]) -> Result<Samples> {
     let find = format!("f{server}/");
-    let keys = find.chars().map(KeyCode::Char).chain([KeyCode::Enter, KeyCode::Char('e'), KeyCode::Tab]);
+    let keys = find
+        .chars()
+        .map(KeyCode::Char)
+        .chain([KeyCode::Enter, KeyCode::Char('e'), KeyCode::Tab]);
     keys.into_iter().try_for_each(|key| explorer.press(key))?;
     let mut samples = Samples::default();
     for key in texts.iter().flat_map(|text| head(text, LONGEST_QUERY).chars()) {
         explorer.idle()?;
         samples.time(|| explorer.press(KeyCode::Char(key)))?;
     }
-    ensure!(explorer.screen.contains("[instructions]"), "the keys did not reach the instructions");
+    ensure!(
+        explorer.screen.contains("[instructions]"),
+        "the keys did not reach the instructions"
+    );
     Ok(samples)
 }
 

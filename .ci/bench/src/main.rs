@@ -33,14 +33,19 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
 fn main() -> Result<ExitCode> {
     let names = BENCHMARKS.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (data, wanted) = arguments.split_first().with_context(|| format!("give DATA_DIR, then any of: {names}"))?;
+    let (data, wanted) = arguments
+        .split_first()
+        .with_context(|| format!("give DATA_DIR, then any of: {names}"))?;
     if data == open::CHILD {
         return open::child(wanted).map(|()| ExitCode::SUCCESS);
     }
     if data == rollout::CHILD {
         return rollout::child(wanted).map(|()| ExitCode::SUCCESS);
     }
-    if let Some(unknown) = wanted.iter().find(|wanted| !BENCHMARKS.iter().any(|(name, _)| name == wanted)) {
+    if let Some(unknown) = wanted
+        .iter()
+        .find(|wanted| !BENCHMARKS.iter().any(|(name, _)| name == wanted))
+    {
         bail!("there is no benchmark {unknown}; there are: {names}");
     }
 
@@ -52,5 +57,9 @@ fn main() -> Result<ExitCode> {
             run(&corpus, &mut targets).context(*name)?;
         }
     }
-    Ok(if targets.all_met() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if targets.all_met() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -83,13 +83,20 @@ impl Table {
 /// The most memory that this process has held so far, in bytes. Needs Linux.
 pub fn peak_memory() -> Result<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no VmHWM")?;
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .context("no VmHWM")?;
     Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
 }
 
 /// With a decimal only below 100.
 pub fn number(figure: f64) -> String {
-    if figure < 100.0 { format!("{figure:.1}") } else { grouped(figure.round() as usize) }
+    if figure < 100.0 {
+        format!("{figure:.1}")
+    } else {
+        grouped(figure.round() as usize)
+    }
 }
 
 pub fn duration(time: Duration) -> String {

@@ -8,10 +8,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use toolscope::internals::engine::release::Release;
 use toolscope::internals::engine::config::Config;
-use toolscope::internals::engine::plan::Way;
 use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::Way;
+use toolscope::internals::engine::release::Release;
 
 use crate::corpus::{self, Corpus, Server};
 use crate::measure::{Samples, Table, Targets, duration, number, peak_memory};
@@ -36,8 +36,16 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     }
     let default_model = Config::resolve(&Setup::new(Release::newest())).model.name.value;
 
-    let table =
-        Table::start(&["Source", "Model", "10,000", "100,000", "Times as long", "Input", "Peak", "Times the input"]);
+    let table = Table::start(&[
+        "Source",
+        "Model",
+        "10,000",
+        "100,000",
+        "Times as long",
+        "Input",
+        "Peak",
+        "Times the input",
+    ]);
     let cases = [
         ("a folder of lists", &folders, "gpt-5.5"),
         ("a folder of lists", &folders, &default_model),
@@ -74,7 +82,11 @@ pub fn child(arguments: &[String]) -> Result<()> {
         Way::Search => plan.corpus.index().len(),
         Way::Filter => plan.all_tools().entries.len(),
     };
-    ensure!(ready > plan.tools.len() / 10 * 9, "only {ready} of {} tools can be found", plan.tools.len());
+    ensure!(
+        ready > plan.tools.len() / 10 * 9,
+        "only {ready} of {} tools can be found",
+        plan.tools.len()
+    );
     println!("{}", peak_memory()?);
     // Freeing the plan is a part of closing, not of opening.
     std::mem::forget(plan);
@@ -82,8 +94,11 @@ pub fn child(arguments: &[String]) -> Result<()> {
 }
 
 fn peak_of_opening(source: &Path, model: &str) -> Result<f64> {
-    let output =
-        Command::new(std::env::current_exe()?).arg(CHILD).arg(source).arg(format!("model={model}")).output()?;
+    let output = Command::new(std::env::current_exe()?)
+        .arg(CHILD)
+        .arg(source)
+        .arg(format!("model={model}"))
+        .output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }

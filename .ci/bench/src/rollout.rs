@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
-use toolscope::internals::engine::release::Release;
 use toolscope::internals::engine::history::View;
-use toolscope::internals::ui::report;
+use toolscope::internals::engine::release::Release;
 use toolscope::internals::io::rollout::{HistoryReader, LoadedHistory};
+use toolscope::internals::ui::report;
 
 use crate::corpus::Corpus;
 use crate::measure::{Samples, Table, Targets, duration, peak_memory};
@@ -35,8 +35,15 @@ const SHAPES: [(&str, usize); 2] = [("4 kB outputs", 4000), ("2-byte outputs", 2
 pub fn run(_: &Corpus, targets: &mut Targets) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let files = SIZES.map(|size| scratch.path().join(format!("{size}.jsonl")));
-    let table =
-        Table::start(&["Rollout", "Read as", "100 MiB", "1 GiB", "Times as long", "Peak, % of 1 GiB", "First rows"]);
+    let table = Table::start(&[
+        "Rollout",
+        "Read as",
+        "100 MiB",
+        "1 GiB",
+        "Times as long",
+        "Peak, % of 1 GiB",
+        "First rows",
+    ]);
     for (shape, output_bytes) in SHAPES {
         for (file, size) in files.iter().zip(SIZES) {
             write_rollout(file, size, output_bytes)?;
@@ -68,15 +75,24 @@ pub fn run(_: &Corpus, targets: &mut Targets) -> Result<()> {
 
 /// Reads a rollout as one of the two faces does, and prints its peak memory on standard error.
 pub fn child(arguments: &[String]) -> Result<()> {
-    let [face, file] = arguments else { bail!("give a face and a file") };
+    let [face, file] = arguments else {
+        bail!("give a face and a file")
+    };
     let mut reader = HistoryReader::open(Path::new(file), Release::newest())?;
-    let mut shown = if face == "report" { reader.finish()? } else { reader.advance()? };
+    let mut shown = if face == "report" {
+        reader.finish()?
+    } else {
+        reader.advance()?
+    };
     // The explorer keeps one snapshot on screen while the next is made.
     while shown.progress.is_some() {
         draw(&shown);
         shown = reader.advance()?;
     }
-    ensure!(shown.history.tally().errors == 0 && shown.history.len(View::Sent) > 10_000, "the rollout is misread");
+    ensure!(
+        shown.history.tally().errors == 0 && shown.history.len(View::Sent) > 10_000,
+        "the rollout is misread"
+    );
     if face == "report" {
         let mut out = BufWriter::new(std::io::stdout().lock());
         report::history::report(&shown, View::Written, None, SCREEN.0).try_for_each(|page| write!(out, "{page}"))?;
@@ -87,12 +103,18 @@ pub fn child(arguments: &[String]) -> Result<()> {
 
 fn draw(LoadedHistory { history, .. }: &LoadedHistory) {
     black_box(
-        (0..SCREEN.1).map(|place| report::history::row(history, View::Written, place, SCREEN.0)).collect::<Vec<_>>(),
+        (0..SCREEN.1)
+            .map(|place| report::history::row(history, View::Written, place, SCREEN.0))
+            .collect::<Vec<_>>(),
     );
 }
 
 fn peak_of_reading(face: &str, file: &Path) -> Result<f64> {
-    let output = Command::new(std::env::current_exe()?).args([CHILD, face]).arg(file).stdout(Stdio::null()).output()?;
+    let output = Command::new(std::env::current_exe()?)
+        .args([CHILD, face])
+        .arg(file)
+        .stdout(Stdio::null())
+        .output()?;
     let printed = String::from_utf8_lossy(&output.stderr);
     printed.trim().parse().with_context(|| printed.to_string())
 }
@@ -100,7 +122,10 @@ fn peak_of_reading(face: &str, file: &Path) -> Result<f64> {
 /// Turns of a search and ten calls, never compacted, so that Codex would send every item.
 fn write_rollout(file: &Path, size: usize, output_bytes: usize) -> Result<()> {
     let line = |kind, payload: Value| {
-        format!("{}\n", json!({"timestamp": "2026-01-01T00:00:00.000Z", "type": kind, "payload": payload}))
+        format!(
+            "{}\n",
+            json!({"timestamp": "2026-01-01T00:00:00.000Z", "type": kind, "payload": payload})
+        )
     };
     let item = |payload| line("response_item", payload);
     let tools = json!([{"type": "namespace", "name": "mcp__git", "tools": [{"type": "function", "name": "log"}]}]);
@@ -112,7 +137,11 @@ fn write_rollout(file: &Path, size: usize, output_bytes: usize) -> Result<()> {
         + &item(
             json!({"type": "tool_search_output", "call_id": "TURN", "execution": "client", "status": "completed", "tools": tools}),
         );
-    let output: String = "commit \"1f3a\": a line of a log\n".chars().cycle().take(output_bytes).collect();
+    let output: String = "commit \"1f3a\": a line of a log\n"
+        .chars()
+        .cycle()
+        .take(output_bytes)
+        .collect();
     for id in (0..10).map(|call| format!("TURN{call}")) {
         turn += &item(
             json!({"type": "function_call", "call_id": id, "namespace": "mcp__git", "name": "log", "arguments": "{}"}),

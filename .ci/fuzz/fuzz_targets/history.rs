@@ -2,8 +2,8 @@
 #![no_main]
 
 use toolscope::internals::engine::history::{Strictness, View};
-use toolscope::internals::ui::report::history::{details, report};
 use toolscope::internals::io::rollout::HistoryReader;
+use toolscope::internals::ui::report::history::{details, report};
 use toolscope_fuzz::{assert_printable, release_for, scratch};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

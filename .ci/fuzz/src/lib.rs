@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use tempfile::TempDir;
-use toolscope::internals::engine::release::Release;
-use toolscope::internals::engine::plan::Plan;
-use toolscope::internals::ui::report::{self, Page};
 use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Release;
+use toolscope::internals::engine::text::is_invisible;
 use toolscope::internals::io::load::cache::Cache;
 use toolscope::internals::io::load::inputs::{Inputs, Source};
 use toolscope::internals::io::load::loader::load;
-use toolscope::internals::engine::text::is_invisible;
+use toolscope::internals::ui::report::{self, Page};
 
 static SCRATCH: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());
 
@@ -31,18 +31,32 @@ pub fn release_for(bytes: &[u8]) -> &'static Release {
 
 /// Whether a source might name a file outside the scratch folder.
 pub fn leaves_scratch(bytes: &[u8]) -> bool {
-    bytes.windows(2).any(|pair| matches!(pair, [b'"' | b'\'', b'/' | b'~' | b'\\'] | b".."))
+    bytes
+        .windows(2)
+        .any(|pair| matches!(pair, [b'"' | b'\'', b'/' | b'~' | b'\\'] | b".."))
 }
 
 /// Reads and plans files. Loading starts no server.
 pub fn plan(files: &[&Path], release: &'static Release) -> Plan {
     let sources = files.iter().map(|&file| Source::Path(file.into())).collect();
-    Plan::new(load(&Inputs { sources, ..Inputs::default() }, &Setup::new(release), &mut Cache::default()).setup)
+    Plan::new(
+        load(
+            &Inputs { sources, ..Inputs::default() },
+            &Setup::new(release),
+            &mut Cache::default(),
+        )
+        .setup,
+    )
 }
 
 /// Derives all that a command could ask of a plan.
 pub fn exercise(plan: &Plan) {
-    let mut names: Vec<_> = plan.tools.iter().filter(|tool| tool.is_registered()).map(|tool| &tool.name).collect();
+    let mut names: Vec<_> = plan
+        .tools
+        .iter()
+        .filter(|tool| tool.is_registered())
+        .map(|tool| &tool.name)
+        .collect();
     names.sort();
     assert!(names.is_sorted_by(|a, b| a < b), "two registered tools share a name");
     serde_json::to_string(&plan.specs()).unwrap();
@@ -53,5 +67,9 @@ pub fn exercise(plan: &Plan) {
 }
 
 pub fn assert_printable(page: &Page) {
-    assert!(page.layout(40).iter().all(|line| !line.to_string().contains(is_invisible)));
+    assert!(
+        page.layout(40)
+            .iter()
+            .all(|line| !line.to_string().contains(is_invisible))
+    );
 }

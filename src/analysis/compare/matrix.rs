@@ -29,16 +29,31 @@ pub struct ModelGroup {
 
 pub fn matrix(plan: &Plan) -> Matrix {
     let chosen = &plan.config.model;
-    let current = if chosen.in_catalog { &chosen.facts.slug } else { UNKNOWN_MODEL };
-    let mut names: indexmap::IndexSet<&str> =
-        chosen.catalog.offered().iter().map(|model| model.slug.as_str()).collect();
+    let current = if chosen.in_catalog {
+        &chosen.facts.slug
+    } else {
+        UNKNOWN_MODEL
+    };
+    let mut names: indexmap::IndexSet<&str> = chosen
+        .catalog
+        .offered()
+        .iter()
+        .map(|model| model.slug.as_str())
+        .collect();
     names.extend([current, UNKNOWN_MODEL]);
 
     let mut columns = IndexMap::<_, Vec<String>>::new();
     for name in names {
-        let other = Plan::new(SettingsChange::set(&plan.config, &["model"], name).what_if().apply(&plan.setup));
+        let other = Plan::new(
+            SettingsChange::set(&plan.config, &["model"], name)
+                .what_if()
+                .apply(&plan.setup),
+        );
         let cells: Vec<ReachCounts> = tallies(&other).into_values().collect();
-        columns.entry((other.config.mode.value, cells)).or_default().push(name.to_owned());
+        columns
+            .entry((other.config.mode.value, cells))
+            .or_default()
+            .push(name.to_owned());
     }
     let column = |((mode, cells), models): (_, Vec<String>)| {
         let has_current_model = models.iter().any(|model| model == current);
@@ -51,10 +66,17 @@ pub fn matrix(plan: &Plan) -> Matrix {
 }
 
 pub fn tallies(plan: &Plan) -> IndexMap<&str, ReachCounts> {
-    let mut sources: IndexMap<&str, ReachCounts> =
-        plan.servers.iter().map(|server| (server.name(), ReachCounts::new())).collect();
+    let mut sources: IndexMap<&str, ReachCounts> = plan
+        .servers
+        .iter()
+        .map(|server| (server.name(), ReachCounts::new()))
+        .collect();
     for tool in plan.tools.iter().filter(|tool| !tool.is_builtin()) {
-        *sources.entry(tool.source()).or_default().entry(tool.reach()).or_default() += 1;
+        *sources
+            .entry(tool.source())
+            .or_default()
+            .entry(tool.reach())
+            .or_default() += 1;
     }
     sources
 }

@@ -28,7 +28,9 @@ pub fn approval(plan: &Plan, tool: &Tool) -> Option<Approval> {
     }
 
     let own_mode = server.path(&["tools", &entry.name, "approval_mode"]);
-    let mode = settings.origin(&own_mode).or_else(|| settings.origin(&server.path(&["default_tools_approval_mode"])));
+    let mode = settings
+        .origin(&own_mode)
+        .or_else(|| settings.origin(&server.path(&["default_tools_approval_mode"])));
     let mode = mode.filter(|mode| mode.value != "auto");
     let Hints { read_only, destructive, open_world } = entry.hints;
     let is_needed = match mode.as_ref().and_then(|mode| mode.value.as_str()) {

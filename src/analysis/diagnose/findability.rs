@@ -54,17 +54,37 @@ pub fn by_own_name(plan: &Plan, at: usize) -> Vec<Probe> {
     let name = tool.own_name();
     let mut queries = vec![name.to_owned(), name.replace('_', " ")];
     queries.dedup();
-    let patterns = [Some(&tool.name.name), (!tool.name.is_plain()).then_some(&tool.name.namespace)];
+    let patterns = [
+        Some(&tool.name.name),
+        (!tool.name.is_plain()).then_some(&tool.name.namespace),
+    ];
     let searches = queries.iter().filter_map(|query| search(plan, at, query));
-    searches.chain(patterns.into_iter().flatten().filter_map(|pattern| filter(plan, at, pattern))).collect()
+    searches
+        .chain(
+            patterns
+                .into_iter()
+                .flatten()
+                .filter_map(|pattern| filter(plan, at, pattern)),
+        )
+        .collect()
 }
 
 /// A model without a search would look for any of the query's words. One word may be a pattern already.
 pub fn attempt(plan: &Plan, at: usize, query: &str) -> Attempt {
     let searched = search(plan, at, query);
-    let pattern = if query.trim().contains(' ') { alternatives(query) } else { query.trim().to_owned() };
+    let pattern = if query.trim().contains(' ') {
+        alternatives(query)
+    } else {
+        query.trim().to_owned()
+    };
     let filtered = filter(plan, at, &pattern).or_else(|| filter(plan, at, &regex::escape(query)));
-    let last_hit = || plan.corpus.search(query, DEFAULT_SEARCH_LIMIT, 0).hits.get(DEFAULT_SEARCH_LIMIT - 1).copied();
+    let last_hit = || {
+        plan.corpus
+            .search(query, DEFAULT_SEARCH_LIMIT, 0)
+            .hits
+            .get(DEFAULT_SEARCH_LIMIT - 1)
+            .copied()
+    };
     Attempt {
         cut_off: searched.as_ref().and_then(|_| last_hit()),
         explanation: searched.as_ref().and_then(|_| explain(plan, at, query)),
@@ -74,7 +94,10 @@ pub fn attempt(plan: &Plan, at: usize, query: &str) -> Attempt {
 
 fn search(plan: &Plan, at: usize, query: &str) -> Option<Probe> {
     plan.tools[at].placement.searchable.then(|| {
-        let outcome = plan.corpus.standing(query, at).map_or(ProbeResult::Unmatched, ProbeResult::Ranked);
+        let outcome = plan
+            .corpus
+            .standing(query, at)
+            .map_or(ProbeResult::Unmatched, ProbeResult::Ranked);
         Probe { way: Way::Search, text: query.to_owned(), outcome }
     })
 }
@@ -82,12 +105,18 @@ fn search(plan: &Plan, at: usize, query: &str) -> Option<Probe> {
 fn filter(plan: &Plan, at: usize, pattern: &str) -> Option<Probe> {
     let tool = &plan.tools[at];
     let is_sought = tool.placement.scriptable && !tool.reach().is_up_front();
-    let compiled = Pattern::new(pattern).ok().filter(|_| is_sought && !pattern.is_empty())?;
+    let compiled = Pattern::new(pattern)
+        .ok()
+        .filter(|_| is_sought && !pattern.is_empty())?;
     let Filtered { matches, .. } = plan.filter(&compiled);
     let outcome = match matches.iter().find(|found| found.tool == at) {
         Some(found) if found.shown => ProbeResult::Shown(matches.len()),
         Some(_) => ProbeResult::Cut(matches.len()),
         None => ProbeResult::Unmatched,
     };
-    Some(Probe { way: Way::Filter, text: pattern.to_owned(), outcome })
+    Some(Probe {
+        way: Way::Filter,
+        text: pattern.to_owned(),
+        outcome,
+    })
 }

@@ -34,7 +34,11 @@ impl Candidate {
     }
 
     pub fn advice(subject: &str, text: impl Into<String>) -> Self {
-        Self { subject: subject.to_owned(), text: text.into(), ..Self::default() }
+        Self {
+            subject: subject.to_owned(),
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Whether no plan can try it.
@@ -45,23 +49,41 @@ impl Candidate {
 
 /// What a server that Codex would start needs before its tools are known.
 pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Candidate> {
-    let withheld = server.server.as_ref().map(|known| &known.withheld).filter(|names| !names.is_empty());
+    let withheld = server
+        .server
+        .as_ref()
+        .map(|known| &known.withheld)
+        .filter(|names| !names.is_empty());
     if let (Some(names), Some(Launch { transport: Transport::Stdio(_), .. }), None) =
         (withheld, &server.config.launch, &server.config.plugin)
     {
         // An entry may be a table, so the list is taken as it is written.
-        let written = config.settings.get::<Vec<serde_json::Value>, _>(&server.config.path(&["env_vars"]));
-        let passed =
-            written.into_iter().flat_map(|list| list.value).chain(names.iter().map(|name| name.as_str().into()));
+        let written = config
+            .settings
+            .get::<Vec<serde_json::Value>, _>(&server.config.path(&["env_vars"]));
+        let passed = written
+            .into_iter()
+            .flat_map(|list| list.value)
+            .chain(names.iter().map(|name| name.as_str().into()));
         let patch = SettingsChange::on_server(config, &server.config, "env_vars", Vec::from_iter(passed));
-        return Some(Candidate::setting("start", format!("pass {} on to the server", names.join(" and ")), patch));
+        return Some(Candidate::setting(
+            "start",
+            format!("pass {} on to the server", names.join(" and ")),
+            patch,
+        ));
     }
-    let text = server.steps.iter().filter(|step| step.blocks()).find_map(|step| match step.reason {
-        Reason::Failed(_) => Some("mend the server or its entry in the config, so that it starts"),
-        Reason::NeedsConsent => Some("let toolscope start the server, with --start-servers or a yes in the explorer"),
-        Reason::NotStarted | Reason::Starting => Some("let the server start"),
-        _ => None,
-    });
+    let text = server
+        .steps
+        .iter()
+        .filter(|step| step.blocks())
+        .find_map(|step| match step.reason {
+            Reason::Failed(_) => Some("mend the server or its entry in the config, so that it starts"),
+            Reason::NeedsConsent => {
+                Some("let toolscope start the server, with --start-servers or a yes in the explorer")
+            }
+            Reason::NotStarted | Reason::Starting => Some("let the server start"),
+            _ => None,
+        });
     text.map(|text| Candidate::advice("start", text))
 }
 
@@ -71,7 +93,11 @@ pub fn toward(goal: Goal, plan: &Plan, tool: &Tool) -> Vec<Candidate> {
     if tool.is_registered() && !plan.refusals().is_empty() {
         return vec![mover.past_refusal()];
     }
-    let mut blocks = tool.trail().filter(|step| step.blocks()).map(|step| &step.reason).peekable();
+    let mut blocks = tool
+        .trail()
+        .filter(|step| step.blocks())
+        .map(|step| &step.reason)
+        .peekable();
     let mut moves: Vec<Candidate> = match (blocks.peek(), goal) {
         (Some(first), _) if !tool.is_registered() => return mover.against(first),
         (_, Goal::Reachable) => Vec::new(),
@@ -97,36 +123,51 @@ impl Mover<'_> {
         match reason {
             LayerSkipped(skip) => self.past_skip(skip),
             ServerDisabled(_) => self.on_server("enabled", true, "turn the server on"),
-            ServerForbidden(origin) => {
-                advice(&format!("ask the administrator to allow the server in {}", origin.place))
-            }
+            ServerForbidden(origin) => advice(&format!(
+                "ask the administrator to allow the server in {}",
+                origin.place
+            )),
             ReservedServerName => advice("give the server another name in the config"),
             BadServerName(_) => {
                 let valid = valid_server_name(tool.source(), self.plan.setup.release);
-                [self.upgrade(), advice(&format!("rename the server to {valid} in the config"))].concat()
+                [
+                    self.upgrade(),
+                    advice(&format!("rename the server to {valid} in the config")),
+                ]
+                .concat()
             }
             TooManyTools(_) => advice("split the server, or have it list fewer tools"),
             LaterPage(_) => [self.upgrade(), listing::mend(self.plan, tool, reason)].concat(),
             TooManyPages(_) | AddedAfterStart | MalformedEntry(_) | AppOnly | SchemaRejected(_) => {
                 listing::mend(self.plan, tool, reason)
             }
-            NotInEnabledTools(list) => {
-                self.on_server("enabled_tools", with(list, name), format!("add {name} to enabled_tools"))
-            }
-            InDisabledTools(list) => {
-                self.on_server("disabled_tools", without(list, name), format!("remove {name} from disabled_tools"))
-            }
+            NotInEnabledTools(list) => self.on_server(
+                "enabled_tools",
+                with(list, name),
+                format!("add {name} to enabled_tools"),
+            ),
+            InDisabledTools(list) => self.on_server(
+                "disabled_tools",
+                without(list, name),
+                format!("remove {name} from disabled_tools"),
+            ),
             DuplicateName => advice("in the server, give each tool a name of its own"),
             Collision(winner) | NestedNameTaken(winner) => [self.disable(winner), self.out_of_collision()].concat(),
             ReservedName | TakenByCodeMode | TakenBySearch => self.out_of_collision(),
             Guardian => {
                 let text = "use it outside the Guardian review, whose tools no setting changes";
-                vec![Candidate::beyond("guardian", text, WhatIf { guardian: Some(false), ..WhatIf::default() })]
+                vec![Candidate::beyond(
+                    "guardian",
+                    text,
+                    WhatIf { guardian: Some(false), ..WhatIf::default() },
+                )]
             }
             Unmet(Need::AnyServer, _) => advice("configure an MCP server"),
             Unmet(Need::Agents(_), _) => {
                 let switches = ["features.multi_agent_v2", "agents.enabled", "features.multi_agent"];
-                let flips = switches.iter().flat_map(|key| self.change(&config.settings.switch(key).origin));
+                let flips = switches
+                    .iter()
+                    .flat_map(|key| self.change(&config.settings.switch(key).origin));
                 flips.chain(self.other_models()).collect()
             }
             NoCodeMode(_) | NoScripts(_) => match config.settings.feature(Feature::CodeModeHost) {
@@ -174,7 +215,11 @@ impl Mover<'_> {
             return self.change(&strict);
         }
         let source = self.tool.source();
-        let verb = if self.config.mode.value == Mode::CodeModeOnly { "declare" } else { "list" };
+        let verb = if self.config.mode.value == Mode::CodeModeOnly {
+            "declare"
+        } else {
+            "list"
+        };
         let moves = [
             self.omit(&["deferred"], &format!("{verb} all tools of {source}")),
             self.omit(&["deferred", "code_mode"], &format!("list all tools of {source}")),
@@ -188,9 +233,15 @@ impl Mover<'_> {
         let mut failed = self.plan.servers.iter().filter(|server| server.failure().is_some());
         match failed.find(|server| server.config.required.value) {
             Some(server) => {
-                let (name, patch) =
-                    (server.name(), SettingsChange::on_server(self.config, &server.config, "required", false));
-                Candidate::setting(&format!("required {name}"), format!("let Codex start without {name}"), patch)
+                let (name, patch) = (
+                    server.name(),
+                    SettingsChange::on_server(self.config, &server.config, "required", false),
+                );
+                Candidate::setting(
+                    &format!("required {name}"),
+                    format!("let Codex start without {name}"),
+                    patch,
+                )
             }
             None => {
                 let key = "error_on_tool_collisions";
@@ -209,7 +260,11 @@ impl Mover<'_> {
                     &["projects", &folder.to_string_lossy(), "trust_level"],
                     "trusted",
                 );
-                vec![Candidate::setting("trust_level", format!("trust the project {}", folder.display()), patch)]
+                vec![Candidate::setting(
+                    "trust_level",
+                    format!("trust the project {}", folder.display()),
+                    patch,
+                )]
             }
         }
     }
@@ -222,21 +277,37 @@ impl Mover<'_> {
             (Place::Model(_), _) => self.other_models(),
             (Place::Provider(_), _) if BUILT_IN_PROVIDERS.contains(&provider) => {
                 let patch = SettingsChange::set(config, &["model_provider"], BUILT_IN_PROVIDERS[0]);
-                vec![Candidate::setting("model_provider", "use OpenAI as the provider", patch)]
+                vec![Candidate::setting(
+                    "model_provider",
+                    "use OpenAI as the provider",
+                    patch,
+                )]
             }
             (Place::Provider(_), _) => {
                 let patch = SettingsChange::set(config, &["model_providers", provider, &key], true);
-                vec![Candidate::setting(&key, format!("set {key}, if the provider really has that"), patch)]
+                vec![Candidate::setting(
+                    &key,
+                    format!("set {key}, if the provider really has that"),
+                    patch,
+                )]
             }
             (Place::Override, Some(is_on)) => {
                 let capabilities = Capabilities::only(key.trim_start_matches("capabilities."), !is_on);
                 let text = format!("set {key} = {} in the registry file or the what-if", !is_on);
-                vec![Candidate::beyond(&key, text, WhatIf { capabilities, ..WhatIf::default() })]
+                vec![Candidate::beyond(
+                    &key,
+                    text,
+                    WhatIf { capabilities, ..WhatIf::default() },
+                )]
             }
             (_, Some(is_on)) => {
                 let name = key.trim_end_matches(".enabled");
                 let text = format!("turn {name} {}", if is_on { "off" } else { "on" });
-                vec![Candidate::setting(name, text, SettingsChange::set(config, &origin.path, !is_on))]
+                vec![Candidate::setting(
+                    name,
+                    text,
+                    SettingsChange::set(config, &origin.path, !is_on),
+                )]
             }
             (_, None) => Vec::new(),
         }
@@ -258,7 +329,11 @@ impl Mover<'_> {
             if !seen.contains(&traits(model)) {
                 seen.push(traits(model));
                 let patch = SettingsChange::set(self.config, &["model"], model.slug.as_str());
-                moves.push(Candidate::setting("model", format!("use the model {}", model.slug), patch));
+                moves.push(Candidate::setting(
+                    "model",
+                    format!("use the model {}", model.slug),
+                    patch,
+                ));
             }
         }
         moves
@@ -268,13 +343,23 @@ impl Mover<'_> {
         let newest = &Release::newest().version;
         let what_if = WhatIf { release: Some(newest.clone()), ..WhatIf::default() };
         let upgrade = Candidate::beyond("upgrade", format!("upgrade Codex to {newest}"), what_if);
-        (self.plan.setup.release.version != *newest).then_some(upgrade).into_iter().collect()
+        (self.plan.setup.release.version != *newest)
+            .then_some(upgrade)
+            .into_iter()
+            .collect()
     }
 
     fn on_server(&self, key: &str, value: impl Into<Value>, text: impl Into<String>) -> Vec<Candidate> {
-        let patch = self.tool.server().map(|server| SettingsChange::on_server(self.config, &server.config, key, value));
+        let patch = self
+            .tool
+            .server()
+            .map(|server| SettingsChange::on_server(self.config, &server.config, key, value));
         let takes_it = |_: &SettingsChange| self.tool.server().is_some_and(|server| server.config.takes(key));
-        patch.filter(takes_it).map(|patch| Candidate::setting(key, text, patch)).into_iter().collect()
+        patch
+            .filter(takes_it)
+            .map(|patch| Candidate::setting(key, text, patch))
+            .into_iter()
+            .collect()
     }
 
     fn omit(&self, surfaces: &[&str], text: &str) -> Vec<Candidate> {
@@ -295,26 +380,51 @@ impl Mover<'_> {
     fn expose(&self) -> Vec<Candidate> {
         let id = self.tool.id.to_string();
         let is_stated = matches!(self.tool.kind, ToolKind::Extra(_)) || self.plan.setup.exposures.contains_key(&id);
-        let what_if = WhatIf { exposures: [(id, Exposure::Direct)].into(), ..WhatIf::default() };
-        is_stated.then(|| Candidate::beyond("exposure", "give it the exposure direct", what_if)).into_iter().collect()
+        let what_if = WhatIf {
+            exposures: [(id, Exposure::Direct)].into(),
+            ..WhatIf::default()
+        };
+        is_stated
+            .then(|| Candidate::beyond("exposure", "give it the exposure direct", what_if))
+            .into_iter()
+            .collect()
     }
 
     fn disable(&self, winner: &str) -> Vec<Candidate> {
         let rival = self.plan.tool(winner).filter(|rival| rival.id != self.tool.id);
         let patch = rival.and_then(|rival| {
             let server = &rival.server()?.config;
-            let mut names = server.disabled_tools.as_ref().map_or(Vec::new(), |list| list.value.clone());
+            let mut names = server
+                .disabled_tools
+                .as_ref()
+                .map_or(Vec::new(), |list| list.value.clone());
             names.push(rival.short_name().to_owned());
             Some(SettingsChange::on_server(self.config, server, "disabled_tools", names))
         });
-        patch.map(|patch| Candidate::setting("rival", format!("disable {winner}"), patch)).into_iter().collect()
+        patch
+            .map(|patch| Candidate::setting("rival", format!("disable {winner}"), patch))
+            .into_iter()
+            .collect()
     }
 
     fn out_of_collision(&self) -> Vec<Candidate> {
         let prefixes = self.feature(Feature::NonPrefixedMcpToolNames, false);
-        let listing = if self.tool.is_registered() { self.direct_only() } else { Vec::new() };
-        let loser = if self.tool.is_builtin() { "the other tool" } else { "the tool or its namespace" };
-        [prefixes, listing, vec![Candidate::advice("advice", format!("rename {loser}"))]].concat()
+        let listing = if self.tool.is_registered() {
+            self.direct_only()
+        } else {
+            Vec::new()
+        };
+        let loser = if self.tool.is_builtin() {
+            "the other tool"
+        } else {
+            "the tool or its namespace"
+        };
+        [
+            prefixes,
+            listing,
+            vec![Candidate::advice("advice", format!("rename {loser}"))],
+        ]
+        .concat()
     }
 
     /// `tool_search` appears once something is deferred.
@@ -322,10 +432,19 @@ impl Mover<'_> {
         let omits = |server: &&ServerConfig| server.omit_tools_from.is_some() && server.takes("omit_tools_from");
         let defer = |server: &ServerConfig| {
             let patch = SettingsChange::on_server(self.config, server, "omit_tools_from", Value::Array(Vec::new()));
-            Candidate::setting("omit_tools_from", format!("let Codex defer the tools of {}", server.name), patch)
+            Candidate::setting(
+                "omit_tools_from",
+                format!("let Codex defer the tools of {}", server.name),
+                patch,
+            )
         };
         let servers = self.config.servers.values().filter(omits).take(4).map(defer);
-        servers.chain([Candidate::advice("advice", "give Codex a tool to defer, such as any MCP tool")]).collect()
+        servers
+            .chain([Candidate::advice(
+                "advice",
+                "give Codex a tool to defer, such as any MCP tool",
+            )])
+            .collect()
     }
 }
 
@@ -334,5 +453,11 @@ fn with(list: &Origin, name: &str) -> Vec<Value> {
 }
 
 fn without(list: &Origin, name: &str) -> Vec<Value> {
-    list.value.as_array().into_iter().flatten().filter(|item| **item != name).cloned().collect()
+    list.value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|item| **item != name)
+        .cloned()
+        .collect()
 }

@@ -12,32 +12,57 @@ use crate::engine::registry::{Reason, Tool, schema_rules};
 
 pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Candidate> {
     let (Some(listing), Some(own)) = (tool.server().and_then(|server| server.listing()), tool.entry()) else {
-        let correction = tool.raw_schema().and_then(|schema| correct(&schema, schema_rules(tool, &plan.setup)));
-        let text =
-            correction.as_ref().map_or("correct its schema".into(), |edits| format!("in its definition, {edits}"));
+        let correction = tool
+            .raw_schema()
+            .and_then(|schema| correct(&schema, schema_rules(tool, &plan.setup)));
+        let text = correction.as_ref().map_or("correct its schema".into(), |edits| {
+            format!("in its definition, {edits}")
+        });
         return vec![Candidate { correction, ..Candidate::advice("advice", text) }];
     };
     let mended = |subject, text: String, listing: Listing| {
         let lists = [(tool.source().to_owned(), Arc::new(listing))].into();
-        Candidate::beyond(subject, format!("in the server, {text}"), WhatIf { lists, ..WhatIf::default() })
+        Candidate::beyond(
+            subject,
+            format!("in the server, {text}"),
+            WhatIf { lists, ..WhatIf::default() },
+        )
     };
     let with_own = |key: &str, value: &Value| {
         rewritten(listing, |entry| {
-            Some(if Arc::ptr_eq(entry, own) { with(entry, key, value.clone()) } else { entry.clone() })
+            Some(if Arc::ptr_eq(entry, own) {
+                with(entry, key, value.clone())
+            } else {
+                entry.clone()
+            })
         })
     };
     let one_page = |text: &str| {
         let page = listing.entries().chain(&listing.added).cloned().collect();
-        mended("pages", text.into(), Listing { pages: vec![page], added: Vec::new(), ..Listing::clone(listing) })
+        mended(
+            "pages",
+            text.into(),
+            Listing {
+                pages: vec![page],
+                added: Vec::new(),
+                ..Listing::clone(listing)
+            },
+        )
     };
     vec![match reason {
-        Reason::AppOnly => {
-            mended("visibility", "add \"model\" to its _meta.ui.visibility".into(), with_own("_meta", &Value::Null))
-        }
+        Reason::AppOnly => mended(
+            "visibility",
+            "add \"model\" to its _meta.ui.visibility".into(),
+            with_own("_meta", &Value::Null),
+        ),
         Reason::MalformedEntry(fault) => {
             let (index, _, fault) = &**fault;
             let others = listing.entries().filter(|entry| entry.malformed.is_some()).nth(1);
-            let rest = if others.is_some() { ", and mend the other malformed entries" } else { "" };
+            let rest = if others.is_some() {
+                ", and mend the other malformed entries"
+            } else {
+                ""
+            };
             let text = format!("make tools[{index}]{} {}{rest}", fault.path, fault.must_be);
             mended("malformed", text, rewritten(listing, well_formed))
         }
@@ -45,7 +70,10 @@ pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Candidate> {
             match correct(&own.field("inputSchema"), schema_rules(tool, &plan.setup)) {
                 Some(correction) => {
                     let list = with_own("inputSchema", &correction.after);
-                    Candidate { correction: Some(correction.clone()), ..mended("schema", correction.to_string(), list) }
+                    Candidate {
+                        correction: Some(correction.clone()),
+                        ..mended("schema", correction.to_string(), list)
+                    }
                 }
                 None => Candidate::advice("advice", format!("in the server, correct the schema: {rejection}")),
             }
@@ -57,7 +85,11 @@ pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Candidate> {
 
 fn rewritten(listing: &Listing, rewrite: impl Fn(&Arc<ToolEntry>) -> Option<Arc<ToolEntry>>) -> Listing {
     let page = |entries: &Vec<Arc<ToolEntry>>| entries.iter().filter_map(&rewrite).collect();
-    Listing { pages: listing.pages.iter().map(page).collect(), added: page(&listing.added), ..listing.clone() }
+    Listing {
+        pages: listing.pages.iter().map(page).collect(),
+        added: page(&listing.added),
+        ..listing.clone()
+    }
 }
 
 fn with(entry: &ToolEntry, key: &str, value: Value) -> Arc<ToolEntry> {
@@ -68,7 +100,9 @@ fn with(entry: &ToolEntry, key: &str, value: Value) -> Arc<ToolEntry> {
 
 /// The entry without its faulty fields, or `None` if it is no tool at all.
 fn well_formed(entry: &Arc<ToolEntry>) -> Option<Arc<ToolEntry>> {
-    let Some(fault) = &entry.malformed else { return Some(entry.clone()) };
+    let Some(fault) = &entry.malformed else {
+        return Some(entry.clone());
+    };
     match fault.path.split(['.', '[']).nth(1)? {
         "name" => None,
         "inputSchema" => well_formed(&with(entry, "inputSchema", json!({"type": "object"}))),

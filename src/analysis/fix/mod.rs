@@ -70,19 +70,31 @@ pub struct Fix {
 impl Fix {
     /// `KEY=VALUE` for Codex's `-c`; nothing if flags alone do not do it.
     pub fn set(&self) -> Vec<String> {
-        if self.is_settings { self.patch.words() } else { Vec::new() }
+        if self.is_settings {
+            self.patch.words()
+        } else {
+            Vec::new()
+        }
     }
 
     fn of_moves(goal: Goal, moves: &[Candidate]) -> Self {
-        let mut text = moves.iter().map(|step| step.text.as_str()).collect::<Vec<_>>().join(", and ");
+        let mut text = moves
+            .iter()
+            .map(|step| step.text.as_str())
+            .collect::<Vec<_>>()
+            .join(", and ");
         text.get_mut(..1).map(str::make_ascii_uppercase);
-        let patch = moves.iter().fold(SettingsChange::default(), |patch, step| patch.and(&step.patch));
+        let patch = moves
+            .iter()
+            .fold(SettingsChange::default(), |patch, step| patch.and(&step.patch));
         Self {
             goal,
             text: text + ".",
             subjects: moves.iter().map(|step| step.subject.clone()).collect(),
             is_settings: moves.iter().all(|step| !step.patch.is_empty()),
-            what_if: moves.iter().fold(patch.what_if(), |what_if, step| what_if.and(&step.beyond)),
+            what_if: moves
+                .iter()
+                .fold(patch.what_if(), |what_if, step| what_if.and(&step.beyond)),
             patch,
             flagged: Vec::new(),
             reach: Reach::Unreachable,
@@ -96,7 +108,11 @@ impl Fix {
 
 /// Best first. This plans many times and counts tokens, so it belongs on a background thread.
 pub fn fixes(plan: &Plan, subject: &Subject) -> Vec<Fix> {
-    fixes_toward(plan, subject, &[Goal::Reachable, Goal::Intact, Goal::UpFront, Goal::Listed])
+    fixes_toward(
+        plan,
+        subject,
+        &[Goal::Reachable, Goal::Intact, Goal::UpFront, Goal::Listed],
+    )
 }
 
 pub(crate) fn fixes_toward(plan: &Plan, subject: &Subject, goals: &[Goal]) -> Vec<Fix> {
@@ -113,9 +129,19 @@ pub(crate) fn fixes_toward(plan: &Plan, subject: &Subject, goals: &[Goal]) -> Ve
             best_tool(plan, server.name()).map_or(Vec::new(), |at| Search::new(plan, at).fixes(&goals))
         }
         (_, Some(server)) => {
-            let allowed = server.config.enabled_tools.as_ref().and_then(|allowed| allowed.value.first());
-            let name = if let Subject::Expected { name, .. } = subject { name } else { allowed.map_or("TOOL", |n| n) };
-            let Some((assumed, at)) = with_stand_in(plan, server.name(), name) else { return Vec::new() };
+            let allowed = server
+                .config
+                .enabled_tools
+                .as_ref()
+                .and_then(|allowed| allowed.value.first());
+            let name = if let Subject::Expected { name, .. } = subject {
+                name
+            } else {
+                allowed.map_or("TOOL", |n| n)
+            };
+            let Some((assumed, at)) = with_stand_in(plan, server.name(), name) else {
+                return Vec::new();
+            };
             let search = Search {
                 first: candidates::to_start(server, &plan.config),
                 is_assumed: true,
@@ -142,7 +168,14 @@ impl<'a> Search<'a> {
     fn new(plan: &'a Plan, at: usize) -> Self {
         let id = plan.tools[at].id.clone();
         let namesakes = plan.tools[..at].iter().filter(|tool| tool.id == id).count();
-        Self { plan, id, namesakes, first: None, is_assumed: false, tokens: OnceCell::new() }
+        Self {
+            plan,
+            id,
+            namesakes,
+            first: None,
+            is_assumed: false,
+            tokens: OnceCell::new(),
+        }
     }
 
     fn tool<'p>(&self, plan: &'p Plan) -> Option<&'p Tool> {
@@ -150,7 +183,9 @@ impl<'a> Search<'a> {
     }
 
     fn fixes(&self, goals: &[Goal]) -> Vec<Fix> {
-        let Some(tool) = self.tool(self.plan) else { return Vec::new() };
+        let Some(tool) = self.tool(self.plan) else {
+            return Vec::new();
+        };
         let is_lost = self.is_assumed || real_reach(self.plan, tool) == Reach::Unreachable;
         let mut fixes: Vec<Fix> = Vec::new();
         for &goal in goals {
@@ -159,7 +194,9 @@ impl<'a> Search<'a> {
                 Goal::Intact => !is_lost && !goal.is_met(self.plan, tool),
                 _ if is_lost && !fixes.iter().any(|fix| fix.is_settings) => false,
                 Goal::UpFront => is_lost || !tool.reach().is_up_front(),
-                Goal::Listed => fixes.iter().any(|fix| fix.reach == Reach::Declared && fix.goal != Goal::Intact),
+                Goal::Listed => fixes
+                    .iter()
+                    .any(|fix| fix.reach == Reach::Declared && fix.goal != Goal::Intact),
             };
             if is_wanted {
                 let most = if goal == Goal::Reachable { MAX_FIXES_PER_GOAL } else { 1 };
@@ -169,8 +206,10 @@ impl<'a> Search<'a> {
             }
         }
         if is_lost && fixes.is_empty() {
-            let reason =
-                tool.trail().find(|step| step.blocks()).map_or(String::new(), |step| format!(": {}", step.reason));
+            let reason = tool
+                .trail()
+                .find(|step| step.blocks())
+                .map_or(String::new(), |step| format!(": {}", step.reason));
             fixes.push(Fix::of_moves(
                 Goal::Reachable,
                 &[Candidate::advice("none", format!("no setting helps{reason}"))],
@@ -186,13 +225,18 @@ impl<'a> Search<'a> {
         let mut plans = 0;
         while let Some(chain) = queue.pop_front().filter(|_| plans < MAX_PLANS && found.len() < most) {
             let fix = Fix::of_moves(goal, &chain);
-            if found.iter().any(|shorter| shorter.subjects.iter().all(|subject| fix.subjects.contains(subject))) {
+            if found
+                .iter()
+                .any(|shorter| shorter.subjects.iter().all(|subject| fix.subjects.contains(subject)))
+            {
                 continue;
             }
             let planned = (!fix.what_if.is_empty()).then(|| Plan::new(fix.what_if.apply(&self.plan.setup)));
             let after = planned.as_ref().unwrap_or(self.plan);
             plans += 1;
-            let Some(tool) = self.tool(after).filter(|_| after.config.refusals.is_empty()) else { continue };
+            let Some(tool) = self.tool(after).filter(|_| after.config.refusals.is_empty()) else {
+                continue;
+            };
             if goal.is_met(after, tool) {
                 found.push(self.proved(fix, after, tool));
                 continue;
@@ -208,11 +252,25 @@ impl<'a> Search<'a> {
                 };
                 let is_advice = next.is_advice();
                 let longer = [&chain[..], &[next]].concat();
-                if is_advice { advice.push(Fix::of_moves(goal, &longer)) } else { queue.push_back(longer) }
+                if is_advice {
+                    advice.push(Fix::of_moves(goal, &longer))
+                } else {
+                    queue.push_back(longer)
+                }
             }
         }
-        found.sort_by_key(|fix| (!fix.is_settings, fix.subjects.len(), fix.is_settings.then_some(fix.others.len())));
-        found.extend(advice.into_iter().take(usize::from(goal == Goal::Reachable && found.len() < most)));
+        found.sort_by_key(|fix| {
+            (
+                !fix.is_settings,
+                fix.subjects.len(),
+                fix.is_settings.then_some(fix.others.len()),
+            )
+        });
+        found.extend(
+            advice
+                .into_iter()
+                .take(usize::from(goal == Goal::Reachable && found.len() < most)),
+        );
         found
     }
 
@@ -222,7 +280,11 @@ impl<'a> Search<'a> {
         Fix {
             flagged: fix.patch.keys_set_by(&self.plan.config, &[LayerKind::CommandLine]),
             reach: tool.reach(),
-            proof: if self.is_assumed { Proof::Assumed } else { Proof::Planned },
+            proof: if self.is_assumed {
+                Proof::Assumed
+            } else {
+                Proof::Planned
+            },
             tokens: (!self.is_assumed)
                 .then(|| added_tokens(*self.tokens.get_or_init(|| self.plan.request_tokens()), after)),
             others,
@@ -235,7 +297,10 @@ impl Goal {
     fn is_met(self, plan: &Plan, tool: &Tool) -> bool {
         let reach = real_reach(plan, tool);
         let harms = |reason: &Reason| matches!(reason, Reason::Compacted { .. } | Reason::SlowStart { .. });
-        let scripts_fail = tool.steps.iter().any(|step| matches!(step.reason, Reason::ScriptsFail(_)));
+        let scripts_fail = tool
+            .steps
+            .iter()
+            .any(|step| matches!(step.reason, Reason::ScriptsFail(_)));
         match self {
             // Being declared is no use to a tool if no script runs.
             _ if reach == Reach::Declared && scripts_fail => false,

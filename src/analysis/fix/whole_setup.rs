@@ -33,19 +33,33 @@ pub struct SetupFix {
 pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<SetupFix> {
     let trials = Trials::new(plan);
     let mut servers = trials.waiting_servers();
-    let mut remedies: Vec<_> = [trials.nested_search(), trials.searching_model()].into_iter().flatten().collect();
+    let mut remedies: Vec<_> = [trials.nested_search(), trials.searching_model()]
+        .into_iter()
+        .flatten()
+        .collect();
     if servers.len() > 1 {
         remedies.extend(trials.show(&servers));
     }
     servers.sort_by_key(|(_, tools)| Reverse(tools.len()));
     servers.truncate(MAX_SERVERS);
 
-    let example = servers.iter().find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_pinned(tools[0]));
+    let example = servers
+        .iter()
+        .find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_pinned(tools[0]));
     let mut pinned: Vec<&Tool> = pins.iter().map(|&at| &plan.tools[at]).collect();
-    pinned.extend(example.filter(|_| pins.is_empty()).into_iter().flat_map(|(_, tools)| &tools[..EXAMPLE_PINS]));
+    pinned.extend(
+        example
+            .filter(|_| pins.is_empty())
+            .into_iter()
+            .flat_map(|(_, tools)| &tools[..EXAMPLE_PINS]),
+    );
     pinned.sort_by_key(|tool| &tool.id);
     pinned.dedup_by_key(|tool| &tool.id);
-    remedies.extend(pinned.chunk_by(|a, b| a.source() == b.source()).filter_map(|tools| trials.pin(tools)));
+    remedies.extend(
+        pinned
+            .chunk_by(|a, b| a.source() == b.source())
+            .filter_map(|tools| trials.pin(tools)),
+    );
     remedies.extend(servers.chunks(1).flat_map(|server| trials.show(server)));
     remedies
 }
@@ -59,7 +73,11 @@ pub fn can_be_pinned(tool: &Tool) -> bool {
 pub fn pin_one(plan: &Plan, at: usize) -> Option<SetupFix> {
     let tool = &plan.tools[at];
     let is_waiting = |tool: &Tool| matches!(tool.reach(), Reach::Searchable | Reach::Scriptable);
-    let beside = plan.tools.iter().filter(|other| other.source() == tool.source() && is_waiting(other)).count();
+    let beside = plan
+        .tools
+        .iter()
+        .filter(|other| other.source() == tool.source() && is_waiting(other))
+        .count();
     (is_waiting(tool) && beside > EXAMPLE_PINS).then(|| Trials::new(plan).pin(&[tool]))?
 }
 
@@ -80,9 +98,18 @@ impl<'a> Trials<'a> {
     /// A server that is hidden on purpose is left alone.
     pub fn waiting_servers(&self) -> Vec<Waiting<'a>> {
         let mut servers = IndexMap::<&str, Waiting>::new();
-        for tool in self.plan.tools.iter().filter(|tool| tool.is_registered() && !tool.reach().is_up_front()) {
+        for tool in self
+            .plan
+            .tools
+            .iter()
+            .filter(|tool| tool.is_registered() && !tool.reach().is_up_front())
+        {
             if let Some(server) = tool.server().filter(|server| !server.config.is_hidden()) {
-                servers.entry(server.name()).or_insert((server, Vec::new())).1.push(tool);
+                servers
+                    .entry(server.name())
+                    .or_insert((server, Vec::new()))
+                    .1
+                    .push(tool);
             }
         }
         servers.into_values().collect()
@@ -91,7 +118,11 @@ impl<'a> Trials<'a> {
     /// Declares the servers in `exec` where that is possible, and lists them.
     pub fn show(&self, servers: &[Waiting]) -> Vec<SetupFix> {
         let config = &self.plan.config;
-        let what = if let [(only, _)] = servers { only.name() } else { "every server" };
+        let what = if let [(only, _)] = servers {
+            only.name()
+        } else {
+            "every server"
+        };
         let (own, of_plugins): (Vec<_>, Vec<_>) =
             servers.iter().partition(|(server, _)| server.config.plugin.is_none());
         let omit = |surfaces: &[&str]| {
@@ -101,21 +132,33 @@ impl<'a> Trials<'a> {
             patches.fold(SettingsChange::default(), |all, one| all.and(&one))
         };
         let only_scripts = config.mode.value == Mode::CodeModeOnly;
-        let mut listed = omit(if only_scripts { &["deferred", "code_mode"] } else { &["deferred"] });
+        let mut listed = omit(if only_scripts {
+            &["deferred", "code_mode"]
+        } else {
+            &["deferred"]
+        });
         if !of_plugins.is_empty() {
             // A config cannot set `omit_tools_from` for a plugin's server.
             let namespaces: Vec<&str> = of_plugins.iter().map(|(_, tools)| &*tools[0].name.namespace).collect();
             listed = listed.and(&SettingsChange::direct_only(config, &namespaces));
         }
         let declared = only_scripts.then(|| self.of_patch(format!("Declare {what}"), omit(&["deferred"])));
-        declared.flatten().into_iter().chain(self.of_patch(format!("List {what}"), listed)).collect()
+        declared
+            .flatten()
+            .into_iter()
+            .chain(self.of_patch(format!("List {what}"), listed))
+            .collect()
     }
 
     pub fn nested_search(&self) -> Option<SetupFix> {
         let (plan, flag) = (self.plan, Feature::CodeModeToolSearch);
         let is_open = !plan.has(Way::Search) && plan.setup.features().default_of(flag.name()).is_some();
-        is_open
-            .then(|| self.of_patch("Search inside scripts".into(), SettingsChange::feature(&plan.config, flag, true)))?
+        is_open.then(|| {
+            self.of_patch(
+                "Search inside scripts".into(),
+                SettingsChange::feature(&plan.config, flag, true),
+            )
+        })?
     }
 
     fn searching_model(&self) -> Option<SetupFix> {
@@ -134,7 +177,10 @@ impl<'a> Trials<'a> {
         let (plan, server) = (self.plan, tools[0].server().filter(|_| can_be_pinned(tools[0]))?);
         let mut names =
             (1..).map(|n| format!("{}_hot{}", server.name(), if n > 1 { n.to_string() } else { "".into() }));
-        let twin = Twin { name: names.find(|name| plan.server(name).is_none())?, of: server.name().to_owned() };
+        let twin = Twin {
+            name: names.find(|name| plan.server(name).is_none())?,
+            of: server.name().to_owned(),
+        };
         let pinned: Vec<&str> = tools.iter().map(|tool| tool.short_name()).collect();
         let set = |key, value: &[&str]| SettingsChange::set(&plan.config, &["mcp_servers", &twin.name, key], value);
         let mut patch = set("enabled_tools", &pinned).and(&set("omit_tools_from", &["deferred"]));
@@ -142,11 +188,20 @@ impl<'a> Trials<'a> {
             let path = ["mcp_servers", &twin.name, "tool_input_schema_max_bytes"];
             patch = patch.and(&SettingsChange::set(&plan.config, &path, budget.value.get()));
         }
-        let what_if = WhatIf { lists: [(twin.name.clone(), server.listing()?.clone())].into(), ..patch.what_if() };
+        let what_if = WhatIf {
+            lists: [(twin.name.clone(), server.listing()?.clone())].into(),
+            ..patch.what_if()
+        };
         patch.twin = Some(twin);
-        let remedy =
-            self.try_out(format!("Pin {} of {}", counted(pinned.len(), "tool"), server.name()), patch, what_if)?;
-        Some(SetupFix { catch: Some(format!("Pins {}, and starts the server twice.", some_of(&pinned, 5))), ..remedy })
+        let remedy = self.try_out(
+            format!("Pin {} of {}", counted(pinned.len(), "tool"), server.name()),
+            patch,
+            what_if,
+        )?;
+        Some(SetupFix {
+            catch: Some(format!("Pins {}, and starts the server twice.", some_of(&pinned, 5))),
+            ..remedy
+        })
     }
 
     fn of_patch(&self, title: String, patch: SettingsChange) -> Option<SetupFix> {
@@ -159,7 +214,10 @@ impl<'a> Trials<'a> {
         let after = Plan::new(what_if.apply(&self.plan.setup));
         let mut changed = changed_tools(self.plan, &after);
         changed.retain(|tool| tool.moves() && !tool.is_builtin);
-        let lost = changed.iter().filter(|tool| tool.after.reach == Reach::Unreachable).count();
+        let lost = changed
+            .iter()
+            .filter(|tool| tool.after.reach == Reach::Unreachable)
+            .count();
         changed.retain(|tool| tool.after.reach < tool.before.reach);
         let reach = changed.iter().map(|tool| tool.after.reach).max()?;
         let is_usable = after.config.refusals.len() <= self.plan.config.refusals.len();

@@ -88,12 +88,18 @@ pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) ->
 
     let mut stand_ins = Vec::new();
     let mut plan_for = |way, is_needed: bool| {
-        let (plan, is_what_if) = if is_needed { plan.for_way(way) } else { (plan.clone(), false) };
+        let (plan, is_what_if) = if is_needed {
+            plan.for_way(way)
+        } else {
+            (plan.clone(), false)
+        };
         stand_ins.extend(is_what_if.then(|| (way, plan.config.model.name.value.clone())));
         plan
     };
-    let (searching, filtering) =
-        (plan_for(Way::Search, filters < set.queries.len()), plan_for(Way::Filter, filters > 0));
+    let (searching, filtering) = (
+        plan_for(Way::Search, filters < set.queries.len()),
+        plan_for(Way::Filter, filters > 0),
+    );
     // Built once here, and not by each thread that finds it missing.
     let index = searching.corpus.index();
     (filters > 0).then(|| filtering.all_tools());
@@ -105,13 +111,24 @@ pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) ->
             None => search(&searching, index, query),
         };
         on_query();
-        let miss = |(tool, cause)| Miss { query: at, tool, cause, instead: outcome.instead.clone() };
+        let miss = |(tool, cause)| Miss {
+            query: at,
+            tool,
+            cause,
+            instead: outcome.instead.clone(),
+        };
         Ok((outcome.scores, outcome.missed.into_iter().map(miss).collect::<Vec<_>>()))
     };
     let outcomes: Vec<_> = set.queries.par_iter().enumerate().map(measure).collect();
     let (scores, misses): (Vec<_>, Vec<_>) = outcomes.into_iter().collect::<Result<_, _>>()?;
     let misses = misses.into_iter().flatten().collect();
-    Ok(Evaluation { queries: set.queries.len(), filters, scores: Scores::mean(&scores), misses, stand_ins })
+    Ok(Evaluation {
+        queries: set.queries.len(),
+        filters,
+        scores: Scores::mean(&scores),
+        misses,
+        stand_ins,
+    })
 }
 
 struct Outcome {
@@ -127,8 +144,11 @@ fn search(plan: &Plan, index: &Index, query: &Query) -> Outcome {
         None if plan.tool(id).is_some_and(|tool| tool.placement.indexed) => Some(MissCause::NoSharedWord),
         None => Some(elsewhere(plan, id)),
     };
-    let missed =
-        query.expect.iter().zip(&standings).filter_map(|(id, &standing)| Some((id.clone(), cause(id, standing)?)));
+    let missed = query
+        .expect
+        .iter()
+        .zip(&standings)
+        .filter_map(|(id, &standing)| Some((id.clone(), cause(id, standing)?)));
     let missed: Vec<_> = missed.collect();
     let limit = if missed.is_empty() { 0 } else { DEFAULT_SEARCH_LIMIT };
     let hits = plan.corpus.search_in(index, &query.text, limit, 0).hits;
@@ -147,15 +167,27 @@ pub(crate) fn standings(plan: &Plan, index: &Index, query: &str, ids: &[Arc<str>
 /// A filter's output has no ranks, so a tool that is shown counts as the first.
 fn filter(plan: &Plan, query: &Query, pattern: &Pattern) -> Outcome {
     let filtered = plan.filter(pattern);
-    let cause = |id: &str| match filtered.matches.iter().find(|found| Some(found.tool) == plan.position(id)) {
+    let cause = |id: &str| match filtered
+        .matches
+        .iter()
+        .find(|found| Some(found.tool) == plan.position(id))
+    {
         Some(found) => (!found.shown).then_some(MissCause::Cut),
         None if plan.tool(id).is_some_and(|tool| tool.placement.nested) => Some(MissCause::NotMatched),
         None => Some(elsewhere(plan, id)),
     };
-    let missed: Vec<_> = query.expect.iter().filter_map(|id| Some((id.clone(), cause(id)?))).collect();
+    let missed: Vec<_> = query
+        .expect
+        .iter()
+        .filter_map(|id| Some((id.clone(), cause(id)?)))
+        .collect();
     let shown = 1.0 - missed.len() as f64 / query.expect.len() as f64;
     let scores = Scores { recall: [shown; 3], reciprocal_rank: shown.ceil() };
-    Outcome { scores, missed, instead: unexpected(plan, query, filtered.shown().map(|found| found.tool)) }
+    Outcome {
+        scores,
+        missed,
+        instead: unexpected(plan, query, filtered.shown().map(|found| found.tool)),
+    }
 }
 
 fn elsewhere(plan: &Plan, id: &str) -> MissCause {
@@ -164,7 +196,10 @@ fn elsewhere(plan: &Plan, id: &str) -> MissCause {
 
 fn unexpected(plan: &Plan, query: &Query, tools: impl Iterator<Item = usize>) -> Vec<Arc<str>> {
     let ids = tools.map(|at| &plan.tools[at].id);
-    ids.filter(|id| !query.expect.contains(id)).take(DEFAULT_SEARCH_LIMIT).cloned().collect()
+    ids.filter(|id| !query.expect.contains(id))
+        .take(DEFAULT_SEARCH_LIMIT)
+        .cloned()
+        .collect()
 }
 
 impl Scores {
@@ -183,7 +218,10 @@ impl Scores {
             all.iter().fold(0.0, |sum, scores| sum + figure(scores)) / all.len().max(1) as f64
         };
         let recall = std::array::from_fn(|cut| mean(&|scores| scores.recall[cut]));
-        Scores { recall, reciprocal_rank: mean(&|scores| scores.reciprocal_rank) }
+        Scores {
+            recall,
+            reciprocal_rank: mean(&|scores| scores.reciprocal_rank),
+        }
     }
 
     /// Recall within the limit that a search has unless the model asks for another.

@@ -61,11 +61,17 @@ impl fmt::Display for WordEffect {
             Self::StopWord => f.write_str("is a stop word"),
             Self::LockedInName(name) => write!(f, "is locked inside `{name}`, which Codex reads as one word"),
             Self::JoinedAcrossLines(word) => {
-                write!(f, "is joined into `{word}`: Codex deletes line breaks after a text's first non-ASCII character")
+                write!(
+                    f,
+                    "is joined into `{word}`: Codex deletes line breaks after a text's first non-ASCII character"
+                )
             }
             Self::WrittenAsName => f.write_str("is one word to Codex, and the tool has only its parts"),
             Self::OnlyInParameter(name) => {
-                write!(f, "is only in the description of the parameter `{name}`, which is not indexed")
+                write!(
+                    f,
+                    "is only in the description of the parameter `{name}`, which is not indexed"
+                )
             }
             Self::NotIndexed(place) => write!(f, "is only in {place}, which is not indexed"),
             Self::Absent => f.write_str("is not in the tool's search text"),
@@ -89,7 +95,12 @@ pub(crate) fn explain_in(index: &Index, doc: usize, tool: &Tool, query: &str) ->
         standing: index.standing(query, doc),
         length: index.length(doc),
         mean_length: index.mean_length(),
-        words: index.explain(query, doc).into_iter().zip(index::words(query)).map(judge).collect(),
+        words: index
+            .explain(query, doc)
+            .into_iter()
+            .zip(index::words(query))
+            .map(judge)
+            .collect(),
     }
 }
 
@@ -114,18 +125,22 @@ impl Evidence {
         }
         for word in index::words(&text) {
             evidence.read_parts(&text[word.span.clone()]);
-            let Some(same_term) = word.term().map(|term| evidence.indexed.entry(term).or_default()) else { continue };
+            let Some(same_term) = word.term().map(|term| evidence.indexed.entry(term).or_default()) else {
+                continue;
+            };
             if same_term.iter().all(|other| other.stem != word.stem) {
                 same_term.push(word);
             }
         }
         if Field::for_words(tool) == Field::SearchText {
-            evidence
-                .hide(&tool.description(), || WordEffect::NotIndexed("the description of a tool with a search_text"));
+            evidence.hide(&tool.description(), || {
+                WordEffect::NotIndexed("the description of a tool with a search_text")
+            });
         }
         evidence.read_schema(&tool.raw_schema().unwrap_or_default(), "inputSchema");
-        if let Some(title) =
-            tool.entry().and_then(|entry| entry.field("annotations")["title"].as_str().map(str::to_owned))
+        if let Some(title) = tool
+            .entry()
+            .and_then(|entry| entry.field("annotations")["title"].as_str().map(str::to_owned))
         {
             evidence.hide(&title, || WordEffect::NotIndexed("annotations.title"));
         }
@@ -145,7 +160,11 @@ impl Evidence {
             let quote = || head(&written.replace(char::is_control, ""), LONGEST_QUOTE).to_owned();
             let is_joined = written.contains(char::is_control);
             self.hide(&parts, || {
-                if is_joined { WordEffect::JoinedAcrossLines(quote()) } else { WordEffect::LockedInName(quote()) }
+                if is_joined {
+                    WordEffect::JoinedAcrossLines(quote())
+                } else {
+                    WordEffect::LockedInName(quote())
+                }
             });
         }
     }
@@ -155,7 +174,9 @@ impl Evidence {
         for (key, value) in node.as_object().into_iter().flatten() {
             match (key.as_str(), value) {
                 ("description" | "title", Value::String(text)) => {
-                    self.hide(text, || WordEffect::OnlyInParameter(head(name, LONGEST_QUOTE).to_owned()));
+                    self.hide(text, || {
+                        WordEffect::OnlyInParameter(head(name, LONGEST_QUOTE).to_owned())
+                    });
                 }
                 ("enum", Value::Array(values)) => (values.iter().filter_map(Value::as_str)).for_each(|value| {
                     self.hide(&split_name(value), || WordEffect::NotIndexed("an enum of its schema"))
@@ -163,7 +184,9 @@ impl Evidence {
                 ("properties" | "$defs" | "definitions", Value::Object(members)) => {
                     for (name, member) in members {
                         self.read_schema(member, name);
-                        self.hide(&split_name(name), || WordEffect::NotIndexed("a nested name of its schema"));
+                        self.hide(&split_name(name), || {
+                            WordEffect::NotIndexed("a nested name of its schema")
+                        });
                     }
                 }
                 (_, Value::Array(members)) => members.iter().for_each(|member| self.read_schema(member, name)),
@@ -173,12 +196,23 @@ impl Evidence {
     }
 
     fn effect(&self, word: &Word, written: &str, counts: bool) -> WordEffect {
-        let Some(term) = word.term() else { return WordEffect::StopWord };
+        let Some(term) = word.term() else {
+            return WordEffect::StopWord;
+        };
         if counts {
-            let same_term = self.indexed.get(&term).filter(|all| all.iter().all(|other| other.stem != word.stem));
-            return same_term.map_or(WordEffect::Counts, |others| WordEffect::Collides(others[0].text.clone()));
+            let same_term = self
+                .indexed
+                .get(&term)
+                .filter(|all| all.iter().all(|other| other.stem != word.stem));
+            return same_term.map_or(WordEffect::Counts, |others| {
+                WordEffect::Collides(others[0].text.clone())
+            });
         }
-        let has_a_part = || index::terms(&split_name(written)).iter().any(|part| self.indexed.contains_key(part));
+        let has_a_part = || {
+            index::terms(&split_name(written))
+                .iter()
+                .any(|part| self.indexed.contains_key(part))
+        };
         match self.hidden.get(&term) {
             Some(effect) => effect.clone(),
             None if has_a_part() => WordEffect::WrittenAsName,
@@ -196,7 +230,11 @@ fn split_name(name: &str) -> String {
         if at > 0 && c.is_uppercase() && (is_lower(at - 1) || is_lower(at + 1)) {
             words.push(' ');
         }
-        words.push(if matches!(c, '_' | '.' | ':') || c.is_control() { ' ' } else { c });
+        words.push(if matches!(c, '_' | '.' | ':') || c.is_control() {
+            ' '
+        } else {
+            c
+        });
     }
     words
 }

@@ -24,7 +24,11 @@ pub struct Query {
 
 impl Query {
     pub fn new(text: &str, tool: Arc<str>) -> Self {
-        Self { text: text.trim().to_owned(), expect: vec![tool], ..Self::default() }
+        Self {
+            text: text.trim().to_owned(),
+            expect: vec![tool],
+            ..Self::default()
+        }
     }
 }
 
@@ -45,7 +49,9 @@ impl QuerySet {
             for name in std::mem::take(&mut query.expect) {
                 let id = known.entry(name).or_insert_with_key(|name| {
                     let found = id_of(plan, name, problems.len() < MAX_UNKNOWN_NAMES);
-                    found.map_err(|why| problems.push(Problem::new(&self.source, why).on_line(query.line))).ok()
+                    found
+                        .map_err(|why| problems.push(Problem::new(&self.source, why).on_line(query.line)))
+                        .ok()
                 });
                 if let Some(id) = id.clone().filter(|id| !query.expect.contains(id)) {
                     query.expect.push(id);
@@ -58,12 +64,19 @@ impl QuerySet {
 }
 
 fn id_of(plan: &Plan, name: &str, with_advice: bool) -> Result<Arc<str>, String> {
-    let lookup = if with_advice { plan.lookup(name) } else { plan.find(name) };
+    let lookup = if with_advice {
+        plan.lookup(name)
+    } else {
+        plan.find(name)
+    };
     match lookup {
         NameMatch::Found(at) => Ok(plan.tools[at].id.clone()),
         NameMatch::Ambiguous(all) => {
             let ids: Vec<_> = all.iter().map(|&at| &*plan.tools[at].id).collect();
-            Err(format!("the expected tool `{name}` may be {}: give its id", some_of(&ids, 4)))
+            Err(format!(
+                "the expected tool `{name}` may be {}: give its id",
+                some_of(&ids, 4)
+            ))
         }
         NameMatch::Unknown(near) => Err(match near.first() {
             Some(id) => format!("the expected tool `{name}` does not exist: did you mean `{id}`?"),
@@ -76,6 +89,11 @@ fn id_of(plan: &Plan, name: &str, with_advice: bool) -> Result<Arc<str>, String>
 
 /// A query as a model would write its filter: `create|pull|request` for "Create a pull request".
 pub fn alternatives(query: &str) -> String {
-    let words = crate::engine::search::index::words(query).into_iter().filter(|word| word.stem.is_some());
-    words.map(|word| word.text.replace('.', r"\.")).collect::<Vec<_>>().join("|")
+    let words = crate::engine::search::index::words(query)
+        .into_iter()
+        .filter(|word| word.stem.is_some());
+    words
+        .map(|word| word.text.replace('.', r"\."))
+        .collect::<Vec<_>>()
+        .join("|")
 }

@@ -30,19 +30,30 @@ impl Changed {
 
 /// Each tool whose reach, exposure, wire name or schema differs, in the order of `after`.
 pub fn changed_tools(before: &Plan, after: &Plan) -> Vec<Changed> {
-    let present = after.tools.iter().enumerate().filter(|(at, tool)| after.position(&tool.id) == Some(*at));
+    let present = after
+        .tools
+        .iter()
+        .enumerate()
+        .filter(|(at, tool)| after.position(&tool.id) == Some(*at));
     let pairs = present.map(|(_, tool)| (&tool.id, before.tool(&tool.id), Some(tool)));
-    let gone = before.tools.iter().filter(|tool| tool.is_registered() && after.position(&tool.id).is_none());
-    let changed = pairs.chain(gone.map(|tool| (&tool.id, Some(tool), None))).filter_map(|(id, old, new)| {
-        let is_reshaped = old.zip(new).is_some_and(|(old, new)| new.is_registered() && !looks_alike(old, new));
-        let (before, after) = (place(old), place(new));
-        (before != after || is_reshaped).then(|| Changed {
-            id: id.clone(),
-            is_builtin: old.or(new).is_some_and(Tool::is_builtin),
-            before,
-            after,
-        })
-    });
+    let gone = before
+        .tools
+        .iter()
+        .filter(|tool| tool.is_registered() && after.position(&tool.id).is_none());
+    let changed = pairs
+        .chain(gone.map(|tool| (&tool.id, Some(tool), None)))
+        .filter_map(|(id, old, new)| {
+            let is_reshaped = old
+                .zip(new)
+                .is_some_and(|(old, new)| new.is_registered() && !looks_alike(old, new));
+            let (before, after) = (place(old), place(new));
+            (before != after || is_reshaped).then(|| Changed {
+                id: id.clone(),
+                is_builtin: old.or(new).is_some_and(Tool::is_builtin),
+                before,
+                after,
+            })
+        });
     changed.collect()
 }
 
@@ -52,7 +63,10 @@ pub fn added_tokens(before: usize, after: &Plan) -> isize {
 }
 
 fn place(tool: Option<&Tool>) -> ToolPlace {
-    ToolPlace { reach: tool.map_or(Reach::Unreachable, Tool::reach), exposure: tool.and_then(Tool::exposure) }
+    ToolPlace {
+        reach: tool.map_or(Reach::Unreachable, Tool::reach),
+        exposure: tool.and_then(Tool::exposure),
+    }
 }
 
 fn looks_alike(old: &Tool, new: &Tool) -> bool {

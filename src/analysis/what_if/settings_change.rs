@@ -42,7 +42,9 @@ impl SettingsChange {
             }
         }
         table.set(&path, value.into());
-        let needs_file = path.first().is_some_and(|key| !may_set(LayerKind::CommandLine, key, config.behaviour));
+        let needs_file = path
+            .first()
+            .is_some_and(|key| !may_set(LayerKind::CommandLine, key, config.behaviour));
         Self { values: table.values, twin: None, needs_file }
     }
 
@@ -58,13 +60,20 @@ impl SettingsChange {
     pub fn direct_only(config: &Config, namespaces: &[&str]) -> Self {
         let names = config.direct_only_namespaces.names().iter().map(String::as_str);
         let names: indexmap::IndexSet<&str> = names.chain(namespaces.iter().copied()).collect();
-        Self::set(config, &["features", "code_mode", "direct_only_tool_namespaces"], Vec::from_iter(names))
+        Self::set(
+            config,
+            &["features", "code_mode", "direct_only_tool_namespaces"],
+            Vec::from_iter(names),
+        )
     }
 
     /// This patch with `later` on top.
     pub fn and(self, later: &Self) -> Self {
         let mut table = SettingsTable::from(self.values);
-        later.settings().into_iter().for_each(|(path, value)| table.set(&path, value.clone()));
+        later
+            .settings()
+            .into_iter()
+            .for_each(|(path, value)| table.set(&path, value.clone()));
         Self {
             values: table.values,
             twin: later.twin.clone().or(self.twin),
@@ -83,7 +92,9 @@ impl SettingsChange {
 
     /// Whether an administrator's layer would override it.
     pub fn is_overruled(&self, config: &Config) -> bool {
-        !self.keys_set_by(config, &[LayerKind::Managed, LayerKind::Requirements]).is_empty()
+        !self
+            .keys_set_by(config, &[LayerKind::Managed, LayerKind::Requirements])
+            .is_empty()
     }
 
     /// Those of its keys that a layer of one of these kinds sets too.
@@ -101,7 +112,11 @@ impl SettingsChange {
 
     /// `KEY=VALUE` as Codex's `-c` takes it. A patch that works only in a file has none.
     pub fn words(&self) -> Vec<String> {
-        if self.twin.is_some() || self.needs_file { Vec::new() } else { self.assignments() }
+        if self.twin.is_some() || self.needs_file {
+            Vec::new()
+        } else {
+            self.assignments()
+        }
     }
 
     /// The words as flags for a POSIX shell.
@@ -135,7 +150,10 @@ impl SettingsChange {
     fn assignments(&self) -> Vec<String> {
         let fits_a_key = |key: &String| !key.is_empty() && key.chars().all(|c| is_bare(c) || "@:/".contains(c));
         let settings = walk(Vec::new(), &self.values, |table| table.keys().all(fits_a_key));
-        settings.into_iter().map(|(path, value)| format!("{}={}", path.join("."), literal(value))).collect()
+        settings
+            .into_iter()
+            .map(|(path, value)| format!("{}={}", path.join("."), literal(value)))
+            .collect()
     }
 }
 
@@ -162,8 +180,17 @@ fn is_bare(c: char) -> bool {
 
 /// A path as a TOML key.
 pub fn dotted<S: AsRef<str>>(path: &[S]) -> String {
-    let key = |key: &str| if !key.is_empty() && key.chars().all(is_bare) { key.into() } else { literal(&key.into()) };
-    path.iter().map(|part| key(part.as_ref())).collect::<Vec<String>>().join(".")
+    let key = |key: &str| {
+        if !key.is_empty() && key.chars().all(is_bare) {
+            key.into()
+        } else {
+            literal(&key.into())
+        }
+    };
+    path.iter()
+        .map(|part| key(part.as_ref()))
+        .collect::<Vec<String>>()
+        .join(".")
 }
 
 /// A value as TOML on one line, without invisible characters.
@@ -171,7 +198,9 @@ pub fn literal(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
         Value::Object(table) => {
-            let pairs = table.iter().map(|(key, value)| format!("{} = {}", dotted(&[key]), literal(value)));
+            let pairs = table
+                .iter()
+                .map(|(key, value)| format!("{} = {}", dotted(&[key]), literal(value)));
             format!("{{ {} }}", pairs.collect::<Vec<_>>().join(", "))
         }
         _ => value.to_string().chars().fold(String::new(), |mut text, c| {
@@ -199,8 +228,10 @@ mod tests {
     #[test]
     fn an_option_keeps_its_feature_on_and_a_switch_keeps_the_options() {
         let listed = SettingsChange::direct_only(&config(&["features.code_mode=true"]), &["mcp__a"]);
-        let expected =
-            ["features.code_mode.enabled=true", r#"features.code_mode.direct_only_tool_namespaces=["mcp__a"]"#];
+        let expected = [
+            "features.code_mode.enabled=true",
+            r#"features.code_mode.direct_only_tool_namespaces=["mcp__a"]"#,
+        ];
         assert_eq!(listed.words(), expected);
         let with_options = config(&["features.code_mode.excluded_tool_namespaces=[]"]);
         assert_eq!(
@@ -218,8 +249,15 @@ mod tests {
             &["model"],
             "m",
         ));
-        assert_eq!(SettingsTable::from_toml("patch", &patch.toml()).unwrap().values, patch.values);
-        let words: Vec<_> = shlex::split(&patch.flags()).unwrap().into_iter().filter(|word| word != "-c").collect();
+        assert_eq!(
+            SettingsTable::from_toml("patch", &patch.toml()).unwrap().values,
+            patch.values
+        );
+        let words: Vec<_> = shlex::split(&patch.flags())
+            .unwrap()
+            .into_iter()
+            .filter(|word| word != "-c")
+            .collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         assert_eq!(config(&words).settings.table().get(&path), Some(&value));
     }

@@ -37,8 +37,20 @@ pub struct Switch {
 
 /// What can be switched in this plan. With a tool, its exposures come first.
 pub fn switches(plan: &Plan, tool: Option<usize>) -> Vec<Switch> {
-    let groups = [exposures(plan, tool), models(plan), modes(plan), providers(plan), releases(plan), web_modes(plan)];
-    groups.into_iter().flatten().chain(capabilities(plan)).chain(features(plan)).collect()
+    let groups = [
+        exposures(plan, tool),
+        models(plan),
+        modes(plan),
+        providers(plan),
+        releases(plan),
+        web_modes(plan),
+    ];
+    groups
+        .into_iter()
+        .flatten()
+        .chain(capabilities(plan))
+        .chain(features(plan))
+        .collect()
 }
 
 impl Switch {
@@ -47,7 +59,12 @@ impl Switch {
     }
 
     fn toggle(group: &'static str, name: &str, is_on: bool, change: WhatIf) -> Self {
-        Self::new(group, format!("{name}: turn {}", if is_on { "off" } else { "on" }), false, change)
+        Self::new(
+            group,
+            format!("{name}: turn {}", if is_on { "off" } else { "on" }),
+            false,
+            change,
+        )
     }
 }
 
@@ -56,33 +73,64 @@ fn setting(plan: &Plan, key: &str, value: &str) -> WhatIf {
 }
 
 fn exposures(plan: &Plan, tool: Option<usize>) -> Vec<Switch> {
-    let Some(tool) = tool.map(|at| &plan.tools[at]).filter(|tool| plan.takes_exposure(tool)) else { return Vec::new() };
+    let Some(tool) = tool.map(|at| &plan.tools[at]).filter(|tool| plan.takes_exposure(tool)) else {
+        return Vec::new();
+    };
     let switch = |&exposure: &Exposure| {
-        let change = WhatIf { exposures: [(tool.id.to_string(), exposure)].into(), ..WhatIf::default() };
-        Switch::new("exposure", format!("{}: {exposure}", tool.id), tool.granted == exposure, change)
+        let change = WhatIf {
+            exposures: [(tool.id.to_string(), exposure)].into(),
+            ..WhatIf::default()
+        };
+        Switch::new(
+            "exposure",
+            format!("{}: {exposure}", tool.id),
+            tool.granted == exposure,
+            change,
+        )
     };
     Exposure::ALL.iter().map(switch).collect()
 }
 
 fn models(plan: &Plan) -> Vec<Switch> {
     let chosen = &plan.config.model;
-    let names = chosen.catalog.offered().into_iter().map(|model| model.slug.as_str()).chain([UNKNOWN_MODEL]);
-    let current = if chosen.in_catalog { &chosen.facts.slug } else { UNKNOWN_MODEL };
-    names.map(|name| Switch::new("model", name, name == current, setting(plan, "model", name))).collect()
+    let names = chosen
+        .catalog
+        .offered()
+        .into_iter()
+        .map(|model| model.slug.as_str())
+        .chain([UNKNOWN_MODEL]);
+    let current = if chosen.in_catalog {
+        &chosen.facts.slug
+    } else {
+        UNKNOWN_MODEL
+    };
+    names
+        .map(|name| Switch::new("model", name, name == current, setting(plan, "model", name)))
+        .collect()
 }
 
 /// No flag overrides a mode that the model fixes, so such a switch takes another model along.
 fn modes(plan: &Plan) -> Vec<Switch> {
     let config = &plan.config;
     let switch = |&mode: &Mode| {
-        let flags = SettingsChange::feature(config, Feature::CodeMode, mode == Mode::CodeMode)
-            .and(&SettingsChange::feature(config, Feature::CodeModeOnly, mode == Mode::CodeModeOnly));
+        let flags = SettingsChange::feature(config, Feature::CodeMode, mode == Mode::CodeMode).and(
+            &SettingsChange::feature(config, Feature::CodeModeOnly, mode == Mode::CodeModeOnly),
+        );
         let allows = |fixed: Option<Mode>| fixed.is_none_or(|fixed| fixed == mode);
         let (label, change) = if allows(config.model.facts.tool_mode) {
             (mode.phrase().to_owned(), flags.what_if())
         } else {
-            let other = &config.model.catalog.offered().into_iter().find(|model| allows(model.tool_mode))?.slug;
-            (format!("{}, on {other}", mode.phrase()), flags.what_if().and(&setting(plan, "model", other)))
+            let other = &config
+                .model
+                .catalog
+                .offered()
+                .into_iter()
+                .find(|model| allows(model.tool_mode))?
+                .slug;
+            (
+                format!("{}, on {other}", mode.phrase()),
+                flags.what_if().and(&setting(plan, "model", other)),
+            )
         };
         Some(Switch::new("mode", label, config.mode.value == mode, change))
     };
@@ -107,22 +155,39 @@ fn providers(plan: &Plan) -> Vec<Switch> {
 
 fn releases(plan: &Plan) -> Vec<Switch> {
     let switch = |Release { version, .. }: &Release| {
-        let change = WhatIf { release: Some(version.clone()), ..WhatIf::default() };
-        Switch::new("release", format!("Codex {version}"), *version == plan.setup.release.version, change)
+        let change = WhatIf {
+            release: Some(version.clone()),
+            ..WhatIf::default()
+        };
+        Switch::new(
+            "release",
+            format!("Codex {version}"),
+            *version == plan.setup.release.version,
+            change,
+        )
     };
     Release::known().iter().rev().map(switch).collect()
 }
 
 fn web_modes(plan: &Plan) -> Vec<Switch> {
     let switch = |&mode: &WebMode| {
-        Switch::new("web", mode.word(), plan.config.web.mode.value == mode, setting(plan, "web_search", mode.word()))
+        Switch::new(
+            "web",
+            mode.word(),
+            plan.config.web.mode.value == mode,
+            setting(plan, "web_search", mode.word()),
+        )
     };
     WebMode::ALL.iter().map(switch).collect()
 }
 
 fn capabilities(plan: &Plan) -> Vec<Switch> {
     let (config, is_review) = (&plan.config, plan.setup.guardian);
-    let searches = plan.setup.capabilities.supports_search_tool.unwrap_or(config.model.facts.supports_search_tool);
+    let searches = plan
+        .setup
+        .capabilities
+        .supports_search_tool
+        .unwrap_or(config.model.facts.supports_search_tool);
     let now = [
         ("supports_search_tool", searches),
         ("namespace_tools", config.provider.namespace_tools.value),
@@ -130,16 +195,30 @@ fn capabilities(plan: &Plan) -> Vec<Switch> {
         ("web_search", config.provider.hosted_search.value),
     ];
     let switch = |(name, is_on): (&str, bool)| {
-        let change = WhatIf { capabilities: Capabilities::only(name, !is_on), ..WhatIf::default() };
+        let change = WhatIf {
+            capabilities: Capabilities::only(name, !is_on),
+            ..WhatIf::default()
+        };
         Switch::toggle("capability", name, is_on, change)
     };
     let review = WhatIf { guardian: Some(!is_review), ..WhatIf::default() };
-    [Switch::toggle("guardian", "Guardian review", is_review, review)].into_iter().chain(now.map(switch)).collect()
+    [Switch::toggle("guardian", "Guardian review", is_review, review)]
+        .into_iter()
+        .chain(now.map(switch))
+        .collect()
 }
 
 fn features(plan: &Plan) -> Vec<Switch> {
-    let known = FEATURES.iter().filter(|name| plan.setup.features().default_of(name).is_some());
-    let needs = plan.setup.release.builtins.iter().flat_map(|group| &group.rules).flat_map(|rule| &rule.needs);
+    let known = FEATURES
+        .iter()
+        .filter(|name| plan.setup.features().default_of(name).is_some());
+    let needs = plan
+        .setup
+        .release
+        .builtins
+        .iter()
+        .flat_map(|group| &group.rules)
+        .flat_map(|rule| &rule.needs);
     let of_builtins = needs.filter_map(|need| match need {
         Need::On(key) | Need::Off(key) => Some(key.clone()),
         _ => None,
@@ -150,5 +229,9 @@ fn features(plan: &Plan) -> Vec<Switch> {
         let patch = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), !is_on);
         Switch::toggle("feature", key.trim_start_matches("features."), is_on, patch.what_if())
     };
-    known.map(|name| format!("features.{name}")).chain(of_builtins).map(switch).collect()
+    known
+        .map(|name| format!("features.{name}"))
+        .chain(of_builtins)
+        .map(switch)
+        .collect()
 }

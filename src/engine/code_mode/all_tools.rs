@@ -48,7 +48,12 @@ impl EntryPart {
 impl AllTools {
     /// `nested` holds positions in `tools`, in the order of `ALL_TOOLS`.
     pub fn new(tools: &[Tool], nested: &[usize], declarer: Declarer, behaviour: &Behaviour) -> Self {
-        Self { entries: nested.par_iter().map(|&at| ScriptEntry::new(at, &tools[at], declarer, behaviour)).collect() }
+        Self {
+            entries: nested
+                .par_iter()
+                .map(|&at| ScriptEntry::new(at, &tools[at], declarer, behaviour))
+                .collect(),
+        }
     }
 }
 
@@ -59,7 +64,10 @@ impl ScriptEntry {
             None => (tool.description(), tool.notes(), declarer.declaration(tool)),
         };
         let joint = if notes.is_empty() { "" } else { "\n\n" };
-        let mut prose = [(EntryPart::Description, &*description), (EntryPart::Instructions, &*notes)];
+        let mut prose = [
+            (EntryPart::Description, &*description),
+            (EntryPart::Instructions, &*notes),
+        ];
         if !behaviour.description_before_instructions {
             prose.reverse();
         }
@@ -75,7 +83,12 @@ impl ScriptEntry {
             text.extend([joint, piece]);
             (part, text.len() - piece.len()..text.len())
         });
-        Self { tool: at, text, parts, builtin_bytes: tool.facts().map(|facts| facts.entry_bytes) }
+        Self {
+            tool: at,
+            text,
+            parts,
+            builtin_bytes: tool.facts().map(|facts| facts.entry_bytes),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -84,20 +97,31 @@ impl ScriptEntry {
 
     /// `None` for a built-in tool.
     pub fn description(&self) -> Option<&str> {
-        self.builtin_bytes.is_none().then(|| &self.text[self.name().len() + 1..])
+        self.builtin_bytes
+            .is_none()
+            .then(|| &self.text[self.name().len() + 1..])
     }
 
     /// The entry as a script prints it. A built-in one is padded to its real size, so that a cut falls where it would.
     pub fn to_json(&self) -> String {
         let json = |description: &str| {
             let quote = |text| serde_json::to_string(text).expect("a string is JSON");
-            format!(r#"{{"name":{},"description":{}}}"#, quote(self.name()), quote(description))
+            format!(
+                r#"{{"name":{},"description":{}}}"#,
+                quote(self.name()),
+                quote(description)
+            )
         };
         match (self.description(), self.builtin_bytes) {
             (Some(description), _) => json(description),
             (None, bytes) => {
                 let missing = bytes.unwrap_or(0).saturating_sub(json(PLACEHOLDER).len());
-                json(&PLACEHOLDER.chars().chain(" etc".chars().cycle().take(missing)).collect::<String>())
+                json(
+                    &PLACEHOLDER
+                        .chars()
+                        .chain(" etc".chars().cycle().take(missing))
+                        .collect::<String>(),
+                )
             }
         }
     }

@@ -21,21 +21,40 @@ impl OutputLimits {
     pub fn new(policy: Truncation, behaviour: &Behaviour) -> Self {
         let limits = Self::of_model(policy);
         let is_converted = limits.unit == TruncationUnit::Bytes && behaviour.budgets_output_in_tokens;
-        let limits = if is_converted { Self::in_tokens(limits.tokens()) } else { limits };
-        Self { caps_session: behaviour.caps_script_output, ..limits }
+        let limits = if is_converted {
+            Self::in_tokens(limits.tokens())
+        } else {
+            limits
+        };
+        Self {
+            caps_session: behaviour.caps_script_output,
+            ..limits
+        }
     }
 
     /// The limit on an output that is read back from a rollout.
     pub fn of_model(policy: Truncation) -> Self {
-        Self { caps_session: false, unit: policy.mode, budget: (policy.limit as f64 * 1.2).ceil() as usize }
+        Self {
+            caps_session: false,
+            unit: policy.mode,
+            budget: (policy.limit as f64 * 1.2).ceil() as usize,
+        }
     }
 
     pub fn in_tokens(budget: usize) -> Self {
-        Self { caps_session: false, unit: TruncationUnit::Tokens, budget }
+        Self {
+            caps_session: false,
+            unit: TruncationUnit::Tokens,
+            budget,
+        }
     }
 
     pub fn tokens(self) -> usize {
-        if self.unit == TruncationUnit::Tokens { self.budget } else { tokens(self.budget) }
+        if self.unit == TruncationUnit::Tokens {
+            self.budget
+        } else {
+            tokens(self.budget)
+        }
     }
 
     /// What the model reads after the status when a script prints `text`: the items, joined by newlines.
@@ -65,7 +84,11 @@ impl OutputLimits {
     pub fn fit(self, items: impl Iterator<Item = String>) -> (Vec<String>, Option<String>) {
         let (mut left, mut omitted, mut kept) = (self.budget, 0, Vec::new());
         for item in items {
-            let cost = if self.unit == TruncationUnit::Tokens { tokens(item.len()) } else { item.len() };
+            let cost = if self.unit == TruncationUnit::Tokens {
+                tokens(item.len())
+            } else {
+                item.len()
+            };
             match self.unit {
                 _ if left == 0 => omitted += 1,
                 _ if cost <= left => kept.push(item),
@@ -74,7 +97,10 @@ impl OutputLimits {
             }
             left = left.saturating_sub(cost);
         }
-        (kept, (omitted > 0).then(|| format!("[omitted {omitted} text items ...]")))
+        (
+            kept,
+            (omitted > 0).then(|| format!("[omitted {omitted} text items ...]")),
+        )
     }
 }
 

@@ -14,7 +14,9 @@ pub struct Declarer {
 
 impl Declarer {
     pub fn new(config: &Config) -> Self {
-        Self { longest_input: LONGEST_TYPE.max(config.declaration_budget.unwrap_or(0)) }
+        Self {
+            longest_input: LONGEST_TYPE.max(config.declaration_budget.unwrap_or(0)),
+        }
     }
 
     /// The type of the tool's argument.
@@ -32,8 +34,15 @@ impl Declarer {
             }
             _ => render(),
         };
-        let input = if tool.grammar().is_some() { "input: string".into() } else { format!("args: {input}") };
-        format!("declare const tools: {{ {}({input}): Promise<{output}>; }};", tool.name.nested())
+        let input = if tool.grammar().is_some() {
+            "input: string".into()
+        } else {
+            format!("args: {input}")
+        };
+        format!(
+            "declare const tools: {{ {}({input}): Promise<{output}>; }};",
+            tool.name.nested()
+        )
     }
 
     /// What Codex appends to the tool's description.
@@ -43,8 +52,15 @@ impl Declarer {
 
     pub fn block(self, tool: &Tool) -> String {
         let (name, joined) = (tool.name.nested(), tool.name.joined());
-        let heading = if name == joined { format!("### `{name}`") } else { format!("### `{name}` (`{joined}`)") };
-        format!("{heading}\n{}", format!("{}{}", tool.description(), self.declaration(tool)).trim())
+        let heading = if name == joined {
+            format!("### `{name}`")
+        } else {
+            format!("### `{name}` (`{joined}`)")
+        };
+        format!(
+            "{heading}\n{}",
+            format!("{}{}", tool.description(), self.declaration(tool)).trim()
+        )
     }
 
     /// The end of the description of `exec`: plain tools first, then each namespace under its notes.
@@ -68,9 +84,10 @@ fn output_type(tool: &Tool) -> String {
             UNKNOWN => "CallToolResult".into(),
             structured => format!("CallToolResult<{structured}>"),
         },
-        ToolKind::Extra(extra) if extra.grammar.is_none() => {
-            extra.output_schema.as_ref().map_or(UNKNOWN.into(), |schema| render(schema, LONGEST_TYPE))
-        }
+        ToolKind::Extra(extra) if extra.grammar.is_none() => extra
+            .output_schema
+            .as_ref()
+            .map_or(UNKNOWN.into(), |schema| render(schema, LONGEST_TYPE)),
         _ => UNKNOWN.into(),
     }
 }

@@ -66,7 +66,12 @@ impl AllTools {
             shown: !is_cut || (near_an_end(span) && memchr::memmem::find(output.as_bytes(), json.as_bytes()).is_some()),
         });
         let matches = matches.collect();
-        wanted().then_some(Filtered { matches, output, printed_bytes: printed.len(), is_cut })
+        wanted().then_some(Filtered {
+            matches,
+            output,
+            printed_bytes: printed.len(),
+            is_cut,
+        })
     }
 }
 
@@ -77,7 +82,10 @@ fn matching_part(entry: &ScriptEntry, pattern: &Pattern) -> Option<EntryPart> {
     for (part, span) in entry.parts.iter().filter(|(_, span)| !span.is_empty()) {
         if found.start < span.end {
             best = Some(best.map_or(*part, |best| best.min(*part)));
-            match pattern.find_at(&entry.text, span.end).filter(|_| best > Some(EntryPart::Description)) {
+            match pattern
+                .find_at(&entry.text, span.end)
+                .filter(|_| best > Some(EntryPart::Description))
+            {
                 Some(later) => found = later,
                 None => break,
             }

@@ -28,7 +28,10 @@ pub enum PatternError {
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, PatternError> {
         let rewritten = Rewriter { rest: source.chars().peekable() }.pattern()?;
-        let built = RegexBuilder::new(&rewritten).case_insensitive(true).size_limit(MAX_COMPILED_BYTES).build();
+        let built = RegexBuilder::new(&rewritten)
+            .case_insensitive(true)
+            .size_limit(MAX_COMPILED_BYTES)
+            .build();
         built.map(Self).map_err(|error| match error {
             regex::Error::CompiledTooBig(_) => PatternError::TooLarge,
             _ => PatternError::Invalid("a range or a count is out of order, or groups nest too deeply"),
@@ -77,7 +80,9 @@ impl Rewriter<'_> {
         while let Some(c) = self.rest.next() {
             if let Some(quantifier) = self.quantifier(c) {
                 if !std::mem::take(&mut repeatable) {
-                    return Err(PatternError::Invalid("a *, + or ? has nothing to repeat (try .* for \"anything\")"));
+                    return Err(PatternError::Invalid(
+                        "a *, + or ? has nothing to repeat (try .* for \"anything\")",
+                    ));
                 }
                 text += &quantifier;
                 text.extend(self.rest.next_if_eq(&'?'));
@@ -104,7 +109,11 @@ impl Rewriter<'_> {
                 _ => Atom::Char(c).text(),
             };
         }
-        if depth > 0 { Err(PatternError::Unfinished("a )")) } else { Ok(text) }
+        if depth > 0 {
+            Err(PatternError::Unfinished("a )"))
+        } else {
+            Ok(text)
+        }
     }
 
     /// A `{` that starts no count is an ordinary character.
@@ -168,32 +177,49 @@ impl Rewriter<'_> {
     }
 
     fn escape(&mut self) -> Result<Atom, PatternError> {
-        Ok(match self.rest.next().ok_or(PatternError::Unfinished("a character after \\"))? {
-            'd' => Atom::Class("[0-9]"),
-            'D' => Atom::Class("[^0-9]"),
-            'w' => Atom::Class("[0-9A-Za-z_]"),
-            'W' => Atom::Class("[^0-9A-Za-z_]"),
-            's' => Atom::Class(r"[\s\uFEFF--\x85]"),
-            'S' => Atom::Class(r"[\S\x85--\uFEFF]"),
-            'n' => Atom::Char('\n'),
-            'r' => Atom::Char('\r'),
-            't' => Atom::Char('\t'),
-            'f' => Atom::Char('\x0c'),
-            'v' => Atom::Char('\x0b'),
-            'b' => Atom::Char('\x08'),
-            '0' => Atom::Char('\0'),
-            'x' => self.code(2)?.unwrap_or(Atom::Char('x')),
-            'u' => self.code(4)?.unwrap_or(Atom::Char('u')),
-            'c' => Atom::Char(self.rest.next_if(char::is_ascii_alphabetic).map_or('c', |c| char::from(c as u8 % 32))),
-            'k' if self.rest.peek() == Some(&'<') => return Err(PatternError::Unsupported("backreferences")),
-            c => Atom::Char(c),
-        })
+        Ok(
+            match self
+                .rest
+                .next()
+                .ok_or(PatternError::Unfinished("a character after \\"))?
+            {
+                'd' => Atom::Class("[0-9]"),
+                'D' => Atom::Class("[^0-9]"),
+                'w' => Atom::Class("[0-9A-Za-z_]"),
+                'W' => Atom::Class("[^0-9A-Za-z_]"),
+                's' => Atom::Class(r"[\s\uFEFF--\x85]"),
+                'S' => Atom::Class(r"[\S\x85--\uFEFF]"),
+                'n' => Atom::Char('\n'),
+                'r' => Atom::Char('\r'),
+                't' => Atom::Char('\t'),
+                'f' => Atom::Char('\x0c'),
+                'v' => Atom::Char('\x0b'),
+                'b' => Atom::Char('\x08'),
+                '0' => Atom::Char('\0'),
+                'x' => self.code(2)?.unwrap_or(Atom::Char('x')),
+                'u' => self.code(4)?.unwrap_or(Atom::Char('u')),
+                'c' => Atom::Char(
+                    self.rest
+                        .next_if(char::is_ascii_alphabetic)
+                        .map_or('c', |c| char::from(c as u8 % 32)),
+                ),
+                'k' if self.rest.peek() == Some(&'<') => return Err(PatternError::Unsupported("backreferences")),
+                c => Atom::Char(c),
+            },
+        )
     }
 
     /// The character with the code that follows, if that has this many hexadecimal digits.
     fn code(&mut self, digits: usize) -> Result<Option<Atom>, PatternError> {
-        let hex: String = self.rest.clone().take(digits).take_while(char::is_ascii_hexdigit).collect();
-        let Some(code) = u32::from_str_radix(&hex, 16).ok().filter(|_| hex.len() == digits) else { return Ok(None) };
+        let hex: String = self
+            .rest
+            .clone()
+            .take(digits)
+            .take_while(char::is_ascii_hexdigit)
+            .collect();
+        let Some(code) = u32::from_str_radix(&hex, 16).ok().filter(|_| hex.len() == digits) else {
+            return Ok(None);
+        };
         self.rest.nth(digits - 1);
         let half = PatternError::Invalid("type the character itself, not its surrogate halves");
         char::from_u32(code).map(|c| Some(Atom::Char(c))).ok_or(half)

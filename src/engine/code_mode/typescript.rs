@@ -23,7 +23,9 @@ pub fn render(schema: &Value, limit: usize) -> String {
         expansions: 0,
         inside_id: false,
     };
-    Some(renderer.schema(schema)).filter(|text| text.len() <= limit).unwrap_or_else(|| UNKNOWN.into())
+    Some(renderer.schema(schema))
+        .filter(|text| text.len() <= limit)
+        .unwrap_or_else(|| UNKNOWN.into())
 }
 
 struct Renderer<'a> {
@@ -88,16 +90,31 @@ impl Renderer<'_> {
         if let Some(value) = node.get("const") {
             self.literal(value)
         } else if let Some(values) = list(node, "enum") {
-            let literals = values.iter().map(|value| self.literal(value).and_then(|text| self.charged(text)));
+            let literals = values
+                .iter()
+                .map(|value| self.literal(value).and_then(|text| self.charged(text)));
             Some(literals.collect::<Option<Vec<_>>>()?.join(" | "))
         } else if let Some(members) = list(node, "anyOf").or_else(|| list(node, "oneOf")) {
             Some(self.members(members)?.join(" | "))
         } else if let Some(members) = list(node, "allOf") {
-            let bracketed = |text: String| if text.contains(" | ") { format!("({text})") } else { text };
-            Some(self.members(members)?.into_iter().map(bracketed).collect::<Vec<_>>().join(" & "))
+            let bracketed = |text: String| {
+                if text.contains(" | ") {
+                    format!("({text})")
+                } else {
+                    text
+                }
+            };
+            Some(
+                self.members(members)?
+                    .into_iter()
+                    .map(bracketed)
+                    .collect::<Vec<_>>()
+                    .join(" & "),
+            )
         } else if !types.is_empty() {
-            let named =
-                types.iter().map(|name| self.going().map(|()| self.named(name, node).unwrap_or(UNKNOWN.into())));
+            let named = types
+                .iter()
+                .map(|name| self.going().map(|()| self.named(name, node).unwrap_or(UNKNOWN.into())));
             Some(named.collect::<Option<Vec<_>>>()?.join(" | "))
         } else if has_any(&["properties", "additionalProperties", "required"]) {
             self.object(node)
@@ -119,7 +136,10 @@ impl Renderer<'_> {
     }
 
     fn members(&mut self, members: &[Value]) -> Option<Vec<String>> {
-        members.iter().map(|member| self.going().map(|()| self.schema(member))).collect()
+        members
+            .iter()
+            .map(|member| self.going().map(|()| self.schema(member)))
+            .collect()
     }
 
     fn array(&mut self, node: &Node) -> Option<String> {
@@ -134,17 +154,29 @@ impl Renderer<'_> {
     }
 
     fn object(&mut self, node: &Node) -> Option<String> {
-        let mut properties: Vec<_> = node.get("properties").and_then(Value::as_object).into_iter().flatten().collect();
+        let mut properties: Vec<_> = node
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+            .collect();
         properties.sort_by_key(|&(name, _)| name);
-        let required: std::collections::HashSet<_> =
-            list(node, "required").into_iter().flatten().filter_map(Value::as_str).collect();
+        let required: std::collections::HashSet<_> = list(node, "required")
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect();
         let has_comments = properties.iter().any(|(_, property)| !description(property).is_empty());
         let indent = if has_comments { "  " } else { "" };
 
         let mut parts = Vec::new();
         self.charge(usize::from(has_comments))?;
         for &(name, property) in &properties {
-            for comment in description(property).split('\n').map(str::trim).filter(|line| !line.is_empty()) {
+            for comment in description(property)
+                .split('\n')
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+            {
                 let line = format!("  // {comment}");
                 // A comment that does not fit costs only this object.
                 self.allowance = self.allowance.checked_sub(line.len())?;
@@ -206,7 +238,11 @@ fn description(property: &Value) -> &str {
 
 fn key(name: &str) -> String {
     let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '$');
-    if is_word && name.starts_with(|c: char| !c.is_ascii_digit()) { name.into() } else { Value::from(name).to_string() }
+    if is_word && name.starts_with(|c: char| !c.is_ascii_digit()) {
+        name.into()
+    } else {
+        Value::from(name).to_string()
+    }
 }
 
 /// An upper bound on the length of a value as JSON.
@@ -214,7 +250,12 @@ fn weight(value: &Value) -> usize {
     match value {
         Value::String(text) => 6 * text.len() + 2,
         Value::Array(items) => 2 + items.iter().map(|item| 1 + weight(item)).sum::<usize>(),
-        Value::Object(fields) => 2 + fields.iter().map(|(key, value)| 4 + 6 * key.len() + weight(value)).sum::<usize>(),
+        Value::Object(fields) => {
+            2 + fields
+                .iter()
+                .map(|(key, value)| 4 + 6 * key.len() + weight(value))
+                .sum::<usize>()
+        }
         _ => value.to_string().len(),
     }
 }

@@ -53,8 +53,14 @@ impl LayerUse {
 
     /// The servers that the layer defines or changes.
     pub fn servers(&self) -> Vec<String> {
-        let servers = self.layer.table().and_then(|table| table.get(&["mcp_servers"])?.as_object());
-        servers.into_iter().flat_map(|servers| servers.keys().cloned()).collect()
+        let servers = self
+            .layer
+            .table()
+            .and_then(|table| table.get(&["mcp_servers"])?.as_object());
+        servers
+            .into_iter()
+            .flat_map(|servers| servers.keys().cloned())
+            .collect()
     }
 
     fn contribution(&self) -> Option<(Arc<Layer>, SettingsTable)> {
@@ -74,9 +80,15 @@ pub fn merge(setup: &Setup) -> (Vec<LayerUse>, Settings) {
     let is_project = |used: &LayerUse| used.layer.kind == LayerKind::Project;
     if uses.iter().any(is_project) {
         // A project cannot vouch for itself.
-        let others = uses.iter().filter(|used| !is_project(used)).filter_map(LayerUse::contribution).collect();
+        let others = uses
+            .iter()
+            .filter(|used| !is_project(used))
+            .filter_map(LayerUse::contribution)
+            .collect();
         let others = Settings::merge(setup, others);
-        uses.iter_mut().filter(|used| is_project(used)).for_each(|used| judge_project(used, setup, &others));
+        uses.iter_mut()
+            .filter(|used| is_project(used))
+            .for_each(|used| judge_project(used, setup, &others));
     }
     let settings = Settings::merge(setup, uses.iter().filter_map(LayerUse::contribution).collect());
     (uses, settings)
@@ -98,12 +110,17 @@ fn unjudged(layer: &Arc<Layer>, setup: &Setup) -> LayerUse {
         LayerContent::Read(_) => LayerStatus::Read,
     };
     let keys = layer.table().into_iter().flat_map(|table| table.values.keys());
-    let ignored_keys = keys.filter(|key| !may_set(layer.kind, key, &setup.release.behaviour)).cloned().collect();
+    let ignored_keys = keys
+        .filter(|key| !may_set(layer.kind, key, &setup.release.behaviour))
+        .cloned()
+        .collect();
     LayerUse { layer: layer.clone(), status, ignored_keys }
 }
 
 fn judge_project(used: &mut LayerUse, setup: &Setup, others: &Settings) {
-    let Some(folder) = used.layer.file.as_deref().and_then(|file| file.ancestors().nth(2)) else { return };
+    let Some(folder) = used.layer.file.as_deref().and_then(|file| file.ancestors().nth(2)) else {
+        return;
+    };
     if matches!(used.status, LayerStatus::Missing) {
         return;
     }
@@ -134,7 +151,11 @@ impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Untrusted { folder, .. } => {
-                write!(f, "the project {} is not trusted: it has no trust_level = \"trusted\"", folder.display())
+                write!(
+                    f,
+                    "the project {} is not trusted: it has no trust_level = \"trusted\"",
+                    folder.display()
+                )
             }
             Self::PluginOff(origin) => write!(f, "the plugin is off: {}", origin.assignment()),
         }
@@ -146,7 +167,11 @@ impl fmt::Display for LayerStatus {
         match self {
             Self::Read => f.write_str("read"),
             Self::TrustedBySandbox(origin) => {
-                write!(f, "read: codex exec trusts an unlisted project when {}", origin.assignment())
+                write!(
+                    f,
+                    "read: codex exec trusts an unlisted project when {}",
+                    origin.assignment()
+                )
             }
             Self::Missing => f.write_str("does not exist"),
             Self::Broken(problem) => write!(f, "unreadable: {problem}"),

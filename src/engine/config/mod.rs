@@ -64,7 +64,10 @@ pub struct NamespaceList(Option<Setting<Vec<String>>>);
 impl NamespaceList {
     /// The list's origin, if it has this wire namespace.
     pub fn holding(&self, namespace: &str) -> Option<&Origin> {
-        self.0.as_ref().filter(|list| list.value.iter().any(|name| name == namespace)).map(|list| &list.origin)
+        self.0
+            .as_ref()
+            .filter(|list| list.value.iter().any(|name| name == namespace))
+            .map(|list| &list.origin)
     }
 
     pub fn names(&self) -> &[String] {
@@ -76,19 +79,33 @@ impl Config {
     pub fn resolve(setup: &Setup) -> Self {
         let (mut layers, settings) = merge(setup);
         let mut reader = SettingsReader::new(&settings);
-        reader.refusals.extend(layers.iter().filter_map(|used| match &used.status {
-            LayerStatus::Broken(problem) => Some(problem.clone()),
-            _ => None,
-        }));
+        reader
+            .refusals
+            .extend(layers.iter().filter_map(|used| match &used.status {
+                LayerStatus::Broken(problem) => Some(problem.clone()),
+                _ => None,
+            }));
         validate::validate(setup, &mut reader);
 
         let behaviour = &setup.release.behaviour;
-        let requirements = setup.layers.iter().find(|layer| layer.kind == LayerKind::Requirements).map(AsRef::as_ref);
+        let requirements = setup
+            .layers
+            .iter()
+            .find(|layer| layer.kind == LayerKind::Requirements)
+            .map(AsRef::as_ref);
         let provider = Provider::read(setup, &mut reader);
         let model = ChosenModel::read(setup, &provider, &mut reader);
         let (facts, forced) = (&model.facts, setup.capabilities);
-        let search = model.capability("supports_search_tool", facts.supports_search_tool, forced.supports_search_tool);
-        let lite = model.capability("use_responses_lite", facts.use_responses_lite, forced.use_responses_lite);
+        let search = model.capability(
+            "supports_search_tool",
+            facts.supports_search_tool,
+            forced.supports_search_tool,
+        );
+        let lite = model.capability(
+            "use_responses_lite",
+            facts.use_responses_lite,
+            forced.use_responses_lite,
+        );
         let mut list = |key| NamespaceList(reader.read(&["features", "code_mode", key], "a list of strings"));
         Self {
             direct_only_namespaces: list("direct_only_tool_namespaces"),
@@ -119,7 +136,9 @@ impl Config {
 
     /// Whether the server's namespace starts with `mcp__`.
     pub fn prefixes(&self, server: &str) -> bool {
-        self.unprefixed.as_ref().is_none_or(|only| only.as_ref().is_some_and(|only| only.iter().all(|n| n != server)))
+        self.unprefixed
+            .as_ref()
+            .is_none_or(|only| only.as_ref().is_some_and(|only| only.iter().all(|n| n != server)))
     }
 }
 
@@ -135,11 +154,16 @@ fn declaration_budget(setup: &Setup, reader: &mut SettingsReader) -> Option<usiz
         reader.refuse(&path, "is unknown to this release: remove it");
         return None;
     }
-    reader.read::<std::num::NonZero<usize>, _>(&path, "above 0").map(|budget| budget.value.get())
+    reader
+        .read::<std::num::NonZero<usize>, _>(&path, "above 0")
+        .map(|budget| budget.value.get())
 }
 
 fn truncation(policy: Truncation, reader: &mut SettingsReader) -> Truncation {
-    match (reader.read::<usize, _>(&["tool_output_token_limit"], "a whole number"), policy.mode) {
+    match (
+        reader.read::<usize, _>(&["tool_output_token_limit"], "a whole number"),
+        policy.mode,
+    ) {
         (Some(tokens), TruncationUnit::Tokens) => Truncation { limit: tokens.value, ..policy },
         (Some(tokens), TruncationUnit::Bytes) => Truncation { limit: tokens.value.saturating_mul(4), ..policy },
         (None, _) => policy,
@@ -149,6 +173,8 @@ fn truncation(policy: Truncation, reader: &mut SettingsReader) -> Truncation {
 fn startup_grace(setup: &Setup, reader: &mut SettingsReader) -> Option<Duration> {
     let stated = (setup.release.behaviour.reads_startup_grace)
         .then(|| reader.read::<u64, _>(&["mcp_optional_startup_grace_ms"], "a whole number"));
-    let grace = stated.flatten().map_or(STARTUP_GRACE, |millis| Duration::from_millis(millis.value));
+    let grace = stated
+        .flatten()
+        .map_or(STARTUP_GRACE, |millis| Duration::from_millis(millis.value));
     (!grace.is_zero()).then_some(grace)
 }

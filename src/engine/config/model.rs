@@ -32,7 +32,10 @@ impl ChosenModel {
     pub(super) fn read(setup: &Setup, provider: &Provider, reader: &mut SettingsReader) -> Self {
         let (catalog, catalog_source) = catalog(setup, provider, reader);
         let name = reader.read::<String, _>(&["model"], "a string").unwrap_or_else(|| {
-            let slug = catalog.default_model().map(|model| model.slug.clone()).unwrap_or_default();
+            let slug = catalog
+                .default_model()
+                .map(|model| model.slug.clone())
+                .unwrap_or_default();
             Origin::new(&["model"], slug.as_str(), Place::Default).gives(slug)
         });
         let found = catalog.find(&name.value).cloned();
@@ -44,7 +47,11 @@ impl ChosenModel {
     /// A fact from the catalog, to cite as a reason.
     pub fn fact(&self, key: &str, value: impl Into<serde_json::Value>) -> Origin {
         let name = &self.name.value;
-        let name = if self.in_catalog { name.clone() } else { format!("{name}, which is not in Codex's catalog") };
+        let name = if self.in_catalog {
+            name.clone()
+        } else {
+            format!("{name}, which is not in Codex's catalog")
+        };
         Origin::new(&[key], value, Place::Model(name))
     }
 
@@ -56,11 +63,18 @@ impl ChosenModel {
     }
 
     pub(super) fn mode(&self, settings: &Settings) -> Setting<Mode> {
-        let flag = |name, mode| Some(settings.feature(name)).filter(|on| on.value).map(|on| on.origin.gives(mode));
-        let mode = (self.facts.tool_mode.map(|mode| self.fact("tool_mode", mode.word()).gives(mode)))
-            .or_else(|| flag(Feature::CodeModeOnly, Mode::CodeModeOnly))
-            .or_else(|| flag(Feature::CodeMode, Mode::CodeMode))
-            .unwrap_or_else(|| self.fact("tool_mode", Mode::Direct.word()).gives(Mode::Direct));
+        let flag = |name, mode| {
+            Some(settings.feature(name))
+                .filter(|on| on.value)
+                .map(|on| on.origin.gives(mode))
+        };
+        let mode = (self
+            .facts
+            .tool_mode
+            .map(|mode| self.fact("tool_mode", mode.word()).gives(mode)))
+        .or_else(|| flag(Feature::CodeModeOnly, Mode::CodeModeOnly))
+        .or_else(|| flag(Feature::CodeMode, Mode::CodeMode))
+        .unwrap_or_else(|| self.fact("tool_mode", Mode::Direct.word()).gives(Mode::Direct));
         match settings.feature(Feature::CodeModeHost) {
             Setting { value: false, origin } if mode.value == Mode::CodeMode => origin.gives(Mode::Direct),
             _ => mode,
@@ -76,8 +90,14 @@ impl ChosenModel {
         match self.facts.multi_agent_version {
             _ if second.value => second.origin.gives(AgentsVersion::V2),
             _ if !any.value => any.origin.gives(AgentsVersion::Disabled),
-            Some(version) => self.fact("multi_agent_version", serde_json::json!(version)).gives(version),
-            None => first.origin.gives(if first.value { AgentsVersion::V1 } else { AgentsVersion::Disabled }),
+            Some(version) => self
+                .fact("multi_agent_version", serde_json::json!(version))
+                .gives(version),
+            None => first.origin.gives(if first.value {
+                AgentsVersion::V1
+            } else {
+                AgentsVersion::Disabled
+            }),
         }
     }
 }
@@ -93,7 +113,11 @@ fn catalog(setup: &Setup, provider: &Provider, reader: &mut SettingsReader) -> (
     if let Some(cached) = setup.catalogs.cached.as_ref().filter(|_| provider.signs_in()) {
         return (cached.clone(), CatalogSource::Cached);
     }
-    let bundled = setup.catalogs.bundled.as_ref().map_or(&setup.release.models, |catalog| &catalog.models);
+    let bundled = setup
+        .catalogs
+        .bundled
+        .as_ref()
+        .map_or(&setup.release.models, |catalog| &catalog.models);
     match provider.own_catalog(bundled, &setup.release.behaviour) {
         Some(own) => (Arc::new(own), CatalogSource::Provider),
         None => (Arc::new(Catalog { models: bundled.clone() }), CatalogSource::Bundled),

@@ -47,7 +47,9 @@ pub enum Place {
 impl Origin {
     pub fn new<S: AsRef<str>>(path: &[S], value: impl Into<Value>, place: Place) -> Self {
         let path = path.iter().map(|key| key.as_ref().to_owned()).collect();
-        let value = Some(value.into()).filter(|value| !value.is_object()).unwrap_or_default();
+        let value = Some(value.into())
+            .filter(|value| !value.is_object())
+            .unwrap_or_default();
         Self(Arc::new(OriginData { path, value, place }))
     }
 
@@ -79,7 +81,11 @@ impl OriginData {
 
     /// `KEY = VALUE`, or the key alone if there is no value to show.
     pub fn assignment(&self) -> String {
-        if self.value.is_null() { self.key() } else { format!("{} = {}", self.key(), self.value) }
+        if self.value.is_null() {
+            self.key()
+        } else {
+            format!("{} = {}", self.key(), self.value)
+        }
     }
 }
 

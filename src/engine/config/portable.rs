@@ -36,7 +36,10 @@ impl Config {
             let name = if self.provider.is_openai { "OpenAI" } else { provider };
             kept.set(&["model_providers", provider, "name"], name.into());
         }
-        if matches!(self.web.mode.origin.place, Place::Layer { kind: LayerKind::Requirements, .. }) {
+        if matches!(
+            self.web.mode.origin.place,
+            Place::Layer { kind: LayerKind::Requirements, .. }
+        ) {
             kept.values.shift_remove("sandbox_mode");
             kept.set(&["web_search"], json!(self.web.mode.value));
         } else if super::full_access(&self.settings).is_some() {
@@ -54,14 +57,26 @@ impl Config {
 
     fn server_settings(&self, server: &ServerConfig) -> impl Iterator<Item = (&'static str, Value)> {
         // A release that ignores the budget has not read it, but the table may be planned under another.
-        let stated_budget = self.settings.table().get(&["mcp_servers", &server.name, "tool_input_schema_max_bytes"]);
+        let stated_budget = self
+            .settings
+            .table()
+            .get(&["mcp_servers", &server.name, "tool_input_schema_max_bytes"]);
         let budget = server.schema_budget.as_ref().map(|budget| json!(budget.value));
         let settings = [
             ("enabled", (!server.is_on()).then_some(json!(false))),
             ("required", server.required.value.then_some(json!(true))),
-            ("enabled_tools", server.enabled_tools.as_ref().map(|names| json!(names.value))),
-            ("disabled_tools", server.disabled_tools.as_ref().map(|names| json!(names.value))),
-            ("omit_tools_from", server.omit_tools_from.as_ref().map(|surfaces| json!(surfaces.value))),
+            (
+                "enabled_tools",
+                server.enabled_tools.as_ref().map(|names| json!(names.value)),
+            ),
+            (
+                "disabled_tools",
+                server.disabled_tools.as_ref().map(|names| json!(names.value)),
+            ),
+            (
+                "omit_tools_from",
+                server.omit_tools_from.as_ref().map(|surfaces| json!(surfaces.value)),
+            ),
             ("tool_input_schema_max_bytes", budget.or(stated_budget.cloned())),
         ];
         settings.into_iter().filter_map(|(key, value)| Some((key, value?)))
@@ -70,7 +85,14 @@ impl Config {
 
 /// A feature's options may name a proxy or an endpoint, and an address may hold a password.
 fn without_addresses(value: &Value) -> Value {
-    let Value::Object(table) = value else { return value.clone() };
-    let kept = table.iter().filter(|(_, value)| !value.as_str().is_some_and(|text| text.contains("://")));
-    Value::Object(kept.map(|(key, value)| (key.clone(), without_addresses(value))).collect::<Map<_, _>>())
+    let Value::Object(table) = value else {
+        return value.clone();
+    };
+    let kept = table
+        .iter()
+        .filter(|(_, value)| !value.as_str().is_some_and(|text| text.contains("://")));
+    Value::Object(
+        kept.map(|(key, value)| (key.clone(), without_addresses(value)))
+            .collect::<Map<_, _>>(),
+    )
 }

@@ -29,11 +29,17 @@ impl Provider {
         let id = id.unwrap_or_else(|| Origin::new(&["model_provider"], OPENAI, Place::Default).gives(OPENAI.into()));
         let name = id.value.as_str();
         for reserved in BUILT_IN_PROVIDERS.iter().filter(|id| !id.starts_with(BEDROCK)) {
-            reader.refuse(&["model_providers", reserved], "is built in and cannot be redefined: choose another id");
+            reader.refuse(
+                &["model_providers", reserved],
+                "is built in and cannot be redefined: choose another id",
+            );
         }
         let table = |keys: &[&'static str]| [&["model_providers", name], keys].concat();
         if !BUILT_IN_PROVIDERS.contains(&name) && reader.settings.origin(&table(&[])).is_none() {
-            reader.refuse(&["model_provider"], "names a provider that [model_providers] does not define");
+            reader.refuse(
+                &["model_provider"],
+                "names a provider that [model_providers] does not define",
+            );
         }
 
         let display_name = reader.read::<String, _>(&table(&["name"]), "a string");
@@ -47,7 +53,9 @@ impl Provider {
             is_openai,
             hosted_search: forced("capabilities.web_search", setup.capabilities.web_search)
                 .unwrap_or_else(|| fact("web_search", name != BEDROCK_RUNTIME)),
-            live_web: live_web.flatten().unwrap_or_else(|| fact("external_web_access", !name.starts_with(BEDROCK))),
+            live_web: live_web
+                .flatten()
+                .unwrap_or_else(|| fact("external_web_access", !name.starts_with(BEDROCK))),
             web_run: web_run
                 .filter(|_| !is_openai)
                 .unwrap_or_else(|| fact("supports_standalone_web_search", is_openai)),

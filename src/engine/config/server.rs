@@ -15,8 +15,14 @@ use crate::engine::release::Surface;
 use crate::engine::release::limits::STARTUP_TIMEOUT;
 
 pub const STDIO_KEYS: [&str; 5] = ["command", "args", "env", "env_vars", "cwd"];
-pub const HTTP_KEYS: [&str; 6] =
-    ["url", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper", "oauth_resource"];
+pub const HTTP_KEYS: [&str; 6] = [
+    "url",
+    "bearer_token_env_var",
+    "http_headers",
+    "env_http_headers",
+    "http_headers_helper",
+    "oauth_resource",
+];
 /// The settings that can make a project trusted.
 const TRUST_KEYS: [&str; 2] = ["projects", "sandbox_mode"];
 const STRINGS: &str = "a list of strings";
@@ -56,7 +62,10 @@ enum PassedVariable {
 impl ServerConfig {
     /// A relative `cwd` is joined to `base`.
     pub(super) fn read(name: &str, base: &Path, setup: &Setup, reader: &mut SettingsReader) -> Self {
-        let mut table = TableReader { path: vec!["mcp_servers".into(), name.into()], reader };
+        let mut table = TableReader {
+            path: vec!["mcp_servers".into(), name.into()],
+            reader,
+        };
         let settings = table.reader.settings;
         let reads_budget = setup.release.behaviour.reads_schema_budget;
         Self {
@@ -71,8 +80,13 @@ impl ServerConfig {
             required: table.switch("required", false),
             enabled_tools: table.read("enabled_tools", STRINGS),
             disabled_tools: table.read("disabled_tools", STRINGS),
-            omit_tools_from: table.read("omit_tools_from", "a list of \"direct\", \"deferred\" and \"code_mode\""),
-            schema_budget: reads_budget.then(|| table.read("tool_input_schema_max_bytes", "above 0")).flatten(),
+            omit_tools_from: table.read(
+                "omit_tools_from",
+                "a list of \"direct\", \"deferred\" and \"code_mode\"",
+            ),
+            schema_budget: reads_budget
+                .then(|| table.read("tool_input_schema_max_bytes", "above 0"))
+                .flatten(),
             table: table.path,
         }
     }
@@ -85,12 +99,20 @@ impl ServerConfig {
         self.enabled = table.read("enabled", "true or false").unwrap_or(self.enabled);
         self.enabled_tools = table.read("enabled_tools", STRINGS).or(self.enabled_tools);
         self.disabled_tools = table.read("disabled_tools", STRINGS).or(self.disabled_tools);
-        Self { plugin: id.split('@').next().map(str::to_owned), table: table.path, ..self }
+        Self {
+            plugin: id.split('@').next().map(str::to_owned),
+            table: table.path,
+            ..self
+        }
     }
 
     /// The path at which a config sets one of its keys.
     pub fn path<'a>(&'a self, keys: &[&'a str]) -> Vec<&'a str> {
-        self.table.iter().map(String::as_str).chain(keys.iter().copied()).collect()
+        self.table
+            .iter()
+            .map(String::as_str)
+            .chain(keys.iter().copied())
+            .collect()
     }
 
     /// Whether a config can set this key for it. For a plugin's server it can set only a few.
@@ -130,7 +152,8 @@ impl TableReader<'_, '_> {
     }
 
     fn switch(&mut self, key: &str, otherwise: bool) -> Setting<bool> {
-        self.read(key, "true or false").unwrap_or_else(|| default(&[&self.path[0], &self.path[1], key], otherwise))
+        self.read(key, "true or false")
+            .unwrap_or_else(|| default(&[&self.path[0], &self.path[1], key], otherwise))
     }
 
     fn is_foreign<S: AsRef<str>>(&self, path: &[S]) -> bool {
@@ -139,34 +162,51 @@ impl TableReader<'_, '_> {
     }
 
     fn needs_consent(&self) -> bool {
-        let is_of_project = self.reader.settings.set_by(&self.path).any(|kind| kind == LayerKind::Project);
+        let is_of_project = self
+            .reader
+            .settings
+            .set_by(&self.path)
+            .any(|kind| kind == LayerKind::Project);
         let is_vouched_for = is_of_project && TRUST_KEYS.iter().any(|key| self.is_foreign(&[key]));
         is_vouched_for
-            || STDIO_KEYS.iter().chain(&HTTP_KEYS).chain(&["enabled"]).any(|key| self.is_foreign(&self.at(key)))
+            || STDIO_KEYS
+                .iter()
+                .chain(&HTTP_KEYS)
+                .chain(&["enabled"])
+                .any(|key| self.is_foreign(&self.at(key)))
     }
 
     fn launch(&mut self, base: &Path, setup: &Setup) -> Option<Launch> {
         let has = |key| self.reader.settings.table().get(&self.at(key)).is_some();
         let (transport, foreign_keys, owner) = if has("command") {
-            (Transport::Stdio(self.stdio(base, &setup.cwd)?), &HTTP_KEYS[..], "command")
+            (
+                Transport::Stdio(self.stdio(base, &setup.cwd)?),
+                &HTTP_KEYS[..],
+                "command",
+            )
         } else if has("url") {
             (Transport::Http(self.http()?), &STDIO_KEYS[..], "url")
         } else {
             // A saved list stands in for the transport.
             if !setup.servers.contains_key(&self.path[1]) {
-                self.reader.refuse(&self.path, "has neither `command` nor `url` (invalid transport)");
+                self.reader
+                    .refuse(&self.path, "has neither `command` nor `url` (invalid transport)");
             }
             return None;
         };
         for key in foreign_keys {
-            self.reader.refuse(&self.at(key), &format!("cannot stand beside `{owner}`"));
+            self.reader
+                .refuse(&self.at(key), &format!("cannot stand beside `{owner}`"));
         }
-        self.reader.refuse(&self.at("bearer_token"), "is not supported: use `bearer_token_env_var`");
+        self.reader
+            .refuse(&self.at("bearer_token"), "is not supported: use `bearer_token_env_var`");
         Some(Launch { transport, timeout: self.timeout() })
     }
 
     fn stdio(&mut self, base: &Path, session_folder: &Path) -> Option<Stdio> {
-        let passed = self.value::<Vec<PassedVariable>>("env_vars", "a list of variable names").unwrap_or_default();
+        let passed = self
+            .value::<Vec<PassedVariable>>("env_vars", "a list of variable names")
+            .unwrap_or_default();
         Some(Stdio {
             command: self.value("command", "a string")?,
             args: self.value("args", STRINGS).unwrap_or_default(),
@@ -175,7 +215,9 @@ impl TableReader<'_, '_> {
                 .into_iter()
                 .map(|(PassedVariable::Name(name) | PassedVariable::Table { name })| name)
                 .collect(),
-            cwd: self.value::<PathBuf>("cwd", "a path").map_or_else(|| session_folder.to_owned(), |cwd| base.join(cwd)),
+            cwd: self
+                .value::<PathBuf>("cwd", "a path")
+                .map_or_else(|| session_folder.to_owned(), |cwd| base.join(cwd)),
         })
     }
 
@@ -190,10 +232,15 @@ impl TableReader<'_, '_> {
     }
 
     fn timeout(&mut self) -> Duration {
-        let millis = self.value("startup_timeout_ms", "a whole number").map(Duration::from_millis);
-        let seconds = self.value("startup_timeout_sec", "a number").map(Duration::try_from_secs_f64);
+        let millis = self
+            .value("startup_timeout_ms", "a whole number")
+            .map(Duration::from_millis);
+        let seconds = self
+            .value("startup_timeout_sec", "a number")
+            .map(Duration::try_from_secs_f64);
         if let Some(Err(_)) = seconds {
-            self.reader.refuse(&self.at("startup_timeout_sec"), "must be 0 or more seconds");
+            self.reader
+                .refuse(&self.at("startup_timeout_sec"), "must be 0 or more seconds");
         }
         seconds.and_then(Result::ok).or(millis).unwrap_or(STARTUP_TIMEOUT)
     }

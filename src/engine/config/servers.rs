@@ -31,7 +31,10 @@ pub fn read(
     for used in layers.iter() {
         if let LayerStatus::Skipped(skip) = &used.status {
             let held = servers_of(&used.layer, here, setup);
-            skipped.extend(held.into_iter().map(|server| ServerConfig { skipped: Some(skip.clone()), ..server }));
+            skipped.extend(
+                held.into_iter()
+                    .map(|server| ServerConfig { skipped: Some(skip.clone()), ..server }),
+            );
         }
     }
     let mut brought = Vec::new();
@@ -44,7 +47,11 @@ pub fn read(
                 _ => brought.push(server),
             }
         }
-        layers.push(LayerUse { layer: plugin.layer.clone(), status, ignored_keys: Vec::new() });
+        layers.push(LayerUse {
+            layer: plugin.layer.clone(),
+            status,
+            ignored_keys: Vec::new(),
+        });
     }
     for server in brought.into_iter().chain(skipped) {
         servers.entry(server.name.clone()).or_insert(server);
@@ -70,8 +77,14 @@ fn servers_of(layer: &Arc<Layer>, base: &Path, setup: &Setup) -> Vec<ServerConfi
 }
 
 fn plugin_status(plugin: &Plugin, settings: &Settings) -> LayerStatus {
-    let switches = [Some(settings.feature(Feature::Plugins)), settings.get(&["plugins", &plugin.id, "enabled"])];
-    match (switches.into_iter().flatten().find(|switch| !switch.value), &plugin.layer.content) {
+    let switches = [
+        Some(settings.feature(Feature::Plugins)),
+        settings.get(&["plugins", &plugin.id, "enabled"]),
+    ];
+    match (
+        switches.into_iter().flatten().find(|switch| !switch.value),
+        &plugin.layer.content,
+    ) {
         (Some(off), _) => LayerStatus::Skipped(Skip::PluginOff(off.origin)),
         (None, LayerContent::Missing) => LayerStatus::Missing,
         (None, LayerContent::Broken(problem)) => LayerStatus::Broken(problem.clone()),

@@ -27,7 +27,12 @@ impl Settings {
         for (_, table) in &layers {
             merge_into(&mut merged, &table.values);
         }
-        Self { merged: merged.into(), layers, features: setup.features().clone(), defaults: &setup.release.defaults }
+        Self {
+            merged: merged.into(),
+            layers,
+            features: setup.features().clone(),
+            defaults: &setup.release.defaults,
+        }
     }
 
     /// The merged values. They may hold secrets.
@@ -37,12 +42,21 @@ impl Settings {
 
     /// The keys of the table at `path`, in the order of the files.
     pub fn keys<S: AsRef<str>>(&self, path: &[S]) -> Vec<String> {
-        self.merged.get(path).and_then(Value::as_object).into_iter().flat_map(Map::keys).cloned().collect()
+        self.merged
+            .get(path)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(Map::keys)
+            .cloned()
+            .collect()
     }
 
     /// The kinds of the layers that set `path`, lowest first.
     pub fn set_by<'a, S: AsRef<str>>(&'a self, path: &'a [S]) -> impl Iterator<Item = LayerKind> + 'a {
-        self.layers.iter().filter(|(_, table)| table.get(path).is_some()).map(|(layer, _)| layer.kind)
+        self.layers
+            .iter()
+            .filter(|(_, table)| table.get(path).is_some())
+            .map(|(layer, _)| layer.kind)
     }
 
     /// The value at `path` and the layer that has the last word on it.
@@ -68,7 +82,9 @@ impl Settings {
     pub fn switch(&self, key: &str) -> Setting<bool> {
         match key.split('.').collect::<Vec<_>>()[..] {
             ["features", name] => self.feature_named(name),
-            ref path => self.get(path).unwrap_or_else(|| default(path, self.defaults.get(key) == Some(&true))),
+            ref path => self
+                .get(path)
+                .unwrap_or_else(|| default(path, self.defaults.get(key) == Some(&true))),
         }
     }
 
@@ -79,10 +95,14 @@ impl Settings {
 
     /// The same, for a name that comes from data.
     pub fn feature_named(&self, name: &str) -> Setting<bool> {
-        let aliases = FEATURE_ALIASES.iter().filter(|(_, current)| *current == name).map(|(alias, _)| *alias);
-        let stated = std::iter::once(name)
-            .chain(aliases)
-            .find_map(|name| self.get(&["features", name]).or_else(|| self.get(&["features", name, "enabled"])));
+        let aliases = FEATURE_ALIASES
+            .iter()
+            .filter(|(_, current)| *current == name)
+            .map(|(alias, _)| *alias);
+        let stated = std::iter::once(name).chain(aliases).find_map(|name| {
+            self.get(&["features", name])
+                .or_else(|| self.get(&["features", name, "enabled"]))
+        });
         match (self.features.default_of(name), stated) {
             (Some(_), Some(stated)) => stated,
             (known, _) => default(&["features", name], known == Some(true)),
@@ -126,7 +146,11 @@ pub(super) fn default(path: &[&str], value: bool) -> Setting<bool> {
 }
 
 pub(super) fn place<S: AsRef<str>>(layer: &Layer, path: &[S]) -> Place {
-    Place::Layer { kind: layer.kind, file: layer.file.clone(), line: layer.table().and_then(|table| table.line(path)) }
+    Place::Layer {
+        kind: layer.kind,
+        file: layer.file.clone(),
+        line: layer.table().and_then(|table| table.line(path)),
+    }
 }
 
 /// Tables merge key by key at every depth; anything else is replaced.

@@ -13,12 +13,23 @@ const CHOICES: [(&str, &[&str]); 5] = [
     ("model_reasoning_summary", &["auto", "concise", "detailed", "none"]),
     ("model_verbosity", &["low", "medium", "high"]),
     ("personality", &["none", "friendly", "pragmatic"]),
-    ("file_opener", &["vscode", "vscode-insiders", "windsurf", "cursor", "none"]),
+    (
+        "file_opener",
+        &["vscode", "vscode-insiders", "windsurf", "cursor", "none"],
+    ),
 ];
 
 pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
     let settings = reader.settings;
-    for table in ["features", "mcp_servers", "model_providers", "plugins", "projects", "tools", "agents"] {
+    for table in [
+        "features",
+        "mcp_servers",
+        "model_providers",
+        "plugins",
+        "projects",
+        "tools",
+        "agents",
+    ] {
         reader.read::<Map<String, Value>, _>(&[table], "a table");
     }
     for key in setup.release.defaults.keys() {
@@ -33,7 +44,10 @@ pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
     reader.read::<i64, _>(&["model_context_window"], "a whole number");
     reader.read::<Vec<String>, _>(&["notify"], "an array of strings");
     let mut one_of = |path: &[&str], words: &[&str]| {
-        if settings.origin(path).is_some_and(|origin| words.iter().all(|word| origin.value != *word)) {
+        if settings
+            .origin(path)
+            .is_some_and(|origin| words.iter().all(|word| origin.value != *word))
+        {
             reader.refuse(path, &format!("must be one of: {}", words.join(", ")));
         }
     };
@@ -48,9 +62,15 @@ pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
         one_of(&["projects", &folder, "trust_level"], &["trusted", "untrusted"]);
     }
     for server in settings.keys(&["mcp_servers"]) {
-        one_of(&["mcp_servers", &server, "default_tools_approval_mode"], &APPROVAL_MODES);
+        one_of(
+            &["mcp_servers", &server, "default_tools_approval_mode"],
+            &APPROVAL_MODES,
+        );
         for tool in settings.keys(&["mcp_servers", &server, "tools"]) {
-            one_of(&["mcp_servers", &server, "tools", &tool, "approval_mode"], &APPROVAL_MODES);
+            one_of(
+                &["mcp_servers", &server, "tools", &tool, "approval_mode"],
+                &APPROVAL_MODES,
+            );
         }
     }
 

@@ -52,7 +52,10 @@ impl Web {
                 let given = ["country", "region", "city", "timezone"]
                     .into_iter()
                     .filter_map(|key| Some((key.to_owned(), location.value.get(key)?.clone())));
-                [("type".to_owned(), json!("approximate"))].into_iter().chain(given).collect()
+                [("type".to_owned(), json!("approximate"))]
+                    .into_iter()
+                    .chain(given)
+                    .collect()
             }),
             search_context_size: reader.settings.get(&option("context_size")).map(|size| size.value),
             search_content_types: model.searches_images().then_some(["text", "image"]),
@@ -71,7 +74,11 @@ fn asked_mode(reader: &mut SettingsReader) -> Setting<WebMode> {
     let stated = reader.read(&["web_search"], "\"disabled\", \"cached\", \"indexed\" or \"live\"");
     let settings = reader.settings;
     let full_access = full_access(settings);
-    let flag = |name, mode| Some(settings.feature(name)).filter(|on| on.value).map(|on| on.origin.gives(mode));
+    let flag = |name, mode| {
+        Some(settings.feature(name))
+            .filter(|on| on.value)
+            .map(|on| on.origin.gives(mode))
+    };
     let mode = stated
         .or_else(|| flag(Feature::WebSearchCached, WebMode::Cached))
         .or_else(|| flag(Feature::WebSearchRequest, WebMode::Live))
@@ -88,7 +95,11 @@ fn restricted(asked: WebMode, requirements: &Layer) -> Option<Setting<WebMode>> 
     let path = ["allowed_web_search_modes"];
     let value = requirements.table()?.get(&path)?;
     let allowed = Vec::<WebMode>::deserialize(value).ok()?;
-    let left = WebMode::ALL[1..].iter().copied().find(|mode| allowed.contains(mode)).unwrap_or(WebMode::Disabled);
+    let left = WebMode::ALL[1..]
+        .iter()
+        .copied()
+        .find(|mode| allowed.contains(mode))
+        .unwrap_or(WebMode::Disabled);
     (asked != WebMode::Disabled && !allowed.contains(&asked))
         .then(|| Origin::new(&path, value.clone(), place(requirements, &path)).gives(left))
 }

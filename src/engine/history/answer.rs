@@ -10,14 +10,19 @@ use crate::engine::wire::{Spec, WireName};
 
 /// The history after these turns of the model: each turn's items, then its outputs in the order of the calls.
 pub fn replay(plan: &Plan, turns: &[Vec<Value>]) -> Vec<Value> {
-    let written =
-        turns.iter().flat_map(|turn| turn.iter().cloned().chain(turn.iter().filter_map(|item| answer(plan, item))));
+    let written = turns.iter().flat_map(|turn| {
+        turn.iter()
+            .cloned()
+            .chain(turn.iter().filter_map(|item| answer(plan, item)))
+    });
     pair(written.collect(), plan.setup.release)
 }
 
 /// Each item of a script that Codex would not read: its place, and why.
 pub fn rejected(plan: &Plan, turns: &[Vec<Value>]) -> Vec<String> {
-    let items = (1..).zip(turns).flat_map(|(turn, items)| (1..).zip(items).map(move |(at, item)| (turn, at, item)));
+    let items = (1..)
+        .zip(turns)
+        .flat_map(|(turn, items)| (1..).zip(items).map(move |(at, item)| (turn, at, item)));
     let reasons = items.filter_map(|(turn, at, item)| {
         let reason = item::accept(item, &plan.setup.release.history).err()?;
         Some(format!("Codex leaves out item {at} of turn {turn}: {reason}"))
@@ -38,8 +43,16 @@ pub fn answer(plan: &Plan, item: &Value) -> Option<Value> {
             Err(error @ SearchError::Unparsable(_)) => output("function_call_output", "", &error.to_string()),
             Err(_) => search_output(call_id, &[]),
         }),
-        "function_call" => Some(output("function_call_output", call_id, &routed(plan, &target(), false)?)),
-        "custom_tool_call" => Some(output("custom_tool_call_output", call_id, &routed(plan, &target(), true)?)),
+        "function_call" => Some(output(
+            "function_call_output",
+            call_id,
+            &routed(plan, &target(), false)?,
+        )),
+        "custom_tool_call" => Some(output(
+            "custom_tool_call_output",
+            call_id,
+            &routed(plan, &target(), true)?,
+        )),
         _ => None,
     }
 }
@@ -50,7 +63,10 @@ fn routed(plan: &Plan, target: &WireName, is_custom: bool) -> Option<String> {
         None if is_custom => Some(format!("unsupported custom tool call: {}", target.flat())),
         None => Some(format!("unsupported call: {}", target.flat())),
         Some(tool) if matches!(tool.kind, ToolKind::Search(_)) || tool.grammar().is_some() != is_custom => None,
-        Some(tool) => Some(format!("(Codex routes this call to {}. toolscope runs no tool.)", tool.id)),
+        Some(tool) => Some(format!(
+            "(Codex routes this call to {}. toolscope runs no tool.)",
+            tool.id
+        )),
     }
 }
 

@@ -40,12 +40,17 @@ pub enum Shift {
 impl PastSearch {
     pub fn new(call: &Value, output: Option<Value>) -> Self {
         let returned = output.and_then(|mut output| output.get_mut("tools").map(Value::take));
-        Self { arguments: SearchArguments::parse(&call["arguments"]), returned }
+        Self {
+            arguments: SearchArguments::parse(&call["arguments"]),
+            returned,
+        }
     }
 
     /// Today's hits in order, then the tools that the search no longer returns.
     pub fn rerun(&self, plan: &Plan) -> Vec<(WireName, Shift)> {
-        let Ok(SearchArguments { query, limit }) = &self.arguments else { return Vec::new() };
+        let Ok(SearchArguments { query, limit }) = &self.arguments else {
+            return Vec::new();
+        };
         let past = self.returned.iter().flat_map(declared::tools);
         let mut past: IndexMap<_, _> = past.map(|tool| (tool.name, tool.spec)).collect();
         let mut shifts = Vec::new();
@@ -69,7 +74,11 @@ impl PastSearch {
 }
 
 fn lost(plan: &Plan, query: &str, name: &WireName) -> Shift {
-    match plan.tools.iter().position(|tool| tool.is_registered() && tool.name == *name) {
+    match plan
+        .tools
+        .iter()
+        .position(|tool| tool.is_registered() && tool.name == *name)
+    {
         None => Shift::Gone,
         Some(tool) if plan.corpus.doc_of(tool).is_none() => Shift::NotIndexed,
         Some(tool) => match plan.corpus.standing(query, tool) {

@@ -126,7 +126,11 @@ impl History {
 
     /// The row at a place below [`Self::len`].
     pub fn row(&self, view: View, place: usize) -> HistoryRow<'_> {
-        let (index, is_inserted) = if view == View::Sent { self.outcome.sent(place) } else { (place, false) };
+        let (index, is_inserted) = if view == View::Sent {
+            self.outcome.sent(place)
+        } else {
+            (place, false)
+        };
         let (log, record) = (&self.log, &self.log.records[index]);
         let row = HistoryRow {
             index,
@@ -146,7 +150,11 @@ impl History {
             return row;
         }
         let kind = record.kind.output();
-        let preview = if kind == RowKind::SearchOutput { "0 tools" } else { "aborted" };
+        let preview = if kind == RowKind::SearchOutput {
+            "0 tools"
+        } else {
+            "aborted"
+        };
         HistoryRow {
             line: None,
             kind,
@@ -165,7 +173,11 @@ impl History {
 
     /// Where a row is in a view, or would be if it were sent.
     pub fn place_of(&self, view: View, row: usize) -> usize {
-        if view == View::Sent { self.outcome.sent_before(row) } else { row }
+        if view == View::Sent {
+            self.outcome.sent_before(row)
+        } else {
+            row
+        }
     }
 
     pub fn count(&self, fate: Fate) -> usize {
@@ -194,7 +206,13 @@ impl History {
     }
 
     pub fn tally(&self) -> SeverityCounts {
-        let count = |severity| self.marks.list.iter().filter(|(_, cause)| cause.severity() == severity).count();
+        let count = |severity| {
+            self.marks
+                .list
+                .iter()
+                .filter(|(_, cause)| cause.severity() == severity)
+                .count()
+        };
         SeverityCounts {
             errors: count(Severity::Error),
             warnings: count(Severity::Warning),
@@ -212,7 +230,10 @@ impl History {
 
     /// Whether Codex refuses to resume it at all.
     pub fn is_refused(&self) -> bool {
-        self.marks.list.iter().any(|(_, cause)| matches!(cause, MarkCause::Refusal(_)))
+        self.marks
+            .list
+            .iter()
+            .any(|(_, cause)| matches!(cause, MarkCause::Refusal(_)))
     }
 
     /// The tools that searches have loaded and that the model still knows, just after a row.
@@ -235,12 +256,19 @@ impl History {
 
     /// The tools that a search's output, or another list of specs, holds.
     pub fn tools_of(&self, row: usize) -> Vec<WireName> {
-        self.log.notes_of(row).filter_map(Note::tool).map(|tool| self.log.wire_name(tool)).collect()
+        self.log
+            .notes_of(row)
+            .filter_map(Note::tool)
+            .map(|tool| self.log.wire_name(tool))
+            .collect()
     }
 
     /// The rows of the call and the output of the search that a row is part of, even one that is no longer sent.
     pub fn search_at(&self, row: usize) -> Option<(usize, Option<usize>)> {
-        let paired = self.outcome.related(row).filter(|_| self.outcome.fates[row] == Fate::Paired);
+        let paired = self
+            .outcome
+            .related(row)
+            .filter(|_| self.outcome.fates[row] == Fate::Paired);
         let other = paired.or_else(|| self.log.other_half(row));
         match self.log.records[row].kind {
             RowKind::SearchCall => Some((row, other)),

@@ -52,14 +52,20 @@ impl ExtraTool {
     }
 
     pub fn input_schema(&self) -> Value {
-        if self.parameters.is_null() { serde_json::json!({"type": "object"}) } else { self.parameters.clone() }
+        if self.parameters.is_null() {
+            serde_json::json!({"type": "object"})
+        } else {
+            self.parameters.clone()
+        }
     }
 
     /// Reads the `dynamicTools` of Codex's app-server: functions, namespaces of them, and the older flat form.
     pub fn from_dynamic_tools(entries: &[Value]) -> Vec<Self> {
         let text = |entry: &Value, key: &str| entry[key].as_str().unwrap_or_default().to_owned();
         let function = |entry: &Value, namespace: Option<&str>| {
-            let deferred = entry["deferLoading"].as_bool().unwrap_or(entry["exposeToContext"] == false);
+            let deferred = entry["deferLoading"]
+                .as_bool()
+                .unwrap_or(entry["exposeToContext"] == false);
             Some(Self {
                 exposure: if deferred { Exposure::Deferred } else { Exposure::Direct },
                 description: text(entry, "description"),
@@ -73,7 +79,10 @@ impl ExtraTool {
             match entry["tools"].as_array() {
                 Some(members) => tools.extend(members.iter().filter_map(|member| {
                     let tool = function(member, entry["name"].as_str())?;
-                    Some(Self { namespace_description: text(entry, "description"), ..tool })
+                    Some(Self {
+                        namespace_description: text(entry, "description"),
+                        ..tool
+                    })
                 })),
                 None => tools.extend(function(entry, entry["namespace"].as_str())),
             }

@@ -87,7 +87,11 @@ pub struct Plugin {
 
 impl Layer {
     pub fn new(kind: LayerKind, file: Option<&Path>, table: SettingsTable) -> Self {
-        Self { kind, file: file.map(Path::to_path_buf), content: LayerContent::Read(table) }
+        Self {
+            kind,
+            file: file.map(Path::to_path_buf),
+            content: LayerContent::Read(table),
+        }
     }
 
     /// A layer of `KEY=VALUE` words. As in Codex, a value that is not TOML is a string.
@@ -116,7 +120,9 @@ impl Layer {
 
     /// The file's path, or else the layer's kind.
     pub fn label(&self) -> String {
-        self.file.as_ref().map_or_else(|| self.kind.name().to_owned(), |file| file.display().to_string())
+        self.file
+            .as_ref()
+            .map_or_else(|| self.kind.name().to_owned(), |file| file.display().to_string())
     }
 }
 
@@ -130,17 +136,23 @@ impl SettingsTable {
         })?;
         let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
         let mut reader = TomlReader { newlines, path: Vec::new(), lines: HashMap::new() };
-        Ok(Self { values: reader.table(root.get_ref()), lines: reader.lines })
+        Ok(Self {
+            values: reader.table(root.get_ref()),
+            lines: reader.lines,
+        })
     }
 
     pub fn get<S: AsRef<str>>(&self, path: &[S]) -> Option<&Value> {
         let (first, rest) = path.split_first()?;
-        rest.iter().try_fold(self.values.get(first.as_ref())?, |value, key| value.get(key.as_ref()))
+        rest.iter()
+            .try_fold(self.values.get(first.as_ref())?, |value, key| value.get(key.as_ref()))
     }
 
     /// Sets a value, turning whatever is on the way to it into tables.
     pub fn set<S: AsRef<str>>(&mut self, path: &[S], value: Value) {
-        let Some((first, rest)) = path.split_first() else { return };
+        let Some((first, rest)) = path.split_first() else {
+            return;
+        };
         let mut slot = self.values.entry(first.as_ref()).or_insert(Value::Null);
         for key in rest {
             if !slot.is_object() {
@@ -154,14 +166,19 @@ impl SettingsTable {
     /// The line of a key, or of the nearest table around it.
     pub fn line<S: AsRef<str>>(&self, path: &[S]) -> Option<usize> {
         let path: Vec<String> = path.iter().map(|key| key.as_ref().to_owned()).collect();
-        (1..=path.len()).rev().find_map(|length| self.lines.get(&path[..length]).copied())
+        (1..=path.len())
+            .rev()
+            .find_map(|length| self.lines.get(&path[..length]).copied())
     }
 
     /// The table under `key`, with its lines.
     pub fn descend(&self, key: &str) -> Option<Self> {
         let inside = self.lines.iter().filter(|(path, _)| path.len() > 1 && path[0] == key);
         let lines = inside.map(|(path, &line)| (path[1..].to_vec(), line)).collect();
-        Some(Self { values: self.values.get(key)?.as_object()?.clone(), lines })
+        Some(Self {
+            values: self.values.get(key)?.as_object()?.clone(),
+            lines,
+        })
     }
 }
 
@@ -189,7 +206,10 @@ impl TomlReader {
 
     fn entry(&mut self, key: String, offset: usize, value: &DeValue) -> Value {
         self.path.push(key);
-        self.lines.insert(self.path.clone(), self.newlines.partition_point(|&newline| newline < offset) + 1);
+        self.lines.insert(
+            self.path.clone(),
+            self.newlines.partition_point(|&newline| newline < offset) + 1,
+        );
         let value = match value {
             DeValue::String(text) => text.as_ref().into(),
             DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok().into(),
@@ -198,7 +218,9 @@ impl TomlReader {
             DeValue::Datetime(time) => time.to_string().into(),
             DeValue::Array(items) => {
                 let items = items.iter().enumerate();
-                items.map(|(at, item)| self.entry(at.to_string(), item.span().start, item.get_ref())).collect()
+                items
+                    .map(|(at, item)| self.entry(at.to_string(), item.span().start, item.get_ref()))
+                    .collect()
             }
             DeValue::Table(table) => self.table(table).into(),
         };
@@ -222,13 +244,22 @@ mod tests {
 
     #[test]
     fn a_syntax_error_has_a_place_and_no_quotation() {
-        let problem = SettingsTable::from_toml("c.toml", "a = 1\ntoken = hunter2\n").err().unwrap().to_string();
-        assert!(problem.starts_with("c.toml:2:9: not valid TOML") && !problem.contains("hunter2"), "{problem}");
+        let problem = SettingsTable::from_toml("c.toml", "a = 1\ntoken = hunter2\n")
+            .err()
+            .unwrap()
+            .to_string();
+        assert!(
+            problem.starts_with("c.toml:2:9: not valid TOML") && !problem.contains("hunter2"),
+            "{problem}"
+        );
     }
 
     #[test]
     fn a_setting_that_is_not_toml_is_a_string() {
         let layer = Layer::from_settings(LayerKind::CommandLine, &["model=gpt-5.5", "a.b=[1]"]).unwrap();
-        assert_eq!(json!(layer.table().unwrap().values), json!({"model": "gpt-5.5", "a": {"b": [1]}}));
+        assert_eq!(
+            json!(layer.table().unwrap().values),
+            json!({"model": "gpt-5.5", "a": {"b": [1]}})
+        );
     }
 }

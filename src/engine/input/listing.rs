@@ -26,20 +26,37 @@ pub struct Listing {
 
 impl Listing {
     pub fn page(entries: &[&RawValue]) -> Vec<Arc<ToolEntry>> {
-        entries.par_iter().map(|&raw| Arc::new(ToolEntry::new(raw.to_owned()))).collect()
+        entries
+            .par_iter()
+            .map(|&raw| Arc::new(ToolEntry::new(raw.to_owned())))
+            .collect()
     }
 
     /// The same list with the entries that an earlier one has too, so that they are not converted again.
     pub fn sharing_with(&self, earlier: &Self) -> Self {
         let mut known: HashMap<_, _> = earlier.entries().map(|entry| (&entry.name, entry)).collect();
-        let mut shared =
-            |entry: &Arc<ToolEntry>| known.remove(&entry.name).filter(|&old| old == entry).unwrap_or(entry).clone();
-        Self { pages: self.pages.iter().map(|page| page.iter().map(&mut shared).collect()).collect(), ..self.clone() }
+        let mut shared = |entry: &Arc<ToolEntry>| {
+            known
+                .remove(&entry.name)
+                .filter(|&old| old == entry)
+                .unwrap_or(entry)
+                .clone()
+        };
+        Self {
+            pages: self
+                .pages
+                .iter()
+                .map(|page| page.iter().map(&mut shared).collect())
+                .collect(),
+            ..self.clone()
+        }
     }
 
     /// The server's name for itself.
     pub fn own_name(&self) -> Option<&str> {
-        self.server_info.as_ref()?["name"].as_str().filter(|name| !name.is_empty())
+        self.server_info.as_ref()?["name"]
+            .as_str()
+            .filter(|name| !name.is_empty())
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &Arc<ToolEntry>> {
@@ -126,7 +143,10 @@ impl ToolEntry {
     /// One field of the entry, parsed now; null if it is absent.
     pub fn field(&self, key: &str) -> Value {
         let fields = serde_json::from_str::<HashMap<String, &RawValue>>(self.raw.get()).unwrap_or_default();
-        fields.get(key).and_then(|value| serde_json::from_str(value.get()).ok()).unwrap_or_default()
+        fields
+            .get(key)
+            .and_then(|value| serde_json::from_str(value.get()).ok())
+            .unwrap_or_default()
     }
 
     /// The converted input schema. It is remembered, which is what makes planning a what-if cheap.
@@ -144,7 +164,11 @@ impl ToolEntry {
     /// What `render` gives for these rules and this longest type. The first is remembered, so a reload is cheap.
     pub fn types(&self, limits: (Rules, usize), render: impl Fn() -> Types) -> Types {
         let (known_limits, types) = &**self.types.get_or_init(|| (limits, render()).into());
-        if *known_limits == limits { types.clone() } else { render() }
+        if *known_limits == limits {
+            types.clone()
+        } else {
+            render()
+        }
     }
 }
 
@@ -176,7 +200,9 @@ const STRING: Shape = ("a string", Value::is_string);
 const OBJECT: Shape = ("an object", Value::is_object);
 const BOOLEAN: Shape = ("true or false", Value::is_boolean);
 const ARRAY: Shape = ("an array", Value::is_array);
-const STRINGS: Shape = ("an array of strings", |v| v.as_array().is_some_and(|all| all.iter().all(Value::is_string)));
+const STRINGS: Shape = ("an array of strings", |v| {
+    v.as_array().is_some_and(|all| all.iter().all(Value::is_string))
+});
 const THEME: Shape = ("\"light\" or \"dark\"", |value| value == "light" || value == "dark");
 
 fn check_entry(tool: &Value) -> Result<(), Malformed> {
@@ -195,8 +221,12 @@ fn check_entry(tool: &Value) -> Result<(), Malformed> {
             .map_err(|fault| fault.under(".annotations"))?;
     }
     for (at, icon) in tool["icons"].as_array().into_iter().flatten().enumerate() {
-        check_object(icon, &[("src", STRING)], &[("mimeType", STRING), ("sizes", STRINGS), ("theme", THEME)])
-            .map_err(|fault| fault.under(&format!(".icons[{at}]")))?;
+        check_object(
+            icon,
+            &[("src", STRING)],
+            &[("mimeType", STRING), ("sizes", STRINGS), ("theme", THEME)],
+        )
+        .map_err(|fault| fault.under(&format!(".icons[{at}]")))?;
     }
     Ok(())
 }
@@ -205,7 +235,9 @@ fn check_object(object: &Value, required: &[(&str, Shape)], optional: &[(&str, S
     if !object.is_object() {
         return Err(Malformed::at("", OBJECT.0));
     }
-    let mut fields = required.iter().chain(optional.iter().filter(|(key, _)| !object[key].is_null()));
+    let mut fields = required
+        .iter()
+        .chain(optional.iter().filter(|(key, _)| !object[key].is_null()));
     match fields.find(|(key, (_, fits))| !fits(&object[key])) {
         Some((key, (shape, _))) => Err(Malformed::at(&format!(".{key}"), shape)),
         None => Ok(()),
@@ -228,7 +260,13 @@ mod tests {
 
     #[track_caller]
     fn check(tool: Value, expected: Option<&str>) {
-        assert_eq!(ToolEntry::from_value(&tool).malformed.map(|fault| fault.to_string()).as_deref(), expected);
+        assert_eq!(
+            ToolEntry::from_value(&tool)
+                .malformed
+                .map(|fault| fault.to_string())
+                .as_deref(),
+            expected
+        );
     }
 
     #[test]
@@ -236,7 +274,10 @@ mod tests {
         check(json!({"name": "", "inputSchema": {}, "title": null, "extra": 1}), None);
         check(json!({"name": "a"}), Some(".inputSchema must be an object"));
         check(json!("a"), Some(" must be an object"));
-        check(json!({"name": "a", "inputSchema": {}, "icons": [{"src": 1}]}), Some(".icons[0].src must be a string"));
+        check(
+            json!({"name": "a", "inputSchema": {}, "icons": [{"src": 1}]}),
+            Some(".icons[0].src must be a string"),
+        );
         let hint = json!({"name": "a", "inputSchema": {}, "annotations": {"readOnlyHint": "yes"}});
         check(hint, Some(".annotations.readOnlyHint must be true or false"));
     }

@@ -144,7 +144,9 @@ impl Setup {
     pub fn with_settings<S: AsRef<str>>(&self, settings: &[S]) -> Result<Self, Problem> {
         let mut changed = self.clone();
         if !settings.is_empty() {
-            changed.layers.push(Arc::new(Layer::from_settings(LayerKind::WhatIf, settings)?));
+            changed
+                .layers
+                .push(Arc::new(Layer::from_settings(LayerKind::WhatIf, settings)?));
         }
         Ok(changed)
     }

@@ -15,7 +15,12 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(source: impl Into<String>, message: impl fmt::Display) -> Self {
-        Self { source: source.into(), line: None, column: None, message: message.to_string() }
+        Self {
+            source: source.into(),
+            line: None,
+            column: None,
+            message: message.to_string(),
+        }
     }
 
     pub fn in_file(file: &Path, message: impl fmt::Display) -> Self {
@@ -30,7 +35,11 @@ impl Problem {
     pub fn at_offset(self, text: &str, offset: usize) -> Self {
         let before = crate::engine::text::head(text, offset);
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
-        Self { line: Some(before.matches('\n').count() + 1), column: Some(column), ..self }
+        Self {
+            line: Some(before.matches('\n').count() + 1),
+            column: Some(column),
+            ..self
+        }
     }
 }
 

@@ -59,14 +59,27 @@ pub enum ServerState {
 impl Server {
     pub fn new(name: &str, source: ServerSource, state: ServerState) -> Self {
         let (connector, plugin, start_time, stderr, hints, withheld) = Default::default();
-        Self { name: name.to_owned(), source, state, connector, plugin, start_time, stderr, hints, withheld }
+        Self {
+            name: name.to_owned(),
+            source,
+            state,
+            connector,
+            plugin,
+            start_time,
+            stderr,
+            hints,
+            withheld,
+        }
     }
 
     /// The line of stderr that best says why the server failed. A stack trace often follows that line.
     pub fn complaint(&self) -> Option<&String> {
         let names_a_fault = |line: &&String| {
             let line = line.to_lowercase();
-            !line.starts_with(' ') && ["error", "exception", "panic", "fatal"].iter().any(|word| line.contains(word))
+            !line.starts_with(' ')
+                && ["error", "exception", "panic", "fatal"]
+                    .iter()
+                    .any(|word| line.contains(word))
         };
         let line = self.stderr.iter().rfind(names_a_fault).or(self.stderr.last());
         line.filter(|_| matches!(self.state, ServerState::Failed(_)))

@@ -19,7 +19,9 @@ const ELLIPSIS: &str = "...";
 
 pub fn announce(tools: &[Tool], setup: &Setup, config: &Config) -> Option<String> {
     let mut notes = BTreeMap::<&str, Cow<str>>::new();
-    for tool in tools.iter().filter(|tool| tool.exposure().is_some_and(Exposure::is_deferred) && !tool.name.is_plain())
+    for tool in tools
+        .iter()
+        .filter(|tool| tool.exposure().is_some_and(Exposure::is_deferred) && !tool.name.is_plain())
     {
         let kept = notes.entry(&tool.name.namespace).or_default();
         if kept.is_empty() {
@@ -27,12 +29,16 @@ pub fn announce(tools: &[Tool], setup: &Setup, config: &Config) -> Option<String
         }
     }
     let names_only = config.settings.feature(Feature::OmitToolNamespaceDescriptions).value;
-    let summaries = notes.iter().map(|(&name, notes)| (name, if names_only { "" } else { summary(notes) }));
+    let summaries = notes
+        .iter()
+        .map(|(&name, notes)| (name, if names_only { "" } else { summary(notes) }));
     let summaries: Vec<_> = summaries.collect();
     let rows = match setup.release.behaviour.announcement {
-        AnnouncementStyle::Greedy => {
-            greedy(summaries.iter().map(|&(name, text)| row(&escape(name), &escape(first(text, LONGEST_SUMMARY)))))
-        }
+        AnnouncementStyle::Greedy => greedy(
+            summaries
+                .iter()
+                .map(|&(name, text)| row(&escape(name), &escape(first(text, LONGEST_SUMMARY)))),
+        ),
         AnnouncementStyle::Shared => shared(&summaries),
     };
     (!summaries.is_empty()).then(|| format!("{OPENING}{rows}{CLOSING}"))
@@ -44,7 +50,11 @@ pub fn summary(notes: &str) -> &str {
 }
 
 pub fn row(name: &str, summary: &str) -> String {
-    if summary.is_empty() { format!("- {name}\n") } else { format!("- {name}: {summary}\n") }
+    if summary.is_empty() {
+        format!("- {name}\n")
+    } else {
+        format!("- {name}: {summary}\n")
+    }
 }
 
 /// Keeps each whole row that still fits.
@@ -66,13 +76,17 @@ fn greedy(rows: impl Iterator<Item = String>) -> String {
 /// Charges every name, then deals out the rest in rounds, a character to each summary.
 fn shared(summaries: &[(&str, &str)]) -> String {
     let bare = || summaries.iter().map(|(name, _)| row(name, ""));
-    let Some(mut left) = ROWS_BUDGET.checked_sub(bare().map(|row| row.len()).sum()) else { return greedy(bare()) };
+    let Some(mut left) = ROWS_BUDGET.checked_sub(bare().map(|row| row.len()).sum()) else {
+        return greedy(bare());
+    };
     let texts: Vec<String> = summaries.iter().map(|(_, text)| capped(text)).collect();
     let mut dealt = vec![0; texts.len()];
     let mut playing: Vec<usize> = (0..texts.len()).collect();
     while !playing.is_empty() {
         playing.retain(|&at| {
-            let Some(next) = texts[at][dealt[at]..].chars().next() else { return false };
+            let Some(next) = texts[at][dealt[at]..].chars().next() else {
+                return false;
+            };
             let cost = next.len_utf8() + if dealt[at] == 0 { ": ".len() } else { 0 };
             let fits = cost <= left;
             if fits {
@@ -82,13 +96,15 @@ fn shared(summaries: &[(&str, &str)]) -> String {
             fits
         });
     }
-    let rows = summaries.iter().zip(&texts).zip(dealt).map(|(((name, _), text), dealt)| {
-        match dealt.checked_sub(ELLIPSIS.len()) {
+    let rows = summaries
+        .iter()
+        .zip(&texts)
+        .zip(dealt)
+        .map(|(((name, _), text), dealt)| match dealt.checked_sub(ELLIPSIS.len()) {
             _ if dealt == text.len() => row(name, text),
             Some(bytes) => row(name, &format!("{}{ELLIPSIS}", head(text, bytes))),
             None => row(name, ""),
-        }
-    });
+        });
     rows.collect()
 }
 
@@ -101,9 +117,15 @@ fn capped(text: &str) -> String {
 }
 
 fn first(text: &str, characters: usize) -> &str {
-    text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+    text.char_indices()
+        .nth(characters)
+        .map_or(text, |(end, _)| &text[..end])
 }
 
 fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&apos;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+        .replace('\'', "&apos;")
 }

@@ -26,7 +26,10 @@ pub fn tokens(mut text: &str) -> usize {
     while !text.is_empty() {
         let mut piece = head(text, PIECE_BYTES);
         if piece.len() < text.len() {
-            piece = piece.rfind(' ').filter(|&space| space > 0).map_or(piece, |space| &piece[..space]);
+            piece = piece
+                .rfind(' ')
+                .filter(|&space| space > 0)
+                .map_or(piece, |space| &piece[..space]);
         }
         count += tiktoken_rs::o200k_base_singleton().encode_ordinary(piece).len();
         text = &text[piece.len()..];
@@ -60,7 +63,12 @@ impl Plan {
             RequestEntry::Tool(_) => 0,
             RequestEntry::Namespace(members) => tokens(&Spec::Namespace(self.namespace_of(members)).to_json()),
         };
-        frame + listed.tools().par_iter().map(|&at| self.listed_tokens(&self.tools[at])).sum::<usize>()
+        frame
+            + listed
+                .tools()
+                .par_iter()
+                .map(|&at| self.listed_tokens(&self.tools[at]))
+                .sum::<usize>()
     }
 
     /// What one tool costs where the model meets it: as a spec, in `exec`, or as an entry of `ALL_TOOLS`.
@@ -79,22 +87,40 @@ impl Plan {
 
     /// What the output of a search with these hits costs.
     pub fn search_tokens(&self, hits: &[Found]) -> usize {
-        let own_text = hits.iter().filter_map(|hit| self.tools[hit.tool].facts()).map(|facts| facts.tokens);
-        own_text.sum::<usize>() + self.search_output(hits).iter().map(|spec| tokens(&spec.to_json())).sum::<usize>()
+        let own_text = hits
+            .iter()
+            .filter_map(|hit| self.tools[hit.tool].facts())
+            .map(|facts| facts.tokens);
+        own_text.sum::<usize>()
+            + self
+                .search_output(hits)
+                .iter()
+                .map(|spec| tokens(&spec.to_json()))
+                .sum::<usize>()
     }
 
     /// One row for each server that has tools.
     pub fn server_costs(&self) -> Vec<ServerCost> {
-        let registered: Vec<&Tool> =
-            self.tools.iter().filter(|tool| tool.is_registered() && tool.server().is_some()).collect();
+        let registered: Vec<&Tool> = self
+            .tools
+            .iter()
+            .filter(|tool| tool.is_registered() && tool.server().is_some())
+            .collect();
         let servers = registered.chunk_by(|a, b| a.source() == b.source());
-        servers.filter_map(|tools| Some(self.server_cost(tools[0].server()?, tools))).collect()
+        servers
+            .filter_map(|tools| Some(self.server_cost(tools[0].server()?, tools)))
+            .collect()
     }
 
     fn server_cost(&self, server: &ServerPlan, tools: &[&Tool]) -> ServerCost {
         let only_scripts = self.config.mode.value == Mode::CodeModeOnly;
-        let shown =
-            |tool: &&Tool| tokens(&if only_scripts { self.declarer().block(tool) } else { tool.spec().to_json() });
+        let shown = |tool: &&Tool| {
+            tokens(&if only_scripts {
+                self.declarer().block(tool)
+            } else {
+                tool.spec().to_json()
+            })
+        };
         let line = if self.config.settings.feature(Feature::DeferredToolWorldState).value {
             row(&tools[0].name.namespace, head(summary(server.instructions()), 250))
         } else if only_scripts {
@@ -111,11 +137,17 @@ impl Plan {
     }
 
     fn listed_tokens(&self, tool: &Tool) -> usize {
-        let Some(facts) = tool.facts() else { return tokens(&self.listed_spec(tool).to_json()) };
+        let Some(facts) = tool.facts() else {
+            return tokens(&self.listed_spec(tool).to_json());
+        };
         let addition = match tool.kind {
             ToolKind::Search(_) => tokens(self.request.sources.as_deref().unwrap_or_default()),
             _ if self.is_exec(tool) => {
-                let own = self.tools.iter().filter(|tool| tool.placement.declared).filter_map(Tool::facts);
+                let own = self
+                    .tools
+                    .iter()
+                    .filter(|tool| tool.placement.declared)
+                    .filter_map(Tool::facts);
                 own.map(|facts| facts.entry_tokens).sum::<usize>() + tokens(&self.declarer().blocks(self.declared()))
             }
             _ => 0,

@@ -41,7 +41,10 @@ impl Plan {
     }
 
     pub fn server(&self, name: &str) -> Option<&Arc<ServerPlan>> {
-        self.servers.binary_search_by(|server| server.name().cmp(name)).ok().map(|at| &self.servers[at])
+        self.servers
+            .binary_search_by(|server| server.name().cmp(name))
+            .ok()
+            .map(|at| &self.servers[at])
     }
 
     /// The positions of a server's tools, which are registered together and in the order of the servers.
@@ -70,7 +73,9 @@ impl Plan {
         }
         let is_full = |tool: &Tool| {
             let dotted = || format!("{}.{}", tool.source(), tool.short_name());
-            [tool.name.to_string(), tool.name.flat(), tool.name.nested(), dotted()].iter().any(|full| full == name)
+            [tool.name.to_string(), tool.name.flat(), tool.name.nested(), dotted()]
+                .iter()
+                .any(|full| full == name)
                 && !tool.name.is_plain()
         };
         let is_bare = |tool: &Tool| *tool.name.name == *name || tool.short_name() == name || tool.name.nested() == name;
@@ -116,7 +121,11 @@ impl Plan {
     }
 
     fn near(&self, name: &str) -> Vec<Arc<str>> {
-        let bare = name.rsplit(['/', '.']).next().and_then(|last| last.rsplit("__").next()).unwrap_or(name);
+        let bare = name
+            .rsplit(['/', '.'])
+            .next()
+            .and_then(|last| last.rsplit("__").next())
+            .unwrap_or(name);
         let names = nearest(bare, self.tools.iter().map(|tool| &*tool.name.name));
         let mut ids: Vec<_> = names
             .iter()

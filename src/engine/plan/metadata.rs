@@ -7,7 +7,10 @@ use crate::engine::registry::ToolKind;
 
 impl Plan {
     pub fn tool_namespaces_info(&self) -> Option<Value> {
-        let wanted = self.config.settings.switch("features.tool_registry.turn_metadata_includes_tool_info");
+        let wanted = self
+            .config
+            .settings
+            .switch("features.tool_registry.turn_metadata_includes_tool_info");
         if !wanted.value || !self.config.lite.value {
             return None;
         }
@@ -22,9 +25,10 @@ impl Plan {
                 ToolKind::Search(_) if direct => ("tool_search", "tool_search_tool"),
                 _ => (&*tool.name.namespace, &*tool.name.name),
             };
-            let source = tool
-                .server()
-                .map_or(json!({"kind": "harness"}), |server| json!({"kind": "mcp", "server_name": server.name()}));
+            let source = tool.server().map_or(
+                json!({"kind": "harness"}),
+                |server| json!({"kind": "mcp", "server_name": server.name()}),
+            );
             info[namespace]["name"] = namespace.into();
             info[namespace]["functions"][name] = json!({
                 "name": name,

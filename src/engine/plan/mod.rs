@@ -62,7 +62,9 @@ impl Plan {
 
         let announces = config.settings.feature(Feature::DeferredToolWorldState).value;
         let sources = (!announces).then(|| source_list(tools.iter().filter(|tool| tool.placement.indexed)));
-        let announcement = announces.then(|| announcement::announce(&tools, &setup, &config)).flatten();
+        let announcement = announces
+            .then(|| announcement::announce(&tools, &setup, &config))
+            .flatten();
         let request = Request::new(&tools, &config, sources.clone().filter(|_| search.listed), announcement);
         let mut corpus = Corpus::new(tools.clone(), sources);
         let cache = corpus.follow(previous.map(|previous| &previous.corpus));
@@ -70,7 +72,18 @@ impl Plan {
         let mut nested: Vec<usize> = (0..tools.len()).filter(|&at| tools[at].placement.nested).collect();
         nested.sort_by_cached_key(|&at| tools[at].name.joined());
         let (all_tools, by_id) = Default::default();
-        Self { setup, config, servers, tools, request, nested, corpus, cache, all_tools, by_id }
+        Self {
+            setup,
+            config,
+            servers,
+            tools,
+            request,
+            nested,
+            corpus,
+            cache,
+            all_tools,
+            by_id,
+        }
     }
 
     pub fn declarer(&self) -> Declarer {
@@ -83,7 +96,12 @@ impl Plan {
             return all_tools;
         }
         // Built outside the cell's lock, as the index is.
-        let built = AllTools::new(&self.tools, &self.nested, self.declarer(), &self.setup.release.behaviour);
+        let built = AllTools::new(
+            &self.tools,
+            &self.nested,
+            self.declarer(),
+            &self.setup.release.behaviour,
+        );
         self.all_tools.get_or_init(|| built)
     }
 
@@ -101,7 +119,9 @@ impl Plan {
     }
 
     pub fn filter(&self, pattern: &Pattern) -> Filtered {
-        self.all_tools().filter(pattern, self.output_limits(), &|| true).unwrap_or_default()
+        self.all_tools()
+            .filter(pattern, self.output_limits(), &|| true)
+            .unwrap_or_default()
     }
 
     /// The `tools` of a search's output.
@@ -111,18 +131,42 @@ impl Plan {
 
     /// Why Codex would send no request at all. The rest of the plan shows what it sends once these are mended.
     pub fn refusals(&self) -> Vec<String> {
-        let config = self.config.refusals.iter().map(|problem| format!("Codex refuses this config: {problem}"));
-        let required = self.servers.iter().filter(|server| server.config.required.value).filter_map(|server| {
-            let (name, failure) = (server.name(), server.failure()?);
-            Some(format!("Codex exits before its first request, because {name} is required and {failure}"))
+        let config = self
+            .config
+            .refusals
+            .iter()
+            .map(|problem| format!("Codex refuses this config: {problem}"));
+        let required = self
+            .servers
+            .iter()
+            .filter(|server| server.config.required.value)
+            .filter_map(|server| {
+                let (name, failure) = (server.name(), server.failure()?);
+                Some(format!(
+                    "Codex exits before its first request, because {name} is required and {failure}"
+                ))
+            });
+        let is_strict = self
+            .config
+            .settings
+            .switch("features.tool_registry.error_on_tool_collisions")
+            .value;
+        let collides = |reason: &Reason| {
+            matches!(
+                reason,
+                Reason::Collision(_) | Reason::TakenByCodeMode | Reason::TakenBySearch
+            )
+        };
+        let collision = is_strict.then(|| {
+            self.tools
+                .iter()
+                .find(|tool| tool.steps.iter().any(|step| collides(&step.reason)))
         });
-        let is_strict = self.config.settings.switch("features.tool_registry.error_on_tool_collisions").value;
-        let collides =
-            |reason: &Reason| matches!(reason, Reason::Collision(_) | Reason::TakenByCodeMode | Reason::TakenBySearch);
-        let collision =
-            is_strict.then(|| self.tools.iter().find(|tool| tool.steps.iter().any(|step| collides(&step.reason))));
         let collision = collision.flatten().map(|tool| {
-            format!("Codex fails every turn, because error_on_tool_collisions is on: duplicate tool: {}", tool.name)
+            format!(
+                "Codex fails every turn, because error_on_tool_collisions is on: duplicate tool: {}",
+                tool.name
+            )
         });
         config.chain(required).chain(collision).collect()
     }

@@ -34,14 +34,24 @@ impl SearchOffer {
 
 pub fn mount(tools: &mut Vec<Tool>, setup: &Setup, config: &Config) -> SearchOffer {
     let harness = &setup.release.harness;
-    let defers = tools.iter().any(|tool| tool.exposure().is_some_and(Exposure::is_deferred));
-    let offer = if defers { SearchOffer::possible(config) } else { SearchOffer::default() };
+    let defers = tools
+        .iter()
+        .any(|tool| tool.exposure().is_some_and(Exposure::is_deferred));
+    let offer = if defers {
+        SearchOffer::possible(config)
+    } else {
+        SearchOffer::default()
+    };
     let scripts = config.mode.value.runs_scripts();
 
     for tool in tools.iter_mut().filter(|tool| tool.is_registered()) {
         if offer.registered && (tool.name.is(FUNCTIONS, TOOL_SEARCH) || &*tool.name.namespace == TOOL_SEARCH) {
             tool.remove(Reason::TakenBySearch);
-        } else if scripts && [&harness.exec, &harness.wait].iter().any(|own| tool.name.is(FUNCTIONS, &own.name)) {
+        } else if scripts
+            && [&harness.exec, &harness.wait]
+                .iter()
+                .any(|own| tool.name.is(FUNCTIONS, &own.name))
+        {
             tool.remove(Reason::TakenByCodeMode);
         }
     }

@@ -26,7 +26,11 @@ impl Plan {
             },
             config.mode.value.phrase().into(),
             search.into(),
-            if has_web { format!("web {}", config.web.mode.value) } else { "no web search".into() },
+            if has_web {
+                format!("web {}", config.web.mode.value)
+            } else {
+                "no web search".into()
+            },
         ];
         parts.extend(
             (config.provider.id.origin.place != Place::Default)
@@ -45,7 +49,9 @@ impl Plan {
             (&model.name.origin.place, model.catalog.default_model())
         {
             let (assumed, default) = (&model.name.value, &default.slug);
-            notes.push(format!("No config given: planned for {assumed}. Codex's default model, {default}, differs."));
+            notes.push(format!(
+                "No config given: planned for {assumed}. Codex's default model, {default}, differs."
+            ));
         }
         if matches!(model.name.origin.place, Place::Layer { kind: LayerKind::Recorded, .. }) {
             notes.push(format!("The model is that of the open history, {}.", model.name.value));
@@ -65,8 +71,12 @@ impl Plan {
         if model.catalog_source == CatalogSource::Cached {
             notes.push("The models are those that Codex cached for your account.".into());
         }
-        for name in
-            setup.release.behaviour.unmodelled_features.iter().filter(|name| config.settings.feature_named(name).value)
+        for name in setup
+            .release
+            .behaviour
+            .unmodelled_features
+            .iter()
+            .filter(|name| config.settings.feature_named(name).value)
         {
             notes.push(format!(
                 "features.{name} changes Codex's own tools in a way that is not shown. `toolscope verify` shows it."
@@ -84,18 +94,35 @@ impl Plan {
 
     /// Whole layers and servers that are not in the plan, or not in the first request, why, and advice on servers.
     pub fn losses(&self) -> Vec<String> {
-        let layers = self.config.layers.iter().filter(|used| matches!(used.status, LayerStatus::Skipped(_)));
+        let layers = self
+            .config
+            .layers
+            .iter()
+            .filter(|used| matches!(used.status, LayerStatus::Skipped(_)));
         let layers = layers.map(|used| format!("{} is {}", used.layer.label(), used.status));
-        let servers = self.servers.iter().filter(|server| server.config.is_on()).flat_map(|server| {
-            let slow =
-                server.steps.iter().map(|step| &step.reason).find(|reason| matches!(reason, Reason::SlowStart { .. }));
-            let known = server.server.as_deref();
-            let complaint = known.and_then(Server::complaint).map(|line| format!(". On stderr: {line}"));
-            let obstacle = server.obstacle().filter(|reason| !matches!(reason, Reason::Starting));
-            let loss = obstacle.or(slow).map(|reason| format!("{reason}{}", complaint.unwrap_or_default()));
-            let hints = known.into_iter().flat_map(|known| known.hints.iter().cloned());
-            loss.into_iter().chain(hints).map(|text| format!("{}: {text}", server.name()))
-        });
+        let servers = self
+            .servers
+            .iter()
+            .filter(|server| server.config.is_on())
+            .flat_map(|server| {
+                let slow = server
+                    .steps
+                    .iter()
+                    .map(|step| &step.reason)
+                    .find(|reason| matches!(reason, Reason::SlowStart { .. }));
+                let known = server.server.as_deref();
+                let complaint = known
+                    .and_then(Server::complaint)
+                    .map(|line| format!(". On stderr: {line}"));
+                let obstacle = server.obstacle().filter(|reason| !matches!(reason, Reason::Starting));
+                let loss = obstacle
+                    .or(slow)
+                    .map(|reason| format!("{reason}{}", complaint.unwrap_or_default()));
+                let hints = known.into_iter().flat_map(|known| known.hints.iter().cloned());
+                loss.into_iter()
+                    .chain(hints)
+                    .map(|text| format!("{}: {text}", server.name()))
+            });
         layers.chain(servers).collect()
     }
 }

@@ -71,13 +71,19 @@ impl Placer<'_> {
         if is_lost {
             self.blame_exposure(tool);
         } else if indexed && !placement.searchable {
-            tool.steps.push(Step::note(Reason::SearchNotListed(self.config.mode.origin.clone())));
+            tool.steps
+                .push(Step::note(Reason::SearchNotListed(self.config.mode.origin.clone())));
         }
         let fails = (nested && !self.host.value).then(|| Reason::ScriptsFail(self.host.origin.clone()));
         let matters = |reason: &Reason| {
             !matches!(reason, Reason::NoScripts(_)) || (is_lost && exposure == Exposure::CodeModeOnly)
         };
-        tool.steps.extend(obstacle.filter(matters).or(fails).map(|reason| Step { verdict, reason }));
+        tool.steps.extend(
+            obstacle
+                .filter(matters)
+                .or(fails)
+                .map(|reason| Step { verdict, reason }),
+        );
         placement
     }
 
@@ -131,11 +137,20 @@ impl Placer<'_> {
         let SearchOffer { listed, nested, .. } = self.search;
         let only_scripts = self.config.mode.value == Mode::CodeModeOnly;
         if only_scripts && !listed && !nested {
-            tool.steps.push(Step::block(Reason::SearchNotListed(self.config.mode.origin.clone())));
-            let excluded =
-                self.exclusion(tool).filter(|_| self.config.settings.feature(Feature::CodeModeToolSearch).value);
-            tool.steps.extend(excluded.map(|origin| Step::block(Reason::Excluded(origin.clone()))));
+            tool.steps
+                .push(Step::block(Reason::SearchNotListed(self.config.mode.origin.clone())));
+            let excluded = self
+                .exclusion(tool)
+                .filter(|_| self.config.settings.feature(Feature::CodeModeToolSearch).value);
+            tool.steps
+                .extend(excluded.map(|origin| Step::block(Reason::Excluded(origin.clone()))));
         }
-        Placement { listed, nested, declared: nested && only_scripts, scriptable: nested, ..Placement::default() }
+        Placement {
+            listed,
+            nested,
+            declared: nested && only_scripts,
+            scriptable: nested,
+            ..Placement::default()
+        }
     }
 }

@@ -48,7 +48,11 @@ impl Request {
                 _ => tool.name.is_plain() && !config.lite_layout,
             };
             slots
-                .entry(if stands_alone { Slot::Alone(at) } else { Slot::Namespace(&tool.name.namespace) })
+                .entry(if stands_alone {
+                    Slot::Alone(at)
+                } else {
+                    Slot::Namespace(&tool.name.namespace)
+                })
                 .or_default()
                 .push(at);
         }
@@ -70,11 +74,19 @@ impl Request {
 impl Plan {
     /// Where the request carries its tools.
     pub fn layout(&self) -> &'static str {
-        if self.config.lite_layout { "additional_tools" } else { "tools" }
+        if self.config.lite_layout {
+            "additional_tools"
+        } else {
+            "tools"
+        }
     }
 
     pub fn specs(&self) -> Vec<Spec> {
-        self.request.entries.iter().map(|listed| self.entry_spec(listed)).collect()
+        self.request
+            .entries
+            .iter()
+            .map(|listed| self.entry_spec(listed))
+            .collect()
     }
 
     pub fn entry_spec(&self, listed: &RequestEntry) -> Spec {
@@ -90,7 +102,10 @@ impl Plan {
     /// A listed namespace without its tools. Of several descriptions, the first registered wins.
     pub fn namespace_of(&self, members: &[usize]) -> Namespace {
         let name = self.tools[members[0]].name.namespace.to_string();
-        let described = members.iter().filter(|&&at| !self.tools[at].namespace_text().trim().is_empty()).min();
+        let described = members
+            .iter()
+            .filter(|&&at| !self.tools[at].namespace_text().trim().is_empty())
+            .min();
         let description = Namespace::describe(&name, described.map_or("", |&at| self.tools[at].namespace_text()));
         Namespace { name, description, tools: Vec::new() }
     }
@@ -111,12 +126,16 @@ impl Plan {
     }
 
     pub fn is_exec(&self, tool: &Tool) -> bool {
-        tool.facts().is_some_and(|facts| std::ptr::eq(facts, &self.setup.release.harness.exec))
+        tool.facts()
+            .is_some_and(|facts| std::ptr::eq(facts, &self.setup.release.harness.exec))
     }
 
     /// The tools in the description of `exec`, apart from Codex's own.
     pub fn declared(&self) -> impl Iterator<Item = &Tool> {
-        self.nested.iter().map(|&at| &self.tools[at]).filter(|tool| tool.placement.declared && !tool.is_builtin())
+        self.nested
+            .iter()
+            .map(|&at| &self.tools[at])
+            .filter(|tool| tool.placement.declared && !tool.is_builtin())
     }
 
     fn search_spec(&self) -> Spec {

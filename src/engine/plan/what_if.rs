@@ -22,12 +22,20 @@ pub enum Way {
 
 impl Way {
     pub fn other(self) -> Self {
-        if self == Self::Search { Self::Filter } else { Self::Search }
+        if self == Self::Search {
+            Self::Filter
+        } else {
+            Self::Search
+        }
     }
 
     fn is_open(self, config: &Config) -> bool {
         let offer = SearchOffer::possible(config);
-        if self == Self::Search { offer.listed || offer.nested } else { config.mode.value.runs_scripts() }
+        if self == Self::Search {
+            offer.listed || offer.nested
+        } else {
+            config.mode.value.runs_scripts()
+        }
     }
 }
 
@@ -53,7 +61,8 @@ impl WhatIf {
     /// Adds `KEY=VALUE` words.
     pub fn with<S: AsRef<str>>(mut self, settings: &[S]) -> Self {
         let pairs = settings.iter().filter_map(|setting| setting.as_ref().split_once('='));
-        self.settings.extend(pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())));
+        self.settings
+            .extend(pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())));
         self.settings.remove("");
         self
     }
@@ -94,7 +103,10 @@ impl WhatIf {
 
     /// Each change in a few words.
     pub fn labels(&self) -> Vec<String> {
-        let capabilities = self.capabilities.stated().map(|(name, value)| format!("{name}={value}"));
+        let capabilities = self
+            .capabilities
+            .stated()
+            .map(|(name, value)| format!("{name}={value}"));
         (self.words().into_iter())
             .chain(self.release.iter().map(|version| format!("Codex {version}")))
             .chain(capabilities)
@@ -105,7 +117,10 @@ impl WhatIf {
     }
 
     fn words(&self) -> Vec<String> {
-        self.settings.iter().map(|(key, value)| format!("{key}={value}")).collect()
+        self.settings
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect()
     }
 }
 
@@ -123,7 +138,11 @@ impl Plan {
 
     /// The way to show first.
     pub fn way(&self) -> Way {
-        if self.has(Way::Filter) && !self.has(Way::Search) { Way::Filter } else { Way::Search }
+        if self.has(Way::Filter) && !self.has(Way::Search) {
+            Way::Filter
+        } else {
+            Way::Search
+        }
     }
 
     /// The smallest switch of model that opens `way`, on top of the what-if `base` that this plan already has.
@@ -133,12 +152,18 @@ impl Plan {
             Way::Filter => model.tool_mode.is_some_and(Mode::runs_scripts),
         };
         let best = |models: &[Model]| {
-            let best = models.iter().filter(fits).min_by_key(|model| (model.visibility != "list", model.priority));
+            let best = models
+                .iter()
+                .filter(fits)
+                .min_by_key(|model| (model.visibility != "list", model.priority));
             best.map(|model| format!("model={}", model.slug))
         };
         let own = best(&self.config.model.catalog.models);
-        let mut switched = WhatIf { bundled_catalog: base.bundled_catalog || own.is_none(), ..base.clone() }
-            .with(own.or_else(|| best(&self.setup.release.models)).as_slice());
+        let mut switched = WhatIf {
+            bundled_catalog: base.bundled_catalog || own.is_none(),
+            ..base.clone()
+        }
+        .with(own.or_else(|| best(&self.setup.release.models)).as_slice());
         if way == Way::Search {
             if self.config.settings.feature(Feature::CodeModeOnly).value {
                 switched = switched.with(&["features.code_mode_only=false"]);
@@ -147,8 +172,12 @@ impl Plan {
             let lifted = |value: Option<bool>| (value == Some(false)).then_some(true);
             let (supports_search_tool, namespace_tools) =
                 (lifted(forced.supports_search_tool), lifted(forced.namespace_tools));
-            switched.capabilities = Capabilities { supports_search_tool, namespace_tools, ..Capabilities::default() }
-                .over(base.capabilities);
+            switched.capabilities = Capabilities {
+                supports_search_tool,
+                namespace_tools,
+                ..Capabilities::default()
+            }
+            .over(base.capabilities);
         }
         switched
     }

@@ -9,10 +9,13 @@ use crate::engine::wire::{FUNCTIONS, WireName};
 pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> impl Iterator<Item = Tool> {
     let namespace = group.namespace.as_deref().unwrap_or(FUNCTIONS);
     let judged = group.rules.iter().map(|rule| {
-        let failed = rule.needs.iter().filter_map(|need| match check(need, namespace, config) {
-            (true, _) => None,
-            (false, origin) => Some(Reason::Unmet(need, origin)),
-        });
+        let failed = rule
+            .needs
+            .iter()
+            .filter_map(|need| match check(need, namespace, config) {
+                (true, _) => None,
+                (false, origin) => Some(Reason::Unmet(need, origin)),
+            });
         (rule.exposure, failed.collect::<Vec<_>>())
     });
     let judged: Vec<_> = judged.collect();
@@ -38,12 +41,18 @@ fn check(need: &Need, namespace: &str, config: &Config) -> (bool, Option<Origin>
         }
         Need::Extra(names) => {
             let listed = &model.facts.experimental_supported_tools;
-            (names.iter().any(|name| listed.contains(name)), model.fact("experimental_supported_tools", listed.clone()))
+            (
+                names.iter().any(|name| listed.contains(name)),
+                model.fact("experimental_supported_tools", listed.clone()),
+            )
         }
         Need::Agents(version) => (config.agents.value == *version, config.agents.origin.clone()),
         Need::Mode(mode) => (config.mode.value == *mode, config.mode.origin.clone()),
         Need::Search => (config.search.value, config.search.origin.clone()),
-        Need::Shell => (model.facts.has_shell(), model.fact("shell_type", model.facts.shell_type.clone())),
+        Need::Shell => (
+            model.facts.has_shell(),
+            model.fact("shell_type", model.facts.shell_type.clone()),
+        ),
         Need::ApplyPatch => {
             let kind = &model.facts.apply_patch_tool_type;
             (kind.is_some(), model.fact("apply_patch_tool_type", kind.clone()))
@@ -67,7 +76,9 @@ pub fn web_run_obstacles(config: &Config) -> impl Iterator<Item = Reason> {
     let provider = &config.provider;
     let standalone = config.settings.feature(Feature::StandaloneWebSearch);
     let lacking = [&provider.namespace_tools, &provider.hosted_search, &provider.web_run].into_iter();
-    let lacking = lacking.filter(|has| !has.value).map(|has| Reason::ProviderLacks(has.origin.clone()));
+    let lacking = lacking
+        .filter(|has| !has.value)
+        .map(|has| Reason::ProviderLacks(has.origin.clone()));
     let mode = &config.web.mode;
     lacking
         .chain((!standalone.value && !config.lite.value).then_some(Reason::StandaloneOff(standalone.origin)))

@@ -21,8 +21,13 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
             tool.granted = Exposure::Deferred;
             tool.steps.push(Step::note(Reason::StrictThirdParty(origin.clone())));
         } else if let ToolKind::Mcp { server, .. } = &tool.kind {
-            let omitted = server.config.omit_tools_from.as_ref().filter(|omitted| !omitted.value.is_empty());
-            tool.steps.extend(omitted.map(|omitted| Step::note(Reason::Omitted(omitted.origin.clone()))));
+            let omitted = server
+                .config
+                .omit_tools_from
+                .as_ref()
+                .filter(|omitted| !omitted.value.is_empty());
+            tool.steps
+                .extend(omitted.map(|omitted| Step::note(Reason::Omitted(omitted.origin.clone()))));
             let omitted = omitted.map_or(&[][..], |omitted| &omitted.value);
             tool.granted = of_mcp_tool(&tool.name.namespace, omitted, config, &mut tool.steps);
         } else if let Some(origin) = config.direct_only_namespaces.holding(&tool.name.namespace)
@@ -39,7 +44,11 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
 fn of_mcp_tool(namespace: &str, omitted: &[Surface], config: &Config, steps: &mut Vec<Step>) -> Exposure {
     let [direct, mut deferred, mut scripts] =
         [Surface::Direct, Surface::Deferred, Surface::CodeMode].map(|surface| !omitted.contains(&surface));
-    if let Some(origin) = config.direct_only_namespaces.holding(namespace).filter(|_| deferred || scripts) {
+    if let Some(origin) = config
+        .direct_only_namespaces
+        .holding(namespace)
+        .filter(|_| deferred || scripts)
+    {
         (deferred, scripts) = (false, false);
         steps.push(Step::note(Reason::DirectOnly(origin.clone())));
     }

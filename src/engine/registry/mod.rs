@@ -38,14 +38,26 @@ pub struct Registry {
 
 impl Registry {
     pub fn build(setup: &Setup, config: &Config) -> Self {
-        let servers: Vec<_> =
-            config.servers.values().map(|own| Arc::new(ServerPlan::new(own, config, setup))).collect();
+        let servers: Vec<_> = config
+            .servers
+            .values()
+            .map(|own| Arc::new(ServerPlan::new(own, config, setup)))
+            .collect();
         let own = |after_mcp| {
-            let groups =
-                setup.release.builtins.iter().filter(move |group| setup.builtins && group.after_mcp == after_mcp);
+            let groups = setup
+                .release
+                .builtins
+                .iter()
+                .filter(move |group| setup.builtins && group.after_mcp == after_mcp);
             groups.flat_map(|group| builtins::group_tools(group, config))
         };
-        let extra = |kind| setup.tools.iter().filter(move |tool| tool.kind == kind).map(|tool| extra_tool(tool, setup));
+        let extra = |kind| {
+            setup
+                .tools
+                .iter()
+                .filter(move |tool| tool.kind == kind)
+                .map(|tool| extra_tool(tool, setup))
+        };
 
         let mut tools: Vec<Tool> = own(false).chain(extra(ExtraKind::Core)).collect();
         tools.extend(mcp_tools(&servers, config));
@@ -61,8 +73,14 @@ impl Registry {
 /// The rules by which a tool's schema is converted.
 pub fn schema_rules(tool: &Tool, setup: &Setup) -> Rules {
     let keeps_min_items = setup.release.behaviour.keeps_min_items;
-    tool.server()
-        .map_or(Rules { budget: DEFAULT_BUDGET, drops_encrypted: false, keeps_min_items }, |server| server.rules)
+    tool.server().map_or(
+        Rules {
+            budget: DEFAULT_BUDGET,
+            drops_encrypted: false,
+            keeps_min_items,
+        },
+        |server| server.rules,
+    )
 }
 
 /// The tools of these servers, filtered and named, but not yet converted or given an exposure.
@@ -70,9 +88,16 @@ pub fn named_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
     let mut tools = Vec::new();
     for server in servers {
         let namespace = naming::namespace(server.name(), config.prefixes(server.name()));
-        let status = if server.obstacle().is_some() { Status::Removed } else { Status::Registered };
+        let status = if server.obstacle().is_some() {
+            Status::Removed
+        } else {
+            Status::Registered
+        };
         for (entry, reasons) in server.entries() {
-            let name = WireName { namespace: namespace.clone(), name: sanitise(&entry.name).into() };
+            let name = WireName {
+                namespace: namespace.clone(),
+                name: sanitise(&entry.name).into(),
+            };
             let kind = ToolKind::Mcp { server: server.clone(), entry: entry.clone() };
             let mut tool = Tool { status, ..Tool::new(kind, name, Exposure::Direct) };
             reasons.into_iter().for_each(|reason| tool.remove(reason));
@@ -90,7 +115,9 @@ fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
     // A tool that is hidden or rejected below has still taken part in naming.
     let mut tools = named_tools(servers, config);
     tools.par_iter_mut().for_each(|tool| {
-        let ToolKind::Mcp { server, entry } = tool.kind.clone() else { return };
+        let ToolKind::Mcp { server, entry } = tool.kind.clone() else {
+            return;
+        };
         if !entry.visible_to_model {
             tool.remove(Reason::AppOnly);
         }
@@ -115,7 +142,11 @@ fn take_schema(tool: &mut Tool, conversion: Conversion, rules: Rules) {
     match &conversion {
         Err(rejection) => tool.remove(Reason::SchemaRejected(rejection.clone())),
         Ok(converted) => tool.steps.extend(converted.compaction.map(|pass| {
-            Step::note(Reason::Compacted { size: narrow(converted.full_size), budget: narrow(rules.budget), pass })
+            Step::note(Reason::Compacted {
+                size: narrow(converted.full_size),
+                budget: narrow(rules.budget),
+                pass,
+            })
         })),
     }
     tool.schema = Some(conversion);
@@ -128,7 +159,11 @@ fn extensions(mut tools: Vec<Tool>, setup: &Setup, config: &Config) -> Vec<Tool>
         tools.insert(0, builtins::web_run(setup));
     }
     for tool in tools.iter_mut().filter(|tool| is_web_run(tool)) {
-        let refuse = if tool.is_builtin() { Tool::withhold } else { Tool::remove };
+        let refuse = if tool.is_builtin() {
+            Tool::withhold
+        } else {
+            Tool::remove
+        };
         builtins::web_run_obstacles(config).for_each(|reason| refuse(tool, reason));
     }
     tools

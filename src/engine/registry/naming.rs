@@ -14,14 +14,21 @@ const SUFFIX_BYTES: usize = 13;
 
 /// Each character outside `A-Z a-z 0-9 _` becomes `_`.
 pub fn sanitise(name: &str) -> String {
-    let safe: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let safe: String = name
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+        .collect();
     if safe.is_empty() { "_".into() } else { safe }
 }
 
 /// A server's namespace, unless another server has the same.
 pub fn namespace(server: &str, prefixed: bool) -> Arc<str> {
     let name = sanitise(server);
-    if prefixed && !name.starts_with(PREFIX) { format!("{PREFIX}{name}").into() } else { name.into() }
+    if prefixed && !name.starts_with(PREFIX) {
+        format!("{PREFIX}{name}").into()
+    } else {
+        name.into()
+    }
 }
 
 /// Makes the names of the registered tools unique and short enough. They must be in registry order.
@@ -41,7 +48,10 @@ fn separate_namespaces(tools: &mut [&mut Tool]) {
     for group in tools.chunk_by(same_server) {
         *servers.entry(group[0].name.namespace.clone()).or_default() += 1;
     }
-    for group in tools.chunk_by_mut(same_server).filter(|group| servers[&group[0].name.namespace] > 1) {
+    for group in tools
+        .chunk_by_mut(same_server)
+        .filter(|group| servers[&group[0].name.namespace] > 1)
+    {
         let (shared, hash) = (group[0].name.namespace.clone(), suffix(&server_identity(group[0])));
         let own: Arc<str> = match shared.strip_suffix("__") {
             Some(stem) => format!("{stem}{hash}__").into(),
@@ -77,8 +87,14 @@ fn fit(tool: &mut Tool, taken: &mut FxHashSet<String>) {
     let stem = head(&tool.name.name, LONGEST_FLAT_NAME - SUFFIX_BYTES - namespace.len());
     let hashes = std::iter::once(suffix(&identity)).chain((1_u64..).map(|n| suffix(&format!("{identity}\0{n}"))));
     let mut candidates = hashes.map(|hash| WireName::new(namespace, &format!("{stem}{hash}")));
-    tool.name = candidates.find(|name| taken.insert(flat(name))).expect("the candidates never end");
-    tool.steps.push(Step::note(if too_long { Reason::Shortened } else { Reason::SharedName }));
+    tool.name = candidates
+        .find(|name| taken.insert(flat(name)))
+        .expect("the candidates never end");
+    tool.steps.push(Step::note(if too_long {
+        Reason::Shortened
+    } else {
+        Reason::SharedName
+    }));
 }
 
 fn server_identity(tool: &Tool) -> String {
@@ -90,5 +106,8 @@ fn tool_identity(tool: &Tool) -> String {
 }
 
 fn suffix(identity: &str) -> String {
-    format!("_{}", &sha1_smol::Sha1::from(identity).digest().to_string()[..SUFFIX_BYTES - 1])
+    format!(
+        "_{}",
+        &sha1_smol::Sha1::from(identity).digest().to_string()[..SUFFIX_BYTES - 1]
+    )
 }

@@ -204,12 +204,25 @@ impl Reason {
 
 /// What a value of `omit_tools_from` closes.
 fn places(omitted: &Origin) -> String {
-    let all = [(Surface::Direct, "the request"), (Surface::Deferred, "the search"), (Surface::CodeMode, "scripts")];
-    let is_closed =
-        |surface: Surface| omitted.value.as_array().is_some_and(|words| words.contains(&surface.word().into()));
-    let closed: Vec<&str> =
-        all.into_iter().filter(|&(surface, _)| is_closed(surface)).map(|(_, place)| place).collect();
-    closed.join(" and ").replacen(" and ", ", ", closed.len().saturating_sub(2))
+    let all = [
+        (Surface::Direct, "the request"),
+        (Surface::Deferred, "the search"),
+        (Surface::CodeMode, "scripts"),
+    ];
+    let is_closed = |surface: Surface| {
+        omitted
+            .value
+            .as_array()
+            .is_some_and(|words| words.contains(&surface.word().into()))
+    };
+    let closed: Vec<&str> = all
+        .into_iter()
+        .filter(|&(surface, _)| is_closed(surface))
+        .map(|(_, place)| place)
+        .collect();
+    closed
+        .join(" and ")
+        .replacen(" and ", ", ", closed.len().saturating_sub(2))
 }
 
 impl fmt::Display for Reason {
@@ -236,8 +249,15 @@ impl fmt::Display for Reason {
             TooManyPages(count) => return write!(f, "{count} pages fail the whole server: Codex takes {MAX_PAGES}"),
             MalformedEntry(entry) => {
                 let (index, name, fault) = &**entry;
-                let name = if name.is_empty() { String::new() } else { format!(" ({name})") };
-                return write!(f, "one malformed entry{name} fails the whole server: tools[{index}]{fault}");
+                let name = if name.is_empty() {
+                    String::new()
+                } else {
+                    format!(" ({name})")
+                };
+                return write!(
+                    f,
+                    "one malformed entry{name} fails the whole server: tools[{index}]{fault}"
+                );
             }
             SlowStart { took_ms, grace_ms } => {
                 return write!(
@@ -246,7 +266,10 @@ impl fmt::Display for Reason {
                 );
             }
             LaterPage(page) => {
-                return write!(f, "it is on page {page}, and this release ignores pagination (nextCursor)");
+                return write!(
+                    f,
+                    "it is on page {page}, and this release ignores pagination (nextCursor)"
+                );
             }
             AddedAfterStart => {
                 "the server added it after the start (tools/list_changed), which Codex does not pick up in a turn"
@@ -261,7 +284,11 @@ impl fmt::Display for Reason {
             Shortened => "its namespace and name take over 126 bytes, so they are cut and get a hash",
             Compacted { size, budget, pass } => {
                 let (size, budget) = (grouped(*size as usize), grouped(*budget as usize));
-                let effects: Vec<_> = Pass::ALL.iter().filter(|ran| *ran <= pass).map(|ran| ran.effect()).collect();
+                let effects: Vec<_> = Pass::ALL
+                    .iter()
+                    .filter(|ran| *ran <= pass)
+                    .map(|ran| ran.effect())
+                    .collect();
                 return write!(
                     f,
                     "its schema takes {size} bytes, over the budget of {budget}, so {}",

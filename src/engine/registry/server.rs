@@ -44,7 +44,10 @@ impl ServerPlan {
             server: setup.servers.get(&own.name).cloned(),
             steps: Vec::new(),
             rules: Rules {
-                budget: own.schema_budget.as_ref().map_or(DEFAULT_BUDGET, |budget| budget.value.get()),
+                budget: own
+                    .schema_budget
+                    .as_ref()
+                    .map_or(DEFAULT_BUDGET, |budget| budget.value.get()),
                 drops_encrypted: behaviour.drops_encrypted_schemas,
                 keeps_min_items: behaviour.keeps_min_items,
             },
@@ -69,7 +72,10 @@ impl ServerPlan {
 
     /// Trimmed, and not cut.
     pub fn instructions(&self) -> &str {
-        self.listing().and_then(|listing| listing.instructions.as_deref()).unwrap_or_default().trim()
+        self.listing()
+            .and_then(|listing| listing.instructions.as_deref())
+            .unwrap_or_default()
+            .trim()
     }
 
     /// The first thing that keeps all of its tools from Codex.
@@ -81,13 +87,18 @@ impl ServerPlan {
     pub fn failure(&self) -> Option<&Reason> {
         use Reason::{BadServerName, Failed, MalformedEntry, TooManyPages, TooManyTools};
         self.obstacle().filter(|reason| {
-            matches!(reason, BadServerName(_) | Failed(_) | TooManyTools(_) | TooManyPages(_) | MalformedEntry(_))
+            matches!(
+                reason,
+                BadServerName(_) | Failed(_) | TooManyTools(_) | TooManyPages(_) | MalformedEntry(_)
+            )
         })
     }
 
     /// A tool's description, with the sentence that Codex adds for a plugin.
     pub fn describe<'a>(&self, description: &'a str) -> Cow<'a, str> {
-        let Some(plugin) = &self.config.plugin else { return description.into() };
+        let Some(plugin) = &self.config.plugin else {
+            return description.into();
+        };
         let description = description.trim();
         let joint = match description.chars().last() {
             None => "",
@@ -102,9 +113,13 @@ impl ServerPlan {
         fn names(list: &Setting<Vec<String>>) -> (HashSet<&str>, &crate::engine::config::Origin) {
             (list.value.iter().map(String::as_str).collect(), &list.origin)
         }
-        let Some(listing) = self.listing() else { return Vec::new() };
-        let (allowed, denied) =
-            (self.config.enabled_tools.as_ref().map(names), self.config.disabled_tools.as_ref().map(names));
+        let Some(listing) = self.listing() else {
+            return Vec::new();
+        };
+        let (allowed, denied) = (
+            self.config.enabled_tools.as_ref().map(names),
+            self.config.disabled_tools.as_ref().map(names),
+        );
         let paged = listing.pages.iter().enumerate().flat_map(|(page, entries)| {
             let unread = (page >= self.pages_read(listing).len()).then_some(Reason::LaterPage(page + 1));
             entries.iter().map(move |entry| (entry, unread.clone()))
@@ -130,12 +145,19 @@ impl ServerPlan {
 
     /// The pages that this release reads.
     pub fn pages_read<'a>(&self, listing: &'a Listing) -> &'a [Vec<Arc<ToolEntry>>] {
-        if self.follows_pagination { &listing.pages } else { &listing.pages[..listing.pages.len().min(1)] }
+        if self.follows_pagination {
+            &listing.pages
+        } else {
+            &listing.pages[..listing.pages.len().min(1)]
+        }
     }
 
     /// The list as it must be saved to be read in the same way without the server's settings. Empty if there is none.
     pub fn portable_listing(&self, release: &Release) -> Listing {
-        let mut listing = self.listing().map(|listing| Listing::clone(listing)).unwrap_or_default();
+        let mut listing = self
+            .listing()
+            .map(|listing| Listing::clone(listing))
+            .unwrap_or_default();
         if listing.pages.is_empty() || (self.follows_pagination && !release.behaviour.follows_pagination) {
             listing.pages = vec![listing.pages.concat()];
         }
@@ -153,14 +175,19 @@ impl ServerPlan {
             (!is_valid_name(&own.name, release))
                 .then(|| Reason::BadServerName(&release.behaviour.server_name_punctuation)),
         ];
-        self.steps.extend(own.definition.clone().map(|origin| Step::pass(Reason::Defined(origin))));
+        self.steps
+            .extend(own.definition.clone().map(|origin| Step::pass(Reason::Defined(origin))));
         self.steps.extend(obstacles.into_iter().flatten().map(Step::block));
     }
 
     fn judge_start(&mut self, config: &Config) {
         let Some(server) = self.server.clone() else {
             // A server that Codex would not start either needs no second reason.
-            let step = if self.obstacle().is_some() { Step::note } else { Step::block };
+            let step = if self.obstacle().is_some() {
+                Step::note
+            } else {
+                Step::block
+            };
             return self.steps.push(step(Reason::NotStarted));
         };
         let listing = match &server.state {
@@ -170,17 +197,25 @@ impl ServerPlan {
             ServerState::Failed(what) => return self.steps.push(Step::block(Reason::Failed(what.as_str().into()))),
             ServerState::Ready(listing) => listing,
         };
-        self.steps.push(Step::pass(Reason::Answered { tools: listing.entries().count(), pages: listing.pages.len() }));
+        self.steps.push(Step::pass(Reason::Answered {
+            tools: listing.entries().count(),
+            pages: listing.pages.len(),
+        }));
         let pages = self.pages_read(listing);
         let count = pages.iter().map(Vec::len).sum();
         let malformed = pages.iter().flatten().enumerate().filter_map(|(index, entry)| {
-            Some(Reason::MalformedEntry(Arc::new((index, entry.name.clone(), *entry.malformed.clone()?))))
+            Some(Reason::MalformedEntry(Arc::new((
+                index,
+                entry.name.clone(),
+                *entry.malformed.clone()?,
+            ))))
         });
         let limits = [
             (count > MAX_TOOLS).then_some(Reason::TooManyTools(count)),
             (pages.len() > MAX_PAGES).then_some(Reason::TooManyPages(pages.len())),
         ];
-        self.steps.extend(limits.into_iter().flatten().chain(malformed.take(10)).map(Step::block));
+        self.steps
+            .extend(limits.into_iter().flatten().chain(malformed.take(10)).map(Step::block));
         if let (Some(took), Some(grace)) = (server.start_time, config.startup_grace)
             && took > grace
             && !self.config.required.value
@@ -192,7 +227,12 @@ impl ServerPlan {
 
 /// A release that ignores pagination still follows it under the newer protocol, if both sides ask for that.
 fn opts_into_pagination(own: &ServerConfig, config: &Config) -> bool {
-    let Some(Transport::Stdio(stdio)) = own.launch.as_ref().map(|launch| &launch.transport) else { return false };
-    stdio.env.get("CODEX_MCP_PROTOCOL_VERSION").is_some_and(|version| version == "2026-07-28")
+    let Some(Transport::Stdio(stdio)) = own.launch.as_ref().map(|launch| &launch.transport) else {
+        return false;
+    };
+    stdio
+        .env
+        .get("CODEX_MCP_PROTOCOL_VERSION")
+        .is_some_and(|version| version == "2026-07-28")
         && config.settings.feature(Feature::Mcp20260728).value
 }

@@ -75,7 +75,9 @@ pub struct Placement {
 impl Placement {
     pub fn reach(self) -> Reach {
         let ways = [self.listed, self.declared, self.searchable, self.scriptable];
-        ways.iter().position(|&open| open).map_or(Reach::Unreachable, |best| Reach::ALL[best])
+        ways.iter()
+            .position(|&open| open)
+            .map_or(Reach::Unreachable, |best| Reach::ALL[best])
     }
 }
 
@@ -87,7 +89,16 @@ impl Tool {
             ToolKind::Search(_) | ToolKind::Hosted => name.name.clone(),
         };
         let (steps, placement) = Default::default();
-        Self { id, kind, name, status: Status::Registered, granted, schema: None, steps, placement }
+        Self {
+            id,
+            kind,
+            name,
+            status: Status::Registered,
+            granted,
+            schema: None,
+            steps,
+            placement,
+        }
     }
 
     /// Takes the tool out of the registry. Later gates still judge it, so that every obstacle is known.
@@ -118,7 +129,10 @@ impl Tool {
 
     /// Every step from the config to the request.
     pub fn trail(&self) -> impl Iterator<Item = &Step> {
-        self.server().into_iter().flat_map(|server| &server.steps).chain(&self.steps)
+        self.server()
+            .into_iter()
+            .flat_map(|server| &server.steps)
+            .chain(&self.steps)
     }
 
     pub fn server(&self) -> Option<&Arc<ServerPlan>> {
@@ -215,7 +229,10 @@ impl Tool {
     pub fn grammar(&self) -> Option<Grammar> {
         match &self.kind {
             ToolKind::Extra(extra) => extra.grammar.clone(),
-            _ => (self.facts()?.custom).then(|| Grammar { syntax: "lark".into(), definition: PLACEHOLDER.into() }),
+            _ => (self.facts()?.custom).then(|| Grammar {
+                syntax: "lark".into(),
+                definition: PLACEHOLDER.into(),
+            }),
         }
     }
 
@@ -242,7 +259,13 @@ impl Tool {
             Some(format) => Spec::Custom(Custom { name, description, defer_loading: false, format }),
             None => {
                 let parameters = self.parameters();
-                Spec::Function(Function { name, description, strict: false, defer_loading: false, parameters })
+                Spec::Function(Function {
+                    name,
+                    description,
+                    strict: false,
+                    defer_loading: false,
+                    parameters,
+                })
             }
         }
     }

@@ -59,7 +59,9 @@ mod tests {
     #[test]
     fn every_feature_is_a_flag_of_some_release() {
         for feature in Feature::ALL {
-            let is_known = Release::known().iter().any(|release| release.features.default_of(feature.name()).is_some());
+            let is_known = Release::known()
+                .iter()
+                .any(|release| release.features.default_of(feature.name()).is_some());
             assert!(is_known, "no release has the flag {feature}");
         }
     }

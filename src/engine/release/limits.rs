@@ -20,13 +20,33 @@ pub const APPS_SERVER: &str = "codex_apps";
 
 /// The variables of its own environment that Codex passes to a stdio server.
 #[cfg(not(windows))]
-pub const INHERITED_VARIABLES: &[&str] =
-    &["HOME", "LOGNAME", "PATH", "SHELL", "USER", "LANG", "LC_ALL", "TERM", "TMPDIR", "TZ", "__CF_USER_TEXT_ENCODING"];
+pub const INHERITED_VARIABLES: &[&str] = &[
+    "HOME",
+    "LOGNAME",
+    "PATH",
+    "SHELL",
+    "USER",
+    "LANG",
+    "LC_ALL",
+    "TERM",
+    "TMPDIR",
+    "TZ",
+    "__CF_USER_TEXT_ENCODING",
+];
 
 /// What a Windows process needs to start. Codex's own list has not been observed.
 #[cfg(windows)]
-pub const INHERITED_VARIABLES: &[&str] =
-    &["PATH", "PATHEXT", "COMSPEC", "SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"];
+pub const INHERITED_VARIABLES: &[&str] = &[
+    "PATH",
+    "PATHEXT",
+    "COMSPEC",
+    "SYSTEMROOT",
+    "USERPROFILE",
+    "APPDATA",
+    "LOCALAPPDATA",
+    "TEMP",
+    "TMP",
+];
 
 /// Certificate settings, which Codex passes on as well.
 pub const CERTIFICATE_VARIABLES: &[&str] = &[

@@ -58,8 +58,15 @@ impl Default for Truncation {
 impl Model {
     /// What Codex assumes of a model that is not in its catalog.
     pub fn fallback(name: &str) -> Self {
-        let truncation_policy = Truncation { mode: TruncationUnit::Bytes, ..Truncation::default() };
-        Self { slug: name.to_owned(), truncation_policy, ..Self::default() }
+        let truncation_policy = Truncation {
+            mode: TruncationUnit::Bytes,
+            ..Truncation::default()
+        };
+        Self {
+            slug: name.to_owned(),
+            truncation_policy,
+            ..Self::default()
+        }
     }
 
     pub fn has_shell(&self) -> bool {
@@ -79,14 +86,19 @@ pub struct Catalog {
 impl Catalog {
     /// The model of someone who has not chosen one.
     pub fn default_model(&self) -> Option<&Model> {
-        self.models.iter().min_by_key(|model| (model.visibility != "list", model.priority))
+        self.models
+            .iter()
+            .min_by_key(|model| (model.visibility != "list", model.priority))
     }
 
     /// The models that a user can pick, best first: all of them if none is marked for that.
     pub fn offered(&self) -> Vec<&Model> {
         let marks_some = self.models.iter().any(|model| model.visibility == "list");
-        let mut offered: Vec<_> =
-            self.models.iter().filter(|model| model.visibility == "list" || !marks_some).collect();
+        let mut offered: Vec<_> = self
+            .models
+            .iter()
+            .filter(|model| model.visibility == "list" || !marks_some)
+            .collect();
         offered.sort_by_key(|model| model.priority);
         offered
     }

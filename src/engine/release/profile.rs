@@ -126,7 +126,10 @@ impl Release {
     /// The known release closest to `version`, or `None` if that is no version number.
     pub fn nearest(version: &str) -> Option<&'static Self> {
         let wanted = ordinal(version)?;
-        KNOWN.iter().rev().min_by_key(|release| ordinal(&release.version).map(|known| known.abs_diff(wanted)))
+        KNOWN
+            .iter()
+            .rev()
+            .min_by_key(|release| ordinal(&release.version).map(|known| known.abs_diff(wanted)))
     }
 }
 
@@ -140,7 +143,10 @@ impl Features {
 /// A version as one number, so that two can be subtracted.
 fn ordinal(version: &str) -> Option<u64> {
     let numbers = version.trim_start_matches('v').split(['-', '+']).next()?.split('.');
-    match numbers.map(|part| part.parse::<u16>().ok().map(u64::from)).collect::<Option<Vec<_>>>()?[..] {
+    match numbers
+        .map(|part| part.parse::<u16>().ok().map(u64::from))
+        .collect::<Option<Vec<_>>>()?[..]
+    {
         [major, minor] => Some(major << 32 | minor << 16),
         [major, minor, patch] => Some(major << 32 | minor << 16 | patch),
         _ => None,

@@ -51,15 +51,26 @@ impl Corpus {
     }
 
     fn change_from(&self, previous: &Self) -> Option<IndexChange> {
-        if !self.entries().map(|tool| &tool.id).eq(previous.entries().map(|tool| &tool.id)) {
+        if !self
+            .entries()
+            .map(|tool| &tool.id)
+            .eq(previous.entries().map(|tool| &tool.id))
+        {
             let only_in = |one: &Self, other: &Self| {
                 let others: HashSet<_> = other.entries().map(|tool| &tool.id).collect();
-                one.entries().find(|tool| !others.contains(&tool.id)).map(|tool| tool.id.clone())
+                one.entries()
+                    .find(|tool| !others.contains(&tool.id))
+                    .map(|tool| tool.id.clone())
             };
             let entered = only_in(self, previous).map(IndexChange::Entered);
-            return entered.or_else(|| only_in(previous, self).map(IndexChange::Left)).or(Some(IndexChange::Order));
+            return entered
+                .or_else(|| only_in(previous, self).map(IndexChange::Left))
+                .or(Some(IndexChange::Order));
         }
-        let changed = self.entries().zip(previous.entries()).find_map(|(now, before)| difference(now, before));
+        let changed = self
+            .entries()
+            .zip(previous.entries())
+            .find_map(|(now, before)| difference(now, before));
         changed.or_else(|| (self.sources != previous.sources).then_some(IndexChange::SourceList))
     }
 }

@@ -78,7 +78,9 @@ impl Corpus {
     pub fn search_in(&self, index: &Index, query: &str, limit: usize, near: usize) -> Results {
         let ranked = index.top(query, limit.saturating_add(near));
         let ties = |at: usize, other: Option<usize>| {
-            other.and_then(|o| ranked.get(o)).is_some_and(|o| o.score == ranked[at].score)
+            other
+                .and_then(|o| ranked.get(o))
+                .is_some_and(|o| o.score == ranked[at].score)
         };
         let found = |at: usize| Found {
             tool: self.docs[ranked[at].doc],
@@ -89,7 +91,9 @@ impl Corpus {
         Results {
             hits: (0..cut).map(found).collect(),
             near_misses: (cut..ranked.len()).take(near).map(found).collect(),
-            tied_at_cut: (cut..ranked.len()).take_while(|&at| ties(at, cut.checked_sub(1))).count(),
+            tied_at_cut: (cut..ranked.len())
+                .take_while(|&at| ties(at, cut.checked_sub(1)))
+                .count(),
         }
     }
 

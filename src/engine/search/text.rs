@@ -50,7 +50,11 @@ fn schema_text(node: &Value, text: &mut Parts) {
         text.push_trimmed(name);
         schema_text(property, text);
     }
-    for child in node.get("items").into_iter().chain(node["anyOf"].as_array().into_iter().flatten()) {
+    for child in node
+        .get("items")
+        .into_iter()
+        .chain(node["anyOf"].as_array().into_iter().flatten())
+    {
         schema_text(child, text);
     }
 }

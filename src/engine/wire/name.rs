@@ -19,7 +19,10 @@ impl WireName {
 
     /// The target of a call, in which a missing or empty namespace means `functions`.
     pub fn called(namespace: Option<&str>, name: &str) -> Self {
-        Self::new(namespace.filter(|namespace| !namespace.is_empty()).unwrap_or(FUNCTIONS), name)
+        Self::new(
+            namespace.filter(|namespace| !namespace.is_empty()).unwrap_or(FUNCTIONS),
+            name,
+        )
     }
 
     pub fn is_plain(&self) -> bool {
@@ -32,7 +35,11 @@ impl WireName {
 
     /// Namespace and name with nothing between, as in Codex's errors and search text.
     pub fn flat(&self) -> String {
-        if self.is_plain() { self.name.to_string() } else { format!("{}{}", self.namespace, self.name) }
+        if self.is_plain() {
+            self.name.to_string()
+        } else {
+            format!("{}{}", self.namespace, self.name)
+        }
     }
 
     /// Namespace and name as code mode joins them. `ALL_TOOLS` is sorted by this.
@@ -47,7 +54,10 @@ impl WireName {
     /// The JavaScript identifier under which a script calls the tool.
     pub fn nested(&self) -> String {
         let allowed = |at: usize, c: char| c.is_ascii_alphabetic() || c == '$' || (at > 0 && c.is_ascii_digit());
-        self.joined().char_indices().map(|(at, c)| if allowed(at, c) { c } else { '_' }).collect()
+        self.joined()
+            .char_indices()
+            .map(|(at, c)| if allowed(at, c) { c } else { '_' })
+            .collect()
     }
 }
 

@@ -21,7 +21,14 @@ const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 const LAST_WORDS: usize = 6;
 /// Variables that would give Codex an account, another provider or another home.
 const WITHHELD_PREFIXES: [&str; 4] = ["CODEX_", "OPENAI_", "AWS_", "OTEL_"];
-const PROXY_VARIABLES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+const PROXY_VARIABLES: [&str; 6] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+];
 
 /// The program: a path, or a name to look for on `PATH`.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +59,9 @@ impl Default for Codex {
 impl Sandbox {
     pub fn new() -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("toolscope-").tempdir()?;
-        ["home", "work", "tmp"].iter().try_for_each(|name| std::fs::create_dir(folder.path().join(name)))?;
+        ["home", "work", "tmp"]
+            .iter()
+            .try_for_each(|name| std::fs::create_dir(folder.path().join(name)))?;
         Ok(Self { folder, proxy: None })
     }
 
@@ -61,11 +70,22 @@ impl Sandbox {
     }
 
     fn confine(&self, command: &mut Command) {
-        let is_withheld =
-            |name: &OsStr| WITHHELD_PREFIXES.iter().any(|start| name.to_string_lossy().starts_with(start));
-        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !is_withheld(name)));
-        command.env("CODEX_HOME", self.codex_home()).env("TMPDIR", self.folder.path().join("tmp"));
-        command.envs(self.proxy.iter().flat_map(|proxy| PROXY_VARIABLES.map(|name| (name, proxy))));
+        let is_withheld = |name: &OsStr| {
+            WITHHELD_PREFIXES
+                .iter()
+                .any(|start| name.to_string_lossy().starts_with(start))
+        };
+        command
+            .env_clear()
+            .envs(std::env::vars_os().filter(|(name, _)| !is_withheld(name)));
+        command
+            .env("CODEX_HOME", self.codex_home())
+            .env("TMPDIR", self.folder.path().join("tmp"));
+        command.envs(
+            self.proxy
+                .iter()
+                .flat_map(|proxy| PROXY_VARIABLES.map(|name| (name, proxy))),
+        );
         command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1")));
         command.current_dir(self.folder.path().join("work"));
     }
@@ -74,9 +94,13 @@ impl Sandbox {
 impl Codex {
     pub async fn version(&self) -> Result<String, Failure> {
         let printed = self.print(&["--version"]).await?;
-        let version = printed.split_whitespace().find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let version = printed
+            .split_whitespace()
+            .find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
         let version = version.filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c)));
-        version.map(str::to_owned).ok_or_else(|| self.failure("printed no version, so it does not seem to be Codex"))
+        version
+            .map(str::to_owned)
+            .ok_or_else(|| self.failure("printed no version, so it does not seem to be Codex"))
     }
 
     /// The models that it has built in.
@@ -100,7 +124,13 @@ impl Codex {
     pub async fn run(&self, arguments: &[&str], sandbox: Sandbox, limit: Duration) -> Result<String, Failure> {
         let path = Path::new(&self.0);
         let is_name = path.parent() == Some(Path::new(""));
-        let mut command = Command::new(std::path::absolute(path).ok().filter(|_| !is_name).as_deref().unwrap_or(path));
+        let mut command = Command::new(
+            std::path::absolute(path)
+                .ok()
+                .filter(|_| !is_name)
+                .as_deref()
+                .unwrap_or(path),
+        );
         sandbox.confine(command.args(arguments));
         let (mut tree, pipes) =
             ProcessTree::spawn(command, Some(sandbox.folder)).map_err(|error| match error.kind() {
@@ -122,11 +152,18 @@ impl Codex {
             Ok(Err(error)) => format!("was lost: {error}"),
             Err(_) => format!("did not finish within {limit:?}, and was stopped"),
         };
-        Err(Failure { stderr: last_words(&stderr), ..self.failure(format!("{what} (`{}`)", arguments[0])) })
+        Err(Failure {
+            stderr: last_words(&stderr),
+            ..self.failure(format!("{what} (`{}`)", arguments[0]))
+        })
     }
 
     pub fn failure(&self, what: impl Into<String>) -> Failure {
-        Failure { program: text::printable(&self.0.to_string_lossy()).into(), what: what.into(), stderr: Vec::new() }
+        Failure {
+            program: text::printable(&self.0.to_string_lossy()).into(),
+            what: what.into(),
+            stderr: Vec::new(),
+        }
     }
 }
 
@@ -136,8 +173,14 @@ async fn keep(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) {
 
 fn last_words(stderr: &[u8]) -> Vec<String> {
     let stderr = String::from_utf8_lossy(stderr);
-    let lines = stderr.lines().rev().filter(|line| !line.trim().is_empty()).take(LAST_WORDS);
-    let mut lines: Vec<String> = lines.map(|line| text::printable(text::head(line, 400)).into()).collect();
+    let lines = stderr
+        .lines()
+        .rev()
+        .filter(|line| !line.trim().is_empty())
+        .take(LAST_WORDS);
+    let mut lines: Vec<String> = lines
+        .map(|line| text::printable(text::head(line, 400)).into())
+        .collect();
     lines.reverse();
     lines
 }

@@ -39,25 +39,36 @@ impl Cache {
             if let Some(unchanged) = known.filter(is_unchanged) {
                 return Ok(unchanged.clone());
             }
-            let mut location = Location { file: path.to_owned(), path: Vec::new(), fingerprint: 0 };
+            let mut location = Location {
+                file: path.to_owned(),
+                path: Vec::new(),
+                fingerprint: 0,
+            };
             // A rollout may be far larger than any other source, and its reader takes it in steps.
             if rollout::starts_like_history(path) {
                 return Ok((Arc::new(Document::History), location));
             }
             let text = text()?;
             location.fingerprint = fingerprint(&text);
-            Ok((Arc::new(document::read(&path.display().to_string(), &text, Some(&location))?), location))
+            Ok((
+                Arc::new(document::read(&path.display().to_string(), &text, Some(&location))?),
+                location,
+            ))
         };
         let (good, problem) = match fresh() {
             Ok(good) => (Some(good), None),
             Err(problem) => (known.cloned(), Some(problem)),
         };
-        CachedFile { good: good.map(|(document, location)| (document, Some(location))), problem }
+        CachedFile {
+            good: good.map(|(document, location)| (document, Some(location))),
+            problem,
+        }
     }
 
     pub fn remember(&mut self, reading: &CachedFile) {
         if let Some((document, Some(location))) = &reading.good {
-            self.documents.insert(location.file.clone(), (document.clone(), location.clone()));
+            self.documents
+                .insert(location.file.clone(), (document.clone(), location.clone()));
         }
     }
 
@@ -68,13 +79,23 @@ impl Cache {
             (LayerContent::Broken(problem), Some(good)) if good.table().is_some() => {
                 (good.clone(), Some(problem.clone()))
             }
-            _ => (self.layers.entry(file.to_owned()).insert_entry(Arc::new(layer)).get().clone(), None),
+            _ => (
+                self.layers
+                    .entry(file.to_owned())
+                    .insert_entry(Arc::new(layer))
+                    .get()
+                    .clone(),
+                None,
+            ),
         }
     }
 
     /// The server's earlier instance, if its list is the same.
     pub fn instance(&mut self, server: &str, listing: &Arc<Listing>) -> Arc<Listing> {
-        let known = self.instances.entry(server.to_owned()).or_insert_with(|| listing.clone());
+        let known = self
+            .instances
+            .entry(server.to_owned())
+            .or_insert_with(|| listing.clone());
         if !Arc::ptr_eq(known, listing) && known != listing {
             *known = listing.sharing_with(known).into();
         }
@@ -86,7 +107,10 @@ impl CachedFile {
     /// Of a text that is no file.
     pub fn of_text(name: &str, text: &str) -> Self {
         match document::read(name, text, None) {
-            Ok(document) => Self { good: Some((Arc::new(document), None)), problem: None },
+            Ok(document) => Self {
+                good: Some((Arc::new(document), None)),
+                problem: None,
+            },
             Err(problem) => Self { good: None, problem: Some(problem) },
         }
     }

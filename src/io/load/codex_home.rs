@@ -17,7 +17,9 @@ const MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", ".claude-plugin/plugi
 
 /// `CODEX_HOME`, or else `~/.codex`. It may not exist.
 pub fn codex_home() -> PathBuf {
-    let chosen = std::env::var_os("CODEX_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+    let chosen = std::env::var_os("CODEX_HOME")
+        .filter(|home| !home.is_empty())
+        .map(PathBuf::from);
     let home = chosen.unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".codex"));
     std::path::absolute(&home).unwrap_or(home)
 }
@@ -37,23 +39,36 @@ pub fn layer_files(home: &Path, profile: Option<&str>) -> Vec<(LayerKind, PathBu
 
 /// The nearest folder around `cwd` that has one of the markers, or else `cwd`.
 pub fn project_root(cwd: &Path, markers: &[String]) -> PathBuf {
-    cwd.ancestors().find(|folder| markers.iter().any(|marker| folder.join(marker).exists())).unwrap_or(cwd).to_owned()
+    cwd.ancestors()
+        .find(|folder| markers.iter().any(|marker| folder.join(marker).exists()))
+        .unwrap_or(cwd)
+        .to_owned()
 }
 
 /// The project's layer files from its root down. The Codex home is no project layer, even if it lies on the way.
 pub fn project_files(cwd: &Path, root: &Path, home: &Path) -> Vec<PathBuf> {
     let is_home = |folder: &PathBuf| {
-        folder == home || folder.canonicalize().is_ok_and(|real| home.canonicalize().is_ok_and(|home| home == real))
+        folder == home
+            || folder
+                .canonicalize()
+                .is_ok_and(|real| home.canonicalize().is_ok_and(|home| home == real))
     };
-    let folders = cwd.ancestors().take_while(|folder| folder.starts_with(root)).map(|folder| folder.join(".codex"));
-    let mut files: Vec<_> =
-        folders.filter(|folder| !is_home(folder)).map(|folder| folder.join("config.toml")).collect();
+    let folders = cwd
+        .ancestors()
+        .take_while(|folder| folder.starts_with(root))
+        .map(|folder| folder.join(".codex"));
+    let mut files: Vec<_> = folders
+        .filter(|folder| !is_home(folder))
+        .map(|folder| folder.join("config.toml"))
+        .collect();
     files.reverse();
     files
 }
 
 pub fn read_layer(kind: LayerKind, file: &Path) -> Layer {
-    let content = content(file, || SettingsTable::from_toml(&file.display().to_string(), &read_as_codex(file)?));
+    let content = content(file, || {
+        SettingsTable::from_toml(&file.display().to_string(), &read_as_codex(file)?)
+    });
     Layer { kind, file: Some(file.to_owned()), content }
 }
 
@@ -65,7 +80,9 @@ pub fn read_as_codex(file: &Path) -> Result<String, Problem> {
 
 pub fn read_catalog(file: &Path) -> Result<Arc<Catalog>, Problem> {
     let name = file.display().to_string();
-    Json { name: &name, text: read_as_codex(file)? }.parse("a model catalog").map(Arc::new)
+    Json { name: &name, text: read_as_codex(file)? }
+        .parse("a model catalog")
+        .map(Arc::new)
 }
 
 /// The folder that holds the versions of the plugin `NAME@MARKET`.
@@ -77,9 +94,16 @@ pub fn plugin_folder(home: &Path, id: &str) -> Option<PathBuf> {
 
 /// The version in use: `local`, or else the highest. Also returns the manifests that it looked for.
 pub fn read_plugin(folder: &Path, id: &str) -> (Plugin, [PathBuf; 2]) {
-    let versions =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| path.is_dir());
-    let root = versions.max_by_key(|root| version_order(root)).unwrap_or_else(|| folder.join("local"));
+    let versions = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_dir());
+    let root = versions
+        .max_by_key(|root| version_order(root))
+        .unwrap_or_else(|| folder.join("local"));
     let manifests = MANIFESTS.map(|manifest| root.join(manifest));
     let manifest = manifests.iter().find(|file| file.exists()).unwrap_or(&manifests[0]);
     let named = read_json_table(manifest).map(|manifest| manifest.values.get("mcpServers").cloned());
@@ -88,7 +112,9 @@ pub fn read_plugin(folder: &Path, id: &str) -> (Plugin, [PathBuf; 2]) {
         Ok(Some(serde_json::Value::Object(_))) | Err(_) => manifest.clone(),
         Ok(_) => root.join(".mcp.json"),
     };
-    let content = content(&file, || Ok(server_file::as_config(&read_json_table(&file)?).unwrap_or_default()));
+    let content = content(&file, || {
+        Ok(server_file::as_config(&read_json_table(&file)?).unwrap_or_default())
+    });
     let layer = Arc::new(Layer { kind: LayerKind::Plugin, file: Some(file), content });
     (Plugin { id: id.to_owned(), root, layer }, manifests)
 }
@@ -108,5 +134,9 @@ fn read_json_table(file: &Path) -> Result<SettingsTable, Problem> {
 }
 
 fn content(file: &Path, read: impl FnOnce() -> Result<SettingsTable, Problem>) -> LayerContent {
-    if file.exists() { read().map_or_else(LayerContent::Broken, LayerContent::Read) } else { LayerContent::Missing }
+    if file.exists() {
+        read().map_or_else(LayerContent::Broken, LayerContent::Read)
+    } else {
+        LayerContent::Missing
+    }
 }

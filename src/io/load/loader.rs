@@ -43,17 +43,31 @@ pub enum HistorySource {
 /// `base` has the release; everything else in the result comes from the sources.
 pub fn load(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Loaded {
     let (failures, stale, notices, watched) = Default::default();
-    let loaded = Loaded { setup: base.clone(), history: None, failures, stale, notices, watched };
-    let mut loader = Loader { inputs, cache, loaded, seen: HashSet::new(), outside_servers: 0 };
+    let loaded = Loaded {
+        setup: base.clone(),
+        history: None,
+        failures,
+        stale,
+        notices,
+        watched,
+    };
+    let mut loader = Loader {
+        inputs,
+        cache,
+        loaded,
+        seen: HashSet::new(),
+        outside_servers: 0,
+    };
     loader.command_line();
     for source in &inputs.sources {
         match source {
             Source::Path(folder) if folder.is_dir() => loader.folder(folder),
             Source::Path(file) => loader.named_file(file),
             Source::Stdin(text) => loader.text(Path::new(STDIN), text),
-            Source::Demo => {
-                loader.text(Path::new(demo::REGISTRY), demo::file(Path::new(demo::REGISTRY)).unwrap_or_default())
-            }
+            Source::Demo => loader.text(
+                Path::new(demo::REGISTRY),
+                demo::file(Path::new(demo::REGISTRY)).unwrap_or_default(),
+            ),
             Source::Codex => own_setup::read(inputs, loader.cache, &mut loader.loaded),
             Source::Command(_) | Source::Url(_) => loader.outside_servers += 1,
         }
@@ -75,7 +89,10 @@ impl Loader<'_> {
         let cwd = self.inputs.cd.as_deref().unwrap_or(Path::new("."));
         match cwd.canonicalize() {
             Ok(cwd) => self.loaded.setup.cwd = cwd,
-            Err(error) => self.loaded.failures.push(file::unreadable(&cwd.display().to_string(), &error)),
+            Err(error) => self
+                .loaded
+                .failures
+                .push(file::unreadable(&cwd.display().to_string(), &error)),
         }
         match Layer::from_settings(LayerKind::CommandLine, &self.inputs.settings) {
             Ok(_) if self.inputs.settings.is_empty() => {}
@@ -87,11 +104,20 @@ impl Loader<'_> {
     fn finish(mut self) -> Loaded {
         let setup = &mut self.loaded.setup;
         setup.builtins &= !self.inputs.no_builtins;
-        if !setup.layers.iter().any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File)) {
-            setup.layers.extend(Layer::from_settings(LayerKind::Assumed, &[ASSUMED]).map(Arc::new));
+        if !setup
+            .layers
+            .iter()
+            .any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File))
+        {
+            setup
+                .layers
+                .extend(Layer::from_settings(LayerKind::Assumed, &[ASSUMED]).map(Arc::new));
         }
         if self.inputs.name.is_some() && self.outside_servers != 1 && self.loaded.failures.is_empty() {
-            let message = format!("names one saved list, command or URL, but {} were given", self.outside_servers);
+            let message = format!(
+                "names one saved list, command or URL, but {} were given",
+                self.outside_servers
+            );
             self.loaded.failures.push(Problem::new("--name", message));
         }
         own_setup::read_chosen_catalog(&mut self.loaded);
@@ -115,8 +141,16 @@ impl Loader<'_> {
     fn folder(&mut self, folder: &Path) {
         self.loaded.watched.push(folder.to_owned());
         let entries = match folder.read_dir() {
-            Ok(entries) => entries.flatten().map(|entry| entry.path()).filter(|path| !is_scratch(path)),
-            Err(error) => return self.loaded.failures.push(file::unreadable(&folder.display().to_string(), &error)),
+            Ok(entries) => entries
+                .flatten()
+                .map(|entry| entry.path())
+                .filter(|path| !is_scratch(path)),
+            Err(error) => {
+                return self
+                    .loaded
+                    .failures
+                    .push(file::unreadable(&folder.display().to_string(), &error));
+            }
         };
         let (mut files, others): (Vec<_>, Vec<_>) = entries.partition(|path| path.is_file());
         files.retain(|file| self.inputs.output.is_none() || file.canonicalize().ok() != self.inputs.output);
@@ -128,8 +162,10 @@ impl Loader<'_> {
             !matches!(reading.good.as_ref().map(|good| &*good.0), Some(Document::Registry(_)))
         });
 
-        let mut skipped: Vec<_> =
-            others.iter().map(|path| Problem::in_file(path, "is not a file; name a folder to open it")).collect();
+        let mut skipped: Vec<_> = others
+            .iter()
+            .map(|path| Problem::in_file(path, "is not a file; name a folder to open it"))
+            .collect();
         for (reading, path) in readings {
             self.cache.remember(&reading);
             self.loaded.watched.extend(path.is_symlink().then(|| path.clone()));
@@ -141,7 +177,9 @@ impl Loader<'_> {
                 None => skipped.extend(reading.problem),
             }
         }
-        self.loaded.notices.extend(skipped.iter().map(|problem| format!("Skipped {problem}")));
+        self.loaded
+            .notices
+            .extend(skipped.iter().map(|problem| format!("Skipped {problem}")));
     }
 
     /// Reads a file that was asked for by name.
@@ -149,7 +187,11 @@ impl Loader<'_> {
         self.loaded.watched.push(path.to_owned());
         let reading = self.cache.read(path);
         self.cache.remember(&reading);
-        let problems = if reading.good.is_some() { &mut self.loaded.stale } else { &mut self.loaded.failures };
+        let problems = if reading.good.is_some() {
+            &mut self.loaded.stale
+        } else {
+            &mut self.loaded.failures
+        };
         problems.extend(reading.problem);
         reading.good
     }
@@ -166,7 +208,10 @@ impl Loader<'_> {
                 let server = self.saved_server(&name, Ok(listing.clone()), location);
                 self.loaded.setup.add_server(server);
                 let partial = || {
-                    format!("{} ends with a nextCursor, so the server has more pages than were saved", path.display())
+                    format!(
+                        "{} ends with a nextCursor, so the server has more pages than were saved",
+                        path.display()
+                    )
                 };
                 self.loaded.notices.extend(is_partial.then(partial));
             }
@@ -190,7 +235,11 @@ impl Loader<'_> {
         setup.guardian = registry.guardian.unwrap_or(setup.guardian);
         setup.capabilities = registry.capabilities.over(setup.capabilities);
         setup.tools.extend(registry.tools.iter().cloned());
-        setup.layers.push(Arc::new(Layer::new(LayerKind::Registry, Some(path), registry.config.clone())));
+        setup.layers.push(Arc::new(Layer::new(
+            LayerKind::Registry,
+            Some(path),
+            registry.config.clone(),
+        )));
 
         let is_demo = path == Path::new(demo::REGISTRY) && self.inputs.sources.contains(&Source::Demo);
         let beside = |file: &Path| path.parent().unwrap_or(Path::new("")).join(file);
@@ -205,7 +254,11 @@ impl Loader<'_> {
                 },
             };
             let (connector, plugin) = (server.connector.clone(), server.plugin.clone());
-            let server = Server { connector, plugin, ..self.saved_server(&server.name, listing, location) };
+            let server = Server {
+                connector,
+                plugin,
+                ..self.saved_server(&server.name, listing, location)
+            };
             self.loaded.setup.add_server(server);
         }
         if let Some(file) = registry.history.as_deref().map(beside) {
@@ -223,9 +276,10 @@ impl Loader<'_> {
         };
         self.is_new(file);
         let Document::List { listing, .. } = &*document else {
-            self.loaded
-                .failures
-                .push(Problem::in_file(file, "is named as a server's `tools`, but is no saved tools/list"));
+            self.loaded.failures.push(Problem::in_file(
+                file,
+                "is named as a server's `tools`, but is no saved tools/list",
+            ));
             return None;
         };
         Some((listing.clone(), location))
@@ -234,7 +288,10 @@ impl Loader<'_> {
     fn history(&mut self, path: &Path, text: Option<&str>) {
         let name = path.display().to_string();
         if self.loaded.history.is_some() {
-            return self.loaded.notices.push(format!("Skipped {name}: one history is open already"));
+            return self
+                .loaded
+                .notices
+                .push(format!("Skipped {name}: one history is open already"));
         }
         let source = text.map_or_else(
             || HistorySource::File(path.to_owned()),
@@ -244,8 +301,15 @@ impl Loader<'_> {
     }
 
     fn name_for(&self, file: Option<&Path>, listing: &Listing) -> String {
-        let stem = file.and_then(Path::file_stem).map(|stem| stem.to_string_lossy().into_owned());
-        let name = self.inputs.name.clone().or(stem).or_else(|| listing.own_name().map(str::to_owned));
+        let stem = file
+            .and_then(Path::file_stem)
+            .map(|stem| stem.to_string_lossy().into_owned());
+        let name = self
+            .inputs
+            .name
+            .clone()
+            .or(stem)
+            .or_else(|| listing.own_name().map(str::to_owned));
         valid_server_name(name.as_deref().unwrap_or("server"), self.loaded.setup.release)
     }
 
@@ -258,15 +322,20 @@ impl Loader<'_> {
     ) -> Server {
         let name = unused(wanted, |name| self.loaded.setup.servers.contains_key(name));
         if name != wanted {
-            self.loaded.notices.push(format!("Two servers are called {wanted}, so the later one is shown as {name}"));
+            self.loaded.notices.push(format!(
+                "Two servers are called {wanted}, so the later one is shown as {name}"
+            ));
         }
-        let state =
-            listing.map_or_else(|state| state, |listing| ServerState::Ready(self.cache.instance(&name, &listing)));
+        let state = listing.map_or_else(
+            |state| state,
+            |listing| ServerState::Ready(self.cache.instance(&name, &listing)),
+        );
         Server::new(&name, ServerSource::Saved(location), state)
     }
 
     fn is_new(&mut self, path: &Path) -> bool {
-        self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+        self.seen
+            .insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
     }
 }
 
@@ -274,5 +343,7 @@ impl Loader<'_> {
 pub fn is_scratch(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     (name.starts_with(['.', '#']) && name != ".mcp.json")
-        || ["~", ".swp", ".tmp", ".bak", ".orig"].iter().any(|end| name.ends_with(end))
+        || ["~", ".swp", ".tmp", ".bak", ".orig"]
+            .iter()
+            .any(|end| name.ends_with(end))
 }

@@ -13,13 +13,17 @@ pub fn of(stdio: &Stdio) -> BTreeMap<String, OsString> {
     let fixed = INHERITED_VARIABLES.iter().chain(CERTIFICATE_VARIABLES).copied();
     let names = fixed.chain(stdio.env_vars.iter().map(String::as_str));
     let passed = names.filter_map(|name| Some((name.to_owned(), std::env::var_os(name)?)));
-    passed.chain(stdio.env.iter().map(|(name, value)| (name.clone(), value.into()))).collect()
+    passed
+        .chain(stdio.env.iter().map(|(name, value)| (name.clone(), value.into())))
+        .collect()
 }
 
 /// The variables that a server which failed, or has no tools, seems to lack, if it said `complaint`.
 pub fn withheld(stdio: &Stdio, complaint: &str) -> Vec<String> {
     let given = of(stdio);
-    let words: BTreeSet<&str> = complaint.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
+    let words: BTreeSet<&str> = complaint
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .collect();
     let withheld = words.into_iter().filter(|word| {
         let is_name = word.len() > 2 && (word.contains('_') || !word.contains(char::is_lowercase));
         is_name && !given.contains_key(*word) && !SHELL_STATE.contains(word) && std::env::var_os(word).is_some()
@@ -36,5 +40,7 @@ pub fn hints(stdio: &Stdio, withheld: &[String]) -> Vec<String> {
         )
     });
     let unset = stdio.env_vars.iter().filter(|name| !given.contains_key(*name));
-    withheld.chain(unset.map(|name| format!("`env_vars` names {name}, which is not set in your shell."))).collect()
+    withheld
+        .chain(unset.map(|name| format!("`env_vars` names {name}, which is not set in your shell.")))
+        .collect()
 }

@@ -16,15 +16,29 @@ use crate::io::process::{ProcessTree, ending};
 pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String> {
     let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.trim().is_empty());
     let mut pairs: Vec<(String, String)> = http.headers.clone().into_iter().collect();
-    pairs.extend(http.env_headers.iter().filter_map(|(header, name)| Some((header.clone(), variable(name)?))));
+    pairs.extend(
+        http.env_headers
+            .iter()
+            .filter_map(|(header, name)| Some((header.clone(), variable(name)?))),
+    );
     if let Some(helper) = &http.headers_helper {
-        let printed = run_helper(helper).await.map_err(|reason| format!("its `http_headers_helper` {reason}"))?;
+        let printed = run_helper(helper)
+            .await
+            .map_err(|reason| format!("its `http_headers_helper` {reason}"))?;
         printed.iter().for_each(|(name, value)| secrets.add(name, value));
         pairs.extend(printed);
     }
     if let Some(name) = &http.bearer_token_env_var {
-        let unset = || format!("`bearer_token_env_var` names {}, which is not set", secrets.excerpt(name));
-        pairs.push(("authorization".to_owned(), format!("Bearer {}", variable(name).ok_or_else(unset)?)));
+        let unset = || {
+            format!(
+                "`bearer_token_env_var` names {}, which is not set",
+                secrets.excerpt(name)
+            )
+        };
+        pairs.push((
+            "authorization".to_owned(),
+            format!("Bearer {}", variable(name).ok_or_else(unset)?),
+        ));
     }
     let mut headers = HeaderMap::new();
     for (name, value) in pairs {
@@ -40,7 +54,10 @@ pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String>
 async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(shell);
-    command.args([flag, helper]).env_clear().envs(environment::of(&Stdio::default()));
+    command
+        .args([flag, helper])
+        .env_clear()
+        .envs(environment::of(&Stdio::default()));
     let (mut tree, mut pipes) =
         ProcessTree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
     drop(pipes.stdin);

@@ -44,11 +44,25 @@ pub fn connect(
     // Headers hold secrets, so they follow no redirect to another site.
     let origin = url.origin();
     let redirects = Policy::custom(move |next| {
-        if next.url().origin() == origin && next.previous().len() < 10 { next.follow() } else { next.stop() }
+        if next.url().origin() == origin && next.previous().len() < 10 {
+            next.follow()
+        } else {
+            next.stop()
+        }
     });
-    let client = Client::builder().user_agent(user_agent).default_headers(headers).redirect(redirects);
-    let client = client.build().map_err(|error| format!("could not set up HTTP: {}", cause(&error)))?;
-    let endpoint = Arc::new(Endpoint { client, url, session: OnceLock::new(), version: OnceLock::new() });
+    let client = Client::builder()
+        .user_agent(user_agent)
+        .default_headers(headers)
+        .redirect(redirects);
+    let client = client
+        .build()
+        .map_err(|error| format!("could not set up HTTP: {}", cause(&error)))?;
+    let endpoint = Arc::new(Endpoint {
+        client,
+        url,
+        session: OnceLock::new(),
+        version: OnceLock::new(),
+    });
     tasks.spawn(Arc::clone(&endpoint).carry(outbox, inbox));
     Ok(endpoint)
 }
@@ -74,7 +88,11 @@ impl Endpoint {
     async fn ask(self: Arc<Self>, request: Value, inbox: Inbox) {
         let fault = match self.post(&request).send().await {
             Ok(response) if response.status().is_success() => {
-                if let Some(session) = response.headers().get(SESSION).filter(|_| request["method"] == "initialize") {
+                if let Some(session) = response
+                    .headers()
+                    .get(SESSION)
+                    .filter(|_| request["method"] == "initialize")
+                {
                     self.session.get_or_init(|| session.clone());
                 }
                 read(response, &inbox)
@@ -86,7 +104,12 @@ impl Endpoint {
             Err(error) => format!("could not be reached: {}", cause(&error.without_url())),
         };
         let id = serde_json::from_value(request["id"].clone()).ok();
-        inbox.send(ServerJsonRpcMessage::error(ErrorData::new(UNDELIVERED, fault, None), id)).await;
+        inbox
+            .send(ServerJsonRpcMessage::error(
+                ErrorData::new(UNDELIVERED, fault, None),
+                id,
+            ))
+            .await;
     }
 
     /// Follows the stream on which the server speaks unasked, if it has one.
@@ -111,8 +134,10 @@ impl Endpoint {
     }
 
     fn request(&self, method: Method) -> RequestBuilder {
-        let mut request =
-            self.client.request(method, self.url.clone()).header(ACCEPT, "text/event-stream, application/json");
+        let mut request = self
+            .client
+            .request(method, self.url.clone())
+            .header(ACCEPT, "text/event-stream, application/json");
         if let Some(session) = self.session.get() {
             request = request.header(SESSION, session);
         }
@@ -124,7 +149,10 @@ impl Endpoint {
 }
 
 fn is_event_stream(response: &Response) -> bool {
-    response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+    response
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
 }
 
 async fn read(response: Response, inbox: &Inbox) -> Result<(), String> {
@@ -133,7 +161,12 @@ async fn read(response: Response, inbox: &Inbox) -> Result<(), String> {
     let mut chunks = response.bytes_stream().map(|chunk| {
         let chunk = chunk.map_err(|error| format!("broke off its answer: {}", cause(&error.without_url())));
         length += chunk.as_ref().map_or(0, |chunk| chunk.len());
-        (if length > inbox.max_message_bytes { Err(inbox.too_large()) } else { chunk }).map_err(std::io::Error::other)
+        (if length > inbox.max_message_bytes {
+            Err(inbox.too_large())
+        } else {
+            chunk
+        })
+        .map_err(std::io::Error::other)
     });
     if is_event_stream {
         let mut events = SseStream::from_bytes_stream(chunks);
@@ -171,5 +204,8 @@ fn refusal(status: StatusCode) -> String {
 
 /// The innermost error, which is the one that says what happened.
 fn cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+    std::iter::successors(Some(error), |&error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
 }

@@ -57,7 +57,11 @@ struct Response<'a> {
 pub fn open(notes: Notes, max_message_bytes: usize) -> (Connection, Inbox, mpsc::UnboundedReceiver<Value>) {
     let (outgoing, outbox) = mpsc::unbounded_channel();
     let (sender, incoming) = mpsc::channel(16);
-    (Connection { outgoing, incoming }, Inbox { sender, notes, max_message_bytes }, outbox)
+    (
+        Connection { outgoing, incoming },
+        Inbox { sender, notes, max_message_bytes },
+        outbox,
+    )
 }
 
 /// The text of a result that came through a link.
@@ -72,9 +76,10 @@ impl Inbox {
     /// Passes one message on. Like Codex, it skips what is not JSON-RPC. An error means that the server is flooding.
     pub async fn deliver(&self, bytes: &[u8]) -> Result<(), String> {
         let message = match serde_json::from_slice::<Response>(bytes) {
-            Ok(Response { id, result, .. }) => {
-                Some(ServerJsonRpcMessage::response(ServerResult::CustomResult(CustomResult(result.get().into())), id))
-            }
+            Ok(Response { id, result, .. }) => Some(ServerJsonRpcMessage::response(
+                ServerResult::CustomResult(CustomResult(result.get().into())),
+                id,
+            )),
             Err(_) => self.other_message(bytes)?,
         };
         if let Some(message) = message {
@@ -145,7 +150,9 @@ impl rmcp::transport::Transport<RoleClient> for Connection {
 
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Infallible>> + Send + 'static {
         // If the server is gone, `receive` says so.
-        self.outgoing.send(serde_json::to_value(message).expect("a message is JSON")).ok();
+        self.outgoing
+            .send(serde_json::to_value(message).expect("a message is JSON"))
+            .ok();
         std::future::ready(Ok(()))
     }
 

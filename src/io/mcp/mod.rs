@@ -41,7 +41,10 @@ pub fn start(
     let server = Server::new(name, ServerSource::Live(describe(&launch)), ServerState::Starting);
     let (stop, stopped) = oneshot::channel();
     let reporter = Reporter::new(server, &launch, Box::new(report));
-    ServerHandle { stop: Some(stop), task: tokio::spawn(supervisor::run(launch, release, reporter, stopped)) }
+    ServerHandle {
+        stop: Some(stop),
+        task: tokio::spawn(supervisor::run(launch, release, reporter, stopped)),
+    }
 }
 
 /// The command or URL on one line, without secrets, and the names of the variables that the server is given.
@@ -49,13 +52,27 @@ pub fn describe(launch: &Launch) -> String {
     let secrets = Secrets::of(launch);
     let (mut line, variables): (String, Vec<&String>) = match &launch.transport {
         Transport::Stdio(stdio) => {
-            let words = std::iter::once(&stdio.command).chain(&stdio.args).map(|word| quoted(secrets.hide(word)));
-            (words.collect::<Vec<_>>().join(" "), stdio.env.keys().chain(&stdio.env_vars).collect())
+            let words = std::iter::once(&stdio.command)
+                .chain(&stdio.args)
+                .map(|word| quoted(secrets.hide(word)));
+            (
+                words.collect::<Vec<_>>().join(" "),
+                stdio.env.keys().chain(&stdio.env_vars).collect(),
+            )
         }
         Transport::Http(http) => {
-            let helper = http.headers_helper.iter().map(|helper| format!(", with headers from `{helper}`"));
+            let helper = http
+                .headers_helper
+                .iter()
+                .map(|helper| format!(", with headers from `{helper}`"));
             let line: String = std::iter::once(http.url.clone()).chain(helper).collect();
-            (secrets.hide(&line), http.bearer_token_env_var.iter().chain(http.env_headers.values()).collect())
+            (
+                secrets.hide(&line),
+                http.bearer_token_env_var
+                    .iter()
+                    .chain(http.env_headers.values())
+                    .collect(),
+            )
         }
     };
     if !variables.is_empty() {
@@ -65,7 +82,11 @@ pub fn describe(launch: &Launch) -> String {
 }
 
 fn quoted(word: String) -> String {
-    if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word }
+    if word.is_empty() || word.contains(char::is_whitespace) {
+        format!("'{word}'")
+    } else {
+        word
+    }
 }
 
 impl ServerHandle {

@@ -28,8 +28,18 @@ struct Known {
 
 impl Reporter {
     pub fn new(server: Server, launch: &Launch, report: Box<dyn Fn(Server) + Send + Sync>) -> Self {
-        let known = Known { server, secrets: Secrets::of(launch), progress: 0, told: Default::default() };
-        Self { notes: Notes::default(), transport: launch.transport.clone(), report, known: Mutex::new(known) }
+        let known = Known {
+            server,
+            secrets: Secrets::of(launch),
+            progress: 0,
+            told: Default::default(),
+        };
+        Self {
+            notes: Notes::default(),
+            transport: launch.transport.clone(),
+            report,
+            known: Mutex::new(known),
+        }
     }
 
     pub fn secrets(&self) -> Secrets {
@@ -87,11 +97,16 @@ impl Reporter {
             // An unfinished line may end in half a secret.
             stderr.truncate(stderr.rfind('\n').unwrap_or(0));
         }
-        let lines = stderr.rsplit(['\n', '\r']).filter(|line| !line.trim().is_empty()).take(STDERR_LINES);
+        let lines = stderr
+            .rsplit(['\n', '\r'])
+            .filter(|line| !line.trim().is_empty())
+            .take(STDERR_LINES);
         server.stderr = lines.map(|line| known.secrets.excerpt(line)).collect();
         server.stderr.reverse();
 
-        let Transport::Stdio(stdio) = &self.transport else { return server };
+        let Transport::Stdio(stdio) = &self.transport else {
+            return server;
+        };
         if seen.junk_lines > 0 {
             server.hints.push(format!(
                 "Its stdout has {} besides JSON-RPC, which Codex skips. Log to stderr instead. The first: {}",

@@ -16,8 +16,11 @@ const SHORTEST_PART: usize = 5;
 const EXCERPT_BYTES: usize = 400;
 const SECRET_NAME: &str = r"(?i:token|secret|passw|passphrase|pwd|key|auth|credential|cookie|session|signature)";
 
-static NAMES_A_SECRET: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"{SECRET_NAME}|(?i:(?:^|[_-])(?:pass|pw|pat|pin|tok)(?:$|[_-]))")));
+static NAMES_A_SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"{SECRET_NAME}|(?i:(?:^|[_-])(?:pass|pw|pat|pin|tok)(?:$|[_-]))"
+    ))
+});
 /// Letters and digits in one run, as no path, version or word has them.
 static OPAQUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^[^/\\\s]*(?:[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z])[^/\\\s]*$"));
@@ -54,12 +57,17 @@ impl Secrets {
     pub fn of(launch: &Launch) -> Self {
         let mut secrets = Self::default();
         let (literal, variables, words): (_, Vec<&String>, Vec<&String>) = match &launch.transport {
-            Transport::Stdio(stdio) => {
-                (&stdio.env, stdio.env_vars.iter().collect(), [&stdio.command].into_iter().chain(&stdio.args).collect())
-            }
+            Transport::Stdio(stdio) => (
+                &stdio.env,
+                stdio.env_vars.iter().collect(),
+                [&stdio.command].into_iter().chain(&stdio.args).collect(),
+            ),
             Transport::Http(http) => (
                 &http.headers,
-                http.bearer_token_env_var.iter().chain(http.env_headers.values()).collect(),
+                http.bearer_token_env_var
+                    .iter()
+                    .chain(http.env_headers.values())
+                    .collect(),
                 [&http.url].into_iter().chain(&http.headers_helper).collect(),
             ),
         };
@@ -70,7 +78,10 @@ impl Secrets {
             secrets.add(name, &std::env::var_os(name).unwrap_or_default().to_string_lossy());
         }
         let words: Vec<&str> = words.into_iter().map(String::as_str).collect();
-        let followed = words.windows(2).map(|pair| (pair[0], pair[1])).filter(|(_, next)| !next.starts_with('-'));
+        let followed = words
+            .windows(2)
+            .map(|pair| (pair[0], pair[1]))
+            .filter(|(_, next)| !next.starts_with('-'));
         for (flag, value) in followed.chain(words.iter().filter_map(|word| word.split_once('='))) {
             if SECRET_FLAG.is_match(flag) {
                 secrets.add(flag, value);
@@ -83,7 +94,10 @@ impl Secrets {
     /// Adds the value of a variable or header, and the parts of it that a server might print alone.
     pub fn add(&mut self, name: &str, value: &str) {
         let is_named_secret = NAMES_A_SECRET.is_match(name) && !DESCRIBES_A_SECRET.is_match(name);
-        let after_scheme = value.split_once(' ').map(|(_, token)| token).filter(|_| is_named_secret);
+        let after_scheme = value
+            .split_once(' ')
+            .map(|(_, token)| token)
+            .filter(|_| is_named_secret);
         for part in value.lines().chain(after_scheme) {
             self.insert(part.trim(), is_named_secret || OPAQUE.is_match(part.trim()));
         }
@@ -92,16 +106,24 @@ impl Secrets {
 
     fn find_in(&mut self, text: &str) {
         for found in USER_AND_PASSWORD.captures_iter(text) {
-            found.iter().skip(1).flatten().for_each(|part| self.insert(part.as_str(), false));
-            found.get(3).into_iter().for_each(|password| self.insert(password.as_str(), true));
+            found
+                .iter()
+                .skip(1)
+                .flatten()
+                .for_each(|part| self.insert(part.as_str(), false));
+            found
+                .get(3)
+                .into_iter()
+                .for_each(|password| self.insert(password.as_str(), true));
         }
         for found in HIDING_PLACES.iter().flat_map(|place| place.captures_iter(text)) {
             for secret in found.iter().skip(1).flatten() {
                 self.insert(secret.as_str(), NAMES_A_SECRET.is_match(&found[0]));
             }
         }
-        for token in
-            text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-+".contains(c)).filter(|word| is_token(word))
+        for token in text
+            .split(|c: char| !c.is_ascii_alphanumeric() && !"_-+".contains(c))
+            .filter(|word| is_token(word))
         {
             self.insert(token, true);
         }
@@ -113,10 +135,18 @@ impl Secrets {
             self.credentials.insert(in_json(value));
         }
         let decoded = percent_decode_str(value).decode_utf8_lossy().into_owned();
-        let spellings =
-            [value.to_owned(), decoded, utf8_percent_encode(value, NON_ALPHANUMERIC).to_string(), in_json(value)];
-        self.values
-            .extend(spellings.into_iter().filter(|text| !text.is_empty()).map(|text| (Reverse(text.len()), text)));
+        let spellings = [
+            value.to_owned(),
+            decoded,
+            utf8_percent_encode(value, NON_ALPHANUMERIC).to_string(),
+            in_json(value),
+        ];
+        self.values.extend(
+            spellings
+                .into_iter()
+                .filter(|text| !text.is_empty())
+                .map(|text| (Reverse(text.len()), text)),
+        );
     }
 
     pub fn hide(&self, text: &str) -> String {
@@ -127,8 +157,9 @@ impl Secrets {
             };
             let mut shown = String::new();
             let mut rest = 0;
-            for (at, _) in
-                text.match_indices(secret).filter(|&(at, _)| secret.len() >= SHORTEST_PART || stands_alone(at))
+            for (at, _) in text
+                .match_indices(secret)
+                .filter(|&(at, _)| secret.len() >= SHORTEST_PART || stands_alone(at))
             {
                 shown.extend([&text[rest..at], MASK]);
                 rest = at + secret.len();
@@ -146,7 +177,11 @@ impl Secrets {
 
     /// JSON without the credentials in it, if it holds any. Other values stay: hiding them would change the tools.
     pub fn scrub(&self, json: &str) -> Option<String> {
-        let mut present = self.credentials.iter().filter(|secret| json.contains(*secret)).peekable();
+        let mut present = self
+            .credentials
+            .iter()
+            .filter(|secret| json.contains(*secret))
+            .peekable();
         present.peek()?;
         Some(present.fold(json.to_owned(), |json, secret| json.replace(secret, MASK)))
     }
@@ -163,7 +198,18 @@ fn in_json(text: &str) -> String {
 
 /// Whether a word looks drawn at random, as the name of a package or a folder does not.
 fn is_token(word: &str) -> bool {
-    const PREFIXES: &[&str] = &["sk-", "sk_", "ghp_", "gho_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "AKIA", "eyJ"];
+    const PREFIXES: &[&str] = &[
+        "sk-",
+        "sk_",
+        "ghp_",
+        "gho_",
+        "github_pat_",
+        "glpat-",
+        "xoxb-",
+        "xoxp-",
+        "AKIA",
+        "eyJ",
+    ];
     let is_mixed = |run: &str| run.contains(char::is_numeric) && run.contains(char::is_alphabetic);
     let has_random_run = word.split(['_', '-']).any(|run| run.len() >= 12 && is_mixed(run));
     word.len() >= 16 && (has_random_run || PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
@@ -182,7 +228,10 @@ mod tests {
     }
 
     fn with_env(pairs: &[(&str, &str)]) -> Secrets {
-        let env = pairs.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+        let env = pairs
+            .iter()
+            .map(|&(name, value)| (name.to_owned(), value.to_owned()))
+            .collect();
         Secrets::of(&launch(Transport::Stdio(Stdio { env, ..Stdio::default() })))
     }
 
@@ -190,7 +239,10 @@ mod tests {
     fn check_command(line: &str, expected: &str) {
         let mut args = shlex::split(line).unwrap();
         let command = args.remove(0);
-        assert_eq!(describe(&launch(Transport::Stdio(Stdio { command, args, ..Stdio::default() }))), expected);
+        assert_eq!(
+            describe(&launch(Transport::Stdio(Stdio { command, args, ..Stdio::default() }))),
+            expected
+        );
     }
 
     #[test]
@@ -202,9 +254,15 @@ mod tests {
             "run --api-key *** --token=*** --no-auth --fast",
         );
         check_command("run postgres://me:p%40ss@db/shop", "run postgres://***@db/shop");
-        check_command("run --header 'Authorization: Bearer opensesame'", "run --header 'Authorization: Bearer ***'");
+        check_command(
+            "run --header 'Authorization: Bearer opensesame'",
+            "run --header 'Authorization: Bearer ***'",
+        );
         check_command("docker run -e REGION=north image", "docker run -e REGION=*** image");
-        check_command("run --password 'p&ss w0rd' --pass='correct horse'", "run --password *** --pass=***");
+        check_command(
+            "run --password 'p&ss w0rd' --pass='correct horse'",
+            "run --password *** --pass=***",
+        );
         check_command("run ghp_abcdefghijklmnop", "run ***");
     }
 
@@ -217,8 +275,12 @@ mod tests {
 
     #[test]
     fn a_value_is_hidden_however_a_server_spells_it() {
-        let secrets =
-            with_env(&[("A", "open \"sesame\""), ("B", "1"), ("AUTH", "Bearer hunter2"), ("C", "x://u:letmein@h")]);
+        let secrets = with_env(&[
+            ("A", "open \"sesame\""),
+            ("B", "1"),
+            ("AUTH", "Bearer hunter2"),
+            ("C", "x://u:letmein@h"),
+        ]);
         let said = r#"open "sesame", open \"sesame\", open%20%22sesame%22, 1 of 12, hunter2, letmein"#;
         assert_eq!(secrets.hide(said), "***, ***, ***, *** of 12, ***, ***");
     }
@@ -231,13 +293,26 @@ mod tests {
 
     #[test]
     fn a_list_loses_credentials_and_keeps_ordinary_values() {
-        let secrets = with_env(&[("API_KEY", "blue-horse-7"), ("ROOT", "/srv/files"), ("PASSWORD", "postgres")]);
+        let secrets = with_env(&[
+            ("API_KEY", "blue-horse-7"),
+            ("ROOT", "/srv/files"),
+            ("PASSWORD", "postgres"),
+        ]);
         assert_eq!(secrets.scrub(r#"["postgres in /srv/files"]"#), None);
-        assert_eq!(secrets.scrub(r#"["use blue-horse-7"]"#).as_deref(), Some(r#"["use ***"]"#));
+        assert_eq!(
+            secrets.scrub(r#"["use blue-horse-7"]"#).as_deref(),
+            Some(r#"["use ***"]"#)
+        );
 
-        let secrets = with_env(&[("DATABASE_URL", "pg://shop_app:hunter2-x9@db"), ("AUTH_METHOD", "access_token")]);
+        let secrets = with_env(&[
+            ("DATABASE_URL", "pg://shop_app:hunter2-x9@db"),
+            ("AUTH_METHOD", "access_token"),
+        ]);
         assert_eq!(secrets.scrub(r#"["get_access_token"]"#), None);
-        assert_eq!(secrets.scrub(r#"["shop_app:hunter2-x9"]"#).as_deref(), Some(r#"["shop_app:***"]"#));
+        assert_eq!(
+            secrets.scrub(r#"["shop_app:hunter2-x9"]"#).as_deref(),
+            Some(r#"["shop_app:***"]"#)
+        );
 
         let secrets = with_env(&[("DB_PASS", "blue-horse"), ("X", "k3j4h5g6!"), ("MODEL", "gpt-4o-mini")]);
         let scrubbed = secrets.scrub(r#"["blue-horse k3j4h5g6! gpt-4o-mini"]"#);

@@ -28,8 +28,11 @@ pub fn serve(
     input: impl BufRead,
     mut output: impl Write,
 ) -> io::Result<()> {
-    let mut pages: Vec<Vec<&RawValue>> =
-        listing.pages.iter().map(|page| page.iter().map(|entry| &*entry.raw).collect()).collect();
+    let mut pages: Vec<Vec<&RawValue>> = listing
+        .pages
+        .iter()
+        .map(|page| page.iter().map(|entry| &*entry.raw).collect())
+        .collect();
     if let Some(size) = page_size {
         pages = pages.concat().chunks(size.get()).map(<[_]>::to_vec).collect();
     }
@@ -69,10 +72,16 @@ fn answer(
         "tools/list" => {
             let at = match &params["cursor"] {
                 Value::Null => 0,
-                cursor => cursor.as_str().and_then(|cursor| cursor.parse().ok()).ok_or(BAD_CURSOR)?,
+                cursor => cursor
+                    .as_str()
+                    .and_then(|cursor| cursor.parse().ok())
+                    .ok_or(BAD_CURSOR)?,
             };
             let tools = pages.get(at).ok_or(BAD_CURSOR)?;
-            to_raw_value(&Page { tools, next_cursor: (at + 1 < pages.len()).then(|| (at + 1).to_string()) })
+            to_raw_value(&Page {
+                tools,
+                next_cursor: (at + 1 < pages.len()).then(|| (at + 1).to_string()),
+            })
         }
         _ => return Err(NO_SUCH_METHOD),
     };
@@ -101,7 +110,10 @@ mod tests {
 
     fn replies(page_size: usize, requests: &str) -> Vec<String> {
         let page = |json: &str| Listing::page(&serde_json::from_str::<Vec<&RawValue>>(json).unwrap());
-        let listing = Listing { pages: vec![page("[{\"name\":\n1.50}]"), page("[7, 8]")], ..Listing::default() };
+        let listing = Listing {
+            pages: vec![page("[{\"name\":\n1.50}]"), page("[7, 8]")],
+            ..Listing::default()
+        };
         let mut output = Vec::new();
         serve(&listing, NonZeroUsize::new(page_size), requests.as_bytes(), &mut output).unwrap();
         let body = |line: &str| line.splitn(3, ',').last().unwrap().to_owned();
@@ -114,7 +126,10 @@ mod tests {
 
     #[test]
     fn saved_pages_and_malformed_entries_are_kept() {
-        let expected = [r#""result":{"tools":[{"name": 1.50}],"nextCursor":"1"}}"#, r#""result":{"tools":[7,8]}}"#];
+        let expected = [
+            r#""result":{"tools":[{"name": 1.50}],"nextCursor":"1"}}"#,
+            r#""result":{"tools":[7,8]}}"#,
+        ];
         assert_eq!(replies(0, TWO_PAGES), expected);
     }
 
@@ -125,10 +140,23 @@ mod tests {
 
     #[test]
     fn a_bad_request_gets_an_error_and_the_server_goes_on() {
-        let replies = replies(3, &format!("hello\n{{\"id\":0,\"method\":\"server/discover\"}}\n{TWO_PAGES}"));
-        let starts =
-            [r#""error":{"code":-32700"#, r#""error":{"code":-32601"#, r#""result""#, r#""error":{"code":-32602"#];
+        let replies = replies(
+            3,
+            &format!("hello\n{{\"id\":0,\"method\":\"server/discover\"}}\n{TWO_PAGES}"),
+        );
+        let starts = [
+            r#""error":{"code":-32700"#,
+            r#""error":{"code":-32601"#,
+            r#""result""#,
+            r#""error":{"code":-32602"#,
+        ];
         assert_eq!(replies.len(), starts.len());
-        assert!(replies.iter().zip(starts).all(|(reply, start)| reply.starts_with(start)), "{replies:?}");
+        assert!(
+            replies
+                .iter()
+                .zip(starts)
+                .all(|(reply, start)| reply.starts_with(start)),
+            "{replies:?}"
+        );
     }
 }

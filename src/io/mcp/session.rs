@@ -75,7 +75,14 @@ impl ClientHandler for Listener {
 impl McpSession {
     pub fn new(link: Connection, release: &'static Release, secrets: Arc<Secrets>) -> Self {
         let service = serve_directly(Listener::default(), link, None);
-        Self { service, release, secrets, probe: None, meta: None, echoed_secret: Arc::default() }
+        Self {
+            service,
+            release,
+            secrets,
+            probe: None,
+            meta: None,
+            echoed_secret: Arc::default(),
+        }
     }
 
     /// Sends `server/discover`, and waits a little for the answer.
@@ -105,24 +112,41 @@ impl McpSession {
         let result: InitializeResult = self.decode("initialize", &answer)?;
         agreed(result.protocol_version.to_string());
         let initialized = ClientNotification::InitializedNotification(Default::default());
-        self.service.send_notification(initialized).await.map_err(|_| SessionError::Closed)?;
+        self.service
+            .send_notification(initialized)
+            .await
+            .map_err(|_| SessionError::Closed)?;
         let server_info = serde_json::to_value(result.server_info).ok();
-        Ok(Listing { instructions: result.instructions, server_info, ..Listing::default() })
+        Ok(Listing {
+            instructions: result.instructions,
+            server_info,
+            ..Listing::default()
+        })
     }
 
     /// Takes up the protocol without `initialize`, if the server has offered it.
     fn discovered(&mut self) -> Option<Listing> {
         let answer: Value = serde_json::from_str(&self.probe.clone()?.now_or_never()?.ok()?).ok()?;
         let result = DiscoverResult::deserialize(&answer).ok()?;
-        result.supported_versions.iter().find(|version| version.as_str() == DISCOVER_VERSION)?;
+        result
+            .supported_versions
+            .iter()
+            .find(|version| version.as_str() == DISCOVER_VERSION)?;
         self.meta = Some(self.discover_meta());
         let server_info = answer["_meta"].get("io.modelcontextprotocol/serverInfo").cloned();
-        Some(Listing { instructions: result.instructions, server_info, ..Listing::default() })
+        Some(Listing {
+            instructions: result.instructions,
+            server_info,
+            ..Listing::default()
+        })
     }
 
     /// Reads every page into `pages`, which keeps those that came before a fault.
     pub async fn list(&self, pages: &mut Vec<Vec<Arc<ToolEntry>>>) -> Result<(), SessionError> {
-        let mut params = self.meta.as_ref().map_or_else(|| json!({}), |meta| json!({"_meta": meta}));
+        let mut params = self
+            .meta
+            .as_ref()
+            .map_or_else(|| json!({}), |meta| json!({"_meta": meta}));
         let (mut cursors, mut bytes) = (HashSet::new(), 0);
         while pages.len() < MAX_PAGES && bytes < MAX_LIST_BYTES {
             let answer = self.request("tools/list", params.clone()).await?;
@@ -131,7 +155,9 @@ impl McpSession {
             pages.push(Listing::page(&page.tools));
             let Some(cursor) = page.next_cursor else { return Ok(()) };
             if !cursors.insert(cursor.clone()) {
-                return Err(SessionError::Said("repeated a `nextCursor`, so its list never ends".to_owned()));
+                return Err(SessionError::Said(
+                    "repeated a `nextCursor`, so its list never ends".to_owned(),
+                ));
             }
             params["cursor"] = cursor.into();
         }
@@ -154,12 +180,22 @@ impl McpSession {
     }
 
     fn request(&self, method: &'static str, params: Value) -> Answer {
-        let (peer, secrets, echoed) = (self.service.peer().clone(), self.secrets.clone(), self.echoed_secret.clone());
+        let (peer, secrets, echoed) = (
+            self.service.peer().clone(),
+            self.secrets.clone(),
+            self.echoed_secret.clone(),
+        );
         let answer = async move {
-            match peer.send_request(ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)))).await {
+            match peer
+                .send_request(ClientRequest::CustomRequest(CustomRequest::new(method, Some(params))))
+                .await
+            {
                 Ok(result) => {
                     let text = link::text_of(result);
-                    Ok(secrets.scrub(&text).inspect(|_| echoed.store(true, Ordering::Relaxed)).unwrap_or(text))
+                    Ok(secrets
+                        .scrub(&text)
+                        .inspect(|_| echoed.store(true, Ordering::Relaxed))
+                        .unwrap_or(text))
                 }
                 Err(ServiceError::McpError(error)) if error.code == UNDELIVERED => {
                     Err(SessionError::Said(error.message.into()))

@@ -27,11 +27,22 @@ pub fn connect(
 ) -> Result<ProcessTree, String> {
     let cwd = std::path::absolute(std::path::Path::new(".").join(&stdio.cwd)).unwrap_or_default();
     if !cwd.is_dir() {
-        return Err(format!("its `cwd`, {}, is not a folder", secrets.excerpt(&cwd.to_string_lossy())));
+        return Err(format!(
+            "its `cwd`, {}, is not a folder",
+            secrets.excerpt(&cwd.to_string_lossy())
+        ));
     }
     let is_path = stdio.command.contains(std::path::is_separator);
-    let mut command = Command::new(if is_path { cwd.join(&stdio.command) } else { stdio.command.clone().into() });
-    command.args(&stdio.args).current_dir(cwd).env_clear().envs(environment::of(stdio));
+    let mut command = Command::new(if is_path {
+        cwd.join(&stdio.command)
+    } else {
+        stdio.command.clone().into()
+    });
+    command
+        .args(&stdio.args)
+        .current_dir(cwd)
+        .env_clear()
+        .envs(environment::of(stdio));
     let (tree, pipes) = ProcessTree::spawn(command, None).map_err(|error| {
         let reason = match error.kind() {
             ErrorKind::NotFound if stdio.command.contains([' ', '~', '$']) => {
@@ -63,7 +74,11 @@ async fn read(stdout: ChildStdout, inbox: &Inbox) -> Result<(), String> {
     let mut stdout = BufReader::with_capacity(64 * 1024, stdout);
     loop {
         let mut line = Vec::new();
-        match (&mut stdout).take(inbox.max_message_bytes as u64 + 1).read_until(b'\n', &mut line).await {
+        match (&mut stdout)
+            .take(inbox.max_message_bytes as u64 + 1)
+            .read_until(b'\n', &mut line)
+            .await
+        {
             Ok(0) | Err(_) => return Ok(()),
             Ok(length) if length > inbox.max_message_bytes => return Err(inbox.too_large()),
             Ok(_) => inbox.deliver(&line).await?,

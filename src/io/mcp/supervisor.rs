@@ -66,7 +66,8 @@ impl Supervisor<'_> {
             Ok((session, listing)) => {
                 self.reporter.ready(listing.clone(), started.elapsed());
                 let reason = self.follow(&session, listing).await;
-                self.reporter.hint(format!("After giving its list, the server {reason}."));
+                self.reporter
+                    .hint(format!("After giving its list, the server {reason}."));
                 self.reporter.send();
             }
             Err(fault) => {
@@ -81,7 +82,9 @@ impl Supervisor<'_> {
     async fn start(&mut self) -> Result<(McpSession, Listing), SessionError> {
         let limit = self.launch.timeout;
         let late = |step: &str| {
-            SessionError::Said(format!("did not answer `{step}` within {limit:?} (`startup_timeout_sec`)"))
+            SessionError::Said(format!(
+                "did not answer `{step}` within {limit:?} (`startup_timeout_sec`)"
+            ))
         };
         let (session, mut listing) = timeout(limit, self.greet()).await.map_err(|_| late("initialize"))??;
         let listed = timeout(limit, while_alive(&mut self.process, session.list(&mut listing.pages))).await;
@@ -89,8 +92,9 @@ impl Supervisor<'_> {
             Err(fault) if !self.release.behaviour.follows_pagination && !listing.pages.is_empty() => {
                 let reason = self.explain(fault).await;
                 listing.pages.truncate(1);
-                self.reporter
-                    .hint(format!("After its first page, which is all that this Codex reads, the server {reason}."));
+                self.reporter.hint(format!(
+                    "After its first page, which is all that this Codex reads, the server {reason}."
+                ));
             }
             other => other?,
         }
@@ -116,8 +120,11 @@ impl Supervisor<'_> {
             if probes {
                 session.probe().await;
             }
-            let agreed =
-                |version| self.endpoint.iter().for_each(|endpoint| _ = endpoint.version.set(String::clone(&version)));
+            let agreed = |version| {
+                self.endpoint
+                    .iter()
+                    .for_each(|endpoint| _ = endpoint.version.set(String::clone(&version)))
+            };
             match while_alive(&mut self.process, session.greet(agreed)).await {
                 // Some servers exit on a method that they do not know. Codex starts them again.
                 Err(SessionError::Closed) if probes && self.notes.lock().fault.is_none() => probes = false,
@@ -140,7 +147,14 @@ impl Supervisor<'_> {
                 let headers = headers::of(settings, &mut secrets).await?;
                 self.reporter.set_secrets(secrets.clone());
                 let agent = format!("{CLIENT_NAME}/{}", self.release.version);
-                self.endpoint = Some(http::connect(&settings.url, headers, agent, inbox, outbox, &mut self.tasks)?);
+                self.endpoint = Some(http::connect(
+                    &settings.url,
+                    headers,
+                    agent,
+                    inbox,
+                    outbox,
+                    &mut self.tasks,
+                )?);
             }
         }
         Ok(McpSession::new(link, self.release, Arc::new(secrets)))
@@ -149,8 +163,9 @@ impl Supervisor<'_> {
     /// Reads the list again after each `tools/list_changed`, until the server is gone. Returns how it went.
     async fn follow(&mut self, session: &McpSession, mut listing: Listing) -> String {
         while !session.is_closed() {
-            let changed =
-                while_alive(&mut self.process, async { Ok(timeout(PACE, session.list_changed()).await.is_ok()) });
+            let changed = while_alive(&mut self.process, async {
+                Ok(timeout(PACE, session.list_changed()).await.is_ok())
+            });
             match changed.await {
                 Ok(true) => {}
                 Ok(false) => continue,
@@ -191,7 +206,9 @@ impl Supervisor<'_> {
         if let Some(process) = self.process.take() {
             process.stop().await;
             // The last words on stderr usually say what went wrong.
-            timeout(LAG, async { while self.tasks.join_next().await.is_some() {} }).await.ok();
+            timeout(LAG, async { while self.tasks.join_next().await.is_some() {} })
+                .await
+                .ok();
         }
         self.tasks.shutdown().await;
     }
@@ -212,5 +229,9 @@ async fn while_alive<T>(
 
 fn additions(first: &Listing, pages: Vec<Vec<Arc<ToolEntry>>>) -> Vec<Arc<ToolEntry>> {
     let known: HashSet<&str> = first.entries().map(|entry| entry.name.as_str()).collect();
-    pages.into_iter().flatten().filter(|entry| !known.contains(entry.name.as_str())).collect()
+    pages
+        .into_iter()
+        .flatten()
+        .filter(|entry| !known.contains(entry.name.as_str()))
+        .collect()
 }

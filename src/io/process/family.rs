@@ -51,7 +51,11 @@ pub fn kill_all() {
 /// Leave to start a process. While it is held, [`kill_all`] waits, and so misses none.
 pub fn permit() -> io::Result<RwLockReadGuard<'static, bool>> {
     let is_ending = IS_ENDING.read().unwrap_or_else(PoisonError::into_inner);
-    if *is_ending { Err(io::Error::other("toolscope is ending")) } else { Ok(is_ending) }
+    if *is_ending {
+        Err(io::Error::other("toolscope is ending"))
+    } else {
+        Ok(is_ending)
+    }
 }
 
 /// Makes the process the parent of its orphaned descendants, so that a daemon stays in its tree.
@@ -118,17 +122,31 @@ impl Record {
         let processes = processes();
         let shares_stderr =
             |id| self.stderr.is_some() && std::fs::read_link(format!("/proc/{id}/fd/2")).ok() == self.stderr;
-        let roots = processes.iter().filter(|process| process.group == leader || shares_stderr(process.id));
-        let mut found: Vec<Pid> = roots.map(|process| process.id).chain(std::mem::take(&mut self.members)).collect();
+        let roots = processes
+            .iter()
+            .filter(|process| process.group == leader || shares_stderr(process.id));
+        let mut found: Vec<Pid> = roots
+            .map(|process| process.id)
+            .chain(std::mem::take(&mut self.members))
+            .collect();
         while let Some(id) = found.pop() {
             if self.members.insert(id) {
-                found.extend(processes.iter().filter(|process| process.parent == id).map(|process| process.id));
+                found.extend(
+                    processes
+                        .iter()
+                        .filter(|process| process.parent == id)
+                        .map(|process| process.id),
+                );
             }
         }
         killpg(leader, signal).ok();
         // One that was in the group may have left it since. Only a polite signal must not come twice.
         let may_be_outside = |process: &&Process| process.group != leader || signal != Signal::SIGTERM;
-        for member in processes.iter().filter(may_be_outside).filter(|process| self.members.contains(&process.id)) {
+        for member in processes
+            .iter()
+            .filter(may_be_outside)
+            .filter(|process| self.members.contains(&process.id))
+        {
             kill(member.id, signal).ok();
         }
     }
@@ -142,35 +160,68 @@ fn living() -> MutexGuard<'static, BTreeMap<Pid, Record>> {
 fn watchdog(group: Pid, scratch: Option<&Path>) -> Option<Child> {
     const SCRIPT: &str = r#"read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2""#;
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", SCRIPT, "toolscope-watchdog", &group.to_string()]).args(scratch);
-    shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+    shell
+        .args(["-c", SCRIPT, "toolscope-watchdog", &group.to_string()])
+        .args(scratch);
+    shell
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()
 }
 
 impl Process {
     /// Reads the parent and the group from the next two fields.
     fn read<'a>(id: &str, mut fields: impl Iterator<Item = &'a str>) -> Option<Self> {
         let pid = |text: &str| text.parse().ok().map(Pid::from_raw);
-        Some(Self { id: pid(id)?, parent: pid(fields.next()?)?, group: pid(fields.next()?)? })
+        Some(Self {
+            id: pid(id)?,
+            parent: pid(fields.next()?)?,
+            group: pid(fields.next()?)?,
+        })
     }
 }
 
 #[cfg(target_os = "linux")]
 fn processes() -> Vec<Process> {
     let read = |entry: std::fs::DirEntry| {
-        let id = entry.file_name().into_string().ok().filter(|name| name.starts_with(|c: char| c.is_ascii_digit()))?;
+        let id = entry
+            .file_name()
+            .into_string()
+            .ok()
+            .filter(|name| name.starts_with(|c: char| c.is_ascii_digit()))?;
         let stat = std::fs::read(entry.path().join("stat")).ok()?;
         // The fields follow the command's name, which is in brackets and may hold anything.
-        Process::read(&id, String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().skip(1))
+        Process::read(
+            &id,
+            String::from_utf8_lossy(&stat)
+                .rsplit_once(')')?
+                .1
+                .split_whitespace()
+                .skip(1),
+        )
     };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+    std::fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(read)
+        .collect()
 }
 
 #[cfg(not(target_os = "linux"))]
 fn processes() -> Vec<Process> {
-    let table = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="]).output();
+    let table = Command::new("ps")
+        .args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="])
+        .output();
     let read = |line: &str| {
         let mut fields = line.split_whitespace();
         Process::read(fields.next()?, fields)
     };
-    String::from_utf8_lossy(&table.map(|table| table.stdout).unwrap_or_default()).lines().filter_map(read).collect()
+    String::from_utf8_lossy(&table.map(|table| table.stdout).unwrap_or_default())
+        .lines()
+        .filter_map(read)
+        .collect()
 }

@@ -93,5 +93,8 @@ impl ProcessTree {
 
 /// `exited with status 3`, or `was killed by signal: 11 (SIGSEGV)`.
 pub fn ending(status: ExitStatus) -> String {
-    status.code().map_or_else(|| format!("was killed by {status}"), |code| format!("exited with status {code}"))
+    status.code().map_or_else(
+        || format!("was killed by {status}"),
+        |code| format!("exited with status {code}"),
+    )
 }

@@ -94,13 +94,24 @@ impl Follower {
         let sources = Watcher::flat(move |path| drop(for_sources.send(Message::SourceChanged(path))));
         let code = (!workspace.inputs.restart_on.is_empty())
             .then(|| Watcher::deep(move |_| drop(for_code.send(Message::CodeChanged))));
-        Self { workspace, messages, sources, code, blind_spot: None }
+        Self {
+            workspace,
+            messages,
+            sources,
+            code,
+            blind_spot: None,
+        }
     }
 
     fn run(mut self, mut started: Instant, report: &dyn Fn(Update)) {
         self.watch();
         let is_sound = self.workspace.loaded.failures.is_empty();
-        let mut work = Work { start_servers: is_sound, plan: true, cause: Some("opened".into()), ..Work::default() };
+        let mut work = Work {
+            start_servers: is_sound,
+            plan: true,
+            cause: Some("opened".into()),
+            ..Work::default()
+        };
         while !work.stop {
             self.perform(work, started, report);
             work = Work::default();
@@ -148,12 +159,20 @@ impl Follower {
                 (false, "restarting".into())
             }
             Message::Command(Command::Start(servers)) => {
-                servers.into_iter().for_each(|(name, launch)| workspace.fleet.allow(name, launch));
+                servers
+                    .into_iter()
+                    .for_each(|(name, launch)| workspace.fleet.allow(name, launch));
                 (false, "starting".into())
             }
             Message::Command(Command::Stop) => return work.stop = true,
         };
-        *work = Work { reload: work.reload || reload, start_servers: true, plan: true, cause: Some(cause), ..*work };
+        *work = Work {
+            reload: work.reload || reload,
+            start_servers: true,
+            plan: true,
+            cause: Some(cause),
+            ..*work
+        };
     }
 
     fn perform(&mut self, work: Work, started: Instant, report: &dyn Fn(Update)) {
@@ -185,7 +204,10 @@ impl Follower {
         };
         loop {
             let paths = [&self.workspace.loaded.watched[..], self.workspace.picked.as_slice()].concat();
-            let code = self.code.as_mut().map(|code| watch(code, &self.workspace.inputs.restart_on));
+            let code = self
+                .code
+                .as_mut()
+                .map(|code| watch(code, &self.workspace.inputs.restart_on));
             match watch(&mut self.sources, &paths) {
                 Ok(true) => self.workspace.reload(),
                 sources => return self.blind_spot = sources.err().or(code.and_then(Result::err)),
@@ -195,5 +217,6 @@ impl Follower {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().map_or("a source".into(), |name| name.to_string_lossy().into_owned())
+    path.file_name()
+        .map_or("a source".into(), |name| name.to_string_lossy().into_owned())
 }

@@ -27,7 +27,10 @@ impl GivenServers {
             let (name, table) = match source {
                 Source::Command(words) => {
                     let (command, args) = words.split_first()?;
-                    (Path::new(command).file_stem()?.to_str()?, json!({"command": command, "args": args}))
+                    (
+                        Path::new(command).file_stem()?.to_str()?,
+                        json!({"command": command, "args": args}),
+                    )
                 }
                 Source::Url(url) => ("server", json!({"url": url})),
                 _ => return None,
@@ -35,7 +38,9 @@ impl GivenServers {
             let name = inputs.name.as_deref().unwrap_or(name).to_owned();
             Some(OutsideServer { name, is_provisional: inputs.name.is_none(), table })
         };
-        Self { servers: inputs.sources.iter().filter_map(server).collect() }
+        Self {
+            servers: inputs.sources.iter().filter_map(server).collect(),
+        }
     }
 
     pub fn layer(&self, setup: &Setup) -> Option<Arc<Layer>> {
@@ -49,13 +54,20 @@ impl GivenServers {
     /// Returns whether the server has a new name now.
     pub fn learn_name(&mut self, server: &Server, setup: &Setup) -> bool {
         let is_awaited = self.servers.iter().any(|own| own.is_provisional);
-        let Some(own_name) = server.listing().and_then(|listing| listing.own_name()).filter(|_| is_awaited) else {
+        let Some(own_name) = server
+            .listing()
+            .and_then(|listing| listing.own_name())
+            .filter(|_| is_awaited)
+        else {
             return false;
         };
         // Whoever has written settings for the provisional name means to keep it.
         let is_mentioned = config::merge(setup).1.keys(&["mcp_servers"]).contains(&server.name);
         let at = self.names(setup).iter().position(|name| *name == server.name);
-        let Some(outside) = at.map(|at| &mut self.servers[at]).filter(|own| own.is_provisional && !is_mentioned) else {
+        let Some(outside) = at
+            .map(|at| &mut self.servers[at])
+            .filter(|own| own.is_provisional && !is_mentioned)
+        else {
             return false;
         };
         (outside.name, outside.is_provisional) = (own_name.to_owned(), false);
@@ -70,7 +82,9 @@ impl GivenServers {
         let settings = config::merge(setup).1;
         let is_defined = |name: &str| {
             setup.servers.contains_key(name)
-                || ["command", "url"].iter().any(|key| settings.table().get(&["mcp_servers", name, key]).is_some())
+                || ["command", "url"]
+                    .iter()
+                    .any(|key| settings.table().get(&["mcp_servers", name, key]).is_some())
         };
         let mut names = Vec::new();
         for server in &self.servers {

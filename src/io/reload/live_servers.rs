@@ -39,7 +39,14 @@ impl LiveServers {
     pub fn new(inputs: &Inputs, sender: Sender<Message>) -> Self {
         let (members, allowed, last_ticket) = Default::default();
         let (allows_all, starts_anyway) = (inputs.start_servers, inputs.start_anyway.clone());
-        Self { members, allowed, allows_all, starts_anyway, last_ticket, sender }
+        Self {
+            members,
+            allowed,
+            allows_all,
+            starts_anyway,
+            last_ticket,
+            sender,
+        }
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
@@ -47,7 +54,8 @@ impl LiveServers {
     }
 
     pub fn is_starting(&self) -> bool {
-        self.servers().any(|server| matches!(server.state, ServerState::Starting))
+        self.servers()
+            .any(|server| matches!(server.state, ServerState::Starting))
     }
 
     /// Lets a server start with this command, even if Codex would not start it.
@@ -62,17 +70,32 @@ impl LiveServers {
 
     /// Keeps each server whose command is unchanged, under a new name too, and starts and stops the others.
     pub fn follow(&mut self, config: &Config, setup: &Setup) {
-        let (mut kept, mut gone): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            std::mem::take(&mut self.members).into_iter().partition(|(name, _)| config.servers.contains_key(name));
+        let (mut kept, mut gone): (BTreeMap<_, _>, BTreeMap<_, _>) = std::mem::take(&mut self.members)
+            .into_iter()
+            .partition(|(name, _)| config.servers.contains_key(name));
         // A saved list stands in for the server of its name.
-        for own in config.servers.values().filter(|own| !setup.servers.contains_key(&own.name)) {
-            let Some((launch, may_run)) = self.wanted(own, setup) else { continue };
+        for own in config
+            .servers
+            .values()
+            .filter(|own| !setup.servers.contains_key(&own.name))
+        {
+            let Some((launch, may_run)) = self.wanted(own, setup) else {
+                continue;
+            };
             let fits = |member: &Member| member.launch == *launch && member.run.is_some() == may_run;
-            let renamed = || gone.extract_if(.., |_, member| fits(member)).next().map(|(_, member)| member);
+            let renamed = || {
+                gone.extract_if(.., |_, member| fits(member))
+                    .next()
+                    .map(|(_, member)| member)
+            };
             let member = match kept.remove(&own.name).filter(fits).or_else(renamed) {
                 Some(member) if member.server.name == own.name => member,
                 Some(member) => Member {
-                    server: Server { name: own.name.clone(), ..Server::clone(&member.server) }.into(),
+                    server: Server {
+                        name: own.name.clone(),
+                        ..Server::clone(&member.server)
+                    }
+                    .into(),
                     ..member
                 },
                 None => self.enlist(&own.name, launch, may_run, setup),
@@ -92,7 +115,11 @@ impl LiveServers {
     }
 
     pub fn stop(self) {
-        let stopping = self.members.into_values().filter_map(|member| member.run).map(|(_, handle)| handle.stop());
+        let stopping = self
+            .members
+            .into_values()
+            .filter_map(|member| member.run)
+            .map(|(_, handle)| handle.stop());
         tokio::runtime::Handle::current().block_on(join_all(stopping));
     }
 
@@ -108,7 +135,11 @@ impl LiveServers {
         self.last_ticket.0 += 1;
         let (ticket, sender) = (self.last_ticket, self.sender.clone());
         let report = move |server| drop(sender.send(Message::Server(ticket, Box::new(server))));
-        let state = if may_run { ServerState::Starting } else { ServerState::NeedsConsent };
+        let state = if may_run {
+            ServerState::Starting
+        } else {
+            ServerState::NeedsConsent
+        };
         Member {
             launch: launch.clone(),
             server: Server::new(name, ServerSource::Live(mcp::describe(launch)), state).into(),

@@ -87,7 +87,9 @@ pub fn base_setup(inputs: &Inputs) -> Result<Setup, Problem> {
         }
     }
     tokio::runtime::Handle::current().block_on(async {
-        let Ok(installed) = inputs.codex.version().await else { return };
+        let Ok(installed) = inputs.codex.version().await else {
+            return;
+        };
         if inputs.release.is_none() {
             setup.follow_version(&installed);
         }
@@ -106,12 +108,26 @@ impl Workspace {
         let (outside, fleet) = (GivenServers::of(&inputs), LiveServers::new(&inputs, sender));
         let mut recorded = FollowedHistory::default();
         recorded.open(loaded.history.clone(), loaded.setup.release);
-        Ok(Self { inputs, base, cache, loaded, outside, fleet, recorded, picked: None, plan: None })
+        Ok(Self {
+            inputs,
+            base,
+            cache,
+            loaded,
+            outside,
+            fleet,
+            recorded,
+            picked: None,
+            plan: None,
+        })
     }
 
     fn reload(&mut self) {
         self.loaded = load(&self.inputs, &self.base, &mut self.cache);
-        let history = self.picked.clone().map(HistorySource::File).or(self.loaded.history.clone());
+        let history = self
+            .picked
+            .clone()
+            .map(HistorySource::File)
+            .or(self.loaded.history.clone());
         self.recorded.open(history, self.loaded.setup.release);
     }
 
@@ -148,9 +164,14 @@ impl Workspace {
 
     fn scene(&mut self) -> Scene {
         let mut setup = self.configured();
-        setup.servers.extend(self.fleet.servers().map(|server| (server.name.clone(), server.clone())));
+        setup
+            .servers
+            .extend(self.fleet.servers().map(|server| (server.name.clone(), server.clone())));
         self.recorded.feed(&mut setup);
-        let plan = self.plan.insert(Arc::new(Plan::following(setup, self.plan.as_deref()))).clone();
+        let plan = self
+            .plan
+            .insert(Arc::new(Plan::following(setup, self.plan.as_deref())))
+            .clone();
         let Loaded { mut failures, mut stale, notices, .. } = self.loaded.clone();
         let history = self.recorded.snapshot.clone();
         if history.is_some() { &mut stale } else { &mut failures }.extend(self.recorded.problem.clone());

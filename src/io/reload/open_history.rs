@@ -39,7 +39,12 @@ impl FollowedHistory {
                 }
             });
             let problem = opened.as_ref().and_then(|opened| opened.as_ref().err().cloned());
-            *self = Self { source, reader: opened.and_then(Result::ok), problem, ..Self::default() };
+            *self = Self {
+                source,
+                reader: opened.and_then(Result::ok),
+                problem,
+                ..Self::default()
+            };
         }
         self.look_again();
     }
@@ -53,7 +58,11 @@ impl FollowedHistory {
     }
 
     pub fn is_following(&self, path: &Path) -> bool {
-        self.reader.is_some() && self.path().and_then(|own| own.canonicalize().ok()).is_some_and(|own| own == path)
+        self.reader.is_some()
+            && self
+                .path()
+                .and_then(|own| own.canonicalize().ok())
+                .is_some_and(|own| own == path)
     }
 
     fn path(&self) -> Option<&Path> {
@@ -65,13 +74,20 @@ impl FollowedHistory {
 
     /// Reads on, and returns whether there was anything to read.
     pub fn step(&mut self) -> bool {
-        let Some(reader) = self.reader.as_mut().filter(|_| self.has_more) else { return false };
-        let read = reader.advance().and_then(|snapshot| Ok((snapshot.extra_tools()?, snapshot)));
+        let Some(reader) = self.reader.as_mut().filter(|_| self.has_more) else {
+            return false;
+        };
+        let read = reader
+            .advance()
+            .and_then(|snapshot| Ok((snapshot.extra_tools()?, snapshot)));
         self.has_more = read.as_ref().is_ok_and(|(_, snapshot)| snapshot.progress.is_some());
         self.problem = read.as_ref().err().cloned();
         if let Ok((tools, snapshot)) = read {
             let model = snapshot.history.session().model.clone();
-            self.session = HistoryInputs { model, tools: tools.into_iter().map(Arc::new).collect() };
+            self.session = HistoryInputs {
+                model,
+                tools: tools.into_iter().map(Arc::new).collect(),
+            };
             self.snapshot = Some(snapshot);
         }
         true
@@ -82,7 +98,9 @@ impl FollowedHistory {
         if let Some(model) = &self.session.model {
             let mut table = SettingsTable::default();
             table.set(&["model"], model.as_str().into());
-            setup.layers.push(Layer::new(LayerKind::Recorded, self.path(), table).into());
+            setup
+                .layers
+                .push(Layer::new(LayerKind::Recorded, self.path(), table).into());
         }
         let mut tools = self.session.tools.clone();
         let stated: HashSet<_> = setup.tools.iter().map(|tool| &tool.name).collect();

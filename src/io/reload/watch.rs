@@ -42,7 +42,11 @@ impl Watcher {
             if event.need_rescan() {
                 report(PathBuf::new());
             }
-            event.paths.into_iter().filter(|path| !is_read && concerns(&lock(&wanted), path, depth)).for_each(&report);
+            event
+                .paths
+                .into_iter()
+                .filter(|path| !is_read && concerns(&lock(&wanted), path, depth))
+                .for_each(&report);
         })?;
         Ok(Self { backend, targets, folders: HashSet::new(), depth })
     }
@@ -50,14 +54,29 @@ impl Watcher {
     /// Watches exactly these paths from now on. Returns whether a folder is newly watched, in which case a change
     /// since it was read may have been missed.
     pub fn watch(&mut self, paths: &[PathBuf]) -> Result<bool, String> {
-        let targets: HashSet<PathBuf> =
-            paths.iter().flat_map(|path| [Some(resolved(path)), path.canonicalize().ok()]).flatten().collect();
-        let around = targets.iter().filter_map(|target| target.ancestors().skip(1).find(|folder| folder.is_dir()));
-        let folders: HashSet<PathBuf> =
-            around.map(Path::to_owned).chain(targets.iter().filter(|path| path.is_dir()).cloned()).collect();
-        let depth_of =
-            |folder: &PathBuf| if targets.contains(folder) { self.depth } else { RecursiveMode::NonRecursive };
-        let wanted: Vec<_> = folders.iter().map(|folder| (folder.clone(), depth_of(folder))).collect();
+        let targets: HashSet<PathBuf> = paths
+            .iter()
+            .flat_map(|path| [Some(resolved(path)), path.canonicalize().ok()])
+            .flatten()
+            .collect();
+        let around = targets
+            .iter()
+            .filter_map(|target| target.ancestors().skip(1).find(|folder| folder.is_dir()));
+        let folders: HashSet<PathBuf> = around
+            .map(Path::to_owned)
+            .chain(targets.iter().filter(|path| path.is_dir()).cloned())
+            .collect();
+        let depth_of = |folder: &PathBuf| {
+            if targets.contains(folder) {
+                self.depth
+            } else {
+                RecursiveMode::NonRecursive
+            }
+        };
+        let wanted: Vec<_> = folders
+            .iter()
+            .map(|folder| (folder.clone(), depth_of(folder)))
+            .collect();
         *lock(&self.targets) = targets;
 
         for gone in self.folders.difference(&folders) {
@@ -88,7 +107,10 @@ fn concerns(targets: &HashSet<PathBuf>, path: &Path, depth: RecursiveMode) -> bo
         RecursiveMode::NonRecursive => {
             path.parent().is_some_and(|folder| targets.contains(folder)) && !is_scratch(path)
         }
-        RecursiveMode::Recursive => targets.iter().filter_map(|target| path.strip_prefix(target).ok()).any(is_code),
+        RecursiveMode::Recursive => targets
+            .iter()
+            .filter_map(|target| path.strip_prefix(target).ok())
+            .any(is_code),
     };
     is_inside || is_on_the_way()
 }
@@ -96,7 +118,9 @@ fn concerns(targets: &HashSet<PathBuf>, path: &Path, depth: RecursiveMode) -> bo
 fn is_code(relative: &Path) -> bool {
     let is_noise = |part: Component| is_scratch(part.as_ref()) || part.as_os_str() == "__pycache__";
     !relative.components().any(is_noise)
-        && relative.extension().is_none_or(|end| BY_PRODUCTS.iter().all(|known| end != *known))
+        && relative
+            .extension()
+            .is_none_or(|end| BY_PRODUCTS.iter().all(|known| end != *known))
 }
 
 /// The path as events spell it: its folder made real, as far as that exists.

@@ -26,7 +26,13 @@ pub struct FilePart {
 
 impl FilePart {
     pub fn new(name: String, bytes: Bytes) -> Self {
-        Self { name, bytes, start: 0, length: u64::MAX, refusals: Vec::new() }
+        Self {
+            name,
+            bytes,
+            start: 0,
+            length: u64::MAX,
+            refusals: Vec::new(),
+        }
     }
 
     pub fn problem(&self, error: io::Error) -> Problem {
@@ -39,8 +45,11 @@ impl FilePart {
         for _ in 0..MAX_STRAY_LINES {
             let mut bytes = Vec::new();
             cursor.line_into(&mut bytes, self.length)?;
-            let line =
-                ParsedLine::read(bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes), HistoryFormat::Rollout, release);
+            let line = ParsedLine::read(
+                bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes),
+                HistoryFormat::Rollout,
+                release,
+            );
             if let Some(session) = line.session() {
                 return Ok(session.base.clone());
             }
@@ -54,15 +63,22 @@ pub fn with_ancestors(rollout: FilePart, path: Option<&Path>, release: &Release)
     let (mut parts, mut visited) = (Vec::new(), Vec::from_iter(path.map(Path::to_owned)));
     let mut child = rollout;
     while let Some(base) = child.base(release).map_err(|error| child.problem(error))? {
-        let Some(file) = path.and_then(|path| find_parent(path, &base)).filter(|file| !visited.contains(file)) else {
+        let Some(file) = path
+            .and_then(|path| find_parent(path, &base))
+            .filter(|file| !visited.contains(file))
+        else {
             child.refusals.push(ResumeRefusal::MissingParent);
             break;
         };
         let bytes = Bytes::open(&file).map_err(|error| Problem::in_file(&file, error))?;
         let mut parent = FilePart::new(file.display().to_string(), bytes);
-        parent.length =
-            parent.bytes.len_up_to(base.bytes.min(super::MAX_BYTES + 1)).map_err(|error| parent.problem(error))?;
-        child.refusals.extend((parent.length < base.bytes).then_some(ResumeRefusal::ShortParent));
+        parent.length = parent
+            .bytes
+            .len_up_to(base.bytes.min(super::MAX_BYTES + 1))
+            .map_err(|error| parent.problem(error))?;
+        child
+            .refusals
+            .extend((parent.length < base.bytes).then_some(ResumeRefusal::ShortParent));
         if parent.bytes.is_compressed && !release.history.reads_compressed_parents {
             child.refusals.push(ResumeRefusal::CompressedParent);
         }
@@ -80,11 +96,17 @@ pub fn with_ancestors(rollout: FilePart, path: Option<&Path>, release: &Release)
 /// The rollout that a fork at `fork` continues: beside it, or anywhere among the sessions of its Codex home.
 fn find_parent(fork: &Path, base: &Base) -> Option<PathBuf> {
     let files = match home_of(fork) {
-        Some(home) => SESSION_FOLDERS.iter().flat_map(|name| files_under(&home.join(name), usize::MAX)).collect(),
+        Some(home) => SESSION_FOLDERS
+            .iter()
+            .flat_map(|name| files_under(&home.join(name), usize::MAX))
+            .collect(),
         None => files_under(fork.parent()?, 0),
     };
     [".jsonl", ".jsonl.zst"].iter().find_map(|extension| {
         let ending = format!("{}{extension}", base.rollout_id);
-        files.iter().find(|file| file.to_string_lossy().ends_with(&ending)).cloned()
+        files
+            .iter()
+            .find(|file| file.to_string_lossy().ends_with(&ending))
+            .cloned()
     })
 }

@@ -17,7 +17,9 @@ pub fn starts_like_history(path: &Path) -> bool {
     let mut start = Vec::new();
     // Looking at a pipe would use it up.
     path.is_file()
-        && File::open(path).and_then(|file| file.take(START_BYTES).read_to_end(&mut start)).is_ok()
+        && File::open(path)
+            .and_then(|file| file.take(START_BYTES).read_to_end(&mut start))
+            .is_ok()
         && (start.starts_with(ZSTD_MAGIC)
             || document::format_of_lines(path, &encoding_rs::UTF_8.decode(&start).0).is_some())
 }
@@ -36,7 +38,11 @@ impl<T: Read + Seek + Send> Stored for T {}
 impl Bytes {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::open(path)?;
-        if file.metadata()?.is_file() { Self::new(file) } else { Self::of_stream(file) }
+        if file.metadata()?.is_file() {
+            Self::new(file)
+        } else {
+            Self::of_stream(file)
+        }
     }
 
     /// A pipe can be read only once, and an item is read again whenever it is shown.
@@ -51,24 +57,37 @@ impl Bytes {
     }
 
     fn new(stored: impl Stored + 'static) -> io::Result<Self> {
-        let plain = Self { stored: Arc::new(Mutex::new(stored)), is_compressed: false };
-        Ok(Self { is_compressed: plain.stored_range(0, 4)? == ZSTD_MAGIC, ..plain })
+        let plain = Self {
+            stored: Arc::new(Mutex::new(stored)),
+            is_compressed: false,
+        };
+        Ok(Self {
+            is_compressed: plain.stored_range(0, 4)? == ZSTD_MAGIC,
+            ..plain
+        })
     }
 
     pub fn stored_len(&self) -> io::Result<u64> {
-        self.stored.lock().unwrap_or_else(PoisonError::into_inner).seek(SeekFrom::End(0))
+        self.stored
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .seek(SeekFrom::End(0))
     }
 
     pub fn stored_range(&self, position: u64, length: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        At { bytes: self.clone(), position }.take(length).read_to_end(&mut bytes)?;
+        At { bytes: self.clone(), position }
+            .take(length)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
     /// The unpacked size, unless the file is compressed and does not state it.
     pub fn known_len(&self) -> io::Result<Option<u64>> {
         if self.is_compressed {
-            Ok(zstd::zstd_safe::get_frame_content_size(&self.stored_range(0, 32)?).ok().flatten())
+            Ok(zstd::zstd_safe::get_frame_content_size(&self.stored_range(0, 32)?)
+                .ok()
+                .flatten())
         } else {
             self.stored_len().map(Some)
         }
@@ -86,8 +105,16 @@ impl Bytes {
 
     pub fn cursor(&self) -> io::Result<Cursor> {
         let at = At { bytes: self.clone(), position: 0 };
-        let stream = if self.is_compressed { Stream::Packed(zstd::Decoder::new(at)?) } else { Stream::Plain(at) };
-        Ok(Cursor { bytes: self.clone(), reader: BufReader::with_capacity(64 << 10, stream), position: 0 })
+        let stream = if self.is_compressed {
+            Stream::Packed(zstd::Decoder::new(at)?)
+        } else {
+            Stream::Plain(at)
+        };
+        Ok(Cursor {
+            bytes: self.clone(),
+            reader: BufReader::with_capacity(64 << 10, stream),
+            position: 0,
+        })
     }
 
     /// Up to `length` bytes from the start, unpacked.
@@ -134,7 +161,10 @@ impl Read for Stream {
         match self {
             Self::Plain(at) => at.read(buffer),
             Self::Packed(decoder) => decoder.read(buffer).map_err(|error| {
-                io::Error::new(error.kind(), format!("the compressed data is damaged or cut short ({error})"))
+                io::Error::new(
+                    error.kind(),
+                    format!("the compressed data is damaged or cut short ({error})"),
+                )
             }),
         }
     }
@@ -163,7 +193,9 @@ impl Cursor {
     /// Goes to an offset. A compressed file that ends before it leaves the cursor at its end.
     pub fn seek(&mut self, offset: u64) -> io::Result<()> {
         let buffered = self.reader.buffer().len();
-        let is_near = offset.checked_sub(self.position).is_some_and(|ahead| ahead <= buffered as u64);
+        let is_near = offset
+            .checked_sub(self.position)
+            .is_some_and(|ahead| ahead <= buffered as u64);
         if let (false, Stream::Plain(at)) = (is_near, self.reader.get_mut()) {
             (at.position, self.position) = (offset, offset);
             self.reader.consume(buffered);
@@ -178,9 +210,10 @@ impl Cursor {
     pub fn line_into(&mut self, buffer: &mut Vec<u8>, end: u64) -> io::Result<usize> {
         let room = end.saturating_sub(self.position).min(MAX_LINE_BYTES + 1);
         match self.take(room).read_until(b'\n', buffer)? {
-            length if length as u64 > MAX_LINE_BYTES => {
-                Err(io::Error::other(format!("the line is over the limit of {} MiB", MAX_LINE_BYTES >> 20)))
-            }
+            length if length as u64 > MAX_LINE_BYTES => Err(io::Error::other(format!(
+                "the line is over the limit of {} MiB",
+                MAX_LINE_BYTES >> 20
+            ))),
             length => Ok(length),
         }
     }

@@ -52,12 +52,19 @@ impl LoadedHistory {
             io::Result::Ok(file.persist(&target)?)
         };
         write().map_err(|error| Problem::in_file(out, format!("cannot be written: {error}")))?;
-        Ok(Repaired { copy: out.to_owned(), changes: repair.changes, resume })
+        Ok(Repaired {
+            copy: out.to_owned(),
+            changes: repair.changes,
+            resume,
+        })
     }
 
     /// The file to write for `out`, which may be a link.
     fn target(&self, out: &Path) -> Result<PathBuf, &'static str> {
-        let target = out.canonicalize().or_else(|_| std::path::absolute(out)).map_err(|_| "this is not a path")?;
+        let target = out
+            .canonicalize()
+            .or_else(|_| std::path::absolute(out))
+            .map_err(|_| "this is not a path")?;
         let is_target = |part: &FilePart| is_same_file(Path::new(&part.name), out);
         if self.files.parts.is_empty() {
             Err("there is no history to repair")
@@ -84,18 +91,28 @@ impl LoadedHistory {
         let thread = new_id.or(session.id.as_deref())?.to_owned();
         let home = self.path().and_then(home_of);
         let own = self.files.last();
-        let first_change =
-            if repair.opening.is_some() { Some(0) } else { repair.offsets().next().map(|offset| offset - own.start) };
+        let first_change = if repair.opening.is_some() {
+            Some(0)
+        } else {
+            repair.offsets().next().map(|offset| offset - own.start)
+        };
         let mut forks = Vec::new();
         if let (Some(home), Some(changed), true) = (home, first_change, session.is_paginated) {
             let continues = |id: &str| own.name.trim_end_matches(".zst").ends_with(&format!("{id}.jsonl"));
             let mut listed = list(home);
             listed.retain(|fork| {
-                fork.session.base.as_ref().is_some_and(|base| base.bytes > changed && continues(&base.rollout_id))
+                fork.session
+                    .base
+                    .as_ref()
+                    .is_some_and(|base| base.bytes > changed && continues(&base.rollout_id))
             });
             forks.extend(listed.into_iter().map(|fork| fork.path));
         }
-        Some(Resume { thread, replaces: home.and(self.files.path.clone()), forks })
+        Some(Resume {
+            thread,
+            replaces: home.and(self.files.path.clone()),
+            forks,
+        })
     }
 
     fn write(&self, repair: &mut Repair, out: &mut dyn Write) -> io::Result<()> {
@@ -105,7 +122,11 @@ impl LoadedHistory {
         if let Some(opening) = &repair.opening {
             writeln!(out, "{opening}")?;
         }
-        let skipped = if repair.joins_ancestors { 0 } else { self.files.parts.len() - 1 };
+        let skipped = if repair.joins_ancestors {
+            0
+        } else {
+            self.files.parts.len() - 1
+        };
         let mut ends_line = true;
         for part in &self.files.parts[skipped..] {
             let (mut cursor, mut bytes) = (part.bytes.cursor()?, Vec::new());
@@ -121,7 +142,11 @@ impl LoadedHistory {
                 bytes.clear();
             }
         }
-        if repair.offsets().next().is_some() { Err(rewritten()) } else { Ok(()) }
+        if repair.offsets().next().is_some() {
+            Err(rewritten())
+        } else {
+            Ok(())
+        }
     }
 
     fn write_document(&self, text: &str, repair: &mut Repair, out: &mut dyn Write) -> io::Result<()> {
@@ -132,7 +157,9 @@ impl LoadedHistory {
         for offset in repair.offsets().collect::<Vec<_>>() {
             cursor.seek(offset)?;
             let value = self.files.unit(part, &mut cursor)?;
-            let mended = repair.mend(offset, &String::from_utf8_lossy(&value)).ok_or_else(rewritten)?;
+            let mended = repair
+                .mend(offset, &String::from_utf8_lossy(&value))
+                .ok_or_else(rewritten)?;
             out.write_all(&text.as_bytes()[done..offset as usize])?;
             out.write_all(mended.join(if is_list { ", " } else { "\n" }).as_bytes())?;
             done = offset as usize + value.len();
@@ -146,7 +173,11 @@ fn write_mended(bytes: &[u8], offset: u64, repair: &mut Repair, out: &mut dyn Wr
     let (text, ending) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
     let mended = repair.mend(offset, text).ok_or_else(rewritten)?;
     let ending = if mended.is_empty() { "" } else { ending };
-    write!(out, "{}{ending}", mended.join(if ending.ends_with('\n') { ending } else { "\n" }))
+    write!(
+        out,
+        "{}{ending}",
+        mended.join(if ending.ends_with('\n') { ending } else { "\n" })
+    )
 }
 
 fn rewritten() -> io::Error {

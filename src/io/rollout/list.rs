@@ -43,18 +43,28 @@ impl RolloutSummary {
     pub fn read(rollout: RolloutFile, release: &'static Release) -> Result<Self, Problem> {
         let snapshot = HistoryReader::open(&rollout.path, release)?.finish()?;
         snapshot.require_content()?;
-        Ok(Self { rollout, items: snapshot.history.len(View::Sent), tally: snapshot.history.tally() })
+        Ok(Self {
+            rollout,
+            items: snapshot.history.len(View::Sent),
+            tally: snapshot.history.tally(),
+        })
     }
 }
 
 /// The rollouts under a folder, most recently written first. Of a Codex home, only its sessions count.
 pub fn list(folder: &Path) -> Vec<RolloutFile> {
-    let mut folders: Vec<_> =
-        SESSION_FOLDERS.iter().map(|name| folder.join(name)).filter(|path| path.is_dir()).collect();
+    let mut folders: Vec<_> = SESSION_FOLDERS
+        .iter()
+        .map(|name| folder.join(name))
+        .filter(|path| path.is_dir())
+        .collect();
     if folders.is_empty() {
         folders.push(folder.to_owned());
     }
-    let files: Vec<_> = folders.iter().flat_map(|folder| files_under(folder, usize::MAX)).collect();
+    let files: Vec<_> = folders
+        .iter()
+        .flat_map(|folder| files_under(folder, usize::MAX))
+        .collect();
     let mut listed: Vec<_> = files.into_par_iter().filter_map(RolloutFile::read).collect();
     listed.sort_by_cached_key(|rollout| Reverse((rollout.modified, rollout.path.clone())));
     listed
@@ -62,7 +72,10 @@ pub fn list(folder: &Path) -> Vec<RolloutFile> {
 
 /// The Codex home among whose sessions a file is, given its absolute path.
 pub fn home_of(rollout: &Path) -> Option<&Path> {
-    rollout.ancestors().find(|folder| SESSION_FOLDERS.iter().any(|name| folder.ends_with(name)))?.parent()
+    rollout
+        .ancestors()
+        .find(|folder| SESSION_FOLDERS.iter().any(|name| folder.ends_with(name)))?
+        .parent()
 }
 
 /// The JSON Lines files in a folder and `depth` levels below it. Links to folders are not followed.
@@ -72,7 +85,9 @@ pub fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
         let (path, name) = (entry.path(), entry.file_name());
         if depth > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             files.extend(files_under(&path, depth - 1));
-        } else if [".jsonl", ".jsonl.zst"].iter().any(|ending| name.to_string_lossy().ends_with(ending))
+        } else if [".jsonl", ".jsonl.zst"]
+            .iter()
+            .any(|ending| name.to_string_lossy().ends_with(ending))
             && path.is_file()
         {
             files.push(path);
@@ -86,8 +101,13 @@ impl RolloutFile {
     fn read(path: PathBuf) -> Option<Self> {
         let metadata = fs::metadata(&path).ok()?;
         let modified = metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH);
-        let mut listed =
-            Self { path, modified, bytes: metadata.len(), session: Session::default(), first_message: None };
+        let mut listed = Self {
+            path,
+            modified,
+            bytes: metadata.len(),
+            session: Session::default(),
+            first_message: None,
+        };
         // A file that cannot be read is still listed: opening it says why.
         listed.read_start().ok();
         Some(listed)

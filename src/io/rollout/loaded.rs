@@ -38,7 +38,11 @@ pub struct Progress {
 impl LoadedHistory {
     /// No file at all, to play on.
     pub fn empty(release: &'static Release) -> Self {
-        Self { history: History::empty(release), progress: None, files: Files::new(None, Vec::new(), None).into() }
+        Self {
+            history: History::empty(release),
+            progress: None,
+            files: Files::new(None, Vec::new(), None).into(),
+        }
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -55,17 +59,26 @@ impl LoadedHistory {
         if self.files.document.is_some() || self.history.len(View::Written) > 0 {
             return Ok(());
         }
-        let state =
-            if self.history.unfinished_line().is_some() { "is cut short in its first line" } else { "is empty" };
+        let state = if self.history.unfinished_line().is_some() {
+            "is cut short in its first line"
+        } else {
+            "is empty"
+        };
         Err(Problem::new(&self.files.last().name, format!("the history {state}")))
     }
 
     pub fn with_play(&self, play: &Play) -> Self {
-        Self { history: self.history.with_play(play), ..self.clone() }
+        Self {
+            history: self.history.with_play(play),
+            ..self.clone()
+        }
     }
 
     pub fn with_plan(&self, plan: &Plan) -> Self {
-        Self { history: self.history.with_plan(plan), ..self.clone() }
+        Self {
+            history: self.history.with_plan(plan),
+            ..self.clone()
+        }
     }
 
     /// The whole item at a place of a view, as written or as sent. An unreadable line may be only a string.
@@ -86,7 +99,9 @@ impl LoadedHistory {
 
     /// The search that a row is the call or the output of.
     pub fn search_at(&self, row: usize) -> Result<Option<PastSearch>, Problem> {
-        let Some((call, output)) = self.history.search_at(row) else { return Ok(None) };
+        let Some((call, output)) = self.history.search_at(row) else {
+            return Ok(None);
+        };
         // In the file's order, since going back in a compressed file unpacks it from its start.
         let call = self.item(View::Written, call)?;
         let output = output.map(|output| self.item(View::Written, output)).transpose()?;
@@ -100,9 +115,15 @@ impl LoadedHistory {
             return Ok(self.history.session().dynamic_tools.to_vec());
         }
         let rows = self.history.rows(View::Written);
-        let holders =
-            rows.filter(|row| matches!(row.kind, RowKind::Tools | RowKind::AdditionalTools | RowKind::SearchOutput));
-        let holders = holders.map(|row| self.item(View::Written, row.index)).collect::<Result<Vec<_>, _>>()?;
+        let holders = rows.filter(|row| {
+            matches!(
+                row.kind,
+                RowKind::Tools | RowKind::AdditionalTools | RowKind::SearchOutput
+            )
+        });
+        let holders = holders
+            .map(|row| self.item(View::Written, row.index))
+            .collect::<Result<Vec<_>, _>>()?;
         Ok(history::extra_tools(&holders))
     }
 

@@ -49,9 +49,16 @@ impl HistoryReader {
     /// Reads only the start of a file of lines, so it returns at once whatever the size.
     pub fn open(path: &Path, release: &'static Release) -> Result<Self, Problem> {
         let problem = |error| Problem::in_file(path, error);
-        let stamp = path.metadata().ok().filter(Metadata::is_file).map(|metadata| Stamp::of(&metadata));
+        let stamp = path
+            .metadata()
+            .ok()
+            .filter(Metadata::is_file)
+            .map(|metadata| Stamp::of(&metadata));
         let part = FilePart::new(path.display().to_string(), Bytes::open(path).map_err(problem)?);
-        Ok(Self { stamp, ..Self::new(part, Some(std::path::absolute(path).map_err(problem)?), release)? })
+        Ok(Self {
+            stamp,
+            ..Self::new(part, Some(std::path::absolute(path).map_err(problem)?), release)?
+        })
     }
 
     /// A history that is no file, such as standard input. `name` stands for it in messages.
@@ -75,13 +82,23 @@ impl HistoryReader {
             .or(start.trim().is_empty().then_some(HistoryFormat::Items))
         else {
             let may_be_json = start.trim_start().starts_with(['[', '{', '/']);
-            return if may_be_json { Self::of_document(part, path, release) } else { Err(unrelated(&name)) };
+            return if may_be_json {
+                Self::of_document(part, path, release)
+            } else {
+                Err(unrelated(&name))
+            };
         };
         if encoding != UTF_8 {
             part.bytes = Bytes::in_memory(decoded(&part.bytes).map_err(problem)?.into()).map_err(problem)?;
-            part.refusals.extend((format == HistoryFormat::Rollout).then_some(ResumeRefusal::Utf16));
+            part.refusals
+                .extend((format == HistoryFormat::Rollout).then_some(ResumeRefusal::Utf16));
         }
-        if part.bytes.known_len().map_err(problem)?.is_some_and(|length| length > MAX_BYTES) {
+        if part
+            .bytes
+            .known_len()
+            .map_err(problem)?
+            .is_some_and(|length| length > MAX_BYTES)
+        {
             return Err(problem(too_large()));
         }
         let parts = with_ancestors(part, path.as_deref(), release)?;
@@ -89,27 +106,47 @@ impl HistoryReader {
         fold.begin_file(&parts[0].name);
         let cursor = parts[0].bytes.cursor().map_err(problem)?;
         let files = Files::new(path, parts, None);
-        Ok(Self { cursor: Some(cursor), is_at_end: false, ..Self::at_end(files, fold, release) })
+        Ok(Self {
+            cursor: Some(cursor),
+            is_at_end: false,
+            ..Self::at_end(files, fold, release)
+        })
     }
 
     fn of_document(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let original = decoded(&part.bytes).map_err(|error| part.problem(error))?;
         let text = text::without_comments(&original);
         let fold = document::fold(&part.name, &text, release).map_err(|error| {
-            let cause = if error.is_eof() { "the JSON is cut short" } else { "the JSON is malformed here" };
-            Problem { column: Some(error.column()), ..Problem::new(&part.name, cause).on_line(error.line()) }
+            let cause = if error.is_eof() {
+                "the JSON is cut short"
+            } else {
+                "the JSON is malformed here"
+            };
+            Problem {
+                column: Some(error.column()),
+                ..Problem::new(&part.name, cause).on_line(error.line())
+            }
         })?;
         let history = fold.so_far();
         if history.len(View::Written) > 0
-            && history.rows(View::Written).all(|row| row.kind == history::RowKind::Unreadable)
+            && history
+                .rows(View::Written)
+                .all(|row| row.kind == history::RowKind::Unreadable)
         {
-            let value = serde_json::Deserializer::from_str(&text).into_iter().next().and_then(Result::ok);
+            let value = serde_json::Deserializer::from_str(&text)
+                .into_iter()
+                .next()
+                .and_then(Result::ok);
             if !value.is_some_and(|value| document::is_history(&value)) {
                 return Err(unrelated(&part.name));
             }
         }
         part.bytes = Bytes::in_memory(text.into()).map_err(|error| part.problem(error))?;
-        Ok(Self::at_end(Files::new(path, vec![part], Some(original)), fold, release))
+        Ok(Self::at_end(
+            Files::new(path, vec![part], Some(original)),
+            fold,
+            release,
+        ))
     }
 
     fn at_end(files: Files, fold: LogBuilder, release: &'static Release) -> Self {
@@ -145,8 +182,11 @@ impl HistoryReader {
 
     fn read_until(&mut self, offset: u64) -> Result<LoadedHistory, Problem> {
         while !self.is_at_end && self.offset() < offset {
-            self.read_batch()
-                .map_err(|error| self.files.parts[self.part].problem(error).on_line(self.line as usize + 1))?;
+            self.read_batch().map_err(|error| {
+                self.files.parts[self.part]
+                    .problem(error)
+                    .on_line(self.line as usize + 1)
+            })?;
         }
         let problem = |error| self.files.last().problem(error);
         self.seal = self.seal_of(&self.files.last().bytes).map_err(problem)?;
@@ -155,7 +195,11 @@ impl HistoryReader {
             let history = self.fold.finish(self.unfinished.as_ref().map(|(at, line)| (*at, line)));
             LoadedHistory { history, progress: None, files }
         } else {
-            LoadedHistory { history: self.fold.so_far(), progress: Some(self.progress().map_err(problem)?), files }
+            LoadedHistory {
+                history: self.fold.so_far(),
+                progress: Some(self.progress().map_err(problem)?),
+                files,
+            }
         })
     }
 
@@ -171,12 +215,17 @@ impl HistoryReader {
         let last = self.files.last();
         let in_last = self.cursor.as_ref().filter(|_| self.is_in_last_part());
         let read = in_last.map_or(self.offset(), |cursor| last.start + cursor.stored_position());
-        Ok(Progress { read, total: (last.start + last.bytes.stored_len()?).max(read) })
+        Ok(Progress {
+            read,
+            total: (last.start + last.bytes.stored_len()?).max(read),
+        })
     }
 
     fn read_batch(&mut self) -> io::Result<()> {
         let (format, is_last) = (self.fold.format(), self.is_in_last_part());
-        let (part, Some(cursor)) = (&self.files.parts[self.part], &mut self.cursor) else { return Ok(()) };
+        let (part, Some(cursor)) = (&self.files.parts[self.part], &mut self.cursor) else {
+            return Ok(());
+        };
         if let Some((at, _)) = self.unfinished.take() {
             cursor.seek(at.offset - part.start)?;
         }
@@ -184,7 +233,9 @@ impl HistoryReader {
         let mut is_at_end = false;
         while !is_at_end && batch.len() < BATCH_BYTES && ranges.len() < BATCH_LINES {
             let start = batch.len();
-            let length = cursor.line_into(&mut batch, part.length).inspect_err(|_| self.line += ranges.len() as u32)?;
+            let length = cursor
+                .line_into(&mut batch, part.length)
+                .inspect_err(|_| self.line += ranges.len() as u32)?;
             ranges.extend((length > 0).then_some(start..batch.len()));
             is_at_end = !batch[start..].ends_with(b"\n");
         }
@@ -199,15 +250,26 @@ impl HistoryReader {
         }
         let has_bom = first == part.start && batch.starts_with(UTF8_BOM);
         let read = |range: &std::ops::Range<usize>| {
-            let start = if has_bom { range.start.max(UTF8_BOM.len()) } else { range.start };
+            let start = if has_bom {
+                range.start.max(UTF8_BOM.len())
+            } else {
+                range.start
+            };
             ParsedLine::read(&batch[start..range.end], format, self.release)
         };
         let lines: Vec<_> = ranges.par_iter().with_min_len(32).map(read).collect();
         for (range, mut line) in ranges.into_iter().zip(lines) {
-            let at = Position { offset: first + range.start as u64, line: self.line + 1 };
+            let at = Position {
+                offset: first + range.start as u64,
+                line: self.line + 1,
+            };
             if at.line == 1 {
                 let bom = (has_bom && format == HistoryFormat::Rollout).then_some(ResumeRefusal::ByteOrderMark);
-                part.refusals.iter().copied().chain(bom).for_each(|refusal| line.refuse(refusal));
+                part.refusals
+                    .iter()
+                    .copied()
+                    .chain(bom)
+                    .for_each(|refusal| line.refuse(refusal));
             }
             let is_open = is_last && !batch[range].ends_with(b"\n");
             if is_open && line.is_unfinished() {
@@ -228,7 +290,9 @@ impl HistoryReader {
 
     /// Gets ready to read what was appended to the file, or starts again if anything else has happened to it.
     fn notice_changes(&mut self) -> Result<(), Problem> {
-        let (Some(path), Some(old)) = (self.files.path.clone(), self.stamp) else { return Ok(()) };
+        let (Some(path), Some(old)) = (self.files.path.clone(), self.stamp) else {
+            return Ok(());
+        };
         let problem = |error| Problem::in_file(&path, error);
         let new = Stamp::of(&path.metadata().map_err(problem)?);
         if new == old {
@@ -249,7 +313,9 @@ impl HistoryReader {
         if !is_settled || self.seal != self.seal_of(&Bytes::open(path)?)? {
             return Ok(false);
         }
-        let Some(cursor) = &mut self.cursor else { return Ok(false) };
+        let Some(cursor) = &mut self.cursor else {
+            return Ok(false);
+        };
         let mut rest = Vec::new();
         if std::mem::take(&mut self.awaits_newline) {
             cursor.line_into(&mut rest, u64::MAX)?;
@@ -261,7 +327,11 @@ impl HistoryReader {
     fn seal_of(&self, bytes: &Bytes) -> io::Result<Vec<u8>> {
         let read = self.offset().saturating_sub(self.files.last().start);
         let length = read.min(SEAL_BYTES);
-        Ok([bytes.stored_range(0, length)?, bytes.stored_range(read - length, length)?].concat())
+        Ok([
+            bytes.stored_range(0, length)?,
+            bytes.stored_range(read - length, length)?,
+        ]
+        .concat())
     }
 }
 
@@ -279,7 +349,11 @@ impl Stamp {
         let inode = std::os::unix::fs::MetadataExt::ino(metadata);
         #[cfg(not(unix))]
         let inode = 0;
-        Self { identity: (metadata.created().ok(), inode), modified: metadata.modified().ok(), length: metadata.len() }
+        Self {
+            identity: (metadata.created().ok(), inode),
+            modified: metadata.modified().ok(),
+            length: metadata.len(),
+        }
     }
 }
 
@@ -287,13 +361,18 @@ impl Stamp {
 fn decoded(bytes: &Bytes) -> io::Result<String> {
     if bytes.len_up_to(MAX_DOCUMENT_BYTES + 1)? > MAX_DOCUMENT_BYTES {
         let limit = MAX_DOCUMENT_BYTES >> 30;
-        return Err(io::Error::other(format!("over the limit of {limit} GiB for a file that is not UTF-8 JSON Lines")));
+        return Err(io::Error::other(format!(
+            "over the limit of {limit} GiB for a file that is not UTF-8 JSON Lines"
+        )));
     }
     Ok(UTF_8.decode(&bytes.head(MAX_DOCUMENT_BYTES)?).0.into_owned())
 }
 
 fn unrelated(name: &str) -> Problem {
-    Problem::new(name, "this is not a history: expected a rollout, a list of items or the body of a request")
+    Problem::new(
+        name,
+        "this is not a history: expected a rollout, a list of items or the body of a request",
+    )
 }
 
 fn too_large() -> io::Error {

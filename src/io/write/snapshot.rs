@@ -46,7 +46,10 @@ struct SavedServer<'a> {
 
 impl SnapshotFormat {
     pub fn of(path: &Path) -> Self {
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        {
             Self::Toml
         } else {
             Self::Json
@@ -67,7 +70,10 @@ pub fn occupant(path: &Path) -> Occupant {
         return Occupant::Replaceable;
     }
     let is_whole = |file: &RegistryFile| {
-        let has_lists = file.servers.iter().any(|server| matches!(server.tools, ServerTools::File(_)));
+        let has_lists = file
+            .servers
+            .iter()
+            .any(|server| matches!(server.tools, ServerTools::File(_)));
         file.release.is_some() && file.history.is_none() && !has_lists
     };
     match read_text(path).and_then(|text| document::read(&path.display().to_string(), &text, None)) {
@@ -78,11 +84,18 @@ pub fn occupant(path: &Path) -> Occupant {
 }
 
 pub fn text(plan: &Plan, format: SnapshotFormat) -> String {
-    let listings: Vec<Listing> =
-        plan.servers.iter().map(|server| server.portable_listing(plan.setup.release)).collect();
+    let listings: Vec<Listing> = plan
+        .servers
+        .iter()
+        .map(|server| server.portable_listing(plan.setup.release))
+        .collect();
     let servers = std::iter::zip(&plan.servers, &listings).map(|(server, listing)| SavedServer {
         head: server_head(server, listing),
-        tools: listing.entries().chain(&listing.added).map(|entry| saved(entry)).collect(),
+        tools: listing
+            .entries()
+            .chain(&listing.added)
+            .map(|entry| saved(entry))
+            .collect(),
     });
     let mut head = head(plan, format);
     match format {
@@ -104,14 +117,20 @@ pub fn saved_pages(listing: &Listing) -> String {
         let entries: Vec<&str> = page.iter().map(|entry| entry.raw.get()).collect();
         format!("{{\"tools\":[{}]}}\n", entries.join(","))
     });
-    format!("{}\n{}", json!({"instructions": listing.instructions}), pages.collect::<String>())
+    format!(
+        "{}\n{}",
+        json!({"instructions": listing.instructions}),
+        pages.collect::<String>()
+    )
 }
 
 fn head(plan: &Plan, format: SnapshotFormat) -> Map<String, Value> {
     let (setup, model) = (&plan.setup, &plan.config.model);
     let mut config = plan.config.portable();
     // Without a model, a registry file is planned for the one that toolscope assumes, not for Codex's default.
-    config.values.shift_insert(0, "model".into(), model.name.value.as_str().into());
+    config
+        .values
+        .shift_insert(0, "model".into(), model.name.value.as_str().into());
     let is_known = setup.catalogs.bundled.is_none()
         && matches!(model.catalog_source, CatalogSource::Bundled | CatalogSource::Provider);
     stated([
@@ -124,7 +143,10 @@ fn head(plan: &Plan, format: SnapshotFormat) -> Map<String, Value> {
         ("exposures", json!(setup.exposures)),
         ("models", json!((!is_known).then_some(&model.catalog.models))),
         ("feature_defaults", json!(setup.features)),
-        ("tools", setup.tools.iter().map(|tool| extra_tool(tool, format)).collect()),
+        (
+            "tools",
+            setup.tools.iter().map(|tool| extra_tool(tool, format)).collect(),
+        ),
     ])
 }
 
@@ -144,7 +166,10 @@ fn server_head(server: &ServerPlan, listing: &Listing) -> Map<String, Value> {
         ("started", started.into()),
         ("instructions", listing.instructions.as_deref().into()),
         ("page_sizes", (page_sizes.len() > 1).then_some(page_sizes).into()),
-        ("added_later", Some(listing.added.len()).filter(|&count| count > 0).into()),
+        (
+            "added_later",
+            Some(listing.added.len()).filter(|&count| count > 0).into(),
+        ),
     ])
 }
 
@@ -156,23 +181,45 @@ fn extra_tool(tool: &ExtraTool, format: SnapshotFormat) -> Value {
     let mut saved = stated([
         ("source", json!(tool.kind)),
         ("namespace", (*tool.name.namespace).into()),
-        ("namespace_description", Some(tool.namespace_description.as_str()).filter(|text| !text.is_empty()).into()),
+        (
+            "namespace_description",
+            Some(tool.namespace_description.as_str())
+                .filter(|text| !text.is_empty())
+                .into(),
+        ),
         ("name", (*tool.name.name).into()),
         ("exposure", json!(tool.exposure)),
         ("description", tool.description.as_str().into()),
         ("search_text", tool.search_text.as_deref().into()),
-        ("grammar", tool.grammar.as_ref().map(|it| json!({"syntax": it.syntax, "definition": it.definition})).into()),
+        (
+            "grammar",
+            tool.grammar
+                .as_ref()
+                .map(|it| json!({"syntax": it.syntax, "definition": it.definition}))
+                .into(),
+        ),
     ]);
-    let schemas =
-        [("parameters", &tool.parameters), ("output_schema", tool.output_schema.as_ref().unwrap_or_default())];
-    saved.extend(schemas.iter().filter(|(_, it)| !it.is_null()).map(|&(key, it)| (key.to_owned(), schema(it))));
+    let schemas = [
+        ("parameters", &tool.parameters),
+        ("output_schema", tool.output_schema.as_ref().unwrap_or_default()),
+    ];
+    saved.extend(
+        schemas
+            .iter()
+            .filter(|(_, it)| !it.is_null())
+            .map(|&(key, it)| (key.to_owned(), schema(it))),
+    );
     saved.into()
 }
 
 /// The fields that say something.
 fn stated<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
     let is_blank = |value: &Value| [Value::Null, json!([]), json!({})].contains(value);
-    fields.into_iter().filter(|(_, value)| !is_blank(value)).map(|(key, value)| (key.to_owned(), value)).collect()
+    fields
+        .into_iter()
+        .filter(|(_, value)| !is_blank(value))
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }
 
 fn saved(entry: &ToolEntry) -> Saved<'_> {

@@ -22,12 +22,23 @@ impl Stored {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let bytes = read_bytes(path)?;
         let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-        Ok(Self { text: decode(&path.display().to_string(), &bytes)?, marked_as })
+        Ok(Self {
+            text: decode(&path.display().to_string(), &bytes)?,
+            marked_as,
+        })
     }
 
     /// That of its first line.
     pub fn line_ending(&self) -> &'static str {
-        if self.text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" }
+        if self
+            .text
+            .split_once('\n')
+            .is_some_and(|(first, _)| first.ends_with('\r'))
+        {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// Insertions at one place keep their order.

@@ -68,7 +68,11 @@ impl Args {
         let checked = check::check(&plan, &self.allow);
         let json = || Output {
             summary: report::check::sentences(&plan, &checked.summary),
-            best_change: checked.summary.best.as_ref().map(|best| Change { text: &best.text, set: words(&best.patch) }),
+            best_change: checked
+                .summary
+                .best
+                .as_ref()
+                .map(|best| Change { text: &best.text, set: words(&best.patch) }),
             findings: checked.findings.iter().map(FindingOutput::from).collect(),
         };
         let page = || {
@@ -80,7 +84,11 @@ impl Args {
             page
         };
         self.sources.flags.print(json, page)?;
-        Ok(if checked.count(Severity::Error) > 0 { Outcome::Found } else { Outcome::Fine })
+        Ok(if checked.count(Severity::Error) > 0 {
+            Outcome::Found
+        } else {
+            Outcome::Fine
+        })
     }
 }
 
@@ -95,6 +103,13 @@ impl<'a> From<&'a Finding> for FindingOutput<'a> {
             _ => message.clone(),
         };
         let (tool, source) = (tool.as_deref(), source.as_deref());
-        Self { kind: kind.name, severity: kind.severity, tool, source, message, set: words(patch) }
+        Self {
+            kind: kind.name,
+            severity: kind.severity,
+            tool,
+            source,
+            message,
+            set: words(patch),
+        }
     }
 }

@@ -23,9 +23,18 @@ pub struct Console {
 impl Console {
     pub fn new() -> Self {
         let out = io::stdout().lock();
-        let columns = out.is_terminal().then(crossterm::terminal::size).and_then(Result::ok).filter(|size| size.0 > 0);
+        let columns = out
+            .is_terminal()
+            .then(crossterm::terminal::size)
+            .and_then(Result::ok)
+            .filter(|size| size.0 > 0);
         let width = columns.map_or(UNWRAPPED, |(columns, _)| WIDEST.min(columns.into()));
-        Self { theme: theme_for(&out), width, out: BufWriter::new(out), is_closed: false }
+        Self {
+            theme: theme_for(&out),
+            width,
+            out: BufWriter::new(out),
+            is_closed: false,
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -33,8 +42,10 @@ impl Console {
     }
 
     pub fn page(&mut self, page: &Page) -> io::Result<()> {
-        let written =
-            page.printed(self.width).iter().try_for_each(|line| write_line(&mut self.out, line, self.theme.as_ref()));
+        let written = page
+            .printed(self.width)
+            .iter()
+            .try_for_each(|line| write_line(&mut self.out, line, self.theme.as_ref()));
         self.finish(written)
     }
 
@@ -63,7 +74,9 @@ impl Console {
     /// A closed pipe is no failure, so the exit status still tells what the command found.
     fn finish(&mut self, written: io::Result<()>) -> io::Result<()> {
         let result = written.and_then(|()| self.out.flush());
-        self.is_closed = result.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+        self.is_closed = result
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         if self.is_closed { Ok(()) } else { result }
     }
 
@@ -79,7 +92,9 @@ fn theme_for(stream: &impl IsTerminal) -> Option<Theme> {
 }
 
 fn write_line(out: &mut impl Write, line: &Line, theme: Option<&Theme>) -> io::Result<()> {
-    let Some(theme) = theme else { return writeln!(out, "{}", line.to_string().trim_end()) };
+    let Some(theme) = theme else {
+        return writeln!(out, "{}", line.to_string().trim_end());
+    };
     for span in line.spans() {
         write!(out, "{}", theme.style(span.role).into_crossterm().apply(&span.text))?;
     }
@@ -95,7 +110,9 @@ impl<W: Write> Write for Visible<W> {
         let mut done = 0;
         for (at, hidden) in text.match_indices(|c| c >= '\u{7f}' && is_invisible(c)) {
             self.0.write_all(&bytes[done..at])?;
-            hidden.encode_utf16().try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
+            hidden
+                .encode_utf16()
+                .try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
             done = at + hidden.len();
         }
         self.0.write_all(&bytes[done..]).map(|()| bytes.len())

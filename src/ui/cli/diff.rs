@@ -65,36 +65,65 @@ impl Args {
             let set = queries::read_unresolved(file, &new)?;
             let unknown: Vec<_> = diff.rank(&old, &new, &set.queries).into_iter().collect();
             if !unknown.is_empty() {
-                bail!("{}: neither side has one tool called {}", set.source, some_of(&unknown, 5));
+                bail!(
+                    "{}: neither side has one tool called {}",
+                    set.source,
+                    some_of(&unknown, 5)
+                );
             }
         }
         if self.markdown {
             Console::new().verbatim(&report::diff::markdown(&diff))?;
         } else {
-            self.sources.flags.print(|| Output { changes: &diff.changes }, || report::diff::page(&diff))?;
+            self.sources
+                .flags
+                .print(|| Output { changes: &diff.changes }, || report::diff::page(&diff))?;
         }
-        Ok(if diff.changes.is_empty() { Outcome::Fine } else { Outcome::Found })
+        Ok(if diff.changes.is_empty() {
+            Outcome::Fine
+        } else {
+            Outcome::Found
+        })
     }
 
     fn plans(&self) -> Result<[Arc<Plan>; 2]> {
         let mut shared = self.sources.inputs()?;
         // Words come before `--codex` and `-- COMMAND`, wherever those stand.
-        shared.sources.sort_by_key(|source| matches!(source, Source::Codex | Source::Demo | Source::Command(_)));
+        shared
+            .sources
+            .sort_by_key(|source| matches!(source, Source::Codex | Source::Demo | Source::Command(_)));
         let named: Vec<Source> = shared.sources.drain(..shared.sources.len().min(2)).collect();
-        let variations = [[&self.old_release, &self.old_model], [&self.new_release, &self.new_model]];
+        let variations = [
+            [&self.old_release, &self.old_model],
+            [&self.new_release, &self.new_model],
+        ];
         if named.len() < 2 && variations.as_flattened().iter().all(|flag| flag.is_none()) {
             bail!("give two sources, or one with --old-release, --new-release, --old-model or --new-model");
         }
         let name = shared.name.take();
         let load = |source: &Source, [release, model]: [&Option<String>; 2]| {
-            let mut inputs = Inputs { release: release.clone().or(shared.release.clone()), ..shared.clone() };
+            let mut inputs = Inputs {
+                release: release.clone().or(shared.release.clone()),
+                ..shared.clone()
+            };
             inputs.sources.insert(0, source.clone());
-            inputs.settings.extend(model.iter().map(|model| format!("model={}", toml::Value::from(model.as_str()))));
+            inputs.settings.extend(
+                model
+                    .iter()
+                    .map(|model| format!("model={}", toml::Value::from(model.as_str()))),
+            );
             let keeps_release = inputs.release.is_some();
             let plan = sources::load(inputs)?.plan;
-            anyhow::Ok(align::Side { lone_server: lone_server(&plan, source), plan, keeps_release })
+            anyhow::Ok(align::Side {
+                lone_server: lone_server(&plan, source),
+                plan,
+                keeps_release,
+            })
         };
-        let sides = [load(&named[0], variations[0])?, load(&named[named.len() - 1], variations[1])?];
+        let sides = [
+            load(&named[0], variations[0])?,
+            load(&named[named.len() - 1], variations[1])?,
+        ];
         let plans = align::align(sides, name.as_deref());
         refuse_blind_spots(&plans)?;
         Ok(plans)
@@ -115,7 +144,10 @@ fn lone_server(plan: &Plan, source: &Source) -> Option<String> {
             .definition
             .as_ref()
             .is_some_and(|origin| matches!(origin.place, Place::Layer { file: Some(_), .. }));
-        server.server.as_ref().is_some_and(|server| is_it(&server.source, is_configured))
+        server
+            .server
+            .as_ref()
+            .is_some_and(|server| is_it(&server.source, is_configured))
     });
     lone.map(|server| server.name().to_owned())
 }
@@ -123,11 +155,16 @@ fn lone_server(plan: &Plan, source: &Source) -> Option<String> {
 /// A server that was not allowed to start could hide any change.
 fn refuse_blind_spots(plans: &[Arc<Plan>; 2]) -> Result<()> {
     for (side, plan) in std::iter::zip(["OLD", "NEW"], plans) {
-        plan.losses().iter().for_each(|loss| Console::note(Role::Warning, &format!("In {side}, {loss}")));
+        plan.losses()
+            .iter()
+            .for_each(|loss| Console::note(Role::Warning, &format!("In {side}, {loss}")));
     }
     let mut servers = plans.iter().flat_map(|plan| plan.setup.servers.values());
     match servers.find(|server| matches!(server.state, ServerState::NeedsConsent)) {
-        Some(server) => bail!("the tools of {} cannot be compared without --start-servers", server.name),
+        Some(server) => bail!(
+            "the tools of {} cannot be compared without --start-servers",
+            server.name
+        ),
         None => Ok(()),
     }
 }

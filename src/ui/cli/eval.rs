@@ -84,18 +84,28 @@ impl Args {
             misses: evaluation.misses.iter().map(|miss| Missed::new(miss, &set)).collect(),
             what_if: !evaluation.stand_ins.is_empty(),
         };
-        self.sources.flags.print(json, || report::eval::eval(&set, &evaluation, MAX_MISSES))?;
+        self.sources
+            .flags
+            .print(json, || report::eval::eval(&set, &evaluation, MAX_MISSES))?;
 
         let recall = evaluation.scores.recall_at_limit();
-        let Some(least) = self.min_recall.filter(|&least| recall + ROUNDING < least) else { return Ok(Outcome::Fine) };
-        Console::note(Role::Error, &format!("recall at {DEFAULT_SEARCH_LIMIT} is {recall:.4}, below {least}"));
+        let Some(least) = self.min_recall.filter(|&least| recall + ROUNDING < least) else {
+            return Ok(Outcome::Fine);
+        };
+        Console::note(
+            Role::Error,
+            &format!("recall at {DEFAULT_SEARCH_LIMIT} is {recall:.4}, below {least}"),
+        );
         Ok(Outcome::Found)
     }
 }
 
 impl From<Scores> for Figures {
     fn from(scores: Scores) -> Self {
-        Self { recall: CUTS.into_iter().zip(scores.recall).collect(), mrr: scores.reciprocal_rank }
+        Self {
+            recall: CUTS.into_iter().zip(scores.recall).collect(),
+            mrr: scores.reciprocal_rank,
+        }
     }
 }
 
@@ -125,7 +135,10 @@ impl<'a> Missed<'a> {
 /// Fails on any faulty line, since figures for a part of the set would mislead.
 pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
     let queries::LoadedQueries { set, problems, notices } = queries::read(path, plan);
-    plan.losses().iter().chain(&notices).for_each(|notice| Console::note(Role::Warning, notice));
+    plan.losses()
+        .iter()
+        .chain(&notices)
+        .for_each(|notice| Console::note(Role::Warning, notice));
     let rest = problems.len().checked_sub(MAX_PROBLEMS).filter(|&rest| rest > 0);
     let first = problems.iter().take(MAX_PROBLEMS).map(ToString::to_string);
     fail_on(first.chain(rest.map(|rest| format!("and {}", counted(rest, "more fault")))))?;
@@ -135,9 +148,15 @@ pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
 /// A bar on standard error, if that is a terminal. It goes away when dropped.
 pub(super) fn progress(job: &'static str, steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {bar:24} {percent}%, {eta} left").expect("the template is valid");
-    ProgressBar::new(steps as u64).with_style(style).with_message(job).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(steps as u64)
+        .with_style(style)
+        .with_message(job)
+        .with_finish(ProgressFinish::AndClear)
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a share from 0 to 1, such as 0.8")
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("give a share from 0 to 1, such as 0.8")
 }

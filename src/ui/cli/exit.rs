@@ -8,7 +8,12 @@ use crate::ui::tui::terminal;
 #[cfg(unix)]
 pub fn clean_up_on_signals() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()] {
+    for kind in [
+        SignalKind::terminate(),
+        SignalKind::interrupt(),
+        SignalKind::hangup(),
+        SignalKind::quit(),
+    ] {
         let mut signals = signal(kind)?;
         tokio::spawn(async move {
             while signals.recv().await.is_some() && kind == SignalKind::interrupt() && terminal::is_lent() {}

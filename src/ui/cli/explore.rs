@@ -39,24 +39,38 @@ impl Args {
             return plan::Args { sources: self.sources }.run();
         }
         for path in &self.watch {
-            path.metadata().map_err(|error| file::unreadable(&path.display().to_string(), &error))?;
+            path.metadata()
+                .map_err(|error| file::unreadable(&path.display().to_string(), &error))?;
         }
         let mut inputs = self.sources.named()?;
         inputs.restart_on = self.watch;
         let has_nothing = inputs.sources.is_empty() && !own_setup::exists(&inputs);
         if inputs.sources.is_empty() {
-            inputs.sources.push(if has_nothing { Source::Demo } else { Source::Codex });
+            inputs
+                .sources
+                .push(if has_nothing { Source::Demo } else { Source::Codex });
         }
         let greeting = has_nothing.then(|| "No Codex setup was found, so this is the sample.".to_owned());
-        let places = Places { theme: self.theme, ascii: self.ascii, ..Places::usual() };
+        let places = Places {
+            theme: self.theme,
+            ascii: self.ascii,
+            ..Places::usual()
+        };
         let failures = tui::run(inputs, ExplorerOptions { places, pins_file: self.queries, greeting })?;
         sources::fail_on(failures.iter().map(ToString::to_string))?;
         Ok(Outcome::Fine)
     }
 
     fn refuse_misspelt_command(&self) -> Result<()> {
-        let first = self.sources.sources.first().filter(|word| !word.exists() && word.extension().is_none());
-        let (word, cli) = (first.map(|word| word.to_string_lossy()).unwrap_or_default(), Cli::command());
+        let first = self
+            .sources
+            .sources
+            .first()
+            .filter(|word| !word.exists() && word.extension().is_none());
+        let (word, cli) = (
+            first.map(|word| word.to_string_lossy()).unwrap_or_default(),
+            Cli::command(),
+        );
         match nearest(&word, cli.get_subcommands().map(|command| command.get_name())).first() {
             Some(near) => bail!("{word} is no file and no command; did you mean `toolscope {near}`?"),
             None => Ok(()),

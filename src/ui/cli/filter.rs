@@ -37,7 +37,8 @@ impl Args {
         };
         let page = || {
             let mut page = report::plan::preface_for_way(&own, &plan, Way::Filter);
-            page.gap().append(report::filter::filter(&plan, &self.pattern, &filtered));
+            page.gap()
+                .append(report::filter::filter(&plan, &self.pattern, &filtered));
             page
         };
         self.sources.flags.print(json, page)?;

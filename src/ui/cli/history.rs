@@ -50,11 +50,16 @@ impl Args {
             Some(file) if inputs.sources.is_empty() => self.show(&read(file, release()?)?, None),
             None if !self.sources.flags.demo => self.summarise(&codex_home(), release()?),
             file => {
-                inputs.sources.splice(..0, file.as_deref().map(sources::source).transpose()?);
+                inputs
+                    .sources
+                    .splice(..0, file.as_deref().map(sources::source).transpose()?);
                 let scene = sources::load(inputs)?;
                 let name = file.as_deref().unwrap_or(Path::new("the sample")).display();
                 let is_its = |snapshot: &LoadedHistory| file.as_deref().is_none_or(|file| snapshot.is_of(file));
-                let snapshot = scene.history.filter(is_its).with_context(|| format!("{name} is not a history"))?;
+                let snapshot = scene
+                    .history
+                    .filter(is_its)
+                    .with_context(|| format!("{name} is not a history"))?;
                 self.show(&snapshot.with_plan(&scene.plan), Some(scene.plan))
             }
         }
@@ -62,14 +67,27 @@ impl Args {
 
     fn show(&self, snapshot: &LoadedHistory, plan: Option<Arc<Plan>>) -> Result<Outcome> {
         snapshot.require_content()?;
-        let strictness = if self.strict { Strictness::Strict } else { Strictness::Blocking };
-        let repaired = self.repair.as_deref().map(|out| snapshot.repair(out, strictness)).transpose()?;
+        let strictness = if self.strict {
+            Strictness::Strict
+        } else {
+            Strictness::Blocking
+        };
+        let repaired = self
+            .repair
+            .as_deref()
+            .map(|out| snapshot.repair(out, strictness))
+            .transpose()?;
         let mut console = Console::new();
         if self.sources.flags.json {
             console.json(&Output { snapshot, repaired })?;
         } else {
             let view = if self.sent { View::Sent } else { View::Written };
-            console.pages(report::history::report(snapshot, view, plan.as_deref(), console.width()))?;
+            console.pages(report::history::report(
+                snapshot,
+                view,
+                plan.as_deref(),
+                console.width(),
+            ))?;
             match repaired {
                 Some(repaired) => console.page(Page::new().line("").append(report::history::repaired(&repaired)))?,
                 None if snapshot.history.is_repairable() => {
@@ -78,11 +96,18 @@ impl Args {
                 None => {}
             }
         }
-        Ok(if snapshot.history.tally().errors > 0 { Outcome::Found } else { Outcome::Fine })
+        Ok(if snapshot.history.tally().errors > 0 {
+            Outcome::Found
+        } else {
+            Outcome::Fine
+        })
     }
 
     fn summarise(&self, folder: &Path, release: &'static Release) -> Result<Outcome> {
-        ensure!(self.repair.is_none(), "--repair takes one rollout: name its file, not a folder");
+        ensure!(
+            self.repair.is_none(),
+            "--repair takes one rollout: name its file, not a folder"
+        );
         let listed = rollout::list(folder);
         let bar = progress_bar(listed.iter().map(|rollout| rollout.bytes).sum());
         let summaries = listed.into_iter().filter_map(|rollout| {
@@ -92,10 +117,20 @@ impl Args {
         });
         let summaries: Vec<_> = summaries.collect();
         bar.finish_and_clear();
-        ensure!(!summaries.is_empty(), "there is no rollout in {}: name a rollout's file", folder.display());
+        ensure!(
+            !summaries.is_empty(),
+            "there is no rollout in {}: name a rollout's file",
+            folder.display()
+        );
         let json = || json!({ "rollouts": summaries.iter().map(summary_json).collect::<Vec<_>>() });
-        self.sources.flags.print(json, || report::history::folder(folder, &summaries))?;
-        Ok(if summaries.iter().any(|summary| summary.tally.errors > 0) { Outcome::Found } else { Outcome::Fine })
+        self.sources
+            .flags
+            .print(json, || report::history::folder(folder, &summaries))?;
+        Ok(if summaries.iter().any(|summary| summary.tally.errors > 0) {
+            Outcome::Found
+        } else {
+            Outcome::Fine
+        })
     }
 }
 
@@ -111,7 +146,9 @@ fn read(file: &Path, release: &'static Release) -> Result<LoadedHistory> {
     let bar = progress_bar(0);
     loop {
         let snapshot = reader.advance()?;
-        let Some(progress) = snapshot.progress else { return Ok(snapshot) };
+        let Some(progress) = snapshot.progress else {
+            return Ok(snapshot);
+        };
         bar.update(|state| {
             state.set_len(progress.total);
             state.set_pos(progress.read);
@@ -162,7 +199,9 @@ impl Serialize for Output<'_> {
 impl Serialize for Items<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(None)?;
-        self.0.sent_items().try_for_each(|item| list.serialize_element(&item.map_err(Error::custom)?))?;
+        self.0
+            .sent_items()
+            .try_for_each(|item| list.serialize_element(&item.map_err(Error::custom)?))?;
         list.end()
     }
 }

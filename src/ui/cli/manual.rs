@@ -41,7 +41,9 @@ impl Man {
         let mut root = Cli::command().disable_help_subcommand(true);
         root.build();
         let command = match &self.command {
-            Some(name) => root.find_subcommand(name).ok_or_else(|| anyhow::anyhow!("there is no command {name}"))?,
+            Some(name) => root
+                .find_subcommand(name)
+                .ok_or_else(|| anyhow::anyhow!("there is no command {name}"))?,
             None => &root,
         };
         ManPage::new(command.clone()).render(&mut io::stdout())?;

@@ -100,7 +100,9 @@ pub fn run() -> ExitCode {
         Ok(Outcome::Found) => ExitCode::from(1),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            format!("{error:#}").lines().for_each(|line| Console::note(Role::Error, line));
+            format!("{error:#}")
+                .lines()
+                .for_each(|line| Console::note(Role::Error, line));
             ExitCode::from(2)
         }
     }
@@ -120,8 +122,11 @@ fn parse(mut words: Vec<OsString>) -> Cli {
             error.exit();
         }
         // The message quotes what was typed.
-        let lines: String =
-            error.to_string().split_terminator('\n').map(|line| format!("{}\n", printable(line))).collect();
+        let lines: String = error
+            .to_string()
+            .split_terminator('\n')
+            .map(|line| format!("{}\n", printable(line)))
+            .collect();
         io::stderr().write_all(lines.as_bytes()).ok();
         std::process::exit(2)
     })
@@ -129,7 +134,10 @@ fn parse(mut words: Vec<OsString>) -> Cli {
 
 fn dispatch(cli: Cli) -> Result<Outcome> {
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(STACK_BYTES)
+        .build()?;
     let outcome = {
         let _entered = runtime.enter();
         exit::clean_up_on_signals()?;
@@ -160,5 +168,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -47,7 +47,9 @@ struct Registered<'a> {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
-        self.sources.flags.print(|| Output::of(&plan), || report::plan::plan(&plan))?;
+        self.sources
+            .flags
+            .print(|| Output::of(&plan), || report::plan::plan(&plan))?;
         Ok(Outcome::Fine)
     }
 }
@@ -55,8 +57,10 @@ impl Args {
 impl<'a> Output<'a> {
     fn of(plan: &'a Plan) -> Self {
         let entries = &plan.all_tools().entries;
-        let registry =
-            plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted));
+        let registry = plan
+            .tools
+            .iter()
+            .filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted));
         Self {
             model: &plan.config.model.name.value,
             release: &plan.setup.release.version,
@@ -71,9 +75,16 @@ impl<'a> Output<'a> {
                 .iter()
                 .map(|entry| json!({"name": entry.name(), "description": entry.description()}))
                 .collect(),
-            declared: plan.declared().map(|tool| (tool.name.nested(), plan.declarer().block(tool).into())).collect(),
+            declared: plan
+                .declared()
+                .map(|tool| (tool.name.nested(), plan.declarer().block(tool).into()))
+                .collect(),
             registry: registry
-                .map(|tool| Registered { id: &tool.id, exposure: tool.exposure(), reach: tool.reach() })
+                .map(|tool| Registered {
+                    id: &tool.id,
+                    exposure: tool.exposure(),
+                    reach: tool.reach(),
+                })
                 .collect(),
             notices: report::plan::caveats(plan).into_iter().map(|(_, text)| text).collect(),
         }

@@ -41,9 +41,16 @@ struct Row<'a> {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
-        let pins = self.pin.iter().map(|name| tool_named(&plan, name)).collect::<Result<Vec<_>>>()?;
+        let pins = self
+            .pin
+            .iter()
+            .map(|name| tool_named(&plan, name))
+            .collect::<Result<Vec<_>>>()?;
         if let Some(tool) = pins.iter().map(|&at| &plan.tools[at]).find(|tool| !can_be_pinned(tool)) {
-            bail!("--pin: {} is not a tool of a server that a config can name twice", printable(&tool.id));
+            bail!(
+                "--pin: {} is not a tool of a server that a config can name twice",
+                printable(&tool.id)
+            );
         }
         let remedies = remedies(&plan, &pins);
         let page = || {
@@ -51,13 +58,22 @@ impl Args {
             page.gap().append(report::remedies::remedies(&plan, &remedies));
             page
         };
-        self.sources.flags.print(|| Output { remedies: remedies.iter().map(Row::from).collect() }, page)?;
+        self.sources
+            .flags
+            .print(|| Output { remedies: remedies.iter().map(Row::from).collect() }, page)?;
         Ok(Outcome::Fine)
     }
 }
 
 impl<'a> From<&'a SetupFix> for Row<'a> {
     fn from(SetupFix { title, patch, tools, reach, tokens, .. }: &'a SetupFix) -> Self {
-        Self { text: title, tools: *tools, reach: *reach, tokens: *tokens, set: patch.words(), toml: patch.toml() }
+        Self {
+            text: title,
+            tools: *tools,
+            reach: *reach,
+            tokens: *tokens,
+            set: patch.words(),
+            toml: patch.toml(),
+        }
     }
 }

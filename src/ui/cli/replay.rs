@@ -25,9 +25,16 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let turns = script::read(&self.script)?;
         let plan = self.sources.load()?.plan;
-        history::answer::rejected(&plan, &turns).iter().for_each(|reason| Console::note(Role::Warning, reason));
+        history::answer::rejected(&plan, &turns)
+            .iter()
+            .for_each(|reason| Console::note(Role::Warning, reason));
         let items = history::answer::replay(&plan, &turns);
-        let page = || report::plan::preface(&plan).gap().append(report::replay::replay(&items)).clone();
+        let page = || {
+            report::plan::preface(&plan)
+                .gap()
+                .append(report::replay::replay(&items))
+                .clone()
+        };
         self.sources.flags.print(|| json!({"items": items}), page)?;
         Ok(Outcome::Fine)
     }

@@ -46,12 +46,18 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
         let tool = &plan.tools[tool_named(&plan, &self.tool)?];
-        let lack =
-            || format!("{} has no schema to compare: it is built into Codex, or takes text", printable(&tool.id));
+        let lack = || {
+            format!(
+                "{} has no schema to compare: it is built into Codex, or takes text",
+                printable(&tool.id)
+            )
+        };
         let comparison = compare(&plan, tool).with_context(lack)?;
         let page = || {
             let mut page = report::Page::new();
-            page.line(report::plan::headline(&plan)).gap().line(report::Line::of(Role::Name, &tool.id));
+            page.line(report::plan::headline(&plan))
+                .gap()
+                .line(report::Line::of(Role::Name, &tool.id));
             page.append(report::schema::schema(&comparison, Console::new().width()));
             page
         };
@@ -63,7 +69,15 @@ impl Args {
 impl<'a> Output<'a> {
     fn new(
         id: &'a str,
-        SchemaComparison { sent, conversion, losses, budget, typescript, correction, .. }: &'a SchemaComparison,
+        SchemaComparison {
+            sent,
+            conversion,
+            losses,
+            budget,
+            typescript,
+            correction,
+            ..
+        }: &'a SchemaComparison,
     ) -> Self {
         let converted = conversion.as_ref().ok();
         Self {
@@ -73,8 +87,17 @@ impl<'a> Output<'a> {
             typescript: typescript.as_deref(),
             bytes: converted.map(|converted| converted.full_size),
             budget: *budget,
-            losses: losses.iter().map(|loss| Loss { path: &loss.pointer, message: loss.kind.to_string() }).collect(),
-            rejection: conversion.as_ref().err().map(|fault| Loss { path: &fault.pointer, message: fault.to_string() }),
+            losses: losses
+                .iter()
+                .map(|loss| Loss {
+                    path: &loss.pointer,
+                    message: loss.kind.to_string(),
+                })
+                .collect(),
+            rejection: conversion
+                .as_ref()
+                .err()
+                .map(|fault| Loss { path: &fault.pointer, message: fault.to_string() }),
             corrected: correction.as_ref().map(|correction| &correction.after),
         }
     }

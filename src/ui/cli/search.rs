@@ -63,7 +63,11 @@ impl Args {
             hits: results
                 .hits
                 .iter()
-                .map(|hit| Hit { id: &plan.tools[hit.tool].id, score: hit.score, tied: hit.tied })
+                .map(|hit| Hit {
+                    id: &plan.tools[hit.tool].id,
+                    score: hit.score,
+                    tied: hit.tied,
+                })
                 .collect(),
             tools: plan.search_output(&results.hits),
             what_if,

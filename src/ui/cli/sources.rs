@@ -87,7 +87,9 @@ impl Sources {
     /// What was named, which may be nothing.
     pub fn named(&self) -> Result<Inputs> {
         let mut inputs = self.flags.inputs(&self.sources)?;
-        inputs.sources.extend((!self.server_command.is_empty()).then(|| Source::Command(self.server_command.clone())));
+        inputs
+            .sources
+            .extend((!self.server_command.is_empty()).then(|| Source::Command(self.server_command.clone())));
         Ok(inputs)
     }
 
@@ -120,7 +122,12 @@ impl Flags {
             .chain(self.model.iter().map(|model| text("model", model)))
             .chain(self.sandbox.iter().map(|mode| text("sandbox_mode", mode)));
         Ok(Inputs {
-            sources: flagged.into_iter().flatten().map(Ok).chain(named).collect::<Result<_, _>>()?,
+            sources: flagged
+                .into_iter()
+                .flatten()
+                .map(Ok)
+                .chain(named)
+                .collect::<Result<_, _>>()?,
             name: self.name.clone(),
             release: self.release.clone(),
             no_builtins: self.no_builtins,
@@ -134,7 +141,11 @@ impl Flags {
 
     /// Prints a result in the form that was asked for.
     pub fn print<T: Serialize>(&self, json: impl FnOnce() -> T, page: impl FnOnce() -> Page) -> Result<()> {
-        Ok(if self.json { Console::new().json(&json()) } else { Console::new().page(&page()) }?)
+        Ok(if self.json {
+            Console::new().json(&json())
+        } else {
+            Console::new().page(&page())
+        }?)
     }
 }
 
@@ -149,19 +160,35 @@ pub fn source(word: &Path) -> Result<Source, Problem> {
 /// Fails if a source cannot be read, or if Codex would refuse the config.
 pub fn load(inputs: Inputs) -> Result<Scene> {
     let scene = load_despite_refusals(inputs)?;
-    fail_on(scene.plan.config.refusals.iter().map(|problem| format!("Codex refuses this config: {problem}")))?;
+    fail_on(
+        scene
+            .plan
+            .config
+            .refusals
+            .iter()
+            .map(|problem| format!("Codex refuses this config: {problem}")),
+    )?;
     Ok(scene)
 }
 
 /// For the commands that explain a config which Codex refuses.
 pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
     let scene = reload::settle(inputs)?;
-    scene.notices.iter().for_each(|notice| Console::note(Role::Warning, notice));
+    scene
+        .notices
+        .iter()
+        .for_each(|notice| Console::note(Role::Warning, notice));
     fail_on(scene.failures.iter().chain(&scene.stale).map(Problem::to_string))?;
     Ok(scene)
 }
 
 pub fn fail_on(faults: impl Iterator<Item = String>) -> Result<()> {
-    let faults: Vec<_> = faults.map(|fault| crate::engine::text::printable(&fault).into_owned()).collect();
-    if faults.is_empty() { Ok(()) } else { bail!(faults.join("\n")) }
+    let faults: Vec<_> = faults
+        .map(|fault| crate::engine::text::printable(&fault).into_owned())
+        .collect();
+    if faults.is_empty() {
+        Ok(())
+    } else {
+        bail!(faults.join("\n"))
+    }
 }

@@ -61,7 +61,11 @@ impl Args {
         drop(bar);
         let json = || Output {
             suggestions: (found.tools.iter())
-                .map(|it| Suggestion { tool: &it.tool, words: &it.words, field: it.field.key() })
+                .map(|it| Suggestion {
+                    tool: &it.tool,
+                    words: &it.words,
+                    field: it.field.key(),
+                })
                 .collect(),
             held_out: (found.held_out.as_ref()).map(|it| HeldOut {
                 queries: it.queries,
@@ -71,7 +75,9 @@ impl Args {
             what_if,
         };
         let stand_in = what_if.then_some(plan.config.model.name.value.as_str());
-        self.sources.flags.print(json, || report::suggest::suggest(&found, stand_in))?;
+        self.sources
+            .flags
+            .print(json, || report::suggest::suggest(&found, stand_in))?;
         Ok(Outcome::Fine)
     }
 }

@@ -64,7 +64,10 @@ struct Output<'a> {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let runtime = Handle::current();
-        let codex = self.codex_bin.clone().map_or_else(Codex::default, |path| Codex(path.into()));
+        let codex = self
+            .codex_bin
+            .clone()
+            .map_or_else(Codex::default, |path| Codex(path.into()));
         let mut inputs = self.sources.inputs()?;
         let version = runtime.block_on(codex.version())?;
         inputs.release.get_or_insert(version);
@@ -73,10 +76,19 @@ impl Args {
         plan.losses().iter().for_each(|loss| Console::note(Role::Warning, loss));
         let mut queries = self.query.clone();
         if let Some(file) = &self.queries {
-            queries.extend(queries::read_unresolved(file, &plan)?.queries.into_iter().map(|query| query.text));
+            queries.extend(
+                queries::read_unresolved(file, &plan)?
+                    .queries
+                    .into_iter()
+                    .map(|query| query.text),
+            );
         }
 
-        let options = VerifyOptions { codex: codex.clone(), queries, timeout: Duration::from_secs(self.timeout) };
+        let options = VerifyOptions {
+            codex: codex.clone(),
+            queries,
+            timeout: Duration::from_secs(self.timeout),
+        };
         let verdict = runtime.block_on(verify::verify(plan, options, show_progress))?;
         if let Some(folder) = &self.record {
             record(&verdict, folder)?;
@@ -85,7 +97,11 @@ impl Args {
             runtime.block_on(measure(&verdict, &codex, release_file))?;
         }
         self.print(&verdict)?;
-        Ok(if verdict.agrees() { Outcome::Fine } else { Outcome::Found })
+        Ok(if verdict.agrees() {
+            Outcome::Fine
+        } else {
+            Outcome::Found
+        })
     }
 
     fn print(&self, verdict: &Verified) -> Result<()> {
@@ -120,7 +136,10 @@ fn record(verdict: &Verified, folder: &Path) -> Result<()> {
     let files = verdict.case()?;
     let is_taken = |(name, text): &&(String, String)| file::read_text(&folder.join(name)).is_ok_and(|old| old != *text);
     if let Some((name, _)) = files.iter().find(is_taken) {
-        anyhow::bail!("{} exists and differs: record into a new folder", folder.join(name).display());
+        anyhow::bail!(
+            "{} exists and differs: record into a new folder",
+            folder.join(name).display()
+        );
     }
     std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
     for (name, text) in &files {
@@ -132,7 +151,12 @@ fn record(verdict: &Verified, folder: &Path) -> Result<()> {
 
 async fn measure(verdict: &Verified, codex: &Codex, path: &Path) -> Result<()> {
     let (features, catalog) = tokio::join!(codex.features(), codex.catalog());
-    let (features, catalog) = features.zip(catalog).ok_or_else(|| codex.failure("lists no features, or no models"))?;
+    let (features, catalog) = features
+        .zip(catalog)
+        .ok_or_else(|| codex.failure("lists no features, or no models"))?;
     let measured = verdict.measure(&file::read_text(path)?, &features, &catalog);
-    Ok(file::write_atomically(path, measured.with_context(|| path.display().to_string())?.as_bytes())?)
+    Ok(file::write_atomically(
+        path,
+        measured.with_context(|| path.display().to_string())?.as_bytes(),
+    )?)
 }

@@ -114,9 +114,15 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let inputs = self.sources.inputs()?;
         let mut plan = load_despite_refusals(inputs.clone())?.plan;
-        let server = Subject::named(&plan, &self.tool).ok().and_then(|subject| subject.server(&plan).cloned());
+        let server = Subject::named(&plan, &self.tool)
+            .ok()
+            .and_then(|subject| subject.server(&plan).cloned());
         if let Some(idle) = server.filter(|own| own.server.is_none() && inputs.start_servers) {
-            plan = load_despite_refusals(Inputs { start_anyway: Some(idle.name().to_owned()), ..inputs })?.plan;
+            plan = load_despite_refusals(Inputs {
+                start_anyway: Some(idle.name().to_owned()),
+                ..inputs
+            })?
+            .plan;
         }
         match (Subject::named(&plan, &self.tool), unknown_cause(&plan)) {
             (Ok(subject), _) => self.explain(&plan, &subject),
@@ -127,9 +133,15 @@ impl Args {
 
     fn explain(&self, plan: &Plan, subject: &Subject) -> Result<Outcome> {
         let (why, fixes) = (Why::of(plan, subject), fixes(plan, subject));
-        let tool = if let Subject::Tool(at) = subject { Some(*at) } else { None };
+        let tool = if let Subject::Tool(at) = subject {
+            Some(*at)
+        } else {
+            None
+        };
         let probes = tool.map_or(Vec::new(), |at| findability::by_own_name(plan, at));
-        let attempt = tool.zip(self.query.as_deref()).map(|(at, query)| (query, findability::attempt(plan, at, query)));
+        let attempt = tool
+            .zip(self.query.as_deref())
+            .map(|(at, query)| (query, findability::attempt(plan, at, query)));
         let json = || Output {
             fixes: fixes.iter().map(FixOutput::from).collect(),
             approval: why.approval.as_ref().map(ToString::to_string),
@@ -157,16 +169,27 @@ impl Args {
             {
                 page.gap().append(part);
             }
-            plan.assumptions().iter().fold(&mut page, |page, note| page.gap().line(Line::of(Role::Dim, note)));
+            plan.assumptions()
+                .iter()
+                .fold(&mut page, |page, note| page.gap().line(Line::of(Role::Dim, note)));
             page
         };
         self.sources.flags.print(json, page)?;
-        Ok(if why.reach == Reach::Unreachable { Outcome::Found } else { Outcome::Fine })
+        Ok(if why.reach == Reach::Unreachable {
+            Outcome::Found
+        } else {
+            Outcome::Fine
+        })
     }
 
     fn report_unknown(&self, plan: &Plan, near: &[Arc<str>], cause: String) -> Result<Outcome> {
-        let json = || Output { nearest: Some(near), ..Output::new(&self.tool, Reach::Unreachable, cause) };
-        self.sources.flags.print(json, || report::why::unknown(plan, &self.tool, near))?;
+        let json = || Output {
+            nearest: Some(near),
+            ..Output::new(&self.tool, Reach::Unreachable, cause)
+        };
+        self.sources
+            .flags
+            .print(json, || report::why::unknown(plan, &self.tool, near))?;
         Ok(Outcome::Found)
     }
 }
@@ -187,14 +210,27 @@ pub fn unnamed_error(name: &str, unnamed: &Unnamed) -> anyhow::Error {
 pub fn tool_named(plan: &Plan, name: &str) -> Result<usize> {
     match Subject::named(plan, name).map_err(|unnamed| unnamed_error(name, &unnamed))? {
         Subject::Tool(at) => Ok(at),
-        _ => Err(anyhow!("{0} is no known tool: `toolscope why {0}` says more", printable(name))),
+        _ => Err(anyhow!(
+            "{0} is no known tool: `toolscope why {0}` says more",
+            printable(name)
+        )),
     }
 }
 
 impl<'a> Output<'a> {
     fn new(id: &'a str, reach: Reach, cause: String) -> Self {
         let (steps, fixes, findability) = Default::default();
-        Self { id, reach, cause, steps, fixes, approval: None, findability, query: None, nearest: None }
+        Self {
+            id,
+            reach,
+            cause,
+            steps,
+            fixes,
+            approval: None,
+            findability,
+            query: None,
+            nearest: None,
+        }
     }
 }
 
@@ -235,7 +271,9 @@ impl<'a> From<&'a Fix> for FixOutput<'a> {
             proved: fix.proof == Proof::Planned,
             toml: fix.patch.toml(),
             tokens: fix.tokens,
-            moves: moved.map(|other| Moved { id: &other.id, reach: other.after.reach }).collect(),
+            moves: moved
+                .map(|other| Moved { id: &other.id, reach: other.after.reach })
+                .collect(),
             schema: fix.correction.as_ref().map(|correction| &correction.after),
         }
     }
@@ -243,8 +281,17 @@ impl<'a> From<&'a Fix> for FixOutput<'a> {
 
 impl<'a> From<&'a Probe> for ProbeOutput<'a> {
     fn from(Probe { way, text, outcome }: &'a Probe) -> Self {
-        let rank = if let findability::ProbeResult::Ranked(standing) = outcome { Some(standing.rank()) } else { None };
-        Self { way: if *way == Way::Search { "search" } else { "filter" }, text, found: outcome.finds(), rank }
+        let rank = if let findability::ProbeResult::Ranked(standing) = outcome {
+            Some(standing.rank())
+        } else {
+            None
+        };
+        Self {
+            way: if *way == Way::Search { "search" } else { "filter" },
+            text,
+            found: outcome.finds(),
+            rank,
+        }
     }
 }
 
@@ -255,7 +302,9 @@ impl<'a> From<&'a Attempt> for QueryOutput<'a> {
         Self {
             tries: attempt.probes.iter().map(ProbeOutput::from).collect(),
             cut_off: attempt.cut_off.map(|last| last.score),
-            idle_words: idle.map(|(word, effect)| IdleWord { word: &word.word, reason: effect.to_string() }).collect(),
+            idle_words: idle
+                .map(|(word, effect)| IdleWord { word: &word.word, reason: effect.to_string() })
+                .collect(),
         }
     }
 }

@@ -80,7 +80,12 @@ pub type Wanted<'a> = &'a (dyn Fn() -> bool + Sync);
 
 impl<K, V> Default for Derived<K, V> {
     fn default() -> Self {
-        Self { key: None, mailbox: None, latest: None, lane: Arc::default() }
+        Self {
+            key: None,
+            mailbox: None,
+            latest: None,
+            lane: Arc::default(),
+        }
     }
 }
 
@@ -160,12 +165,21 @@ mod tests {
     fn only_the_newest_job_runs_and_the_old_value_stays_until_then() {
         let (mut double, mut effects) = (Derived::<u32, u32>::default(), Effects::new());
         let run = |effects: &mut Effects| {
-            let delivers = |effect| if let Effect::Job(job) = effect { job().is_some() } else { false };
+            let delivers = |effect| {
+                if let Effect::Job(job) = effect {
+                    job().is_some()
+                } else {
+                    false
+                }
+            };
             effects.drain(..).map(delivers).collect::<Vec<_>>()
         };
         let mut refresh = |key, effects: &mut Effects| {
             double.refresh(key, effects, |key, _| Some(key * 2));
-            (double.fresh().map(|value| **value), double.latest().map(|value| **value))
+            (
+                double.fresh().map(|value| **value),
+                double.latest().map(|value| **value),
+            )
         };
         refresh(1, &mut effects);
         refresh(2, &mut effects);

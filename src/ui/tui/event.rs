@@ -68,6 +68,8 @@ impl Effect {
 
     /// A job that reads or writes a file. If it fails, a dialog says why.
     pub fn file_job(work: impl FnOnce() -> Result<Event, Problem> + Send + 'static) -> Self {
-        Self::FileJob(Box::new(|| Some(work().unwrap_or_else(|problem| Event::Asked(Dialog::failure(problem))))))
+        Self::FileJob(Box::new(|| {
+            Some(work().unwrap_or_else(|problem| Event::Asked(Dialog::failure(problem))))
+        }))
     }
 }

@@ -36,7 +36,14 @@ impl Areas {
     pub fn of(screen: Rect, Arrangement { focus, main, is_zoomed, has_notice }: Arrangement) -> Self {
         let fits_all = screen.width >= ALL_PANES.0 && screen.height >= ALL_PANES.1;
         let has_tabs = focus != Editor && (is_zoomed || !fits_all);
-        let rows = [Length(1), Length(has_notice.into()), Length(has_tabs.into()), Fill(1), Length(1), Length(1)];
+        let rows = [
+            Length(1),
+            Length(has_notice.into()),
+            Length(has_tabs.into()),
+            Fill(1),
+            Length(1),
+            Length(1),
+        ];
         let [header, notice, tabs, body, status, key_bar] = Layout::vertical(rows).areas(screen);
         let panes = match focus {
             Editor => editing(body),
@@ -50,7 +57,10 @@ impl Areas {
     /// In the middle of the body, with `rows` of content if that fits.
     pub fn overlay(&self, widest: u16, rows: usize) -> Rect {
         let width = widest.min(self.body.width.saturating_sub(if self.body.width > 90 { 8 } else { 0 }));
-        let height = u16::try_from(rows).unwrap_or(u16::MAX).saturating_add(2).min(self.body.height);
+        let height = u16::try_from(rows)
+            .unwrap_or(u16::MAX)
+            .saturating_add(2)
+            .min(self.body.height);
         self.body.centered(Length(width), Length(height))
     }
 }
@@ -61,7 +71,10 @@ pub fn inside(area: Rect) -> Rect {
 }
 
 pub fn size_inside(area: Rect) -> Size {
-    Size { width: inside(area).width.max(1).into(), height: inside(area).height.into() }
+    Size {
+        width: inside(area).width.max(1).into(),
+        height: inside(area).height.into(),
+    }
 }
 
 fn all(body: Rect, focus: PaneId) -> Vec<(PaneId, Rect)> {
@@ -88,13 +101,24 @@ fn all(body: Rect, focus: PaneId) -> Vec<(PaneId, Rect)> {
     let [registry, search, inspector] =
         Layout::horizontal([Percentage(shares[0]), Percentage(shares[1]), Fill(1)]).areas(top);
     let [model, history] = Layout::horizontal([Percentage(42), Fill(1)]).areas(bottom);
-    vec![(Registry, registry), (Search, search), (Inspector, inspector), (ModelSees, model), (History, history)]
+    vec![
+        (Registry, registry),
+        (Search, search),
+        (Inspector, inspector),
+        (ModelSees, model),
+        (History, history),
+    ]
 }
 
 fn pair(body: Rect, main: PaneId) -> Vec<(PaneId, Rect)> {
     let shares = [Percentage(if main == Registry { 44 } else { 55 }), Fill(1)];
     let is_stacked = body.width < SIDE_BY_SIDE || (main == History && body.width < ALL_PANES.0);
-    let [first, second] = if is_stacked { Layout::vertical(shares) } else { Layout::horizontal(shares) }.areas(body);
+    let [first, second] = if is_stacked {
+        Layout::vertical(shares)
+    } else {
+        Layout::horizontal(shares)
+    }
+    .areas(body);
     vec![(main, first), (Inspector, second)]
 }
 

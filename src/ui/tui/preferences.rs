@@ -62,7 +62,10 @@ impl Places {
 
     /// The files and folders whose change calls for reading them again.
     pub fn watched(&self) -> Vec<PathBuf> {
-        let inside = self.folder.iter().flat_map(|folder| [folder.join("config.toml"), folder.join("themes")]);
+        let inside = self
+            .folder
+            .iter()
+            .flat_map(|folder| [folder.join("config.toml"), folder.join("themes")]);
         inside.chain(self.theme_file()).collect()
     }
 
@@ -74,7 +77,11 @@ impl Places {
 impl Preferences {
     pub fn read(places: &Places) -> Self {
         let mut problems = Vec::new();
-        let file = places.folder.as_ref().map(|folder| folder.join("config.toml")).filter(|file| file.exists());
+        let file = places
+            .folder
+            .as_ref()
+            .map(|folder| folder.join("config.toml"))
+            .filter(|file| file.exists());
         let settings = file.and_then(|file| read_settings(&file).map_err(|problem| problems.push(problem)).ok());
         let (stored, keys) = settings.unwrap_or_default();
         let themes = read_themes(places, &mut problems);
@@ -82,22 +89,45 @@ impl Preferences {
         let flagged = places.theme_file().map(|file| stem(&file)).or(places.theme.clone());
         let fallback = if colour_is_unwanted() { "mono" } else { BUILT_IN[0].0 };
         let configured = flagged.or(stored.theme).unwrap_or_else(|| fallback.into());
-        let shown = themes.iter().position(|theme| theme.name == configured).unwrap_or_else(|| {
-            let names: Vec<_> = themes.iter().map(|theme| theme.name.as_str()).collect();
-            problems.push(Problem::new(format!("theme {configured}"), format!("not found: try {}", names.join(", "))));
-            names.iter().position(|name| *name == fallback).unwrap_or(0)
-        });
-        let state_folder = places.state_folder.as_ref().filter(|_| stored.remember_queries != Some(false));
+        let shown = themes
+            .iter()
+            .position(|theme| theme.name == configured)
+            .unwrap_or_else(|| {
+                let names: Vec<_> = themes.iter().map(|theme| theme.name.as_str()).collect();
+                problems.push(Problem::new(
+                    format!("theme {configured}"),
+                    format!("not found: try {}", names.join(", ")),
+                ));
+                names.iter().position(|name| *name == fallback).unwrap_or(0)
+            });
+        let state_folder = places
+            .state_folder
+            .as_ref()
+            .filter(|_| stored.remember_queries != Some(false));
         let queries_file = state_folder.map(|folder| folder.join("queries"));
         let (ascii, mouse) = (places.ascii || stored.ascii, stored.mouse != Some(false));
-        Self { keys, ascii, mouse, queries_file, problems, themes, configured, shown, is_switched: false }
+        Self {
+            keys,
+            ascii,
+            mouse,
+            queries_file,
+            problems,
+            themes,
+            configured,
+            shown,
+            is_switched: false,
+        }
     }
 
     /// Takes what was read again. A theme that was chosen with the key stays, unless the settings now name another.
     pub fn replace(&mut self, newer: Self) {
         let kept = newer.themes.iter().position(|theme| theme.name == self.theme().name);
         let kept = kept.filter(|_| self.is_switched && newer.configured == self.configured);
-        *self = Self { shown: kept.unwrap_or(newer.shown), is_switched: kept.is_some(), ..newer };
+        *self = Self {
+            shown: kept.unwrap_or(newer.shown),
+            is_switched: kept.is_some(),
+            ..newer
+        };
     }
 
     pub fn theme(&self) -> &Theme {
@@ -120,13 +150,21 @@ fn read_settings(file: &Path) -> Result<(Stored, Keymap), Problem> {
         let message = format!("this toolscope reads settings of version {VERSION}");
         return Err(Problem::new(source, message).on_line(table.line(&["version"])));
     }
-    Ok((stored, Keymap::parse(&source, &table.descend("keys").unwrap_or_default())?))
+    Ok((
+        stored,
+        Keymap::parse(&source, &table.descend("keys").unwrap_or_default())?,
+    ))
 }
 
 /// The built-in themes and then the user's. One with the name of an earlier one takes its place.
 fn read_themes(places: &Places, problems: &mut Vec<Problem>) -> Vec<Theme> {
     let mut themes: Vec<_> = BUILT_IN.iter().filter_map(|(name, _)| Theme::built_in(name)).collect();
-    let entries = places.folder.iter().flat_map(|folder| folder.join("themes").read_dir()).flatten().flatten();
+    let entries = places
+        .folder
+        .iter()
+        .flat_map(|folder| folder.join("themes").read_dir())
+        .flatten()
+        .flatten();
     let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_toml(path)).collect();
     files.sort();
     for file in files.into_iter().chain(places.theme_file()) {
@@ -142,7 +180,8 @@ fn read_themes(places: &Places, problems: &mut Vec<Problem>) -> Vec<Theme> {
 }
 
 fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 fn stem(file: &Path) -> String {

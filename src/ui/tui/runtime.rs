@@ -36,16 +36,29 @@ struct Runtime {
 /// Runs until the user quits. Returns the sources that cannot be read, if the explorer could not open for those.
 pub fn run(inputs: Inputs, options: ExplorerOptions) -> Result<Vec<Problem>> {
     // With a pool of its own, parallel code on this thread never queues behind a job's.
-    let _pool = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build()?;
+    let _pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(1)
+        .use_current_thread()
+        .build()?;
     let (sender, events) = unbounded_channel();
     let reporter = sender.clone();
-    let workspace = reload::spawn(inputs, move |update| drop(reporter.send(Event::Workspace(update.into()))));
+    let workspace = reload::spawn(inputs, move |update| {
+        drop(reporter.send(Event::Workspace(update.into())))
+    });
     watch_preferences(options.places.clone(), sender.clone());
 
     let mut state = State::new(options, crossterm::terminal::size()?);
     let screen = Screen::open(state.world.preferences.mouse)?;
     let (verifying, file_jobs) = Default::default();
-    let mut runtime = Runtime { screen, keys: None, workspace, sender, events, verifying, file_jobs };
+    let mut runtime = Runtime {
+        screen,
+        keys: None,
+        workspace,
+        sender,
+        events,
+        verifying,
+        file_jobs,
+    };
     let ending = tokio::runtime::Handle::current().block_on(async {
         let ending = runtime.serve(&mut state).await;
         runtime.verifying.shutdown().await;
@@ -112,7 +125,9 @@ impl Runtime {
                 self.verifying.abort_all();
                 self.verifying.spawn(async move {
                     let verdict = verify::verify(plan, options, |stage| send(Event::Verifying(stage))).await;
-                    send(Event::Verified(verdict.map(Into::into).map_err(|error| format!("{error:#}"))));
+                    send(Event::Verified(
+                        verdict.map(Into::into).map_err(|error| format!("{error:#}")),
+                    ));
                 });
             }
             Effect::Suspend => self.away(Screen::suspend)??,
@@ -126,14 +141,18 @@ impl Runtime {
         self.keys = None;
         let result = lend(&mut self.screen);
         let (columns, rows) = crossterm::terminal::size()?;
-        self.sender.send(Event::Terminal(TerminalEvent::Resize(columns, rows))).ok();
+        self.sender
+            .send(Event::Terminal(TerminalEvent::Resize(columns, rows)))
+            .ok();
         Ok(result)
     }
 }
 
 fn watch_preferences(places: Places, sender: UnboundedSender<Event>) {
     let (changed, changes) = std::sync::mpsc::channel();
-    let Ok(mut watcher) = Watcher::flat(move |path| drop(changed.send(path))) else { return };
+    let Ok(mut watcher) = Watcher::flat(move |path| drop(changed.send(path))) else {
+        return;
+    };
     watcher.watch(&places.watched()).ok();
     std::thread::spawn(move || {
         while changes.recv().is_ok() {

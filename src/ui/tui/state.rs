@@ -60,7 +60,12 @@ impl State {
         let has_notice = self.world.is_what_if() || !self.world.notices.is_empty();
         Areas::of(
             self.screen,
-            Arrangement { focus: self.focus, main: self.main, is_zoomed: self.is_zoomed, has_notice },
+            Arrangement {
+                focus: self.focus,
+                main: self.main,
+                is_zoomed: self.is_zoomed,
+                has_notice,
+            },
         )
     }
 
@@ -88,7 +93,9 @@ impl State {
         let mut shown = areas.panes.clone();
         shown.sort_by_key(|&(id, _)| (id != PaneId::Editor, id != PaneId::Search));
         for (id, area) in shown {
-            self.panes.get_mut(id).refresh(&mut self.world, size_inside(area), effects);
+            self.panes
+                .get_mut(id)
+                .refresh(&mut self.world, size_inside(area), effects);
         }
         if let Some(overlay) = self.overlays.last_mut() {
             overlay.refresh(&self.world, &areas, effects);
@@ -123,7 +130,11 @@ impl State {
             (None, Some(_)) => &[(Action::Back, "back to the text")],
             (None, None) => &[],
         };
-        let actions = if own.is_empty() { self.useful_actions() } else { Vec::new() };
+        let actions = if own.is_empty() {
+            self.useful_actions()
+        } else {
+            Vec::new()
+        };
         own.iter()
             .copied()
             .chain(actions.into_iter().map(|action| (action, action.binding().hint)))
@@ -135,11 +146,26 @@ impl State {
         use Action::*;
         let world = &self.world;
         if self.focus == PaneId::Editor {
-            return vec![NextField, Save, SuggestWords, EditQuery, UndoEdit, PinEdited, OpenOutside, Back];
+            return vec![
+                NextField,
+                Save,
+                SuggestWords,
+                EditQuery,
+                UndoEdit,
+                PinEdited,
+                OpenOutside,
+                Back,
+            ];
         }
         let timely = [
-            (!world.waiting_servers().is_empty() || world.idle_server().is_some(), StartServer),
-            (world.selected_server().is_some_and(|own| own.failure().is_some()), Restart),
+            (
+                !world.waiting_servers().is_empty() || world.idle_server().is_some(),
+                StartServer,
+            ),
+            (
+                world.selected_server().is_some_and(|own| own.failure().is_some()),
+                Restart,
+            ),
             (world.tuning.unsaved().is_some(), Save),
             (world.is_what_if(), Reset),
         ];
@@ -151,7 +177,12 @@ impl State {
             PaneId::History => &[NextFinding, View, Remove, Call, Rollouts, Repair],
             _ => &[NextTab, Fixes, Edit, Copy, Zoom],
         };
-        let timely = timely.into_iter().filter_map(|(applies, action)| applies.then_some(action));
-        timely.chain(own.iter().copied()).chain([SwitchWay, WhatIf, Check, NextPane, Palette, Quit, Help]).collect()
+        let timely = timely
+            .into_iter()
+            .filter_map(|(applies, action)| applies.then_some(action));
+        timely
+            .chain(own.iter().copied())
+            .chain([SwitchWay, WhatIf, Check, NextPane, Palette, Quit, Help])
+            .collect()
     }
 }

@@ -30,8 +30,10 @@ impl Screen {
             report(panic);
             std::process::exit(101);
         }));
-        let screen =
-            Self { terminal: ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?, has_mouse };
+        let screen = Self {
+            terminal: ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?,
+            has_mouse,
+        };
         screen.take().map(|()| screen)
     }
 
@@ -49,16 +51,28 @@ impl Screen {
 
     /// The text after the user's editor has had it.
     pub fn edit(&mut self, text: &str) -> Result<String> {
-        let chosen =
-            ["VISUAL", "EDITOR"].iter().find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()));
+        let chosen = ["VISUAL", "EDITOR"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()));
         let editor = chosen.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into());
-        let words = shlex::split(&editor).filter(|words| !words.is_empty()).context("$EDITOR is not a command")?;
+        let words = shlex::split(&editor)
+            .filter(|words| !words.is_empty())
+            .context("$EDITOR is not a command")?;
         let mut file = tempfile::Builder::new().prefix("toolscope-").suffix(".md").tempfile()?;
         file.write_all(text.as_bytes())?;
         let path = file.into_temp_path();
-        let status = self.lend(|| std::process::Command::new(&words[0]).args(&words[1..]).arg(&path).status())?;
+        let status = self.lend(|| {
+            std::process::Command::new(&words[0])
+                .args(&words[1..])
+                .arg(&path)
+                .status()
+        })?;
         let status = status.with_context(|| format!("{editor} cannot be run; set $EDITOR"))?;
-        ensure!(status.success(), "{editor} {}, so nothing changed", crate::io::process::ending(status));
+        ensure!(
+            status.success(),
+            "{editor} {}, so nothing changed",
+            crate::io::process::ending(status)
+        );
         Ok(read_text(&path)?)
     }
 
@@ -77,8 +91,17 @@ impl Screen {
     fn take(&self) -> io::Result<()> {
         IS_TAKEN.store(true, SeqCst);
         terminal::enable_raw_mode()?;
-        execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableBracketedPaste)?;
-        if self.has_mouse { execute!(io::stdout(), EnableMouseCapture) } else { Ok(()) }
+        execute!(
+            io::stdout(),
+            EnterAlternateScreen,
+            Clear(ClearType::All),
+            EnableBracketedPaste
+        )?;
+        if self.has_mouse {
+            execute!(io::stdout(), EnableMouseCapture)
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -25,9 +25,15 @@ fn checked(setup: Setup) -> Checked {
 #[track_caller]
 fn finds(setup: Setup, expected: &[(&str, &str)]) {
     let findings = checked(setup).findings;
-    let found: Vec<_> = findings.iter().map(|finding| (finding.kind.name, finding.message.as_str())).collect();
+    let found: Vec<_> = findings
+        .iter()
+        .map(|finding| (finding.kind.name, finding.message.as_str()))
+        .collect();
     let agrees = |(found, wanted): (&(&str, &str), &(&str, &str))| found.0 == wanted.0 && found.1.contains(wanted.1);
-    assert!(found.len() == expected.len() && found.iter().zip(expected).all(agrees), "{found:#?}");
+    assert!(
+        found.len() == expected.len() && found.iter().zip(expected).all(agrees),
+        "{found:#?}"
+    );
 }
 
 fn configured(config: &str) -> Setup {
@@ -41,53 +47,96 @@ fn listing(tools: &[Value]) -> Setup {
 fn relisted(mut setup: Setup, change: impl FnOnce(&mut Listing)) -> Setup {
     let mut listing = Listing::clone(setup.servers["kiln"].listing().unwrap());
     change(&mut listing);
-    setup.add_server(Server { state: ServerState::Ready(Arc::new(listing)), ..server("kiln", &[]) });
+    setup.add_server(Server {
+        state: ServerState::Ready(Arc::new(listing)),
+        ..server("kiln", &[])
+    });
     setup
 }
 
 fn many(description: &str) -> Vec<Value> {
-    (0..12).map(|n| with(tool(&format!("pot{n}")), "description", description.into())).collect()
+    (0..12)
+        .map(|n| with(tool(&format!("pot{n}")), "description", description.into()))
+        .collect()
 }
 
 #[test]
 fn a_sound_setup_has_no_finding_and_a_choice_is_no_fault() {
     finds(configured(""), &[]);
-    finds(configured("mcp_servers.kiln.disabled_tools = ['fire']"), &[("tool-filtered", "config.toml:2")]);
-    finds(configured("mcp_servers.kiln.enabled = false"), &[("server-off", "turned off")]);
+    finds(
+        configured("mcp_servers.kiln.disabled_tools = ['fire']"),
+        &[("tool-filtered", "config.toml:2")],
+    );
+    finds(
+        configured("mcp_servers.kiln.enabled = false"),
+        &[("server-off", "turned off")],
+    );
     let hidden = "mcp_servers.kiln.omit_tools_from = ['direct', 'deferred', 'code_mode']";
-    finds(configured(hidden), &[("tool-filtered", "the request, the search and scripts")]);
+    finds(
+        configured(hidden),
+        &[("tool-filtered", "the request, the search and scripts")],
+    );
 }
 
 #[test]
 fn lost_tools_are_errors() {
-    finds(listing(&[tool("fire"), tool("fire")]), &[("name-collision", "duplicate")]);
-    finds(listing(&[with_parameter("fire", json!("string"))]), &[("schema-rejected", "/properties/p must be")]);
-    finds(listing(&[tool("fire"), json!({"name": "torn"})]), &[("server-lost", "tools[1].inputSchema")]);
+    finds(
+        listing(&[tool("fire"), tool("fire")]),
+        &[("name-collision", "duplicate")],
+    );
+    finds(
+        listing(&[with_parameter("fire", json!("string"))]),
+        &[("schema-rejected", "/properties/p must be")],
+    );
+    finds(
+        listing(&[tool("fire"), json!({"name": "torn"})]),
+        &[("server-lost", "tools[1].inputSchema")],
+    );
     finds(
         configured("mcp_servers.kiln.omit_tools_from = ['direct', 'deferred']"),
         &[("tool-unreachable", "direct mode")],
     );
-    let second_page = |listing: &mut Listing| listing.pages.push(vec![Arc::new(ToolEntry::from_value(&tool("glaze")))]);
-    finds(relisted(setup(OLD, DIRECT, &[tool("fire")]), second_page), &[("page-unread", "page 2")]);
+    let second_page = |listing: &mut Listing| {
+        listing
+            .pages
+            .push(vec![Arc::new(ToolEntry::from_value(&tool("glaze")))])
+    };
+    finds(
+        relisted(setup(OLD, DIRECT, &[tool("fire")]), second_page),
+        &[("page-unread", "page 2")],
+    );
 }
 
 #[test]
 fn degraded_tools_are_warnings() {
     let huge = json!({"type": "string", "description": "clay ".repeat(1100)});
-    finds(listing(&[with_parameter("fire", huge)]), &[("schema-compacted", "every parameter description")]);
+    finds(
+        listing(&[with_parameter("fire", huge)]),
+        &[("schema-compacted", "every parameter description")],
+    );
     let bounded = json!({"type": "integer", "minimum": 1, "title": "Heat"});
-    finds(listing(&[with_parameter("fire", bounded)]), &[("constraint-dropped", "drops minimum: 1 place")]);
+    finds(
+        listing(&[with_parameter("fire", bounded)]),
+        &[("constraint-dropped", "drops minimum: 1 place")],
+    );
     finds(
         listing(&[with_parameter("fire", json!({"description": "Heat"}))]),
         &[("parameter-untyped", "/properties/p")],
     );
     finds(listing(&[tool("fire-up")]), &[("tool-renamed", "mcp__kiln.fire_up")]);
     let smuggled = with(tool("fire"), "description", json!("Fires.\n\t\u{200b}\u{e0041}"));
-    finds(listing(&[smuggled]), &[("invisible-characters", "in its description: U+200B, U+E0041")]);
+    finds(
+        listing(&[smuggled]),
+        &[("invisible-characters", "in its description: U+200B, U+E0041")],
+    );
     let late = |listing: &mut Listing| listing.added.push(Arc::new(ToolEntry::from_value(&tool("glaze"))));
     finds(relisted(configured(""), late), &[("tool-added-late", "list_changed")]);
     let options: Vec<String> = (0..3000).map(|n| format!("o{n}")).collect();
-    let wide = setup(NEW, "", &[with_parameter("fire", json!({"type": "string", "enum": options}))]);
+    let wide = setup(
+        NEW,
+        "",
+        &[with_parameter("fire", json!({"type": "string", "enum": options}))],
+    );
     finds(wide, &[("schema-compacted", ""), ("type-unknown", "unknown")]);
 }
 
@@ -95,69 +144,131 @@ fn degraded_tools_are_warnings() {
 fn servers_that_are_hard_to_come_by_are_warnings() {
     let told = |setup, text: &str| relisted(setup, |listing| listing.instructions = Some(text.into()));
     finds(told(configured(""), " "), &[("summary-missing", "no instructions")]);
-    finds(told(configured(""), "# Kiln\nFires pots."), &[("summary-missing", "heading")]);
+    finds(
+        told(configured(""), "# Kiln\nFires pots."),
+        &[("summary-missing", "heading")],
+    );
     finds(told(setup(OLD, DIRECT, &[tool("fire")]), "# Kiln\nFires pots."), &[]);
     finds(setup(OLD, "", &[tool("fire")]), &[("server-unannounced", "")]);
     finds(
         told(listing(&many("Shapes clay.")), "Begin with pot3."),
         &[("instructions-match-all", "all of its 12 tools: pot3")],
     );
-    finds(listing(&[many(&"fire ".repeat(30)), vec![tool("fire")]].concat()), &[("name-not-found", "rank 13")]);
+    finds(
+        listing(&[many(&"fire ".repeat(30)), vec![tool("fire")]].concat()),
+        &[("name-not-found", "rank 13")],
+    );
     let crowded = [many(&"fire up ".repeat(30)), vec![tool("fire_up")]].concat();
     finds(listing(&crowded), &[("name-not-found", "\"fire up\"")]);
-    finds(setup(NEW, "", &many(&"clay ".repeat(1000))), &[("filter-cut", "of 12 tools survive")]);
+    finds(
+        setup(NEW, "", &many(&"clay ".repeat(1000))),
+        &[("filter-cut", "of 12 tools survive")],
+    );
     let mut slow = configured("");
-    slow.add_server(Server { start_time: Some(Duration::from_secs(2)), ..server("kiln", &[&[tool("fire")]]) });
+    slow.add_server(Server {
+        start_time: Some(Duration::from_secs(2)),
+        ..server("kiln", &[&[tool("fire")]])
+    });
     finds(slow, &[("slow-start", "2000 ms")]);
 }
 
 #[test]
 fn settings_that_do_nothing_are_named() {
-    finds(configured("modle = 'x'"), &[("key-unknown", "config.toml:2: Codex ignores `modle`; did you mean `model`?")]);
-    finds(configured("[mcp_servers.kiln]\nweb_search = 'live'"), &[("key-unknown", "above the first [table]")]);
-    finds(configured("[mcp_servers.kiln]\ndisabledTools = []"), &[("key-unknown", "`disabled_tools`?")]);
-    finds(configured("features.tool_search = true"), &[("key-unknown", "has no effect")]);
-    finds(configured("mcp_servers.kiln.disabled_tools = ['mcp__kiln__fire']"), &[("filter-unmatched", "mean `fire`?")]);
+    finds(
+        configured("modle = 'x'"),
+        &[(
+            "key-unknown",
+            "config.toml:2: Codex ignores `modle`; did you mean `model`?",
+        )],
+    );
+    finds(
+        configured("[mcp_servers.kiln]\nweb_search = 'live'"),
+        &[("key-unknown", "above the first [table]")],
+    );
+    finds(
+        configured("[mcp_servers.kiln]\ndisabledTools = []"),
+        &[("key-unknown", "`disabled_tools`?")],
+    );
+    finds(
+        configured("features.tool_search = true"),
+        &[("key-unknown", "has no effect")],
+    );
+    finds(
+        configured("mcp_servers.kiln.disabled_tools = ['mcp__kiln__fire']"),
+        &[("filter-unmatched", "mean `fire`?")],
+    );
     let by_name = "features.code_mode.direct_only_tool_namespaces = ['kiln']";
     finds(configured(by_name), &[("filter-unmatched", "mean `mcp__kiln`?")]);
     finds(configured("web_search = true"), &[("config-refused", "config.toml:2")]);
 
     let mut overridden = configured("");
-    overridden.layers.push(Arc::new(Layer::from_settings(LayerKind::CommandLine, &["features.gaols=true"]).unwrap()));
+    overridden.layers.push(Arc::new(
+        Layer::from_settings(LayerKind::CommandLine, &["features.gaols=true"]).unwrap(),
+    ));
     finds(overridden, &[("config-refused", "`goals`?")]);
     let mut untrusted = configured("");
-    untrusted.layers.push(layer(LayerKind::Project, "/shop/.codex/config.toml", "mcp_servers.wheel.command = 'w'"));
+    untrusted.layers.push(layer(
+        LayerKind::Project,
+        "/shop/.codex/config.toml",
+        "mcp_servers.wheel.command = 'w'",
+    ));
     finds(untrusted, &[("server-lost", "not trusted"), ("layer-skipped", "/shop")]);
-    finds(configured("mcp_servers.wheel.command = 'w'"), &[("server-unchecked", "not started")]);
+    finds(
+        configured("mcp_servers.wheel.command = 'w'"),
+        &[("server-unchecked", "not started")],
+    );
 }
 
 #[test]
 fn dynamic_tools_are_held_to_the_rules_of_the_app_server() {
-    for (namespace, name, fault) in
-        [("functions", "note", "needs a namespace"), ("python", "run", "reserved"), ("diary", "a b", "letters")]
-    {
+    for (namespace, name, fault) in [
+        ("functions", "note", "needs a namespace"),
+        ("python", "run", "reserved"),
+        ("diary", "a b", "letters"),
+    ] {
         let mut setup = configured("");
         setup.tools.push(Arc::new(ExtraTool {
             exposure: Exposure::Deferred,
             ..ExtraTool::new(WireName::new(namespace, name))
         }));
         let first = checked(setup).findings.remove(0);
-        assert!(first.kind == kind::DYNAMIC_TOOL_REFUSED && first.message.contains(fault), "{first:?}");
+        assert!(
+            first.kind == kind::DYNAMIC_TOOL_REFUSED && first.message.contains(fault),
+            "{first:?}"
+        );
     }
 }
 
 #[test]
 fn another_provider_gets_warnings_with_the_settings_that_avoid_them() {
     let hazards = |config: &str| {
-        let findings =
-            checked(setup(NEW, &format!("model_provider = 'ollama'\n{config}"), &[tool(&"f".repeat(56))])).findings;
+        let findings = checked(setup(
+            NEW,
+            &format!("model_provider = 'ollama'\n{config}"),
+            &[tool(&"f".repeat(56))],
+        ))
+        .findings;
         let settings = |finding: &Finding| finding.patch.as_ref().map(|patch| patch.words().join(" "));
-        findings.iter().map(|finding| (finding.kind.name, settings(finding).unwrap_or_default())).collect::<Vec<_>>()
+        findings
+            .iter()
+            .map(|finding| (finding.kind.name, settings(finding).unwrap_or_default()))
+            .collect::<Vec<_>>()
     };
     let direct = hazards(DIRECT);
     let kinds: Vec<_> = direct.iter().map(|(kind, _)| *kind).collect();
-    assert_eq!(kinds, ["provider-namespaces", "provider-search-items", "provider-long-name", "provider-hosted-search"]);
-    assert!(direct[1].1.contains("direct_only_tool_namespaces") && direct[2].1.contains("non_prefixed"), "{direct:?}");
+    assert_eq!(
+        kinds,
+        [
+            "provider-namespaces",
+            "provider-search-items",
+            "provider-long-name",
+            "provider-hosted-search"
+        ]
+    );
+    assert!(
+        direct[1].1.contains("direct_only_tool_namespaces") && direct[2].1.contains("non_prefixed"),
+        "{direct:?}"
+    );
     assert_eq!(direct[3].1, r#"web_search="disabled""#);
     assert!(hazards("").contains(&("provider-empty-description", r#"model="gpt-5.5""#.into())));
 }
@@ -165,7 +276,9 @@ fn another_provider_gets_warnings_with_the_settings_that_avoid_them() {
 #[test]
 fn a_bare_list_is_checked_for_both_kinds_of_model() {
     let mut bare = setup(NEW, "", &many(&"clay ".repeat(1000)));
-    bare.layers = vec![Arc::new(Layer::from_settings(LayerKind::Assumed, &["model=gpt-5.5"]).unwrap())];
+    bare.layers = vec![Arc::new(
+        Layer::from_settings(LayerKind::Assumed, &["model=gpt-5.5"]).unwrap(),
+    )];
     assert_eq!(checked(bare.clone()).summary.lookups.len(), 2);
     finds(bare, &[("filter-cut", "with gpt-6.3-astra")]);
 }
@@ -178,7 +291,10 @@ fn the_best_change_mends_an_error_before_it_saves_tokens() {
         "mcp_servers.kiln.omit_tools_from=[]"
     );
     assert_eq!(best(configured("")), r#"mcp_servers.kiln.omit_tools_from=["deferred"]"#);
-    assert_eq!(best(setup(NEW, "", &many(&"clay ".repeat(1000)))), "features.code_mode_tool_search=true");
+    assert_eq!(
+        best(setup(NEW, "", &many(&"clay ".repeat(1000)))),
+        "features.code_mode_tool_search=true"
+    );
 }
 
 #[test]

@@ -18,8 +18,14 @@ const USER: (LayerKind, &str) = (LayerKind::User, "home/.codex/config.toml");
 const PROJECT: (LayerKind, &str) = (LayerKind::Project, "shop/.codex/config.toml");
 
 fn read(sandbox: &Sandbox, layers: &[(LayerKind, &str)]) -> Setup {
-    let layers = layers.iter().map(|(kind, file)| Arc::new(read_layer(*kind, &sandbox.path(file)))).collect();
-    Setup { layers, ..setup(NEW, "", &[tool("fire"), tool("glaze")]) }
+    let layers = layers
+        .iter()
+        .map(|(kind, file)| Arc::new(read_layer(*kind, &sandbox.path(file))))
+        .collect();
+    Setup {
+        layers,
+        ..setup(NEW, "", &[tool("fire"), tool("glaze")])
+    }
 }
 
 fn prepare(setup: Setup, key: &str, value: Value) -> Result<ConfigEdit, String> {
@@ -31,33 +37,74 @@ fn prepare(setup: Setup, key: &str, value: Value) -> Result<ConfigEdit, String> 
 #[track_caller]
 fn check(before: &str, key: &str, value: Value, after: &str) {
     let sandbox = Sandbox::new();
-    prepare(read(sandbox.write(USER.1, before), &[USER]), key, value).unwrap().write().unwrap();
+    prepare(read(sandbox.write(USER.1, before), &[USER]), key, value)
+        .unwrap()
+        .write()
+        .unwrap();
     assert_eq!(fs::read_to_string(sandbox.path(USER.1)).unwrap(), after);
 }
 
 #[test]
 fn comments_layout_and_line_endings_stay() {
-    let (off, on) = ("[mcp_servers.kiln] # hot\ncommand='k'\nenabled  = false # for now\n", "mcp_servers.kiln.enabled");
+    let (off, on) = (
+        "[mcp_servers.kiln] # hot\ncommand='k'\nenabled  = false # for now\n",
+        "mcp_servers.kiln.enabled",
+    );
     check(off, on, json!(true), &off.replace("false", "true"));
     let windows = format!("\u{feff}# mine\n{}", off.replace('\n', "\r\n"));
-    check(&windows, "mcp_servers.kiln.required", json!(true), &format!("{windows}required = true\r\n"));
+    check(
+        &windows,
+        "mcp_servers.kiln.required",
+        json!(true),
+        &format!("{windows}required = true\r\n"),
+    );
     check(off, "model", json!("m"), &format!("model = \"m\"\n{off}"));
-    check("model = 'm'", "features.goals", json!(false), "model = 'm'\n\n[features]\ngoals = false\n");
+    check(
+        "model = 'm'",
+        "features.goals",
+        json!(false),
+        "model = 'm'\n\n[features]\ngoals = false\n",
+    );
     let inline = "mcp_servers = { kiln = { command = 'k', enabled = false } }\n";
     check(inline, on, json!(true), &inline.replace("false", "true"));
     let dotted = "mcp_servers.kiln.command = 'k'\n";
-    check(dotted, on, json!(true), &format!("{dotted}mcp_servers.kiln.enabled = true\n"));
+    check(
+        dotted,
+        on,
+        json!(true),
+        &format!("{dotted}mcp_servers.kiln.enabled = true\n"),
+    );
 }
 
 #[test]
 fn a_list_is_changed_in_place() {
     let key = "mcp_servers.kiln.disabled_tools";
     let config = |list: &str| format!("[mcp_servers.kiln]\ncommand = 'k'\ndisabled_tools = {list}\n");
-    check(&config("['a', 'b'] # two"), key, json!(["b", "c"]), &config("['b', \"c\"] # two"));
+    check(
+        &config("['a', 'b'] # two"),
+        key,
+        json!(["b", "c"]),
+        &config("['b', \"c\"] # two"),
+    );
     let tall = config("[\n  'a', # first\n  'b', # second\n  'c', # third\n]");
-    check(&tall, key, json!(["a", "c"]), &config("[\n  'a', # first\n  'c', # third\n]"));
-    check(&tall, key, json!(["a", "b"]), &config("[\n  'a', # first\n  'b', # second\n]"));
-    check(&tall, key, json!(["a", "b", "c", "d"]), &tall.replace("third\n", "third\n  \"d\",\n"));
+    check(
+        &tall,
+        key,
+        json!(["a", "c"]),
+        &config("[\n  'a', # first\n  'c', # third\n]"),
+    );
+    check(
+        &tall,
+        key,
+        json!(["a", "b"]),
+        &config("[\n  'a', # first\n  'b', # second\n]"),
+    );
+    check(
+        &tall,
+        key,
+        json!(["a", "b", "c", "d"]),
+        &tall.replace("third\n", "third\n  \"d\",\n"),
+    );
 }
 
 #[test]
@@ -70,10 +117,21 @@ fn a_switch_that_gains_an_option_stays_on() {
 #[test]
 fn a_setting_goes_to_the_layer_that_has_the_last_word() {
     let sandbox = Sandbox::new();
-    let trust = format!("projects.{:?}.trust_level = 'trusted'\nmcp_servers.kiln.command = 'k'", sandbox.path("shop"));
-    sandbox.write(USER.1, trust).write(PROJECT.1, "web_search = 'disabled'\nmcp_servers.wheel.command = 'w'");
-    let home =
-        |key, value| prepare(read(&sandbox, &[USER, PROJECT]), key, value).unwrap().files().next().unwrap().to_owned();
+    let trust = format!(
+        "projects.{:?}.trust_level = 'trusted'\nmcp_servers.kiln.command = 'k'",
+        sandbox.path("shop")
+    );
+    sandbox
+        .write(USER.1, trust)
+        .write(PROJECT.1, "web_search = 'disabled'\nmcp_servers.wheel.command = 'w'");
+    let home = |key, value| {
+        prepare(read(&sandbox, &[USER, PROJECT]), key, value)
+            .unwrap()
+            .files()
+            .next()
+            .unwrap()
+            .to_owned()
+    };
     assert_eq!(home("web_search", json!("live")), sandbox.path(PROJECT.1));
     assert_eq!(home("mcp_servers.wheel.required", json!(true)), sandbox.path(PROJECT.1));
     assert_eq!(home("mcp_servers.kiln.required", json!(true)), sandbox.path(USER.1));
@@ -84,10 +142,19 @@ fn a_setting_goes_to_the_layer_that_has_the_last_word() {
 fn what_no_file_can_carry_is_refused() {
     let sandbox = Sandbox::new();
     let mut setup = read(&sandbox, &[USER]);
-    let refusal = prepare(setup.clone(), "mcp_servers.kiln.required", json!(true)).err().unwrap();
+    let refusal = prepare(setup.clone(), "mcp_servers.kiln.required", json!(true))
+        .err()
+        .unwrap();
     assert!(refusal.contains("copy the TOML"), "{refusal}");
-    setup.layers.push(Arc::new(Layer::from_settings(LayerKind::CommandLine, &["model=m"]).unwrap()));
-    assert!(prepare(setup, "model", json!("n")).err().unwrap().starts_with("command line: has the last word"));
+    setup.layers.push(Arc::new(
+        Layer::from_settings(LayerKind::CommandLine, &["model=m"]).unwrap(),
+    ));
+    assert!(
+        prepare(setup, "model", json!("n"))
+            .err()
+            .unwrap()
+            .starts_with("command line: has the last word")
+    );
 }
 
 #[test]
@@ -99,7 +166,12 @@ fn a_missing_file_is_made_and_a_changed_one_is_left_alone() {
     assert_eq!(fs::read_to_string(sandbox.path(USER.1)).unwrap(), "model = \"m\"\n");
     sandbox.write(USER.1, "# typed meanwhile\n");
     assert!(edit.write().unwrap_err().message.contains("has changed"));
-    assert!(prepare(setup, "model", json!("m")).err().unwrap().contains("has changed"));
+    assert!(
+        prepare(setup, "model", json!("m"))
+            .err()
+            .unwrap()
+            .contains("has changed")
+    );
     assert_eq!(fs::read_to_string(sandbox.path(USER.1)).unwrap(), "# typed meanwhile\n");
 }
 
@@ -111,12 +183,23 @@ fn a_pin_copies_the_secrets_and_the_diff_shows_none() {
         "[mcp_servers]\nkiln = { command = 'k', args = ['hunter2'], env = { A = 'hunter2' } } # hunter2\n",
     );
     let plan = Plan::new(read(&sandbox, &[USER]));
-    let pin =
-        remedies(&plan, &[plan.position("kiln/fire").unwrap()]).into_iter().find(|remedy| remedy.patch.twin.is_some());
+    let pin = remedies(&plan, &[plan.position("kiln/fire").unwrap()])
+        .into_iter()
+        .find(|remedy| remedy.patch.twin.is_some());
     let edit = ConfigEdit::prepare(&plan, &pin.unwrap().patch).unwrap();
     let beside = prepare(plan.setup.clone(), "mcp_servers.kiln.enabled", json!(true)).unwrap();
-    assert!(beside.diff().ends_with("@@ line 2 @@\n [mcp_servers.kiln]\n+enabled = true\n"), "{}", beside.diff());
-    assert!(edit.diff().contains("+env = …") && !edit.diff().contains("hunter2"), "{}", edit.diff());
+    assert!(
+        beside
+            .diff()
+            .ends_with("@@ line 2 @@\n [mcp_servers.kiln]\n+enabled = true\n"),
+        "{}",
+        beside.diff()
+    );
+    assert!(
+        edit.diff().contains("+env = …") && !edit.diff().contains("hunter2"),
+        "{}",
+        edit.diff()
+    );
 
     edit.write().unwrap();
     let servers = Plan::new(read(&sandbox, &[USER])).config.servers;

@@ -30,18 +30,30 @@ fn with(mut tool: Value, key: &str, value: Value) -> Value {
 }
 
 fn with_parameter(name: &str, parameter: Value) -> Value {
-    with(tool(name), "inputSchema", json!({"type": "object", "properties": {"p": parameter}}))
+    with(
+        tool(name),
+        "inputSchema",
+        json!({"type": "object", "properties": {"p": parameter}}),
+    )
 }
 
 fn server(name: &str, pages: &[&[Value]]) -> Server {
     let page = |tools: &&[Value]| tools.iter().map(|tool| Arc::new(ToolEntry::from_value(tool))).collect();
     let instructions = Some("Fires pots.".to_owned());
-    let listing = Listing { instructions, pages: pages.iter().map(page).collect(), ..Listing::default() };
+    let listing = Listing {
+        instructions,
+        pages: pages.iter().map(page).collect(),
+        ..Listing::default()
+    };
     Server::new(name, ServerSource::Saved(None), ServerState::Ready(Arc::new(listing)))
 }
 
 fn layer(kind: LayerKind, file: &str, toml: &str) -> Arc<Layer> {
-    Arc::new(Layer::new(kind, Some(file.as_ref()), SettingsTable::from_toml(file, toml).unwrap()))
+    Arc::new(Layer::new(
+        kind,
+        Some(file.as_ref()),
+        SettingsTable::from_toml(file, toml).unwrap(),
+    ))
 }
 
 /// A user's config, and a server `kiln` with these tools.

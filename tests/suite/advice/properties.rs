@@ -70,8 +70,11 @@ fn recipes() -> impl Strategy<Value = Recipe> {
     ];
     let omitted = subsequence(vec!["direct", "deferred", "code_mode"], 0..=3);
     let one_server = (select(&SERVERS[..]), subsequence(entries, 1..=2), 1..4_usize, omitted);
-    let dynamic =
-        (select(&["functions", "diary", "tool_search"][..]), select(&["note", "wait"][..]), select(Exposure::ALL));
+    let dynamic = (
+        select(&["functions", "diary", "tool_search"][..]),
+        select(&["note", "wait"][..]),
+        select(Exposure::ALL),
+    );
     let parts = (
         select(&[OLD, NEW][..]),
         select(&MODELS[..]),
@@ -81,7 +84,11 @@ fn recipes() -> impl Strategy<Value = Recipe> {
         0..24_u8,
     );
     parts.prop_map(|(release, model, settings, servers, dynamic, twist)| {
-        let settings = settings.into_iter().map(str::to_owned).chain([format!("model={model}")]).collect();
+        let settings = settings
+            .into_iter()
+            .map(str::to_owned)
+            .chain([format!("model={model}")])
+            .collect();
         Recipe { release, settings, servers, dynamic, twist }
     })
 }
@@ -91,16 +98,23 @@ impl Recipe {
         let mut setup = Setup::new(Release::nearest(self.release).unwrap());
         let defined = ["kiln", "tea-room"].map(|name| format!("mcp_servers.{name}.command=run"));
         for settings in [&defined[..], &self.settings] {
-            setup.layers.push(Arc::new(Layer::from_settings(LayerKind::User, settings).unwrap()));
+            setup
+                .layers
+                .push(Arc::new(Layer::from_settings(LayerKind::User, settings).unwrap()));
         }
         for (name, tools, first_page, omitted) in &self.servers {
             let (first, rest) = tools.split_at(tools.len().min(*first_page));
             setup.add_server(server(name, &[first, rest]));
             let config = format!("mcp_servers.{name:?}.omit_tools_from = {omitted:?}");
-            setup.layers.push(super::layer(LayerKind::Profile, "work.config.toml", &config));
+            setup
+                .layers
+                .push(super::layer(LayerKind::Profile, "work.config.toml", &config));
         }
         for &(namespace, name, exposure) in &self.dynamic {
-            setup.tools.push(Arc::new(ExtraTool { exposure, ..ExtraTool::new(WireName::new(namespace, name)) }));
+            setup.tools.push(Arc::new(ExtraTool {
+                exposure,
+                ..ExtraTool::new(WireName::new(namespace, name))
+            }));
         }
         setup.guardian = self.twist == 0;
         let capability =
@@ -111,7 +125,12 @@ impl Recipe {
 }
 
 fn for_random_setups(cases: u32, test: impl Fn(&Recipe, Arc<Plan>)) {
-    let config = Config { cases, failure_persistence: None, max_shrink_iters: 200, ..Config::default() };
+    let config = Config {
+        cases,
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..Config::default()
+    };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let run = |recipe: Recipe| {
         test(&recipe, Arc::new(Plan::new(recipe.setup())));
@@ -128,7 +147,11 @@ fn every_tool_has_a_cause() {
             let blocks = why.gates.iter().filter(|gate| gate.verdict == GateResult::Block);
             let deciding: Vec<_> = why.gates.iter().filter(|gate| gate.decides).collect();
             assert_eq!(deciding.len(), 1, "{why:#?}");
-            assert_eq!(deciding[0].verdict == GateResult::Block, why.reach == Reach::Unreachable, "{why:#?}");
+            assert_eq!(
+                deciding[0].verdict == GateResult::Block,
+                why.reach == Reach::Unreachable,
+                "{why:#?}"
+            );
             assert!(!why.cause().is_empty() && blocks.into_iter().all(|gate| why.cause().contains(&gate.text)));
         }
     });
@@ -140,7 +163,9 @@ fn applied(plan: &Plan, fix: &Fix) -> Plan {
         return Plan::new(fix.what_if.apply(&plan.setup));
     }
     let mut setup = plan.setup.clone();
-    setup.layers.push(Arc::new(Layer::from_settings(LayerKind::CommandLine, &fix.set()).unwrap()));
+    setup.layers.push(Arc::new(
+        Layer::from_settings(LayerKind::CommandLine, &fix.set()).unwrap(),
+    ));
     Plan::new(setup)
 }
 
@@ -148,35 +173,67 @@ fn applied(plan: &Plan, fix: &Fix) -> Plan {
 fn every_fix_gives_the_reach_that_it_promises() {
     let tried = RefCell::new(BTreeSet::new());
     for_random_setups(120, |recipe, plan| {
-        let own = plan.tools.iter().enumerate().filter(|(_, tool)| tool.is_builtin()).map(|(at, _)| at);
-        let some_own = own.rev().enumerate().filter(|(nth, _)| *nth < 2 || nth % 24 == usize::from(recipe.twist));
+        let own = plan
+            .tools
+            .iter()
+            .enumerate()
+            .filter(|(_, tool)| tool.is_builtin())
+            .map(|(at, _)| at);
+        let some_own = own
+            .rev()
+            .enumerate()
+            .filter(|(nth, _)| *nth < 2 || nth % 24 == usize::from(recipe.twist));
         let others = (0..plan.tools.len()).filter(|&at| !plan.tools[at].is_builtin());
         for at in others.chain(some_own.map(|(_, at)| at)) {
             let (id, before) = (&plan.tools[at].id, Why::of(&plan, &Subject::Tool(at)).reach);
             let fixes = fixes(&plan, &Subject::Tool(at));
-            assert!(before != Reach::Unreachable || !fixes.is_empty(), "{id} has no fix, and no word on why not");
+            assert!(
+                before != Reach::Unreachable || !fixes.is_empty(),
+                "{id} has no fix, and no word on why not"
+            );
             for fix in fixes.iter().filter(|fix| fix.proof == Proof::Planned) {
                 let after = applied(&plan, fix);
                 let namesakes = (0..after.tools.len()).filter(|&at| after.tools[at].id == *id);
                 let reaches: Vec<_> = namesakes.map(|at| Why::of(&after, &Subject::Tool(at)).reach).collect();
-                assert!(reaches.contains(&fix.reach), "{id}: `{}` gives {reaches:?}, not {}", fix.text, fix.reach);
-                assert!(fix.reach < before || fix.goal == Goal::Intact, "{id}: `{}` gains nothing", fix.text);
+                assert!(
+                    reaches.contains(&fix.reach),
+                    "{id}: `{}` gives {reaches:?}, not {}",
+                    fix.text,
+                    fix.reach
+                );
+                assert!(
+                    fix.reach < before || fix.goal == Goal::Intact,
+                    "{id}: `{}` gains nothing",
+                    fix.text
+                );
                 tried.borrow_mut().extend(fix.subjects.clone());
             }
         }
     });
-    assert!(tried.borrow().len() >= 25, "the setups call for too few kinds of fix: {tried:?}");
+    assert!(
+        tried.borrow().len() >= 25,
+        "the setups call for too few kinds of fix: {tried:?}"
+    );
 }
 
 #[test]
 fn a_check_accounts_for_every_lost_tool() {
     for_random_setups(80, |_, plan| {
         let findings = check(&plan, &[]).findings;
-        let lost = plan.tools.iter().filter(|tool| !tool.is_builtin() && tool.status != Status::Absent);
+        let lost = plan
+            .tools
+            .iter()
+            .filter(|tool| !tool.is_builtin() && tool.status != Status::Absent);
         for tool in lost.filter(|tool| tool.reach() == Reach::Unreachable) {
             let is_gone = tool.server().is_some_and(|server| server.obstacle().is_some());
-            let mut named = findings.iter().filter(|finding| finding.source.as_deref() == Some(tool.source()));
-            assert!(named.any(|finding| is_gone || finding.tool.as_ref() == Some(&tool.id)), "{}", tool.id);
+            let mut named = findings
+                .iter()
+                .filter(|finding| finding.source.as_deref() == Some(tool.source()));
+            assert!(
+                named.any(|finding| is_gone || finding.tool.as_ref() == Some(&tool.id)),
+                "{}",
+                tool.id
+            );
         }
     });
 }

@@ -12,15 +12,27 @@ use super::{NEW, OLD, kiln, setup, tool};
 
 #[test]
 fn every_switch_takes_effect_and_is_accepted() {
-    for (release, config) in [(NEW, ""), (OLD, "model = 'gpt-5.5'\nfeatures.code_mode.excluded_tool_namespaces = []")] {
+    for (release, config) in [
+        (NEW, ""),
+        (
+            OLD,
+            "model = 'gpt-5.5'\nfeatures.code_mode.excluded_tool_namespaces = []",
+        ),
+    ] {
         let plan = Plan::new(setup(release, config, &[tool("fire")]));
         for switch in switches(&plan, plan.position("kiln/fire")) {
             let after = Plan::new(WhatIf::default().and(&switch.change).apply(&plan.setup));
             assert_eq!(after.refusals(), [""; 0], "{}", switch.label);
             let offered = switches(&after, after.position("kiln/fire"));
             let choice = switch.label.split(',').next().unwrap();
-            let again = offered.iter().find(|again| again.group == switch.group && again.label == choice);
-            assert!(again.is_none_or(|again| again.is_current), "{} is still on offer", switch.label);
+            let again = offered
+                .iter()
+                .find(|again| again.group == switch.group && again.label == choice);
+            assert!(
+                again.is_none_or(|again| again.is_current),
+                "{} is still on offer",
+                switch.label
+            );
             assert_eq!(again.is_none(), switch.label.contains(": turn "), "{}", switch.label);
         }
     }
@@ -30,7 +42,10 @@ fn every_switch_takes_effect_and_is_accepted() {
 fn only_tools_that_differ_count_as_changed() {
     let (before, after) = (kiln(""), kiln("mcp_servers.kiln.disabled_tools = ['fire']"));
     let changed = changed_tools(&before, &after);
-    let moves: Vec<_> = changed.iter().map(|tool| (&*tool.id, tool.before.reach, tool.after.reach)).collect();
+    let moves: Vec<_> = changed
+        .iter()
+        .map(|tool| (&*tool.id, tool.before.reach, tool.after.reach))
+        .collect();
     assert_eq!(moves, [("kiln/fire", Reach::Scriptable, Reach::Unreachable)]);
     let renamed = changed_tools(&before, &kiln("features.non_prefixed_mcp_tool_names = true"));
     assert!(renamed.len() == 2 && !renamed[0].moves());
@@ -39,10 +54,16 @@ fn only_tools_that_differ_count_as_changed() {
 #[test]
 fn the_matrix_gathers_models_that_are_alike() {
     let matrix = matrix(&kiln(""));
-    let columns: Vec<_> =
-        matrix.columns.iter().map(|column| (&*column.models[0], Vec::from_iter(column.cells[0].clone()))).collect();
-    let expected =
-        [("gpt-6.3-astra", Reach::Scriptable), ("gpt-5.5", Reach::Searchable), ("unknown-model", Reach::Listed)];
+    let columns: Vec<_> = matrix
+        .columns
+        .iter()
+        .map(|column| (&*column.models[0], Vec::from_iter(column.cells[0].clone())))
+        .collect();
+    let expected = [
+        ("gpt-6.3-astra", Reach::Scriptable),
+        ("gpt-5.5", Reach::Searchable),
+        ("unknown-model", Reach::Listed),
+    ];
     assert_eq!(columns, expected.map(|(model, reach)| (model, vec![(reach, 2)])));
 }
 
@@ -51,7 +72,10 @@ fn pinning_costs_less_than_showing_the_server() {
     let tools: Vec<Value> = (0..40).map(|n| tool(&format!("pot{n}"))).collect();
     let plan = Plan::new(setup(NEW, "", &tools));
     let remedies = remedies(&plan, &[plan.position("kiln/pot7").unwrap()]);
-    let rows: Vec<_> = remedies.iter().map(|remedy| (&*remedy.title, remedy.tools, remedy.reach)).collect();
+    let rows: Vec<_> = remedies
+        .iter()
+        .map(|remedy| (&*remedy.title, remedy.tools, remedy.reach))
+        .collect();
     let expected = [
         ("Search inside scripts", 40, Reach::Searchable),
         ("Use gpt-5.5, with tool_search", 40, Reach::Searchable),

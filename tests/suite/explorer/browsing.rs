@@ -11,17 +11,39 @@ const LARGE: (u16, u16) = (200, 60);
 #[test]
 fn registry_has_the_six_exposures_and_the_removed_tools() {
     let mut explorer = Explorer::demo(LARGE);
-    for group in ["Direct ", "DirectModelOnly", "Deferred ", "DeferredModelOnly", "CodeModeOnly", "Hidden", "Removed"] {
+    for group in [
+        "Direct ",
+        "DirectModelOnly",
+        "Deferred ",
+        "DeferredModelOnly",
+        "CodeModeOnly",
+        "Hidden",
+        "Removed",
+    ] {
         explorer.shows(&format!("▾ {group}"));
     }
-    explorer.keys("z").lacks("rotate_secret").click("vault").has_row(&["rotate_secret", "unreachable"]);
-    explorer.keys("h").lacks("rotate_secret").keys(">").shows("add_comment").keys("<").lacks("add_comment");
+    explorer
+        .keys("z")
+        .lacks("rotate_secret")
+        .click("vault")
+        .has_row(&["rotate_secret", "unreachable"]);
+    explorer
+        .keys("h")
+        .lacks("rotate_secret")
+        .keys(">")
+        .shows("add_comment")
+        .keys("<")
+        .lacks("add_comment");
 }
 
 #[test]
 fn keys_work_while_the_sources_load() {
     let mut explorer = Explorer::loading(vec![Source::Demo], ExplorerOptions::default(), WIDE);
-    explorer.keys("/rollback").shows("loading…").shows("/ rollback").wait_for("deploy/rollback");
+    explorer
+        .keys("/rollback")
+        .shows("loading…")
+        .shows("/ rollback")
+        .wait_for("deploy/rollback");
 }
 
 #[test]
@@ -31,25 +53,37 @@ fn a_tool_that_is_selected_anywhere_is_marked_everywhere() {
         .keys("/estimate cost<esc>")
         .has_row(&["•", "explain_query"])
         .shows("warehouse/explain_query is searchable");
-    explorer.click("read_page").shows("handbook/read_page is listed").has_row(&["•", "read_page", "listed"]);
+    explorer
+        .click("read_page")
+        .shows("handbook/read_page is listed")
+        .has_row(&["•", "read_page", "listed"]);
 }
 
 #[test]
 fn a_chosen_tool_stays_selected_and_shows_its_rank() {
-    Explorer::demo(WIDE).keys("ftail<enter>/sql").shows("no match: deploy/tail-logs").shows("deploy/tail-logs is");
+    Explorer::demo(WIDE)
+        .keys("ftail<enter>/sql")
+        .shows("no match: deploy/tail-logs")
+        .shows("deploy/tail-logs is");
 }
 
 #[test]
 fn a_blank_query_and_a_limit_of_zero_show_the_error_and_the_empty_result() {
     let mut explorer = Explorer::demo(LARGE);
     explorer.shows("query must not be empty").shows(r#""tools": []"#);
-    explorer.keys("/issue<esc>--------").shows("limit must be greater than zero").shows(r#""tools": []"#);
+    explorer
+        .keys("/issue<esc>--------")
+        .shows("limit must be greater than zero")
+        .shows(r#""tools": []"#);
 }
 
 #[test]
 fn the_output_and_the_request_have_a_wire_view() {
     let mut explorer = Explorer::demo(LARGE);
-    explorer.keys("/rollback<esc>v").shows(r#""defer_loading": true"#).keys("y");
+    explorer
+        .keys("/rollback<esc>v")
+        .shows(r#""defer_loading": true"#)
+        .keys("y");
     assert!(explorer.copied[0].contains(r#""name": "mcp__deploy""#));
     explorer.keys("4v").shows(r#""name": "exec_command""#);
 }
@@ -57,32 +91,57 @@ fn the_output_and_the_request_have_a_wire_view() {
 #[test]
 fn a_played_search_loads_tools_and_removing_its_call_makes_an_orphan() {
     let mut explorer = Explorer::demo(LARGE);
-    explorer.shows("1 orphan").shows("Model sees · 13 tools").keys("/estimate cost<enter>");
+    explorer
+        .shows("1 orphan")
+        .shows("Model sees · 13 tools")
+        .keys("/estimate cost<enter>");
     explorer.has_row(&["explain_query", "●"]).shows("Model sees · 13 tools");
     explorer.keys("c5").shows("routes this call to warehouse/explain_query");
-    explorer.keys("kkkx").shows("2 orphans").shows("no call has its id, so Codex drops it");
+    explorer
+        .keys("kkkx")
+        .shows("2 orphans")
+        .shows("no call has its id, so Codex drops it");
     assert!(!super::has_row(&explorer.keys("G").screen(), &["explain_query", "●"]));
     explorer.keys("XC").shows("1 orphan").shows("play3");
 }
 
 #[test]
 fn history_switches_between_written_and_sent() {
-    Explorer::demo(WIDE).keys("5").shows("of 9").keys("v").shows("as sent").shows("of 8");
+    Explorer::demo(WIDE)
+        .keys("5")
+        .shows("of 9")
+        .keys("v")
+        .shows("as sent")
+        .shows("of 8");
 }
 
 #[test]
 fn one_key_switches_the_model_and_keeps_the_query_and_the_selection() {
     let mut explorer = Explorer::demo(LARGE);
-    explorer.keys("fget_issue<enter>/issue<esc>m").shows("WHAT-IF gpt-6.3-astra").shows("/ issue").shows("cut off");
-    explorer.shows("tracker/get_issue is scriptable").has_row(&["get_issue", "~"]);
-    explorer.keys("m").lacks("WHAT-IF").shows("tracker/get_issue is searchable");
+    explorer
+        .keys("fget_issue<enter>/issue<esc>m")
+        .shows("WHAT-IF gpt-6.3-astra")
+        .shows("/ issue")
+        .shows("cut off");
+    explorer
+        .shows("tracker/get_issue is scriptable")
+        .has_row(&["get_issue", "~"]);
+    explorer
+        .keys("m")
+        .lacks("WHAT-IF")
+        .shows("tracker/get_issue is searchable");
 }
 
 #[test]
 fn with_the_nested_search_both_ways_are_real() {
     let mut explorer = Explorer::demo(LARGE);
-    explorer.keys("igpt-6.3<enter>icode_mode_tool_search<enter>").shows("Search · tool_search");
-    explorer.keys("m").shows("filter of ALL_TOOLS").shows("WHAT-IF gpt-6.3-astra");
+    explorer
+        .keys("igpt-6.3<enter>icode_mode_tool_search<enter>")
+        .shows("Search · tool_search");
+    explorer
+        .keys("m")
+        .shows("filter of ALL_TOOLS")
+        .shows("WHAT-IF gpt-6.3-astra");
 }
 
 #[test]
@@ -110,11 +169,23 @@ fn a_what_if_names_the_gate_that_removes_hosted_search_and_one_key_resets() {
 fn a_fix_is_previewed_copied_and_written_after_its_diff() {
     let sandbox = Sandbox::new();
     let config = "model = 'gpt-5.5'\n\n[mcp_servers.kiln] # The old one.\ndisabled_tools = [\"fire\"]\n";
-    sandbox.write("kiln.json", list(&super::KILN)).write("config.toml", config);
+    sandbox
+        .write("kiln.json", list(&super::KILN))
+        .write("config.toml", config);
     let mut explorer = Explorer::on(&sandbox, &["kiln.json", "config.toml"]);
-    explorer.keys("ffire<enter>").shows("kiln/fire is unreachable").shows("config.toml:4");
-    explorer.keys("F<enter>fp").shows("WHAT-IF").shows("kiln/fire is searchable");
-    assert!(explorer.copied[0].contains("mcp_servers.kiln.disabled_tools=[]"), "{:?}", explorer.copied);
+    explorer
+        .keys("ffire<enter>")
+        .shows("kiln/fire is unreachable")
+        .shows("config.toml:4");
+    explorer
+        .keys("F<enter>fp")
+        .shows("WHAT-IF")
+        .shows("kiln/fire is searchable");
+    assert!(
+        explorer.copied[0].contains("mcp_servers.kiln.disabled_tools=[]"),
+        "{:?}",
+        explorer.copied
+    );
     explorer.keys("Fw").shows("Write this?").keys("<enter>");
     assert_eq!(sandbox.read("config.toml"), config);
     explorer.keys("y").wait_for("kiln/fire is searchable").lacks("WHAT-IF");
@@ -141,28 +212,54 @@ fn the_views_of_the_whole_setup_open_and_close() {
 #[test]
 fn every_pane_is_reachable_on_a_small_screen_and_can_be_zoomed() {
     let mut explorer = Explorer::demo(NARROW);
-    explorer.lacks("orphan").click("5 History").shows("orphan").click("4 Model sees").shows("exec_command");
-    explorer.resize(WIDE).shows("orphan").keys("z").lacks("orphan").keys("<esc>").shows("orphan");
+    explorer
+        .lacks("orphan")
+        .click("5 History")
+        .shows("orphan")
+        .click("4 Model sees")
+        .shows("exec_command");
+    explorer
+        .resize(WIDE)
+        .shows("orphan")
+        .keys("z")
+        .lacks("orphan")
+        .keys("<esc>")
+        .shows("orphan");
 }
 
 #[test]
 fn pasted_text_is_a_query_and_earlier_queries_come_back() {
     let mut explorer = Explorer::demo(WIDE);
     explorer
-        .send(Event::Terminal(crossterm::event::Event::Paste("quit\r\nrollback\n".into())))
+        .send(Event::Terminal(crossterm::event::Event::Paste(
+            "quit\r\nrollback\n".into(),
+        )))
         .shows("/ quit rollback");
-    explorer.keys("<esc>/<ctrl-u>sql<esc>/<ctrl-u>x<ctrl-p>").shows("/ sql").keys("<ctrl-p>").shows("/ quit rollback");
+    explorer
+        .keys("<esc>/<ctrl-u>sql<esc>/<ctrl-u>x<ctrl-p>")
+        .shows("/ sql")
+        .keys("<ctrl-p>")
+        .shows("/ quit rollback");
     assert!(!explorer.keys("<ctrl-n><ctrl-n>").shows("/ x ").has_quit);
 }
 
 #[test]
 fn control_codes_are_shown_escaped_and_wide_characters_line_up() {
     let sandbox = Sandbox::new();
-    sandbox.write("kiln.json", list(&[(r"fire\u001b[2J", r"窯を焼く e\u0301 \u202e"), ("窯_cool", "窯")]));
+    sandbox.write(
+        "kiln.json",
+        list(&[(r"fire\u001b[2J", r"窯を焼く e\u0301 \u202e"), ("窯_cool", "窯")]),
+    );
     let mut explorer = Explorer::on(&sandbox, &["kiln.json"]);
-    explorer.keys("ffire<enter><esc>]]]").shows(r"fire\u{1b}[2J").shows(r"\u{202e}");
+    explorer
+        .keys("ffire<enter><esc>]]]")
+        .shows(r"fire\u{1b}[2J")
+        .shows(r"\u{202e}");
     let screen = explorer.screen();
-    let widths = screen.lines().filter(|line| line.starts_with(['│', '┃'])).map(unicode_width::UnicodeWidthStr::width);
+    let widths = screen
+        .lines()
+        .filter(|line| line.starts_with(['│', '┃']))
+        .map(unicode_width::UnicodeWidthStr::width);
     assert!(widths.into_iter().all(|width| width == 200), "{screen}");
     explorer.keys("e").shows(r"\u{202e}").lacks("\u{202e}");
 }
@@ -171,20 +268,36 @@ fn control_codes_are_shown_escaped_and_wide_characters_line_up() {
 fn the_filter_prefers_a_whole_name() {
     let sandbox = Sandbox::new();
     sandbox.write("kiln.json", list(&[("backfire", ""), ("fire", "")]));
-    Explorer::on(&sandbox, &["kiln.json"]).keys("ffire").shows("kiln/fire is searchable");
+    Explorer::on(&sandbox, &["kiln.json"])
+        .keys("ffire")
+        .shows("kiln/fire is searchable");
 }
 
 #[test]
 fn a_remedy_pins_no_tool_that_is_turned_off() {
-    Explorer::demo(LARGE).keys("fdelete_project<enter>zbPin<enter>").shows("tracker_hot").lacks("\"delete_project\"");
+    Explorer::demo(LARGE)
+        .keys("fdelete_project<enter>zbPin<enter>")
+        .shows("tracker_hot")
+        .lacks("\"delete_project\"");
 }
 
 #[test]
 fn a_repair_is_written_once_and_replaces_no_file() {
     let sandbox = Sandbox::new();
     let rollout = std::fs::read(crate::support::in_repository("samples/blocked-rollout.jsonl")).unwrap();
-    let mut explorer = Explorer::on(sandbox.write("rollout.jsonl", rollout).write("taken", "mine"), &["rollout.jsonl"]);
+    let mut explorer = Explorer::on(
+        sandbox.write("rollout.jsonl", rollout).write("taken", "mine"),
+        &["rollout.jsonl"],
+    );
     let repair = |name| format!("Ww<ctrl-u>{}<enter>", sandbox.path(name).display());
-    explorer.keys(&repair("taken")).shows("exists already").keys("<esc>").keys(&repair("copy")).shows("Repaired");
-    assert_eq!((sandbox.read("taken").as_str(), sandbox.run(&["history", "copy"]).status), ("mine", 0));
+    explorer
+        .keys(&repair("taken"))
+        .shows("exists already")
+        .keys("<esc>")
+        .keys(&repair("copy"))
+        .shows("Repaired");
+    assert_eq!(
+        (sandbox.read("taken").as_str(), sandbox.run(&["history", "copy"]).status),
+        ("mine", 0)
+    );
 }

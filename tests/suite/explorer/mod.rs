@@ -62,14 +62,31 @@ impl Explorer {
 
     /// Before the first scene has been taken.
     pub fn loading(sources: Vec<Source>, options: ExplorerOptions, size: (u16, u16)) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
         let (sender, updates) = channel();
-        let inputs = Inputs { sources, release: Some("0.177.3".into()), ..Inputs::default() };
+        let inputs = Inputs {
+            sources,
+            release: Some("0.177.3".into()),
+            ..Inputs::default()
+        };
         let entered = runtime.enter();
         let workspace = Some(reload::spawn(inputs, move |update| drop(sender.send(update))));
         drop(entered);
         let (state, copied) = (State::new(options, size), Vec::new());
-        Self { state, size, workspace, updates, copied, form: None, has_quit: false, _runtime: runtime }
+        Self {
+            state,
+            size,
+            workspace,
+            updates,
+            copied,
+            form: None,
+            has_quit: false,
+            _runtime: runtime,
+        }
     }
 
     pub fn send(&mut self, event: Event) -> &mut Self {
@@ -108,11 +125,18 @@ impl Explorer {
     #[track_caller]
     pub fn click(&mut self, text: &str) -> &mut Self {
         let screen = self.screen();
-        let mut places =
-            screen.lines().zip(0..).filter_map(|(line, row)| Some((line[..line.find(text)?].width() as u16, row)));
+        let mut places = screen
+            .lines()
+            .zip(0..)
+            .filter_map(|(line, row)| Some((line[..line.find(text)?].width() as u16, row)));
         let (column, row) = places.next().unwrap_or_else(|| panic!("no `{text}` in\n{screen}"));
         let kind = MouseEventKind::Down(MouseButton::Left);
-        self.send(Event::Terminal(Input::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE })))
+        self.send(Event::Terminal(Input::Mouse(MouseEvent {
+            kind,
+            column,
+            row,
+            modifiers: KeyModifiers::NONE,
+        })))
     }
 
     pub fn resize(&mut self, size: (u16, u16)) -> &mut Self {
@@ -148,7 +172,10 @@ impl Explorer {
     pub fn wait_until(&mut self, is_there: impl Fn(&str) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !is_there(&self.screen()) {
-            match self.updates.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            match self
+                .updates
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
                 Ok(update) => self.send(Event::Workspace(update.into())),
                 Err(_) => panic!("it never came:\n{}", self.screen()),
             };
@@ -171,7 +198,11 @@ impl Explorer {
     /// Asserts that one row has these texts, in this order.
     #[track_caller]
     pub fn has_row(&mut self, texts: &[&str]) -> &mut Self {
-        assert!(has_row(&self.screen(), texts), "no row with {texts:?} in\n{}", self.screen());
+        assert!(
+            has_row(&self.screen(), texts),
+            "no row with {texts:?} in\n{}",
+            self.screen()
+        );
         self
     }
 }
@@ -183,7 +214,12 @@ impl Drop for Explorer {
 }
 
 pub fn has_row(screen: &str, texts: &[&str]) -> bool {
-    screen.lines().any(|line| texts.iter().try_fold(line, |rest, text| Some(rest.split_once(text)?.1)).is_some())
+    screen.lines().any(|line| {
+        texts
+            .iter()
+            .try_fold(line, |rest, text| Some(rest.split_once(text)?.1))
+            .is_some()
+    })
 }
 
 /// A saved list of tools, each a name and a description.
@@ -191,7 +227,10 @@ pub fn list(tools: &[(&str, &str)]) -> String {
     let tool = |(name, description): &(&str, &str)| {
         format!(r#"  {{"name": "{name}", "description": "{description}", "inputSchema": {{"type": "object"}}}}"#)
     };
-    format!("{{\"tools\": [\n{}\n]}}\n", tools.iter().map(tool).collect::<Vec<_>>().join(",\n"))
+    format!(
+        "{{\"tools\": [\n{}\n]}}\n",
+        tools.iter().map(tool).collect::<Vec<_>>().join(",\n")
+    )
 }
 
 pub const KILN: [(&str, &str); 2] = [("fire", "Heat the kiln."), ("cool", "Let a hot kiln rest.")];

@@ -15,7 +15,10 @@ fn the_picture_in_the_docs_is_current() {
     let mut explorer = Explorer::demo((132, 34));
     explorer.keys("/roll back the release<enter>1fdelete<enter><esc>");
     // The time that loading took would change the picture with each run.
-    explorer.send(toolscope::internals::ui::tui::Event::Said(Default::default(), "opened · index built".into()));
+    explorer.send(toolscope::internals::ui::tui::Event::Said(
+        Default::default(),
+        "opened · index built".into(),
+    ));
     keep_current("docs/explorer.svg", &svg(&explorer.buffer()));
 }
 
@@ -27,17 +30,34 @@ fn svg(buffer: &Buffer) -> String {
         let y = row * CELL.1;
         for (x, run) in runs(cells, |a, b| a.bg == b.bg) {
             let (width, fill) = (run.len() * CELL.0, hex(run[0].bg));
-            write!(backgrounds, r#"<rect x="{x}" y="{y}" width="{width}" height="{}" fill="{fill}"/>"#, CELL.1)
-                .unwrap();
+            write!(
+                backgrounds,
+                r#"<rect x="{x}" y="{y}" width="{width}" height="{}" fill="{fill}"/>"#,
+                CELL.1
+            )
+            .unwrap();
         }
         // Each word has a place and a length of its own, so that the columns line up in any font.
         let is_alike =
             |a: &Cell, b: &Cell| (a.fg, a.modifier, a.symbol() == " ") == (b.fg, b.modifier, b.symbol() == " ");
         for (x, run) in runs(cells, is_alike).filter(|(_, run)| run[0].symbol() != " ") {
-            let text = run.iter().map(Cell::symbol).collect::<String>().replace('&', "&amp;").replace('<', "&lt;");
-            let bold = if run[0].modifier.contains(Modifier::BOLD) { r#" font-weight="bold""# } else { "" };
+            let text = run
+                .iter()
+                .map(Cell::symbol)
+                .collect::<String>()
+                .replace('&', "&amp;")
+                .replace('<', "&lt;");
+            let bold = if run[0].modifier.contains(Modifier::BOLD) {
+                r#" font-weight="bold""#
+            } else {
+                ""
+            };
             let (y, length, fill) = (y + 14, run.len() * CELL.0, hex(run[0].fg));
-            write!(texts, r#"<text x="{x}" y="{y}" textLength="{length}" fill="{fill}"{bold}>{text}</text>"#).unwrap();
+            write!(
+                texts,
+                r#"<text x="{x}" y="{y}" textLength="{length}" fill="{fill}"{bold}>{text}</text>"#
+            )
+            .unwrap();
         }
         texts.push('\n');
     }

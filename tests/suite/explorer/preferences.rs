@@ -11,8 +11,17 @@ use crate::support::{Sandbox, in_repository};
 
 fn with_settings(sandbox: &Sandbox, theme: Option<&str>) -> Explorer {
     let (folder, state_folder) = (Some(sandbox.path("settings")), Some(sandbox.path("state")));
-    let places = Places { folder, state_folder, theme: theme.map(Into::into), ascii: false };
-    Explorer::open(vec![Source::Demo], ExplorerOptions { places, ..ExplorerOptions::default() }, WIDE)
+    let places = Places {
+        folder,
+        state_folder,
+        theme: theme.map(Into::into),
+        ascii: false,
+    };
+    Explorer::open(
+        vec![Source::Demo],
+        ExplorerOptions { places, ..ExplorerOptions::default() },
+        WIDE,
+    )
 }
 
 #[test]
@@ -24,7 +33,10 @@ fn settings_and_a_theme_of_version_1_open_whole() {
         .write("settings/themes/theme-1.toml", sample("theme-1.toml"));
     let mut explorer = with_settings(&sandbox, None);
     let cell = explorer.lacks("notice").shows("H help").buffer()[(119, 28)].clone();
-    assert_eq!((cell.fg, cell.bg, cell.modifier), (Color::Rgb(16, 32, 48), Color::White, Modifier::ITALIC));
+    assert_eq!(
+        (cell.fg, cell.bg, cell.modifier),
+        (Color::Rgb(16, 32, 48), Color::White, Modifier::ITALIC)
+    );
     for keys in ["<ctrl-g>issue<esc>", "m", "5n", "e", "<esc>!", "<esc>$", "<esc>H"] {
         assert!(explorer.keys(keys).screen().is_ascii(), "{}", explorer.screen());
     }
@@ -36,9 +48,17 @@ fn a_key_goes_through_the_themes_and_mono_has_no_colour() {
     let mut explorer = with_settings(&Sandbox::new(), Some("light"));
     let background = |explorer: &Explorer| explorer.buffer()[(2, 16)].bg;
     assert_eq!(background(&explorer), Color::Indexed(231));
-    assert_eq!(background(explorer.keys("t").shows("high-contrast")), Color::Indexed(16));
+    assert_eq!(
+        background(explorer.keys("t").shows("high-contrast")),
+        Color::Indexed(16)
+    );
     let buffer = explorer.keys("/issue<esc>tt").shows("mono").buffer();
-    assert!(buffer.content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
+    assert!(
+        buffer
+            .content
+            .iter()
+            .all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset))
+    );
 }
 
 #[test]
@@ -46,7 +66,11 @@ fn a_fault_in_the_settings_is_named_and_the_defaults_hold() {
     let sandbox = Sandbox::new();
     sandbox.write("settings/config.toml", "[keys]\nzoom = 'w'");
     let mut explorer = with_settings(&sandbox, None);
-    explorer.resize((200, 40)).shows("config.toml:2: `why` and `zoom` are both on w").keys("?").shows("Help");
+    explorer
+        .resize((200, 40))
+        .shows("config.toml:2: `why` and `zoom` are both on w")
+        .keys("?")
+        .shows("Help");
 }
 
 #[test]

@@ -21,8 +21,17 @@ enum Step {
 fn step() -> impl Strategy<Value = Step> {
     // These three would reach outside the test: into the Codex home, or into files.
     let stays_inside = |action| ![Action::Rollouts, Action::Save, Action::Repair].contains(&action);
-    let bound = BINDINGS.iter().filter(|it| stays_inside(it.action)).flat_map(|it| it.keys);
-    let named = |key: &&str| if key.chars().count() == 1 { (*key).to_owned() } else { format!("<{key}>") };
+    let bound = BINDINGS
+        .iter()
+        .filter(|it| stays_inside(it.action))
+        .flat_map(|it| it.keys);
+    let named = |key: &&str| {
+        if key.chars().count() == 1 {
+            (*key).to_owned()
+        } else {
+            format!("<{key}>")
+        }
+    };
     let phrases = [
         "<esc>",
         "<esc><esc>",
@@ -34,8 +43,11 @@ fn step() -> impl Strategy<Value = Step> {
         "(",
         "窯e\u{301}",
     ];
-    let mouse =
-        select(vec![MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollDown, MouseEventKind::ScrollUp]);
+    let mouse = select(vec![
+        MouseEventKind::Down(MouseButton::Left),
+        MouseEventKind::ScrollDown,
+        MouseEventKind::ScrollUp,
+    ]);
     prop_oneof![
         8 => select(bound.map(named).collect::<Vec<_>>()).prop_map(Step::Keys),
         5 => select(phrases.to_vec()).prop_map(|keys| Step::Keys(keys.into())),

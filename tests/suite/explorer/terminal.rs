@@ -23,11 +23,16 @@ struct Session {
 
 impl Session {
     fn start(sandbox: &Sandbox, words: &[&str], variables: &[(&str, &str)]) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows: 30, cols: 120, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize { rows: 30, cols: 120, ..PtySize::default() })
+            .unwrap();
         let mut command = CommandBuilder::from_argv(words.iter().map(Into::into).collect());
         command.env_clear();
         command.cwd(sandbox.path(""));
-        sandbox.environment().into_iter().for_each(|(name, value)| command.env(name, value));
+        sandbox
+            .environment()
+            .into_iter()
+            .for_each(|(name, value)| command.env(name, value));
         variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
@@ -38,7 +43,14 @@ impl Session {
             }
         });
         let parser = vt100::Parser::new(NonZero::new(30).unwrap(), NonZero::new(120).unwrap(), 0);
-        Self { child, keys: pair.master.take_writer().unwrap(), pty: pair.master, output, parser, printed: Vec::new() }
+        Self {
+            child,
+            keys: pair.master.take_writer().unwrap(),
+            pty: pair.master,
+            output,
+            parser,
+            printed: Vec::new(),
+        }
     }
 
     fn keys(&mut self, keys: &str) -> &mut Self {
@@ -55,7 +67,9 @@ impl Session {
     fn wait_until(&mut self, is_there: impl Fn(&Self) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !is_there(self) {
-            let bytes = self.output.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+            let bytes = self
+                .output
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()));
             let bytes = bytes.unwrap_or_else(|_| panic!("it never came:\n{}", self.text()));
             self.parser.process(&bytes);
             self.printed.extend(bytes);
@@ -75,7 +89,10 @@ impl Session {
         });
         let status = self.child.wait().unwrap().exit_code();
         let flags = format!("{:?}", self.pty.get_termios().unwrap().local_flags);
-        assert!(flags.contains("ICANON") && !self.parser.screen().bracketed_paste(), "{flags}");
+        assert!(
+            flags.contains("ICANON") && !self.parser.screen().bracketed_paste(),
+            "{flags}"
+        );
         status
     }
 }
@@ -95,10 +112,16 @@ fn a_query_is_typed_a_file_is_saved_and_the_ranking_changes() {
         .keys("/heat kiln")
         .wait_for(&[" 1 █", "kiln/fire"])
         .wait_for(&[" 2 █", "kiln/cool"]);
-    sandbox.write("kiln.json", list(&[("fire", "Bake pots."), ("cool", "Take the heat out of the kiln.")]));
+    sandbox.write(
+        "kiln.json",
+        list(&[("fire", "Bake pots."), ("cool", "Take the heat out of the kiln.")]),
+    );
     session.wait_for(&[" 1 █", "kiln/cool"]).wait_for(&["index rebuilt"]);
 
-    session.pty.resize(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
+    session
+        .pty
+        .resize(PtySize { rows: 24, cols: 80, ..PtySize::default() })
+        .unwrap();
     assert_eq!(session.wait_for(&["[2 Search]"]).keys("\x1bq").end(), 0);
 }
 
@@ -107,7 +130,11 @@ fn sigterm_restores_the_terminal() {
     let sandbox = Sandbox::new();
     let mut session = Session::start(&sandbox, &[BINARY], &[]);
     session.wait_for(&["No Codex setup was found, so this is the sample"]);
-    kill(Pid::from_raw(session.child.process_id().unwrap() as i32), Signal::SIGTERM).unwrap();
+    kill(
+        Pid::from_raw(session.child.process_id().unwrap() as i32),
+        Signal::SIGTERM,
+    )
+    .unwrap();
     assert_eq!(session.end(), 143);
 }
 
@@ -125,9 +152,13 @@ fn a_layer_that_did_not_exist_and_a_new_theme_are_noticed() {
         "home/.codex/config.toml",
         format!("projects.'{}'.trust_level = 'trusted'", sandbox.path("app").display()),
     );
-    sandbox.write("app/README", "").write("home/.config/toolscope/config.toml", "theme = 'mine'");
+    sandbox
+        .write("app/README", "")
+        .write("home/.config/toolscope/config.toml", "theme = 'mine'");
     let mut session = Session::start(&sandbox, &[BINARY, "-C", "app"], &[]);
-    session.wait_for(&["gpt-6.3-astra"]).wait_for(&["theme mine: not found"]);
+    session
+        .wait_for(&["gpt-6.3-astra"])
+        .wait_for(&["theme mine: not found"]);
     sandbox
         .write("app/.codex/config.toml", "model = 'gpt-5.5'")
         .write("home/.config/toolscope/themes/mine.toml", "text = 'on 52'");
@@ -139,7 +170,17 @@ fn a_layer_that_did_not_exist_and_a_new_theme_are_noticed() {
 #[test]
 fn a_change_to_the_watched_code_restarts_the_server() {
     let sandbox = Sandbox::new();
-    let words = [BINARY, "--watch", "code", "--name", "kiln", "--", BINARY, "serve", "code/deep/tools.json"];
+    let words = [
+        BINARY,
+        "--watch",
+        "code",
+        "--name",
+        "kiln",
+        "--",
+        BINARY,
+        "serve",
+        "code/deep/tools.json",
+    ];
     let mut session = Session::start(sandbox.write("code/deep/tools.json", list(&KILN[..1])), &words, &[]);
     session.wait_for(&["Registry"]).keys("/kiln").wait_for(&["kiln/fire"]);
     sandbox.write("code/deep/tools.json", list(&KILN));
@@ -149,14 +190,21 @@ fn a_change_to_the_watched_code_restarts_the_server() {
 #[test]
 fn the_users_editor_gets_the_terminal_and_copying_goes_through_it() {
     let sandbox = Sandbox::new();
-    sandbox.write("edit.sh", "read answer; sed \"s/Return a service/$answer/\" \"$1\" > new && cat new > \"$1\"");
+    sandbox.write(
+        "edit.sh",
+        "read answer; sed \"s/Return a service/$answer/\" \"$1\" > new && cat new > \"$1\"",
+    );
     let variables = [("EDITOR", "sh edit.sh"), ("NO_COLOR", "1"), ("PATH", "/bin:/usr/bin")];
     let mut session = Session::start(&sandbox, &[BINARY, "--demo", "--release", "0.177.3"], &variables);
     session
         .wait_for(&["Deferred"])
         .keys("frollback\ryE")
         .wait_until(|session| !session.parser.screen().alternate_screen());
-    session.keys("Zebra\n").wait_for(&["unsaved: 1 edit"]).keys("/zebra").wait_for(&[" 1 █", "deploy/rollback"]);
+    session
+        .keys("Zebra\n")
+        .wait_for(&["unsaved: 1 edit"])
+        .keys("/zebra")
+        .wait_for(&[" 1 █", "deploy/rollback"]);
     let printed = String::from_utf8_lossy(&session.printed);
     assert!(printed.contains("\x1b]52;c;ZGVwbG95L3JvbGxiYWNr") && !printed.contains("38;5;"));
 }
@@ -164,8 +212,16 @@ fn the_users_editor_gets_the_terminal_and_copying_goes_through_it() {
 #[test]
 fn ctrl_z_suspends_and_fg_comes_back() {
     let sandbox = Sandbox::new();
-    let mut session =
-        Session::start(&sandbox, &["/bin/sh", "-m", "-c", "toolscope --demo; echo stopped; read go; fg"], &[]);
-    session.wait_for(&["Deferred"]).keys("\x1a").wait_for(&["stopped"]).keys("\n").wait_for(&["Deferred"]);
+    let mut session = Session::start(
+        &sandbox,
+        &["/bin/sh", "-m", "-c", "toolscope --demo; echo stopped; read go; fg"],
+        &[],
+    );
+    session
+        .wait_for(&["Deferred"])
+        .keys("\x1a")
+        .wait_for(&["stopped"])
+        .keys("\n")
+        .wait_for(&["Deferred"]);
     assert_eq!(session.keys("q").end(), 0);
 }

@@ -8,7 +8,9 @@ use crate::support::{BINARY, Sandbox};
 
 fn opened() -> (Sandbox, Explorer) {
     let sandbox = Sandbox::new();
-    sandbox.write("lists/kiln.json", list(&KILN)).write("lists/wheel.json", list(&[("spin", "Throw a pot.")]));
+    sandbox
+        .write("lists/kiln.json", list(&KILN))
+        .write("lists/wheel.json", list(&[("spin", "Throw a pot.")]));
     let explorer = Explorer::on(&sandbox, &["lists"]);
     (sandbox, explorer)
 }
@@ -21,12 +23,22 @@ fn a_save_in_place_by_rename_or_after_a_delete_is_noticed() {
     sandbox.write("lists/kiln.json", list(&[("fire", "Stoneware"), KILN[1]]));
     explorer.wait_for("1 of 12");
 
-    fs::rename(sandbox.write("new", list(&[("fire", "Stoneware"), ("cool", "Stoneware")])).path("new"), &file).unwrap();
-    explorer.wait_for("2 of 12").shows("kiln.json changed · index rebuilt: kiln is a new instance");
+    fs::rename(
+        sandbox
+            .write("new", list(&[("fire", "Stoneware"), ("cool", "Stoneware")]))
+            .path("new"),
+        &file,
+    )
+    .unwrap();
+    explorer
+        .wait_for("2 of 12")
+        .shows("kiln.json changed · index rebuilt: kiln is a new instance");
 
     fs::remove_file(&file).unwrap();
     explorer.wait_for("10 deferred tools");
-    sandbox.write("lists/kiln.json", list(&KILN)).write("lists/shelf.json", list(&[("stack", "Stoneware")]));
+    sandbox
+        .write("lists/kiln.json", list(&KILN))
+        .write("lists/shelf.json", list(&[("stack", "Stoneware")]));
     explorer.wait_for("1 of 13").shows("shelf/stack");
 }
 
@@ -42,10 +54,17 @@ fn a_broken_save_keeps_the_view_and_the_query_selection_and_folds_survive() {
     let (sandbox, mut explorer) = opened();
     explorer.click("▾ wheel").lacks("spin").click("cool").keys("/kiln<esc>");
     sandbox.write("lists/kiln.json", list(&KILN).replace("\"Heat", "Heat"));
-    explorer.wait_for("kiln.json:2:35: not valid JSON").shows("the last good view stays").shows("kiln/fire");
+    explorer
+        .wait_for("kiln.json:2:35: not valid JSON")
+        .shows("the last good view stays")
+        .shows("kiln/fire");
 
     sandbox.write("lists/kiln.json", list(&[("anneal", "A slow kiln."), KILN[0], KILN[1]]));
-    explorer.wait_for("kiln/anneal").lacks("not valid JSON").shows("kiln/cool is searchable").lacks("spin");
+    explorer
+        .wait_for("kiln/anneal")
+        .lacks("not valid JSON")
+        .shows("kiln/cool is searchable")
+        .lacks("spin");
 }
 
 #[test]
@@ -58,7 +77,10 @@ fn a_growing_history_is_followed_and_a_half_written_line_is_no_fault() {
         )
     };
     let mut explorer = Explorer::on(sandbox.write("items.jsonl", item("first words")), &["items.jsonl"]);
-    let mut file = fs::OpenOptions::new().append(true).open(sandbox.path("items.jsonl")).unwrap();
+    let mut file = fs::OpenOptions::new()
+        .append(true)
+        .open(sandbox.path("items.jsonl"))
+        .unwrap();
     write!(file, "{}{}", item("second words"), &item("third words")[..20]).unwrap();
     explorer.wait_for("second words").shows("no findings");
     write!(file, "{}", &item("third words")[20..]).unwrap();
@@ -69,11 +91,16 @@ fn a_growing_history_is_followed_and_a_half_written_line_is_no_fault() {
 fn a_server_from_another_file_starts_only_after_a_yes_and_a_key_restarts_it() {
     let sandbox = Sandbox::new();
     let server = serde_json::json!({"command": BINARY, "args": ["serve", sandbox.path("list.json")], "env": {"TOKEN": "hunter2hunter2"}});
-    sandbox
-        .write("list.json", list(&KILN))
-        .write(".mcp.json", serde_json::json!({"mcpServers": {"kiln": server}}).to_string());
+    sandbox.write("list.json", list(&KILN)).write(
+        ".mcp.json",
+        serde_json::json!({"mcpServers": {"kiln": server}}).to_string(),
+    );
     let mut explorer = Explorer::on(&sandbox, &[".mcp.json"]);
-    explorer.shows("Start servers?").lacks("hunter2").keys("n").has_row(&["kiln", "needs a yes"]);
+    explorer
+        .shows("Start servers?")
+        .lacks("hunter2")
+        .keys("n")
+        .has_row(&["kiln", "needs a yes"]);
     explorer.keys("Sy").wait_for("cool");
     sandbox.write("list.json", list(&KILN[..1]));
     explorer

@@ -37,11 +37,17 @@ fn lines(items: &[Value]) -> String {
 
 /// The lines of a paginated rollout.
 fn numbered(text: &str) -> String {
-    text.lines().enumerate().map(|(ordinal, line)| format!("{{\"ordinal\":{ordinal},{}\n", &line[1..])).collect()
+    text.lines()
+        .enumerate()
+        .map(|(ordinal, line)| format!("{{\"ordinal\":{ordinal},{}\n", &line[1..]))
+        .collect()
 }
 
 fn with(mut object: Value, fields: Value) -> Value {
-    object.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    object
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     object
 }
 
@@ -62,8 +68,10 @@ fn search(id: &str, arguments: Value) -> Value {
 }
 
 fn found(id: &str, namespace: &str, names: &[&str]) -> Value {
-    let tools: Vec<_> =
-        names.iter().map(|name| json!({"type": "function", "name": name, "defer_loading": true})).collect();
+    let tools: Vec<_> = names
+        .iter()
+        .map(|name| json!({"type": "function", "name": name, "defer_loading": true}))
+        .collect();
     let namespace = json!({"type": "namespace", "name": namespace, "description": "", "tools": tools});
     json!({"type": "tool_search_output", "call_id": id, "status": "completed", "execution": "client", "tools": [namespace]})
 }
@@ -77,7 +85,10 @@ fn release(version: &str) -> &'static Release {
 }
 
 fn read_as(release: &'static Release, bytes: impl Into<Vec<u8>>) -> LoadedHistory {
-    HistoryReader::from_bytes("history", bytes.into(), release).unwrap().finish().unwrap()
+    HistoryReader::from_bytes("history", bytes.into(), release)
+        .unwrap()
+        .finish()
+        .unwrap()
 }
 
 fn read(bytes: impl Into<Vec<u8>>) -> LoadedHistory {
@@ -91,7 +102,15 @@ fn sent(snapshot: &LoadedHistory) -> Vec<Value> {
 /// Each finding as `LINE SEVERITY KIND`.
 fn findings(snapshot: &LoadedHistory) -> Vec<String> {
     let all = snapshot.history.findings();
-    all.map(|finding| format!("{} {} {}", finding.line.unwrap_or(0), finding.severity.name(), finding.kind)).collect()
+    all.map(|finding| {
+        format!(
+            "{} {} {}",
+            finding.line.unwrap_or(0),
+            finding.severity.name(),
+            finding.kind
+        )
+    })
+    .collect()
 }
 
 fn repaired(snapshot: &LoadedHistory, strictness: Strictness) -> (Vec<u8>, Repaired) {

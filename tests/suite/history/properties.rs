@@ -58,9 +58,17 @@ fn any_line() -> impl Strategy<Value = Vec<u8>> {
 }
 
 fn any_rollout() -> impl Strategy<Value = Vec<u8>> {
-    let (legacy, paginated) = (header(json!({})), numbered(&header(json!({"history_mode": "paginated"}))));
-    let starts =
-        vec![format!("\u{feff}{legacy}"), format!("{}\n", &legacy[..90]), header(json!({"cwd": 1})), legacy, paginated];
+    let (legacy, paginated) = (
+        header(json!({})),
+        numbered(&header(json!({"history_mode": "paginated"}))),
+    );
+    let starts = vec![
+        format!("\u{feff}{legacy}"),
+        format!("{}\n", &legacy[..90]),
+        header(json!({"cwd": 1})),
+        legacy,
+        paginated,
+    ];
     (select(starts), vec(any_line(), 0..16)).prop_map(|(start, lines)| [start.into_bytes(), lines.concat()].concat())
 }
 
@@ -71,7 +79,12 @@ fn any_release() -> impl Strategy<Value = &'static Release> {
 fn everything(snapshot: LoadedHistory) -> String {
     let history = &snapshot.history;
     let (rows, findings): (Vec<_>, Vec<_>) = (history.rows(View::Written).collect(), history.findings().collect());
-    format!("{rows:#?} {findings:#?} {:?} {:?} {:?}", sent(&snapshot), history.session(), history.unfinished_line())
+    format!(
+        "{rows:#?} {findings:#?} {:?} {:?} {:?}",
+        sent(&snapshot),
+        history.session(),
+        history.unfinished_line()
+    )
 }
 
 proptest! {

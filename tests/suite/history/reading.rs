@@ -21,7 +21,10 @@ fn every_form_of_the_same_items_gives_the_same() {
         zstd::encode_all(rollout(&items).as_bytes(), 0).unwrap(),
         lines(&items).into(),
         format!("\u{feff}// mine\n{bare}\n\n").into(),
-        format!("\u{feff}{bare}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{bare}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect(),
         list.to_string().into(),
         format!("{list:#}").into(),
         format!("[\n{}, // last\n]", each(Value::to_string, ",\n")).into(),
@@ -30,22 +33,34 @@ fn every_form_of_the_same_items_gives_the_same() {
     ];
     for (number, form) in forms.into_iter().enumerate() {
         let snapshot = read(form);
-        assert_eq!((sent(&snapshot), findings(&snapshot)), (items.to_vec(), Vec::new()), "form {number}");
+        assert_eq!(
+            (sent(&snapshot), findings(&snapshot)),
+            (items.to_vec(), Vec::new()),
+            "form {number}"
+        );
     }
 }
 
 #[test]
 fn the_start_of_a_file_tells_a_history_from_a_tool_list() {
     let sandbox = Sandbox::new();
-    sandbox.write("a", rollout(&[])).write("b", r#"{"tools": [{"name": "a", "type": "message"}]}"#);
-    assert_eq!(["a", "b", "missing"].map(|name| starts_like_history(&sandbox.path(name))), [true, false, false]);
+    sandbox
+        .write("a", rollout(&[]))
+        .write("b", r#"{"tools": [{"name": "a", "type": "message"}]}"#);
+    assert_eq!(
+        ["a", "b", "missing"].map(|name| starts_like_history(&sandbox.path(name))),
+        [true, false, false]
+    );
 }
 
 #[test]
 fn a_long_file_comes_in_steps_with_progress() {
-    let mut reader =
-        HistoryReader::from_bytes("long", rollout(&vec![user(&"a".repeat(10_000)); 300]).into(), Release::newest())
-            .unwrap();
+    let mut reader = HistoryReader::from_bytes(
+        "long",
+        rollout(&vec![user(&"a".repeat(10_000)); 300]).into(),
+        Release::newest(),
+    )
+    .unwrap();
     let first = reader.advance().unwrap();
     let progress = first.progress.unwrap();
     assert!(progress.read < progress.total / 2 && first.history.len(View::Sent) > 0);
@@ -58,7 +73,15 @@ fn following_reads_only_what_was_appended_until_the_file_is_replaced() {
     let text = |word| rollout(&[padding.clone(), user(word), padding.clone()]);
     let path = sandbox.write("rollout.jsonl", text("old")).path("rollout.jsonl");
     let mut reader = HistoryReader::open(&path, Release::newest()).unwrap();
-    let mut previews = || reader.finish().unwrap().history.rows(View::Sent).map(|row| row.preview).collect::<String>();
+    let mut previews = || {
+        reader
+            .finish()
+            .unwrap()
+            .history
+            .rows(View::Sent)
+            .map(|row| row.preview)
+            .collect::<String>()
+    };
     assert_eq!(previews(), "old");
     // Codex only appends, so a change in the middle shows whether that part is read again.
     File::options()
@@ -76,7 +99,11 @@ fn following_reads_only_what_was_appended_until_the_file_is_replaced() {
 fn a_home_lists_its_rollouts_newest_first() {
     let sandbox = Sandbox::new();
     let context = user("<environment_context></environment_context>");
-    for (name, seconds) in [("sessions/2026/a.jsonl", 1), ("archived_sessions/b.jsonl", 2), ("history.jsonl", 3)] {
+    for (name, seconds) in [
+        ("sessions/2026/a.jsonl", 1),
+        ("archived_sessions/b.jsonl", 2),
+        ("history.jsonl", 3),
+    ] {
         let path = sandbox.write(name, rollout(&[context.clone(), user(name)])).path(name);
         File::options()
             .write(true)
@@ -89,7 +116,10 @@ fn a_home_lists_its_rollouts_newest_first() {
         .into_iter()
         .map(|rollout| rollout.session.cwd.unwrap() + " " + &rollout.first_message.unwrap())
         .collect();
-    assert_eq!(listed, ["/shop archived_sessions/b.jsonl", "/shop sessions/2026/a.jsonl"]);
+    assert_eq!(
+        listed,
+        ["/shop archived_sessions/b.jsonl", "/shop sessions/2026/a.jsonl"]
+    );
 }
 
 #[test]
@@ -101,11 +131,17 @@ fn what_is_no_history_is_named() {
         (b"\x00\x01\xff\n", "bad: this is not a history"),
         (br#"{"name": "a package"}"#, "bad: this is not a history"),
         (b"[\n{\"type\": \"message\",", "bad:2:19: the JSON is cut short"),
-        (&packed[..packed.len() - 5], "bad: the compressed data is damaged or cut short"),
+        (
+            &packed[..packed.len() - 5],
+            "bad: the compressed data is damaged or cut short",
+        ),
         (&[b'['; 100_000], "bad:1:"),
     ];
     for (bytes, words) in files {
-        Sandbox::new().write("bad", bytes).run(&["history", "bad"]).failed_with(words);
+        Sandbox::new()
+            .write("bad", bytes)
+            .run(&["history", "bad"])
+            .failed_with(words);
     }
 }
 
@@ -130,7 +166,12 @@ fn a_file_or_a_line_past_its_limit_is_refused() {
         ("[\n".into(), 2 << 30, "1 GiB"),
     ];
     for (start, length, words) in limits {
-        File::options().write(true).open(sandbox.write("big", start).path("big")).unwrap().set_len(length).unwrap();
+        File::options()
+            .write(true)
+            .open(sandbox.write("big", start).path("big"))
+            .unwrap()
+            .set_len(length)
+            .unwrap();
         sandbox.run(&["history", "big"]).failed_with(words);
     }
 }
@@ -138,7 +179,10 @@ fn a_file_or_a_line_past_its_limit_is_refused() {
 #[test]
 fn a_rollout_that_lost_its_top_is_no_excerpt() {
     let (items, refused) = (lines(&[user("hello")]), ["1 error unreadable-line"]);
-    assert_eq!(findings(&read(items.clone() + &line("turn_context", json!({"model": "m"})))), refused);
+    assert_eq!(
+        findings(&read(items.clone() + &line("turn_context", json!({"model": "m"})))),
+        refused
+    );
     let named = HistoryReader::from_bytes(&format!("rollout-2026-{THREAD}.jsonl"), items.into(), Release::newest());
     assert_eq!(findings(&named.unwrap().finish().unwrap()), refused);
 }

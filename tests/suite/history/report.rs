@@ -7,16 +7,24 @@ use super::*;
 use crate::support::Sandbox;
 
 fn eventful() -> LoadedHistory {
-    let before = [user("Who broke it?"), search("s", json!({"query": "log"})), found("s", "mcp__git", &["log"])];
-    let after = [with(call("a"), json!({"name": "mcp__git.log"})), output("b", "\u{1b}[2J\u{202e}")];
+    let before = [
+        user("Who broke it?"),
+        search("s", json!({"query": "log"})),
+        found("s", "mcp__git", &["log"]),
+    ];
+    let after = [
+        with(call("a"), json!({"name": "mcp__git.log"})),
+        output("b", "\u{1b}[2J\u{202e}"),
+    ];
     read(rollout(&before) + &checkpoint(&[user("Who broke it?")]) + &lines(&after) + "{\"half")
 }
 
 #[test]
 fn the_report_reads_well_narrow_and_wide() {
     for width in [44, 100] {
-        let lines: Vec<_> =
-            report(&eventful(), View::Written, None, width).flat_map(|page| page.layout(width)).collect();
+        let lines: Vec<_> = report(&eventful(), View::Written, None, width)
+            .flat_map(|page| page.layout(width))
+            .collect();
         insta::assert_snapshot!(
             format!("report_{width}"),
             lines.iter().map(|line| format!("{line}\n")).collect::<String>()
@@ -42,16 +50,23 @@ fn a_past_search_shows_what_has_changed() {
         .iter()
         .map(|(name, text)| json!({"name": name, "description": text, "inputSchema": {"type": "object"}}))
         .collect();
-    let past =
-        [search("s", json!({"query": "commit", "limit": 2})), found("s", "mcp__git", &["log", "blame", "tag", "gc"])];
+    let past = [
+        search("s", json!({"query": "commit", "limit": 2})),
+        found("s", "mcp__git", &["log", "blame", "tag", "gc"]),
+    ];
     let sandbox = Sandbox::new();
     let printed = sandbox
         .write("git.json", list.to_string())
         .write("past.jsonl", rollout(&past))
         .run(&["history", "past.jsonl", "git.json"])
         .stdout;
-    let rerun: Vec<_> =
-        printed.lines().skip_while(|line| !line.ends_with("run today")).skip(2).take(5).map(str::trim).collect();
+    let rerun: Vec<_> = printed
+        .lines()
+        .skip_while(|line| !line.ends_with("run today"))
+        .skip(2)
+        .take(5)
+        .map(str::trim)
+        .collect();
     let expected = [
         "~ mcp__git.log    rank 1, with another description or schema",
         "+ mcp__git.show   rank 2, new",

@@ -14,12 +14,18 @@ fn start(script: &str) -> (mcp::ServerHandle, UnboundedReceiver<Server>) {
     let transport = Transport::Stdio(Stdio { command: "sh".to_owned(), args, ..Stdio::default() });
     let (sender, reports) = unbounded_channel();
     let launch = Launch { transport, timeout: Duration::from_secs(60) };
-    (mcp::start("shop", launch, Release::newest(), move |server| _ = sender.send(server)), reports)
+    (
+        mcp::start("shop", launch, Release::newest(), move |server| _ = sender.send(server)),
+        reports,
+    )
 }
 
 async fn until(reports: &mut UnboundedReceiver<Server>, holds: impl Fn(&Server) -> bool) -> Server {
     loop {
-        let server = tokio::time::timeout(Duration::from_secs(60), reports.recv()).await.unwrap().unwrap();
+        let server = tokio::time::timeout(Duration::from_secs(60), reports.recv())
+            .await
+            .unwrap()
+            .unwrap();
         if holds(&server) {
             return server;
         }
@@ -33,7 +39,10 @@ async fn a_tool_that_appears_later_is_kept_apart_from_the_first_pages() {
         echo '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
         list "$(tool b),$(tool a)"; stay"#,
     );
-    let server = until(&mut reports, |server| server.listing().is_some_and(|listing| !listing.added.is_empty())).await;
+    let server = until(&mut reports, |server| {
+        server.listing().is_some_and(|listing| !listing.added.is_empty())
+    })
+    .await;
     let listing = server.listing().unwrap();
     let first: Vec<&str> = listing.entries().map(|entry| entry.raw.get()).collect();
     assert_eq!(first, [r#"{"name":"a",  "inputSchema":{},"mine":null}"#]);
@@ -44,14 +53,20 @@ async fn a_tool_that_appears_later_is_kept_apart_from_the_first_pages() {
 async fn a_server_that_exits_later_keeps_its_list() {
     let (_handle, mut reports) = start(r#"greet; list "$(tool a)"; exit 4"#);
     let server = until(&mut reports, |server| !server.hints.is_empty()).await;
-    assert_eq!(server.hints, ["After giving its list, the server exited with status 4."]);
+    assert_eq!(
+        server.hints,
+        ["After giving its list, the server exited with status 4."]
+    );
     assert_eq!(server.listing().unwrap().entries().count(), 1);
 }
 
 #[tokio::test]
 async fn stderr_is_reported_while_a_server_starts_and_dropping_the_handle_ends_it() {
     let (handle, mut reports) = start("trap '' TERM; sleep 600 & echo $! >&2; wait");
-    let child = until(&mut reports, |server| !server.stderr.is_empty()).await.stderr.remove(0);
+    let child = until(&mut reports, |server| !server.stderr.is_empty())
+        .await
+        .stderr
+        .remove(0);
     assert!(is_running(&child));
     drop(handle);
     while reports.recv().await.is_some() {}

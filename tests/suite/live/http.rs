@@ -24,7 +24,12 @@ fn listen(answer: fn(&HeaderMap, &Value) -> Response) -> (Runtime, String) {
 /// Greets in JSON, and lists in two pages of events, for a client that keeps to its session.
 fn shop(headers: &HeaderMap, request: &Value) -> Response {
     let reply = |result: Value| json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
-    let events = |result| ([(CONTENT_TYPE, "text/event-stream")], format!(": hello\n\ndata: {}\n\n", reply(result)));
+    let events = |result| {
+        (
+            [(CONTENT_TYPE, "text/event-stream")],
+            format!(": hello\n\ndata: {}\n\n", reply(result)),
+        )
+    };
     match request["method"].as_str().unwrap() {
         "initialize" => {
             let info = json!({"name": "web shop", "version": "1"});
@@ -50,9 +55,17 @@ fn a_url_opens_one_server_under_its_own_name() {
 #[test]
 fn a_server_that_needs_a_sign_in_says_so_and_opens_with_its_headers() {
     let (_server, address) = listen(|headers, request| {
-        let wanted = [("authorization", "Bearer opensesame"), ("x-team", "blue"), ("x-key", "opensesame")];
+        let wanted = [
+            ("authorization", "Bearer opensesame"),
+            ("x-team", "blue"),
+            ("x-key", "opensesame"),
+        ];
         let has = |&(name, value): &(&str, &str)| headers.get(name).is_some_and(|given| given == value);
-        if wanted.iter().all(has) { shop(headers, request) } else { StatusCode::UNAUTHORIZED.into_response() }
+        if wanted.iter().all(has) {
+            shop(headers, request)
+        } else {
+            StatusCode::UNAUTHORIZED.into_response()
+        }
     });
     let url = format!("url = 'http://{address}/mcp'");
     fails_alone(&beside_a_good_server(&url), "needs a sign-in");
@@ -63,24 +76,38 @@ fn a_server_that_needs_a_sign_in_says_so_and_opens_with_its_headers() {
     fails_alone(&sandbox, "names TOKEN, which is not set");
     let mut command = sandbox.command(&["plan", "--json"]);
     command.env("TOKEN", "opensesame");
-    assert_eq!(reachable(&Run::of(command, "").json()), ["good/fine", "shop/a", "shop/b"]);
+    assert_eq!(
+        reachable(&Run::of(command, "").json()),
+        ["good/fine", "shop/a", "shop/b"]
+    );
 }
 
 #[test]
 fn what_is_no_mcp_server_is_explained() {
     let fails = |answer, path: &str, words| {
         let (_server, address) = listen(answer);
-        fails_alone(&beside_a_good_server(&format!("url = 'http://{address}/{path}'")), words);
+        fails_alone(
+            &beside_a_good_server(&format!("url = 'http://{address}/{path}'")),
+            words,
+        );
     };
     fails(shop, "sse", "often ends in /mcp");
-    fails(|_, _| "<html>Welcome</html>".into_response(), "mcp", "did not answer in MCP");
+    fails(
+        |_, _| "<html>Welcome</html>".into_response(),
+        "mcp",
+        "did not answer in MCP",
+    );
     fails(|_, _| " ".repeat(17 << 20).into_response(), "mcp", "more than 16 MiB");
 }
 
 #[test]
 fn no_output_holds_a_secret_of_the_url_or_the_headers() {
     let (_server, address) = listen(|headers, request| {
-        let message = format!("{:?} {:?} secret-1st secret-2nd", headers.get("authorization"), headers.get("x-key"));
+        let message = format!(
+            "{:?} {:?} secret-1st secret-2nd",
+            headers.get("authorization"),
+            headers.get("x-key")
+        );
         Json(json!({"jsonrpc": "2.0", "id": request["id"], "error": {"code": 1, "message": message}})).into_response()
     });
     for path in ["mcp", "nowhere"] {

@@ -26,7 +26,13 @@ fn interrupt(signal: &str, settings: &str) -> Option<i32> {
     let sandbox = shop(&format!("{FAMILY} sleep 600"), settings);
     let mut toolscope = sandbox.command(&["plan"]).stdout(Stdio::null()).spawn().unwrap();
     wait_until("the server has started", || sandbox.path("ready").exists());
-    assert!(Command::new("kill").args(["-s", signal, &toolscope.id().to_string()]).status().unwrap().success());
+    assert!(
+        Command::new("kill")
+            .args(["-s", signal, &toolscope.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
+    );
     let status = toolscope.wait().unwrap();
     assert_all_gone(&sandbox);
     status.code()
@@ -41,7 +47,10 @@ fn after_a_command_has_finished() {
 
 #[test]
 fn after_a_signal() {
-    assert_eq!(["TERM", "INT", "HUP"].map(|signal| interrupt(signal, "")), [Some(143), Some(130), Some(129)]);
+    assert_eq!(
+        ["TERM", "INT", "HUP"].map(|signal| interrupt(signal, "")),
+        [Some(143), Some(130), Some(129)]
+    );
 }
 
 #[test]

@@ -58,8 +58,15 @@ fn tool(name: &str) -> Value {
 
 /// The ids of the servers' tools that the model can reach.
 fn reachable(plan: &Value) -> Vec<&str> {
-    let tools = plan["registry"].as_array().unwrap().iter().filter(|tool| tool["reach"] != "unreachable");
-    tools.map(|tool| tool["id"].as_str().unwrap()).filter(|id| id.contains('/')).collect()
+    let tools = plan["registry"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|tool| tool["reach"] != "unreachable");
+    tools
+        .map(|tool| tool["id"].as_str().unwrap())
+        .filter(|id| id.contains('/'))
+        .collect()
 }
 
 /// Asserts that the plan has lost `shop` alone, and says so in these words.
@@ -67,13 +74,21 @@ fn reachable(plan: &Value) -> Vec<&str> {
 fn fails_alone(sandbox: &Sandbox, words: &str) {
     let plan = sandbox.json(&["plan"]);
     assert_eq!(reachable(&plan), ["good/fine"]);
-    assert!(plan["notices"].to_string().contains(words), "expected `{words}` in {}", plan["notices"]);
+    assert!(
+        plan["notices"].to_string().contains(words),
+        "expected `{words}` in {}",
+        plan["notices"]
+    );
 }
 
 /// A process that is dead and has not been waited for does not count.
 #[cfg(unix)]
 pub fn is_running(id: &str) -> bool {
-    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).output().unwrap().stdout;
+    let state = std::process::Command::new("ps")
+        .args(["-o", "stat=", "-p", id.trim()])
+        .output()
+        .unwrap()
+        .stdout;
     !matches!(state.trim_ascii(), [] | [b'Z', ..])
 }
 
@@ -102,6 +117,9 @@ fn assert_keeps_secrets(sandbox: &Sandbox, variable: (&str, &str)) {
         let mut command = sandbox.command(words);
         command.env(variable.0, variable.1);
         let run = crate::support::Run::of(command, "");
-        assert!(run.status < 2 && !format!("{run:?}").contains("secret-"), "{words:?}: {run:?}");
+        assert!(
+            run.status < 2 && !format!("{run:?}").contains("secret-"),
+            "{words:?}: {run:?}"
+        );
     }
 }

@@ -22,26 +22,41 @@ fn a_server_gets_the_environment_and_folder_that_codex_gives() {
     sandbox.write("inner/shop.sh", format!("{SHELL_SERVER}\n{script}"));
     let mut command = sandbox.command(&["plan", "--json"]);
     command.env("PASSED", "passed").env("WITHHELD", "leaked");
-    assert_eq!(reachable(&Run::of(command, "").json()), ["good/fine", "shop/passed_given_none_inner"]);
+    assert_eq!(
+        reachable(&Run::of(command, "").json()),
+        ["good/fine", "shop/passed_given_none_inner"]
+    );
 }
 
 #[test]
 fn a_crash_is_reported_with_its_last_words() {
-    fails_alone(&shop("echo 'no database' >&2; exit 3", ""), "exited with status 3. On stderr: no database");
+    fails_alone(
+        &shop("echo 'no database' >&2; exit 3", ""),
+        "exited with status 3. On stderr: no database",
+    );
     let trace = r"printf 'Error: no module\n    at onError (a.js:1)\nNode.js v22\n' >&2; kill -s SEGV $$";
     fails_alone(&shop(trace, ""), "On stderr: Error: no module");
 }
 
 #[test]
 fn a_missing_command_is_named() {
-    fails_alone(&beside_a_good_server("command = 'no-such-server'"), "`no-such-server`: not found on PATH");
+    fails_alone(
+        &beside_a_good_server("command = 'no-such-server'"),
+        "`no-such-server`: not found on PATH",
+    );
     fails_alone(&beside_a_good_server("command = 'node main.js'"), "Codex runs no shell");
 }
 
 #[test]
 fn a_hang_ends_at_the_startup_timeout() {
-    fails_alone(&shop("sleep 600", "startup_timeout_sec = 0.5"), "did not answer `initialize` within 500ms");
-    fails_alone(&shop("greet; sleep 600", "startup_timeout_sec = 3"), "did not answer `tools/list` within 3s");
+    fails_alone(
+        &shop("sleep 600", "startup_timeout_sec = 0.5"),
+        "did not answer `initialize` within 500ms",
+    );
+    fails_alone(
+        &shop("greet; sleep 600", "startup_timeout_sec = 3"),
+        "did not answer `tools/list` within 3s",
+    );
 }
 
 #[test]
@@ -61,7 +76,10 @@ fn junk_on_stdout_is_skipped_and_pointed_out() {
     let sandbox = shop(&format!("printf 'Listening \\033[2J\\377\\n'; {WORKS}"), "");
     assert_eq!(reachable(&sandbox.json(&["plan"])), ["good/fine", "shop/a"]);
     let printed = sandbox.run(&["plan"]).stdout;
-    assert!(printed.contains("Log to stderr instead. The first: Listening") && !printed.contains('\x1b'), "{printed}");
+    assert!(
+        printed.contains("Log to stderr instead. The first: Listening") && !printed.contains('\x1b'),
+        "{printed}"
+    );
 }
 
 #[test]
@@ -71,7 +89,11 @@ fn a_variable_that_codex_withholds_is_pointed_to_env_vars() {
     let printed = plan_with(&shop(&script, ""), "SHOP_TOKEN", "opensesame").stdout;
     assert!(printed.contains(advice) && !printed.contains("opensesame"), "{printed}");
     assert!(!shop(&script, "").run(&["plan"]).stdout.contains(advice));
-    assert!(!plan_with(&shop(&script, advice), "SHOP_TOKEN", "opensesame").stdout.contains("failed"));
+    assert!(
+        !plan_with(&shop(&script, advice), "SHOP_TOKEN", "opensesame")
+            .stdout
+            .contains("failed")
+    );
 }
 
 #[test]
@@ -80,7 +102,9 @@ fn a_slow_optional_server_stays_in_the_plan_and_is_flagged() {
         let plan = shop(&format!("sleep 1.1; {WORKS}"), settings).json(&["plan"]);
         assert_eq!(reachable(&plan), ["good/fine", "shop/a"]);
         plan["notices"].as_array().unwrap().iter().any(|notice| {
-            notice.as_str().is_some_and(|notice| notice.starts_with("shop:") && notice.contains("first request"))
+            notice
+                .as_str()
+                .is_some_and(|notice| notice.starts_with("shop:") && notice.contains("first request"))
         })
     };
     assert_eq!([notices(""), notices("required = true")], [true, false]);
@@ -100,26 +124,50 @@ fn servers_start_in_parallel() {
 fn every_page_is_fetched_and_the_release_decides_which_count() {
     let sandbox = Sandbox::new();
     sandbox.write("list.json", json!(["a", "b", "c"].map(tool)).to_string());
-    let serve = ["--name", "s", "--", "toolscope", "serve", "list.json", "--page-size", "2"];
+    let serve = [
+        "--name",
+        "s",
+        "--",
+        "toolscope",
+        "serve",
+        "list.json",
+        "--page-size",
+        "2",
+    ];
     let plan = |release| sandbox.json(&[&["plan", "--release", release], &serve[..]].concat());
     assert_eq!(reachable(&plan("0.177.3")), ["s/a", "s/b", "s/c"]);
     let old = plan("0.149.1");
     assert_eq!(reachable(&old), ["s/a", "s/b"]);
-    assert!(old["registry"].as_array().unwrap().iter().any(|tool| tool["id"] == "s/c"));
+    assert!(
+        old["registry"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|tool| tool["id"] == "s/c")
+    );
 }
 
 #[test]
 fn a_list_without_an_end_is_refused() {
-    fails_alone(&shop(r#"greet; while :; do list '' ',"nextCursor":"again"'; done"#, ""), "repeated a `nextCursor`");
+    fails_alone(
+        &shop(r#"greet; while :; do list '' ',"nextCursor":"again"'; done"#, ""),
+        "repeated a `nextCursor`",
+    );
     let counting = r#"greet; n=0; while :; do n=$((n + 1)); list '' ",\"nextCursor\":\"$n\""; done"#;
     fails_alone(&shop(counting, ""), "more than 1000 pages");
 }
 
 #[test]
 fn a_malformed_entry_is_pinpointed() {
-    let sandbox = shop(r#"greet; list "$(tool a),{\"name\":\"b\",\"inputSchema\":[]}"; stay"#, "");
+    let sandbox = shop(
+        r#"greet; list "$(tool a),{\"name\":\"b\",\"inputSchema\":[]}"; stay"#,
+        "",
+    );
     fails_alone(&sandbox, "tools[1].inputSchema");
-    fails_alone(&shop(r#"greet; await tools/list; reply '"result":{"tools":7}'; stay"#, ""), "malformed answer");
+    fails_alone(
+        &shop(r#"greet; await tools/list; reply '"result":{"tools":7}'; stay"#, ""),
+        "malformed answer",
+    );
 }
 
 #[test]
@@ -133,15 +181,28 @@ fn a_command_in_another_file_starts_only_with_consent() {
     let sandbox = shop(&format!("touch started; {WORKS}"), "");
     let server = json!({"command": "sh", "args": ["shop.sh"]});
     sandbox.write(".mcp.json", json!({"mcpServers": {"shop": server}}).to_string());
-    sandbox.write("registry.json", json!({"version": 1, "config": {"mcp_servers": {"shop": server}}}).to_string());
-    sandbox.write("theirs/config.toml", "[mcp_servers.shop]\ncommand = 'sh'\nargs = ['shop.sh']");
+    sandbox.write(
+        "registry.json",
+        json!({"version": 1, "config": {"mcp_servers": {"shop": server}}}).to_string(),
+    );
+    sandbox.write(
+        "theirs/config.toml",
+        "[mcp_servers.shop]\ncommand = 'sh'\nargs = ['shop.sh']",
+    );
     for source in [".mcp.json", "registry.json", "theirs"] {
-        assert!(sandbox.json(&["plan", source])["notices"].to_string().contains("--start-servers"));
+        assert!(
+            sandbox.json(&["plan", source])["notices"]
+                .to_string()
+                .contains("--start-servers")
+        );
         sandbox.run(&["snapshot", "out.json", source]);
         sandbox.run(&["diff", source, source]).failed_with("--start-servers");
     }
     assert!(!sandbox.path("started").exists());
-    assert_eq!(reachable(&sandbox.json(&["plan", ".mcp.json", "--start-servers"])), ["shop/a"]);
+    assert_eq!(
+        reachable(&sandbox.json(&["plan", ".mcp.json", "--start-servers"])),
+        ["shop/a"]
+    );
 }
 
 #[test]

@@ -51,12 +51,24 @@ fn own_setup() -> Sandbox {
     let models = json!({"models": [{"slug": "own", "visibility": "list", "supports_search_tool": true}]});
     sandbox
         .write("home/.codex/config.toml", config)
-        .write("home/.codex/scripts.config.toml", "features.code_mode = true\nweb_search = 'live'")
+        .write(
+            "home/.codex/scripts.config.toml",
+            "features.code_mode = true\nweb_search = 'live'",
+        )
         .write("home/.codex/models.json", models.to_string())
         .write(&format!("{root}/.codex-plugin/plugin.json"), "{}")
         .write(&format!("{root}/.mcp.json"), plugin.to_string())
-        .write("shop.json", format!(r#"{{"instructions": "A shop.\r\n'''", "tools": [{}]}}"#, tools.join(",")))
-        .write("broken.json", r#"[{"name": "x", "inputSchema": {}}, {"name": "\ud800"}, 7]"#);
+        .write(
+            "shop.json",
+            format!(
+                r#"{{"instructions": "A shop.\r\n'''", "tools": [{}]}}"#,
+                tools.join(",")
+            ),
+        )
+        .write(
+            "broken.json",
+            r#"[{"name": "x", "inputSchema": {}}, {"name": "\ud800"}, 7]"#,
+        );
     sandbox
 }
 
@@ -80,7 +92,12 @@ fn it_is_the_same_each_time_and_holds_no_secret_command_or_path() {
     let text = sandbox.run(&["snapshot", "-"]).stdout;
     assert!(text.contains(r#""name": "dead""#) && text == sandbox.run(&["snapshot", "-"]).stdout);
     let folder = sandbox.path("").display().to_string();
-    assert!(["secret-", "toolscope", "command", &folder].iter().all(|word| !text.contains(word)), "{text}");
+    assert!(
+        ["secret-", "toolscope", "command", &folder]
+            .iter()
+            .all(|word| !text.contains(word)),
+        "{text}"
+    );
 }
 
 #[test]
@@ -89,7 +106,9 @@ fn the_samples_are_read_and_written_as_they_are() {
     for [from, to] in [SAMPLES, [SAMPLES[1], SAMPLES[0]]] {
         let plan = sandbox.json(&["plan", &sample(from)]);
         let tools = plan["registry"].as_array().unwrap().iter();
-        let reach: Vec<_> = tools.map(|tool| format!("{} {}", tool["id"], tool["reach"]).replace('"', "")).collect();
+        let reach: Vec<_> = tools
+            .map(|tool| format!("{} {}", tool["id"], tool["reach"]).replace('"', ""))
+            .collect();
         let expected = [
             "kiln/cool unreachable",
             "kiln/fire searchable",
@@ -100,30 +119,53 @@ fn the_samples_are_read_and_written_as_they_are() {
         ];
         assert_eq!(reach, expected);
         sandbox.run(&["snapshot", to, &sample(from)]);
-        assert_eq!(fs::read_to_string(sandbox.path(to)).unwrap(), fs::read_to_string(sample(to)).unwrap());
+        assert_eq!(
+            fs::read_to_string(sandbox.path(to)).unwrap(),
+            fs::read_to_string(sample(to)).unwrap()
+        );
     }
 }
 
 #[test]
 fn a_release_on_the_command_line_outranks_the_saved_one() {
-    assert_eq!(Sandbox::new().json(&["plan", &sample(SAMPLES[0]), "--release", "0.177.3"])["release"], "0.177.3");
+    assert_eq!(
+        Sandbox::new().json(&["plan", &sample(SAMPLES[0]), "--release", "0.177.3"])["release"],
+        "0.177.3"
+    );
 }
 
 #[test]
 fn page_sizes_that_no_longer_fit_are_refused() {
     let sandbox = Sandbox::new();
-    sandbox.write("r.json", r#"{"version": 1, "servers": [{"name": "s", "page_sizes": [1, 1], "tools": [{}]}]}"#);
-    sandbox.run(&["plan", "r.json"]).failed_with("server s: `page_sizes` and `added_later` must add up");
+    sandbox.write(
+        "r.json",
+        r#"{"version": 1, "servers": [{"name": "s", "page_sizes": [1, 1], "tools": [{}]}]}"#,
+    );
+    sandbox
+        .run(&["plan", "r.json"])
+        .failed_with("server s: `page_sizes` and `added_later` must add up");
 }
 
 #[test]
 fn a_list_that_stands_where_the_output_should_is_not_overwritten() {
     let sandbox = own_setup();
-    sandbox.run(&["snapshot", "shop.json"]).failed_with("shop.json is no snapshot");
-    sandbox.write("server.js", "serve()").write("registry.toml", "version = 1\nguardian = true");
-    sandbox.run(&["snapshot", "server.js"]).failed_with("server.js is no snapshot");
-    sandbox.run(&["snapshot", "registry.toml", "shop.json"]).failed_with("registry.toml is no snapshot");
-    assert!(fs::read_to_string(sandbox.path("shop.json")).unwrap().starts_with(r#"{"instructions""#));
+    sandbox
+        .run(&["snapshot", "shop.json"])
+        .failed_with("shop.json is no snapshot");
+    sandbox
+        .write("server.js", "serve()")
+        .write("registry.toml", "version = 1\nguardian = true");
+    sandbox
+        .run(&["snapshot", "server.js"])
+        .failed_with("server.js is no snapshot");
+    sandbox
+        .run(&["snapshot", "registry.toml", "shop.json"])
+        .failed_with("registry.toml is no snapshot");
+    assert!(
+        fs::read_to_string(sandbox.path("shop.json"))
+            .unwrap()
+            .starts_with(r#"{"instructions""#)
+    );
 }
 
 #[test]
@@ -134,7 +176,9 @@ fn an_earlier_snapshot_is_no_source_of_the_next_and_outlives_a_failed_server() {
         sandbox.run(&["snapshot", "lists/all.json", "lists"]);
         sandbox.read("lists/all.json")
     });
-    sandbox.run(&["snapshot", "lists/all.json", "--", "sh", "-c", "exit 1"]).failed_with("stays as it is");
+    sandbox
+        .run(&["snapshot", "lists/all.json", "--", "sh", "-c", "exit 1"])
+        .failed_with("stays as it is");
     assert_eq!([second, sandbox.read("lists/all.json")], [first.clone(), first]);
 }
 
@@ -143,6 +187,12 @@ fn a_server_that_was_not_started_has_not_failed() {
     let sandbox = Sandbox::new();
     sandbox.write(".mcp.json", r#"{"mcpServers": {"kiln": {"command": "sh"}}}"#);
     sandbox.run(&["snapshot", "saved.json", ".mcp.json"]);
-    assert_eq!(sandbox.json(&["check", "saved.json"])["findings"][0]["kind"], "server-unchecked");
-    assert_eq!(sandbox.run(&["snapshot", "-", "saved.json"]).stdout, sandbox.read("saved.json"));
+    assert_eq!(
+        sandbox.json(&["check", "saved.json"])["findings"][0]["kind"],
+        "server-unchecked"
+    );
+    assert_eq!(
+        sandbox.run(&["snapshot", "-", "saved.json"]).stdout,
+        sandbox.read("saved.json")
+    );
 }

@@ -10,12 +10,22 @@ use toolscope::internals::engine::registry::Reason;
 use super::*;
 
 fn garden() -> Draft {
-    let tools = vec![tool("mist_ferns", "Spray plants."), tool("prune", "Cut ferns."), tool("sow", "Plant seeds.")];
+    let tools = vec![
+        tool("mist_ferns", "Spray plants."),
+        tool("prune", "Cut ferns."),
+        tool("sow", "Plant seeds."),
+    ];
     Draft::new(plan(tools), Edits::default())
 }
 
 fn mixed() -> Arc<Plan> {
-    let tools = || vec![tool("a-b", "water ferns"), tool("a_b", "prune"), tool("sow", "seeds é\nwater")];
+    let tools = || {
+        vec![
+            tool("a-b", "water ferns"),
+            tool("a_b", "prune"),
+            tool("sow", "seeds é\nwater"),
+        ]
+    };
     let mut setup = setup(&[("tea-room", tools()), ("tea_room", tools()), ("garden", tools())]);
     setup.tools = vec![dynamic("oil", "water").into(), dynamic("dig", "ferns").into()];
     Arc::new(Plan::new(setup))
@@ -66,10 +76,18 @@ fn an_edit_shows_who_rises_and_who_loses() {
     let moved = &expected[0];
     assert_eq!((moved.before, moved.after.map(|it| it.rank())), (None, Some(1)));
     assert_eq!(
-        losers.iter().map(|it| (&*it.tool, it.after.unwrap().rank())).collect::<Vec<_>>(),
+        losers
+            .iter()
+            .map(|it| (&*it.tool, it.after.unwrap().rank()))
+            .collect::<Vec<_>>(),
         [("garden/prune", 2)]
     );
-    assert_eq!(draft.explain("garden/mist_ferns", "ferns").unwrap().words[0].0.frequency, 2);
+    assert_eq!(
+        draft.explain("garden/mist_ferns", "ferns").unwrap().words[0]
+            .0
+            .frequency,
+        2
+    );
 }
 
 #[test]
@@ -78,7 +96,10 @@ fn undo_takes_back_a_word_at_a_time_and_the_diff_is_by_words() {
     let typed = "Plant seeds. Or bulbs";
     ("Plant seeds. ".len()..=typed.len()).for_each(|end| draft.set("garden/sow", Field::Description, &typed[..end]));
     let diff = draft.edits().iter().next().unwrap().1.diff();
-    assert_eq!(diff, [Piece::Same("Plant seeds.".into()), Piece::Added(" Or bulbs".into())]);
+    assert_eq!(
+        diff,
+        [Piece::Same("Plant seeds.".into()), Piece::Added(" Or bulbs".into())]
+    );
     assert_eq!(draft.undo().unwrap().to_string(), "the description of garden/sow");
     assert_eq!(draft.text("garden/sow", Field::Description), "Plant seeds. Or");
 }
@@ -91,17 +112,33 @@ fn a_name_that_is_taken_is_an_obstacle_until_it_changes_again() {
     assert_eq!(draft.search("seeds", 8, 0).hits, []);
     draft.set("garden/sow", Field::Name, "prune2");
     assert!(draft.obstacle("garden/sow").is_none());
-    assert_eq!(&*draft.edits().new_id(draft.plan().tool("garden/sow").unwrap()), "garden/prune2");
+    assert_eq!(
+        &*draft.edits().new_id(draft.plan().tool("garden/sow").unwrap()),
+        "garden/prune2"
+    );
 }
 
 #[test]
 fn offers_come_from_the_pinned_queries_that_are_not_yet_won() {
     let mut draft = garden();
-    let pinned = [query("spray gently", &["garden/mist_ferns"]), query("the humidity", &["garden/mist_ferns"])];
+    let pinned = [
+        query("spray gently", &["garden/mist_ferns"]),
+        query("the humidity", &["garden/mist_ferns"]),
+    ];
     let offers = draft.offers("garden/mist_ferns", &pinned, 5);
-    assert_eq!(offers, [WordOffer { word: "humidity".into(), helps: vec![1], harms: vec![] }]);
+    assert_eq!(
+        offers,
+        [WordOffer {
+            word: "humidity".into(),
+            helps: vec![1],
+            harms: vec![]
+        }]
+    );
     draft.append("garden/mist_ferns", "humidity");
-    assert_eq!(draft.text("garden/mist_ferns", Field::Description), "Spray plants. humidity");
+    assert_eq!(
+        draft.text("garden/mist_ferns", Field::Description),
+        "Spray plants. humidity"
+    );
     assert_eq!(draft.offers("garden/mist_ferns", &pinned, 5), []);
 }
 
@@ -118,23 +155,41 @@ fn more_words_widen_a_filter_and_bring_the_cut_forward() {
     assert_eq!((effect.query, effect.pattern.as_str()), (1, "water|rain"));
     let sides = [&effect.before, &effect.after].map(|side| (side.matched, side.shown, side.expected_shown));
     assert_eq!(sides, [(2, 2, 1), (3, 2, 0)]);
-    assert_eq!((&effect.lost[..], &effect.gained[..]), (&["garden/b".into()][..], &["garden/a".into()][..]));
+    assert_eq!(
+        (&effect.lost[..], &effect.gained[..]),
+        (&["garden/b".into()][..], &["garden/a".into()][..])
+    );
     assert!(filter_effects(&plan, draft.edits(), &pinned, &|| false).is_none());
 }
 
 #[test]
 fn a_form_comes_back_with_only_the_fields_that_the_user_changed() {
-    let mut draft = Draft::new(plan(vec![tool("sow", " Plant seeds.  \r\n=== title\n")]), Edits::default());
+    let mut draft = Draft::new(
+        plan(vec![tool("sow", " Plant seeds.  \r\n=== title\n")]),
+        Edits::default(),
+    );
     let form = draft.form("garden/sow");
-    let as_an_editor_saves: String = form.text().lines().map(|line| format!("{}\r\n", line.trim_end())).collect();
+    let as_an_editor_saves: String = form
+        .text()
+        .lines()
+        .map(|line| format!("{}\r\n", line.trim_end()))
+        .collect();
     assert_eq!(draft.fill(&form, &as_an_editor_saves), Ok(vec![]));
 
-    let fault = draft.fill(&form, &form.text().replace("==== title", "").replace("Plant", "Drop")).unwrap_err();
-    assert!(fault.contains("`==== title` is gone") && draft.edits().is_empty(), "{fault}");
+    let fault = draft
+        .fill(&form, &form.text().replace("==== title", "").replace("Plant", "Drop"))
+        .unwrap_err();
+    assert!(
+        fault.contains("`==== title` is gone") && draft.edits().is_empty(),
+        "{fault}"
+    );
 
     let edited = as_an_editor_saves.replace("\nsow", "\nseed ") + "Mind\r\nthe frost.";
     assert_eq!(draft.fill(&form, &edited), Ok(vec![Field::Name, Field::Instructions]));
-    assert_eq!([Field::Name, Field::Instructions].map(|it| draft.text("garden/sow", it)), ["seed", "Mind\nthe frost."]);
+    assert_eq!(
+        [Field::Name, Field::Instructions].map(|it| draft.text("garden/sow", it)),
+        ["seed", "Mind\nthe frost."]
+    );
 }
 
 #[test]
@@ -142,6 +197,14 @@ fn a_form_outlasts_changes_in_the_source() {
     let draft_of = |name, description| Draft::new(plan(vec![tool(name, description)]), Edits::default());
     let form = draft_of("sow", "Plant seeds.").form("garden/sow");
     let edited = form.text() + "Mind the frost.";
-    assert_eq!(draft_of("sow", "Scatter seeds.").fill(&form, &edited), Ok(vec![Field::Instructions]));
-    assert!(draft_of("reap", "").fill(&form, &edited).unwrap_err().contains("has left its source"));
+    assert_eq!(
+        draft_of("sow", "Scatter seeds.").fill(&form, &edited),
+        Ok(vec![Field::Instructions])
+    );
+    assert!(
+        draft_of("reap", "")
+            .fill(&form, &edited)
+            .unwrap_err()
+            .contains("has left its source")
+    );
 }

@@ -6,7 +6,11 @@ use toolscope::internals::engine::release::Reach;
 use super::*;
 
 fn set(queries: Vec<Query>) -> QuerySet {
-    let queries = queries.into_iter().zip(1..).map(|(query, line)| Query { line, ..query }).collect();
+    let queries = queries
+        .into_iter()
+        .zip(1..)
+        .map(|(query, line)| Query { line, ..query })
+        .collect();
     QuerySet { source: "q.jsonl".into(), queries }
 }
 
@@ -17,7 +21,11 @@ fn run(plan: &Arc<Plan>, queries: Vec<Query>) -> Evaluation {
 #[track_caller]
 fn assert_close(evaluation: &Evaluation, recall: [f64; 3], reciprocal_rank: f64) {
     let scores = evaluation.scores;
-    let mut pairs = scores.recall.into_iter().zip(recall).chain([(scores.reciprocal_rank, reciprocal_rank)]);
+    let mut pairs = scores
+        .recall
+        .into_iter()
+        .zip(recall)
+        .chain([(scores.reciprocal_rank, reciprocal_rank)]);
     assert!(pairs.all(|(got, wanted)| (got - wanted).abs() < 1e-9), "{scores:?}");
 }
 
@@ -30,20 +38,37 @@ fn a_tie_counts_by_its_chance() {
 
     // Of the 45 ways to place two tools, 10 - rank have the first of them at that rank.
     let two = run(&plan, vec![query("water", &["garden/t0", "garden/t9"])]);
-    assert_close(&two, [0.1, 0.5, 0.8], (1..=9).map(|rank| f64::from(10 - rank) / 45.0 / f64::from(rank)).sum());
+    assert_close(
+        &two,
+        [0.1, 0.5, 0.8],
+        (1..=9).map(|rank| f64::from(10 - rank) / 45.0 / f64::from(rank)).sum(),
+    );
 }
 
 #[test]
 fn recall_is_the_mean_share_of_expected_tools_and_misses_name_their_cause() {
-    let tools = vec![tool("a1", "water water"), tool("b1", "water ferns"), tool("c1", "prune"), tool("d1", "water")];
-    let setup = setup(&[("garden", tools)]).with_settings(&["mcp_servers.garden.disabled_tools=['d1']"]).unwrap();
-    let queries = vec![query("water", &["garden/b1", "garden/c1", "garden/d1"]), query("prune", &["garden/c1"])];
+    let tools = vec![
+        tool("a1", "water water"),
+        tool("b1", "water ferns"),
+        tool("c1", "prune"),
+        tool("d1", "water"),
+    ];
+    let setup = setup(&[("garden", tools)])
+        .with_settings(&["mcp_servers.garden.disabled_tools=['d1']"])
+        .unwrap();
+    let queries = vec![
+        query("water", &["garden/b1", "garden/c1", "garden/d1"]),
+        query("prune", &["garden/c1"]),
+    ];
     let evaluation = run(&Arc::new(Plan::new(setup)), queries);
     assert_close(&evaluation, [0.5, 2.0 / 3.0, 2.0 / 3.0], 0.75);
     let causes: Vec<_> = evaluation.misses.iter().map(|miss| (&*miss.tool, miss.cause)).collect();
     assert_eq!(
         causes,
-        [("garden/c1", MissCause::NoSharedWord), ("garden/d1", MissCause::Elsewhere(Reach::Unreachable))]
+        [
+            ("garden/c1", MissCause::NoSharedWord),
+            ("garden/d1", MissCause::Elsewhere(Reach::Unreachable))
+        ]
     );
     assert_eq!(evaluation.rivals(), [("garden/a1", 1)]);
     assert!(evaluation.stand_ins.is_empty());
@@ -54,9 +79,16 @@ fn a_pattern_scores_when_its_tool_survives_the_cut() {
     let tools = (0..9).map(|n| tool(&format!("t{n}"), &"water ".repeat(1500))).collect();
     let searching = plan(tools);
     let (filtering, _) = searching.for_way(Way::Filter);
-    let line = |text, pattern: &str, id| Query { pattern: Some(pattern.into()), ..query(text, &[id]) };
+    let line = |text, pattern: &str, id| Query {
+        pattern: Some(pattern.into()),
+        ..query(text, &[id])
+    };
 
-    let lines = vec![line("x", "water", "garden/t0"), line("x", "water", "garden/t4"), line("x", "moss", "garden/t4")];
+    let lines = vec![
+        line("x", "water", "garden/t0"),
+        line("x", "water", "garden/t4"),
+        line("x", "moss", "garden/t4"),
+    ];
     let evaluation = run(&filtering, lines);
     assert_close(&evaluation, [1.0 / 3.0; 3], 1.0 / 3.0);
     assert_eq!(
@@ -65,19 +97,35 @@ fn a_pattern_scores_when_its_tool_survives_the_cut() {
     );
     assert!(evaluation.stand_ins.is_empty());
 
-    let ways = |plan, line| run(plan, vec![line]).stand_ins.into_iter().map(|(way, _)| way).collect::<Vec<_>>();
+    let ways = |plan, line| {
+        run(plan, vec![line])
+            .stand_ins
+            .into_iter()
+            .map(|(way, _)| way)
+            .collect::<Vec<_>>()
+    };
     assert_eq!(ways(&filtering, query("water", &["garden/t0"])), [Way::Search]);
     assert_eq!(ways(&searching, line("", "water", "garden/t0")), [Way::Filter]);
     assert_eq!(run(&searching, vec![line("water", "water", "garden/t0")]).filters, 0);
 
-    let problem = evaluate(&filtering, &set(vec![line("", "(", "garden/t0")]), || ()).err().unwrap();
+    let problem = evaluate(&filtering, &set(vec![line("", "(", "garden/t0")]), || ())
+        .err()
+        .unwrap();
     assert_eq!(problem.line, Some(1));
 }
 
 #[test]
 fn names_become_ids_and_an_unknown_one_is_a_problem_at_its_line() {
-    let plan = Plan::new(setup(&[("a", vec![tool("prune", ""), tool("sow", "")]), ("b", vec![tool("sow", "")])]));
-    let names = [&["prune", "mcp__a__prune", "mcp__b.sow"][..], &["a/prone"], &["sow"], &["a/prone"]];
+    let plan = Plan::new(setup(&[
+        ("a", vec![tool("prune", ""), tool("sow", "")]),
+        ("b", vec![tool("sow", "")]),
+    ]));
+    let names = [
+        &["prune", "mcp__a__prune", "mcp__b.sow"][..],
+        &["a/prone"],
+        &["sow"],
+        &["a/prone"],
+    ];
     let mut set = set(names.iter().map(|names| query("q", names)).collect());
     let problems: Vec<_> = set.resolve(&plan).iter().map(ToString::to_string).collect();
     assert_eq!(set.queries, [Query { line: 1, ..query("q", &["a/prune", "b/sow"]) }]);

@@ -37,7 +37,11 @@ fn setup(servers: &[(&str, Vec<Value>)]) -> Setup {
     for (name, tools) in servers {
         let pages = vec![tools.iter().map(|tool| Arc::new(ToolEntry::from_value(tool))).collect()];
         let listing = Arc::new(Listing { pages, ..Listing::default() });
-        setup.add_server(Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing)));
+        setup.add_server(Server::new(
+            name,
+            ServerSource::Saved(None),
+            ServerState::Ready(listing),
+        ));
     }
     setup
 }
@@ -47,7 +51,10 @@ fn plan(tools: Vec<Value>) -> Arc<Plan> {
 }
 
 fn open(file: &Path) -> Arc<Plan> {
-    let inputs = Inputs { sources: vec![Source::Path(file.into())], ..Inputs::default() };
+    let inputs = Inputs {
+        sources: vec![Source::Path(file.into())],
+        ..Inputs::default()
+    };
     let loaded = load(&inputs, &Setup::new(Release::newest()), &mut Cache::default());
     assert_eq!(loaded.failures, []);
     Arc::new(Plan::new(loaded.setup))
@@ -55,9 +62,17 @@ fn open(file: &Path) -> Arc<Plan> {
 
 fn dynamic(name: &str, description: &str) -> ExtraTool {
     let tool = ExtraTool::new(WireName::new("shed", name));
-    ExtraTool { exposure: Exposure::Deferred, description: description.into(), ..tool }
+    ExtraTool {
+        exposure: Exposure::Deferred,
+        description: description.into(),
+        ..tool
+    }
 }
 
 fn query(text: &str, expect: &[&str]) -> Query {
-    Query { text: text.into(), expect: expect.iter().map(|&id| id.into()).collect(), ..Query::default() }
+    Query {
+        text: text.into(),
+        expect: expect.iter().map(|&id| id.into()).collect(),
+        ..Query::default()
+    }
 }

@@ -4,7 +4,10 @@ use toolscope::internals::ui::report::{Role, explain, tuning};
 use super::*;
 
 fn edited() -> Draft {
-    let tools = vec![tool("mist_ferns", "Spray plants.\nOften."), tool("prune", "Cut wet ferns.")];
+    let tools = vec![
+        tool("mist_ferns", "Spray plants.\nOften."),
+        tool("prune", "Cut wet ferns."),
+    ];
     let mut draft = Draft::new(plan(tools), Edits::default());
     draft.set("garden/mist_ferns", Field::Description, "Wet wet plants.\nOften.");
     draft
@@ -12,9 +15,16 @@ fn edited() -> Draft {
 
 #[test]
 fn an_edit_is_shown_by_its_words_its_ranks_and_its_filters() {
-    let (draft, pinned) = (edited(), [query("wet", &["garden/mist_ferns"]), query("cut", &["garden/prune"])]);
+    let (draft, pinned) = (
+        edited(),
+        [query("wet", &["garden/mist_ferns"]), query("cut", &["garden/prune"])],
+    );
     let effects = filter_effects(draft.plan(), draft.edits(), &pinned, &|| true).unwrap();
-    let pages = [tuning::diff(draft.edits()), tuning::pins(&draft, &pinned), tuning::filters(&effects, &pinned)];
+    let pages = [
+        tuning::diff(draft.edits()),
+        tuning::pins(&draft, &pinned),
+        tuning::filters(&effects, &pinned),
+    ];
     insta::assert_snapshot!(pages.map(|page| page.to_string()).join("\n"), @r#"
     garden/mist_ferns: description
       [-Spray-]{+Wet wet+} plants.
@@ -52,6 +62,12 @@ fn an_explanation_fits_a_narrow_pane_and_marks_the_matches() {
 
     let lines =
         explain::marked_text(draft.tool(draft.plan().position("garden/mist_ferns").unwrap()), query).layout(200);
-    let marked = lines.iter().flat_map(|line| line.spans()).filter(|span| span.role == Role::Match);
-    assert_eq!(marked.map(|span| span.text.as_str()).collect::<Vec<_>>(), ["Wet", "wet", "Often"]);
+    let marked = lines
+        .iter()
+        .flat_map(|line| line.spans())
+        .filter(|span| span.role == Role::Match);
+    assert_eq!(
+        marked.map(|span| span.text.as_str()).collect::<Vec<_>>(),
+        ["Wet", "wet", "Often"]
+    );
 }

@@ -63,7 +63,10 @@ fn json_keeps_its_comments_layout_and_numbers() {
     let after = before
         .replace(r#""Old \u00e9.""#, r#""New \"é\"\n""#)
         .replace("// short", "// short\n\t\t\"title\": \"Sow\",")
-        .replace(r#""cut""#, "\"trim\",\n\t\t\"title\": \"T\",\n\t\t\"description\": \"D\"")
+        .replace(
+            r#""cut""#,
+            "\"trim\",\n\t\t\"title\": \"T\",\n\t\t\"description\": \"D\"",
+        )
         .replace("]}}", r#"], "instructions": "Dig."}}"#);
     let edits = [
         ("garden/sow", Field::Description, "New \"é\"\n"),
@@ -94,7 +97,12 @@ fn the_right_value_is_found_among_pages_greetings_and_swapped_names() {
 
     let greeted = LIST.replacen('{', r#"{"initialize": {"serverInfo": {}}, "#, 1);
     let after = greeted.replacen("{}", r#"{}, "instructions": "New.""#, 1);
-    check("garden.json", &greeted, &[("garden/sow", Field::Instructions, "New.")], &after);
+    check(
+        "garden.json",
+        &greeted,
+        &[("garden/sow", Field::Instructions, "New.")],
+        &after,
+    );
 }
 
 #[test]
@@ -123,7 +131,10 @@ fn a_file_keeps_its_encoding() {
         let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect();
         [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), marked.into_bytes()]
     };
-    for (before, after) in encodings(LIST).into_iter().zip(encodings(&LIST.replace("Old.", "Né 🌱"))) {
+    for (before, after) in encodings(LIST)
+        .into_iter()
+        .zip(encodings(&LIST.replace("Old.", "Né 🌱")))
+    {
         let sandbox = Sandbox::new();
         let mut draft = draft_of(sandbox.write("garden.json", before), "garden.json");
         draft.set("garden/sow", Field::Description, "Né 🌱");
@@ -141,7 +152,10 @@ fn a_changed_file_is_refused_and_a_changed_text_even_after_accepting_the_file() 
         sandbox.write("garden.json", &theirs);
         let mut saved = save(draft.edits());
         assert!(matches!(saved.refused[..], [SaveError::Changed(_)]));
-        assert_eq!((sandbox.read("garden.json"), &saved.left), (theirs.clone(), draft.edits()));
+        assert_eq!(
+            (sandbox.read("garden.json"), &saved.left),
+            (theirs.clone(), draft.edits())
+        );
 
         saved.left.rebase(&open(&sandbox.path("garden.json")).setup);
         assert_eq!(save(&saved.left).refused.is_empty(), can_merge);
@@ -155,18 +169,27 @@ fn edits_without_a_place_stay_and_can_be_exported() {
     sandbox.write("garden.json", json!([tool("sow", "")]).to_string());
     let mut bare = draft_of(&sandbox, "garden.json");
     bare.set("garden/sow", Field::Instructions, "Dig.");
-    assert!(save(bare.edits()).refused[0].to_string().contains("has no place for the instructions of garden"));
+    assert!(
+        save(bare.edits()).refused[0]
+            .to_string()
+            .contains("has no place for the instructions of garden")
+    );
 
     let mut live = Draft::new(plan(vec![tool("sow", "Old.")]), Edits::default());
     live.set("garden/sow", Field::Description, "New.");
     assert_eq!(save(live.edits()).left, *live.edits());
     assert!(export(live.edits(), &sandbox.path("garden.json")).is_err());
-    [&bare, &live].iter().for_each(|draft| export(draft.edits(), &sandbox.path("edits.json")).unwrap());
+    [&bare, &live]
+        .iter()
+        .for_each(|draft| export(draft.edits(), &sandbox.path("edits.json")).unwrap());
     let expected = json!({"edits": [
         {"server": "garden", "field": "instructions", "before": "", "after": "Dig."},
         {"tool": "garden/sow", "field": "description", "before": "Old.", "after": "New."},
     ]});
-    assert_eq!(serde_json::from_str::<Value>(&sandbox.read("edits.json")).unwrap(), expected);
+    assert_eq!(
+        serde_json::from_str::<Value>(&sandbox.read("edits.json")).unwrap(),
+        expected
+    );
 }
 
 proptest! {

@@ -23,7 +23,9 @@ fn read(sandbox: &Sandbox, name: &str) -> String {
 
 fn places(report: &Value) -> Vec<String> {
     let differences = report["differences"].as_array().unwrap().iter();
-    differences.map(|it| format!("{} {}", it["tool"].as_str().unwrap(), it["field"].as_str().unwrap())).collect()
+    differences
+        .map(|it| format!("{} {}", it["tool"].as_str().unwrap(), it["field"].as_str().unwrap()))
+        .collect()
 }
 
 /// Waits until Codex's processes are gone, and asserts that its folder is.
@@ -31,14 +33,19 @@ fn places(report: &Value) -> Vec<String> {
 fn assert_nothing_left(sandbox: &Sandbox) {
     let home = read(sandbox, "seen/home");
     wait_until("Codex is gone", || !read(sandbox, "seen/ids").lines().any(is_running));
-    wait_until("its folder is gone", || !std::path::Path::new(home.trim()).parent().unwrap().exists());
+    wait_until("its folder is gone", || {
+        !std::path::Path::new(home.trim()).parent().unwrap().exists()
+    });
 }
 
 #[test]
 fn a_codex_that_sends_the_prediction_agrees() {
     let run = play(&with_codex(), &["--json", "--query", "kiln"], |_| {});
     let report = run.json();
-    assert_eq!((run.status, &report["agree"], places(&report)), (0, &json!(true), Vec::new()));
+    assert_eq!(
+        (run.status, &report["agree"], places(&report)),
+        (0, &json!(true), Vec::new())
+    );
     // Six built-in tools and two of the server's; one pinned query and two for each deferred tool.
     assert_eq!(report["compared"], 8 + 5);
 }
@@ -57,13 +64,22 @@ fn each_difference_is_reported_by_tool_and_field() {
         "shop/fire deferred.parameters.required",
         "web_search listed.external_web_access",
     ];
-    assert_eq!((run.status, places(&run.json())), (1, expected.map(str::to_owned).to_vec()));
+    assert_eq!(
+        (run.status, places(&run.json())),
+        (1, expected.map(str::to_owned).to_vec())
+    );
 }
 
 #[test]
 fn a_tie_may_fall_either_way_but_a_ranking_may_not() {
-    let reversed =
-        |query| places(&play(&with_codex(), &["--json", "--query", query], |sent| sent.deferred.reverse()).json());
+    let reversed = |query| {
+        places(
+            &play(&with_codex(), &["--json", "--query", query], |sent| {
+                sent.deferred.reverse()
+            })
+            .json(),
+        )
+    };
     assert_eq!(reversed("kiln pot"), [""; 0]);
     assert_eq!(reversed("fire kiln pot"), [r#"tool_search ranking of "fire kiln pot""#]);
 }
@@ -71,8 +87,14 @@ fn a_tie_may_fall_either_way_but_a_ranking_may_not() {
 #[test]
 fn what_codex_sent_is_shown_beside_the_prediction() {
     let printed = play(&with_codex(), &["--sent"], |sent| drop(sent.deferred.pop())).stdout;
-    let row = printed.lines().find(|line| line.starts_with("✗  shop/glaze")).unwrap_or_else(|| panic!("{printed}"));
-    assert_eq!(row.split_whitespace().collect::<Vec<_>>(), ["✗", "shop/glaze", "deferred", "absent"]);
+    let row = printed
+        .lines()
+        .find(|line| line.starts_with("✗  shop/glaze"))
+        .unwrap_or_else(|| panic!("{printed}"));
+    assert_eq!(
+        row.split_whitespace().collect::<Vec<_>>(),
+        ["✗", "shop/glaze", "deferred", "absent"]
+    );
 }
 
 #[test]
@@ -87,35 +109,64 @@ fn codex_gets_no_secret_no_command_and_none_of_the_users_files() {
     assert!(report["unchecked"].to_string().contains("notify"));
 
     let given = read(&sandbox, "seen/files") + &read(&sandbox, "seen/environment");
-    assert!(["secret-", "notify", "starts"].iter().all(|word| !given.contains(word)), "{given}");
-    assert_eq!(read(&sandbox, "seen/files").matches(r#"{"tools":["#).count(), 2, "the two pages are kept");
+    assert!(
+        ["secret-", "notify", "starts"].iter().all(|word| !given.contains(word)),
+        "{given}"
+    );
+    assert_eq!(
+        read(&sandbox, "seen/files").matches(r#"{"tools":["#).count(),
+        2,
+        "the two pages are kept"
+    );
     assert_nothing_left(&sandbox);
 }
 
 #[test]
 fn a_recorded_case_holds_what_codex_did_without_its_prose() {
     let sandbox = with_codex();
-    play(&sandbox, &["--record", "case"], |sent| sent.deferred[0]["description"] = "Not as predicted.".into());
+    play(&sandbox, &["--record", "case"], |sent| {
+        sent.deferred[0]["description"] = "Not as predicted.".into()
+    });
     let expected = read(&sandbox, "case/expected-0.177.3.json");
     assert!(!expected.contains(stand_in::PROSE));
     let expected: Value = serde_json::from_str(&expected).unwrap();
-    assert_eq!(expected["definitions"]["mcp__shop.fire"]["description"], "Not as predicted.");
+    assert_eq!(
+        expected["definitions"]["mcp__shop.fire"]["description"],
+        "Not as predicted."
+    );
     assert_eq!(expected["tools"][3], "custom functions.apply_patch");
-    assert_eq!(expected["outputs"]["s0"][0]["tools"], json!(["function mcp__shop.fire deferred"]));
+    assert_eq!(
+        expected["outputs"]["s0"][0]["tools"],
+        json!(["function mcp__shop.fire deferred"])
+    );
     assert!(read(&sandbox, "case/config.toml").contains(r#"args = ["list-1.json", "1"]"#));
 }
 
 #[test]
 fn measuring_updates_a_release_file() {
     let sandbox = with_codex();
-    sandbox.write("next.toml", include_str!("../../../src/engine/release/profiles/0.149.1.toml"));
+    sandbox.write(
+        "next.toml",
+        include_str!("../../../src/engine/release/profiles/0.149.1.toml"),
+    );
     play(&sandbox, &["--measure", "next.toml"], |_| {});
     let release: Release = toml::from_str(&read(&sandbox, "next.toml")).unwrap();
-    let patch = release.builtins.iter().flat_map(|group| &group.tools).find(|tool| tool.name == "apply_patch").unwrap();
+    let patch = release
+        .builtins
+        .iter()
+        .flat_map(|group| &group.tools)
+        .find(|tool| tool.name == "apply_patch")
+        .unwrap();
     let spec = json!({"type": "custom", "name": "apply_patch", "description": stand_in::PROSE}).to_string();
-    assert_eq!((&*release.version, &*release.models[0].slug, patch.tokens), ("0.177.3", "gpt-next", tokens(&spec)));
     assert_eq!(
-        (release.features.default_of("code_mode_host"), release.features.default_of("goals")),
+        (&*release.version, &*release.models[0].slug, patch.tokens),
+        ("0.177.3", "gpt-next", tokens(&spec))
+    );
+    assert_eq!(
+        (
+            release.features.default_of("code_mode_host"),
+            release.features.default_of("goals")
+        ),
         (Some(true), Some(false))
     );
 }
@@ -130,15 +181,21 @@ fn a_missing_crashing_or_silent_codex_is_explained() {
     run.failed_with("out of cheese");
     assert_nothing_left(&sandbox);
     install(&sandbox, "0.177.3", "");
-    sandbox.run(&["verify", "--demo"]).failed_with("without sending a request");
-    sandbox.run(&["verify", "--demo", "--codex-bin", "toolscope/nowhere"]).failed_with("was not found");
+    sandbox
+        .run(&["verify", "--demo"])
+        .failed_with("without sending a request");
+    sandbox
+        .run(&["verify", "--demo", "--codex-bin", "toolscope/nowhere"])
+        .failed_with("was not found");
 }
 
 #[test]
 fn a_hanging_codex_is_stopped() {
     let sandbox = Sandbox::new();
     install(&sandbox, "0.177.3", HANG);
-    sandbox.run(&["verify", "--demo", "--timeout", "2"]).failed_with("did not finish within 2s");
+    sandbox
+        .run(&["verify", "--demo", "--timeout", "2"])
+        .failed_with("did not finish within 2s");
     assert_nothing_left(&sandbox);
 }
 
@@ -161,10 +218,15 @@ fn a_signal_leaves_no_process_or_folder() {
 async fn dropping_the_call_ends_codex() {
     let sandbox = Sandbox::new();
     install(&sandbox, "0.177.3", HANG);
-    let options = VerifyOptions { codex: Codex(sandbox.path("bin/codex").into()), ..VerifyOptions::default() };
+    let options = VerifyOptions {
+        codex: Codex(sandbox.path("bin/codex").into()),
+        ..VerifyOptions::default()
+    };
     let (stages, heard) = std::sync::mpsc::channel();
     let plan = Arc::new(Plan::new(Setup::new(Release::newest())));
-    let task = tokio::spawn(verify(plan, options, move |stage| stages.send(stage.to_string()).unwrap()));
+    let task = tokio::spawn(verify(plan, options, move |stage| {
+        stages.send(stage.to_string()).unwrap()
+    }));
     wait_until("Codex runs", || sandbox.path("seen/hanging").exists());
     task.abort();
     assert!(heard.iter().last().unwrap().contains("Running Codex 0.177.3"));
@@ -177,7 +239,10 @@ fn an_unknown_release_is_asked_for_its_models_and_features() {
     sandbox.write("home/.codex/config.toml", "");
     install(&sandbox, "9.0.0", "");
     let plan = sandbox.json(&["plan"]);
-    assert_eq!((&plan["model"], &plan["mode"]), (&json!("gpt-next"), &json!("code_mode")));
+    assert_eq!(
+        (&plan["model"], &plan["mode"]),
+        (&json!("gpt-next"), &json!("code_mode"))
+    );
     assert!(plan["notices"].to_string().contains("does not know Codex 9.0.0"));
     assert!(!plan["registry"].to_string().contains("get_goal"));
     assert_ne!(sandbox.json(&["plan", "--release", "9.1.0"])["model"], "gpt-next");
@@ -185,5 +250,8 @@ fn an_unknown_release_is_asked_for_its_models_and_features() {
     sandbox.run(&["snapshot", "saved.json"]);
     fs::remove_file(sandbox.path("bin/codex")).unwrap();
     let saved = sandbox.json(&["plan", "saved.json"]);
-    assert_eq!((&saved["tools"], &saved["registry"]), (&plan["tools"], &plan["registry"]));
+    assert_eq!(
+        (&saved["tools"], &saved["registry"]),
+        (&plan["tools"], &plan["registry"])
+    );
 }

@@ -51,7 +51,9 @@ pub fn install(sandbox: &Sandbox, version: &str, exec: &str) {
     // A file that this process has open for writing can be busy when another test starts it, so `cp` makes it.
     sandbox.write("codex.sh", script);
     std::fs::set_permissions(sandbox.path("codex.sh"), PermissionsExt::from_mode(0o755)).unwrap();
-    let copied = std::process::Command::new("cp").args([sandbox.path("codex.sh"), sandbox.path("bin/codex")]).status();
+    let copied = std::process::Command::new("cp")
+        .args([sandbox.path("codex.sh"), sandbox.path("bin/codex")])
+        .status();
     assert!(copied.unwrap().success());
 }
 
@@ -59,7 +61,9 @@ pub fn install(sandbox: &Sandbox, version: &str, exec: &str) {
 pub fn with_codex() -> Sandbox {
     let sandbox = Sandbox::new();
     let tools = TOOLS.map(|(name, text)| json!({"name": name, "description": text, "inputSchema": {"type": "object"}}));
-    sandbox.write("shop.json", json!(tools).to_string()).write("home/.codex/config.toml", CONFIG);
+    sandbox
+        .write("shop.json", json!(tools).to_string())
+        .write("home/.codex/config.toml", CONFIG);
     install(&sandbox, "0.177.3", "until [ -e $seen/done ]; do sleep 0.02; done");
     sandbox
 }
@@ -73,11 +77,19 @@ pub fn play(sandbox: &Sandbox, words: &[&str], change: impl FnOnce(&mut Sent)) -
     let mut command = sandbox.command(&[&["verify"], words].concat());
     command.env("OPENAI_API_KEY", "secret-3rd");
     let run = std::thread::spawn(|| Run::of(command, ""));
-    wait_until("Codex runs", || sandbox.path("seen/ready").exists() || run.is_finished());
+    wait_until("Codex runs", || {
+        sandbox.path("seen/ready").exists() || run.is_finished()
+    });
     assert!(!run.is_finished(), "{:?}", run.join());
     let files = read(sandbox, "seen/files");
-    let url = files.lines().find_map(|line| line.strip_prefix("base_url = ")).unwrap().trim_matches('"');
-    tokio::runtime::Runtime::new().unwrap().block_on(sent.converse(&format!("{url}/responses")));
+    let url = files
+        .lines()
+        .find_map(|line| line.strip_prefix("base_url = "))
+        .unwrap()
+        .trim_matches('"');
+    tokio::runtime::Runtime::new()
+        .unwrap()
+        .block_on(sent.converse(&format!("{url}/responses")));
     sandbox.write("seen/done", "");
     run.join().unwrap()
 }
@@ -105,11 +117,31 @@ impl Sent {
         let client = reqwest::Client::builder().no_proxy().build().unwrap();
         let message = json!({"type": "message", "role": "developer", "content": [{"text": self.announcement}]});
         let mut request = json!({"model": "gpt-5.5", "tools": self.listed, "input": [message]});
-        let events = client.post(url).json(&request).send().await.unwrap().text().await.unwrap();
-        let events = events.lines().filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok());
-        let calls = events.map(|event| event["item"].clone()).filter(|item| item["type"] == "tool_search_call");
+        let events = client
+            .post(url)
+            .json(&request)
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
+        let events = events
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok());
+        let calls = events
+            .map(|event| event["item"].clone())
+            .filter(|item| item["type"] == "tool_search_call");
         request["input"] = calls.map(|call| self.search(&call)).collect();
-        client.post(url).json(&request).send().await.unwrap().text().await.unwrap();
+        client
+            .post(url)
+            .json(&request)
+            .send()
+            .await
+            .unwrap()
+            .text()
+            .await
+            .unwrap();
     }
 
     /// Returns each tool that has one of the words, in the order of `deferred`.
@@ -117,7 +149,10 @@ impl Sent {
         let words: Vec<&str> = call["arguments"]["query"].as_str().unwrap().split(' ').collect();
         let has_word = |tool: &&Value| {
             let (name, description) = TOOLS.iter().find(|(name, _)| tool["name"] == *name).unwrap();
-            description.split(' ').chain([*name, "shop"]).any(|word| words.contains(&word))
+            description
+                .split(' ')
+                .chain([*name, "shop"])
+                .any(|word| words.contains(&word))
         };
         let found: Vec<&Value> = self.deferred.iter().filter(has_word).collect();
         let description = "Tools in the mcp__shop namespace.";

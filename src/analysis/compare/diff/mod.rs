@@ -89,18 +89,30 @@ impl Diff {
     pub fn between(old: &Plan, new: &Plan) -> Self {
         let pairing = MatchedTools::of(old, new);
         let reach = |plan: &Plan, at: usize| json!(plan.tools[at].reach());
-        let added =
-            pairing.added.iter().map(|&at| change(&new.tools[at].id, ChangeKind::Added, Value::Null, reach(new, at)));
+        let added = pairing
+            .added
+            .iter()
+            .map(|&at| change(&new.tools[at].id, ChangeKind::Added, Value::Null, reach(new, at)));
         let removed = pairing
             .removed
             .iter()
             .map(|&at| change(&old.tools[at].id, ChangeKind::Removed, reach(old, at), Value::Null));
         let mut changes: Vec<ToolChange> = added.chain(removed).flatten().collect();
-        changes.par_extend(pairing.kept.par_iter().flat_map_iter(|&(was, is)| edits((old, was), (new, is))));
+        changes.par_extend(
+            pairing
+                .kept
+                .par_iter()
+                .flat_map_iter(|&(was, is)| edits((old, was), (new, is))),
+        );
         for (was, is) in new.servers.iter().filter_map(|is| Some((old.server(is.name())?, is))) {
             changes.extend(server_change(was, is));
         }
-        changes.extend(change(REQUEST, ChangeKind::Tokens, old.request_tokens().into(), new.request_tokens().into()));
+        changes.extend(change(
+            REQUEST,
+            ChangeKind::Tokens,
+            old.request_tokens().into(),
+            new.request_tokens().into(),
+        ));
         let mut diff = Self { pairing, changes };
         diff.sort();
         diff
@@ -119,9 +131,14 @@ impl Diff {
             };
             for [was, is] in query.expect.iter().filter_map(ids_of).collect::<BTreeSet<_>>() {
                 let rank = |plan: &Plan, id: &str| Some(plan.corpus.standing(&query.text, plan.position(id)?)?.rank());
-                let moved =
-                    change(&is, ChangeKind::Rank, rank(&searchable[0], &was).into(), rank(&searchable[1], &is).into());
-                self.changes.extend(moved.map(|moved| ToolChange { query: Some(query.text.clone()), ..moved }));
+                let moved = change(
+                    &is,
+                    ChangeKind::Rank,
+                    rank(&searchable[0], &was).into(),
+                    rank(&searchable[1], &is).into(),
+                );
+                self.changes
+                    .extend(moved.map(|moved| ToolChange { query: Some(query.text.clone()), ..moved }));
             }
         }
         self.sort();
@@ -134,15 +151,30 @@ impl Diff {
 }
 
 fn change(tool: &str, kind: ChangeKind, before: Value, after: Value) -> Option<ToolChange> {
-    (before != after).then(|| ToolChange { tool: tool.to_owned(), kind, before, after, query: None })
+    (before != after).then(|| ToolChange {
+        tool: tool.to_owned(),
+        kind,
+        before,
+        after,
+        query: None,
+    })
 }
 
 fn server_change(was: &ServerPlan, is: &ServerPlan) -> Option<ToolChange> {
-    let state = |server: &ServerPlan| json!(server.obstacle().map_or_else(|| "ready".to_owned(), ToString::to_string));
+    let state = |server: &ServerPlan| {
+        json!(
+            server
+                .obstacle()
+                .map_or_else(|| "ready".to_owned(), ToString::to_string)
+        )
+    };
     match (was.obstacle(), is.obstacle()) {
-        (None, None) => {
-            change(is.name(), ChangeKind::Instructions, was.instructions().into(), is.instructions().into())
-        }
+        (None, None) => change(
+            is.name(),
+            ChangeKind::Instructions,
+            was.instructions().into(),
+            is.instructions().into(),
+        ),
         (Some(_), Some(_)) => None,
         _ => change(is.name(), ChangeKind::Server, state(was), state(is)),
     }
@@ -160,7 +192,10 @@ fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Too
     let schema = schema.filter(|_| [was, is].iter().all(|tool| !matches!(tool.schema, Some(Err(_)))));
     let content = [
         compare(ChangeKind::Title, &|tool| {
-            tool.entry().map(|entry| entry.title.as_str()).filter(|it| !it.is_empty()).into()
+            tool.entry()
+                .map(|entry| entry.title.as_str())
+                .filter(|it| !it.is_empty())
+                .into()
         }),
         compare(ChangeKind::Description, &|tool| tool.description().into()),
         schema.or_else(|| as_written(ChangeKind::Schema, &|tool| json!(tool.raw_schema()))),
@@ -170,18 +205,34 @@ fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<Too
     let are_extra = |_: &ToolChange| extra(was).is_some() && extra(is).is_some();
     let others = [
         renamed.or_else(|| wire_name().filter(|_| was.is_registered() && is.is_registered())),
-        compare(ChangeKind::Instructions, &|tool| extra(tool).map(|_| tool.namespace_text()).into()).filter(are_extra),
-        compare(ChangeKind::SearchText, &|tool| json!(extra(tool).map(|extra| &extra.search_text))),
+        compare(ChangeKind::Instructions, &|tool| {
+            extra(tool).map(|_| tool.namespace_text()).into()
+        })
+        .filter(are_extra),
+        compare(ChangeKind::SearchText, &|tool| {
+            json!(extra(tool).map(|extra| &extra.search_text))
+        }),
         compare(ChangeKind::Reach, &|tool| json!(tool.reach())),
         is_edited
-            .then(|| change(&is.id, ChangeKind::Tokens, old.tool_tokens(before).into(), new.tool_tokens(after).into()))
+            .then(|| {
+                change(
+                    &is.id,
+                    ChangeKind::Tokens,
+                    old.tool_tokens(before).into(),
+                    new.tool_tokens(after).into(),
+                )
+            })
             .flatten(),
     ];
     content.into_iter().chain(others).flatten().collect()
 }
 
 fn extra(tool: &Tool) -> Option<&ExtraTool> {
-    if let ToolKind::Extra(extra) = &tool.kind { Some(extra) } else { None }
+    if let ToolKind::Extra(extra) = &tool.kind {
+        Some(extra)
+    } else {
+        None
+    }
 }
 
 /// What the model is told of the tool's input. For hosted search, that is its options.

@@ -17,7 +17,9 @@ const RESERVED_NAMESPACES: &str = "api_tool browser computer container file_sear
 pub fn check(plan: &Plan) -> Vec<Finding> {
     let mut names = HashSet::new();
     let findings = plan.tools.iter().filter_map(|tool| {
-        let ToolKind::Extra(extra) = &tool.kind else { return None };
+        let ToolKind::Extra(extra) = &tool.kind else {
+            return None;
+        };
         let is_repeat = extra.kind == ExtraKind::Dynamic && !names.insert(&extra.name);
         let fault = fault(extra).or(is_repeat.then(|| "another dynamic tool has the same name".into()))?;
         (extra.kind == ExtraKind::Dynamic).then(|| Finding::of_tool(DYNAMIC_TOOL_REFUSED, tool, fault))
@@ -30,10 +32,15 @@ fn fault(tool: &ExtraTool) -> Option<String> {
     if let Some(fault) = name_fault(&tool.name.name, LONGEST_NAME) {
         Some(format!("its name {fault}"))
     } else if tool.name.is_plain() {
-        tool.exposure.is_deferred().then(|| "a deferred dynamic tool needs a namespace".into())
+        tool.exposure
+            .is_deferred()
+            .then(|| "a deferred dynamic tool needs a namespace".into())
     } else if let Some(fault) = name_fault(namespace, LONGEST_NAMESPACE) {
         Some(format!("its namespace {fault}"))
-    } else if RESERVED_NAMESPACES.split_whitespace().any(|reserved| reserved == namespace) {
+    } else if RESERVED_NAMESPACES
+        .split_whitespace()
+        .any(|reserved| reserved == namespace)
+    {
         Some(format!("the namespace {namespace} is reserved"))
     } else {
         (tool.namespace_description.chars().count() > LONGEST_NAMESPACE_DESCRIPTION)

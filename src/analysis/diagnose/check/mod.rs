@@ -49,25 +49,44 @@ pub struct Checked {
 
 /// Leaves out the `allowed` kinds. This plans several times and counts tokens, so it belongs on a background thread.
 pub fn check(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Checked {
-    let mut findings =
-        [settings::check, servers::check, tools::check, dynamic::check, provider::check, discovery::check]
-            .iter()
-            .flat_map(|check| check(plan))
-            .collect::<Vec<_>>();
-    let other = is_bare(plan).then(|| plan.for_way(plan.way().other())).filter(|(_, differs)| *differs);
+    let mut findings = [
+        settings::check,
+        servers::check,
+        tools::check,
+        dynamic::check,
+        provider::check,
+        discovery::check,
+    ]
+    .iter()
+    .flat_map(|check| check(plan))
+    .collect::<Vec<_>>();
+    let other = is_bare(plan)
+        .then(|| plan.for_way(plan.way().other()))
+        .filter(|(_, differs)| *differs);
     let other = other.map(|(other, _)| other);
     if let Some(other) = &other {
         add_for_other_model(&mut findings, other);
     }
     findings.retain(|finding| !allowed.contains(&finding.kind));
-    findings
-        .sort_by_cached_key(|finding| (Reverse(finding.kind.severity), finding.kind.rank(), Reverse(finding.weight)));
-    Checked { summary: CheckSummary::new(plan, other.as_deref(), &findings), findings }
+    findings.sort_by_cached_key(|finding| {
+        (
+            Reverse(finding.kind.severity),
+            finding.kind.rank(),
+            Reverse(finding.weight),
+        )
+    });
+    Checked {
+        summary: CheckSummary::new(plan, other.as_deref(), &findings),
+        findings,
+    }
 }
 
 /// Whether the tools came without a config, so that nobody has chosen a model.
 fn is_bare(plan: &Plan) -> bool {
-    matches!(plan.config.model.name.origin.place, Place::Layer { kind: LayerKind::Assumed, .. })
+    matches!(
+        plan.config.model.name.origin.place,
+        Place::Layer { kind: LayerKind::Assumed, .. }
+    )
 }
 
 fn add_for_other_model(findings: &mut Vec<Finding>, other: &Plan) {
@@ -76,12 +95,18 @@ fn add_for_other_model(findings: &mut Vec<Finding>, other: &Plan) {
     let model = &other.config.model.name.value;
     let more = tools::fates(other).into_iter().chain(discovery::check(other));
     let more = more.filter(|finding| !known.contains(&identity(finding)));
-    findings.extend(more.map(|finding| Finding { message: format!("with {model}, {}", finding.message), ..finding }));
+    findings.extend(more.map(|finding| Finding {
+        message: format!("with {model}, {}", finding.message),
+        ..finding
+    }));
 }
 
 impl Checked {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.kind.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.kind.severity == severity)
+            .count()
     }
 
     /// The findings of each kind.
@@ -94,7 +119,10 @@ impl Checked {
 pub fn by_source(findings: &[Finding]) -> Vec<(&str, Vec<&Finding>)> {
     let mut sources = IndexMap::<&str, Vec<&Finding>>::new();
     for finding in findings {
-        sources.entry(finding.source.as_deref().unwrap_or_default()).or_default().push(finding);
+        sources
+            .entry(finding.source.as_deref().unwrap_or_default())
+            .or_default()
+            .push(finding);
     }
     let mut sources = Vec::from_iter(sources);
     sources.sort_by_key(|(_, findings)| Reverse(findings.len()));
@@ -104,15 +132,30 @@ pub fn by_source(findings: &[Finding]) -> Vec<(&str, Vec<&Finding>)> {
 impl Finding {
     fn new(kind: &'static FindingKind, message: impl ToString) -> Self {
         let message = message.to_string();
-        Self { kind, source: None, tool: None, message, brief: String::new(), weight: 0, patch: None }
+        Self {
+            kind,
+            source: None,
+            tool: None,
+            message,
+            brief: String::new(),
+            weight: 0,
+            patch: None,
+        }
     }
 
     fn of_server(kind: &'static FindingKind, server: &ServerPlan, message: impl ToString) -> Self {
-        Self { source: Some(server.name().to_owned()), ..Self::new(kind, message) }
+        Self {
+            source: Some(server.name().to_owned()),
+            ..Self::new(kind, message)
+        }
     }
 
     fn of_tool(kind: &'static FindingKind, tool: &Tool, message: impl ToString) -> Self {
-        Self { source: Some(tool.source().to_owned()), tool: Some(tool.id.clone()), ..Self::new(kind, message) }
+        Self {
+            source: Some(tool.source().to_owned()),
+            tool: Some(tool.id.clone()),
+            ..Self::new(kind, message)
+        }
     }
 
     fn in_brief(self, brief: impl ToString, weight: usize) -> Self {

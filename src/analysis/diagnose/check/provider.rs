@@ -25,23 +25,48 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
         return Vec::new();
     }
     let config = &plan.config;
-    let deferred: IndexSet<&str> =
-        plan.tools.iter().filter(|tool| tool.placement.indexed).map(|tool| &*tool.name.namespace).collect();
+    let deferred: IndexSet<&str> = plan
+        .tools
+        .iter()
+        .filter(|tool| tool.placement.indexed)
+        .map(|tool| &*tool.name.namespace)
+        .collect();
     let undeferred = SettingsChange::direct_only(config, &Vec::from_iter(deferred));
     let only_scripts = SettingsChange::feature(config, Feature::CodeModeOnly, true);
-    let plain_model = config.model.catalog.offered().into_iter().find(|model| !model.use_responses_lite);
+    let plain_model = config
+        .model
+        .catalog
+        .offered()
+        .into_iter()
+        .find(|model| !model.use_responses_lite);
     let plain_model = plain_model.map(|model| SettingsChange::set(config, &["model"], model.slug.as_str()));
     let hazards: [(Hazard, Vec<SettingsChange>); 5] = [
-        (namespaces, vec![SettingsChange::set(config, &["agents", "enabled"], false), only_scripts.clone()]),
+        (
+            namespaces,
+            vec![
+                SettingsChange::set(config, &["agents", "enabled"], false),
+                only_scripts.clone(),
+            ],
+        ),
         (search_items, vec![undeferred, only_scripts]),
         (empty_description, Vec::from_iter(plain_model)),
-        (long_names, vec![SettingsChange::feature(config, Feature::NonPrefixedMcpToolNames, true)]),
-        (hosted_search, vec![SettingsChange::set(config, &["web_search"], "disabled")]),
+        (
+            long_names,
+            vec![SettingsChange::feature(config, Feature::NonPrefixedMcpToolNames, true)],
+        ),
+        (
+            hosted_search,
+            vec![SettingsChange::set(config, &["web_search"], "disabled")],
+        ),
     ];
     let with_setting = |(hazard, candidates): (Hazard, Vec<SettingsChange>)| {
         let findings = hazard(plan);
-        let patch = candidates.into_iter().find(|patch| !findings.is_empty() && avoids(plan, patch, hazard));
-        findings.into_iter().map(move |finding| finding.avoided_by(patch.clone()))
+        let patch = candidates
+            .into_iter()
+            .find(|patch| !findings.is_empty() && avoids(plan, patch, hazard));
+        findings
+            .into_iter()
+            .map(move |finding| finding.avoided_by(patch.clone()))
     };
     hazards.into_iter().flat_map(with_setting).collect()
 }
@@ -61,20 +86,31 @@ fn in_namespaces(plan: &Plan) -> impl Iterator<Item = &Tool> {
         .iter()
         .filter(|entry| matches!(entry, RequestEntry::Namespace(_)))
         .flat_map(RequestEntry::tools);
-    let found = plan.tools.iter().filter(|tool| tool.placement.indexed && plan.search_tool().placement.listed);
+    let found = plan
+        .tools
+        .iter()
+        .filter(|tool| tool.placement.indexed && plan.search_tool().placement.listed);
     listed.map(|&at| &plan.tools[at]).chain(found)
 }
 
 fn namespaces(plan: &Plan) -> Vec<Finding> {
     let names: IndexSet<&str> = in_namespaces(plan).map(|tool| &*tool.name.namespace).collect();
-    let message =
-        format!("{} gets these as namespaces: {}", plan.config.provider.id.value, some_of(&Vec::from_iter(&names), 4));
+    let message = format!(
+        "{} gets these as namespaces: {}",
+        plan.config.provider.id.value,
+        some_of(&Vec::from_iter(&names), 4)
+    );
     Vec::from_iter((!names.is_empty()).then(|| Finding::new(PROVIDER_NAMESPACES, message)))
 }
 
 fn search_items(plan: &Plan) -> Vec<Finding> {
     let message = "the request lists tool_search, and no deferred tool can be found without it";
-    Vec::from_iter(plan.search_tool().placement.listed.then(|| Finding::new(PROVIDER_SEARCH_ITEMS, message)))
+    Vec::from_iter(
+        plan.search_tool()
+            .placement
+            .listed
+            .then(|| Finding::new(PROVIDER_SEARCH_ITEMS, message)),
+    )
 }
 
 fn empty_description(plan: &Plan) -> Vec<Finding> {
@@ -85,14 +121,24 @@ fn empty_description(plan: &Plan) -> Vec<Finding> {
 
 fn long_names(plan: &Plan) -> Vec<Finding> {
     let named = in_namespaces(plan).map(|tool| (tool, tool.name.joined()));
-    let findings = named.filter(|(_, name)| name.len() > LONGEST_FLAT_NAME).map(|(tool, name)| {
-        let brief = format!("{} characters", name.len());
-        Finding::of_tool(PROVIDER_LONG_NAME, tool, format!("{name} has {brief}")).in_brief(brief, name.len())
-    });
+    let findings = named
+        .filter(|(_, name)| name.len() > LONGEST_FLAT_NAME)
+        .map(|(tool, name)| {
+            let brief = format!("{} characters", name.len());
+            Finding::of_tool(PROVIDER_LONG_NAME, tool, format!("{name} has {brief}")).in_brief(brief, name.len())
+        });
     findings.collect()
 }
 
 fn hosted_search(plan: &Plan) -> Vec<Finding> {
-    let message = format!("the request lists web_search, which {} has to run itself", plan.config.provider.id.value);
-    Vec::from_iter(plan.hosted_search().placement.listed.then(|| Finding::new(PROVIDER_HOSTED_SEARCH, message)))
+    let message = format!(
+        "the request lists web_search, which {} has to run itself",
+        plan.config.provider.id.value
+    );
+    Vec::from_iter(
+        plan.hosted_search()
+            .placement
+            .listed
+            .then(|| Finding::new(PROVIDER_HOSTED_SEARCH, message)),
+    )
 }

@@ -20,7 +20,11 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
         None => {
             let hidden = tools::invisible([("its instructions", server.instructions())]);
             let hidden = hidden.map(|message| Finding::of_server(INVISIBLE_CHARACTERS, server, message));
-            slow_start(plan, server).into_iter().chain(hidden).chain(unmatched_filters(server)).collect()
+            slow_start(plan, server)
+                .into_iter()
+                .chain(hidden)
+                .chain(unmatched_filters(server))
+                .collect()
         }
     };
     plan.servers.iter().flat_map(|server| of_server(server)).collect()
@@ -37,19 +41,33 @@ fn absence(server: &ServerPlan, reason: &Reason) -> Finding {
         Reason::NotStarted | Reason::NeedsConsent | Reason::Starting => SERVER_UNCHECKED,
         _ => SERVER_LOST,
     };
-    let complaint = server.server.as_deref().and_then(Server::complaint).map(|line| format!("On stderr: {line}"));
+    let complaint = server
+        .server
+        .as_deref()
+        .and_then(Server::complaint)
+        .map(|line| format!("On stderr: {line}"));
     let hints = server.server.iter().flat_map(|known| &known.hints);
-    let message = complaint.iter().chain(hints).fold(cited(reason), |message, hint| format!("{message}. {hint}"));
+    let message = complaint
+        .iter()
+        .chain(hints)
+        .fold(cited(reason), |message, hint| format!("{message}. {hint}"));
     let culprit = match reason {
         Reason::MalformedEntry(entry) if !entry.1.is_empty() => Some(format!("{}/{}", server.name(), entry.1).into()),
         _ => None,
     };
     let tools = server.listing().map_or(0, |listing| listing.entries().count());
-    Finding { tool: culprit, weight: tools, ..Finding::of_server(kind, server, message) }
+    Finding {
+        tool: culprit,
+        weight: tools,
+        ..Finding::of_server(kind, server, message)
+    }
 }
 
 fn slow_start(plan: &Plan, server: &ServerPlan) -> Option<Finding> {
-    let step = server.steps.iter().find(|step| matches!(step.reason, Reason::SlowStart { .. }))?;
+    let step = server
+        .steps
+        .iter()
+        .find(|step| matches!(step.reason, Reason::SlowStart { .. }))?;
     let wait = server
         .config
         .takes("required")
@@ -58,17 +76,33 @@ fn slow_start(plan: &Plan, server: &ServerPlan) -> Option<Finding> {
 }
 
 fn unmatched_filters(server: &ServerPlan) -> Vec<Finding> {
-    let entries = server.listing().into_iter().flat_map(|listing| listing.entries().chain(&listing.added));
+    let entries = server
+        .listing()
+        .into_iter()
+        .flat_map(|listing| listing.entries().chain(&listing.added));
     let known: BTreeSet<&str> = entries.map(|entry| entry.name.as_str()).collect();
-    let lists = [("enabled_tools", &server.config.enabled_tools), ("disabled_tools", &server.config.disabled_tools)];
+    let lists = [
+        ("enabled_tools", &server.config.enabled_tools),
+        ("disabled_tools", &server.config.disabled_tools),
+    ];
     let named = lists.into_iter().filter_map(|(key, list)| Some((key, list.as_ref()?)));
     let named = named.flat_map(|(key, list)| list.value.iter().map(move |name| (key, name, &list.origin.place)));
     let unmatched = named.filter(|(_, name, _)| !known.contains(name.as_str())).enumerate();
     let findings = unmatched.map(|(count, (key, name, place))| {
-        let bare = name.rsplit(['/', '.']).next().and_then(|last| last.rsplit("__").next()).unwrap_or(name);
-        let near = (count < MAX_HINTS).then(|| nearest(bare, known.iter().copied()).first().copied()).flatten();
+        let bare = name
+            .rsplit(['/', '.'])
+            .next()
+            .and_then(|last| last.rsplit("__").next())
+            .unwrap_or(name);
+        let near = (count < MAX_HINTS)
+            .then(|| nearest(bare, known.iter().copied()).first().copied())
+            .flatten();
         let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
-        Finding::of_server(FILTER_UNMATCHED, server, format!("`{name}` in {key} ({place}) is none of its tools{hint}"))
+        Finding::of_server(
+            FILTER_UNMATCHED,
+            server,
+            format!("`{name}` in {key} ({place}) is none of its tools{hint}"),
+        )
     });
     findings.collect()
 }

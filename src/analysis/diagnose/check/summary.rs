@@ -55,7 +55,11 @@ impl CheckSummary {
         let lookups: Vec<_> = [Some(plan), other].into_iter().flatten().filter_map(lookup).collect();
         Self {
             reach,
-            builtins: plan.tools.iter().filter(|tool| tool.is_builtin() && tool.reach().is_up_front()).count(),
+            builtins: plan
+                .tools
+                .iter()
+                .filter(|tool| tool.is_builtin() && tool.reach().is_up_front())
+                .count(),
             request_tokens: plan.request_tokens(),
             best: best_change(plan, findings, lookups.first()),
             lookups,
@@ -63,15 +67,27 @@ impl CheckSummary {
     }
 
     pub fn with_reach(&self, wanted: impl Fn(Reach) -> bool) -> usize {
-        self.reach.iter().filter(|(reach, _)| wanted(**reach)).map(|(_, count)| count).sum()
+        self.reach
+            .iter()
+            .filter(|(reach, _)| wanted(**reach))
+            .map(|(_, count)| count)
+            .sum()
     }
 }
 
 /// A model does not know a tool's name, so it searches for the name's words, or filters by the longest of them.
 fn lookup(plan: &Plan) -> Option<LookCost> {
     let way = plan.way();
-    let reach = if way == Way::Search { Reach::Searchable } else { Reach::Scriptable };
-    let waiting: Vec<&Tool> = plan.tools.iter().filter(|tool| !tool.is_builtin() && tool.reach() == reach).collect();
+    let reach = if way == Way::Search {
+        Reach::Searchable
+    } else {
+        Reach::Scriptable
+    };
+    let waiting: Vec<&Tool> = plan
+        .tools
+        .iter()
+        .filter(|tool| !tool.is_builtin() && tool.reach() == reach)
+        .collect();
     let tokens = |tool: &&Tool| {
         let words = tool.name.name.split(['_', '-']);
         match way {
@@ -79,14 +95,20 @@ fn lookup(plan: &Plan) -> Option<LookCost> {
                 let query = words.collect::<Vec<_>>().join(" ");
                 Some(plan.search_tokens(&plan.corpus.search(&query, DEFAULT_SEARCH_LIMIT, 0).hits))
             }
-            Way::Filter => {
-                Some(cost::tokens(&plan.filter(&Pattern::new(words.max_by_key(|word| word.len())?).ok()?).output))
-            }
+            Way::Filter => Some(cost::tokens(
+                &plan
+                    .filter(&Pattern::new(words.max_by_key(|word| word.len())?).ok()?)
+                    .output,
+            )),
         }
     };
     let mut costs: Vec<usize> = sample(&waiting).filter_map(tokens).collect();
     costs.sort_unstable();
-    Some(LookCost { model: plan.config.model.name.value.clone(), way, tokens: *costs.get(costs.len() / 2)? })
+    Some(LookCost {
+        model: plan.config.model.name.value.clone(),
+        way,
+        tokens: *costs.get(costs.len() / 2)?,
+    })
 }
 
 /// Mends the worst error; or else makes tools cheaper to get; or else mends the worst warning.
@@ -97,7 +119,9 @@ fn best_change(plan: &Plan, findings: &[Finding], lookup: Option<&LookCost>) -> 
         return Some(against_error(plan, errors));
     }
     let is_about_config = |group: &&[Finding]| group[0].kind.rank() < kind::SCHEMA_COMPACTED.rank();
-    let pressing = of(Severity::Warning).find(is_about_config).map(|group| against_warning(plan, group));
+    let pressing = of(Severity::Warning)
+        .find(is_about_config)
+        .map(|group| against_warning(plan, group));
     pressing
         .or_else(|| cheaper(plan, lookup?))
         .or_else(|| {
@@ -110,20 +134,38 @@ fn best_change(plan: &Plan, findings: &[Finding], lookup: Option<&LookCost>) -> 
 
 fn against_error(plan: &Plan, errors: &[Finding]) -> BestFix {
     let finding = by_source(errors)[0].1[0];
-    let tool = finding.tool.as_ref().and_then(|id| plan.tools.iter().rposition(|tool| tool.id == *id));
-    let server = || finding.source.clone().filter(|name| plan.server(name).is_some()).map(Subject::Server);
-    let subject = tool.map(Subject::Tool).or_else(server).filter(|_| finding.kind != kind::DYNAMIC_TOOL_REFUSED);
+    let tool = finding
+        .tool
+        .as_ref()
+        .and_then(|id| plan.tools.iter().rposition(|tool| tool.id == *id));
+    let server = || {
+        finding
+            .source
+            .clone()
+            .filter(|name| plan.server(name).is_some())
+            .map(Subject::Server)
+    };
+    let subject = tool
+        .map(Subject::Tool)
+        .or_else(server)
+        .filter(|_| finding.kind != kind::DYNAMIC_TOOL_REFUSED);
     let fix = subject.and_then(|subject| fixes_toward(plan, &subject, &[Goal::Reachable]).into_iter().next());
     match (fix, finding.subject()) {
         (Some(fix), Some(subject)) => {
-            let gains =
-                fix.others.iter().filter(|other| other.moves() && other.before.reach == Reach::Unreachable).count();
+            let gains = fix
+                .others
+                .iter()
+                .filter(|other| other.moves() && other.before.reach == Reach::Unreachable)
+                .count();
             let more = if gains > 0 && finding.tool.is_some() {
                 format!(" and {} more", grouped(gains))
             } else {
                 String::new()
             };
-            let text = format!("{}, to get {subject}{more} back.", uncapitalised(fix.text.trim_end_matches('.')));
+            let text = format!(
+                "{}, to get {subject}{more} back.",
+                uncapitalised(fix.text.trim_end_matches('.'))
+            );
             BestFix { text, patch: fix.is_settings.then_some(fix.patch) }
         }
         _ => mend(finding),
@@ -135,7 +177,10 @@ fn against_warning(plan: &Plan, warnings: &[Finding]) -> BestFix {
     let (first, kind): (_, &FindingKind) = (findings[0], findings[0].kind);
     let text = match &first.patch {
         Some(patch) if kind == kind::SCHEMA_COMPACTED => {
-            let (tools, tokens) = (counted(findings.len(), "tool"), grouped(mean_growth(plan, patch, &findings)));
+            let (tools, tokens) = (
+                counted(findings.len(), "tool"),
+                grouped(mean_growth(plan, patch, &findings)),
+            );
             format!(
                 "raise the schema budget of {source}, so that {tools} stay whole, for about {tokens} more tokens each."
             )
@@ -156,7 +201,9 @@ fn mean_growth(plan: &Plan, patch: &SettingsChange, findings: &[&Finding]) -> us
     let after = Plan::new(patch.what_if().apply(&plan.setup));
     let tokens = |plan: &Plan, id: &str| plan.position(id).map_or(0, |at| plan.tool_tokens(at));
     let ids = sample(findings).filter_map(|finding| finding.tool.as_deref());
-    let growths: Vec<usize> = ids.map(|id| tokens(&after, id).saturating_sub(tokens(plan, id))).collect();
+    let growths: Vec<usize> = ids
+        .map(|id| tokens(&after, id).saturating_sub(tokens(plan, id)))
+        .collect();
     growths.iter().sum::<usize>() / growths.len().max(1)
 }
 
@@ -166,8 +213,13 @@ fn sample<T>(all: &[T]) -> impl Iterator<Item = &T> {
 }
 
 fn mend(finding: &Finding) -> BestFix {
-    let subject = finding.subject().map_or(String::new(), |subject| format!(" for {subject}"));
-    BestFix { text: format!("mend {}{subject}, below.", finding.kind.name), patch: finding.patch.clone() }
+    let subject = finding
+        .subject()
+        .map_or(String::new(), |subject| format!(" for {subject}"));
+    BestFix {
+        text: format!("mend {}{subject}, below.", finding.kind.name),
+        patch: finding.patch.clone(),
+    }
 }
 
 /// Showing every tool where that is cheap, or else a search in place of filtering.
@@ -176,10 +228,16 @@ fn cheaper(plan: &Plan, lookup: &LookCost) -> Option<BestFix> {
     let (servers, budget) = (trials.waiting_servers(), lookup.tokens * LOOKUPS_PER_SESSION);
     let waiting: usize = servers.iter().map(|(_, tools)| tools.len()).sum();
     // No tool takes less than a few tokens, so a large setup need not be planned to know that it is too dear.
-    let shown = (waiting * 20 <= budget).then(|| trials.show(&servers).into_iter().next()).flatten();
+    let shown = (waiting * 20 <= budget)
+        .then(|| trials.show(&servers).into_iter().next())
+        .flatten();
     let change = |remedy: SetupFix, gain: &str| {
         let tokens = grouped(remedy.tokens.unsigned_abs());
-        let price = if remedy.tokens < 0 { format!("saves {tokens} tokens") } else { format!("adds {tokens} tokens") };
+        let price = if remedy.tokens < 0 {
+            format!("saves {tokens} tokens")
+        } else {
+            format!("adds {tokens} tokens")
+        };
         BestFix {
             text: format!("{}, which {price} a request and {gain}.", uncapitalised(&remedy.title)),
             patch: Some(remedy.patch),
@@ -187,7 +245,9 @@ fn cheaper(plan: &Plan, lookup: &LookCost) -> Option<BestFix> {
     };
     match shown.filter(|remedy| remedy.tokens <= budget.cast_signed()) {
         Some(remedy) => Some(change(remedy, "spares the model the looking")),
-        None => trials.nested_search().map(|remedy| change(remedy, "gives the model a ranked search")),
+        None => trials
+            .nested_search()
+            .map(|remedy| change(remedy, "gives the model a ranked search")),
     }
 }
 

@@ -20,7 +20,11 @@ pub struct SchemaFix {
 /// `None` if Codex accepts the schema as it is, or if no correction is found.
 pub fn correct(schema: &Value, rules: Rules) -> Option<SchemaFix> {
     let mut rejection = convert(schema.clone(), rules).err()?;
-    let mut correction = SchemaFix { before: schema.clone(), after: schema.clone(), edits: Vec::new() };
+    let mut correction = SchemaFix {
+        before: schema.clone(),
+        after: schema.clone(),
+        edits: Vec::new(),
+    };
     for _ in 0..MAX_FAULTS {
         correction.mend(&rejection)?;
         match convert(correction.after.clone(), rules) {
@@ -87,7 +91,9 @@ fn unescape(token: &str) -> String {
 
 /// What stands in place of a schema is most often the name of a type.
 fn as_schema(found: &Value) -> Value {
-    let named = found.as_str().filter(|name| ["number", "integer", "boolean", "object", "array"].contains(name));
+    let named = found
+        .as_str()
+        .filter(|name| ["number", "integer", "boolean", "object", "array"].contains(name));
     json!({"type": named.unwrap_or("string")})
 }
 
@@ -120,7 +126,11 @@ mod tests {
 
     #[track_caller]
     fn check(property: Value, expected: Value) {
-        let rules = Rules { budget: 5000, drops_encrypted: true, keeps_min_items: true };
+        let rules = Rules {
+            budget: 5000,
+            drops_encrypted: true,
+            keeps_min_items: true,
+        };
         let correction = correct(&json!({"properties": {"a/b": property}}), rules).unwrap();
         assert_eq!(correction.after, expected);
     }
@@ -130,9 +140,15 @@ mod tests {
         let with = |property: Value| json!({"properties": {"a/b": property}});
         let required = json!({"properties": {"a/b": {"type": "string"}}, "required": ["a/b"]});
         check(json!({"type": "string", "required": true}), required);
-        check(json!({"type": "string", "required": false}), with(json!({"type": "string"})));
+        check(
+            json!({"type": "string", "required": false}),
+            with(json!({"type": "string"})),
+        );
         let pair = json!([{"type": "string"}, {"type": "number"}]);
-        check(json!({"type": "array", "items": pair}), with(json!({"type": "array", "items": {"anyOf": pair}})));
+        check(
+            json!({"type": "array", "items": pair}),
+            with(json!({"type": "array", "items": {"anyOf": pair}})),
+        );
         check(json!("integer"), with(json!({"type": "integer"})));
         check(json!({"anyOf": [null]}), with(json!({"anyOf": [{"type": "string"}]})));
         check(
@@ -140,6 +156,9 @@ mod tests {
             with(json!({"type": "string", "enum": ["x"]})),
         );
         let wide = r#"{"additionalProperties": {"type": "integer", "maximum": 18446744073709551616}}"#;
-        check(serde_json::from_str(wide).unwrap(), with(json!({"additionalProperties": {"type": "integer"}})));
+        check(
+            serde_json::from_str(wide).unwrap(),
+            with(json!({"additionalProperties": {"type": "integer"}})),
+        );
     }
 }

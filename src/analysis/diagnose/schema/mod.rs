@@ -11,7 +11,16 @@ use crate::engine::registry::{Tool, schema_rules};
 use crate::engine::wire::schema::{Conversion, Loss, LossKind, convert_with_losses};
 
 /// Keywords that tell a model nothing about which arguments are right.
-const ANNOTATIONS: [&str; 8] = ["$schema", "$id", "$comment", "$anchor", "title", "readOnly", "writeOnly", "nullable"];
+const ANNOTATIONS: [&str; 8] = [
+    "$schema",
+    "$id",
+    "$comment",
+    "$anchor",
+    "title",
+    "readOnly",
+    "writeOnly",
+    "nullable",
+];
 
 /// Keywords that limit a value, or say what it is when left out.
 const CONSTRAINTS: [&str; 26] = [

@@ -34,7 +34,11 @@ impl Draft {
         let index = plan.corpus.index().clone();
         let (baselines, tools, undo) = Default::default();
         let mut draft = Draft { plan, index, baselines, edits, tools, undo };
-        let whole = |owner: &Owner| owner.server().map_or_else(|| owner.clone(), |name| Owner::Server(name.to_owned()));
+        let whole = |owner: &Owner| {
+            owner
+                .server()
+                .map_or_else(|| owner.clone(), |name| Owner::Server(name.to_owned()))
+        };
         let owners: BTreeSet<_> = draft.edits.iter().map(|(target, _)| whole(&target.owner)).collect();
         owners.iter().for_each(|owner| draft.refresh(owner));
         draft
@@ -60,7 +64,9 @@ impl Draft {
 
     /// The text of a field, as edited.
     pub fn text(&self, id: &str, field: Field) -> String {
-        let Some(at) = self.plan.position(id) else { return String::new() };
+        let Some(at) = self.plan.position(id) else {
+            return String::new();
+        };
         match Target::of(&self.plan.tools[at], field).and_then(|target| self.edits.get(&target)) {
             Some(change) => change.after.clone(),
             // The default search text follows the other fields.
@@ -71,7 +77,10 @@ impl Draft {
 
     /// Why Codex would now drop a tool that it had: a new name may be taken, or missing from `enabled_tools`.
     pub fn obstacle(&self, id: &str) -> Option<&Reason> {
-        let at = self.plan.position(id).filter(|&at| self.plan.tools[at].is_registered())?;
+        let at = self
+            .plan
+            .position(id)
+            .filter(|&at| self.plan.tools[at].is_registered())?;
         let tool = Some(self.tool(at)).filter(|tool| !tool.is_registered())?;
         tool.steps.iter().find(|step| step.blocks()).map(|step| &step.reason)
     }
@@ -80,12 +89,17 @@ impl Draft {
     pub fn set(&mut self, id: &str, field: Field, text: &str) {
         let Some(tool) = self.plan.tool(id) else { return };
         let old = self.text(id, field);
-        let Some(target) = Target::of(tool, field).filter(|_| old != text) else { return };
+        let Some(target) = Target::of(tool, field).filter(|_| old != text) else {
+            return;
+        };
         let (before, location) = match self.edits.get(&target) {
             Some(change) => (change.before.clone(), change.location.clone()),
             None => (old.clone(), target.owner.location(&self.plan.setup)),
         };
-        let replaced = self.edits.put(target.clone(), Some(TextEdit { before, after: text.to_owned(), location }));
+        let replaced = self.edits.put(
+            target.clone(),
+            Some(TextEdit { before, after: text.to_owned(), location }),
+        );
         self.refresh(&target.owner);
         if !(self.undo.last().is_some_and(|(last, _)| *last == target) && continues_a_word(&old, text)) {
             self.undo.push((target, replaced));
@@ -94,10 +108,16 @@ impl Draft {
 
     /// Adds a word where it reaches the index.
     pub fn append(&mut self, id: &str, word: &str) {
-        let Some(field) = self.plan.position(id).map(|at| Field::for_words(self.tool(at))) else { return };
+        let Some(field) = self.plan.position(id).map(|at| Field::for_words(self.tool(at))) else {
+            return;
+        };
         let text = self.text(id, field);
         let (body, end) = text.split_at(text.trim_end().len());
-        self.set(id, field, &format!("{body}{}{word}{end}", if body.is_empty() { "" } else { " " }));
+        self.set(
+            id,
+            field,
+            &format!("{body}{}{word}{end}", if body.is_empty() { "" } else { " " }),
+        );
     }
 
     /// Takes back the last step, which is about a word of typing, and says which text it was in.
@@ -121,7 +141,12 @@ impl Draft {
     /// As [`crate::advice::explain::explain`], with the edits.
     pub fn explain(&self, id: &str, query: &str) -> Option<Explanation> {
         let at = self.plan.position(id)?;
-        Some(explain_in(&self.index, self.plan.corpus.doc_of(at)?, self.tool(at), query))
+        Some(explain_in(
+            &self.index,
+            self.plan.corpus.doc_of(at)?,
+            self.tool(at),
+            query,
+        ))
     }
 
     /// Brings the tools and the index up to date after a change to a text of `owner`.
@@ -134,7 +159,13 @@ impl Draft {
         for (at, tool) in edited {
             if !reads_alike(self.tool(at), &tool) {
                 // A tool that Codex would drop is emptied. It still counts as a document until the next plan.
-                let text = || if tool.is_registered() { search_text(&tool) } else { String::new() };
+                let text = || {
+                    if tool.is_registered() {
+                        search_text(&tool)
+                    } else {
+                        String::new()
+                    }
+                };
                 texts.extend(self.plan.corpus.doc_of(at).map(|doc| (doc, text())));
                 self.tools.insert(at, tool);
             }
@@ -144,9 +175,15 @@ impl Draft {
 
     fn extra_tool(&self, owner: &Owner) -> Option<(usize, Tool)> {
         let at = self.plan.position(&owner.to_string())?;
-        let ToolKind::Extra(extra) = &self.plan.tools[at].kind else { return None };
+        let ToolKind::Extra(extra) = &self.plan.tools[at].kind else {
+            return None;
+        };
         let extra = self.edits.extra(extra);
-        let mut tool = Tool { name: extra.name.clone(), kind: ToolKind::Extra(extra), ..self.plan.tools[at].clone() };
+        let mut tool = Tool {
+            name: extra.name.clone(),
+            kind: ToolKind::Extra(extra),
+            ..self.plan.tools[at].clone()
+        };
         let is_renamed = tool.name != self.plan.tools[at].name;
         if let Some(holder) = is_renamed.then(|| self.plan.route(&tool.name)).flatten() {
             tool.remove(Reason::Collision(holder.id.clone()));
@@ -161,10 +198,14 @@ impl Draft {
         let edited = Arc::new(edited);
 
         let own = self.plan.positions_of(server.name());
-        let places: FxHashMap<_, _> =
-            own.clone().filter_map(|at| Some((Arc::as_ptr(self.plan.tools[at].entry()?), at))).collect();
-        let places: FxHashMap<_, _> =
-            entries(&edited).zip(entries(server)).map(|(new, old)| (new, places[&old])).collect();
+        let places: FxHashMap<_, _> = own
+            .clone()
+            .filter_map(|at| Some((Arc::as_ptr(self.plan.tools[at].entry()?), at)))
+            .collect();
+        let places: FxHashMap<_, _> = entries(&edited)
+            .zip(entries(server))
+            .map(|(new, old)| (new, places[&old]))
+            .collect();
 
         // Servers whose names come out alike are told apart by a suffix, so they are named together.
         let mut servers = vec![edited];
@@ -175,20 +216,30 @@ impl Draft {
             servers.extend(others.filter(|other| namespace(other.name(), true) == shared).cloned());
             servers.sort_by(|a, b| a.name().cmp(b.name()));
         }
-        let tools = named_tools(&servers, &self.plan.config).into_iter().filter_map(|named| {
-            let at = *places.get(&Arc::as_ptr(named.entry()?))?;
-            let mut tool = Tool { name: named.name, kind: named.kind, ..self.plan.tools[at].clone() };
-            if named.status > tool.status {
-                (tool.status, tool.steps) = (named.status, named.steps);
-            }
-            Some((at, tool))
-        });
+        let tools = named_tools(&servers, &self.plan.config)
+            .into_iter()
+            .filter_map(|named| {
+                let at = *places.get(&Arc::as_ptr(named.entry()?))?;
+                let mut tool = Tool {
+                    name: named.name,
+                    kind: named.kind,
+                    ..self.plan.tools[at].clone()
+                };
+                if named.status > tool.status {
+                    (tool.status, tool.steps) = (named.status, named.steps);
+                }
+                Some((at, tool))
+            });
         tools.collect()
     }
 }
 
 fn entries(server: &ServerPlan) -> impl Iterator<Item = *const ToolEntry> {
-    server.listing().into_iter().flat_map(|listing| listing.entries().chain(&listing.added)).map(Arc::as_ptr)
+    server
+        .listing()
+        .into_iter()
+        .flat_map(|listing| listing.entries().chain(&listing.added))
+        .map(Arc::as_ptr)
 }
 
 /// Whether two states of a tool have the same search text, without making it.

@@ -57,9 +57,10 @@ impl Target {
     pub fn of(tool: &Tool, field: Field) -> Option<Target> {
         let owner = match &tool.kind {
             ToolKind::Mcp { server, .. } if field == Field::Instructions => Owner::Server(server.name().to_owned()),
-            ToolKind::Mcp { server, entry } => {
-                Owner::Entry { server: server.name().to_owned(), name: entry.name.clone() }
-            }
+            ToolKind::Mcp { server, entry } => Owner::Entry {
+                server: server.name().to_owned(),
+                name: entry.name.clone(),
+            },
             _ => Owner::Extra(tool.name.clone()),
         };
         Field::of(tool).contains(&field).then_some(Target { owner, field })
@@ -105,7 +106,9 @@ impl fmt::Display for Owner {
 impl TextEdit {
     /// The change word by word.
     pub fn diff(&self) -> Vec<Piece> {
-        let diff = TextDiff::configure().timeout(DIFF_TIME).diff_words(&self.before, &self.after);
+        let diff = TextDiff::configure()
+            .timeout(DIFF_TIME)
+            .diff_words(&self.before, &self.after);
         let changes: Vec<_> = diff.iter_all_changes().collect();
         let pieces = changes.chunk_by(|a, b| a.tag() == b.tag()).map(|run| {
             let text = run.iter().map(|change| change.value()).collect();
@@ -151,7 +154,9 @@ impl Edits {
     /// Accepts the files as `setup` read them, so that a save which was refused because one changed can go ahead.
     /// A text that has itself changed in its file is still refused.
     pub fn rebase(&mut self, setup: &Setup) {
-        self.0.iter_mut().for_each(|(target, change)| change.location = target.owner.location(setup));
+        self.0
+            .iter_mut()
+            .for_each(|(target, change)| change.location = target.owner.location(setup));
     }
 
     /// The id that a tool has once its name is edited.
@@ -177,26 +182,39 @@ impl Edits {
     }
 
     pub fn server(&self, server: &Server) -> Server {
-        let Some(listing) = server.listing() else { return server.clone() };
+        let Some(listing) = server.listing() else {
+            return server.clone();
+        };
         let mut listing = Listing::clone(listing);
-        for (target, change) in self.iter().filter(|(target, _)| target.owner.server() == Some(&server.name)) {
+        for (target, change) in self
+            .iter()
+            .filter(|(target, _)| target.owner.server() == Some(&server.name))
+        {
             let Owner::Entry { name, .. } = &target.owner else {
                 listing.instructions = Some(change.after.clone());
                 continue;
             };
             // Looked for among the original entries, since an edited name may be another tool's.
-            let original = server.listing().into_iter().flat_map(|listing| listing.entries().chain(&listing.added));
+            let original = server
+                .listing()
+                .into_iter()
+                .flat_map(|listing| listing.entries().chain(&listing.added));
             let edited = listing.pages.iter_mut().flatten().chain(&mut listing.added);
             if let Some((_, entry)) = original.zip(edited).find(|(original, _)| original.name == *name) {
                 *entry = with_field(entry, target.field, &change.after);
             }
         }
-        Server { state: ServerState::Ready(Arc::new(listing)), ..server.clone() }
+        Server {
+            state: ServerState::Ready(Arc::new(listing)),
+            ..server.clone()
+        }
     }
 
     pub(super) fn extra(&self, tool: &Arc<ExtraTool>) -> Arc<ExtraTool> {
-        let text =
-            |field| self.get(&Target { owner: Owner::Extra(tool.name.clone()), field }).map(|it| it.after.clone());
+        let text = |field| {
+            self.get(&Target { owner: Owner::Extra(tool.name.clone()), field })
+                .map(|it| it.after.clone())
+        };
         let mut edited = tool.clone();
         if let Some(name) = text(Field::Name) {
             Arc::make_mut(&mut edited).name.name = name.into();
@@ -213,7 +231,9 @@ impl Edits {
 
 fn with_field(entry: &Arc<ToolEntry>, field: Field, text: &str) -> Arc<ToolEntry> {
     let mut tool = entry.parse();
-    let Some(fields) = tool.as_object_mut() else { return entry.clone() };
+    let Some(fields) = tool.as_object_mut() else {
+        return entry.clone();
+    };
     fields.insert(field.key().to_owned(), text.into());
     Arc::new(ToolEntry::from_value(&tool))
 }

@@ -51,9 +51,10 @@ impl Field {
             (Self::Name, ToolKind::Mcp { entry, .. }) => entry.name.clone(),
             (Self::Title, ToolKind::Mcp { entry, .. }) => entry.title.clone(),
             (Self::Description, ToolKind::Mcp { entry, .. }) => entry.description.clone(),
-            (Self::Instructions, ToolKind::Mcp { server, .. }) => {
-                server.listing().and_then(|listing| listing.instructions.clone()).unwrap_or_default()
-            }
+            (Self::Instructions, ToolKind::Mcp { server, .. }) => server
+                .listing()
+                .and_then(|listing| listing.instructions.clone())
+                .unwrap_or_default(),
             (Self::Name, _) => tool.name.name.to_string(),
             (Self::Description, _) => tool.description().into_owned(),
             (Self::SearchText, _) => search_text(tool),

@@ -43,23 +43,44 @@ pub fn filter_effects(
 ) -> Option<Vec<FilterEffect>> {
     let (before, _) = plan.for_way(Way::Filter);
     let after = wanted().then(|| Plan::new(edits.apply(&before.setup)))?;
-    let renamed = edits.iter().filter_map(|(target, _)| before.tool(&target.owner.to_string()));
+    let renamed = edits
+        .iter()
+        .filter_map(|(target, _)| before.tool(&target.owner.to_string()));
     let old_ids: Vec<_> = renamed.map(|tool| (edits.new_id(tool), tool.id.clone())).collect();
 
     let mut effects = Vec::new();
     for (number, query) in queries.iter().enumerate() {
         let source = query.pattern.clone().unwrap_or_else(|| alternatives(&query.text));
-        let Some(pattern) = Pattern::new(&source).ok().filter(|_| !source.is_empty()) else { continue };
+        let Some(pattern) = Pattern::new(&source).ok().filter(|_| !source.is_empty()) else {
+            continue;
+        };
         let run = |plan: &Plan, old_ids: &[(Arc<str>, Arc<str>)]| {
             let filtered = plan.all_tools().filter(&pattern, plan.output_limits(), wanted)?;
             let ids = filtered.shown().map(|found| &plan.tools[found.tool].id);
-            let shown =
-                ids.map(|id| old_ids.iter().find(|(new, _)| new == id).map_or(id, |(_, old)| old).clone()).collect();
+            let shown = ids
+                .map(|id| {
+                    old_ids
+                        .iter()
+                        .find(|(new, _)| new == id)
+                        .map_or(id, |(_, old)| old)
+                        .clone()
+                })
+                .collect();
             Some((FilterSide::of(&filtered, &shown, query), shown))
         };
         let ((before, was_shown), (after, is_shown)) = (run(&before, &[])?, run(&after, &old_ids)?);
-        let (lost, gained) = (Vec::from_iter(&was_shown - &is_shown), Vec::from_iter(&is_shown - &was_shown));
-        effects.push(FilterEffect { query: number, pattern: source, before, after, lost, gained });
+        let (lost, gained) = (
+            Vec::from_iter(&was_shown - &is_shown),
+            Vec::from_iter(&is_shown - &was_shown),
+        );
+        effects.push(FilterEffect {
+            query: number,
+            pattern: source,
+            before,
+            after,
+            lost,
+            gained,
+        });
     }
     Some(effects)
 }

@@ -57,7 +57,10 @@ struct Baseline {
 
 impl Baseline {
     fn new(plan: &Plan, index: &Index, query: &str, tools: Vec<Arc<str>>) -> Baseline {
-        Baseline { standings: standings(plan, index, query, &tools), tools }
+        Baseline {
+            standings: standings(plan, index, query, &tools),
+            tools,
+        }
     }
 
     fn moves(&self, plan: &Plan, edited: &Index, query: &str) -> Vec<RankChange> {
@@ -79,18 +82,29 @@ impl Baselines {
     fn of(&self, plan: &Plan, query: &Query) -> Arc<Baseline> {
         let measure = |query: &Query| {
             let hits = plan.corpus.search(&query.text, DEFAULT_SEARCH_LIMIT, 0).hits;
-            let others = hits.iter().map(|hit| &plan.tools[hit.tool].id).filter(|id| !query.expect.contains(id));
+            let others = hits
+                .iter()
+                .map(|hit| &plan.tools[hit.tool].id)
+                .filter(|id| !query.expect.contains(id));
             let tools = query.expect.iter().chain(others).cloned().collect();
             Arc::new(Baseline::new(plan, plan.corpus.index(), &query.text, tools))
         };
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(query.clone()).or_insert_with_key(measure).clone()
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(query.clone())
+            .or_insert_with_key(measure)
+            .clone()
     }
 }
 
 impl Draft {
     /// How the edits move the tools of a resolved query, which may expect none. Costs about as much as one search.
     pub fn compare(&self, query: &Query) -> PinComparison {
-        let mut expected = self.baselines.of(&self.plan, query).moves(&self.plan, &self.index, &query.text);
+        let mut expected = self
+            .baselines
+            .of(&self.plan, query)
+            .moves(&self.plan, &self.index, &query.text);
         let mut losers = expected.split_off(query.expect.len());
         losers.retain(|moved| moved.trend().is_lt());
         PinComparison { expected, losers }
@@ -101,24 +115,45 @@ impl Draft {
     pub fn offers(&self, id: &str, pinned: &[Query], max_words: usize) -> Vec<WordOffer> {
         let (plan, index) = (&*self.plan, &self.index);
         let at = plan.position(id).filter(|&at| !plan.tools[at].is_builtin());
-        let Some((at, doc)) = at.and_then(|at| Some((at, plan.corpus.doc_of(at)?))) else { return Vec::new() };
+        let Some((at, doc)) = at.and_then(|at| Some((at, plan.corpus.doc_of(at)?))) else {
+            return Vec::new();
+        };
         let is_won = |query: &Query| {
             query.expect.iter().any(|expected| **expected == *id)
-                && index.standing(&query.text, doc).is_some_and(|it| it.better + it.tied == 0)
+                && index
+                    .standing(&query.text, doc)
+                    .is_some_and(|it| it.better + it.tied == 0)
         };
         let open: Vec<_> = pinned.iter().filter(|query| !is_won(query)).collect();
         let text = search_text(self.tool(at));
-        let choice = learn(plan, index, &open, |other| (other == doc).then(|| text.clone()), max_words, |_| ());
+        let choice = learn(
+            plan,
+            index,
+            &open,
+            |other| (other == doc).then(|| text.clone()),
+            max_words,
+            |_| (),
+        );
 
-        let now: Vec<_> = pinned.iter().map(|it| Baseline::new(plan, index, &it.text, it.expect.clone())).collect();
+        let now: Vec<_> = pinned
+            .iter()
+            .map(|it| Baseline::new(plan, index, &it.text, it.expect.clone()))
+            .collect();
         let offer = |word: String| {
             let mut index = index.clone();
             index.set(doc, &format!("{text} {word}"));
             let mut offer = WordOffer { word, helps: Vec::new(), harms: Vec::new() };
             for (number, (query, now)) in pinned.iter().zip(&now).enumerate() {
                 let moves = now.moves(plan, &index, &query.text);
-                offer.helps.extend(moves.iter().any(|it| *it.tool == *id && it.trend().is_gt()).then_some(number));
-                offer.harms.extend(moves.iter().any(|it| it.trend().is_lt()).then_some(number));
+                offer.helps.extend(
+                    moves
+                        .iter()
+                        .any(|it| *it.tool == *id && it.trend().is_gt())
+                        .then_some(number),
+                );
+                offer
+                    .harms
+                    .extend(moves.iter().any(|it| it.trend().is_lt()).then_some(number));
             }
             offer
         };

@@ -53,12 +53,19 @@ pub fn choose(
     let mut choice = ChosenWords { words: BTreeMap::new(), index: index.clone() };
     for number in 1..=max_words {
         let round = Round::new(&choice.index, &lessons);
-        let picks: Vec<_> = learners.par_iter_mut().filter_map(|(&doc, learner)| round.pick(doc, learner)).collect();
+        let picks: Vec<_> = learners
+            .par_iter_mut()
+            .filter_map(|(&doc, learner)| round.pick(doc, learner))
+            .collect();
         if picks.is_empty() {
             break;
         }
-        choice.index.set_all(picks.iter().map(|(doc, _)| (*doc, &learners[doc].text)));
-        picks.into_iter().for_each(|(doc, word)| choice.words.entry(doc).or_default().push(word));
+        choice
+            .index
+            .set_all(picks.iter().map(|(doc, _)| (*doc, &learners[doc].text)));
+        picks
+            .into_iter()
+            .for_each(|(doc, word)| choice.words.entry(doc).or_default().push(word));
         on_round(number);
     }
     choice
@@ -108,24 +115,43 @@ fn prepare<'a>(
     for &example in examples {
         let mut by_term = BTreeMap::<Term, Vec<String>>::new();
         for word in index::words(example.query) {
-            word.term().into_iter().for_each(|term| by_term.entry(term).or_default().push(word.text.clone()));
+            word.term()
+                .into_iter()
+                .for_each(|term| by_term.entry(term).or_default().push(word.text.clone()));
         }
         for &doc in example.docs {
-            let new = || Some(Learner { text: text_of(doc)?, lessons: Vec::new(), candidates: BTreeMap::new() });
+            let new = || {
+                Some(Learner {
+                    text: text_of(doc)?,
+                    lessons: Vec::new(),
+                    candidates: BTreeMap::new(),
+                })
+            };
             if let Some(learner) = learners.entry(doc).or_insert_with(new) {
                 learner.lessons.push(lessons.len());
                 for (&term, spellings) in &by_term {
-                    let Some(spelling) = spellings.iter().find(|spelling| is_plain_word(spelling)) else { continue };
+                    let Some(spelling) = spellings.iter().find(|spelling| is_plain_word(spelling)) else {
+                        continue;
+                    };
                     let candidate = learner.candidates.entry(term).or_default();
                     *candidate.spellings.entry(spelling.clone()).or_default() += 1;
                     candidate.lessons.push((lessons.len(), spellings.len() as f64));
                 }
             }
-            let terms = by_term.iter().map(|(&term, spellings)| (term, spellings.len() as f64)).collect();
+            let terms = by_term
+                .iter()
+                .map(|(&term, spellings)| (term, spellings.len() as f64))
+                .collect();
             lessons.push(Lesson { example, doc, terms });
         }
     }
-    (lessons, learners.into_iter().filter_map(|(doc, learner)| Some((doc, learner?))).collect())
+    (
+        lessons,
+        learners
+            .into_iter()
+            .filter_map(|(doc, learner)| Some((doc, learner?)))
+            .collect(),
+    )
 }
 
 /// Queries also hold numbers, addresses and keys, which do not belong in a description. `s3` and `k8s` do.
@@ -151,11 +177,21 @@ impl Contest {
     /// Also returns the rivals, each with its strength.
     fn hold(index: &Index, lesson: &Lesson) -> (Contest, Vec<(usize, f64)>) {
         let Example { query, docs } = lesson.example;
-        let hits = index.top(query, RIVALS).into_iter().filter(|hit| !docs.contains(&hit.doc)).take(RIVALS);
+        let hits = index
+            .top(query, RIVALS)
+            .into_iter()
+            .filter(|hit| !docs.contains(&hit.doc))
+            .take(RIVALS);
         let rivals: Vec<_> = hits.map(|hit| (hit.doc, strength(hit.score.into()))).collect();
         let total = rivals.iter().map(|(_, strength)| strength).sum::<f64>() + (RIVALS - rivals.len()) as f64;
         let score = index.standing(query, lesson.doc).map_or(0.0, |standing| standing.score);
-        (Contest { strength: strength(score.into()), bar: total / PLACES }, rivals)
+        (
+            Contest {
+                strength: strength(score.into()),
+                bar: total / PLACES,
+            },
+            rivals,
+        )
     }
 
     /// How far the loss falls if the document's score rises by `points`.
@@ -184,7 +220,13 @@ impl<'a> Round<'a> {
     fn new(index: &'a Index, lessons: &'a [Lesson<'a>]) -> Self {
         let (contests, rivals): (Vec<_>, Vec<_>) =
             lessons.par_iter().map(|lesson| Contest::hold(index, lesson)).unzip();
-        let mut round = Round { index, lessons, contests, pressure: Default::default(), rivalries: Default::default() };
+        let mut round = Round {
+            index,
+            lessons,
+            contests,
+            pressure: Default::default(),
+            rivalries: Default::default(),
+        };
         for (at, (lesson, rivals)) in lessons.iter().zip(rivals).enumerate() {
             for &(term, _) in &lesson.terms {
                 *round.pressure.entry(term).or_default() += round.contests[at].pressure();
@@ -202,12 +244,24 @@ impl<'a> Round<'a> {
         let worths = learner.candidates.iter().map(|(&term, candidate)| {
             let points = f64::from(self.index.gain(term, doc));
             let support = candidate.lessons.len() as f64;
-            let gain: f64 = candidate.lessons.iter().map(|&(at, times)| self.contests[at].gain(points * times)).sum();
+            let gain: f64 = candidate
+                .lessons
+                .iter()
+                .map(|&(at, times)| self.contests[at].gain(points * times))
+                .sum();
             let harm = threats[&term] * (strength(points) - 1.0);
             (term, gain * (support - DOUBT) / support - CAUTION * harm)
         });
-        let (term, _) = worths.filter(|&(_, worth)| worth >= LEAST_WORTH).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let (word, _) = learner.candidates.remove(&term)?.spellings.into_iter().rev().max_by_key(|&(_, uses)| uses)?;
+        let (term, _) = worths
+            .filter(|&(_, worth)| worth >= LEAST_WORTH)
+            .max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let (word, _) = learner
+            .candidates
+            .remove(&term)?
+            .spellings
+            .into_iter()
+            .rev()
+            .max_by_key(|&(_, uses)| uses)?;
         learner.text = format!("{} {word}", learner.text);
         Some((doc, word))
     }
@@ -216,7 +270,11 @@ impl<'a> Round<'a> {
     fn threats(&self, doc: usize, learner: &Learner) -> FxHashMap<Term, f64> {
         // First as if it scored zero, which is a strength of one, in all of them.
         let at_zero = learner.candidates.iter().map(|(&term, candidate)| {
-            let own: f64 = candidate.lessons.iter().map(|&(at, _)| self.contests[at].pressure()).sum();
+            let own: f64 = candidate
+                .lessons
+                .iter()
+                .map(|&(at, _)| self.contests[at].pressure())
+                .sum();
             (term, self.pressure[&term] - own)
         });
         let mut threats: FxHashMap<_, _> = at_zero.collect();

@@ -61,19 +61,33 @@ pub fn suggest(plan: &Plan, queries: &[Query], max_words: usize, on_progress: im
 
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for (run, (held_out, others)) in trials.iter().enumerate() {
-        let score =
-            |index| held_out.par_iter().map(move |it| Scores::of(&standings(plan, index, &it.text, &it.expect)));
+        let score = |index| {
+            held_out
+                .par_iter()
+                .map(move |it| Scores::of(&standings(plan, index, &it.text, &it.expect)))
+        };
         let tuned = learn(run, others).index;
         before.par_extend(score(index));
         after.par_extend(score(&tuned));
     }
-    let held_out = HeldOut { queries: after.len(), before: Scores::mean(&before), after: Scores::mean(&after) };
+    let held_out = HeldOut {
+        queries: after.len(),
+        before: Scores::mean(&before),
+        after: Scores::mean(&after),
+    };
 
     let tools = learn(trials.len(), &queries).words.into_iter().map(|(doc, words)| {
         let tool = &plan.tools[plan.corpus.tool_of(doc)];
-        Suggestion { tool: tool.id.clone(), field: Field::for_words(tool), words }
+        Suggestion {
+            tool: tool.id.clone(),
+            field: Field::for_words(tool),
+            words,
+        }
     });
-    Suggestions { tools: tools.collect(), held_out: Some(held_out).filter(|held_out| held_out.queries > 0) }
+    Suggestions {
+        tools: tools.collect(),
+        held_out: Some(held_out).filter(|held_out| held_out.queries > 0),
+    }
 }
 
 /// Chooses words for the documents that `text_of` gives a text for. `index` is the plan's own or an edited copy.
@@ -86,9 +100,15 @@ pub(crate) fn learn(
     on_round: impl Fn(usize),
 ) -> ChosenWords {
     let doc_of = |id: &Arc<str>| plan.corpus.doc_of(plan.position(id)?);
-    let docs: Vec<Vec<_>> = queries.iter().map(|query| query.expect.iter().filter_map(doc_of).collect()).collect();
-    let examples: Vec<_> =
-        queries.iter().zip(&docs).map(|(query, docs)| Example { query: &query.text, docs }).collect();
+    let docs: Vec<Vec<_>> = queries
+        .iter()
+        .map(|query| query.expect.iter().filter_map(doc_of).collect())
+        .collect();
+    let examples: Vec<_> = queries
+        .iter()
+        .zip(&docs)
+        .map(|(query, docs)| Example { query: &query.text, docs })
+        .collect();
     choose(index, &examples, text_of, max_words, on_round)
 }
 
@@ -106,8 +126,12 @@ fn trials<'a>(queries: &[&'a Query]) -> Vec<(Vec<&'a Query>, Vec<&'a Query>)> {
     let mut trials = Vec::new();
     let mut measured = 0;
     for part in 0..PARTS {
-        let side =
-            |is_held_out| dealt.iter().filter(move |(its, _)| (*its == part) == is_held_out).map(|&(_, query)| query);
+        let side = |is_held_out| {
+            dealt
+                .iter()
+                .filter(move |(its, _)| (*its == part) == is_held_out)
+                .map(|&(_, query)| query)
+        };
         let (held_out, others): (Vec<_>, Vec<_>) = (side(true).collect(), side(false).collect());
         if measured < ENOUGH_HELD_OUT && !held_out.is_empty() && !others.is_empty() {
             measured += held_out.len();

@@ -76,7 +76,9 @@ pub fn mark_unsupported(log: &Log, fates: &[Fate], registry: Option<&Names>, mar
                 _ => {}
             }
         }
-        let Some(tool) = record.tool().filter(|_| fate != Fate::Removed) else { continue };
+        let Some(tool) = record.tool().filter(|_| fate != Fate::Removed) else {
+            continue;
+        };
         let is_wrong = match check.verdict(tool) {
             Verdict::Wrong => fate.is_sent(),
             Verdict::WrongUnlessAnswered => fate == Fate::Unanswered && record.kind == RowKind::FunctionCall,
@@ -91,7 +93,11 @@ pub fn mark_unsupported(log: &Log, fates: &[Fate], registry: Option<&Names>, mar
 impl Check<'_> {
     fn load(&mut self, tool: Symbol) {
         if self.seen.insert(tool) {
-            let names = if self.has_registry { &mut self.loaded } else { &mut self.known };
+            let names = if self.has_registry {
+                &mut self.loaded
+            } else {
+                &mut self.known
+            };
             names.insert(self.log.wire_name(tool));
             (self.verdicts, self.guessed) = Default::default();
         }
@@ -119,13 +125,20 @@ impl Check<'_> {
 
     fn mark(&mut self, row: usize, name: Symbol, in_script: bool) {
         if !self.guessed.contains_key(&name) {
-            let called =
-                if in_script { WireName::new(FUNCTIONS, self.log.name(name)) } else { self.log.wire_name(name) };
+            let called = if in_script {
+                WireName::new(FUNCTIONS, self.log.name(name))
+            } else {
+                self.log.wire_name(name)
+            };
             let mut guess = self.guess(&called);
             if in_script && guess.tools.iter().any(|tool| tool.nested() == *called.name) {
                 guess.miss = NameMistake::Absent;
             }
-            let called = if called.is_plain() { called.name.to_string() } else { called.to_string() };
+            let called = if called.is_plain() {
+                called.name.to_string()
+            } else {
+                called.to_string()
+            };
             self.guessed.insert(name, self.marks.unsupported.len() as u32);
             self.marks.unsupported.push(Unsupported { called, in_script, guess });
         }
@@ -133,8 +146,14 @@ impl Check<'_> {
     }
 
     fn guess(&mut self, called: &WireName) -> Guess {
-        let gone =
-            Guess { miss: if self.has_registry { NameMistake::Gone } else { NameMistake::Unknown }, tools: Vec::new() };
+        let gone = Guess {
+            miss: if self.has_registry {
+                NameMistake::Gone
+            } else {
+                NameMistake::Unknown
+            },
+            tools: Vec::new(),
+        };
         let lists = [&self.known, &self.loaded, Names::builtins()];
         let respelt = lists.iter().find_map(|names| names.respell(called));
         match respelt {

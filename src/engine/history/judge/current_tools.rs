@@ -19,11 +19,21 @@ impl CurrentTools {
         let policy = log.session.model.as_deref().map_or(Truncation::default(), |name| {
             catalog.find(name).unwrap_or(&Model::fallback(name)).truncation_policy
         });
-        Self { registry: None, outputs: OutputLimits::of_model(policy) }
+        Self {
+            registry: None,
+            outputs: OutputLimits::of_model(policy),
+        }
     }
 
     pub fn of(plan: &Plan) -> Self {
-        let registered = plan.tools.iter().filter(|tool| tool.is_registered()).map(|tool| tool.name.clone());
-        Self { registry: Some(registered.collect()), outputs: OutputLimits::of_model(plan.config.truncation) }
+        let registered = plan
+            .tools
+            .iter()
+            .filter(|tool| tool.is_registered())
+            .map(|tool| tool.name.clone());
+        Self {
+            registry: Some(registered.collect()),
+            outputs: OutputLimits::of_model(plan.config.truncation),
+        }
     }
 }

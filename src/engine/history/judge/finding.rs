@@ -131,13 +131,18 @@ impl HistoryFinding {
                 "Nothing is blocked. Ask the model to call again if it needs the result",
             ),
             MarkCause::Duplicate => words(
-                format!("an earlier {} has the same id", if kind.is_output() { "output" } else { "call" }),
+                format!(
+                    "an earlier {} has the same id",
+                    if kind.is_output() { "output" } else { "call" }
+                ),
                 "Codex sends both, and one partner satisfies them all",
                 "Give each call an id of its own, or remove the repeated line",
             ),
-            MarkCause::WithoutCallId => {
-                words(format!("this {} has no `call_id`", kind.name()), STRICT, REPAIR_STRICTLY)
-            }
+            MarkCause::WithoutCallId => words(
+                format!("this {} has no `call_id`", kind.name()),
+                STRICT,
+                REPAIR_STRICTLY,
+            ),
             MarkCause::RepeatedNamespace(name) => {
                 let first = log.line_of(marks.declared_at[&name]);
                 let place = first.map_or("earlier".into(), |line| format!("on line {line}"));
@@ -153,7 +158,10 @@ impl HistoryFinding {
                 "Have it print only names or use a narrower filter; `toolscope filter PATTERN` shows what fits",
             ),
             MarkCause::LostTools => {
-                let names: Vec<_> = marks.lost[&row].iter().map(|&tool| log.wire_name(tool).to_string()).collect();
+                let names: Vec<_> = marks.lost[&row]
+                    .iter()
+                    .map(|&tool| log.wire_name(tool).to_string())
+                    .collect();
                 words(
                     format!("the compaction drops {}", counted(names.len(), "loaded tool")),
                     "the model no longer has their definitions, though Codex would still run them",
@@ -201,20 +209,29 @@ fn of_fault(fault: ItemFault, prefix: &str) -> Words {
     let blocked = |message: &str, change: &str| words(message, REFUSED, format!("{REPAIR}, which {change}"));
     match fault {
         ItemFault::SearchNotAnObject => blocked("the search's `arguments` are not an object", "rewrites them as one"),
-        ItemFault::SearchWithoutQuery => {
-            words("the search has no usable `query`", EMPTY, "Ask the model to search again with a query in words")
-        }
+        ItemFault::SearchWithoutQuery => words(
+            "the search has no usable `query`",
+            EMPTY,
+            "Ask the model to search again with a query in words",
+        ),
         ItemFault::SearchWithBadLimit => words(
             "the search's `limit` is not a whole number above zero",
             EMPTY,
             "Ask the model to search again without a limit",
         ),
-        ItemFault::LongKey => blocked(&over("a key in the search's `arguments`", LONGEST_KEY), "shortens the key"),
-        ItemFault::LongInput => {
-            blocked(&over("the call's `arguments` or `input`", LONGEST_INPUT), "keeps only its start")
-        }
+        ItemFault::LongKey => blocked(
+            &over("a key in the search's `arguments`", LONGEST_KEY),
+            "shortens the key",
+        ),
+        ItemFault::LongInput => blocked(
+            &over("the call's `arguments` or `input`", LONGEST_INPUT),
+            "keeps only its start",
+        ),
         ItemFault::LongId => blocked(&over("the `id`", LONGEST_ID), "removes the id"),
-        ItemFault::LongCallId => blocked(&over("the `call_id`", LONGEST_ID), "shortens it on the call and its output"),
+        ItemFault::LongCallId => blocked(
+            &over("the `call_id`", LONGEST_ID),
+            "shortens it on the call and its output",
+        ),
         ItemFault::InvalidName => blocked(
             "the call's `name` is empty, or has a character outside A-Z, a-z, 0-9, `_` and `-`",
             "puts `_` for such characters, and `unnamed` for an empty name",
@@ -240,8 +257,13 @@ fn of_call(Unsupported { called, in_script, guess }: &Unsupported) -> Words {
         NameMistake::Absent | NameMistake::Unknown => format!("Codex did not have {called} when it was called"),
         NameMistake::Gone => format!("{called} is not among today's tools"),
     };
-    let spell =
-        |tool: &WireName| if *in_script { format!("{tool} (tools.{})", tool.nested()) } else { tool.to_string() };
+    let spell = |tool: &WireName| {
+        if *in_script {
+            format!("{tool} (tools.{})", tool.nested())
+        } else {
+            tool.to_string()
+        }
+    };
     let meant = guess.tools.iter().map(spell).collect::<Vec<_>>().join(" or ");
     let suggestion = match guess.miss {
         NameMistake::Unknown => {

@@ -72,7 +72,10 @@ impl Marks {
         let offers_search = log.all_notes().any(|(_, note)| note == Note::OffersSearch);
         let lacks_search = log.format == HistoryFormat::Request && !log.session.continues && !offers_search;
         let mut repeated = HashSet::new();
-        for (row, note) in log.all_notes().filter(|&(row, _)| fates[row].is_sent() || is_read(fates[row])) {
+        for (row, note) in log
+            .all_notes()
+            .filter(|&(row, _)| fates[row].is_sent() || is_read(fates[row]))
+        {
             match note {
                 Note::Refusal(refusal) => self.add(row, MarkCause::Refusal(refusal)),
                 Note::Fault(_) if row < outcome.summary_row && !log.release.history.summary_keeps_parts => {}
@@ -93,8 +96,10 @@ impl Marks {
     }
 
     fn mark_pairing(&mut self, log: &Log, fates: &[Fate]) {
-        let hiding =
-            log.files.iter().filter(|file| (file.first_row..file.read_from).any(|row| fates[row] == Fate::Superseded));
+        let hiding = log
+            .files
+            .iter()
+            .filter(|file| (file.first_row..file.read_from).any(|row| fates[row] == Fate::Superseded));
         hiding.for_each(|file| self.add(file.read_from, MarkCause::Supersedes));
         let mut met = vec![[false; 2]; log.calls.len()];
         for (row, (record, &fate)) in log.records.iter().zip(fates).enumerate() {
@@ -129,8 +134,10 @@ impl Marks {
             return;
         }
         let tools = || log.all_notes().filter_map(|(row, note)| Some((row, note.tool()?)));
-        let known: HashSet<_> =
-            tools().filter(|&(row, _)| outcome.fates[row].is_sent()).map(|(_, tool)| tool).collect();
+        let known: HashSet<_> = tools()
+            .filter(|&(row, _)| outcome.fates[row].is_sent())
+            .map(|(_, tool)| tool)
+            .collect();
         let as_written = CallPairs::new(log.calls.len(), log.records.iter().map(|record| record.link()));
         for (row, tool) in tools().filter(|(row, tool)| outcome.fates[*row] == Fate::Compacted && !known.contains(tool))
         {
@@ -139,7 +146,8 @@ impl Marks {
                 self.lost.entry(compaction).or_default().insert(tool);
             }
         }
-        self.list.extend(self.lost.keys().map(|&row| (row as u32, MarkCause::LostTools)));
+        self.list
+            .extend(self.lost.keys().map(|&row| (row as u32, MarkCause::LostTools)));
     }
 }
 

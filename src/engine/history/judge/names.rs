@@ -54,13 +54,19 @@ impl Names {
             return false;
         }
         self.nested.insert(tool.nested());
-        let mut spellings = vec![(tool.to_string(), NameMistake::Dotted), (tool.name.to_string(), NameMistake::Bare)];
+        let mut spellings = vec![
+            (tool.to_string(), NameMistake::Dotted),
+            (tool.name.to_string(), NameMistake::Bare),
+        ];
         if !tool.is_plain() {
             spellings.extend([tool.flat(), tool.joined(), tool.nested()].map(|flat| (flat, NameMistake::Flat)));
             spellings.push((tool.namespace.to_string(), NameMistake::Namespace));
         }
         for (spelling, miss) in spellings {
-            let guess = self.spellings.entry(spelling).or_insert(Guess { miss, tools: Vec::new() });
+            let guess = self
+                .spellings
+                .entry(spelling)
+                .or_insert(Guess { miss, tools: Vec::new() });
             if guess.tools.len() < Self::MAX_GUESSED && !guess.tools.contains(&tool) {
                 guess.tools.push(tool.clone());
             }
@@ -80,28 +86,53 @@ impl Names {
     /// The tools of which `called` is a known wrong spelling.
     pub fn respell(&self, called: &WireName) -> Option<Guess> {
         if self.contains(called) {
-            return Some(Guess { miss: NameMistake::Absent, tools: vec![called.clone()] });
+            return Some(Guess {
+                miss: NameMistake::Absent,
+                tools: vec![called.clone()],
+            });
         }
-        self.spellings.get(&called.joined()).or_else(|| self.spellings.get(&*called.name)).cloned()
+        self.spellings
+            .get(&called.joined())
+            .or_else(|| self.spellings.get(&*called.name))
+            .cloned()
     }
 
     /// The tools whose names are close to `called`.
     pub fn nearest(&self, called: &WireName) -> Option<Guess> {
         // A shared namespace would make any two names look alike, so it is left out where it is right.
         let siblings = || self.tools.iter().filter(|tool| tool.namespace == called.namespace);
-        let (wanted, candidates): (String, Vec<(String, &WireName)>) = if !called.is_plain()
-            && siblings().next().is_some()
-        {
-            (called.name.to_string(), siblings().map(|tool| (tool.name.to_string(), tool)).collect())
-        } else {
-            let spell =
-                |tool: &WireName| if called.joined().contains("__") { tool.joined() } else { tool.name.to_string() };
-            (called.joined(), self.tools.iter().map(|tool| (spell(tool), tool)).collect())
-        };
-        let near = text::nearest(text::head(&wanted, 256), candidates.iter().map(|(spelling, _)| spelling.as_str()));
+        let (wanted, candidates): (String, Vec<(String, &WireName)>) =
+            if !called.is_plain() && siblings().next().is_some() {
+                (
+                    called.name.to_string(),
+                    siblings().map(|tool| (tool.name.to_string(), tool)).collect(),
+                )
+            } else {
+                let spell = |tool: &WireName| {
+                    if called.joined().contains("__") {
+                        tool.joined()
+                    } else {
+                        tool.name.to_string()
+                    }
+                };
+                (
+                    called.joined(),
+                    self.tools.iter().map(|tool| (spell(tool), tool)).collect(),
+                )
+            };
+        let near = text::nearest(
+            text::head(&wanted, 256),
+            candidates.iter().map(|(spelling, _)| spelling.as_str()),
+        );
         let best = *near.first()?;
-        let tools = candidates.iter().filter(|(spelling, _)| spelling == best).map(|&(_, tool)| tool.clone());
-        Some(Guess { miss: NameMistake::Misspelt, tools: tools.take(Self::MAX_GUESSED).collect() })
+        let tools = candidates
+            .iter()
+            .filter(|(spelling, _)| spelling == best)
+            .map(|&(_, tool)| tool.clone());
+        Some(Guess {
+            miss: NameMistake::Misspelt,
+            tools: tools.take(Self::MAX_GUESSED).collect(),
+        })
     }
 }
 

@@ -57,7 +57,10 @@ mod tests {
 
     #[test]
     fn objects_and_arrays_are_read() {
-        assert_eq!(parse(r#"{"query": " a b ", "limit": null, "other": 1}"#), Ok(("a b".into(), 8)));
+        assert_eq!(
+            parse(r#"{"query": " a b ", "limit": null, "other": 1}"#),
+            Ok(("a b".into(), 8))
+        );
         assert_eq!(parse(r#"["a"]"#), Ok(("a".into(), 8)));
         assert_eq!(parse(r#"["a", 500]"#), Ok(("a".into(), 500)));
     }
@@ -68,7 +71,16 @@ mod tests {
         assert_eq!(parse(r#"{"query": "a", "limit": 0}"#), Err(SearchError::ZeroLimit));
         let message = parse("{}").unwrap_err().to_string();
         assert_eq!(message, "failed to parse tool_search arguments: missing field `query`");
-        for text in ["null", r#""{}""#, "[]", "[1]", r#"["a",-1]"#, r#"["a",2.0]"#, r#"["a","2"]"#, r#"["a",1,1]"#] {
+        for text in [
+            "null",
+            r#""{}""#,
+            "[]",
+            "[1]",
+            r#"["a",-1]"#,
+            r#"["a",2.0]"#,
+            r#"["a","2"]"#,
+            r#"["a",1,1]"#,
+        ] {
             assert!(matches!(parse(text), Err(SearchError::Unparsable(_))), "{text}");
         }
     }

@@ -41,7 +41,9 @@ impl<T: Clone> Shared<T> {
     /// The index of the first value that is not `before`, in a list that has all such values first.
     pub fn partition_point(&self, before: impl Fn(&T) -> bool) -> usize {
         let chunk = self.chunks.partition_point(|chunk| chunk.last().is_some_and(&before));
-        self.chunks.get(chunk).map_or(self.len, |values| chunk * CHUNK + values.partition_point(before))
+        self.chunks
+            .get(chunk)
+            .map_or(self.len, |values| chunk * CHUNK + values.partition_point(before))
     }
 }
 
@@ -80,7 +82,11 @@ impl Texts {
     }
 
     pub fn get(&self, index: usize) -> &str {
-        let start = if index.is_multiple_of(CHUNK) { 0 } else { self.ends[index - 1] };
+        let start = if index.is_multiple_of(CHUNK) {
+            0
+        } else {
+            self.ends[index - 1]
+        };
         &self.chunks[index / CHUNK][start as usize..self.ends[index] as usize]
     }
 }
@@ -123,7 +129,10 @@ impl Interner {
     pub fn intern(&mut self, texts: &mut Texts, text: &str) -> Symbol {
         if text.len() > Self::LONGEST {
             let digest = sha1_smol::Sha1::from(text).digest();
-            return self.intern(texts, &format!("{}…{digest}", crate::engine::text::head(text, Self::LONGEST / 2)));
+            return self.intern(
+                texts,
+                &format!("{}…{digest}", crate::engine::text::head(text, Self::LONGEST / 2)),
+            );
         }
         let hash = self.hasher.hash_one(text);
         if let Some(&symbol) = self.table.find(hash, |symbol| texts.get(symbol.index()) == text) {
@@ -131,7 +140,8 @@ impl Interner {
         }
         let symbol = Symbol::at(texts.len());
         texts.push(text);
-        self.table.insert_unique(hash, symbol, |symbol| self.hasher.hash_one(texts.get(symbol.index())));
+        self.table
+            .insert_unique(hash, symbol, |symbol| self.hasher.hash_one(texts.get(symbol.index())));
         symbol
     }
 }
@@ -147,7 +157,10 @@ mod tests {
         assert!((0..CHUNK + 5).all(|number| add(&mut texts, number) == number));
         let copy = texts.clone();
         assert!((0..3 * CHUNK).all(|number| add(&mut texts, number) == number));
-        assert_eq!((copy.len(), copy.get(CHUNK), texts.get(2 * CHUNK - 1)), (CHUNK + 5, "4096", "8191"));
+        assert_eq!(
+            (copy.len(), copy.get(CHUNK), texts.get(2 * CHUNK - 1)),
+            (CHUNK + 5, "4096", "8191")
+        );
     }
 
     #[test]

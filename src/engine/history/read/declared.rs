@@ -26,7 +26,11 @@ impl DeclaredTool<'_> {
             // What a request holds has been through Codex's conversion, as an extension's own specs have.
             kind: ExtraKind::Extension,
             namespace_description: description(self.namespace),
-            exposure: if self.is_deferred() { Exposure::Deferred } else { Exposure::Direct },
+            exposure: if self.is_deferred() {
+                Exposure::Deferred
+            } else {
+                Exposure::Direct
+            },
             description: description(self.spec),
             parameters: self.spec["parameters"].clone(),
             grammar: Grammar::deserialize(&self.spec["format"]).ok(),
@@ -59,14 +63,20 @@ pub fn tools(specs: &Value) -> impl Iterator<Item = DeclaredTool<'_>> {
             None => (FUNCTIONS, &Value::Null, std::slice::from_ref(outer)),
         };
         members.iter().filter_map(move |spec| {
-            Some(DeclaredTool { name: WireName::new(name, spec["name"].as_str()?), namespace, spec })
+            Some(DeclaredTool {
+                name: WireName::new(name, spec["name"].as_str()?),
+                namespace,
+                spec,
+            })
         })
     })
 }
 
 /// The tools that these items or lists of specs declare, without Codex's own. The latest definition of each wins.
 pub fn extra_tools<'a>(holders: impl IntoIterator<Item = &'a Value>) -> Vec<ExtraTool> {
-    let declared = holders.into_iter().flat_map(|holder| tools(holder.get("tools").unwrap_or(holder)));
+    let declared = holders
+        .into_iter()
+        .flat_map(|holder| tools(holder.get("tools").unwrap_or(holder)));
     let foreign = declared.filter(|tool| !Names::builtins().contains(&tool.name));
     let latest: IndexMap<_, _> = foreign.map(|tool| (tool.name.clone(), tool)).collect();
     latest.values().map(DeclaredTool::to_extra).collect()
@@ -76,10 +86,12 @@ pub fn extra_tools<'a>(holders: impl IntoIterator<Item = &'a Value>) -> Vec<Extr
 pub fn builtins() -> impl Iterator<Item = WireName> {
     Release::known().iter().flat_map(|release| {
         let harness = [&release.harness.exec, &release.harness.wait].map(|tool| WireName::new(FUNCTIONS, &tool.name));
-        let grouped = release
-            .builtins
-            .iter()
-            .flat_map(|group| group.tools.iter().map(|tool| WireName::called(group.namespace.as_deref(), &tool.name)));
+        let grouped = release.builtins.iter().flat_map(|group| {
+            group
+                .tools
+                .iter()
+                .map(|tool| WireName::called(group.namespace.as_deref(), &tool.name))
+        });
         grouped.chain(harness).chain([WireName::new("web", "run")])
     })
 }

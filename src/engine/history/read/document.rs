@@ -26,7 +26,11 @@ pub fn is_history(value: &Value) -> bool {
 }
 
 fn is_line(value: &Value) -> bool {
-    let is_rollout_line = Release::newest().history.line_types.iter().any(|name| value["type"] == *name);
+    let is_rollout_line = Release::newest()
+        .history
+        .line_types
+        .iter()
+        .any(|name| value["type"] == *name);
     RowKind::of(value).is_some() || (is_rollout_line && value["payload"].is_object())
 }
 
@@ -46,27 +50,38 @@ pub fn format_of_lines(name: &Path, start: &str) -> Option<HistoryFormat> {
     let mut lines = start.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
     // A list or a request may have an item on each line too, but its own first line leaves it open.
     let is_open = |line: &&&str| serde_json::from_str::<IgnoredAny>(line).is_err_and(|error| error.is_eof());
-    if lines.peek().filter(is_open).is_some_and(|line| line.starts_with('[') || line.ends_with(['{', '[', ',', '}'])) {
+    if lines
+        .peek()
+        .filter(is_open)
+        .is_some_and(|line| line.starts_with('[') || line.ends_with(['{', '[', ',', '}']))
+    {
         return None;
     }
-    let mut known =
-        lines.enumerate().filter_map(|(index, line)| Some((index, serde_json::from_str(line).ok().filter(is_line)?)));
+    let mut known = lines
+        .enumerate()
+        .filter_map(|(index, line)| Some((index, serde_json::from_str(line).ok().filter(is_line)?)));
     let (index, line) = known.next()?;
     // Someone has picked the items out of a rollout, unless its name or its other lines show that it lost its top.
-    let is_named_as_rollout = name.file_name().is_some_and(|name| name.to_string_lossy().starts_with("rollout-"));
+    let is_named_as_rollout = name
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with("rollout-"));
     let is_item = |line: &Value| line["type"] == "response_item" || line.get("payload").is_none();
     let is_excerpt = line.get("payload").is_none()
         || (index == 0 && !is_named_as_rollout && is_item(&line) && known.all(|(_, line)| is_item(&line)));
-    Some(if line["type"] == "session_meta" || (!is_excerpt && line["timestamp"].is_string()) {
-        HistoryFormat::Rollout
-    } else {
-        HistoryFormat::Items
-    })
+    Some(
+        if line["type"] == "session_meta" || (!is_excerpt && line["timestamp"].is_string()) {
+            HistoryFormat::Rollout
+        } else {
+            HistoryFormat::Items
+        },
+    )
 }
 
 /// Folds a text without comments: a request, an array of items, or items one after another.
 pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Result<LogBuilder> {
-    let mut values = Deserializer::from_str(text).into_iter().collect::<Result<Vec<&RawValue>, _>>()?;
+    let mut values = Deserializer::from_str(text)
+        .into_iter()
+        .collect::<Result<Vec<&RawValue>, _>>()?;
     let mut request = HashMap::<String, &RawValue>::new();
     if let [only] = values[..] {
         request = serde_json::from_str(only.get()).unwrap_or_default();
@@ -77,11 +92,19 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
             Err(_) => request.clear(),
         }
     }
-    let format = if request.is_empty() { HistoryFormat::Items } else { HistoryFormat::Request };
+    let format = if request.is_empty() {
+        HistoryFormat::Items
+    } else {
+        HistoryFormat::Request
+    };
     let mut fold = LogBuilder::new(release, format);
     fold.is_document = true;
     fold.begin_file(name);
-    let field = |key: &str| request.get(key).and_then(|value| serde_json::from_str::<Value>(value.get()).ok());
+    let field = |key: &str| {
+        request
+            .get(key)
+            .and_then(|value| serde_json::from_str::<Value>(value.get()).ok())
+    };
     fold.session().model = field("model").and_then(|model| model.as_str().map(str::to_owned));
     fold.session().continues = request.contains_key("previous_response_id");
 
@@ -92,7 +115,10 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
             at = Position { offset: 0, line: 1 };
         }
         let newlines = memchr::memchr_iter(b'\n', &text.as_bytes()[at.offset as usize..offset]).count();
-        at = Position { offset: offset as u64, line: at.line + newlines as u32 };
+        at = Position {
+            offset: offset as u64,
+            line: at.line + newlines as u32,
+        };
         at
     };
     // The tools come first wherever they are written, as they do for the model.
@@ -100,7 +126,10 @@ pub fn fold(name: &str, text: &str, release: &'static Release) -> serde_json::Re
         fold.push(position_of(request["tools"]), ParsedLine::of_tools(&specs));
     }
     for value in values {
-        fold.push(position_of(value), ParsedLine::read(value.get().as_bytes(), format, release));
+        fold.push(
+            position_of(value),
+            ParsedLine::read(value.get().as_bytes(), format, release),
+        );
     }
     Ok(fold)
 }

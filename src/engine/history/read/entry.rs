@@ -44,7 +44,16 @@ pub struct ItemSummary {
 impl ItemSummary {
     pub fn new(kind: RowKind, preview: &str) -> Self {
         let preview = preview_of(preview);
-        Self { kind, voice: None, by_server: false, call_id: None, tool: None, size: 0, preview, notes: Vec::new() }
+        Self {
+            kind,
+            voice: None,
+            by_server: false,
+            call_id: None,
+            tool: None,
+            size: 0,
+            preview,
+            notes: Vec::new(),
+        }
     }
 
     /// Digests an item that Codex accepts. `metadata` is what the rollout holds beside it.
@@ -65,35 +74,54 @@ impl ItemSummary {
             RowKind::LocalShellCall => Self::new(kind, &item["action"]["command"].to_string()),
             RowKind::WebSearchCall => Self::new(
                 kind,
-                ["query", "url"].iter().find_map(|key| item["action"][key].as_str()).unwrap_or_default(),
+                ["query", "url"]
+                    .iter()
+                    .find_map(|key| item["action"][key].as_str())
+                    .unwrap_or_default(),
             ),
             _ => Self::new(kind, text("revised_prompt")),
         };
         entry.by_server = item["execution"] == "server";
         entry.call_id = kind.family().and(item["call_id"].as_str()).map(str::to_owned);
         if kind != RowKind::Other {
-            entry.notes.extend(ItemFault::of(kind, item).into_iter().map(Note::Fault));
+            entry
+                .notes
+                .extend(ItemFault::of(kind, item).into_iter().map(Note::Fault));
         }
         if rules.rolls_back_by_input_order {
-            entry.notes.extend(count(&metadata["user_input_order"]).map(Note::InputOrder));
+            entry
+                .notes
+                .extend(count(&metadata["user_input_order"]).map(Note::InputOrder));
         }
         entry
     }
 
     pub fn message(kind: RowKind, voice: Speaker, content: &Value) -> Self {
         let size = texts(content).map(str::len).sum::<usize>().div_ceil(4);
-        Self { voice: Some(voice), size, ..Self::new(kind, texts(content).next().unwrap_or_default()) }
+        Self {
+            voice: Some(voice),
+            size,
+            ..Self::new(kind, texts(content).next().unwrap_or_default())
+        }
     }
 
     fn call(kind: RowKind, item: &Value, input: &str) -> Self {
         let tool = WireName::called(item["namespace"].as_str(), item["name"].as_str().unwrap_or_default());
         let mut entry = Self::new(kind, input);
         if kind == RowKind::CustomCall && tool.is_plain() && &*tool.name == "exec" {
-            let mut called: Vec<_> = SCRIPT_CALL.captures_iter(input).map(|found| found.extract::<1>().1[0]).collect();
+            let mut called: Vec<_> = SCRIPT_CALL
+                .captures_iter(input)
+                .map(|found| found.extract::<1>().1[0])
+                .collect();
             called.sort_unstable();
             called.dedup();
-            entry.notes.extend(called.into_iter().map(|name| Note::ScriptCalls(name.to_owned())));
-            let reads_entries = input.split("ALL_TOOLS").skip(1).any(|rest| !rest.starts_with(".length"));
+            entry
+                .notes
+                .extend(called.into_iter().map(|name| Note::ScriptCalls(name.to_owned())));
+            let reads_entries = input
+                .split("ALL_TOOLS")
+                .skip(1)
+                .any(|rest| !rest.starts_with(".length"));
             entry.notes.extend(reads_entries.then_some(Note::ReadsAllTools));
         }
         Self { tool: Some(tool), ..entry }
@@ -113,9 +141,15 @@ impl ItemSummary {
             }
             if kind == RowKind::CustomOutput {
                 for (_, [namespace, name]) in PRINTED_TOOL.captures_iter(text).map(|found| found.extract()) {
-                    entry.notes.push(Note::Printed(name_text(&WireName::new(namespace, name))));
+                    entry
+                        .notes
+                        .push(Note::Printed(name_text(&WireName::new(namespace, name))));
                 }
-                entry.notes.extend(UNDEFINED_TOOL.captures(text).map(|found| Note::Undefined(found[1].to_owned())));
+                entry.notes.extend(
+                    UNDEFINED_TOOL
+                        .captures(text)
+                        .map(|found| Note::Undefined(found[1].to_owned())),
+                );
                 entry
                     .notes
                     .extend((text.starts_with("Warning: truncated output") || CUT.is_match(text)).then_some(Note::Cut));
@@ -129,12 +163,26 @@ impl ItemSummary {
         let tools: Vec<_> = declared::tools(specs).collect();
         let names: Vec<_> = tools.iter().take(8).map(|tool| &*tool.name.name).collect();
         let colon = if names.is_empty() { "" } else { ": " };
-        let mut entry = Self::new(kind, &format!("{}{colon}{}", text::counted(tools.len(), "tool"), names.join(", ")));
-        entry.notes.extend(declared::namespaces(specs).map(|name| Note::Namespace(name.to_owned())));
-        entry.notes.extend(tools.iter().map(|tool| Note::Tool(name_text(&tool.name))));
+        let mut entry = Self::new(
+            kind,
+            &format!("{}{colon}{}", text::counted(tools.len(), "tool"), names.join(", ")),
+        );
+        entry
+            .notes
+            .extend(declared::namespaces(specs).map(|name| Note::Namespace(name.to_owned())));
+        entry
+            .notes
+            .extend(tools.iter().map(|tool| Note::Tool(name_text(&tool.name))));
         if kind != RowKind::SearchOutput {
-            entry.notes.extend(tools.iter().any(declared::DeclaredTool::is_deferred).then_some(Note::Defers));
-            entry.notes.extend(declared::has_search(specs).then_some(Note::OffersSearch));
+            entry.notes.extend(
+                tools
+                    .iter()
+                    .any(declared::DeclaredTool::is_deferred)
+                    .then_some(Note::Defers),
+            );
+            entry
+                .notes
+                .extend(declared::has_search(specs).then_some(Note::OffersSearch));
         }
         entry
     }
@@ -146,6 +194,8 @@ pub fn count(value: &Value) -> Option<u32> {
 
 /// The start of `text` on one line.
 pub fn preview_of(text: &str) -> String {
-    let words: Vec<_> = text::head(text.trim_start(), PREVIEW_BYTES).split_whitespace().collect();
+    let words: Vec<_> = text::head(text.trim_start(), PREVIEW_BYTES)
+        .split_whitespace()
+        .collect();
     words.join(" ")
 }

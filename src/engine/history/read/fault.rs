@@ -37,14 +37,20 @@ impl ItemFault {
         let is_over = |key: &str, most| item[key].as_str().is_some_and(|text| is_longer(text, most));
         let mut faults = Vec::from_iter(item["id"].as_str().and_then(|id| Self::of_id(kind, id)));
         let mut add = |fault, is_present: bool| faults.extend(is_present.then_some(fault));
-        add(Self::LongCallId, kind.family().is_some() && is_over("call_id", LONGEST_ID));
+        add(
+            Self::LongCallId,
+            kind.family().is_some() && is_over("call_id", LONGEST_ID),
+        );
         if matches!(kind, RowKind::FunctionCall | RowKind::CustomCall) {
             let name = item["name"].as_str().unwrap_or_default();
             add(Self::InvalidName, name.is_empty() || !name.chars().all(fits_a_name));
             add(Self::LongInput, is_over(input_key(item), LONGEST_INPUT));
         }
         let is_json = |text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
-        add(Self::ArgumentsNotJson, kind == RowKind::FunctionCall && !item["arguments"].as_str().is_some_and(is_json));
+        add(
+            Self::ArgumentsNotJson,
+            kind == RowKind::FunctionCall && !item["arguments"].as_str().is_some_and(is_json),
+        );
         if kind == RowKind::SearchCall {
             add(Self::LongKey, has_long_key(&item["arguments"]));
             faults.extend(Self::of_search(item));
@@ -53,16 +59,24 @@ impl ItemFault {
     }
 
     fn of_id(kind: RowKind, id: &str) -> Option<Self> {
-        let is_checked =
-            matches!(kind, RowKind::Message | RowKind::Reasoning | RowKind::FunctionCall | RowKind::CustomCall);
+        let is_checked = matches!(
+            kind,
+            RowKind::Message | RowKind::Reasoning | RowKind::FunctionCall | RowKind::CustomCall
+        );
         let is_foreign = is_checked && kind.id_prefix().is_some_and(|prefix| !id.starts_with(prefix));
-        let fault = if is_longer(id, LONGEST_ID) { Self::LongId } else { is_foreign.then_some(Self::ForeignId)? };
+        let fault = if is_longer(id, LONGEST_ID) {
+            Self::LongId
+        } else {
+            is_foreign.then_some(Self::ForeignId)?
+        };
         Some(if is_sent_id(id) { fault } else { Self::UnsentId })
     }
 
     fn of_search(call: &Value) -> Option<Self> {
         let arguments = &call["arguments"];
-        let has_query = arguments["query"].as_str().is_some_and(|query| !query.trim().is_empty());
+        let has_query = arguments["query"]
+            .as_str()
+            .is_some_and(|query| !query.trim().is_empty());
         match SearchArguments::parse(arguments) {
             _ if !arguments.is_object() => Some(Self::SearchNotAnObject),
             // The provider's own search takes other arguments.
@@ -75,7 +89,10 @@ impl ItemFault {
 
     /// Whether the API refuses every request that holds the item.
     pub fn blocks(self) -> bool {
-        !matches!(self, Self::SearchWithoutQuery | Self::SearchWithBadLimit | Self::UnsentId)
+        !matches!(
+            self,
+            Self::SearchWithoutQuery | Self::SearchWithBadLimit | Self::UnsentId
+        )
     }
 
     /// Removes a fault that blocks, and says how. It may bring another fault to light.
@@ -93,8 +110,16 @@ impl ItemFault {
             }
             Self::LongInput => {
                 let start = format!("{}…", text::head(&text(key), KEPT_INPUT_BYTES));
-                item[key] = if key == "input" { start } else { json!({ "truncated": start }).to_string() }.into();
-                format!("kept only the first {} bytes of `{key}`", text::grouped(KEPT_INPUT_BYTES))
+                item[key] = if key == "input" {
+                    start
+                } else {
+                    json!({ "truncated": start }).to_string()
+                }
+                .into();
+                format!(
+                    "kept only the first {} bytes of `{key}`",
+                    text::grouped(KEPT_INPUT_BYTES)
+                )
             }
             Self::LongId | Self::ForeignId | Self::UnsentId => {
                 item.as_object_mut().map(|fields| fields.shift_remove("id"));
@@ -102,7 +127,10 @@ impl ItemFault {
             }
             Self::LongCallId => {
                 // A function of the old id alone, so a call and its output get the same.
-                let (old, digest) = (text("call_id"), sha1_smol::Sha1::from(text("call_id")).digest().to_string());
+                let (old, digest) = (
+                    text("call_id"),
+                    sha1_smol::Sha1::from(text("call_id")).digest().to_string(),
+                );
                 let new = format!("{}_{}", text::head(&old, LONGEST_ID - 17), &digest[..16]);
                 item["call_id"] = new.as_str().into();
                 format!("shortened the `call_id` to {new}")
@@ -115,8 +143,13 @@ impl ItemFault {
             }
             Self::ArgumentsNotJson => {
                 let old = text(key);
-                item[key] =
-                    if old.trim().is_empty() { json!({}) } else { json!({ "unparsed": old }) }.to_string().into();
+                item[key] = if old.trim().is_empty() {
+                    json!({})
+                } else {
+                    json!({ "unparsed": old })
+                }
+                .to_string()
+                .into();
                 "wrapped the `arguments` in a JSON object".into()
             }
         }
@@ -124,7 +157,11 @@ impl ItemFault {
 }
 
 fn input_key(call: &Value) -> &'static str {
-    if RowKind::of(call) == Some(RowKind::CustomCall) { "input" } else { "arguments" }
+    if RowKind::of(call) == Some(RowKind::CustomCall) {
+        "input"
+    } else {
+        "arguments"
+    }
 }
 
 fn fits_a_name(c: char) -> bool {
@@ -137,7 +174,9 @@ fn is_longer(text: &str, most: usize) -> bool {
 
 fn has_long_key(value: &Value) -> bool {
     match value {
-        Value::Object(fields) => fields.iter().any(|(key, value)| is_longer(key, LONGEST_KEY) || has_long_key(value)),
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(key, value)| is_longer(key, LONGEST_KEY) || has_long_key(value)),
         Value::Array(values) => values.iter().any(has_long_key),
         _ => false,
     }

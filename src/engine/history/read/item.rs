@@ -32,12 +32,17 @@ pub fn accept(item: &Value, rules: &HistoryBehaviour) -> Result<RowKind, ItemRej
             _ => {}
         }
     }
-    if kind == RowKind::Message && item["role"] == "system" { Err(ItemRejection::SystemMessage) } else { Ok(kind) }
+    if kind == RowKind::Message && item["role"] == "system" {
+        Err(ItemRejection::SystemMessage)
+    } else {
+        Ok(kind)
+    }
 }
 
 /// Codex sends an `id` only if it has the form `PREFIX_REST`.
 pub fn is_sent_id(id: &str) -> bool {
-    id.split_once('_').is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty())
+    id.split_once('_')
+        .is_some_and(|(prefix, rest)| !prefix.is_empty() && !rest.is_empty())
 }
 
 /// An accepted item without the fields that Codex does not send.
@@ -49,15 +54,17 @@ pub fn as_sent(kind: RowKind, mut item: Value, rules: &HistoryBehaviour) -> Valu
     let is_reasoning_text = |part: &Value| part["type"] == "reasoning_text";
     if let Value::Object(object) = &mut item {
         object.insert("type".into(), kind.name().into());
-        object.retain(|name, value| match (name.as_str(), fields(kind, rules).iter().find(|field| field.0 == name)) {
-            ("type", _) => true,
-            ("id", _) => value.as_str().is_some_and(is_sent_id),
-            ("content", _) if kind == RowKind::Reasoning => {
-                value.as_array().is_some_and(|all| all.iter().any(is_reasoning_text))
-            }
-            ("status" | "encrypted_content", None) => has_status && value.is_string(),
-            (_, field) => field.is_some_and(|(_, shape)| !(shape.is_optional() && value.is_null())),
-        });
+        object.retain(
+            |name, value| match (name.as_str(), fields(kind, rules).iter().find(|field| field.0 == name)) {
+                ("type", _) => true,
+                ("id", _) => value.as_str().is_some_and(is_sent_id),
+                ("content", _) if kind == RowKind::Reasoning => {
+                    value.as_array().is_some_and(|all| all.iter().any(is_reasoning_text))
+                }
+                ("status" | "encrypted_content", None) => has_status && value.is_string(),
+                (_, field) => field.is_some_and(|(_, shape)| !(shape.is_optional() && value.is_null())),
+            },
+        );
     }
     item
 }
@@ -65,7 +72,10 @@ pub fn as_sent(kind: RowKind, mut item: Value, rules: &HistoryBehaviour) -> Valu
 /// The texts of a message's `content` or a call's `output`, which is one string or a list of parts.
 pub fn texts(content: &Value) -> impl Iterator<Item = &str> {
     let parts = content.as_array().into_iter().flatten();
-    content.as_str().into_iter().chain(parts.filter_map(|part| part["text"].as_str()))
+    content
+        .as_str()
+        .into_iter()
+        .chain(parts.filter_map(|part| part["text"].as_str()))
 }
 
 const MAYBE_TEXT: Shape = Shape::Optional(&Shape::Text);
@@ -76,12 +86,17 @@ fn fields(kind: RowKind, rules: &HistoryBehaviour) -> &'static [(&'static str, S
     match kind {
         RowKind::Message => &[
             ("role", Text),
-            ("content", Parts(&["input_text", "output_text", "input_image", "input_audio"])),
+            (
+                "content",
+                Parts(&["input_text", "output_text", "input_image", "input_audio"]),
+            ),
             ("phase", Optional(&Shape::Phase)),
         ],
-        RowKind::AgentMessage => {
-            &[("author", Text), ("recipient", Text), ("content", Parts(&["input_text", "encrypted_content"]))]
-        }
+        RowKind::AgentMessage => &[
+            ("author", Text),
+            ("recipient", Text),
+            ("content", Parts(&["input_text", "encrypted_content"])),
+        ],
         RowKind::Reasoning => &[
             ("summary", Parts(&["summary_text"])),
             ("content", Optional(&Parts(&["reasoning_text", "text"]))),
@@ -99,18 +114,33 @@ fn fields(kind: RowKind, rules: &HistoryBehaviour) -> &'static [(&'static str, S
             ("status", Shape::OneOf(&["completed", "in_progress", "incomplete"])),
             ("action", Shape::Command),
         ],
-        RowKind::FunctionOutput if rules.reads_outputs_without_call_id => {
-            &[("call_id", MAYBE_TEXT), ("output", OUTPUT), ("name", MAYBE_TEXT), ("namespace", MAYBE_TEXT)]
-        }
+        RowKind::FunctionOutput if rules.reads_outputs_without_call_id => &[
+            ("call_id", MAYBE_TEXT),
+            ("output", OUTPUT),
+            ("name", MAYBE_TEXT),
+            ("namespace", MAYBE_TEXT),
+        ],
         RowKind::FunctionOutput => &[("call_id", Text), ("output", OUTPUT)],
-        RowKind::CustomCall => {
-            &[("call_id", Text), ("name", Text), ("input", Text), ("namespace", MAYBE_TEXT), ("status", MAYBE_TEXT)]
-        }
+        RowKind::CustomCall => &[
+            ("call_id", Text),
+            ("name", Text),
+            ("input", Text),
+            ("namespace", MAYBE_TEXT),
+            ("status", MAYBE_TEXT),
+        ],
         RowKind::CustomOutput => &[("call_id", Text), ("output", OUTPUT), ("name", MAYBE_TEXT)],
-        RowKind::SearchCall => {
-            &[("call_id", MAYBE_TEXT), ("execution", Text), ("arguments", Any), ("status", MAYBE_TEXT)]
-        }
-        RowKind::SearchOutput => &[("call_id", MAYBE_TEXT), ("execution", Text), ("status", Text), ("tools", List)],
+        RowKind::SearchCall => &[
+            ("call_id", MAYBE_TEXT),
+            ("execution", Text),
+            ("arguments", Any),
+            ("status", MAYBE_TEXT),
+        ],
+        RowKind::SearchOutput => &[
+            ("call_id", MAYBE_TEXT),
+            ("execution", Text),
+            ("status", Text),
+            ("tools", List),
+        ],
         RowKind::WebSearchCall => &[("status", MAYBE_TEXT), ("action", Optional(&Shape::Tagged))],
         RowKind::ImageGenerationCall => &[("status", Text), ("result", Text), ("revised_prompt", MAYBE_TEXT)],
         RowKind::AdditionalTools => &[("role", Text), ("tools", List)],
@@ -157,9 +187,9 @@ impl Shape {
             Self::Command => value["type"] == "exec" && all(&value["command"], &Value::is_string),
             Self::Phase => rules.message_phases.iter().any(|phase| value == phase),
             Self::OneOf(words) => words.iter().any(|word| value == word),
-            Self::Parts(types) => {
-                all(value, &|part| Self::OneOf(types).fits(&part["type"], rules) && has_content(part, rules))
-            }
+            Self::Parts(types) => all(value, &|part| {
+                Self::OneOf(types).fits(&part["type"], rules) && has_content(part, rules)
+            }),
             Self::TextOrParts(types) => value.is_string() || Self::Parts(types).fits(value, rules),
             Self::Optional(shape) => value.is_null() || shape.fits(value, rules),
         }

@@ -65,7 +65,10 @@ impl RowKind {
     /// The kind of item that a `type` names.
     pub fn of(item: &Value) -> Option<Self> {
         let name = item["type"].as_str()?;
-        ITEM_TYPES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind)
+        ITEM_TYPES
+            .iter()
+            .find(|(known, _)| *known == name)
+            .map(|&(_, kind)| kind)
     }
 
     /// Its `type` on the wire or in a rollout.
@@ -76,7 +79,10 @@ impl RowKind {
             Self::Tools => "tools",
             Self::Compacted => "compacted",
             Self::RolledBack => "thread_rolled_back",
-            _ => ITEM_TYPES.iter().find(|(_, kind)| *kind == self).map_or("unreadable", |(name, _)| name),
+            _ => ITEM_TYPES
+                .iter()
+                .find(|(_, kind)| *kind == self)
+                .map_or("unreadable", |(name, _)| name),
         }
     }
 
@@ -90,7 +96,10 @@ impl RowKind {
     }
 
     pub fn is_item(self) -> bool {
-        !matches!(self, Self::Header | Self::Tools | Self::Compacted | Self::RolledBack | Self::Unreadable)
+        !matches!(
+            self,
+            Self::Header | Self::Tools | Self::Compacted | Self::RolledBack | Self::Unreadable
+        )
     }
 
     pub fn is_output(self) -> bool {

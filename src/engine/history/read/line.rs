@@ -53,13 +53,19 @@ impl ParsedLine {
     /// Reads a line that has no byte-order mark. One that makes Codex refuse the file is read as it would be once mended.
     pub fn read(bytes: &[u8], format: HistoryFormat, release: &Release) -> Self {
         let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-        let mut line = Self { content: LineContent::Nothing, ordinal: None, refusals: Vec::new() };
+        let mut line = Self {
+            content: LineContent::Nothing,
+            ordinal: None,
+            refusals: Vec::new(),
+        };
         if format == HistoryFormat::Rollout && matches!(text, Cow::Owned(_)) {
             line.refusals.push(ResumeRefusal::InvalidUtf8);
         }
         line.content = match parse_line(&text, format) {
             Ok(None) => LineContent::Blank,
-            Ok(Some(value)) => line.interpret(&value, format, &release.history).unwrap_or_else(LineContent::Skipped),
+            Ok(Some(value)) => line
+                .interpret(&value, format, &release.history)
+                .unwrap_or_else(LineContent::Skipped),
             Err(error) if error.is_eof() => LineContent::CutShort,
             Err(error) => LineContent::Skipped(damage(&error)),
         };
@@ -88,7 +94,11 @@ impl ParsedLine {
     }
 
     pub fn session(&self) -> Option<&Session> {
-        if let LineContent::Header(session) = &self.content { Some(session) } else { None }
+        if let LineContent::Header(session) = &self.content {
+            Some(session)
+        } else {
+            None
+        }
     }
 
     /// The start of what the user typed, if the line holds that.
@@ -118,7 +128,10 @@ impl ParsedLine {
         }
         let (payload, metadata) = (&line["payload"], &line["metadata"]);
         let known = |name: &&str| rules.line_types.iter().any(|known| known == name);
-        let line_type = line["type"].as_str().filter(known).ok_or("its type is not one that this release knows")?;
+        let line_type = line["type"]
+            .as_str()
+            .filter(known)
+            .ok_or("its type is not one that this release knows")?;
         if !payload.is_object() {
             return Err("its `payload` is not an object".into());
         }
@@ -143,13 +156,13 @@ impl ParsedLine {
             },
             "compacted" => compacted(payload, rules)?,
             "event_msg" => event(payload)?,
-            "turn_context" => {
-                payload["model"].as_str().map_or(LineContent::Nothing, |model| LineContent::Model(model.into()))
-            }
+            "turn_context" => payload["model"]
+                .as_str()
+                .map_or(LineContent::Nothing, |model| LineContent::Model(model.into())),
             "dynamic_tools_updated" => tool_update(payload).map_or(LineContent::Nothing, LineContent::Tools),
-            "inter_agent_communication" if speaker::is_communication(payload) => {
-                LineContent::Row(ItemSummary::message(RowKind::AgentMessage, Speaker::Agent, &payload["content"]))
-            }
+            "inter_agent_communication" if speaker::is_communication(payload) => LineContent::Row(
+                ItemSummary::message(RowKind::AgentMessage, Speaker::Agent, &payload["content"]),
+            ),
             "inter_agent_communication" => return Err("it is not a whole message between two agents".into()),
             _ => LineContent::Nothing,
         };
@@ -160,10 +173,18 @@ impl ParsedLine {
 
 /// The line's value, or `None` if it is blank. Only a file that is not Codex's own may have comments.
 pub fn parse_line(text: &str, format: HistoryFormat) -> serde_json::Result<Option<Value>> {
-    let read = |text: &str| (!text.trim().is_empty()).then(|| serde_json::from_str(text)).transpose();
-    read(text).or_else(
-        |error| if format == HistoryFormat::Rollout { Err(error) } else { read(&text::without_comments(text)) },
-    )
+    let read = |text: &str| {
+        (!text.trim().is_empty())
+            .then(|| serde_json::from_str(text))
+            .transpose()
+    };
+    read(text).or_else(|error| {
+        if format == HistoryFormat::Rollout {
+            Err(error)
+        } else {
+            read(&text::without_comments(text))
+        }
+    })
 }
 
 fn damage(error: &serde_json::Error) -> String {
@@ -178,7 +199,12 @@ fn damage(error: &serde_json::Error) -> String {
 }
 
 fn row(item: &Value, metadata: &Value, rules: &HistoryBehaviour) -> Result<LineContent, ItemRejection> {
-    Ok(LineContent::Row(ItemSummary::of_item(item::accept(item, rules)?, item, metadata, rules)))
+    Ok(LineContent::Row(ItemSummary::of_item(
+        item::accept(item, rules)?,
+        item,
+        metadata,
+        rules,
+    )))
 }
 
 fn is_metadata(metadata: &Value, rules: &HistoryBehaviour) -> bool {
@@ -204,7 +230,10 @@ fn event(payload: &Value) -> Result<LineContent, String> {
 }
 
 fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<LineContent, String> {
-    let (items, metadata) = (&payload["replacement_history"], &payload["replacement_history_metadata"]);
+    let (items, metadata) = (
+        &payload["replacement_history"],
+        &payload["replacement_history_metadata"],
+    );
     if !payload["message"].is_string() {
         return Err("the compaction has no `message`".into());
     }
@@ -218,7 +247,11 @@ fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<LineContent, S
     if items.is_null() {
         let entry = ItemSummary::message(RowKind::Compacted, Speaker::Summary, &summary(payload)["content"]);
         let voice = Some(Speaker::of(&summary(payload), rules));
-        return Ok(LineContent::Compacted { entry: ItemSummary { voice, ..entry }, kept: Vec::new(), tools });
+        return Ok(LineContent::Compacted {
+            entry: ItemSummary { voice, ..entry },
+            kept: Vec::new(),
+            tools,
+        });
     }
     let keep = |(index, item)| {
         // Codex does not filter these as it does the items of other lines.
@@ -229,9 +262,14 @@ fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<LineContent, S
         };
         Ok(ItemSummary::of_item(kind, item, &metadata[index], rules))
     };
-    let items = items.as_array().ok_or("the compaction's `replacement_history` is not an array")?;
+    let items = items
+        .as_array()
+        .ok_or("the compaction's `replacement_history` is not an array")?;
     let kept = items.iter().enumerate().map(keep).collect::<Result<Vec<_>, String>>()?;
-    let mut entry = ItemSummary::new(RowKind::Compacted, &format!("keeps {}", text::counted(kept.len(), "item")));
+    let mut entry = ItemSummary::new(
+        RowKind::Compacted,
+        &format!("keeps {}", text::counted(kept.len(), "item")),
+    );
     entry.notes.push(Note::Checkpoint {
         records_window: !payload["window_number"].is_null(),
         has_resume_metadata: !payload["resume_metadata"].is_null(),
@@ -241,12 +279,18 @@ fn compacted(payload: &Value, rules: &HistoryBehaviour) -> Result<LineContent, S
 
 fn tool_update(update: &Value) -> Option<ToolUpdate> {
     let thread = update["thread_id"].as_str().map(str::to_owned);
-    update["tools"].is_array().then(|| ToolUpdate { thread, tools: session::dynamic_tools(&update["tools"]) })
+    update["tools"].is_array().then(|| ToolUpdate {
+        thread,
+        tools: session::dynamic_tools(&update["tools"]),
+    })
 }
 
 /// The message that stands for a compaction without a `replacement_history`.
 fn summary(payload: &Value) -> Value {
-    let text = payload["message"].as_str().filter(|text| !text.is_empty()).unwrap_or(NO_SUMMARY);
+    let text = payload["message"]
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .unwrap_or(NO_SUMMARY);
     json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]})
 }
 

@@ -140,11 +140,24 @@ impl<T> Note<T> {
 impl Record {
     pub fn new(at: Position, kind: RowKind) -> Self {
         let Position { offset, line } = at;
-        Self { offset, line, call: None, detail: 0, kind, voice: None, by_server: false, is_member: false }
+        Self {
+            offset,
+            line,
+            call: None,
+            detail: 0,
+            kind,
+            voice: None,
+            by_server: false,
+            is_member: false,
+        }
     }
 
     pub(crate) fn link(&self) -> PairingKey {
-        PairingKey { kind: self.kind, call: self.call.map(Symbol::index), by_server: self.by_server }
+        PairingKey {
+            kind: self.kind,
+            call: self.call.map(Symbol::index),
+            by_server: self.by_server,
+        }
     }
 
     /// The tool that a call names.
@@ -228,8 +241,12 @@ impl Log {
 
     /// The row's place among the items that its `compacted` line keeps.
     pub fn member_index(&self, row: usize) -> Option<usize> {
-        let after = self.compactions.partition_point(|&compaction| (compaction as usize) < row);
-        self.records[row].is_member.then(|| row - 1 - self.compactions[after - 1] as usize)
+        let after = self
+            .compactions
+            .partition_point(|&compaction| (compaction as usize) < row);
+        self.records[row]
+            .is_member
+            .then(|| row - 1 - self.compactions[after - 1] as usize)
     }
 
     /// The other half of a call or an output, as written, if it is close by. Codex writes the two in one turn.

@@ -56,7 +56,11 @@ impl LogBuilder {
 
     /// Starts the lines of a file. A fork's ancestors come before it, oldest first.
     pub fn begin_file(&mut self, name: &str) {
-        self.log.files.push(File { name: name.into(), first_row: self.log.records.len(), read_from: 0 });
+        self.log.files.push(File {
+            name: name.into(),
+            first_row: self.log.records.len(),
+            read_from: 0,
+        });
         (self.has_begun, self.has_header) = (false, false);
     }
 
@@ -88,8 +92,16 @@ impl LogBuilder {
             LineContent::Header(session) if !self.has_header => self.begin_session(at, *session, &mut refusals),
             LineContent::Header(_) if supersedes => {
                 let row = self.log.records.len();
-                self.log.files.last_mut().into_iter().for_each(|file| file.read_from = row);
-                self.add(at, ItemSummary::new(RowKind::Header, "Codex reads this file only from here on"), false);
+                self.log
+                    .files
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|file| file.read_from = row);
+                self.add(
+                    at,
+                    ItemSummary::new(RowKind::Header, "Codex reads this file only from here on"),
+                    false,
+                );
             }
             LineContent::Blank | LineContent::Nothing | LineContent::Header(_) => {}
             LineContent::CutShort | LineContent::Skipped(_) if !refusals.is_empty() => {}
@@ -103,7 +115,10 @@ impl LogBuilder {
                 tools.into_iter().for_each(|update| self.update_tools(update));
             }
             LineContent::TurnStarted => {
-                let next = Turn { first_row: self.log.records.len() as u32, has_user_event: false };
+                let next = Turn {
+                    first_row: self.log.records.len() as u32,
+                    has_user_event: false,
+                };
                 self.log.turns.push(std::mem::replace(&mut self.log.turn, next));
             }
             LineContent::UserSpoke => self.log.turn.has_user_event = true,
@@ -111,7 +126,9 @@ impl LogBuilder {
             LineContent::Model(model) => self.session().model = Some(model),
             LineContent::Tools(update) => self.update_tools(update),
         }
-        refusals.into_iter().for_each(|refusal| refuse(&mut self.log, at, refusal));
+        refusals
+            .into_iter()
+            .for_each(|refusal| refuse(&mut self.log, at, refusal));
     }
 
     pub fn format(&self) -> HistoryFormat {
@@ -179,8 +196,14 @@ impl LogBuilder {
     fn add(&mut self, at: Position, entry: ItemSummary, is_member: bool) {
         let log = &mut self.log;
         let row = log.records.len() as u32;
-        let call = entry.kind.family().zip(entry.call_id).map(|(family, id)| call_text(family, &id));
-        let tool = entry.tool.map(|tool| self.names.intern(&mut log.names, &name_text(&tool)).index());
+        let call = entry
+            .kind
+            .family()
+            .zip(entry.call_id)
+            .map(|(family, id)| call_text(family, &id));
+        let tool = entry
+            .tool
+            .map(|tool| self.names.intern(&mut log.names, &name_text(&tool)).index());
         log.records.push(Record {
             call: call.map(|call| self.calls.intern(&mut log.calls, &call)),
             detail: tool.unwrap_or(entry.size).try_into().unwrap_or(u32::MAX),
@@ -194,7 +217,8 @@ impl LogBuilder {
         self.preview_bytes += preview.len() as u64;
         log.previews.push(preview);
         for note in entry.notes {
-            log.notes.push((row, note.map(|name| self.names.intern(&mut log.names, &name))));
+            log.notes
+                .push((row, note.map(|name| self.names.intern(&mut log.names, &name))));
         }
     }
 }

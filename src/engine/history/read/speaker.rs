@@ -70,19 +70,32 @@ impl Speaker {
 }
 
 fn is_user_context(text: &str, rules: &HistoryBehaviour) -> bool {
-    let wrapped = || WRAPPED.captures(text)?.iter().skip(1).flatten().next().map(|tag| tag.as_str());
-    rules.user_context_tags.iter().any(|tag| opens(text, tag) && closes(text, tag))
+    let wrapped = || {
+        WRAPPED
+            .captures(text)?
+            .iter()
+            .skip(1)
+            .flatten()
+            .next()
+            .map(|tag| tag.as_str())
+    };
+    rules
+        .user_context_tags
+        .iter()
+        .any(|tag| opens(text, tag) && closes(text, tag))
         || WARNING_STARTS.iter().any(|start| text.starts_with(start))
         || (starts_like(text, "# AGENTS.md instructions") && closes(text, "INSTRUCTIONS"))
         || (text.starts_with('<') && wrapped().is_some_and(|tag| text.ends_with(&format!("</{tag}>"))))
 }
 
 fn starts_like(text: &str, start: &str) -> bool {
-    text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
+    text.get(..start.len())
+        .is_some_and(|head| head.eq_ignore_ascii_case(start))
 }
 
 fn opens(text: &str, tag: &str) -> bool {
-    text.strip_prefix('<').is_some_and(|rest| starts_like(rest, tag) && rest[tag.len()..].starts_with('>'))
+    text.strip_prefix('<')
+        .is_some_and(|rest| starts_like(rest, tag) && rest[tag.len()..].starts_with('>'))
 }
 
 fn closes(text: &str, tag: &str) -> bool {
@@ -119,8 +132,16 @@ mod tests {
         check("user", "<skill>a</skill> and mine", Speaker::User);
         check("user", "<external_ide>a</external_ide>", Speaker::Context);
         check("user", "<external_ide>a</external_mail>", Speaker::User);
-        check("user", "<hook_prompt hook_run_id=\"1\">a</hook_prompt>", Speaker::Context);
-        check("user", "# AGENTS.md instructions for /\n<INSTRUCTIONS></INSTRUCTIONS>", Speaker::Context);
+        check(
+            "user",
+            "<hook_prompt hook_run_id=\"1\">a</hook_prompt>",
+            Speaker::Context,
+        );
+        check(
+            "user",
+            "# AGENTS.md instructions for /\n<INSTRUCTIONS></INSTRUCTIONS>",
+            Speaker::Context,
+        );
         check("developer", "<tools>é", Speaker::Context);
         check("developer", "<toolsé", Speaker::Developer);
         check(

@@ -49,7 +49,10 @@ pub enum Fate {
 impl Fate {
     pub fn is_sent(self) -> bool {
         use Fate::{Continued, Hosted, Inserted, Paired, Sent, ServerSearch, Unanswered, WithoutId};
-        matches!(self, Sent | Paired | Unanswered | WithoutId | Hosted | ServerSearch | Continued | Inserted)
+        matches!(
+            self,
+            Sent | Paired | Unanswered | WithoutId | Hosted | ServerSearch | Continued | Inserted
+        )
     }
 
     /// A word or two for a column.
@@ -69,7 +72,10 @@ impl Fate {
             Self::Unanswered => ("no output", "no output has its id, so Codex inserts one"),
             Self::WithoutId => ("no id", "it has no call id, so Codex keeps it without pairing"),
             Self::Hosted => ("hosted", "the provider ran it, so it has no output"),
-            Self::ServerSearch => ("server", "the provider ran this search, so Codex keeps it without a call"),
+            Self::ServerSearch => (
+                "server",
+                "the provider ran this search, so Codex keeps it without a call",
+            ),
             Self::Orphan => ("orphan", "no call has its id, so Codex drops it"),
             Self::Continued => ("continued", "its call is in the response that this request continues"),
             Self::Inserted => ("inserted", "Codex makes it up for a call without an output"),
@@ -78,8 +84,14 @@ impl Fate {
             Self::Removed => ("removed", "taken out here, while the file stays as it is"),
             Self::Skipped => ("skipped", "Codex cannot read it"),
             Self::Applied => ("applied", "Codex obeys it, and does not send it"),
-            Self::Superseded => ("not read", "Codex reads a paginated file only from its last session_meta on"),
-            Self::PassedOver => ("passed over", "its compaction was rolled back, so Codex does not start from it"),
+            Self::Superseded => (
+                "not read",
+                "Codex reads a paginated file only from its last session_meta on",
+            ),
+            Self::PassedOver => (
+                "passed over",
+                "its compaction was rolled back, so Codex does not start from it",
+            ),
         }
     }
 }
@@ -131,7 +143,11 @@ pub(crate) fn inserted_output(kind: RowKind, call: &Value) -> Value {
     let kind = kind.output();
     let mut output = json!({ "type": kind.name() });
     if let (Some(id), Some(prefix)) = (call["id"].as_str(), kind.id_prefix()) {
-        output["id"] = format!("{prefix}_{}", Uuid::new_v5(&INSERTED_IDS, format!("{prefix}:{id}").as_bytes())).into();
+        output["id"] = format!(
+            "{prefix}_{}",
+            Uuid::new_v5(&INSERTED_IDS, format!("{prefix}:{id}").as_bytes())
+        )
+        .into();
     }
     output["call_id"] = call["call_id"].clone();
     if kind == RowKind::SearchOutput {
@@ -154,7 +170,10 @@ pub fn pair(items: Vec<Value>, release: &Release) -> Vec<Value> {
             by_server: item["execution"] == "server",
         })
     };
-    let linked: Vec<_> = items.into_iter().filter_map(|item| Some((link(&item)?, item))).collect();
+    let linked: Vec<_> = items
+        .into_iter()
+        .filter_map(|item| Some((link(&item)?, item)))
+        .collect();
     let pairing = CallPairs::new(calls.len(), linked.iter().map(|(link, _)| *link));
     let mut sent = Vec::with_capacity(linked.len());
     for (link, item) in linked {
@@ -177,6 +196,9 @@ mod tests {
         let inserted = json!({
             "type": "tool_search_output", "call_id": "a", "status": "completed", "execution": "client", "tools": []
         });
-        assert_eq!(pair(vec![orphan, search.clone()], Release::newest()), [search, inserted]);
+        assert_eq!(
+            pair(vec![orphan, search.clone()], Release::newest()),
+            [search, inserted]
+        );
     }
 }

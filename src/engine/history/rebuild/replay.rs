@@ -97,7 +97,8 @@ impl Rebuilt {
             self.relate(log, rows().rev(), !takes_outputs);
         }
         let count = |fate| rows().filter(|&row| self.fates[row] == fate).count();
-        self.sent.reserve_exact(live.len() + count(Fate::Unanswered) - count(Fate::Orphan));
+        self.sent
+            .reserve_exact(live.len() + count(Fate::Unanswered) - count(Fate::Orphan));
         for row in live {
             match self.fates[row as usize] {
                 Fate::Orphan => {}
@@ -133,7 +134,12 @@ struct Start {
 
 impl Start {
     fn choose(log: &Log, absence: Absence) -> Option<Self> {
-        let compactions = || log.compactions.iter().map(|&row| row as usize).filter(|&row| absence(row).is_none());
+        let compactions = || {
+            log.compactions
+                .iter()
+                .map(|&row| row as usize)
+                .filter(|&row| absence(row).is_none())
+        };
         let checkpoints = || compactions().filter(|&row| is_checkpoint(log, row));
         let last = checkpoints().next_back()?;
         let undone = undone_turns(log, absence);
@@ -150,7 +156,11 @@ impl Start {
                 matches!(note, Note::Checkpoint { records_window: true, has_resume_metadata }
                     if has_resume_metadata || log.session.is_paginated)
             });
-        let row = if is_trusted { last } else { checkpoints().rfind(|&row| undone_turn(row).is_none())? };
+        let row = if is_trusted {
+            last
+        } else {
+            checkpoints().rfind(|&row| undone_turn(row).is_none())?
+        };
         Some(Self { row, keeps_items: true })
     }
 }
@@ -165,9 +175,15 @@ fn undone_turns(log: &Log, absence: Absence) -> Vec<std::ops::Range<usize>> {
     for &Turn { first_row, has_user_event } in log.turns.iter().chain([&log.turn]).rev() {
         let rows = first_row as usize..end;
         end = rows.start;
-        let records = || rows.clone().filter(|&row| absence(row).is_none()).map(|row| &log.records[row]);
-        owed +=
-            records().filter(|record| record.kind == RowKind::RolledBack).map(|record| record.size()).sum::<usize>();
+        let records = || {
+            rows.clone()
+                .filter(|&row| absence(row).is_none())
+                .map(|row| &log.records[row])
+        };
+        owed += records()
+            .filter(|record| record.kind == RowKind::RolledBack)
+            .map(|record| record.size())
+            .sum::<usize>();
         if owed > 0 {
             let starts_turn =
                 records().any(|record| record.is_boundary() && record.kind.is_item() && !record.is_member);
@@ -225,9 +241,11 @@ impl Replay<'_> {
     fn append(&mut self, row: usize) -> Fate {
         let record = &self.log.records[row];
         if self.has_rollbacks {
-            self.boundaries.extend(record.is_boundary().then_some(self.live.len() as u32));
+            self.boundaries
+                .extend(record.is_boundary().then_some(self.live.len() as u32));
             if record.kind == RowKind::FunctionCall || record.voice == Some(Speaker::Assistant) {
-                self.by_order.extend(self.input_order(row).map(|order| (order, row as u32)));
+                self.by_order
+                    .extend(self.input_order(row).map(|order| (order, row as u32)));
             }
         }
         self.live.push(row as u32);
@@ -235,17 +253,28 @@ impl Replay<'_> {
     }
 
     fn input_order(&self, row: usize) -> Option<u32> {
-        self.log.notes_of(row).find_map(|note| if let Note::InputOrder(order) = note { Some(order) } else { None })
+        self.log.notes_of(row).find_map(|note| {
+            if let Note::InputOrder(order) = note {
+                Some(order)
+            } else {
+                None
+            }
+        })
     }
 
     fn cut(&mut self, at: usize, fate: Fate, by: usize) {
-        self.live.drain(at..).for_each(|row| self.outcome.drop_row(row as usize, fate, by));
-        self.boundaries.truncate(self.boundaries.partition_point(|&boundary| (boundary as usize) < at));
+        self.live
+            .drain(at..)
+            .for_each(|row| self.outcome.drop_row(row as usize, fate, by));
+        self.boundaries
+            .truncate(self.boundaries.partition_point(|&boundary| (boundary as usize) < at));
     }
 
     fn roll_back(&mut self, turns: usize, by: usize) {
         let turn = self.boundaries.len().saturating_sub(turns);
-        let Some(mut at) = self.boundaries.get(turn).map(|&at| at as usize) else { return };
+        let Some(mut at) = self.boundaries.get(turn).map(|&at| at as usize) else {
+            return;
+        };
         let order = self.input_order(self.live[at] as usize);
         // What Codex said before the first turn stays.
         let goes_too =
@@ -254,7 +283,10 @@ impl Replay<'_> {
             at -= 1;
         }
         self.cut(at, Fate::RolledBack, by);
-        while let Some(&(_, row)) = self.by_order.peek().filter(|(later, _)| order.is_some_and(|order| *later >= order))
+        while let Some(&(_, row)) = self
+            .by_order
+            .peek()
+            .filter(|(later, _)| order.is_some_and(|order| *later >= order))
         {
             self.outcome.drop_row(row as usize, Fate::RolledBack, by);
             self.by_order.pop();

@@ -26,8 +26,15 @@ impl History {
             return pairing::inserted_output(kind, &item);
         }
         let rules = &self.release().history;
-        let mut item =
-            item::as_sent(if kind == RowKind::Compacted { RowKind::Message } else { kind }, item.into_owned(), rules);
+        let mut item = item::as_sent(
+            if kind == RowKind::Compacted {
+                RowKind::Message
+            } else {
+                kind
+            },
+            item.into_owned(),
+            rules,
+        );
         // What a request holds is cut already, and Codex takes what a compaction keeps as it is.
         let is_whole = self.format() != HistoryFormat::Request && !row.is_kept_by_compaction;
         if is_whole && matches!(kind, RowKind::FunctionOutput | RowKind::CustomOutput) {
@@ -38,7 +45,11 @@ impl History {
         }
         if row.index < self.outcome.summary_row {
             let shortened = self.outcome.shortened.filter(|&(shortened, _)| shortened == row.index);
-            keep_text(&mut item, shortened.map_or(usize::MAX, |(_, tokens)| tokens * BYTES_PER_TOKEN), rules);
+            keep_text(
+                &mut item,
+                shortened.map_or(usize::MAX, |(_, tokens)| tokens * BYTES_PER_TOKEN),
+                rules,
+            );
         }
         item
     }

@@ -46,20 +46,29 @@ impl Edit {
             Self::Header => {
                 let done = header::complete(Some(line).filter(|line| line["payload"].is_object())?, log);
                 return Some(
-                    done.into_iter().map(|done| (MarkCause::Refusal(ResumeRefusal::IncompleteHeader), done)).collect(),
+                    done.into_iter()
+                        .map(|done| (MarkCause::Refusal(ResumeRefusal::IncompleteHeader), done))
+                        .collect(),
                 );
             }
-            Self::Drop => {
-                (MarkCause::Supersedes, "left this `session_meta` out, since the first line stands for it".into())
-            }
+            Self::Drop => (
+                MarkCause::Supersedes,
+                "left this `session_meta` out, since the first line stands for it".into(),
+            ),
             Self::Ordinal => {
                 line.as_object_mut()?.insert("ordinal".into(), log.next_ordinal.into());
-                (MarkCause::Refusal(ResumeRefusal::NoOrdinal), format!("added the `ordinal` {}", log.next_ordinal))
+                (
+                    MarkCause::Refusal(ResumeRefusal::NoOrdinal),
+                    format!("added the `ordinal` {}", log.next_ordinal),
+                )
             }
             Self::Faults => return Some(mend_faults(kind, item_in(line, member, kind)?)),
             Self::CallId(id) => {
                 item_in(line, member, kind)?["call_id"] = id.as_str().into();
-                (MarkCause::WithoutCallId, format!("gave the {} the `call_id` {id}", kind.name()))
+                (
+                    MarkCause::WithoutCallId,
+                    format!("gave the {} the `call_id` {id}", kind.name()),
+                )
             }
             Self::NewCall(id) => {
                 let output = item_in(line, member, kind)?;
@@ -71,8 +80,11 @@ impl Edit {
                 )
             }
             Self::Namespace(symbol, tools) => {
-                let specs =
-                    if kind == RowKind::Tools { line } else { item_in(line, member, kind)?.get_mut("tools")? };
+                let specs = if kind == RowKind::Tools {
+                    line
+                } else {
+                    item_in(line, member, kind)?.get_mut("tools")?
+                };
                 (
                     MarkCause::RepeatedNamespace(*symbol),
                     declare_once(specs.as_array_mut()?, log.name(*symbol), tools.as_deref()),
@@ -89,15 +101,18 @@ pub fn insert_calls(line: &mut Value, calls: Vec<NewCall>) -> Option<Vec<Value>>
     for (member, call) in calls.into_iter().rev() {
         match member {
             Some(index) => {
-                line["payload"]["replacement_history"].as_array_mut()?.insert(index, call);
+                line["payload"]["replacement_history"]
+                    .as_array_mut()?
+                    .insert(index, call);
                 if let Some(Value::Array(metadata)) = line["payload"].get_mut("replacement_history_metadata") {
                     metadata.insert(index.min(metadata.len()), json!({}));
                 }
             }
             None if line.get("payload").is_none() => lines.push(call),
             None => {
-                let kept =
-                    ["timestamp", "ordinal", "type"].into_iter().filter_map(|key| Some((key, line.get(key)?.clone())));
+                let kept = ["timestamp", "ordinal", "type"]
+                    .into_iter()
+                    .filter_map(|key| Some((key, line.get(key)?.clone())));
                 lines.push(kept.chain([("payload", call)]).collect());
             }
         }
@@ -152,7 +167,10 @@ fn declare_once(specs: &mut Vec<Value>, name: &str, merged: Option<&[Value]>) ->
     });
     let name = text::head(name, 100);
     match merged {
-        Some(tools) => format!("declared {name} once, here, with {}", text::counted(tools.len(), "tool")),
+        Some(tools) => format!(
+            "declared {name} once, here, with {}",
+            text::counted(tools.len(), "tool")
+        ),
         None => format!("moved the tools of {name} to its first declaration"),
     }
 }

@@ -27,8 +27,14 @@ pub fn rebuild(header: &mut Value, first: &Value, file: &str) {
     if let Some(id) = thread_in_name(file) {
         header["payload"]["id"] = id.into();
     }
-    let damaged = first.as_str().filter(|text| text.contains("session_meta")).unwrap_or_default();
-    let fields: Vec<_> = TEXT_FIELD.captures_iter(damaged).map(|found| found.extract().1).collect();
+    let damaged = first
+        .as_str()
+        .filter(|text| text.contains("session_meta"))
+        .unwrap_or_default();
+    let fields: Vec<_> = TEXT_FIELD
+        .captures_iter(damaged)
+        .map(|found| found.extract().1)
+        .collect();
     for key in HEADER_FIELDS {
         let found = fields.iter().find(|[name, _]| *name == key);
         if let Some(value) = found.and_then(|[_, text]| serde_json::from_str(text).ok()) {
@@ -40,9 +46,15 @@ pub fn rebuild(header: &mut Value, first: &Value, file: &str) {
 /// Gives a header whatever Codex needs of it, and says what that was.
 pub fn complete(header: &mut Value, log: &Log) -> Vec<String> {
     let file = log.files.last().map_or("", |file| &file.name);
-    let time = [&header["timestamp"], &header["payload"]["timestamp"]].into_iter().find_map(Value::as_str);
+    let time = [&header["timestamp"], &header["payload"]["timestamp"]]
+        .into_iter()
+        .find_map(Value::as_str);
     let time = time.unwrap_or(UNKNOWN_TIME).to_owned();
-    let mode = if header["ordinal"].is_u64() { "paginated" } else { "legacy" };
+    let mode = if header["ordinal"].is_u64() {
+        "paginated"
+    } else {
+        "legacy"
+    };
     let mut done = Vec::new();
     let mut set = |place: &mut Value, key: &str, value: &str| {
         place[key] = value.into();
@@ -54,12 +66,18 @@ pub fn complete(header: &mut Value, log: &Log) -> Vec<String> {
     let meta = &mut header["payload"];
     let id = thread_in_name(file).or(meta["session_id"].as_str()).map(str::to_owned);
     let id = id.unwrap_or_else(|| Uuid::new_v5(&Uuid::NAMESPACE_URL, file.as_bytes()).to_string());
-    for (key, value) in HEADER_FIELDS.into_iter().zip([&id, &time, "/", "toolscope", &log.release.version]) {
+    for (key, value) in HEADER_FIELDS
+        .into_iter()
+        .zip([&id, &time, "/", "toolscope", &log.release.version])
+    {
         if !meta[key].is_string() {
             set(meta, key, value);
         }
     }
-    if meta.get("history_mode").is_some_and(|mode| mode != "legacy" && mode != "paginated") {
+    if meta
+        .get("history_mode")
+        .is_some_and(|mode| mode != "legacy" && mode != "paginated")
+    {
         set(meta, "history_mode", mode);
     }
     done

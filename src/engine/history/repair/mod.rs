@@ -59,8 +59,13 @@ type Read<'r, E> = &'r dyn Fn(usize) -> Result<Arc<Value>, E>;
 impl<'a> Repair<'a> {
     /// `history` has no play on it.
     pub fn new<E>(history: &'a History, strictness: Strictness, read: Read<E>) -> Result<Self, E> {
-        let mut repair =
-            Self { history, edits: BTreeMap::new(), opening: None, joins_ancestors: false, changes: Vec::new() };
+        let mut repair = Self {
+            history,
+            edits: BTreeMap::new(),
+            opening: None,
+            joins_ancestors: false,
+            changes: Vec::new(),
+        };
         let mut repeats = BTreeMap::<Symbol, Vec<usize>>::new();
         let mut refusals = Vec::new();
         for &(row, cause) in &history.marks.list {
@@ -104,7 +109,11 @@ impl<'a> Repair<'a> {
     pub fn mend(&mut self, offset: u64, text: &str) -> Option<Vec<String>> {
         let edits = self.edits.remove(&offset)?;
         let changes_json = edits.iter().any(|(_, edit)| !matches!(edit, Edit::Encoding(_)));
-        let mut line = if changes_json { parse_line(text, self.history.format()).ok()?? } else { Value::Null };
+        let mut line = if changes_json {
+            parse_line(text, self.history.format()).ok()??
+        } else {
+            Value::Null
+        };
         let mut calls = Vec::new();
         for (row, edit) in &edits {
             for (cause, description) in edit.apply(&self.history.log, *row, &mut line, &mut calls)? {
@@ -122,23 +131,37 @@ impl<'a> Repair<'a> {
     }
 
     fn add(&mut self, row: usize, edit: Edit) {
-        self.edits.entry(self.history.log.records[row].offset).or_default().push((row, edit));
+        self.edits
+            .entry(self.history.log.records[row].offset)
+            .or_default()
+            .push((row, edit));
     }
 
     fn note(&mut self, row: usize, cause: MarkCause, description: String) {
         let log = &self.history.log;
         let file = log.ancestor_of(row).map(str::to_owned);
-        self.changes.push(RepairStep { kind: cause.kind(), line: log.line_of(row), file, description });
+        self.changes.push(RepairStep {
+            kind: cause.kind(),
+            line: log.line_of(row),
+            file,
+            description,
+        });
     }
 
     /// Pairs an output that has no `call_id`: with the search just before it if that has none either, else with a new call.
     fn give_call(&mut self, row: usize) {
         let (records, fates) = (&self.history.log.records, &self.history.outcome.fates);
-        let digest = sha1_smol::Sha1::from(format!("{row} {}", records[row].offset)).digest().to_string();
+        let digest = sha1_smol::Sha1::from(format!("{row} {}", records[row].offset))
+            .digest()
+            .to_string();
         let id = format!("call_{}", &digest[..24]);
         let is_its_call =
             |&before: &usize| records[before].kind == RowKind::SearchCall && fates[before] == Fate::WithoutId;
-        match row.checked_sub(1).filter(is_its_call).filter(|_| records[row].kind == RowKind::SearchOutput) {
+        match row
+            .checked_sub(1)
+            .filter(is_its_call)
+            .filter(|_| records[row].kind == RowKind::SearchOutput)
+        {
             Some(call) => {
                 self.add(call, Edit::CallId(id.clone()));
                 self.add(row, Edit::CallId(id));
@@ -186,27 +209,44 @@ impl<'a> Repair<'a> {
                 ResumeRefusal::MissingParent | ResumeRefusal::ShortParent | ResumeRefusal::CompressedParent
             )
         };
-        let lineage = refusals.iter().find(|&&(row, refusal)| is_lineage(refusal) || !is_own(row));
+        let lineage = refusals
+            .iter()
+            .find(|&&(row, refusal)| is_lineage(refusal) || !is_own(row));
         let inherited = self.edits.values().flatten().find(|(row, _)| !is_own(*row));
-        let headless = refusals.iter().find(|&&(row, refusal)| refusal == ResumeRefusal::NoHeader && is_own(row));
+        let headless = refusals
+            .iter()
+            .find(|&&(row, refusal)| refusal == ResumeRefusal::NoHeader && is_own(row));
         self.joins_ancestors = lineage.is_some() || inherited.is_some();
         if !self.joins_ancestors && headless.is_none() {
             return Ok(());
         }
 
-        let mut line = own_header.map(read).transpose()?.map_or(Value::Null, Arc::unwrap_or_clone);
+        let mut line = own_header
+            .map(read)
+            .transpose()?
+            .map_or(Value::Null, Arc::unwrap_or_clone);
         if let Some(&(row, refusal)) = headless {
             header::rebuild(&mut line, &*read(row)?, &file.name);
-            let done = if own_header.is_some() { "moved the `session_meta` to" } else { "put a new `session_meta` at" };
+            let done = if own_header.is_some() {
+                "moved the `session_meta` to"
+            } else {
+                "put a new `session_meta` at"
+            };
             self.note(row, MarkCause::Refusal(refusal), format!("{done} the top"));
         }
         header::complete(&mut line, log);
         if self.joins_ancestors {
-            line["payload"].as_object_mut().map(|meta| meta.shift_remove("history_base"));
+            line["payload"]
+                .as_object_mut()
+                .map(|meta| meta.shift_remove("history_base"));
             let is_lost = refusals
                 .iter()
                 .any(|(_, refusal)| matches!(refusal, ResumeRefusal::MissingParent | ResumeRefusal::ShortParent));
-            let what = if is_lost { "only what is left of the rollouts" } else { "the lines of the rollouts" };
+            let what = if is_lost {
+                "only what is left of the rollouts"
+            } else {
+                "the lines of the rollouts"
+            };
             let description = format!("replaced `history_base` by {what} that this one continues");
             self.note(
                 own_header.unwrap_or(file.first_row),
@@ -219,8 +259,15 @@ impl<'a> Repair<'a> {
         }
         self.opening = Some(line);
         // Left where it is, a header would hide the lines above it.
-        let moved = if self.joins_ancestors { &log.files[..] } else { std::slice::from_ref(file) };
-        moved.iter().filter_map(|file| header_from(file.first_row)).for_each(|row| self.add(row, Edit::Drop));
+        let moved = if self.joins_ancestors {
+            &log.files[..]
+        } else {
+            std::slice::from_ref(file)
+        };
+        moved
+            .iter()
+            .filter_map(|file| header_from(file.first_row))
+            .for_each(|row| self.add(row, Edit::Drop));
         Ok(())
     }
 }

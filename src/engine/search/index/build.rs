@@ -17,7 +17,9 @@ impl Index {
     pub fn build(count: usize, text_of: impl Fn(usize) -> String + Sync) -> Index {
         let size = count.div_ceil(rayon::current_num_threads()).max(SMALLEST_BATCH);
         let starts = (0..count).into_par_iter().step_by(size);
-        let mut batches: Vec<_> = starts.map(|start| Batch::read(start..count.min(start + size), &text_of)).collect();
+        let mut batches: Vec<_> = starts
+            .map(|start| Batch::read(start..count.min(start + size), &text_of))
+            .collect();
 
         let mut vocabulary = Vocabulary::default();
         batches.iter_mut().for_each(|batch| batch.renumber(&mut vocabulary));
@@ -30,7 +32,9 @@ impl Index {
         shapes.fit(formula::mean_length(total_length, count));
 
         let mut contents = Vec::with_capacity(batches.iter().map(|batch| batch.counts.len()).sum());
-        batches.iter().for_each(|batch| contents.extend(batch.counts.iter().map(|count| terms[count.id as usize])));
+        batches
+            .iter()
+            .for_each(|batch| contents.extend(batch.counts.iter().map(|count| terms[count.id as usize])));
         let contents = Lists::packed(contents, (0..).zip(documents().map(|(counts, _)| counts.len())));
         Index {
             built: Built { postings, contents }.into(),
@@ -68,19 +72,29 @@ impl Batch {
     /// Changes from the batch's own numbers for terms to those of the whole index.
     fn renumber(&mut self, vocabulary: &mut Vocabulary) {
         let ids: Vec<u32> = self.terms.iter().map(|&term| vocabulary.id(term)).collect();
-        self.counts.iter_mut().for_each(|count| count.id = ids[count.id as usize]);
+        self.counts
+            .iter_mut()
+            .for_each(|count| count.id = ids[count.id as usize]);
     }
 
     fn documents(&self) -> impl Iterator<Item = (&[Count], u32)> {
-        self.documents.iter().map(|(span, length)| (&self.counts[span.clone()], *length))
+        self.documents
+            .iter()
+            .map(|(span, length)| (&self.counts[span.clone()], *length))
     }
 }
 
 /// Turns counts by document into postings by term, with a counting sort that keeps each list in document order.
 fn postings(batches: &[Batch], terms: &[Term], shapes: &mut Shapes) -> Lists<Posting> {
     let mut having = vec![0; terms.len()];
-    batches.iter().flat_map(|batch| &batch.counts).for_each(|count| having[count.id as usize] += 1);
-    let mut next: Vec<usize> = having.iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size))).collect();
+    batches
+        .iter()
+        .flat_map(|batch| &batch.counts)
+        .for_each(|count| having[count.id as usize] += 1);
+    let mut next: Vec<usize> = having
+        .iter()
+        .scan(0, |end, size| Some(std::mem::replace(end, *end + size)))
+        .collect();
 
     let mut postings = vec![Posting::default(); having.iter().sum()];
     for (doc, (counts, length)) in (0..).zip(batches.iter().flat_map(Batch::documents)) {

@@ -10,7 +10,11 @@ const B: f32 = 0.75;
 const FALLBACK_MEAN_LENGTH: f32 = 256.0;
 
 pub fn mean_length(total_length: u64, documents: usize) -> f32 {
-    if total_length == 0 { FALLBACK_MEAN_LENGTH } else { (total_length as f64 / documents as f64) as f32 }
+    if total_length == 0 {
+        FALLBACK_MEAN_LENGTH
+    } else {
+        (total_length as f64 / documents as f64) as f32
+    }
 }
 
 /// The rarity of a term that `having` of the documents have.

@@ -72,7 +72,11 @@ impl Index {
             let any_posting = self.built.posting(*self.built.contents.get(doc as u32).first()?, doc)?;
             Some(self.shapes.length(any_posting.shape))
         };
-        self.overlay.version(doc).map(|version| version.length).or_else(built).unwrap_or(0)
+        self.overlay
+            .version(doc)
+            .map(|version| version.length)
+            .or_else(built)
+            .unwrap_or(0)
     }
 
     /// Replaces the text of one document.
@@ -90,9 +94,16 @@ impl Index {
             counts.clear();
             let length = vocabulary.count(text.as_ref(), &mut counts);
             self.total_length = self.total_length - u64::from(self.length(doc)) + u64::from(length);
-            let mut terms: Vec<_> = counts.iter().map(|count| (vocabulary.term(count.id), count.times)).collect();
+            let mut terms: Vec<_> = counts
+                .iter()
+                .map(|count| (vocabulary.term(count.id), count.times))
+                .collect();
             terms.sort_unstable_by_key(|&(term, _)| term);
-            self.overlay.put(doc as u32, self.built.contents.get(doc as u32), Version { terms, length });
+            self.overlay.put(
+                doc as u32,
+                self.built.contents.get(doc as u32),
+                Version { terms, length },
+            );
         }
         self.shapes.fit(self.mean_length());
     }
@@ -106,7 +117,10 @@ impl Index {
     fn frequency(&self, term: Term, doc: usize) -> u32 {
         match self.overlay.version(doc) {
             Some(version) => version.frequency(term),
-            None => self.built.posting(term, doc).map_or(0, |posting| self.shapes.frequency(posting.shape)),
+            None => self
+                .built
+                .posting(term, doc)
+                .map_or(0, |posting| self.shapes.frequency(posting.shape)),
         }
     }
 }
@@ -114,6 +128,9 @@ impl Index {
 impl Built {
     fn posting(&self, term: Term, doc: usize) -> Option<Posting> {
         let postings = self.postings.get(term);
-        postings.binary_search_by_key(&doc, |posting| posting.doc as usize).ok().map(|at| postings[at])
+        postings
+            .binary_search_by_key(&doc, |posting| posting.doc as usize)
+            .ok()
+            .map(|at| postings[at])
     }
 }

@@ -44,7 +44,9 @@ struct Holder {
 
 impl Version {
     pub fn frequency(&self, term: Term) -> u32 {
-        self.terms.binary_search_by_key(&term, |&(term, _)| term).map_or(0, |at| self.terms[at].1)
+        self.terms
+            .binary_search_by_key(&term, |&(term, _)| term)
+            .map_or(0, |at| self.terms[at].1)
     }
 }
 
@@ -55,28 +57,42 @@ impl EditedDocs {
     }
 
     pub fn edited_among(&self, docs: Range<usize>) -> impl Iterator<Item = usize> {
-        self.slots.range(docs.start as u32..docs.end as u32).map(|(&doc, _)| doc as usize)
+        self.slots
+            .range(docs.start as u32..docs.end as u32)
+            .map(|(&doc, _)| doc as usize)
     }
 
     /// How many documents have a term that `built` of them had at first.
     pub fn having(&self, term: Term, built: usize) -> usize {
-        self.differences.get(&term).map_or(built, |difference| built - difference.hidden + difference.holders.len())
+        self.differences
+            .get(&term)
+            .map_or(built, |difference| built - difference.hidden + difference.holders.len())
     }
 
     /// The edited documents that have a term, in order, each with the term's frequency and its own length.
     pub fn holders(&self, term: Term) -> impl Iterator<Item = (usize, u32, u32)> {
-        let holders = self.differences.get(&term).map_or(&[][..], |difference| &difference.holders);
-        holders.iter().map(|it| (it.doc as usize, it.frequency, self.versions[it.slot as usize].length))
+        let holders = self
+            .differences
+            .get(&term)
+            .map_or(&[][..], |difference| &difference.holders);
+        holders
+            .iter()
+            .map(|it| (it.doc as usize, it.frequency, self.versions[it.slot as usize].length))
     }
 
     /// `built` has the document's terms in the first build.
     pub fn put(&mut self, doc: u32, built: &[Term], new: Version) {
         let slot = *self.slots.entry(doc).or_insert_with(|| {
-            built.iter().for_each(|&term| self.differences.entry(term).or_default().hidden += 1);
+            built
+                .iter()
+                .for_each(|&term| self.differences.entry(term).or_default().hidden += 1);
             self.versions.push(Version::default());
             self.versions.len() as u32 - 1
         });
-        let mut old = std::mem::take(&mut self.versions[slot as usize]).terms.into_iter().peekable();
+        let mut old = std::mem::take(&mut self.versions[slot as usize])
+            .terms
+            .into_iter()
+            .peekable();
         for &(term, frequency) in &new.terms {
             while let Some((gone, _)) = old.next_if(|&(old, _)| old < term) {
                 self.remove(gone, doc);

@@ -82,15 +82,29 @@ impl Index {
     /// The same for several documents, in one pass over the postings.
     pub fn standings(&self, query: &str, docs: impl IntoIterator<Item = Option<usize>>) -> Vec<Option<Standing>> {
         let terms = terms(query);
-        let uncounted = |doc: Option<usize>| Some(Standing { score: self.score(&terms, doc?)?, better: 0, tied: 0 });
+        let uncounted = |doc: Option<usize>| {
+            Some(Standing {
+                score: self.score(&terms, doc?)?,
+                better: 0,
+                tied: 0,
+            })
+        };
         let mut standings: Vec<_> = docs.into_iter().map(uncounted).collect();
-        let Some(floor) = standings.iter().flatten().map(|it| it.score).reduce(f32::min) else { return standings };
+        let Some(floor) = standings.iter().flatten().map(|it| it.score).reduce(f32::min) else {
+            return standings;
+        };
         self.sweep(&terms, floor, |_, scores| {
             // Positive floats order as their bits do, and a maximum of integers compiles to vector instructions.
             let best = f32::from_bits(scores.iter().fold(0, |best, score| best.max(score.to_bits())));
             for standing in standings.iter_mut().flatten().filter(|standing| standing.score <= best) {
-                standing.better += scores.iter().map(|&other| u32::from(other > standing.score)).sum::<u32>() as usize;
-                standing.tied += scores.iter().map(|&other| u32::from(other == standing.score)).sum::<u32>() as usize;
+                standing.better += scores
+                    .iter()
+                    .map(|&other| u32::from(other > standing.score))
+                    .sum::<u32>() as usize;
+                standing.tied += scores
+                    .iter()
+                    .map(|&other| u32::from(other == standing.score))
+                    .sum::<u32>() as usize;
             }
             floor
         });
@@ -127,9 +141,13 @@ impl Index {
 
     fn score(&self, terms: &[Term], doc: usize) -> Option<f32> {
         let length = self.length(doc);
-        let shared =
-            terms.iter().map(|&term| (term, self.frequency(term, doc))).filter(|&(_, frequency)| frequency > 0);
-        shared.map(|(term, frequency)| self.idf(term) * self.weight(frequency, length)).reduce(|a, b| a + b)
+        let shared = terms
+            .iter()
+            .map(|&term| (term, self.frequency(term, doc)))
+            .filter(|&(_, frequency)| frequency > 0);
+        shared
+            .map(|(term, frequency)| self.idf(term) * self.weight(frequency, length))
+            .reduce(|a, b| a + b)
     }
 
     fn idf(&self, term: Term) -> f32 {
@@ -156,7 +174,9 @@ impl Index {
             for Cursor { idf, built, .. } in &mut cursors {
                 promising |= self.accumulate(*idf, built, end, floor, &mut scores);
             }
-            self.overlay.edited_among(first..end).for_each(|doc| scores[doc % WINDOW] = 0.0);
+            self.overlay
+                .edited_among(first..end)
+                .for_each(|doc| scores[doc % WINDOW] = 0.0);
             for Cursor { idf, edited, .. } in &mut cursors {
                 while let Some((doc, frequency, length)) = edited.next_if(|&(doc, ..)| doc < end) {
                     scores[doc % WINDOW] += *idf * self.weight(frequency, length);
@@ -228,7 +248,12 @@ struct Best {
 
 impl Best {
     fn new(limit: usize) -> Best {
-        Best { limit, scores: BinaryHeap::new(), floor: f32::MIN_POSITIVE, hits: Vec::new() }
+        Best {
+            limit,
+            scores: BinaryHeap::new(),
+            floor: f32::MIN_POSITIVE,
+            hits: Vec::new(),
+        }
     }
 
     /// Takes the scores of the documents from `first` on, and returns the new floor.
@@ -236,7 +261,9 @@ impl Best {
         for (start, run) in (first..).step_by(RUN).zip(scores.as_chunks::<RUN>().0) {
             // Without a branch for each score, this compiles to vector instructions.
             if run.iter().fold(false, |any, &score| any | (score >= self.floor)) {
-                (start..).zip(run).for_each(|(doc, &score)| self.consider(Hit { doc, score }));
+                (start..)
+                    .zip(run)
+                    .for_each(|(doc, &score)| self.consider(Hit { doc, score }));
             }
         }
         self.floor

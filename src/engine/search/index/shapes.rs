@@ -34,7 +34,8 @@ impl Shapes {
     pub fn fit(&mut self, mean_length: f32) {
         let pairs = self.frequencies.iter().zip(&self.lengths);
         self.weights.clear();
-        self.weights.extend(pairs.map(|(&times, &length)| formula::weight(times as f32, length as f32, mean_length)));
+        self.weights
+            .extend(pairs.map(|(&times, &length)| formula::weight(times as f32, length as f32, mean_length)));
     }
 
     pub fn frequency(&self, shape: Shape) -> u32 {

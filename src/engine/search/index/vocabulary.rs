@@ -98,7 +98,11 @@ fn pieces(ascii: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         rest = &rest[rest.bytes().position(|byte| IN_WORD[usize::from(byte)])?..];
         let piece;
-        (piece, rest) = rest.split_at(rest.bytes().position(|byte| !IN_WORD[usize::from(byte)]).unwrap_or(rest.len()));
+        (piece, rest) = rest.split_at(
+            rest.bytes()
+                .position(|byte| !IN_WORD[usize::from(byte)])
+                .unwrap_or(rest.len()),
+        );
         Some(piece)
     })
 }

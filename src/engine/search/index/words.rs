@@ -59,7 +59,10 @@ pub fn words(text: &str) -> Vec<Word> {
 pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
     let wanted: FxHashSet<Term> = terms(query).into_iter().collect();
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for word in words(text).into_iter().filter(|word| word.term().is_some_and(|term| wanted.contains(&term))) {
+    for word in words(text)
+        .into_iter()
+        .filter(|word| word.term().is_some_and(|term| wanted.contains(&term)))
+    {
         match spans.last_mut() {
             // One character can spell several words, as an emoji does.
             Some(last) if last.end > word.span.start => last.end = word.span.end,
@@ -95,7 +98,10 @@ fn plain_start(text: &str) -> usize {
     let is_plain = |byte: &u8| *byte < 0x7f;
     // Without a branch for each byte, this compiles to vector instructions.
     let runs = text.as_bytes().as_chunks::<32>().0.iter();
-    let whole = 32 * runs.take_while(|run| run.iter().fold(true, |all, byte| all & is_plain(byte))).count();
+    let whole = 32
+        * runs
+            .take_while(|run| run.iter().fold(true, |all, byte| all & is_plain(byte)))
+            .count();
     whole + text.bytes().skip(whole).take_while(is_plain).count()
 }
 

@@ -17,7 +17,12 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Self; 4] = [Self::Descriptions, Self::References, Self::DeepNodes, Self::Compositions];
+    pub const ALL: [Self; 4] = [
+        Self::Descriptions,
+        Self::References,
+        Self::DeepNodes,
+        Self::Compositions,
+    ];
 
     pub fn effect(self) -> &'static str {
         match self {
@@ -58,7 +63,9 @@ impl Pass {
             losses.add(path, || LossKind::Compacted(self));
             node.clear();
         }
-        each_child(node, path, &mut |child, path| self.clear_nodes(child, path, depth + 1, losses));
+        each_child(node, path, &mut |child, path| {
+            self.clear_nodes(child, path, depth + 1, losses)
+        });
     }
 }
 

@@ -80,14 +80,18 @@ impl Emitter<'_> {
             (Shape::SchemaOrBoolean, _) => must_be("a boolean or a schema object"),
             (Shape::SchemaList, Value::Array(members)) => {
                 let members = members.iter().enumerate();
-                members.map(|(at, member)| self.value(member, Shape::Schema, path.index(at))).collect()
+                members
+                    .map(|(at, member)| self.value(member, Shape::Schema, path.index(at)))
+                    .collect()
             }
             (Shape::SchemaList, _) => must_be("an array of schema objects"),
             (Shape::SchemaTable, Value::Object(table)) => {
                 let mut entries: Vec<_> = table.iter().collect();
                 entries.sort_by_key(|&(name, _)| name);
                 let entries = entries.into_iter();
-                entries.map(|(name, entry)| Ok((name, self.value(entry, Shape::Schema, path.key(name))?))).collect()
+                entries
+                    .map(|(name, entry)| Ok((name, self.value(entry, Shape::Schema, path.key(name))?)))
+                    .collect()
             }
             (Shape::SchemaTable, _) => must_be("an object of schema objects"),
         }

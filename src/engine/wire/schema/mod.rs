@@ -110,7 +110,11 @@ mod tests {
 
     use super::*;
 
-    const RULES: Rules = Rules { budget: DEFAULT_BUDGET, drops_encrypted: true, keeps_min_items: true };
+    const RULES: Rules = Rules {
+        budget: DEFAULT_BUDGET,
+        drops_encrypted: true,
+        keeps_min_items: true,
+    };
 
     #[test]
     fn each_loss_has_its_place() {
@@ -133,6 +137,9 @@ mod tests {
         let raw = json!({"properties": {"a": {"type": "string", "description": "x".repeat(5000)}}});
         let converted = convert(raw, RULES).unwrap();
         assert_eq!(converted.compaction, Some(Pass::Descriptions));
-        assert_eq!(converted.schema.json(), r#"{"type":"object","properties":{"a":{"type":"string"}}}"#);
+        assert_eq!(
+            converted.schema.json(),
+            r#"{"type":"object","properties":{"a":{"type":"string"}}}"#
+        );
     }
 }

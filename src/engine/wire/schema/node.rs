@@ -44,10 +44,15 @@ pub fn each_child(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(&mut 
         let path = path.key(key);
         match (key.as_str(), value) {
             ("properties", Value::Object(properties)) => {
-                properties.iter_mut().for_each(|(name, child)| visit(child, path.key(name)));
+                properties
+                    .iter_mut()
+                    .for_each(|(name, child)| visit(child, path.key(name)));
             }
             ("anyOf" | "oneOf" | "allOf", Value::Array(members)) => {
-                members.iter_mut().enumerate().for_each(|(index, child)| visit(child, path.index(index)));
+                members
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, child)| visit(child, path.index(index)));
             }
             ("additionalProperties", Value::Bool(_)) => {}
             ("items" | "additionalProperties", child) => visit(child, path),
@@ -61,7 +66,9 @@ pub fn each_definition(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(
     for table in TABLES {
         if let Some(Value::Object(entries)) = node.get_mut(table) {
             let path = path.key(table);
-            entries.iter_mut().for_each(|(name, entry)| visit(entry, path.key(name)));
+            entries
+                .iter_mut()
+                .for_each(|(name, entry)| visit(entry, path.key(name)));
         }
     }
 }

@@ -12,7 +12,16 @@ const HINTS: [(&[&str], &str); 4] = [
     (&["properties", "required", "additionalProperties"], "object"),
     (&["items", "prefixItems"], "array"),
     (&["enum", "format"], "string"),
-    (&["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"], "number"),
+    (
+        &[
+            "minimum",
+            "maximum",
+            "exclusiveMinimum",
+            "exclusiveMaximum",
+            "multipleOf",
+        ],
+        "number",
+    ),
 ];
 
 pub fn refuse_encrypted(schema: &Value) -> Result<(), Arc<SchemaRejection>> {
@@ -23,7 +32,8 @@ pub fn refuse_encrypted(schema: &Value) -> Result<(), Arc<SchemaRejection>> {
         for (name, child) in node["properties"].as_object().into_iter().flatten() {
             visit(child, path.key("properties").key(name))?;
         }
-        node.get("items").map_or(Ok(()), |items| visit(items, path.key("items")))
+        node.get("items")
+            .map_or(Ok(()), |items| visit(items, path.key("items")))
     }
     visit(schema, Path::Root)
 }
@@ -65,7 +75,14 @@ fn visit(schema: &mut Value, path: Path, rules: Rules, losses: &mut Losses) {
     if types.contains(&"array") {
         node.entry("items").or_insert_with(|| json!({"type": "string"}));
     }
-    node.insert("type".into(), if let [only] = types[..] { json!(only) } else { json!(types) });
+    node.insert(
+        "type".into(),
+        if let [only] = types[..] {
+            json!(only)
+        } else {
+            json!(types)
+        },
+    );
 }
 
 fn stated_types(node: &SchemaNode) -> Vec<&'static str> {
@@ -74,5 +91,8 @@ fn stated_types(node: &SchemaNode) -> Vec<&'static str> {
         Some(name) => std::slice::from_ref(name),
         None => &[],
     };
-    names.iter().filter_map(|name| TYPES.into_iter().find(|valid| name == valid)).collect()
+    names
+        .iter()
+        .filter_map(|name| TYPES.into_iter().find(|valid| name == valid))
+        .collect()
 }

@@ -23,7 +23,10 @@ pub fn definition_of(node: &SchemaNode) -> Option<Definition> {
     let pointer = local_pointer(node.get("$ref")?.as_str()?)?;
     let mut tokens = pointer.split('/').skip(1);
     let (table, entry) = (tokens.next()?, tokens.next()?);
-    Some((TABLES.into_iter().find(|name| *name == table)?, entry.replace("~1", "/").replace("~0", "~")))
+    Some((
+        TABLES.into_iter().find(|name| *name == table)?,
+        entry.replace("~1", "/").replace("~0", "~"),
+    ))
 }
 
 pub fn prune_tables(schema: &mut Value, losses: &mut Losses) {
@@ -42,7 +45,9 @@ pub fn prune_tables(schema: &mut Value, losses: &mut Losses) {
 
     let Value::Object(root) = schema else { return };
     for table in TABLES {
-        let Some(Value::Object(entries)) = root.get_mut(table) else { continue };
+        let Some(Value::Object(entries)) = root.get_mut(table) else {
+            continue;
+        };
         entries.retain(|name, _| {
             let used = reached.contains(&(table, name.clone()));
             if !used {
@@ -62,7 +67,9 @@ fn collect_from_children(schema: &mut Value, found: &mut Vec<Definition>) {
             found.extend(definition_of(node));
             each_child(node, Path::Root, &mut |child, _| collect_from_children(child, found));
         }
-        Value::Array(members) => members.iter_mut().for_each(|member| collect_from_children(member, found)),
+        Value::Array(members) => members
+            .iter_mut()
+            .for_each(|member| collect_from_children(member, found)),
         _ => {}
     }
 }

@@ -64,10 +64,22 @@ impl<'a> RequestComparison<'a> {
         let ids: BTreeSet<&String> = sides.iter().flat_map(Places::keys).collect();
         let mut differences = Vec::new();
         let [ours, theirs] = [predicted, sent].map(|given| {
-            let Given { model, layout, sources, announcement, tool_namespaces_info, .. } = given;
-            let shared =
-                |id: &String, place: &str| sides.iter().all(|side| side.get(id).is_some_and(|at| !at[place].is_null()));
-            let listed = members(&given.tools).map(|tool| self.id(&tool.name)).filter(|id| shared(id, "listed"));
+            let Given {
+                model,
+                layout,
+                sources,
+                announcement,
+                tool_namespaces_info,
+                ..
+            } = given;
+            let shared = |id: &String, place: &str| {
+                sides
+                    .iter()
+                    .all(|side| side.get(id).is_some_and(|at| !at[place].is_null()))
+            };
+            let listed = members(&given.tools)
+                .map(|tool| self.id(&tool.name))
+                .filter(|id| shared(id, "listed"));
             let nested = given.all_tools.iter().flatten().map(|(name, _)| self.nested_id(name));
             json!({
                 "model": model,
@@ -105,7 +117,10 @@ impl<'a> RequestComparison<'a> {
         let ranked = results.hits.iter().chain(&results.near_misses);
         let scores: HashMap<&WireName, f32> = ranked.map(|hit| (&self.plan.tools[hit.tool].name, hit.score)).collect();
         let score = |tool: Member| scores.get(&tool.name).copied().unwrap_or_default();
-        let groups: Vec<Vec<f32>> = found.chunks(1).map(|namespace| members(namespace).map(score).collect()).collect();
+        let groups: Vec<Vec<f32>> = found
+            .chunks(1)
+            .map(|namespace| members(namespace).map(score).collect())
+            .collect();
         let mut taken = groups.concat();
         taken.sort_by(|a, b| b.total_cmp(a));
         let descending = |scores: &Vec<f32>| scores.is_sorted_by(|a, b| a >= b);
@@ -116,27 +131,40 @@ impl<'a> RequestComparison<'a> {
         (!is_allowed).then(|| Difference {
             tool: self.plan.search_tool().id.to_string(),
             field: format!("ranking of {query:?}"),
-            predicted: ids(&self.plan.search_output(&results.hits).iter().map(|spec| json!(spec)).collect::<Vec<_>>()),
+            predicted: ids(&self
+                .plan
+                .search_output(&results.hits)
+                .iter()
+                .map(|spec| json!(spec))
+                .collect::<Vec<_>>()),
             actual: ids(found),
         })
     }
 
     /// Whether the plan has the name as one of Codex's own tools, or else no server could have brought it.
     pub fn is_builtin(&self, name: &WireName) -> bool {
-        self.by_wire_name.get(name).map_or(!name.namespace.starts_with("mcp__"), |tool| tool.is_builtin())
+        self.by_wire_name
+            .get(name)
+            .map_or(!name.namespace.starts_with("mcp__"), |tool| tool.is_builtin())
     }
 
     fn nested_is_builtin(&self, name: &str) -> bool {
-        self.by_nested_name.get(name).map_or(!name.starts_with("mcp__"), |tool| tool.is_builtin())
+        self.by_nested_name
+            .get(name)
+            .map_or(!name.starts_with("mcp__"), |tool| tool.is_builtin())
     }
 
     fn id(&self, name: &WireName) -> String {
-        self.by_wire_name.get(name).map_or_else(|| name.to_string(), |tool| tool.id.to_string())
+        self.by_wire_name
+            .get(name)
+            .map_or_else(|| name.to_string(), |tool| tool.id.to_string())
     }
 
     fn nested_id(&self, name: &str) -> String {
         let (namespace, bare) = name.rsplit_once("__").unwrap_or((FUNCTIONS, name));
-        self.by_nested_name.get(name).map_or_else(|| format!("{namespace}.{bare}"), |tool| tool.id.to_string())
+        self.by_nested_name
+            .get(name)
+            .map_or_else(|| format!("{namespace}.{bare}"), |tool| tool.id.to_string())
     }
 
     fn places(&self, given: &Given, with_scripts: bool) -> Places {
@@ -147,10 +175,18 @@ impl<'a> RequestComparison<'a> {
             }
         }
         for (name, description) in given.all_tools.iter().flatten().filter(|_| with_scripts) {
-            let entry = if self.nested_is_builtin(name) { json!("(present)") } else { json!(description) };
+            let entry = if self.nested_is_builtin(name) {
+                json!("(present)")
+            } else {
+                json!(description)
+            };
             places.entry(self.nested_id(name)).or_default()["all_tools"] = entry;
         }
-        for (name, block) in given.declared().into_iter().filter(|(name, _)| !self.nested_is_builtin(name)) {
+        for (name, block) in given
+            .declared()
+            .into_iter()
+            .filter(|(name, _)| !self.nested_is_builtin(name))
+        {
             places.entry(self.nested_id(name)).or_default()["declared"] = block.into();
         }
         places
@@ -171,12 +207,21 @@ impl<'a> RequestComparison<'a> {
 fn walk(tool: &str, field: &str, predicted: &Value, actual: &Value, differences: &mut Vec<Difference>) {
     if let (Some(ours), Some(theirs)) = (predicted.as_object(), actual.as_object()) {
         for key in ours.keys().chain(theirs.keys().filter(|key| !ours.contains_key(*key))) {
-            let field = if field.is_empty() { key.clone() } else { format!("{field}.{key}") };
+            let field = if field.is_empty() {
+                key.clone()
+            } else {
+                format!("{field}.{key}")
+            };
             walk(tool, &field, &predicted[key], &actual[key], differences);
         }
     } else if predicted != actual {
         let (tool, field) = (tool.to_owned(), field.to_owned());
-        differences.push(Difference { tool, field, predicted: predicted.clone(), actual: actual.clone() });
+        differences.push(Difference {
+            tool,
+            field,
+            predicted: predicted.clone(),
+            actual: actual.clone(),
+        });
     }
 }
 
@@ -190,12 +235,19 @@ impl Difference {
             Value::String(text) => text.clone(),
             _ => value.to_string(),
         });
-        let common = std::iter::zip(sides[0].bytes(), sides[1].bytes()).take_while(|(a, b)| a == b).count();
+        let common = std::iter::zip(sides[0].bytes(), sides[1].bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
         let start = text::head(&sides[0], common.saturating_sub(LEAD_BYTES)).len();
         sides.map(|side| {
             let shown = text::head(&side[start..], SHOWN_BYTES);
             let ellipsis = |is_cut| if is_cut { "…" } else { "" };
-            format!("{}{}{}", ellipsis(start > 0), text::printable(shown), ellipsis(start + shown.len() < side.len()))
+            format!(
+                "{}{}{}",
+                ellipsis(start > 0),
+                text::printable(shown),
+                ellipsis(start + shown.len() < side.len())
+            )
         })
     }
 }

@@ -38,7 +38,11 @@ pub struct Member<'a> {
 impl Given {
     pub fn predicted(plan: &Plan) -> Self {
         let deferred = coalesce(plan.tools.iter().filter(|tool| tool.placement.indexed));
-        let entries = plan.all_tools().entries.iter().filter_map(|entry| entry.text.split_once('\n'));
+        let entries = plan
+            .all_tools()
+            .entries
+            .iter()
+            .filter_map(|entry| entry.text.split_once('\n'));
         Self {
             model: plan.config.model.name.value.clone(),
             layout: plan.layout().to_owned(),
@@ -47,7 +51,11 @@ impl Given {
             announcement: plan.request.announcement.clone(),
             tool_namespaces_info: plan.tool_namespaces_info(),
             deferred: deferred.iter().map(|spec| json!(spec)).collect(),
-            all_tools: Some(entries.map(|(name, description)| (name.to_owned(), description.to_owned())).collect()),
+            all_tools: Some(
+                entries
+                    .map(|(name, description)| (name.to_owned(), description.to_owned()))
+                    .collect(),
+            ),
         }
     }
 
@@ -56,17 +64,29 @@ impl Given {
         let of_type = |kind: &'static str| items(&request["input"]).filter(move |item| item["type"] == kind);
         let carried = of_type("additional_tools").flat_map(|item| items(&item["tools"]));
         let tools: Vec<Value> = carried.chain(items(&request["tools"])).cloned().collect();
-        let mut texts = of_type("message").flat_map(|item| items(&item["content"])).map(|part| text(&part["text"]));
-        let search = tools.iter().find(|spec| spec["type"] == "tool_search").map(|spec| text(&spec["description"]));
+        let mut texts = of_type("message")
+            .flat_map(|item| items(&item["content"]))
+            .map(|part| text(&part["text"]));
+        let search = tools
+            .iter()
+            .find(|spec| spec["type"] == "tool_search")
+            .map(|spec| text(&spec["description"]));
         let sources =
             search.and_then(|description| description.split_once("following sources:\n")?.1.rsplit_once('\n'));
         let metadata = serde_json::from_str::<Value>(text(&request["client_metadata"]["x-codex-turn-metadata"]));
         Self {
             model: text(&request["model"]).to_owned(),
-            layout: if of_type("additional_tools").count() > 0 { "additional_tools" } else { "tools" }.to_owned(),
+            layout: if of_type("additional_tools").count() > 0 {
+                "additional_tools"
+            } else {
+                "tools"
+            }
+            .to_owned(),
             sources: sources.map(|(list, _)| list.to_owned()),
             announcement: texts.find(|text| text.starts_with("<tools>")).map(str::to_owned),
-            tool_namespaces_info: metadata.ok().and_then(|metadata| metadata.get("tool_namespaces_info").cloned()),
+            tool_namespaces_info: metadata
+                .ok()
+                .and_then(|metadata| metadata.get("tool_namespaces_info").cloned()),
             tools,
             ..Self::default()
         }
@@ -76,7 +96,11 @@ impl Given {
     pub fn sent(first: &Value, last: &Value, probes: &Probes) -> Self {
         let mut given = Self::requested(first);
         given.deferred = Probes::every_deferred_tool(last).to_vec();
-        given.all_tools = if given.exec().is_some() { probes.all_tools(last) } else { Some(Vec::new()) };
+        given.all_tools = if given.exec().is_some() {
+            probes.all_tools(last)
+        } else {
+            Some(Vec::new())
+        };
         given
     }
 
@@ -94,8 +118,12 @@ impl Given {
         while let Some(at) = rest.find(HEADING) {
             rest = &rest[at + 1..];
             let name = rest[HEADING.len() - 1..].split('`').next().unwrap_or_default();
-            let Some(signature) = rest.find(&format!("\ndeclare const tools: {{ {name}(")) else { continue };
-            let end = rest[signature..].find("\n```").map_or(rest.len(), |fence| signature + fence + "\n```".len());
+            let Some(signature) = rest.find(&format!("\ndeclare const tools: {{ {name}(")) else {
+                continue;
+            };
+            let end = rest[signature..]
+                .find("\n```")
+                .map_or(rest.len(), |fence| signature + fence + "\n```".len());
             blocks.insert(name, &rest[..end]);
             rest = &rest[end..];
         }
@@ -107,10 +135,16 @@ impl Given {
 pub fn members(specs: &[Value]) -> impl Iterator<Item = Member<'_>> {
     specs.iter().flat_map(|outer| {
         let namespace = (outer["type"] == "namespace").then_some(outer);
-        let specs = namespace.map_or(std::slice::from_ref(outer), |namespace| items(&namespace["tools"]).as_slice());
+        let specs = namespace.map_or(std::slice::from_ref(outer), |namespace| {
+            items(&namespace["tools"]).as_slice()
+        });
         specs.iter().map(move |spec| {
             let name = text(spec.get("name").unwrap_or(&spec["type"]));
-            Member { name: WireName::called(namespace.and_then(|outer| outer["name"].as_str()), name), spec, namespace }
+            Member {
+                name: WireName::called(namespace.and_then(|outer| outer["name"].as_str()), name),
+                spec,
+                namespace,
+            }
         })
     })
 }

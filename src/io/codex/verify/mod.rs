@@ -68,7 +68,11 @@ pub struct Verified {
 
 impl Default for VerifyOptions {
     fn default() -> Self {
-        Self { codex: Codex::default(), queries: Vec::new(), timeout: DEFAULT_TIMEOUT }
+        Self {
+            codex: Codex::default(),
+            queries: Vec::new(),
+            timeout: DEFAULT_TIMEOUT,
+        }
     }
 }
 
@@ -108,8 +112,9 @@ async fn run(
     waits: bool,
 ) -> anyhow::Result<[Value; 2]> {
     let (trial, probes) = (Arc::clone(trial), Arc::clone(probes));
-    let provider =
-        ScriptedProvider::start(move |request| probes.calls(request)).await.context("cannot listen on loopback")?;
+    let provider = ScriptedProvider::start(move |request| probes.calls(request))
+        .await
+        .context("cannot listen on loopback")?;
     let url = provider.url.clone();
     let prepare = move || -> anyhow::Result<Sandbox> {
         let mut sandbox = Sandbox::new()?;
@@ -117,12 +122,19 @@ async fn run(
         sandbox.proxy = Some(url);
         Ok(sandbox)
     };
-    let sandbox = spawn_blocking(prepare).await?.context("cannot set up a temporary home for Codex")?;
+    let sandbox = spawn_blocking(prepare)
+        .await?
+        .context("cannot set up a temporary home for Codex")?;
     options.codex.run(&EXEC, sandbox, options.timeout).await?;
     let mut requests = provider.into_requests().into_iter();
-    let first = requests.next().ok_or_else(|| options.codex.failure("ended without sending a request"))?;
+    let first = requests
+        .next()
+        .ok_or_else(|| options.codex.failure("ended without sending a request"))?;
     let last = requests.find(Probes::were_answered);
-    Ok([first, last.ok_or_else(|| options.codex.failure("ended without answering the model's search"))?])
+    Ok([
+        first,
+        last.ok_or_else(|| options.codex.failure("ended without answering the model's search"))?,
+    ])
 }
 
 impl Verified {
@@ -133,10 +145,25 @@ impl Verified {
         let rankings = probes.queries.iter().enumerate();
         differences.extend(rankings.filter_map(|(at, query)| comparison.ranking(query, Probes::found(&answers, at))));
         let mut unchecked = vec!["The text of Codex's own tools, which count by name and type.".to_owned()];
-        unchecked.extend(sent.all_tools.is_none().then(|| "ALL_TOOLS: the script that prints it did not run.".into()));
+        unchecked.extend(
+            sent.all_tools
+                .is_none()
+                .then(|| "ALL_TOOLS: the script that prints it did not run.".into()),
+        );
         unchecked.extend(trial.left_out.iter().cloned());
         let queries = probes.queries.len();
-        Self { version, predicted, sent, tools, queries, differences, unchecked, trial, probes, answers }
+        Self {
+            version,
+            predicted,
+            sent,
+            tools,
+            queries,
+            differences,
+            unchecked,
+            trial,
+            probes,
+            answers,
+        }
     }
 
     pub fn agrees(&self) -> bool {

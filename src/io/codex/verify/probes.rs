@@ -34,24 +34,37 @@ impl Probes {
         let queries: IndexSet<String> = queries.filter(|query| !query.trim().is_empty()).collect();
 
         // Tools that the plan does not defer are looked for too, in case Codex does.
-        let own =
-            plan.tools.iter().filter(|tool| tool.is_builtin()).flat_map(|tool| [&tool.name.name, &tool.name.namespace]);
+        let own = plan
+            .tools
+            .iter()
+            .filter(|tool| tool.is_builtin())
+            .flat_map(|tool| [&tool.name.name, &tool.name.namespace]);
         let servers = plan.servers.iter().map(|server| server.name().to_owned());
         let mut dragnet: BTreeSet<String> = own.map(ToString::to_string).chain(servers).collect();
         let caught = plan.corpus.search(&joined(&dragnet), usize::MAX, 0).hits;
         let caught: HashSet<usize> = caught.iter().map(|hit| hit.tool).collect();
-        let missed = plan.tools.iter().enumerate().filter(|(at, tool)| tool.placement.indexed && !caught.contains(at));
+        let missed = plan
+            .tools
+            .iter()
+            .enumerate()
+            .filter(|(at, tool)| tool.placement.indexed && !caught.contains(at));
         dragnet.extend(missed.map(|(_, tool)| tool.name.flat()));
 
         let bytes: usize = plan.all_tools().entries.iter().map(|entry| entry.text.len()).sum();
-        Self { queries: queries.into_iter().collect(), dragnet, scripts: 1 + bytes / SHARE_BYTES }
+        Self {
+            queries: queries.into_iter().collect(),
+            dragnet,
+            scripts: 1 + bytes / SHARE_BYTES,
+        }
     }
 
     /// The model's one turn, in answer to the first request.
     pub fn calls(&self, request: &Value) -> Vec<Value> {
         let given = Given::requested(request);
         let rows = given.announcement.iter().flat_map(|announcement| announcement.lines());
-        let announced = rows.filter_map(|row| row.strip_prefix("- ")?.split(':').next()).map(str::to_owned);
+        let announced = rows
+            .filter_map(|row| row.strip_prefix("- ")?.split(':').next())
+            .map(str::to_owned);
         let dragnet = self.dragnet.iter().cloned().chain(announced).collect();
         let mut calls = vec![search_call(EVERYTHING, &joined(&dragnet), u32::MAX as usize)];
         calls.extend((0..self.queries.len()).map(|at| self.query_call(at)));
@@ -68,7 +81,10 @@ impl Probes {
     fn script_call(&self, share: usize) -> Value {
         let options = json!({"max_output_tokens": OUTPUT_TOKENS, "yield_time_ms": 60_000});
         let entries = "ALL_TOOLS.map((tool, at) => [at, tool.name, tool.description])";
-        let input = format!("// @exec: {options}\ntext({entries}.filter(([at]) => at % {} == {share}))", self.scripts);
+        let input = format!(
+            "// @exec: {options}\ntext({entries}.filter(([at]) => at % {} == {share}))",
+            self.scripts
+        );
         json!({"type": "custom_tool_call", "call_id": format!("x{share}"), "name": "exec", "input": input})
     }
 
@@ -92,14 +108,22 @@ impl Probes {
             entries.extend(serde_json::from_str::<Vec<_>>(text(&printed["text"])).ok()?);
         }
         entries.sort();
-        Some(entries.into_iter().map(|(_, name, description)| (name, description)).collect())
+        Some(
+            entries
+                .into_iter()
+                .map(|(_, name, description)| (name, description))
+                .collect(),
+        )
     }
 }
 
 /// A tool's name as a person would say it, and the opening of its description.
 fn queries_for(tool: &Tool) -> [String; 2] {
     let description = tool.entry().map_or("", |entry| &entry.description);
-    [tool.name.name.replace('_', " "), description.split_whitespace().take(6).collect::<Vec<_>>().join(" ")]
+    [
+        tool.name.name.replace('_', " "),
+        description.split_whitespace().take(6).collect::<Vec<_>>().join(" "),
+    ]
 }
 
 fn joined(words: &BTreeSet<String>) -> String {

@@ -31,7 +31,9 @@ impl ScriptedProvider {
             kept.push(request);
             ([(CONTENT_TYPE, "text/event-stream")], events(kept.len(), calls))
         };
-        let routes = Router::new().route("/v1/responses", post(respond)).layer(DefaultBodyLimit::disable());
+        let routes = Router::new()
+            .route("/v1/responses", post(respond))
+            .layer(DefaultBodyLimit::disable());
         let mut server = JoinSet::new();
         server.spawn(axum::serve(listener, routes).into_future());
         Ok(Self { url, requests, _server: server })
@@ -50,7 +52,11 @@ fn events(turn: usize, mut items: Vec<Value>) -> String {
     }
     let response = json!({"id": format!("resp_{turn}")});
     let mut events = vec![("response.created", "response", response.clone())];
-    events.extend(items.into_iter().map(|item| ("response.output_item.done", "item", item)));
+    events.extend(
+        items
+            .into_iter()
+            .map(|item| ("response.output_item.done", "item", item)),
+    );
     events.push(("response.completed", "response", response));
     events
         .into_iter()

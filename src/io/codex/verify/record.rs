@@ -28,11 +28,17 @@ impl Verified {
     /// The files of the case, each with its text.
     pub fn case(&self) -> anyhow::Result<Vec<(String, String)>> {
         let plan = self.plan();
-        ensure!(!plan.config.provider.is_bedrock(), "a case has a provider of its own, so it cannot record Bedrock");
+        ensure!(
+            !plan.config.provider.is_bedrock(),
+            "a case has a provider of its own, so it cannot record Bedrock"
+        );
         let mut config = plan.config.portable();
         let mut files = Vec::new();
         config.values.shift_remove("model_provider");
-        config.set(&["model_providers"], json!({PROVIDER: self.trial.provider_abilities(PROVIDER)}));
+        config.set(
+            &["model_providers"],
+            json!({PROVIDER: self.trial.provider_abilities(PROVIDER)}),
+        );
         for (at, server) in plan.servers.iter().enumerate() {
             let Some(listing) = server.listing() else { continue };
             let file = format!("list-{}.json", at + 1);
@@ -62,7 +68,10 @@ impl Verified {
     }
 
     fn expected(&self, searches: &[usize]) -> String {
-        let mut recorder = Recorder { comparison: RequestComparison::new(self.plan()), definitions: Map::new() };
+        let mut recorder = Recorder {
+            comparison: RequestComparison::new(self.plan()),
+            definitions: Map::new(),
+        };
         let output = |&at: &usize| {
             let id = text(&self.probes.query_call(at)["call_id"]).to_owned();
             (id, recorder.outline(Probes::found(&self.answers, at)))
@@ -84,7 +93,10 @@ impl Verified {
             nested.sort();
             facts.push(("nested", json!(nested)));
         }
-        format!("{{\n{}\n}}\n", rows(facts.iter().map(|(key, value)| format!("\"{key}\": {value}"))))
+        format!(
+            "{{\n{}\n}}\n",
+            rows(facts.iter().map(|(key, value)| format!("\"{key}\": {value}")))
+        )
     }
 }
 
@@ -112,7 +124,10 @@ impl Recorder<'_> {
         if !self.comparison.is_builtin(name) {
             let mut definition = spec.as_object().cloned().unwrap_or_default();
             definition.shift_remove("defer_loading");
-            definition.insert("description".into(), without_declaration(text(&spec["description"])).into());
+            definition.insert(
+                "description".into(),
+                without_declaration(text(&spec["description"])).into(),
+            );
             self.definitions.insert(name.to_string(), definition.into());
         }
         let deferred = if spec["defer_loading"] == true { " deferred" } else { "" };
@@ -127,7 +142,10 @@ pub fn without_declaration(description: &str) -> &str {
 
 fn list(listing: &Listing) -> String {
     let tools = rows(listing.entries().map(|entry| entry.raw.get().to_owned()));
-    format!("{{\"initialize\": {}, \"tools\": [\n{tools}\n]}}\n", json!({"instructions": listing.instructions}))
+    format!(
+        "{{\"initialize\": {}, \"tools\": [\n{tools}\n]}}\n",
+        json!({"instructions": listing.instructions})
+    )
 }
 
 fn rows(items: impl Iterator<Item = String>) -> String {

@@ -40,18 +40,30 @@ impl Trial {
         let mut trial = Setup {
             stands_in_for: setup.stands_in_for.clone(),
             features: setup.features.clone(),
-            catalogs: Catalogs { chosen, cached: None, bundled: setup.catalogs.bundled.clone() },
+            catalogs: Catalogs {
+                chosen,
+                cached: None,
+                bundled: setup.catalogs.bundled.clone(),
+            },
             ..Setup::new(setup.release)
         };
         for server in &original.servers {
             let listing = Arc::new(server.portable_listing(setup.release));
-            trial.add_server(Server::new(server.name(), ServerSource::Saved(None), ServerState::Ready(listing)));
+            trial.add_server(Server::new(
+                server.name(),
+                ServerSource::Saved(None),
+                ServerState::Ready(listing),
+            ));
             if server.name() == APPS_SERVER {
                 settings.set(&["mcp_servers", APPS_SERVER, "enabled"], false.into());
             }
         }
         trial.layers.push(Arc::new(Layer::new(LayerKind::User, None, settings)));
-        Self { plan: Arc::new(Plan::new(trial)), left_out: left_out(original, catalog_file.is_some()), catalog_file }
+        Self {
+            plan: Arc::new(Plan::new(trial)),
+            left_out: left_out(original, catalog_file.is_some()),
+            catalog_file,
+        }
     }
 
     /// Writes the config and the lists. With `waits`, Codex waits for each server that should start, or fails.
@@ -60,14 +72,20 @@ impl Trial {
         let mut config = self.plan.config.portable();
         for (at, server) in self.plan.servers.iter().enumerate() {
             let list = home.join(format!("list-{at}.json"));
-            std::fs::write(&list, server.listing().map(|listing| saved_pages(listing)).unwrap_or_default())?;
+            std::fs::write(
+                &list,
+                server.listing().map(|listing| saved_pages(listing)).unwrap_or_default(),
+            )?;
             let mut set = |key, value| config.set(&["mcp_servers", server.name(), key], value);
             set("command", toolscope.to_string_lossy().into());
             set("args", json!(["serve", list.to_string_lossy()]));
             set("required", (waits && server.obstacle().is_none()).into());
         }
         if let Some(file) = &self.catalog_file {
-            config.set(&["model_catalog_json"], std::path::absolute(file)?.to_string_lossy().into());
+            config.set(
+                &["model_catalog_json"],
+                std::path::absolute(file)?.to_string_lossy().into(),
+            );
         }
         self.redirect_provider(&mut config, url);
         let fixed = [
@@ -81,7 +99,9 @@ impl Trial {
             ("tool_output_token_limit", json!(OUTPUT_TOKENS)),
         ];
         config.values.extend(fixed.map(|(key, value)| (key.to_owned(), value)));
-        FEATURES_OFF.iter().for_each(|name| config.set(&["features", name], false.into()));
+        FEATURES_OFF
+            .iter()
+            .for_each(|name| config.set(&["features", name], false.into()));
         Ok(std::fs::write(home.join("config.toml"), toml_text::of(&config.values))?)
     }
 
@@ -91,7 +111,10 @@ impl Trial {
         let base_url = format!("{url}/v1");
         let (id, table) = if provider.is_bedrock() {
             // Its models come with its id. It takes no other key, and a token keeps it from looking for an account.
-            (provider.id.value.as_str(), json!({"base_url": base_url, "auth": {"command": "echo", "args": ["none"]}}))
+            (
+                provider.id.value.as_str(),
+                json!({"base_url": base_url, "auth": {"command": "echo", "args": ["none"]}}),
+            )
         } else {
             let mut table = self.provider_abilities(PROVIDER);
             table["base_url"] = base_url.into();
@@ -106,7 +129,12 @@ impl Trial {
     /// The table of a custom provider that allows the same kinds of web search as the user's.
     pub fn provider_abilities(&self, name: &str) -> serde_json::Value {
         let provider = &self.plan.config.provider;
-        let own = self.plan.config.portable().get(&["model_providers", &provider.id.value]).cloned();
+        let own = self
+            .plan
+            .config
+            .portable()
+            .get(&["model_providers", &provider.id.value])
+            .cloned();
         let mut table = own.unwrap_or_default();
         table["name"] = name.into();
         if provider.is_openai {
@@ -124,7 +152,9 @@ fn catalog_file(plan: &Plan) -> Option<PathBuf> {
         CatalogSource::Cached => codex_home::codex_home().join(codex_home::CACHED_CATALOG),
         CatalogSource::Bundled | CatalogSource::Provider => return None,
     };
-    codex_home::read_catalog(&file).is_ok_and(|catalog| catalog == model.catalog).then_some(file)
+    codex_home::read_catalog(&file)
+        .is_ok_and(|catalog| catalog == model.catalog)
+        .then_some(file)
 }
 
 fn left_out(plan: &Plan, has_catalog_file: bool) -> Vec<String> {
@@ -136,38 +166,88 @@ fn left_out(plan: &Plan, has_catalog_file: bool) -> Vec<String> {
             .map(|server| server.name())
             .collect()
     };
-    let forced = setup.capabilities.stated().map(|(name, _)| name).chain(setup.guardian.then_some("guardian"));
-    let forced =
-        forced.chain((!setup.builtins).then_some("no built-ins")).chain(setup.exposures.keys().map(|id| &**id));
-    let extra: Vec<&str> = plan.tools.iter().filter(|tool| tool.extra_kind().is_some()).map(|tool| &*tool.id).collect();
+    let forced = setup
+        .capabilities
+        .stated()
+        .map(|(name, _)| name)
+        .chain(setup.guardian.then_some("guardian"));
+    let forced = forced
+        .chain((!setup.builtins).then_some("no built-ins"))
+        .chain(setup.exposures.keys().map(|id| &**id));
+    let extra: Vec<&str> = plan
+        .tools
+        .iter()
+        .filter(|tool| tool.extra_kind().is_some())
+        .map(|tool| &*tool.id)
+        .collect();
     let given = config.portable();
     let keys = config.settings.table().values.keys().map(String::as_str);
-    let handled = ["mcp_servers", "model_providers", "model_catalog_json", "projects", "plugins"];
+    let handled = [
+        "mcp_servers",
+        "model_providers",
+        "model_catalog_json",
+        "projects",
+        "plugins",
+    ];
     let is_on = |name: &&str| {
         config.settings.origin(&["features", name]).is_some() && config.settings.feature_named(name).value
     };
     let lists = [
-        ("Servers that gave no list", servers(|server| server.listing().is_none())),
-        ("What a plugin adds to the descriptions of", servers(|server| server.config.plugin.is_some())),
-        ("What a connector changes for", servers(|server| server.connector().is_some())),
+        (
+            "Servers that gave no list",
+            servers(|server| server.listing().is_none()),
+        ),
+        (
+            "What a plugin adds to the descriptions of",
+            servers(|server| server.config.plugin.is_some()),
+        ),
+        (
+            "What a connector changes for",
+            servers(|server| server.connector().is_some()),
+        ),
         ("Tools that no Codex config can add", extra),
         ("What-ifs that no Codex config can state", forced.collect()),
-        ("Features that were turned off for the run", FEATURES_OFF.into_iter().filter(is_on).collect()),
+        (
+            "Features that were turned off for the run",
+            FEATURES_OFF.into_iter().filter(is_on).collect(),
+        ),
         (
             "Settings that Codex was not given, as none is known to bear on tools",
-            keys.filter(|key| !given.values.contains_key(*key) && !handled.contains(key)).collect(),
+            keys.filter(|key| !given.values.contains_key(*key) && !handled.contains(key))
+                .collect(),
         ),
     ];
     let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    let files = config.layers.iter().filter(|used| used.layer.file.is_some() && used.layer.table().is_some());
-    let has_own_models = matches!(config.model.catalog_source, CatalogSource::Chosen | CatalogSource::Cached);
+    let files = config
+        .layers
+        .iter()
+        .filter(|used| used.layer.file.is_some() && used.layer.table().is_some());
+    let has_own_models = matches!(
+        config.model.catalog_source,
+        CatalogSource::Chosen | CatalogSource::Cached
+    );
     let notes = [
-        (files.count() > 1, "Which config files count, and how they merge: Codex was given the merged settings."),
-        (has_own_models && !has_catalog_file, "This setup's model catalog: Codex used the one that it has built in."),
-        (config.provider.is_openai, "What a ChatGPT account adds, such as its apps: Codex ran without one."),
+        (
+            files.count() > 1,
+            "Which config files count, and how they merge: Codex was given the merged settings.",
+        ),
+        (
+            has_own_models && !has_catalog_file,
+            "This setup's model catalog: Codex used the one that it has built in.",
+        ),
+        (
+            config.provider.is_openai,
+            "What a ChatGPT account adds, such as its apps: Codex ran without one.",
+        ),
     ];
-    let notes = notes.into_iter().filter(|&(holds, _)| holds).map(|(_, note)| note.to_owned());
-    lists.map(|(what, names)| format!("{what}: {}.", text::some_of(&names, 8))).chain(notes).collect()
+    let notes = notes
+        .into_iter()
+        .filter(|&(holds, _)| holds)
+        .map(|(_, note)| note.to_owned());
+    lists
+        .map(|(what, names)| format!("{what}: {}.", text::some_of(&names, 8)))
+        .chain(notes)
+        .collect()
 }
 
 /// Codex reads the machine's own config whatever its home is. Some of those settings would act on the world.
@@ -177,8 +257,9 @@ pub fn refuse_if_overruled(layer: &Layer) -> anyhow::Result<()> {
     let outranking = ["model_provider", "model_providers", "chatgpt_base_url", "analytics"];
     let outranks = layer.kind > LayerKind::User;
     let mut keys = always.iter().chain(outranking.iter().filter(|_| outranks));
-    let feature =
-        FEATURES_OFF.iter().find(|name| outranks && table.get(&["features", name]).is_some_and(|on| on != false));
+    let feature = FEATURES_OFF
+        .iter()
+        .find(|name| outranks && table.get(&["features", name]).is_some_and(|on| on != false));
     match keys.find(|key| table.values.contains_key(**key)).or(feature) {
         Some(key) => bail!(
             "{} sets `{key}` for every run of Codex, so this one could not be kept to itself. \

@@ -41,7 +41,11 @@ pub enum Document {
 pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Document, Problem> {
     let path = Path::new(name);
     let is_config_file = name.ends_with("config.toml");
-    let extension = path.extension().and_then(|extension| extension.to_str()).unwrap_or_default().to_lowercase();
+    let extension = path
+        .extension()
+        .and_then(|extension| extension.to_str())
+        .unwrap_or_default()
+        .to_lowercase();
     if text.trim().is_empty() && !is_config_file {
         return Err(Problem::new(name, "is empty"));
     }
@@ -70,7 +74,10 @@ pub fn read_list(path: &Path) -> Result<Arc<Listing>, Problem> {
 /// A TOML file may start with `[` too, but then a key follows.
 fn looks_like_json(text: &str) -> bool {
     let mut start = text.chars().filter(|c| !c.is_whitespace());
-    matches!((start.next(), start.next()), (Some('{'), _) | (Some('['), Some('{' | ']') | None))
+    matches!(
+        (start.next(), start.next()),
+        (Some('{'), _) | (Some('['), Some('{' | ']') | None)
+    )
 }
 
 fn from_toml(
@@ -86,7 +93,9 @@ fn from_toml(
     let has_version = table.get(&["version"]).is_some_and(|version| version.is_u64());
     let is_config = is_config_file || CONFIG_MARKS.into_iter().any(has) || (has("features") && !has("package"));
     Ok(if !has("package") && (has_version || (is_registry && !is_config)) {
-        Some(Document::Registry(RegistryFile::from_toml(name, &table, location)?.into()))
+        Some(Document::Registry(
+            RegistryFile::from_toml(name, &table, location)?.into(),
+        ))
     } else {
         is_config.then(|| config(name, table))
     })
@@ -111,7 +120,10 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
         }
     }
     let saved = saved_list::read(json, &values)?;
-    Ok(saved.map(|saved| Document::List { listing: Arc::new(saved.listing), is_partial: saved.is_partial }))
+    Ok(saved.map(|saved| Document::List {
+        listing: Arc::new(saved.listing),
+        is_partial: saved.is_partial,
+    }))
 }
 
 /// `first` is the text's first object, or the first in its first array.

@@ -122,7 +122,8 @@ impl RegistryFile {
     pub fn from_json(json: &Json, top: &Fields, location: Option<&Location>) -> Result<Self, Problem> {
         check_version(&field(top, "version")).map_err(|message| Problem::new(json.name, message))?;
         let config = top.get("config").map(|config| json.table(config)).transpose()?;
-        json.parse::<Stored>("a valid registry file")?.read(json.name, config.unwrap_or_default(), location)
+        json.parse::<Stored>("a valid registry file")?
+            .read(json.name, config.unwrap_or_default(), location)
     }
 
     pub fn from_toml(name: &str, table: &SettingsTable, location: Option<&Location>) -> Result<Self, Problem> {
@@ -130,9 +131,9 @@ impl RegistryFile {
         let version = table.get(&["version"]).unwrap_or(&Value::Null);
         check_version(version).map_err(|message| problem(&["version".into()], message))?;
         let config = match table.get(&["config"]) {
-            Some(_) => {
-                table.descend("config").ok_or_else(|| problem(&["config".into()], "`config` must be a table".into()))?
-            }
+            Some(_) => table
+                .descend("config")
+                .ok_or_else(|| problem(&["config".into()], "`config` must be a table".into()))?,
             None => SettingsTable::default(),
         };
         let text = serde_json::to_string(&table.values).expect("a Value is JSON");
@@ -142,7 +143,10 @@ impl RegistryFile {
                     Segment::Seq { index } => index.to_string(),
                     _ => segment.to_string(),
                 });
-                problem(&path.collect::<Vec<_>>(), format!("not a valid registry file: {}", at_path(&error)))
+                problem(
+                    &path.collect::<Vec<_>>(),
+                    format!("not a valid registry file: {}", at_path(&error)),
+                )
             })?;
         stored.read(name, config, location)
     }
@@ -151,9 +155,9 @@ impl RegistryFile {
 fn check_version(version: &Value) -> Result<(), String> {
     match version.as_u64() {
         Some(VERSION) => Ok(()),
-        Some(newer) if newer > VERSION => {
-            Err(format!("registry format {newer} is newer than this toolscope: update it"))
-        }
+        Some(newer) if newer > VERSION => Err(format!(
+            "registry format {newer} is newer than this toolscope: update it"
+        )),
         _ => Err(format!("a registry file needs `version = {VERSION}`")),
     }
 }
@@ -161,24 +165,43 @@ fn check_version(version: &Value) -> Result<(), String> {
 impl Stored {
     fn read(self, name: &str, config: SettingsTable, location: Option<&Location>) -> Result<RegistryFile, Problem> {
         let inside = |path: &[&str]| {
-            location
-                .map(|location| Location { path: path.iter().map(|&key| key.to_owned()).collect(), ..location.clone() })
+            location.map(|location| Location {
+                path: path.iter().map(|&key| key.to_owned()).collect(),
+                ..location.clone()
+            })
         };
         let servers = self.servers.into_iter().enumerate().map(|(at, server)| {
             let tools = server.read_tools(name, inside(&["servers", &at.to_string(), "tools"]))?;
-            Ok(RegistryServer { name: server.name, connector: server.connector, plugin: server.plugin, tools })
+            Ok(RegistryServer {
+                name: server.name,
+                connector: server.connector,
+                plugin: server.plugin,
+                tools,
+            })
         });
         let tools = self.tools.into_iter().enumerate();
-        let mut tools: Vec<_> = tools.map(|(at, tool)| tool.read(inside(&["tools", &at.to_string()]))).collect();
+        let mut tools: Vec<_> = tools
+            .map(|(at, tool)| tool.read(inside(&["tools", &at.to_string()])))
+            .collect();
         share_namespace_descriptions(&mut tools);
-        if self.release.as_deref().is_some_and(|version| Release::nearest(version).is_none()) {
+        if self
+            .release
+            .as_deref()
+            .is_some_and(|version| Release::nearest(version).is_none())
+        {
             let example = &Release::newest().version;
-            return Err(Problem::new(name, format!("`release` must be a version of Codex, such as \"{example}\"")));
+            return Err(Problem::new(
+                name,
+                format!("`release` must be a version of Codex, such as \"{example}\""),
+            ));
         }
         Ok(RegistryFile {
             release: self.release,
             feature_defaults: self.feature_defaults,
-            catalog: self.models.filter(|models| !models.is_empty()).map(|models| Arc::new(Catalog { models })),
+            catalog: self
+                .models
+                .filter(|models| !models.is_empty())
+                .map(|models| Arc::new(Catalog { models })),
             exposures: self.exposures,
             builtins: self.builtins,
             guardian: self.guardian,
@@ -200,26 +223,36 @@ impl StoredServer {
         if self.started == Some(false) {
             return Ok(ServerTools::Unknown(ServerState::NotStarted));
         }
-        let mut inline = Json { name: file, text: self.tools.as_deref().map_or("[]", RawValue::get).to_owned() };
+        let mut inline = Json {
+            name: file,
+            text: self.tools.as_deref().map_or("[]", RawValue::get).to_owned(),
+        };
         match serde_json::from_str::<String>(&inline.text) {
             Ok(text) if text.starts_with('[') && text.trim_end().ends_with(']') => {
                 (inline.text, location) = (text, None)
             }
             Ok(_) if self.instructions.is_some() || self.page_sizes.is_some() || self.added_later > 0 => {
-                return Err(fault("`instructions`, `page_sizes` and `added_later` go only with inline tools"));
+                return Err(fault(
+                    "`instructions`, `page_sizes` and `added_later` go only with inline tools",
+                ));
             }
             Ok(path) => return Ok(ServerTools::File(Path::new(&path).to_owned())),
             Err(_) => {}
         }
-        let values = inline.values().map_err(|problem| fault(&format!("`tools` is {}", problem.message)))?;
+        let values = inline
+            .values()
+            .map_err(|problem| fault(&format!("`tools` is {}", problem.message)))?;
         let mut listing = match items(values[0]) {
             // An array of paths is a mistake, but any other malformed entry is a server's.
-            Some(entries) if entries.first().is_none_or(|entry| !entry.get().starts_with('"')) => {
-                Listing { pages: vec![Listing::page(&entries)], ..Listing::default() }
-            }
+            Some(entries) if entries.first().is_none_or(|entry| !entry.get().starts_with('"')) => Listing {
+                pages: vec![Listing::page(&entries)],
+                ..Listing::default()
+            },
             _ => {
                 let saved = saved_list::read(&inline, &values).ok().flatten();
-                saved.ok_or_else(|| fault("`tools` must be the path of a saved list, or an array of tools"))?.listing
+                saved
+                    .ok_or_else(|| fault("`tools` must be the path of a saved list, or an array of tools"))?
+                    .listing
             }
         };
         listing.instructions = self.instructions.clone().or(listing.instructions);
@@ -233,14 +266,20 @@ impl StoredServer {
         listing.added = entries.split_off(entries.len().checked_sub(self.added_later)?);
         let mut rest = entries.as_slice();
         let sizes = self.page_sizes.clone().unwrap_or_else(|| vec![rest.len()]);
-        listing.pages = sizes.iter().map(|&size| Some(rest.split_off(..size)?.to_vec())).collect::<Option<_>>()?;
+        listing.pages = sizes
+            .iter()
+            .map(|&size| Some(rest.split_off(..size)?.to_vec()))
+            .collect::<Option<_>>()?;
         rest.is_empty().then_some(())
     }
 }
 
 /// TOML cannot hold every JSON value, so a schema may be a string of JSON.
 fn schema(stored: Value) -> Value {
-    stored.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(stored)
+    stored
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or(stored)
 }
 
 impl StoredTool {
@@ -254,7 +293,9 @@ impl StoredTool {
             parameters: schema(self.parameters),
             output_schema: self.output_schema.map(schema),
             search_text: self.search_text,
-            grammar: self.grammar.map(|StoredGrammar { syntax, definition }| Grammar { syntax, definition }),
+            grammar: self
+                .grammar
+                .map(|StoredGrammar { syntax, definition }| Grammar { syntax, definition }),
             location,
         }
     }
@@ -262,10 +303,17 @@ impl StoredTool {
 
 /// A namespace has one description, so it is enough to state it on one of its tools.
 fn share_namespace_descriptions(tools: &mut [ExtraTool]) {
-    let described = tools.iter().rev().filter(|tool| !tool.namespace_description.trim().is_empty());
-    let first: HashMap<_, _> =
-        described.map(|tool| (tool.name.namespace.clone(), tool.namespace_description.clone())).collect();
-    for tool in tools.iter_mut().filter(|tool| tool.namespace_description.trim().is_empty()) {
+    let described = tools
+        .iter()
+        .rev()
+        .filter(|tool| !tool.namespace_description.trim().is_empty());
+    let first: HashMap<_, _> = described
+        .map(|tool| (tool.name.namespace.clone(), tool.namespace_description.clone()))
+        .collect();
+    for tool in tools
+        .iter_mut()
+        .filter(|tool| tool.namespace_description.trim().is_empty())
+    {
         tool.namespace_description = first.get(&tool.name.namespace).cloned().unwrap_or_default();
     }
 }

@@ -18,7 +18,12 @@ pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Prob
     let (mut loose, mut refusal) = (Vec::new(), None);
     for &value in values {
         if let Some(entries) = items(value) {
-            if !entries.is_empty() && !entries.iter().filter_map(|entry| fields(entry)).any(|entry| is_tool(&entry)) {
+            if !entries.is_empty()
+                && !entries
+                    .iter()
+                    .filter_map(|entry| fields(entry))
+                    .any(|entry| is_tool(&entry))
+            {
                 return Ok(None);
             }
             saved.listing.pages.push(Listing::page(&entries));
@@ -40,7 +45,11 @@ pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Prob
     if !loose.is_empty() {
         saved.listing.pages.push(Listing::page(&loose));
     }
-    if saved.listing.pages.is_empty() { refusal.map_or(Ok(None), Err) } else { Ok(Some(saved)) }
+    if saved.listing.pages.is_empty() {
+        refusal.map_or(Ok(None), Err)
+    } else {
+        Ok(Some(saved))
+    }
 }
 
 /// Lenient, since a list with malformed entries is still a list.

@@ -15,15 +15,26 @@ impl QueryColumn {
     /// Of two names for one thing, such as `query` and `question`, the more exact takes it.
     pub fn assign<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Option<QueryColumn>> {
         const NAMES: [(QueryColumn, &[&str]); 3] = [
-            (QueryColumn::Query, &["query", "queries", "searchquery", "search", "question"]),
+            (
+                QueryColumn::Query,
+                &["query", "queries", "searchquery", "search", "question"],
+            ),
             (QueryColumn::Pattern, &["pattern"]),
-            (QueryColumn::Expect, &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"]),
+            (
+                QueryColumn::Expect,
+                &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"],
+            ),
         ];
         let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
         let names: Vec<_> = names.map(letters).collect();
         let taken =
             NAMES.map(|(column, known)| (column, known.iter().find(|known| names.iter().any(|it| it == *known))));
-        let column = |name: &String| taken.iter().find(|(_, taken)| *taken == Some(&name.as_str())).map(|it| it.0);
+        let column = |name: &String| {
+            taken
+                .iter()
+                .find(|(_, taken)| *taken == Some(&name.as_str()))
+                .map(|it| it.0)
+        };
         names.iter().map(column).collect()
     }
 }
@@ -43,7 +54,10 @@ pub fn query(line: usize, values: impl IntoIterator<Item = (QueryColumn, String)
             QueryColumn::Expect => query.expect.push(value.trim().into()),
         }
     }
-    match (query.text.is_empty() && query.pattern.is_none(), query.expect.is_empty()) {
+    match (
+        query.text.is_empty() && query.pattern.is_none(),
+        query.expect.is_empty(),
+    ) {
         (true, _) => Err("`query` is missing or blank: give the words that a model would search for".into()),
         (_, true) => Err("`expect` is missing or empty: name the tool that the query should find".into()),
         _ => Ok(query),

@@ -16,7 +16,10 @@ pub const SHAPE: &str = r#"each line should be like {"query": "open an issue", "
 pub fn parse(name: &str, text: &str) -> Option<Result<Content, Problem>> {
     let json = Json::new(name, text);
     let mut start = json.text.chars().filter(|c| !c.is_whitespace());
-    if !matches!((start.next(), start.next()), (None | Some('{'), _) | (Some('['), Some('{' | ']'))) {
+    if !matches!(
+        (start.next(), start.next()),
+        (None | Some('{'), _) | (Some('['), Some('{' | ']'))
+    ) {
         return None;
     }
     let is_object = |line: &str| line.starts_with('{') && without_end(line).ends_with('}');
@@ -30,25 +33,49 @@ pub fn parse(name: &str, text: &str) -> Option<Result<Content, Problem>> {
 pub fn format(query: &Query) -> String {
     let expect: Vec<_> = query.expect.iter().map(|id| Value::from(&**id).to_string()).collect();
     let member = |key, text: &str| format!("\"{key}\": {}, ", Value::from(text));
-    let pattern = query.pattern.as_ref().map(|pattern| member("pattern", pattern)).unwrap_or_default();
-    format!("{{{}{pattern}\"expect\": [{}]}}", member("query", &query.text), expect.join(", "))
+    let pattern = query
+        .pattern
+        .as_ref()
+        .map(|pattern| member("pattern", pattern))
+        .unwrap_or_default();
+    format!(
+        "{{{}{pattern}\"expect\": [{}]}}",
+        member("query", &query.text),
+        expect.join(", ")
+    )
 }
 
 fn from_values(json: &Json, values: &[&RawValue]) -> Content {
-    if values.first().is_some_and(|first| serde_json::from_str(first.get()).is_ok_and(|first| is_history(&first))) {
+    if values
+        .first()
+        .is_some_and(|first| serde_json::from_str(first.get()).is_ok_and(|first| is_history(&first)))
+    {
         return Content::History;
     }
     let mut counter = LineCounter::new(&json.text);
-    let rows = values.iter().flat_map(|&value| items(value).unwrap_or_else(|| vec![value])).map(|value| {
-        let mut span = json.span(value);
-        let rest_of_line = json.text[span.end..].trim_start_matches([' ', '\t', '\r']);
-        if let Some(after) = rest_of_line.strip_prefix('\n').or(rest_of_line.is_empty().then_some("")) {
-            span.end = json.text.len() - after.len();
-        }
-        Ok(Row { query: query(json.name, counter.line_at(span.start), value)?, span })
-    });
+    let rows = values
+        .iter()
+        .flat_map(|&value| items(value).unwrap_or_else(|| vec![value]))
+        .map(|value| {
+            let mut span = json.span(value);
+            let rest_of_line = json.text[span.end..].trim_start_matches([' ', '\t', '\r']);
+            if let Some(after) = rest_of_line
+                .strip_prefix('\n')
+                .or(rest_of_line.is_empty().then_some(""))
+            {
+                span.end = json.text.len() - after.len();
+            }
+            Ok(Row {
+                query: query(json.name, counter.line_at(span.start), value)?,
+                span,
+            })
+        });
     let has_array = values.iter().any(|value| value.get().starts_with('['));
-    if has_array { Content::Document(rows.collect()) } else { Content::Lines(rows.collect()) }
+    if has_array {
+        Content::Document(rows.collect())
+    } else {
+        Content::Lines(rows.collect())
+    }
 }
 
 /// So that one broken line hides no other.
@@ -80,10 +107,20 @@ fn query(name: &str, line: usize, value: &RawValue) -> Result<Query, Problem> {
         return Err(not_a_query());
     }
     let mut values = Vec::new();
-    for ((key, value), column) in object.iter().zip(columns).filter_map(|(member, column)| Some((member, column?))) {
+    for ((key, value), column) in object
+        .iter()
+        .zip(columns)
+        .filter_map(|(member, column)| Some((member, column?)))
+    {
         let listed = value.as_array().filter(|_| column == QueryColumn::Expect);
-        for value in listed.map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter(|it| !it.is_null()) {
-            let text = value.as_str().ok_or_else(|| problem(format!("`{key}` must hold text: {SHAPE}")))?;
+        for value in listed
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+            .iter()
+            .filter(|it| !it.is_null())
+        {
+            let text = value
+                .as_str()
+                .ok_or_else(|| problem(format!("`{key}` must hold text: {SHAPE}")))?;
             values.push((column, text.to_owned()));
         }
     }

@@ -46,8 +46,10 @@ enum Content {
 /// Reads a query file, a history, a folder of rollouts, or standard input for `-`.
 pub fn read(path: &Path, plan: &Plan) -> LoadedQueries {
     let name = name_of(path);
-    let mut reading =
-        LoadedQueries { set: QuerySet { source: name.clone(), queries: Vec::new() }, ..LoadedQueries::default() };
+    let mut reading = LoadedQueries {
+        set: QuerySet { source: name.clone(), queries: Vec::new() },
+        ..LoadedQueries::default()
+    };
     if path.is_dir() {
         rollouts::read_folder(path, plan, &mut reading);
     } else {
@@ -70,11 +72,19 @@ pub fn read(path: &Path, plan: &Plan) -> LoadedQueries {
 pub fn read_unresolved(path: &Path, plan: &Plan) -> Result<QuerySet, Problem> {
     let source = name_of(path);
     let queries: Vec<Query> = read_file(path, &source, plan)?.into_iter().collect::<Result<_, _>>()?;
-    if queries.is_empty() { Err(no_queries(source)) } else { Ok(QuerySet { source, queries }) }
+    if queries.is_empty() {
+        Err(no_queries(source))
+    } else {
+        Ok(QuerySet { source, queries })
+    }
 }
 
 fn name_of(path: &Path) -> String {
-    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+    if path == "-" {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
+    }
 }
 
 fn no_queries(name: String) -> Problem {
@@ -104,8 +114,13 @@ fn read_file(path: &Path, name: &str, plan: &Plan) -> Result<Vec<Result<Query, P
 fn parse(name: &str, text: &str) -> Result<Content, Problem> {
     // Queries that were pasted from a chat may still have their code fence.
     let blank = |line: &str| line.replace(|c: char| c.is_ascii_graphic(), " ");
-    let unfenced =
-        text.split_inclusive('\n').map(|line| if line.starts_with("```") { blank(line) } else { line.into() });
+    let unfenced = text.split_inclusive('\n').map(|line| {
+        if line.starts_with("```") {
+            blank(line)
+        } else {
+            line.into()
+        }
+    });
     let text = &unfenced.collect::<String>();
     match lines::parse(name, text) {
         Some(content) => content,
@@ -117,25 +132,40 @@ fn parse(name: &str, text: &str) -> Result<Content, Problem> {
 /// no longer pinned. Every other line stays as it is. A new file is JSON Lines, unless its name says CSV or TSV.
 pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> Result<(), Problem> {
     let name = path.display().to_string();
-    let mut stored = if path.exists() { Stored::read(path)? } else { Stored::default() };
+    let mut stored = if path.exists() {
+        Stored::read(path)?
+    } else {
+        Stored::default()
+    };
     if stored.text.trim().is_empty() {
         stored.text = sheet::header_for(path).unwrap_or_default().into();
     }
     let (sheet, rows) = match parse(&name, &stored.text)? {
         Content::Lines(rows) if rows.is_empty() || rows.iter().any(Result::is_ok) => (None, rows),
         Content::Sheet(sheet, rows) => (Some(sheet), rows),
-        _ => return Err(Problem::new(name, "is not a sheet or a file with a query on each line: choose another")),
+        _ => {
+            return Err(Problem::new(
+                name,
+                "is not a sheet or a file with a query on each line: choose another",
+            ));
+        }
     };
 
     // The file may call its tools by other names than their ids. Each row's place stands in for its line.
     let rows: Vec<_> = rows.into_iter().flatten().collect();
-    let queries = rows.iter().enumerate().map(|(line, row)| Query { line, ..row.query.clone() }).collect();
+    let queries = rows
+        .iter()
+        .enumerate()
+        .map(|(line, row)| Query { line, ..row.query.clone() })
+        .collect();
     let mut present = QuerySet { source: name.clone(), queries };
     present.resolve(plan);
     let bare = |query: &Query| Query { line: 0, ..query.clone() };
     let unpinned = &earlier.iter().map(bare).collect::<HashSet<_>>() - &pinned.iter().map(bare).collect();
     let gone = present.queries.iter().filter(|query| unpinned.contains(&bare(query)));
-    let mut splices: Vec<Splice> = gone.map(|query| (rows[query.line].span.clone(), String::new())).collect();
+    let mut splices: Vec<Splice> = gone
+        .map(|query| (rows[query.line].span.clone(), String::new()))
+        .collect();
 
     let end = stored.text.len();
     let ends_open = !stored.text.is_empty() && !stored.text.ends_with(['\r', '\n']);
@@ -146,7 +176,11 @@ pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> R
             Some(sheet) => sheet.format(query).map_err(|why| Problem::new(&name, why))?,
             None => lines::format(query),
         };
-        let start = if std::mem::take(&mut needs_ending) { stored.line_ending() } else { "" };
+        let start = if std::mem::take(&mut needs_ending) {
+            stored.line_ending()
+        } else {
+            ""
+        };
         splices.push((end..end, format!("{start}{line}{}", stored.line_ending())));
     }
     stored.write(path, splices)
@@ -166,7 +200,9 @@ impl<'a> LineCounter<'a> {
 
     fn line_at(&mut self, offset: usize) -> usize {
         let breaks = memchr::memchr2_iter(b'\r', b'\n', &self.text[self.offset..offset]);
-        self.line += breaks.filter(|at| !self.text[self.offset + at..].starts_with(b"\r\n")).count();
+        self.line += breaks
+            .filter(|at| !self.text[self.offset + at..].starts_with(b"\r\n"))
+            .count();
         self.offset = offset;
         self.line
     }

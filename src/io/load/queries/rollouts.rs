@@ -35,14 +35,20 @@ pub fn searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Query>, Pr
             returned_by.clear();
         } else if row.kind == RowKind::SearchCall {
             let call = snapshot.item(View::Written, row.index)?;
-            let Ok(arguments) = SearchArguments::parse(&call["arguments"]) else { continue };
+            let Ok(arguments) = SearchArguments::parse(&call["arguments"]) else {
+                continue;
+            };
             let output = history.search_at(row.index).and_then(|(_, output)| output);
             latest = Some(queries.len());
             for tool in output.into_iter().flat_map(|output| history.tools_of(output)) {
                 returned_by.insert(tool.clone(), queries.len());
                 settled.insert(tool);
             }
-            queries.push(Query { text: arguments.query, line: row.line.unwrap_or(0), ..Query::default() });
+            queries.push(Query {
+                text: arguments.query,
+                line: row.line.unwrap_or(0),
+                ..Query::default()
+            });
         } else if let (RowKind::FunctionCall | RowKind::CustomCall, Some(tool)) = (row.kind, row.tool) {
             let search = match returned_by.remove(&tool) {
                 // The client gave such a tool to this one session, so the sources need not have it.
@@ -77,8 +83,9 @@ pub fn read_folder(folder: &Path, plan: &Plan, reading: &mut LoadedQueries) {
     if reading.set.queries.is_empty() {
         reading.problems = unknown;
     } else if !unknown.is_empty() {
-        reading
-            .notices
-            .push(format!("Left out the calls to {} that these sources lack", counted(unknown.len(), "tool")));
+        reading.notices.push(format!(
+            "Left out the calls to {} that these sources lack",
+            counted(unknown.len(), "tool")
+        ));
     }
 }

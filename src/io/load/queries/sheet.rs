@@ -35,7 +35,10 @@ impl QuerySheet {
             candidates.find_map(|(span, cells)| Some((span, QuerySheet::under(&cells, delimiter)?)))
         });
         let (header, sheet) = headers.min_by_key(|(span, _)| span.start).ok_or_else(|| {
-            let why = format!("has no header with the columns `query` and `expect`. As JSON Lines, {}", lines::SHAPE);
+            let why = format!(
+                "has no header with the columns `query` and `expect`. As JSON Lines, {}",
+                lines::SHAPE
+            );
             Problem::new(name, why)
         })?;
         let mut counter = LineCounter::new(text);
@@ -50,7 +53,10 @@ impl QuerySheet {
                 true => Err("a quote in this row is never closed, so the rows below are part of it".to_owned()),
                 false => sheet.query(line, &cells),
             };
-            Ok(Row { query: query.map_err(|why| Problem::new(name, why).on_line(line))?, span })
+            Ok(Row {
+                query: query.map_err(|why| Problem::new(name, why).on_line(line))?,
+                span,
+            })
         });
         let rows = rows.collect();
         Ok((sheet, rows))
@@ -68,7 +74,10 @@ impl QuerySheet {
         // Tools that are listed without quotes run on from the last column. Anything else has shifted the columns.
         let last = self.columns.last().copied().flatten();
         let is_name = |cell: &str| !cell.trim().contains(' ');
-        let has_extra = cells.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty());
+        let has_extra = cells
+            .iter()
+            .skip(self.columns.len())
+            .any(|cell| !cell.trim().is_empty());
         if has_extra && !(last == Some(QueryColumn::Expect) && cells.iter().skip(self.columns.len() - 1).all(is_name)) {
             let delimiter = self.delimiter.escape_ascii();
             return Err(format!(
@@ -92,7 +101,11 @@ impl QuerySheet {
         let mut cells = vec![String::new(); self.columns.len()];
         let values = [
             (QueryColumn::Query, "query", query.text.clone()),
-            (QueryColumn::Pattern, "pattern", query.pattern.clone().unwrap_or_default()),
+            (
+                QueryColumn::Pattern,
+                "pattern",
+                query.pattern.clone().unwrap_or_default(),
+            ),
             (QueryColumn::Expect, "expect", query.expect.join(", ")),
         ];
         for (column, heading, value) in values.into_iter().filter(|(.., value)| !value.is_empty()) {
@@ -100,27 +113,39 @@ impl QuerySheet {
             cells[at.ok_or_else(|| format!("has no column `{heading}`, which a pinned query needs: add one"))?] = value;
         }
         let mut writer = WriterBuilder::new().delimiter(self.delimiter).from_writer(Vec::new());
-        writer.write_record(&cells).and_then(|()| Ok(writer.flush()?)).expect("a Vec takes any write");
-        Ok(String::from_utf8_lossy(writer.get_ref()).trim_end_matches('\n').to_owned())
+        writer
+            .write_record(&cells)
+            .and_then(|()| Ok(writer.flush()?))
+            .expect("a Vec takes any write");
+        Ok(String::from_utf8_lossy(writer.get_ref())
+            .trim_end_matches('\n')
+            .to_owned())
     }
 }
 
 /// The tools in one cell: a list with any usual separator, also as JSON or Python writes one.
 fn names(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split([',', ';', '|', '\n']).map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c)))
+    cell.split([',', ';', '|', '\n'])
+        .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c)))
 }
 
 /// The rows that are not blank, each with its bytes, which end after its line ending.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (Range<usize>, StringRecord)> {
-    let mut reader =
-        ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader = ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
     let all = std::iter::from_fn(move || {
         let (from, mut cells) = (reader.position().byte() as usize, StringRecord::new());
         reader.read_record(&mut cells).ok().filter(|&has_more| has_more)?;
         // The reader counts empty lines, and the second half of a CRLF, as the start of the next row.
         let start = text.len() - text[from..].trim_start_matches(['\r', '\n']).len();
         let end = reader.position().byte() as usize;
-        Some((start..end + usize::from(text.as_bytes()[end - 1..].starts_with(b"\r\n")), cells))
+        Some((
+            start..end + usize::from(text.as_bytes()[end - 1..].starts_with(b"\r\n")),
+            cells,
+        ))
     });
     all.filter(|(_, cells)| cells.iter().any(|cell| !cell.trim().is_empty()))
 }

@@ -11,7 +11,12 @@ use crate::engine::input::{Layer, LayerKind, Problem};
 use crate::engine::plan::Plan;
 
 /// A twin has the keys of its original, approvals included, apart from these.
-const NOT_FOR_TWINS: [&str; 4] = ["enabled_tools", "disabled_tools", "omit_tools_from", "tool_input_schema_max_bytes"];
+const NOT_FOR_TWINS: [&str; 4] = [
+    "enabled_tools",
+    "disabled_tools",
+    "omit_tools_from",
+    "tool_input_schema_max_bytes",
+];
 
 /// The layer that has the last word on the setting; or else the one that defines its server; or else the user's own.
 pub(super) fn home_of<'a>(plan: &'a Plan, path: &[&str]) -> Result<(&'a Layer, &'a Path), Problem> {
@@ -28,13 +33,18 @@ pub(super) fn home_of<'a>(plan: &'a Plan, path: &[&str]) -> Result<(&'a Layer, &
         having(if path[0] == "features" { 2 } else { path.len() }).filter(|layer| layer.kind > LayerKind::System)
     {
         let refusal = || {
-            Problem::new(last.label(), format!("has the last word on `{key}`, and toolscope cannot change it there"))
+            Problem::new(
+                last.label(),
+                format!("has the last word on `{key}`, and toolscope cannot change it there"),
+            )
         };
         return writable(last).ok_or_else(refusal);
     }
     let first_of = |kinds: &[LayerKind]| layers().filter(|layer| kinds.contains(&layer.kind)).find_map(writable);
     let named = || first_of(&[LayerKind::Registry, LayerKind::File]);
-    let server = plan.server(path.get(1).unwrap_or(&"")).filter(|_| path[0] == "mcp_servers");
+    let server = plan
+        .server(path.get(1).unwrap_or(&""))
+        .filter(|_| path[0] == "mcp_servers");
     let home = match server.map(|server| having(2).filter(|_| server.config.launch.is_some())) {
         // Codex refuses a table for a server that no config defines, so a saved list takes settings only here.
         Some(None) => first_of(&[LayerKind::Registry]),
@@ -42,7 +52,12 @@ pub(super) fn home_of<'a>(plan: &'a Plan, path: &[&str]) -> Result<(&'a Layer, &
         Some(Some(defining)) => writable(defining),
         None => first_of(&[LayerKind::User]).or_else(named),
     };
-    home.ok_or_else(|| Problem::new(key, "belongs in a config file that is not open here: copy the TOML into yours"))
+    home.ok_or_else(|| {
+        Problem::new(
+            key,
+            "belongs in a config file that is not open here: copy the TOML into yours",
+        )
+    })
 }
 
 /// Beside the original, so that its secrets go to no other file.
@@ -52,17 +67,26 @@ pub(super) fn home_of_twin<'a>(plan: &'a Plan, twin: &Twin) -> Result<(&'a Layer
     let mut layers = real_layers(plan).filter(starts_it);
     let only = layers.next().filter(|_| layers.next().is_none()).and_then(writable);
     only.ok_or_else(|| {
-        Problem::new(&twin.of, "is not defined in one config file that is open here: copy the TOML into yours")
+        Problem::new(
+            &twin.of,
+            "is not defined in one config file that is open here: copy the TOML into yours",
+        )
     })
 }
 
 pub(super) fn copied_for<'a>(plan: &'a Plan, twin: &'a Twin) -> impl Iterator<Item = Assignment<'a>> {
     let keys = real_layers(plan).flat_map(|layer| server_keys(layer, &twin.of));
-    keys.map(|(key, value)| Assignment { path: vec!["mcp_servers", &twin.name, key], value, is_secret: true })
+    keys.map(|(key, value)| Assignment {
+        path: vec!["mcp_servers", &twin.name, key],
+        value,
+        is_secret: true,
+    })
 }
 
 fn server_keys<'a>(layer: &'a Layer, server: &str) -> impl Iterator<Item = (&'a str, &'a Value)> + use<'a> {
-    let table = layer.table().and_then(|table| table.get(&["mcp_servers", server])?.as_object());
+    let table = layer
+        .table()
+        .and_then(|table| table.get(&["mcp_servers", server])?.as_object());
     table
         .into_iter()
         .flatten()
@@ -79,7 +103,10 @@ fn real_layers(plan: &Plan) -> impl DoubleEndedIterator<Item = &Layer> {
 
 fn writable(layer: &Layer) -> Option<(&Layer, &Path)> {
     use LayerKind::{File, Profile, Project, Registry, User};
-    let file = layer.file.as_deref().filter(|file| file.extension() == Some("toml".as_ref()))?;
+    let file = layer
+        .file
+        .as_deref()
+        .filter(|file| file.extension() == Some("toml".as_ref()))?;
     (layer.kind == User || (matches!(layer.kind, Profile | Project | File | Registry) && file.is_file()))
         .then_some((layer, file))
 }

@@ -44,7 +44,10 @@ struct Assignment<'a> {
 impl ConfigEdit {
     /// Reads the files, and writes nothing. Fails if no file can carry the patch, with what to do instead.
     pub fn prepare(plan: &Plan, patch: &SettingsChange) -> Result<Self, Problem> {
-        let own = patch.settings().into_iter().map(|(path, value)| Assignment { path, value, is_secret: false });
+        let own = patch
+            .settings()
+            .into_iter()
+            .map(|(path, value)| Assignment { path, value, is_secret: false });
         let copied = patch.twin.iter().flat_map(|twin| copied_for(plan, twin));
         let mut layers = IndexMap::<&Path, (&Layer, Vec<Assignment>)>::new();
         for assignment in copied.chain(own) {
@@ -54,7 +57,9 @@ impl ConfigEdit {
             };
             layers.entry(file).or_insert((layer, Vec::new())).1.push(assignment);
         }
-        let files = layers.into_iter().map(|(file, (layer, assignments))| FileEdit::new(file, layer, &assignments));
+        let files = layers
+            .into_iter()
+            .map(|(file, (layer, assignments))| FileEdit::new(file, layer, &assignments));
         Ok(Self { files: files.collect::<Result<_, _>>()? })
     }
 
@@ -86,12 +91,22 @@ impl FileEdit {
     fn new(file: &Path, layer: &Layer, assignments: &[Assignment]) -> Result<Self, Problem> {
         let before = read(file)?;
         let text = before.as_deref().unwrap_or_default();
-        let mark = if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
+        let mark = if text.starts_with(BYTE_ORDER_MARK) {
+            BYTE_ORDER_MARK
+        } else {
+            ""
+        };
         let (name, text) = (file.display().to_string(), &text[mark.len()..]);
-        let prefix: &[&str] = if layer.kind == LayerKind::Registry { &["config"] } else { &[] };
+        let prefix: &[&str] = if layer.kind == LayerKind::Registry {
+            &["config"]
+        } else {
+            &[]
+        };
 
         let whole = SettingsTable::from_toml(&name, text)?;
-        let now = prefix.first().map_or(whole.clone(), |key| whole.descend(key).unwrap_or_default());
+        let now = prefix
+            .first()
+            .map_or(whole.clone(), |key| whole.descend(key).unwrap_or_default());
         let is_current = match &layer.content {
             LayerContent::Read(read) => read.values == now.values,
             LayerContent::Missing => before.is_none(),
@@ -116,18 +131,34 @@ impl FileEdit {
             for (path, Assignment { value, is_secret, .. }) in paths.iter().zip(group) {
                 let key = dotted(&path[table.len()..]);
                 diff.extend(whole.get(path).map(|old| format!("-{key} = {}\n", literal(old))));
-                diff += &format!("+{key} = {}\n", if *is_secret { "… # copied".into() } else { literal(value) });
+                diff += &format!(
+                    "+{key} = {}\n",
+                    if *is_secret {
+                        "… # copied".into()
+                    } else {
+                        literal(value)
+                    }
+                );
                 text::assign(document.as_table_mut(), true, path, value);
             }
         }
         let after = format!("{mark}{}", text::with_line_endings_of(text, &document.to_string()));
         SettingsTable::from_toml(&name, &after[mark.len()..]).map_err(|_| {
-            Problem::in_file(file, "is laid out in a way that toolscope cannot edit: copy the TOML into it")
+            Problem::in_file(
+                file,
+                "is laid out in a way that toolscope cannot edit: copy the TOML into it",
+            )
         })?;
         // An item that is taken out of a list takes its comment along.
-        let comments =
-            text.lines().filter(|line| !line.contains('{')).filter_map(|line| Some(&line[line.find(" #")?..]));
-        diff.extend(comments.filter(|comment| !after.contains(comment)).map(|comment| format!("-{comment}\n")));
+        let comments = text
+            .lines()
+            .filter(|line| !line.contains('{'))
+            .filter_map(|line| Some(&line[line.find(" #")?..]));
+        diff.extend(
+            comments
+                .filter(|comment| !after.contains(comment))
+                .map(|comment| format!("-{comment}\n")),
+        );
         Ok(Self { file: file.to_owned(), before, after, diff })
     }
 }
@@ -137,5 +168,8 @@ fn read(file: &Path) -> Result<Option<String>, Problem> {
 }
 
 fn changed(file: &Path) -> Problem {
-    Problem::in_file(file, "has changed since it was read, so nothing was written: look at the fix again")
+    Problem::in_file(
+        file,
+        "has changed since it was read, so nothing was written: look at the fix again",
+    )
 }

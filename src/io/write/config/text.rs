@@ -43,8 +43,12 @@ fn put(item: &mut Item, mut value: toml_edit::Value) {
 fn rewrite(list: &mut Array, wanted: &[Value]) {
     let text = |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
     // The editor keeps the rest of a name's line in front of the next name, so each gap is split at its line break.
-    let split =
-        |gap: &str| (gap[..gap.find('\n').unwrap_or(0)].to_owned(), gap[gap.find('\n').unwrap_or(0)..].to_owned());
+    let split = |gap: &str| {
+        (
+            gap[..gap.find('\n').unwrap_or(0)].to_owned(),
+            gap[gap.find('\n').unwrap_or(0)..].to_owned(),
+        )
+    };
     let closing = text(list.iter().last().and_then(|last| last.decor().suffix())) + &text(Some(list.trailing()));
     let gaps = list.iter().map(|name| text(name.decor().prefix())).chain([closing]);
     let (remarks, leads): (Vec<_>, Vec<_>) = gaps.map(|gap| split(&gap)).unzip();
@@ -52,14 +56,22 @@ fn rewrite(list: &mut Array, wanted: &[Value]) {
 
     let old = list.iter().cloned().zip(&leads).zip(&remarks[1..]);
     let kept = old.filter(|((name, _), _)| wanted.iter().any(|wanted| wanted.as_str() == name.as_str()));
-    let mut names: Vec<_> = kept.map(|((name, lead), remark)| (name, lead.clone(), remark.as_str())).collect();
-    let new = wanted.iter().filter(|wanted| list.iter().all(|name| wanted.as_str() != name.as_str()));
+    let mut names: Vec<_> = kept
+        .map(|((name, lead), remark)| (name, lead.clone(), remark.as_str()))
+        .collect();
+    let new = wanted
+        .iter()
+        .filter(|wanted| list.iter().all(|name| wanted.as_str() != name.as_str()));
     names.extend(new.map(|name| (parse(name), indent.clone().unwrap_or(" ".into()), "")));
 
     let mut remark = remarks[0].as_str();
     list.clear();
     for (name, lead, own_remark) in names {
-        let lead = if list.is_empty() && !lead.contains('\n') { &leads[0] } else { &lead };
+        let lead = if list.is_empty() && !lead.contains('\n') {
+            &leads[0]
+        } else {
+            &lead
+        };
         list.push_formatted(name.decorated(gap(remark, lead), ""));
         remark = own_remark;
     }
@@ -68,7 +80,11 @@ fn rewrite(list: &mut Array, wanted: &[Value]) {
 
 /// A comment needs a line break after it.
 fn gap(remark: &str, lead: &str) -> String {
-    let joint = if remark.contains('#') && !lead.starts_with('\n') { "\n" } else { "" };
+    let joint = if remark.contains('#') && !lead.starts_with('\n') {
+        "\n"
+    } else {
+        ""
+    };
     format!("{remark}{joint}{lead}")
 }
 
@@ -78,9 +94,15 @@ pub fn with_line_endings_of(original: &str, edited: &str) -> String {
     let originals: Vec<&str> = original.split_inclusive('\n').collect();
     let (old, new): (Vec<&str>, Vec<&str>) = (original.lines().collect(), edited.lines().collect());
     let diff = TextDiff::configure().diff_slices(&old, &new);
-    let kept = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Delete).map(|change| {
-        let own = change.old_index().map(|at| originals[at]).filter(|line| line.ends_with('\n'));
-        own.map_or_else(|| format!("{}{ending}", change.value()), str::to_owned)
-    });
+    let kept = diff
+        .iter_all_changes()
+        .filter(|change| change.tag() != ChangeTag::Delete)
+        .map(|change| {
+            let own = change
+                .old_index()
+                .map(|at| originals[at])
+                .filter(|line| line.ends_with('\n'));
+            own.map_or_else(|| format!("{}{ending}", change.value()), str::to_owned)
+        });
     kept.collect()
 }

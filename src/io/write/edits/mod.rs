@@ -42,7 +42,11 @@ impl std::fmt::Display for SaveError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Changed(file) => {
-                write!(f, "{} has changed since the edit began, so it was not saved", file.display())
+                write!(
+                    f,
+                    "{} has changed since the edit began, so it was not saved",
+                    file.display()
+                )
             }
             Self::Other(problem) => problem.fmt(f),
         }
@@ -56,7 +60,10 @@ pub fn save(edits: &Edits) -> Saved {
     let mut files = BTreeMap::<&Path, Vec<Placed>>::new();
     for (target, change) in edits.iter() {
         if let Some(location) = &change.location {
-            files.entry(&location.file).or_default().push((target, change, location));
+            files
+                .entry(&location.file)
+                .or_default()
+                .push((target, change, location));
         }
     }
     let (mut written, mut refused) = (Vec::new(), Vec::new());
@@ -67,7 +74,12 @@ pub fn save(edits: &Edits) -> Saved {
         }
     }
     let mut left = edits.clone();
-    left.retain(|_, change| change.location.as_ref().is_none_or(|location| !written.contains(&location.file)));
+    left.retain(|_, change| {
+        change
+            .location
+            .as_ref()
+            .is_none_or(|location| !written.contains(&location.file))
+    });
     Saved { written, refused, left }
 }
 
@@ -80,10 +92,17 @@ fn save_file(file: &Path, changes: &[Placed]) -> Result<(), SaveError> {
     let (json, toml) = (Json::new("", &stored.text), TextNode::parse_toml(&stored.text));
     let roots: Vec<_> = match &toml {
         Some(root) => vec![TextNode::Toml(root)],
-        None => json.values().into_iter().flatten().map(|value| TextNode::Json(&json, value)).collect(),
+        None => json
+            .values()
+            .into_iter()
+            .flatten()
+            .map(|value| TextNode::Json(&json, value))
+            .collect(),
     };
     let splices = changes.iter().map(|change| splice(&stored, &roots, change));
-    let splices = splices.collect::<Result<_, _>>().map_err(|why| Problem::in_file(file, why))?;
+    let splices = splices
+        .collect::<Result<_, _>>()
+        .map_err(|why| Problem::in_file(file, why))?;
     Ok(stored.write(file, splices)?)
 }
 
@@ -97,7 +116,9 @@ fn splice(stored: &Stored, roots: &[TextNode], &(target, change, location): &Pla
         None => change.before.is_empty() || target.field == Field::SearchText,
     };
     match old {
-        _ if !is_as_it_was => Err(format!("{target} has changed there too, so it was not saved: undo that edit")),
+        _ if !is_as_it_was => Err(format!(
+            "{target} has changed there too, so it was not saved: undo that edit"
+        )),
         Some(old) => Ok(old.replace(&change.after, stored)),
         None => Ok(holder.insert(neighbour, key, &change.after, stored)),
     }
@@ -106,12 +127,20 @@ fn splice(stored: &Stored, roots: &[TextNode], &(target, change, location): &Pla
 /// Writes the edits as a JSON list, for the author of a live server to carry into its code. An earlier export in
 /// the file may be the only copy of its edits, so it keeps those of other texts.
 pub fn export(edits: &Edits, file: &Path) -> Result<(), Problem> {
-    let earlier = || serde_json::from_str::<Value>(&read_text(file).ok()?).ok()?["edits"].as_array().cloned();
+    let earlier = || {
+        serde_json::from_str::<Value>(&read_text(file).ok()?).ok()?["edits"]
+            .as_array()
+            .cloned()
+    };
     let earlier = if file.exists() { earlier() } else { Some(Vec::new()) };
     let mut all =
         earlier.ok_or_else(|| Problem::in_file(file, "exists and is no earlier export: choose another name"))?;
     let edit = |(Target { owner, field }, TextEdit { before, after, .. }): (&Target, &TextEdit)| {
-        let kind = if matches!(owner, Owner::Server(_)) { "server" } else { "tool" };
+        let kind = if matches!(owner, Owner::Server(_)) {
+            "server"
+        } else {
+            "tool"
+        };
         json!({kind: owner.to_string(), "field": field.key(), "before": before, "after": after})
     };
     for new in edits.iter().map(edit) {

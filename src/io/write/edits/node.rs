@@ -62,8 +62,13 @@ impl<'a> TextNode<'a> {
         };
         let Range { start, end } = neighbour.span();
         let line_start = source[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let indent: String = source[line_start..].chars().take_while(|c| matches!(c, ' ' | '\t')).collect();
-        let line_end = file.text[end..].find(['\r', '\n']).map_or(source.len(), |length| end + length);
+        let indent: String = source[line_start..]
+            .chars()
+            .take_while(|c| matches!(c, ' ' | '\t'))
+            .collect();
+        let line_end = file.text[end..]
+            .find(['\r', '\n'])
+            .map_or(source.len(), |length| end + length);
         let new_line = format!("{}{indent}{member}", file.line_ending());
 
         let has_own_line = self.span().start < line_start;

@@ -35,7 +35,14 @@ pub fn page(diff: &Diff) -> Page {
         };
         for Told { tool, detail, excerpt } in group.iter().map(tell) {
             let name = Line::of(Role::Name, tool).about(&tool.into());
-            page.item(mark.clone(), if detail.is_empty() { name } else { name.text("  ").text(detail) });
+            page.item(
+                mark.clone(),
+                if detail.is_empty() {
+                    name
+                } else {
+                    name.text("  ").text(detail)
+                },
+            );
             page.indented(|page| excerpt.iter().map(|line| coloured(line)).fold(page, Page::code_line));
         }
     }
@@ -57,7 +64,11 @@ pub fn markdown(diff: &Diff) -> String {
     for group in groups(diff) {
         let mut entry = format!("\n#### {}\n\n", group[0].kind.title());
         for Told { tool, detail, excerpt } in group.iter().map(tell) {
-            let detail = if detail.is_empty() { detail } else { format!(": {}", code_span(&detail)) };
+            let detail = if detail.is_empty() {
+                detail
+            } else {
+                format!(": {}", code_span(&detail))
+            };
             entry += &format!("- {}{detail}\n", code_span(tool));
             if !excerpt.is_empty() {
                 let lines: String = excerpt.iter().map(|line| format!("  {}\n", printable(line))).collect();
@@ -82,7 +93,11 @@ fn summary(diff: &Diff) -> String {
     let parts = groups(diff).map(|group| format!("{} {}", group[0].kind.title().to_lowercase(), grouped(group.len())));
     match diff.changes.len() {
         0 => "Nothing changes for the model.".into(),
-        count => format!("{}: {}.", counted(count, "change"), parts.collect::<Vec<_>>().join(", ")),
+        count => format!(
+            "{}: {}.",
+            counted(count, "change"),
+            parts.collect::<Vec<_>>().join(", ")
+        ),
     }
 }
 
@@ -100,14 +115,22 @@ fn tell(change: &ToolChange) -> Told<'_> {
         ChangeKind::Server | ChangeKind::Reach | ChangeKind::WireName | ChangeKind::Title => arrow(),
         ChangeKind::Rank => format!("{} for \"{}\"", arrow(), change.query.as_deref().unwrap_or_default()),
         ChangeKind::Tokens => {
-            format!("{} ({:+})", arrow(), after.as_i64().unwrap_or_default() - before.as_i64().unwrap_or_default())
+            format!(
+                "{} ({:+})",
+                arrow(),
+                after.as_i64().unwrap_or_default() - before.as_i64().unwrap_or_default()
+            )
         }
         ChangeKind::Description
         | ChangeKind::Schema
         | ChangeKind::OutputSchema
         | ChangeKind::Instructions
         | ChangeKind::SearchText => {
-            return Told { tool: &change.tool, detail: String::new(), excerpt: excerpt(before, after) };
+            return Told {
+                tool: &change.tool,
+                detail: String::new(),
+                excerpt: excerpt(before, after),
+            };
         }
     };
     Told { tool: &change.tool, detail, excerpt: Vec::new() }
@@ -120,7 +143,9 @@ fn excerpt(before: &Value, after: &Value) -> Vec<String> {
         Value::String(text) => format!("{text}\n"),
         _ => format!("{value:#}\n"),
     });
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&before, &after);
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(&before, &after);
     let mut lines = Vec::new();
     for hunk in diff.grouped_ops(2) {
         lines.extend((!lines.is_empty()).then(|| "  …".to_owned()));
@@ -141,12 +166,19 @@ fn excerpt(before: &Value, after: &Value) -> Vec<String> {
 }
 
 fn clipped(text: &str) -> String {
-    format!("{}{}", head(text, LONGEST_LINE_BYTES), if text.len() > LONGEST_LINE_BYTES { "…" } else { "" })
+    format!(
+        "{}{}",
+        head(text, LONGEST_LINE_BYTES),
+        if text.len() > LONGEST_LINE_BYTES { "…" } else { "" }
+    )
 }
 
 fn code_span(text: &str) -> String {
     let text = printable(&clipped(text)).into_owned();
-    let (marks, padding) = (backticks(&text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
+    let (marks, padding) = (
+        backticks(&text, 1),
+        if text.contains('`') || text.is_empty() { " " } else { "" },
+    );
     format!("{marks}{padding}{text}{padding}{marks}")
 }
 

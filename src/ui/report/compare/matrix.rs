@@ -29,8 +29,15 @@ pub fn matrix(Matrix { sources, columns }: &Matrix) -> Page {
             1 => String::new(),
             _ => format!("{}; ", models.join(", ")),
         };
-        let current = if column.has_current_model { "; has the current model" } else { "" };
-        page.item(format!("{label}:"), Line::of(Role::Dim, format!("{which}{}{current}", column.mode.phrase())));
+        let current = if column.has_current_model {
+            "; has the current model"
+        } else {
+            ""
+        };
+        page.item(
+            format!("{label}:"),
+            Line::of(Role::Dim, format!("{which}{}{current}", column.mode.phrase())),
+        );
     }
     page
 }
@@ -41,7 +48,11 @@ fn name(model: &str) -> &str {
 
 fn label(ModelGroup { models, .. }: &ModelGroup) -> String {
     let first = name(&models[0]);
-    if models.len() > 1 { format!("{first} +{}", models.len() - 1) } else { first.to_owned() }
+    if models.len() > 1 {
+        format!("{first} +{}", models.len() - 1)
+    } else {
+        first.to_owned()
+    }
 }
 
 fn cell(tally: &ReachCounts, nth: usize) -> Line {

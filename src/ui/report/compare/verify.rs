@@ -12,17 +12,30 @@ const MAX_DIFFERENCES: usize = 200;
 pub fn headline(verdict: &Verified) -> Line {
     match verdict.differences.len() {
         0 => Line::of(Role::Good, format!("verified against Codex {}", verdict.version)),
-        count => Line::of(Role::Error, format!("{} from Codex {}", counted(count, "difference"), verdict.version)),
+        count => Line::of(
+            Role::Error,
+            format!("{} from Codex {}", counted(count, "difference"), verdict.version),
+        ),
     }
 }
 
 pub fn page(verdict: &Verified) -> Page {
     let mut page = Page::new();
-    let compared = format!("{} and {}", counted(verdict.tools, "tool"), counted(verdict.queries, "query"));
-    page.item(mark(verdict.agrees()), headline(verdict).dim(format!(" · {compared} compared")));
+    let compared = format!(
+        "{} and {}",
+        counted(verdict.tools, "tool"),
+        counted(verdict.queries, "query")
+    );
+    page.item(
+        mark(verdict.agrees()),
+        headline(verdict).dim(format!(" · {compared} compared")),
+    );
     let rules = &verdict.plan().setup.release.version;
     if *rules != verdict.version {
-        page.line(Line::of(Role::Warning, format!("The prediction follows the rules of Codex {rules}.")));
+        page.line(Line::of(
+            Role::Warning,
+            format!("The prediction follows the rules of Codex {rules}."),
+        ));
     }
     let shown = &verdict.differences[..verdict.differences.len().min(MAX_DIFFERENCES)];
     for group in shown.chunk_by(|a, b| a.tool == b.tool) {
@@ -30,7 +43,10 @@ pub fn page(verdict: &Verified) -> Page {
         page.indented(|page| group.iter().fold(page, write_difference));
     }
     if let rest @ 1.. = verdict.differences.len() - shown.len() {
-        page.gap().line(Line::of(Role::Dim, format!("And {rest} more, which `toolscope verify --json` lists.")));
+        page.gap().line(Line::of(
+            Role::Dim,
+            format!("And {rest} more, which `toolscope verify --json` lists."),
+        ));
     }
     page.heading("Not checked");
     for note in &verdict.unchecked {
@@ -43,20 +59,40 @@ pub fn page(verdict: &Verified) -> Page {
 pub fn side_by_side(verdict: &Verified) -> Page {
     let mut table = Table::new(&["", "tool", "predicted", "sent"]);
     let mut sides = verdict.sides();
-    let differing: HashSet<&str> = verdict.differences.iter().map(|difference| difference.tool.as_str()).collect();
+    let differing: HashSet<&str> = verdict
+        .differences
+        .iter()
+        .map(|difference| difference.tool.as_str())
+        .collect();
     sides.sort_by_key(|sides| !differing.contains(sides.tool.as_str()));
     for Sides { tool: id, predicted, sent } in &sides {
         let agrees = !differing.contains(id.as_str());
         let places = |places: &[String], role| {
-            let text = if places.is_empty() { "absent".into() } else { places.join(", ") };
+            let text = if places.is_empty() {
+                "absent".into()
+            } else {
+                places.join(", ")
+            };
             Line::of(if agrees { Role::Text } else { role }, text)
         };
-        table.row([mark(agrees), tool(verdict, id), places(predicted, Role::Removed), places(sent, Role::Added)]);
+        table.row([
+            mark(agrees),
+            tool(verdict, id),
+            places(predicted, Role::Removed),
+            places(sent, Role::Added),
+        ]);
     }
     let mut page = Page::new();
-    page.heading(format!("What Codex {} sent", verdict.version)).table(table);
-    let texts = [("Its source list", &verdict.sent.sources), ("Its announcement", &verdict.sent.announcement)];
-    for (title, text) in texts.into_iter().filter_map(|(title, text)| Some((title, text.as_deref()?))) {
+    page.heading(format!("What Codex {} sent", verdict.version))
+        .table(table);
+    let texts = [
+        ("Its source list", &verdict.sent.sources),
+        ("Its announcement", &verdict.sent.announcement),
+    ];
+    for (title, text) in texts
+        .into_iter()
+        .filter_map(|(title, text)| Some((title, text.as_deref()?)))
+    {
         page.heading(title).text(Role::Text, text);
     }
     page
@@ -68,7 +104,10 @@ fn mark(agrees: bool) -> Line {
 
 fn tool(verdict: &Verified, id: &str) -> Line {
     let line = Line::of(Role::Name, id);
-    verdict.plan().tool(id).map_or(line.clone(), |tool| line.about(&tool.id))
+    verdict
+        .plan()
+        .tool(id)
+        .map_or(line.clone(), |tool| line.about(&tool.id))
 }
 
 fn write_difference<'a>(page: &'a mut Page, difference: &Difference) -> &'a mut Page {

@@ -41,9 +41,15 @@ pub fn check(plan: &Plan, checked: &Checked, detail: Detail) -> Page {
 pub fn tally(checked: &Checked) -> Line {
     let part = |severity, noun| {
         let count = checked.count(severity);
-        Line::of(if count == 0 { Role::Good } else { severity.into() }, counted(count, noun))
+        Line::of(
+            if count == 0 { Role::Good } else { severity.into() },
+            counted(count, noun),
+        )
     };
-    part(Severity::Error, "error").text(", ").then(part(Severity::Warning, "warning")).text(".")
+    part(Severity::Error, "error")
+        .text(", ")
+        .then(part(Severity::Warning, "warning"))
+        .text(".")
 }
 
 pub fn answer(plan: &Plan, summary: &CheckSummary) -> Page {
@@ -60,8 +66,11 @@ pub fn answer(plan: &Plan, summary: &CheckSummary) -> Page {
 pub fn sentences(plan: &Plan, summary: &CheckSummary) -> String {
     let (all, up_front) = (summary.with_reach(|_| true), summary.with_reach(Reach::is_up_front));
     let lost = summary.with_reach(|reach| reach == Reach::Unreachable);
-    let opening =
-        if plan.refusals().is_empty() { "The model" } else { "Codex sends no request. Once it does, the model" };
+    let opening = if plan.refusals().is_empty() {
+        "The model"
+    } else {
+        "Codex sends no request. Once it does, the model"
+    };
     let seen = match up_front {
         _ if all == 0 => "no tool of yours".to_owned(),
         0 => format!("none of your {}", counted(all, "tool")),
@@ -75,12 +84,21 @@ pub fn sentences(plan: &Plan, summary: &CheckSummary) -> String {
     let waiting = (waiting > 0).then(|| format!("has to look for {}", grouped(waiting)));
     let fates: Vec<_> = lost.into_iter().chain(waiting).collect();
     let cost = |LookCost { way, tokens, .. }: &LookCost| {
-        format!("about {} tokens {}", grouped(*tokens), if *way == Way::Search { "a search" } else { "a filter" })
+        format!(
+            "about {} tokens {}",
+            grouped(*tokens),
+            if *way == Way::Search { "a search" } else { "a filter" }
+        )
     };
     if !fates.is_empty() {
         text += &format!(" It {}", fates.join(" and "));
         text.extend(summary.lookups.first().map(|own| format!(", at {}", cost(own))));
-        text.extend(summary.lookups.get(1).map(|other| format!(" (with {}, {})", other.model, cost(other))));
+        text.extend(
+            summary
+                .lookups
+                .get(1)
+                .map(|other| format!(" (with {}, {})", other.model, cost(other))),
+        );
         text.push('.');
     }
     text
@@ -89,10 +107,16 @@ pub fn sentences(plan: &Plan, summary: &CheckSummary) -> String {
 /// The findings of one kind.
 pub fn group(findings: &[Finding], detail: Detail) -> Page {
     let mut page = Page::new();
-    let Some(kind) = findings.first().map(|first| first.kind) else { return page };
+    let Some(kind) = findings.first().map(|first| first.kind) else {
+        return page;
+    };
     let title = Line::of(Role::Heading, format!("{}: {}", kind.title, grouped(findings.len())));
     page.item(mark(kind.severity.into()), title.dim(format!("  [{}]", kind.name)));
-    let most_rows = if kind.severity == Severity::Error { MAX_ERROR_ROWS } else { MAX_ROWS };
+    let most_rows = if kind.severity == Severity::Error {
+        MAX_ERROR_ROWS
+    } else {
+        MAX_ROWS
+    };
     page.indented(|page| {
         let has_briefs = findings.iter().all(|finding| !finding.brief.is_empty());
         let is_of_tools = findings.iter().all(|finding| finding.tool.is_some());
@@ -107,7 +131,9 @@ pub fn group(findings: &[Finding], detail: Detail) -> Page {
             page.line(Line::of(Role::Dim, kind.advice));
         }
         let patches: IndexSet<&SettingsChange> = findings.iter().filter_map(|finding| finding.patch.as_ref()).collect();
-        let shown = patches.into_iter().take(if detail == Detail::All { usize::MAX } else { MAX_ROWS });
+        let shown = patches
+            .into_iter()
+            .take(if detail == Detail::All { usize::MAX } else { MAX_ROWS });
         toml(page, &shown.fold(SettingsChange::default(), SettingsChange::and))
     });
     page
@@ -123,7 +149,9 @@ fn about(finding: &Finding, line: Line) -> Line {
 
 fn in_full<'a>(page: &'a mut Page, findings: &[Finding], most: usize) -> &'a mut Page {
     for finding in findings.iter().take(most) {
-        let subject = finding.subject().map_or(Line::new(), |subject| Line::of(Role::Name, subject).text(": "));
+        let subject = finding
+            .subject()
+            .map_or(Line::new(), |subject| Line::of(Role::Name, subject).text(": "));
         page.item(Line::of(Role::Dim, "-"), about(finding, subject.text(&finding.message)));
     }
     rest(page, findings.len().saturating_sub(most))
@@ -133,7 +161,9 @@ fn in_full<'a>(page: &'a mut Page, findings: &[Finding], most: usize) -> &'a mut
 fn by_message<'a>(page: &'a mut Page, findings: &[Finding], most: usize) -> &'a mut Page {
     let mut rows = IndexMap::<_, Vec<&Finding>>::new();
     for finding in findings {
-        rows.entry((&finding.source, &finding.message)).or_default().push(finding);
+        rows.entry((&finding.source, &finding.message))
+            .or_default()
+            .push(finding);
     }
     for ((_, message), alike) in rows.iter().take(most) {
         let ids: Vec<&str> = alike.iter().filter_map(|finding| finding.subject()).collect();
@@ -150,18 +180,28 @@ fn by_server<'a>(page: &'a mut Page, findings: &[Finding], most: usize) -> &'a m
     for (source, own) in sources.iter().take(most) {
         let worst = own[0];
         let id = worst.subject().unwrap_or_default();
-        let name = id.strip_prefix(source).and_then(|rest| rest.strip_prefix('/')).unwrap_or(id);
+        let name = id
+            .strip_prefix(source)
+            .and_then(|rest| rest.strip_prefix('/'))
+            .unwrap_or(id);
         let example = Line::of(Role::Dim, if own.len() > 1 { "such as " } else { "" })
             .text(name)
             .dim(format!(" ({})", worst.brief));
-        table.row([about(worst, Line::of(Role::Name, source)), Line::of(Role::Accent, grouped(own.len())), example]);
+        table.row([
+            about(worst, Line::of(Role::Name, source)),
+            Line::of(Role::Accent, grouped(own.len())),
+            example,
+        ]);
     }
     page.table(table);
     let others = sources.get(most..).unwrap_or_default();
     let count: usize = others.iter().map(|(_, own)| own.len()).sum();
     if count > 0 {
         let names: Vec<_> = others.iter().map(|(source, _)| source).collect();
-        page.line(Line::of(Role::Dim, format!("and {} in {}", grouped(count), some_of(&names, 3))));
+        page.line(Line::of(
+            Role::Dim,
+            format!("and {} in {}", grouped(count), some_of(&names, 3)),
+        ));
     }
     page
 }
@@ -176,9 +216,16 @@ fn by_brief<'a>(page: &'a mut Page, findings: &[Finding]) -> &'a mut Page {
     for (brief, servers) in rows.iter().take(MAX_SERVER_ROWS) {
         table.row([Line::of(Role::Name, some_of(servers, 2)), brief.into()]);
     }
-    rest(page.table(table), rows.values().skip(MAX_SERVER_ROWS).map(Vec::len).sum())
+    rest(
+        page.table(table),
+        rows.values().skip(MAX_SERVER_ROWS).map(Vec::len).sum(),
+    )
 }
 
 fn rest(page: &mut Page, count: usize) -> &mut Page {
-    if count == 0 { page } else { page.line(Line::of(Role::Dim, format!("and {} more", grouped(count)))) }
+    if count == 0 {
+        page
+    } else {
+        page.line(Line::of(Role::Dim, format!("and {} more", grouped(count))))
+    }
 }

@@ -26,12 +26,18 @@ pub fn remedies(plan: &Plan, remedies: &[SetupFix]) -> Page {
     }
     page.table(table);
     if plan.servers.len() > MAX_SERVERS {
-        page.line(Line::of(Role::Dim, format!("Only the {MAX_SERVERS} largest servers have rows of their own.")));
+        page.line(Line::of(
+            Role::Dim,
+            format!("Only the {MAX_SERVERS} largest servers have rows of their own."),
+        ));
     }
     for remedy in remedies.iter().filter(|remedy| remedy.catch.is_some()) {
         page.heading(&remedy.title).append(details(remedy));
     }
-    page.gap().line(Line::of(Role::Dim, format!("The tokens are added to every request. {}", cost::LEFT_OUT)));
+    page.gap().line(Line::of(
+        Role::Dim,
+        format!("The tokens are added to every request. {}", cost::LEFT_OUT),
+    ));
     page
 }
 
@@ -41,7 +47,11 @@ pub fn details(remedy: &SetupFix) -> Page {
     let reach =
         Line::from(format!("{} → ", counted(remedy.tools, "tool"))).with(remedy.reach.into(), remedy.reach.word());
     page.line(reach.text(format!(", {}", tokens(remedy.tokens))));
-    remedy.catch.iter().fold(&mut page, Page::line).append(settings(&remedy.patch));
+    remedy
+        .catch
+        .iter()
+        .fold(&mut page, Page::line)
+        .append(settings(&remedy.patch));
     page
 }
 
@@ -54,5 +64,9 @@ fn gist(remedy: &SetupFix) -> String {
         _ => format!("{} = {}", dotted(path), literal(value)),
     };
     let lines: indexmap::IndexSet<String> = settings.iter().map(line).collect();
-    if remedy.patch.twin.is_some() { "a second entry: see below".into() } else { some_of(&Vec::from_iter(lines), 2) }
+    if remedy.patch.twin.is_some() {
+        "a second entry: see below".into()
+    } else {
+        some_of(&Vec::from_iter(lines), 2)
+    }
 }

@@ -30,7 +30,10 @@ pub fn schema(comparison: &SchemaComparison, width: usize) -> Page {
 /// For a tool without a comparison.
 pub fn none() -> Page {
     let mut page = Page::new();
-    page.line(Line::of(Role::Dim, "There is no schema to compare: the tool is built into Codex, or takes text."));
+    page.line(Line::of(
+        Role::Dim,
+        "There is no schema to compare: the tool is built into Codex, or takes text.",
+    ));
     page
 }
 
@@ -39,18 +42,28 @@ fn verdict(SchemaComparison { conversion, losses, budget, correction: mended, ..
     let converted = match conversion {
         Ok(converted) => converted,
         Err(rejection) => {
-            page.item(mark(Role::Error), Line::of(Role::Error, format!("Codex drops the tool: {rejection}.")));
+            page.item(
+                mark(Role::Error),
+                Line::of(Role::Error, format!("Codex drops the tool: {rejection}.")),
+            );
             if let Some(mended) = mended {
                 page.heading("Corrected").append(correction(mended));
             }
             return page;
         }
     };
-    let size = format!("It takes {} bytes of a budget of {}", grouped(converted.full_size), grouped(*budget));
+    let size = format!(
+        "It takes {} bytes of a budget of {}",
+        grouped(converted.full_size),
+        grouped(*budget)
+    );
     match converted.compaction {
         Some(_) => page.item(
             mark(Role::Warning),
-            format!("{size}, and is compacted to {}.", grouped(converted.schema.json().len())),
+            format!(
+                "{size}, and is compacted to {}.",
+                grouped(converted.schema.json().len())
+            ),
         ),
         None => page.item(mark(Role::Good), format!("{size}.")),
     };
@@ -63,11 +76,17 @@ fn verdict(SchemaComparison { conversion, losses, budget, correction: mended, ..
         }
     }
     for (text, count) in &grave {
-        page.item(mark(Role::Warning), Line::from(text).dim(format!(" ({})", counted(*count, "place"))));
+        page.item(
+            mark(Role::Warning),
+            Line::from(text).dim(format!(" ({})", counted(*count, "place"))),
+        );
     }
     if !slight.is_empty() {
         let names = some_of(&Vec::from_iter(slight.keys()), usize::MAX);
-        page.item(mark(Role::Dim), Line::of(Role::Dim, format!("Dropped without harm: {names}")));
+        page.item(
+            mark(Role::Dim),
+            Line::of(Role::Dim, format!("Dropped without harm: {names}")),
+        );
     }
     page
 }
@@ -76,7 +95,10 @@ fn verdict(SchemaComparison { conversion, losses, budget, correction: mended, ..
 pub fn correction(SchemaFix { before, after, .. }: &SchemaFix) -> Page {
     let (before, after) = (format!("{before:#}\n"), format!("{after:#}\n"));
     let mut page = Page::new();
-    let diff = TextDiff::from_lines(&before, &after).unified_diff().context_radius(2).to_string();
+    let diff = TextDiff::from_lines(&before, &after)
+        .unified_diff()
+        .context_radius(2)
+        .to_string();
     page.indented(|page| page.code(Syntax::Diff, &diff));
     page
 }
@@ -87,7 +109,8 @@ fn received(SchemaComparison { conversion, typescript, gets_json, .. }: &SchemaC
         page.heading("The model gets").json(&converted.schema.parse());
     }
     if let Some(declaration) = typescript {
-        page.heading("In scripts, the model gets").code(Syntax::TypeScript, declaration);
+        page.heading("In scripts, the model gets")
+            .code(Syntax::TypeScript, declaration);
     }
     page
 }
@@ -96,14 +119,25 @@ fn sent(SchemaComparison { sent, losses, conversion, .. }: &SchemaComparison) ->
     let mut marks = HashMap::new();
     for loss in losses.iter().filter(|_| conversion.is_ok()) {
         let role = if matters(&loss.kind) { Role::Removed } else { Role::Dim };
-        marks.entry(loss.pointer.as_str()).or_insert((role, note(&loss.kind).to_owned()));
+        marks
+            .entry(loss.pointer.as_str())
+            .or_insert((role, note(&loss.kind).to_owned()));
     }
     if let Err(rejection) = conversion {
         marks.insert(&rejection.pointer, (Role::Error, "rejected".into()));
     }
     let mut printer = Printer { page: Page::new(), marks };
     printer.page.heading("The server sent");
-    printer.value(sent, &Place { pointer: "", depth: 0, label: "", comma: "", lost: None });
+    printer.value(
+        sent,
+        &Place {
+            pointer: "",
+            depth: 0,
+            label: "",
+            comma: "",
+            lost: None,
+        },
+    );
     printer.page
 }
 
@@ -142,26 +176,48 @@ impl Printer<'_> {
         let (open, close, children): (_, _, Vec<_>) = match value {
             Value::Object(fields) if !fields.is_empty() => {
                 let field = |(key, child): (&String, _)| {
-                    (key.replace('~', "~0").replace('/', "~1"), format!("{}: ", Value::from(key.as_str())), child)
+                    (
+                        key.replace('~', "~0").replace('/', "~1"),
+                        format!("{}: ", Value::from(key.as_str())),
+                        child,
+                    )
                 };
                 ("{", "}", fields.iter().map(field).collect())
             }
-            Value::Array(items) if self.needs_lines(items, pointer) => {
-                ("[", "]", items.iter().enumerate().map(|(at, child)| (at.to_string(), String::new(), child)).collect())
-            }
+            Value::Array(items) if self.needs_lines(items, pointer) => (
+                "[",
+                "]",
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, child)| (at.to_string(), String::new(), child))
+                    .collect(),
+            ),
             _ => return self.line(depth, &format!("{label}{value}{comma}"), lost, note),
         };
         self.line(depth, &format!("{label}{open}"), lost, note);
         for (at, (token, label, child)) in children.iter().enumerate() {
             let comma = if at + 1 < children.len() { "," } else { "" };
-            self.value(child, &Place { pointer: &format!("{pointer}/{token}"), depth: depth + 1, label, comma, lost });
+            self.value(
+                child,
+                &Place {
+                    pointer: &format!("{pointer}/{token}"),
+                    depth: depth + 1,
+                    label,
+                    comma,
+                    lost,
+                },
+            );
         }
         self.line(depth, &format!("{close}{comma}"), lost, None);
     }
 
     fn needs_lines(&self, items: &[Value], pointer: &str) -> bool {
         let is_marked = |at| self.marks.contains_key(format!("{pointer}/{at}").as_str());
-        items.iter().enumerate().any(|(at, item)| item.is_object() || item.is_array() || is_marked(at))
+        items
+            .iter()
+            .enumerate()
+            .any(|(at, item)| item.is_object() || item.is_array() || is_marked(at))
     }
 
     fn line(&mut self, depth: usize, text: &str, lost: Option<Role>, note: Option<String>) {
@@ -170,7 +226,10 @@ impl Printer<'_> {
             Some(role) => Line::of(role, format!("- {text}")),
             None => Syntax::Json.highlight(&format!("  {text}")),
         };
-        self.page.code_line(line.with(Role::CodeComment, note.map_or(String::new(), |note| format!("  // {note}"))));
+        self.page.code_line(line.with(
+            Role::CodeComment,
+            note.map_or(String::new(), |note| format!("  // {note}")),
+        ));
     }
 }
 

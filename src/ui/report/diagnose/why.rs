@@ -40,19 +40,32 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why, room: Room) -> Page {
     } else {
         " is "
     };
-    let verdict = Line::of(Role::Name, &why.id).text(verb).with(why.reach.into(), why.reach.word());
+    let verdict = Line::of(Role::Name, &why.id)
+        .text(verb)
+        .with(why.reach.into(), why.reach.word());
     page.line(verdict.text(format!(": {}.", why.reach.meaning()))).gap();
-    let width = why.gates.iter().map(|passage| passage.gate.name().len()).max().unwrap_or_default();
+    let width = why
+        .gates
+        .iter()
+        .map(|passage| passage.gate.name().len())
+        .max()
+        .unwrap_or_default();
     for passage in &why.gates {
         gate(&mut page, passage, (room == Room::Wide).then_some(width));
     }
-    let failed =
-        subject.server(plan).filter(|server| server.failure().is_some()).and_then(|server| server.server.as_ref());
+    let failed = subject
+        .server(plan)
+        .filter(|server| server.failure().is_some())
+        .and_then(|server| server.server.as_ref());
     if let Some(server) = failed {
-        server.hints.iter().fold(page.gap(), |page, hint| page.item(mark(Role::Warning), hint));
+        server
+            .hints
+            .iter()
+            .fold(page.gap(), |page, hint| page.item(mark(Role::Warning), hint));
         let last = &server.stderr[server.stderr.len().saturating_sub(LAST_WORDS)..];
         if !last.is_empty() {
-            page.heading("Its last words").indented(|page| page.text(Role::Dim, &last.join("\n")));
+            page.heading("Its last words")
+                .indented(|page| page.text(Role::Dim, &last.join("\n")));
         }
     }
     if let Some(approval) = &why.approval {
@@ -75,11 +88,17 @@ fn gate(page: &mut Page, passage: &Passage, column: Option<usize>) {
         None => (mark(role), Line::of(Role::Dim, format!("{}: ", passage.gate.name()))),
     };
     let decides = if passage.decides { "  ◀ decides" } else { "" };
-    page.item(marker.clone(), name.with(text_role, &passage.text).with(Role::Accent, decides));
+    page.item(
+        marker.clone(),
+        name.with(text_role, &passage.text).with(Role::Accent, decides),
+    );
     let matters = column.is_some() || passage.decides || passage.verdict != GateResult::Pass;
     if let Some(origin) = passage.origin.as_ref().filter(|_| matters) {
         let setting = Line::of(Role::CodeKey, origin.assignment()).clipped(WIDEST_SETTING);
-        page.item(Line::new().padded(marker.width()), setting.dim(format!(" ({})", origin.place)));
+        page.item(
+            Line::new().padded(marker.width()),
+            setting.dim(format!(" ({})", origin.place)),
+        );
     }
 }
 
@@ -87,8 +106,11 @@ fn gate(page: &mut Page, passage: &Passage, column: Option<usize>) {
 pub fn findability(probes: &[Probe]) -> Page {
     let mut page = Page::new();
     if !probes.is_empty() {
-        let title =
-            if probes.iter().all(|probe| probe.outcome.finds()) { "Easy to find" } else { "Can be hard to find" };
+        let title = if probes.iter().all(|probe| probe.outcome.finds()) {
+            "Easy to find"
+        } else {
+            "Can be hard to find"
+        };
         page.heading(title).indented(|page| probes.iter().fold(page, probe));
     }
     page
@@ -104,25 +126,41 @@ pub fn attempt(plan: &Plan, query: &str, attempt: &Attempt) -> Page {
         attempt.probes.iter().fold(&mut *page, probe);
         if let Some(last) = attempt.cut_off {
             let id = &plan.tools[last.tool].id;
-            page.line(format!("The cut-off is {:.2}, the score of hit {DEFAULT_SEARCH_LIMIT}: {id}.", last.score));
+            page.line(format!(
+                "The cut-off is {:.2}, the score of hit {DEFAULT_SEARCH_LIMIT}: {id}.",
+                last.score
+            ));
         }
-        attempt.explanation.iter().fold(page, |page, explanation| page.append(explain::explain(explanation)))
+        attempt
+            .explanation
+            .iter()
+            .fold(page, |page, explanation| page.append(explain::explain(explanation)))
     });
     page
 }
 
 fn probe<'a>(page: &'a mut Page, Probe { way, text, outcome }: &Probe) -> &'a mut Page {
-    let asked = if *way == Way::Search { format!("a search for \"{text}\"") } else { format!("the filter /{text}/") };
+    let asked = if *way == Way::Search {
+        format!("a search for \"{text}\"")
+    } else {
+        format!("the filter /{text}/")
+    };
     let result = match *outcome {
         ProbeResult::Unmatched => "does not match it".to_owned(),
         ProbeResult::Ranked(standing) if outcome.finds() => format!("ranks it {}", explain::rank(Some(standing))),
         ProbeResult::Ranked(standing) => {
-            format!("ranks it {}, and returns {DEFAULT_SEARCH_LIMIT}", explain::rank(Some(standing)))
+            format!(
+                "ranks it {}, and returns {DEFAULT_SEARCH_LIMIT}",
+                explain::rank(Some(standing))
+            )
         }
         ProbeResult::Shown(matches) => format!("shows it, among {}", counted(matches, "match")),
         ProbeResult::Cut(matches) => format!("matches it, but it is cut off among {}", counted(matches, "match")),
     };
-    page.item(mark(if outcome.finds() { Role::Good } else { Role::Warning }), format!("{asked} {result}"))
+    page.item(
+        mark(if outcome.finds() { Role::Good } else { Role::Warning }),
+        format!("{asked} {result}"),
+    )
 }
 
 /// Every fix, numbered, under its goal.
@@ -144,7 +182,8 @@ pub fn fixes(fixes: &[Fix]) -> Page {
 /// The way to show one tool without the rest of its server.
 pub fn pin(remedy: &SetupFix) -> Page {
     let mut page = Page::new();
-    page.heading("To put only this tool up front").indented(|page| page.append(remedies::details(remedy)));
+    page.heading("To put only this tool up front")
+        .indented(|page| page.append(remedies::details(remedy)));
     page
 }
 
@@ -178,7 +217,10 @@ pub fn details(fix: &Fix) -> Page {
     }
     page.append(settings(&fix.patch));
     if !fix.flagged.is_empty() {
-        page.line(Line::of(Role::Dim, format!("Drop the flag that sets {} now.", some_of(&fix.flagged, 3))));
+        page.line(Line::of(
+            Role::Dim,
+            format!("Drop the flag that sets {} now.", some_of(&fix.flagged, 3)),
+        ));
     }
     page
 }
@@ -187,7 +229,11 @@ pub fn details(fix: &Fix) -> Page {
 pub fn tokens(added: isize) -> String {
     match added {
         0 => "at no cost up front".into(),
-        _ => format!("{}{}", if added < 0 { "−" } else { "+" }, counted(added.unsigned_abs(), "token")),
+        _ => format!(
+            "{}{}",
+            if added < 0 { "−" } else { "+" },
+            counted(added.unsigned_abs(), "token")
+        ),
     }
 }
 
@@ -197,7 +243,11 @@ pub fn settings(patch: &SettingsChange) -> Page {
     let flags = patch.flags();
     page.indented(|page| {
         page.code(Syntax::Toml, &patch.toml());
-        if flags.is_empty() { page } else { page.code_line(Line::of(Role::Dim, format!("codex {flags}"))) }
+        if flags.is_empty() {
+            page
+        } else {
+            page.code_line(Line::of(Role::Dim, format!("codex {flags}")))
+        }
     });
     page
 }
@@ -223,20 +273,36 @@ pub fn side_effects(changed: &[Changed]) -> Page {
 /// For a name that no tool has, while some tools are unknown.
 pub fn unknown(plan: &Plan, name: &str, near: &[Arc<str>]) -> Page {
     let mut page = Page::new();
-    page.line(Line::from("No tool that toolscope can see is called ").with(Role::Name, name).text("."));
+    page.line(
+        Line::from("No tool that toolscope can see is called ")
+            .with(Role::Name, name)
+            .text("."),
+    );
     if !near.is_empty() {
         page.line(format!("The nearest names: {}", some_of(near, usize::MAX)));
     }
     for refusal in plan.refusals() {
         page.gap().item(mark(Role::Error), Line::of(Role::Error, refusal));
     }
-    let silent: Vec<_> = silent_servers(plan).filter_map(|server| Some((server.name(), server.obstacle()?))).collect();
-    if let Some((first, _)) = silent.iter().find(|(server, _)| name.contains(server)).or(silent.first()) {
+    let silent: Vec<_> = silent_servers(plan)
+        .filter_map(|server| Some((server.name(), server.obstacle()?)))
+        .collect();
+    if let Some((first, _)) = silent
+        .iter()
+        .find(|(server, _)| name.contains(server))
+        .or(silent.first())
+    {
         page.heading("It may belong to a server whose tools are unknown");
         for (server, reason) in &silent {
-            page.item(mark(Role::Error), Line::of(Role::Name, server).text(format!(": {reason}")));
+            page.item(
+                mark(Role::Error),
+                Line::of(Role::Name, server).text(format!(": {reason}")),
+            );
         }
-        page.gap().line(Line::of(Role::Dim, format!("For its gates and fixes, ask for it as {first}/{name}.")));
+        page.gap().line(Line::of(
+            Role::Dim,
+            format!("For its gates and fixes, ask for it as {first}/{name}."),
+        ));
     }
     page
 }

@@ -22,7 +22,10 @@ pub fn details(snapshot: &LoadedHistory, view: View, at: usize, plan: Option<&Pl
     page.line(Line::of(Role::Heading, row.kind.name()).dim(format!(" · {}", place(row.file, row.line))));
     let related = row.related.map(|other| history.row(View::Written, other));
     let related = related.map(|other| format!(" ({} on {})", other.kind.name(), place(other.file, other.line)));
-    let fate = Line::of(fate_role(row.fate).unwrap_or(Role::Good), format!("{}:", row.fate.name()));
+    let fate = Line::of(
+        fate_role(row.fate).unwrap_or(Role::Good),
+        format!("{}:", row.fate.name()),
+    );
     page.item(fate, Line::from(row.fate.reason()).dim(related.unwrap_or_default()));
     if row.fate != Fate::Inserted {
         for number in history.findings_at(row.index) {
@@ -33,10 +36,17 @@ pub fn details(snapshot: &LoadedHistory, view: View, at: usize, plan: Option<&Pl
         page.heading("This search, run today").append(rerun);
     }
     page.heading("Loaded at this point").line(loaded(history, row.index));
-    page.heading(if view == View::Written { "As written" } else { "As Codex sends it" });
+    page.heading(if view == View::Written {
+        "As written"
+    } else {
+        "As Codex sends it"
+    });
     match snapshot.item(view, at) {
         Ok(Value::String(text)) => page.code(Syntax::Plain, &text),
-        Ok(item) => page.code(Syntax::Json, &shortened(&format!("{:#}", with_short_strings(item)), MAX_ITEM_BYTES)),
+        Ok(item) => page.code(
+            Syntax::Json,
+            &shortened(&format!("{:#}", with_short_strings(item)), MAX_ITEM_BYTES),
+        ),
         Err(problem) => page.item(mark(Role::Error), problem.to_string()),
     };
     page
@@ -49,9 +59,11 @@ pub(super) fn rerun(past: &PastSearch, plan: &Plan) -> Option<Page> {
     for (name, shift) in &shifts {
         let (sign, role, words) = match *shift {
             Shift::Same { rank } => ("=", Role::Dim, format!("rank {rank}")),
-            Shift::Redefined { rank } => {
-                ("~", Role::Warning, format!("rank {rank}, with another description or schema"))
-            }
+            Shift::Redefined { rank } => (
+                "~",
+                Role::Warning,
+                format!("rank {rank}, with another description or schema"),
+            ),
             Shift::New { rank } => ("+", Role::Added, format!("rank {rank}, new")),
             Shift::BelowLimit { rank } => ("-", Role::Removed, format!("rank {rank}, below the limit")),
             Shift::NoLongerMatches => ("-", Role::Removed, "shares no word with the query now".into()),
@@ -62,7 +74,10 @@ pub(super) fn rerun(past: &PastSearch, plan: &Plan) -> Option<Page> {
         tool.tool = plan.route(name).map(|tool| tool.id.clone());
         table.row([Line::of(role, sign).text(" ").then(tool), Line::of(role, words)]);
     }
-    let changed = shifts.iter().filter(|(_, shift)| !matches!(shift, Shift::Same { .. })).count();
+    let changed = shifts
+        .iter()
+        .filter(|(_, shift)| !matches!(shift, Shift::Same { .. }))
+        .count();
     match (changed, shifts.len()) {
         (_, 0) => page.line(Line::of(Role::Dim, "It found no tool then, and finds none now.")),
         (0, _) => page.line(Line::of(Role::Good, "It returns the same tools.")),
@@ -76,7 +91,10 @@ fn with_short_strings(value: Value) -> Value {
     match value {
         Value::String(text) => shortened(&text, MAX_STRING_BYTES).into(),
         Value::Array(values) => values.into_iter().map(with_short_strings).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, with_short_strings(value))).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, value)| (key, with_short_strings(value)))
+            .collect(),
         other => other,
     }
 }

@@ -45,7 +45,12 @@ pub fn report<'a>(
         page.code_line(row(history, view, place, width));
         let listed = history.row(view, place);
         if view == View::Written && listed.fate == Fate::Unanswered {
-            page.code_line(row(history, View::Sent, history.place_of(View::Sent, listed.index) + 1, width));
+            page.code_line(row(
+                history,
+                View::Sent,
+                history.place_of(View::Sent, listed.index) + 1,
+                width,
+            ));
         }
     });
     let reruns = plan.into_iter().flat_map(move |plan| {
@@ -56,9 +61,17 @@ pub fn report<'a>(
             Some(section(&title).indented(|page| page.append(rerun)).clone())
         })
     });
-    let findings = paged(history.finding_count(), |page, number| _ = page.append(finding(&history.finding(number))));
-    let title = if view == View::Written { "As written" } else { "As Codex sends it" };
-    let loaded = section("Loaded by searches").indented(|page| page.line(loaded(history, usize::MAX))).clone();
+    let findings = paged(history.finding_count(), |page, number| {
+        _ = page.append(finding(&history.finding(number)))
+    });
+    let title = if view == View::Written {
+        "As written"
+    } else {
+        "As Codex sends it"
+    };
+    let loaded = section("Loaded by searches")
+        .indented(|page| page.line(loaded(history, usize::MAX)))
+        .clone();
     let findings_title = (history.finding_count() > 0).then(|| section("Findings"));
     let opening = [Page::new().line(headline(history)).clone(), section(title)];
     let closing = Page::new().line("").append(summary(history)).clone();
@@ -75,7 +88,9 @@ pub fn report<'a>(
 fn paged(count: usize, write: impl Fn(&mut Page, usize)) -> impl Iterator<Item = Page> {
     (0..count).step_by(PAGE_LENGTH).map(move |first| {
         let mut page = Page::new();
-        (first..count).take(PAGE_LENGTH).for_each(|number| write(&mut page, number));
+        (first..count)
+            .take(PAGE_LENGTH)
+            .for_each(|number| write(&mut page, number));
         page
     })
 }
@@ -92,7 +107,9 @@ pub fn headline(history: &History) -> Line {
         HistoryFormat::Request => "Request",
     };
     let read_as = Some(format!("read as Codex {}", history.release().version));
-    let facts = [&session.id, &session.model, &session.cwd, &read_as].into_iter().flatten();
+    let facts = [&session.id, &session.model, &session.cwd, &read_as]
+        .into_iter()
+        .flatten();
     facts.fold(Line::of(Role::Heading, what), |line, fact| line.dim(" · ").text(fact))
 }
 
@@ -107,15 +124,28 @@ pub fn status(tally: SeverityCounts) -> Line {
         .into_iter()
         .filter(|&(_, count, _)| count > 0)
         .map(|(role, count, noun)| Line::of(role, counted(count, noun)));
-    words.reduce(|line, next| line.dim(" · ").then(next)).unwrap_or(Line::of(Role::Good, "no findings"))
+    words
+        .reduce(|line, next| line.dim(" · ").then(next))
+        .unwrap_or(Line::of(Role::Good, "no findings"))
 }
 
 /// What Codex sends, drops and inserts, in numbers.
 pub fn summary(history: &History) -> Page {
     let mut page = Page::new();
-    let sends = if history.is_refused() { "Codex refuses this file. Repaired, it sends" } else { "Codex sends" };
+    let sends = if history.is_refused() {
+        "Codex refuses this file. Repaired, it sends"
+    } else {
+        "Codex sends"
+    };
     let mut line = Line::from(format!("{sends} {}", counted(history.len(View::Sent), "item")));
-    for fate in [Fate::Inserted, Fate::Orphan, Fate::Compacted, Fate::RolledBack, Fate::Superseded, Fate::Removed] {
+    for fate in [
+        Fate::Inserted,
+        Fate::Orphan,
+        Fate::Compacted,
+        Fate::RolledBack,
+        Fate::Superseded,
+        Fate::Removed,
+    ] {
         match history.count(fate) {
             0 => {}
             count if fate == Fate::Orphan => line = line.dim(" · ").text(counted(count, "orphan")),
@@ -126,11 +156,20 @@ pub fn summary(history: &History) -> Page {
     if history.unlisted_lines() > 0 {
         page.item(
             mark(Role::Warning),
-            format!("Codex skips {} besides those listed", counted(history.unlisted_lines(), "line")),
+            format!(
+                "Codex skips {} besides those listed",
+                counted(history.unlisted_lines(), "line")
+            ),
         );
     }
     if let Some(line) = history.unfinished_line() {
-        page.item(mark(Role::Dim), Line::of(Role::Dim, format!("Line {line} is only half written, so it is left out")));
+        page.item(
+            mark(Role::Dim),
+            Line::of(
+                Role::Dim,
+                format!("Line {line} is only half written, so it is left out"),
+            ),
+        );
     }
     page
 }
@@ -138,7 +177,9 @@ pub fn summary(history: &History) -> Page {
 pub fn finding(finding: &HistoryFinding) -> Page {
     let role = finding.severity.into();
     let title = Line::of(role, format!("{} {}", finding.severity.name(), finding.kind));
-    let title = title.dim(format!(", {}: ", place(finding.file.as_deref(), finding.line))).text(&finding.message);
+    let title = title
+        .dim(format!(", {}: ", place(finding.file.as_deref(), finding.line)))
+        .text(&finding.message);
     let mut page = Page::new();
     page.item(mark(role), title).indented(|page| {
         page.item(Line::of(Role::Dim, "Effect:"), finding.effect)

@@ -11,18 +11,27 @@ use crate::ui::report::{Line, Page, Role, Table};
 pub fn repaired(repaired: &Repaired) -> Page {
     let (mut page, copy) = (Page::new(), repaired.copy.display());
     if repaired.changes.is_empty() {
-        page.heading(format!("Wrote {copy}, with no change")).line("A repair finds nothing to remove.");
+        page.heading(format!("Wrote {copy}, with no change"))
+            .line("A repair finds nothing to remove.");
         return page;
     }
     let mut table = Table::new(&[]);
     for change in &repaired.changes {
         let place = Line::of(Role::Dim, place(change.file.as_deref(), change.line));
-        table.row([place, Line::of(Role::Accent, change.kind), change.description.as_str().into()]);
+        table.row([
+            place,
+            Line::of(Role::Accent, change.kind),
+            change.description.as_str().into(),
+        ]);
     }
-    page.heading(format!("Wrote {copy}, with {}", counted(repaired.changes.len(), "change")));
+    page.heading(format!(
+        "Wrote {copy}, with {}",
+        counted(repaired.changes.len(), "change")
+    ));
     page.indented(|page| page.table(table));
     if let Some(resume) = &repaired.resume {
-        page.heading("To resume from the copy").indented(|page| page.append(steps(&repaired.copy, resume)));
+        page.heading("To resume from the copy")
+            .indented(|page| page.append(steps(&repaired.copy, resume)));
     }
     page
 }
@@ -32,10 +41,17 @@ fn steps(copy: &Path, Resume { thread, replaces, forks }: &Resume) -> Page {
     for fork in forks {
         page.item(
             mark(Role::Warning),
-            format!("First repair {}, a fork that counts bytes in the original.", fork.display()),
+            format!(
+                "First repair {}, a fork that counts bytes in the original.",
+                fork.display()
+            ),
         );
     }
-    let extension = if copy.extension().is_some_and(|extension| extension == "zst") { "jsonl.zst" } else { "jsonl" };
+    let extension = if copy.extension().is_some_and(|extension| extension == "zst") {
+        "jsonl.zst"
+    } else {
+        "jsonl"
+    };
     let mut commands = Vec::new();
     if let Some(original) = replaces.as_deref().map(Path::to_string_lossy) {
         let stem = original.trim_end_matches(".zst").trim_end_matches(".jsonl");

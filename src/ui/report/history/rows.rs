@@ -20,13 +20,31 @@ pub fn row(history: &History, view: View, place: usize, width: usize) -> Line {
     };
     let digits = history.len(View::Written).max(100).ilog10() as usize + 2;
     let sign = row.severity.map_or(" ".into(), |severity| mark(severity.into()));
-    let (label, label_width) = if width >= WIDE { (long_label(&row), 23) } else { (short_label(&row), 9) };
+    let (label, label_width) = if width >= WIDE {
+        (long_label(&row), 23)
+    } else {
+        (short_label(&row), 9)
+    };
     let kept = if row.is_kept_by_compaction { "└ " } else { "" };
-    let label_role = if row.kind.family().is_some() { Role::Accent } else { Role::Text };
+    let label_role = if row.kind.family().is_some() {
+        Role::Accent
+    } else {
+        Role::Text
+    };
     let start = Line::of(Role::Dim, format!("{number:>digits$} ")).then(sign).text(" ");
-    let start = start.then(Line::of(Role::Dim, kept).with(role(label_role), label).padded(label_width));
+    let start = start.then(
+        Line::of(Role::Dim, kept)
+            .with(role(label_role), label)
+            .padded(label_width),
+    );
 
-    let tool = row.tool.as_ref().map(|tool| if tool.is_plain() { tool.name.to_string() } else { tool.to_string() });
+    let tool = row.tool.as_ref().map(|tool| {
+        if tool.is_plain() {
+            tool.name.to_string()
+        } else {
+            tool.to_string()
+        }
+    });
     let cells = [
         row.call_id
             .filter(|_| width >= WIDE)
@@ -36,7 +54,11 @@ pub fn row(history: &History, view: View, place: usize, width: usize) -> Line {
         tool.map(|tool| Line::of(role(Role::Name), tool)),
         Some(Line::of(role(Role::Text), row.preview)),
     ];
-    cells.into_iter().flatten().fold(start, |line, cell| line.text(" ").then(cell)).clipped(width)
+    cells
+        .into_iter()
+        .flatten()
+        .fold(start, |line, cell| line.text(" ").then(cell))
+        .clipped(width)
 }
 
 /// `None` for a fate that goes without saying.
@@ -51,7 +73,9 @@ pub(super) fn fate_role(fate: Fate) -> Option<Role> {
 }
 
 fn long_label(row: &HistoryRow) -> &'static str {
-    row.voice.filter(|_| row.kind == RowKind::Message).map_or(row.kind.name(), |voice| voice.name())
+    row.voice
+        .filter(|_| row.kind == RowKind::Message)
+        .map_or(row.kind.name(), |voice| voice.name())
 }
 
 fn short_label(row: &HistoryRow) -> &'static str {

@@ -50,7 +50,10 @@ impl Page {
 impl Table {
     /// Without headers, it has no first row.
     pub fn new(headers: &[&str]) -> Self {
-        Self { headers: headers.iter().map(|&header| header.to_owned()).collect(), ..Self::default() }
+        Self {
+            headers: headers.iter().map(|&header| header.to_owned()).collect(),
+            ..Self::default()
+        }
     }
 
     pub fn right_aligned(self, columns: &[usize]) -> Self {
@@ -63,21 +66,34 @@ impl Table {
 
     fn layout(&self, width: usize) -> Vec<Line> {
         let headers: Vec<Line> = self.headers.iter().map(|header| Line::of(Role::Dim, header)).collect();
-        let rows = || [&headers].into_iter().filter(|headers| !headers.is_empty()).chain(&self.rows);
+        let rows = || {
+            [&headers]
+                .into_iter()
+                .filter(|headers| !headers.is_empty())
+                .chain(&self.rows)
+        };
         let column_width = |column| rows().filter_map(|row| row.get(column)).map(Line::width).max();
         let widths: Vec<usize> = (0..).map_while(column_width).collect();
-        let Some((last, others)) = widths.split_last() else { return Vec::new() };
+        let Some((last, others)) = widths.split_last() else {
+            return Vec::new();
+        };
         let last_start = others.iter().map(|width| width + COLUMN_GAP).sum::<usize>();
         if last_start + NARROWEST_COLUMN.min(*last) > width {
             return self.rows.iter().flat_map(|row| self.stacked(row, width)).collect();
         }
-        rows().flat_map(|row| wrap_after(&self.joined(row, &widths), width, last_start)).collect()
+        rows()
+            .flat_map(|row| wrap_after(&self.joined(row, &widths), width, last_start))
+            .collect()
     }
 
     fn joined(&self, row: &[Line], widths: &[usize]) -> Line {
         let (mut line, mut start) = (Line::new(), 0);
         for (column, cell) in row.iter().enumerate() {
-            let slack = if self.right_aligned.contains(&column) { widths[column] - cell.width() } else { 0 };
+            let slack = if self.right_aligned.contains(&column) {
+                widths[column] - cell.width()
+            } else {
+                0
+            };
             if !cell.is_empty() {
                 line = line.padded(start + slack).then(cell.clone());
             }
@@ -89,9 +105,15 @@ impl Table {
     fn stacked(&self, row: &[Line], width: usize) -> Vec<Line> {
         let mut line = Line::new();
         for (column, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let label = self.headers.get(column).filter(|header| column > 0 && !header.is_empty());
+            let label = self
+                .headers
+                .get(column)
+                .filter(|header| column > 0 && !header.is_empty());
             let joint = if line.is_empty() { "" } else { " · " };
-            line = line.dim(joint).dim(label.map_or(String::new(), |label| format!("{label}: "))).then(cell.clone());
+            line = line
+                .dim(joint)
+                .dim(label.map_or(String::new(), |label| format!("{label}: ")))
+                .then(cell.clone());
         }
         wrap(&line, width, 2)
     }
@@ -101,16 +123,30 @@ impl Table {
 fn columns([left, right]: &[Page; 2], narrowest: usize, width: usize, code_width: usize) -> Vec<Line> {
     let half = width.saturating_sub(RULE.width()) / 2;
     if half < narrowest || code_width > width {
-        return [left.rows(width, code_width), vec![Line::new()], right.rows(width, code_width)].concat();
+        return [
+            left.rows(width, code_width),
+            vec![Line::new()],
+            right.rows(width, code_width),
+        ]
+        .concat();
     }
     let (left, right) = (left.layout(half), right.layout(half));
     let cell = |rows: &[Line], at: usize| rows.get(at).cloned().unwrap_or_default();
-    let row = |at| cell(&left, at).padded(half).with(Role::Border, RULE).then(cell(&right, at));
+    let row = |at| {
+        cell(&left, at)
+            .padded(half)
+            .with(Role::Border, RULE)
+            .then(cell(&right, at))
+    };
     (0..left.len().max(right.len())).map(row).collect()
 }
 
 fn shifted(row: Line, indent: usize) -> Line {
-    if indent == 0 || row.is_empty() { row } else { Line::new().padded(indent).then(row) }
+    if indent == 0 || row.is_empty() {
+        row
+    } else {
+        Line::new().padded(indent).then(row)
+    }
 }
 
 fn wrap(line: &Line, width: usize, hang: usize) -> Vec<Line> {
@@ -138,8 +174,13 @@ fn wrap_after(line: &Line, width: usize, hang: usize) -> Vec<Line> {
             fitting = at + 1;
         }
         let end = space.filter(|_| fitting < rest.len()).unwrap_or(fitting).max(1);
-        let mut row = Line { tool: line.tool.clone().filter(|_| rows.is_empty()), ..Line::new().padded(start) };
-        rest[..end].iter().for_each(|&(role, grapheme)| row.push_escaped(role, grapheme));
+        let mut row = Line {
+            tool: line.tool.clone().filter(|_| rows.is_empty()),
+            ..Line::new().padded(start)
+        };
+        rest[..end]
+            .iter()
+            .for_each(|&(role, grapheme)| row.push_escaped(role, grapheme));
         rows.push(row);
         rest = &rest[end..];
         rest = &rest[rest.iter().take_while(|&&(_, grapheme)| grapheme == " ").count()..];
@@ -153,12 +194,19 @@ mod tests {
 
     #[track_caller]
     fn check(page: &Page, width: usize, expected: &[&str]) {
-        assert_eq!(page.layout(width).iter().map(Line::to_string).collect::<Vec<_>>(), expected);
+        assert_eq!(
+            page.layout(width).iter().map(Line::to_string).collect::<Vec<_>>(),
+            expected
+        );
     }
 
     #[test]
     fn prose_wraps_between_words_and_clears_its_marker() {
-        check(Page::new().item("!", "one two three four"), 11, &["! one two", "  three", "  four"]);
+        check(
+            Page::new().item("!", "one two three four"),
+            11,
+            &["! one two", "  three", "  four"],
+        );
         check(Page::new().line("abcdefgh 日本語"), 5, &["abcde", "fgh", "日本", "語"]);
     }
 
@@ -167,7 +215,15 @@ mod tests {
         let mut table = Table::new(&["tool", "n", "why"]).right_aligned(&[1]);
         table.row(["git_log", "12", "it is in disabled_tools"].map(Line::from));
         let page = Page::new().table(table).clone();
-        check(&page, 30, &["tool      n  why", "git_log  12  it is in", "             disabled_tools"]);
+        check(
+            &page,
+            30,
+            &[
+                "tool      n  why",
+                "git_log  12  it is in",
+                "             disabled_tools",
+            ],
+        );
         check(&page, 24, &["git_log · n: 12 · why:", "  it is in", "  disabled_tools"]);
     }
 

@@ -58,7 +58,10 @@ impl Line {
     }
 
     pub fn then(mut self, other: Self) -> Self {
-        other.spans.iter().for_each(|span| self.push_escaped(span.role, &span.text));
+        other
+            .spans
+            .iter()
+            .for_each(|span| self.push_escaped(span.role, &span.text));
         Self { tool: self.tool.or(other.tool), ..self }
     }
 
@@ -68,7 +71,10 @@ impl Line {
 
     /// The same text, all in one role.
     pub fn in_role(self, role: Role) -> Self {
-        Self { tool: self.tool.clone(), ..Self::of(role, self.to_string()) }
+        Self {
+            tool: self.tool.clone(),
+            ..Self::of(role, self.to_string())
+        }
     }
 
     pub fn spans(&self) -> &[Span] {
@@ -116,7 +122,9 @@ impl Line {
     }
 
     pub(super) fn graphemes(&self) -> impl Iterator<Item = (Role, &str)> {
-        self.spans.iter().flat_map(|span| span.text.graphemes(true).map(|grapheme| (span.role, grapheme)))
+        self.spans
+            .iter()
+            .flat_map(|span| span.text.graphemes(true).map(|grapheme| (span.role, grapheme)))
     }
 
     pub(super) fn push_escaped(&mut self, role: Role, text: &str) {
@@ -154,18 +162,27 @@ mod tests {
     #[test]
     fn a_cut_counts_cells_and_keeps_graphemes_whole() {
         assert_eq!(Line::from("日本語の道具").clipped(6).to_string(), "日本…");
-        assert_eq!(Line::from("e\u{301}e\u{301}e\u{301}").clipped(2).to_string(), "e\u{301}…");
+        assert_eq!(
+            Line::from("e\u{301}e\u{301}e\u{301}").clipped(2).to_string(),
+            "e\u{301}…"
+        );
         assert_eq!(Line::from("abc").clipped(3).to_string(), "abc");
     }
 
     #[test]
     fn the_right_part_goes_before_the_left_gets_too_short() {
         let beside = |width| Line::from("create_issue").beside("new".into(), width, 6).to_string();
-        assert_eq!([beside(18), beside(12), beside(8)], ["create_issue   new", "create_… new", "create_…"]);
+        assert_eq!(
+            [beside(18), beside(12), beside(8)],
+            ["create_issue   new", "create_… new", "create_…"]
+        );
     }
 
     #[test]
     fn control_codes_cannot_enter() {
-        assert_eq!(Line::marked(Role::Text, "a\u{1b}[2Jb", Some(1..2)).to_string(), r"a\u{1b}[2Jb");
+        assert_eq!(
+            Line::marked(Role::Text, "a\u{1b}[2Jb", Some(1..2)).to_string(),
+            r"a\u{1b}[2Jb"
+        );
     }
 }

@@ -54,7 +54,8 @@ impl Page {
 
     /// A text of several lines, such as a description.
     pub fn text(&mut self, role: Role, text: &str) -> &mut Self {
-        text.lines().fold(self, |page, line| page.line(Line::of(role, line.replace('\t', "    "))))
+        text.lines()
+            .fold(self, |page, line| page.line(Line::of(role, line.replace('\t', "    "))))
     }
 
     /// With an empty line before it, unless it opens the page.
@@ -72,7 +73,9 @@ impl Page {
     }
 
     pub fn code(&mut self, syntax: Syntax, text: &str) -> &mut Self {
-        text.lines().fold(self, |page, line| page.code_line(syntax.highlight(&line.replace('\t', "    "))))
+        text.lines().fold(self, |page, line| {
+            page.code_line(syntax.highlight(&line.replace('\t', "    ")))
+        })
     }
 
     pub fn code_line(&mut self, line: Line) -> &mut Self {
@@ -80,7 +83,10 @@ impl Page {
     }
 
     pub fn json(&mut self, value: &impl serde::Serialize) -> &mut Self {
-        self.code(Syntax::Json, &serde_json::to_string_pretty(value).expect("reports have only string keys"))
+        self.code(
+            Syntax::Json,
+            &serde_json::to_string_pretty(value).expect("reports have only string keys"),
+        )
     }
 
     pub fn table(&mut self, table: Table) -> &mut Self {
@@ -100,7 +106,12 @@ impl Page {
     }
 
     pub fn append(&mut self, other: Self) -> &mut Self {
-        self.blocks.extend(other.blocks.into_iter().map(|(indent, block)| (self.indent + indent, block)));
+        self.blocks.extend(
+            other
+                .blocks
+                .into_iter()
+                .map(|(indent, block)| (self.indent + indent, block)),
+        );
         self
     }
 
@@ -113,6 +124,8 @@ impl Page {
 /// Without styles, and as wide as it needs.
 impl std::fmt::Display for Page {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.printed(usize::MAX).iter().try_for_each(|line| writeln!(f, "{line}"))
+        self.printed(usize::MAX)
+            .iter()
+            .try_for_each(|line| writeln!(f, "{line}"))
     }
 }

@@ -24,8 +24,13 @@ const TYPES: &str = r"\b(?:declare|const|string|number|boolean|unknown|never|Arr
 const GROUPS: [Role; 4] = [Role::CodeComment, Role::CodeKey, Role::CodeString, Role::CodeLiteral];
 
 static JSON: LazyLock<Regex> = LazyLock::new(|| tokens(r"[^\s\S]", &format!("{STRING}:"), LITERAL));
-static TYPESCRIPT: LazyLock<Regex> =
-    LazyLock::new(|| tokens("//.*", &format!(r"(?:{STRING}|[\w$]+)\??:"), &format!("{LITERAL}|{TYPES}")));
+static TYPESCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+    tokens(
+        "//.*",
+        &format!(r"(?:{STRING}|[\w$]+)\??:"),
+        &format!("{LITERAL}|{TYPES}"),
+    )
+});
 static TOML: LazyLock<Regex> = LazyLock::new(|| tokens("#.*", r"^\s*\[.*\]$|[\w.-]+ =", LITERAL));
 
 fn tokens(comment: &str, key: &str, literal: &str) -> Regex {
@@ -45,7 +50,11 @@ impl Syntax {
         };
         let (mut line, mut done) = (Line::new(), 0);
         for groups in tokens.captures_iter(text) {
-            if let Some((role, token)) = GROUPS.iter().zip(groups.iter().skip(1)).find_map(|(r, t)| Some((*r, t?))) {
+            if let Some((role, token)) = GROUPS
+                .iter()
+                .zip(groups.iter().skip(1))
+                .find_map(|(r, t)| Some((*r, t?)))
+            {
                 line = line.text(&text[done..token.start()]).with(role, token.as_str());
                 done = token.end();
             }
@@ -60,7 +69,13 @@ mod tests {
 
     #[test]
     fn keys_strings_and_comments_are_told_apart() {
-        let roles = |line: Line| line.spans().iter().map(|span| span.role).filter(|&role| role != Role::Text).collect();
+        let roles = |line: Line| {
+            line.spans()
+                .iter()
+                .map(|span| span.role)
+                .filter(|&role| role != Role::Text)
+                .collect()
+        };
         let json: Vec<_> = roles(Syntax::Json.highlight(r#""a": ["b: 1", 2]"#));
         assert_eq!(json, [Role::CodeKey, Role::CodeString, Role::CodeLiteral]);
         let typescript: Vec<_> = roles(Syntax::TypeScript.highlight(r#"a?: string; // "b": 1"#));

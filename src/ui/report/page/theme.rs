@@ -47,7 +47,10 @@ impl Theme {
     /// A user's theme, which changes the roles that it names in its `base`.
     pub fn parse(name: &str, source: &str, text: &str) -> Result<Self, Problem> {
         let table = SettingsTable::from_toml(source, text)?;
-        let base = table.get(&["base"]).map_or(Some(BUILT_IN[0].0), |base| base.as_str()).and_then(Self::built_in);
+        let base = table
+            .get(&["base"])
+            .map_or(Some(BUILT_IN[0].0), |base| base.as_str())
+            .and_then(Self::built_in);
         let unknown = || {
             let names = BUILT_IN.map(|(name, _)| name).join(", ");
             Problem::new(source, format!("`base` must be one of {names}")).on_line(table.line(&["base"]))
@@ -70,7 +73,10 @@ impl Theme {
             let role = Role::deserialize(StrDeserializer::<WordError>::new(key));
             let role = role.map_err(|error| problem(error.to_string().replace("variant", "role")))?;
             let must_be = "must be a style, such as \"bold #ff8800 on black\"";
-            let style = value.as_str().and_then(style).ok_or_else(|| problem(format!("`{key}` {must_be}")))?;
+            let style = value
+                .as_str()
+                .and_then(style)
+                .ok_or_else(|| problem(format!("`{key}` {must_be}")))?;
             self.styles.insert(role, style);
         }
         Ok(Self { name: name.to_owned(), ..self })
@@ -107,8 +113,14 @@ mod tests {
     #[test]
     fn a_theme_changes_only_the_roles_that_it_names() {
         let theme = Theme::parse("mine", "mine.toml", "base = 'light'\nerror = 'bold #ff0000 on 15'").unwrap();
-        assert_eq!(theme.style(Role::Error), Style::new().bold().fg(Color::Rgb(255, 0, 0)).bg(Color::Indexed(15)));
-        assert_eq!(theme.style(Role::Dim), Theme::built_in("light").unwrap().style(Role::Dim));
+        assert_eq!(
+            theme.style(Role::Error),
+            Style::new().bold().fg(Color::Rgb(255, 0, 0)).bg(Color::Indexed(15))
+        );
+        assert_eq!(
+            theme.style(Role::Dim),
+            Theme::built_in("light").unwrap().style(Role::Dim)
+        );
     }
 
     #[test]

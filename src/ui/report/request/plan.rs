@@ -20,8 +20,15 @@ pub fn headline(plan: &Plan) -> Line {
 
 /// Why Codex would send nothing, what is missing from the plan, and what toolscope had to assume.
 pub fn caveats(plan: &Plan) -> Vec<(Role, String)> {
-    let kinds = [(Role::Error, plan.refusals()), (Role::Warning, plan.losses()), (Role::Dim, plan.assumptions())];
-    kinds.into_iter().flat_map(|(role, texts)| texts.into_iter().map(move |text| (role, text))).collect()
+    let kinds = [
+        (Role::Error, plan.refusals()),
+        (Role::Warning, plan.losses()),
+        (Role::Dim, plan.assumptions()),
+    ];
+    kinds
+        .into_iter()
+        .flat_map(|(role, texts)| texts.into_iter().map(move |text| (role, text)))
+        .collect()
 }
 
 /// A sign for a role, since colour alone must not carry it.
@@ -49,9 +56,16 @@ pub fn preface(plan: &Plan) -> Page {
 pub fn preface_for_way(own: &Plan, used: &Plan, way: Way) -> Page {
     let mut page = preface(own);
     if !own.has(way) {
-        let lack = if way == Way::Search { "has no tool_search" } else { "runs no scripts" };
+        let lack = if way == Way::Search {
+            "has no tool_search"
+        } else {
+            "runs no scripts"
+        };
         let (own, used) = (&own.config.model.name.value, &used.config.model.name.value);
-        page.item(Line::of(Role::WhatIf, "What-if:"), format!("{own} {lack} here, so this is what {used} would get."));
+        page.item(
+            Line::of(Role::WhatIf, "What-if:"),
+            format!("{own} {lack} here, so this is what {used} would get."),
+        );
     }
     page
 }
@@ -60,23 +74,35 @@ pub fn plan(plan: &Plan) -> Page {
     let mut page = preface(plan);
     let listed = plan.request.entries.iter().map(|entry| entry.tools().len()).sum();
     let tokens = grouped(plan.request_tokens());
-    page.heading(format!("Model sees: {} in `{}`, about {tokens} tokens", counted(listed, "tool"), plan.layout()));
+    page.heading(format!(
+        "Model sees: {} in `{}`, about {tokens} tokens",
+        counted(listed, "tool"),
+        plan.layout()
+    ));
     let mut table = Table::new(&[]).right_aligned(&[0]);
     for (position, entry) in plan.request.entries.iter().enumerate() {
         let (name, summary) = entry_summary(plan, entry);
-        table.row([Line::of(Role::Dim, position.to_string()), Line::of(Role::Name, name), summary.into()]);
+        table.row([
+            Line::of(Role::Dim, position.to_string()),
+            Line::of(Role::Name, name),
+            summary.into(),
+        ]);
     }
     page.indented(|page| page.table(table));
     if let Some(reason) = missing_web_search(plan) {
         page.indented(|page| page.line(Line::of(Role::Dim, reason)));
     }
-    let texts = [("Sources of tool_search", &plan.request.sources), ("Announced", &plan.request.announcement)];
+    let texts = [
+        ("Sources of tool_search", &plan.request.sources),
+        ("Announced", &plan.request.announcement),
+    ];
     for (title, text) in texts.iter().filter_map(|(title, text)| Some((title, text.as_ref()?))) {
         page.heading(title).indented(|page| first_lines(page, text));
     }
     if plan.declared().next().is_some() {
         let names: Vec<_> = plan.declared().map(|tool| tool.name.nested()).collect();
-        page.heading("Declared in exec").indented(|page| page.line(some_of(&names, 40)));
+        page.heading("Declared in exec")
+            .indented(|page| page.line(some_of(&names, 40)));
     }
     page.heading("Registry").indented(|page| page.table(registry(plan)));
     page.gap().line(Line::of(Role::Dim, cost::LEFT_OUT));
@@ -90,7 +116,10 @@ pub fn entry_summary(plan: &Plan, entry: &RequestEntry) -> (String, String) {
         RequestEntry::Tool(_) => (tool.name.name.to_string(), tool_summary(plan, tool)),
         RequestEntry::Namespace(members) => {
             let names: Vec<&str> = members.iter().map(|&at| &*plan.tools[at].name.name).collect();
-            (tool.name.namespace.to_string(), format!("namespace: {}", some_of(&names, NAMED)))
+            (
+                tool.name.namespace.to_string(),
+                format!("namespace: {}", some_of(&names, NAMED)),
+            )
         }
     }
 }
@@ -100,7 +129,11 @@ pub fn tool_summary(plan: &Plan, tool: &Tool) -> String {
         ToolKind::Hosted => format!("hosted, {}", web_fields(plan).join(", ")),
         ToolKind::Search(_) => format!("searches {}", counted(plan.corpus.len(), "deferred tool")),
         _ if plan.is_exec(tool) => {
-            format!("custom: declares {}, scripts can call {}", plan.declared().count(), grouped(plan.nested.len()))
+            format!(
+                "custom: declares {}, scripts can call {}",
+                plan.declared().count(),
+                grouped(plan.nested.len())
+            )
         }
         _ if tool.grammar().is_some() => "custom".into(),
         _ => "function".into(),
@@ -110,7 +143,11 @@ pub fn tool_summary(plan: &Plan, tool: &Tool) -> String {
 /// The fields of hosted search's spec, each as `name: value`.
 pub fn web_fields(plan: &Plan) -> Vec<String> {
     let spec = serde_json::json!(Spec::WebSearch(plan.config.web.spec.clone()));
-    let fields = spec.as_object().into_iter().flatten().filter(|(name, _)| *name != "type");
+    let fields = spec
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| *name != "type");
     fields.map(|(name, value)| format!("{name}: {value}")).collect()
 }
 
@@ -121,7 +158,9 @@ pub fn missing_web_search(plan: &Plan) -> Option<String> {
 
 /// The first reason that blocks a tool.
 pub fn obstacle(tool: &Tool) -> Option<String> {
-    tool.trail().find(|step| step.blocks()).map(|step| step.reason.to_string())
+    tool.trail()
+        .find(|step| step.blocks())
+        .map(|step| step.reason.to_string())
 }
 
 fn first_lines<'a>(page: &'a mut Page, text: &str) -> &'a mut Page {
@@ -136,7 +175,10 @@ pub fn list_lines(text: &str) -> impl Iterator<Item = &str> {
 
 fn registry(plan: &Plan) -> Table {
     let mut groups = BTreeMap::<_, Vec<&str>>::new();
-    for tool in plan.tools.iter().filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted))
+    for tool in plan
+        .tools
+        .iter()
+        .filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted))
     {
         let why = obstacle(tool).filter(|_| tool.reach() == Reach::Unreachable);
         let key = (tool.status, tool.exposure(), tool.reach(), tool.source(), why);

@@ -12,7 +12,8 @@ pub fn replay(items: &[Value]) -> Page {
         table.row([text("type").into(), Line::of(Role::Dim, text("call_id")), gist(item)]);
     }
     let mut page = Page::new();
-    page.heading(format!("The next request has {}", counted(items.len(), "item"))).indented(|page| page.table(table));
+    page.heading(format!("The next request has {}", counted(items.len(), "item")))
+        .indented(|page| page.table(table));
     page
 }
 
@@ -24,10 +25,23 @@ fn gist(item: &Value) -> Line {
             tools.map(move |tool| format!("{}.{}", plain(&namespace["name"]), plain(&tool["name"])))
         });
         let names: Vec<_> = names.collect();
-        return if names.is_empty() { "no tools".into() } else { Line::of(Role::Name, some_of(&names, usize::MAX)) };
+        return if names.is_empty() {
+            "no tools".into()
+        } else {
+            Line::of(Role::Name, some_of(&names, usize::MAX))
+        };
     }
-    let name: Vec<_> = ["namespace", "name"].iter().filter_map(|key| item[key].as_str()).collect();
-    let payload = ["output", "arguments", "input"].iter().find_map(|key| item.get(key)).map(plain);
+    let name: Vec<_> = ["namespace", "name"]
+        .iter()
+        .filter_map(|key| item[key].as_str())
+        .collect();
+    let payload = ["output", "arguments", "input"]
+        .iter()
+        .find_map(|key| item.get(key))
+        .map(plain);
     let joint = if name.is_empty() { "" } else { " " };
-    Line::of(Role::Name, name.join(".")).text(joint).text(payload.unwrap_or_default()).clipped(200)
+    Line::of(Role::Name, name.join("."))
+        .text(joint)
+        .text(payload.unwrap_or_default())
+        .clipped(200)
 }

@@ -12,7 +12,11 @@ const TIES: &str = "Codex orders tools with the same score at random.";
 
 pub fn search(plan: &Plan, query: &str, results: &Results) -> Page {
     let mut page = Page::new();
-    let title = format!("{} of {} for \"{query}\"", results.hits.len(), counted(plan.corpus.len(), "tool"));
+    let title = format!(
+        "{} of {} for \"{query}\"",
+        results.hits.len(),
+        counted(plan.corpus.len(), "tool")
+    );
     page.heading(title).indented(|page| match results.hits.first() {
         Some(best) => page.table(ranking(plan, results, best.score)),
         None => page.line(nothing_found(plan)),
@@ -26,7 +30,13 @@ pub fn search(plan: &Plan, query: &str, results: &Results) -> Page {
     for (namespace, names) in output_tree(&plan.search_output(&results.hits)) {
         table.row([Line::of(Role::Name, namespace), some_of(&names, usize::MAX).into()]);
     }
-    page.indented(|page| if results.hits.is_empty() { page.line("\"tools\": []") } else { page.table(table) });
+    page.indented(|page| {
+        if results.hits.is_empty() {
+            page.line("\"tools\": []")
+        } else {
+            page.table(table)
+        }
+    });
     page
 }
 
@@ -34,7 +44,10 @@ pub fn search(plan: &Plan, query: &str, results: &Results) -> Page {
 pub fn refused(error: &SearchError) -> Page {
     let mut page = Page::new();
     page.item(Line::of(Role::Error, "error:"), error.to_string());
-    page.line(Line::of(Role::Dim, "The model never sees that. It gets an empty result:"));
+    page.line(Line::of(
+        Role::Dim,
+        "The model never sees that. It gets an empty result:",
+    ));
     page.code(crate::ui::report::page::Syntax::Json, EMPTY_RESULT);
     page
 }
@@ -53,12 +66,18 @@ pub fn output_tree(output: &[Spec]) -> Vec<(&str, Vec<&str>)> {
         Spec::Namespace(namespace) => Some(namespace),
         _ => None,
     });
-    namespaces.map(|namespace| (&*namespace.name, namespace.tools.iter().map(Spec::name).collect())).collect()
+    namespaces
+        .map(|namespace| (&*namespace.name, namespace.tools.iter().map(Spec::name).collect()))
+        .collect()
 }
 
 fn ranking(plan: &Plan, results: &Results, best: f32) -> Table {
     let mut table = Table::new(&[]).right_aligned(&[0, 2]);
-    let rows = results.hits.iter().map(|hit| (hit, true)).chain(results.near_misses.iter().map(|hit| (hit, false)));
+    let rows = results
+        .hits
+        .iter()
+        .map(|hit| (hit, true))
+        .chain(results.near_misses.iter().map(|hit| (hit, false)));
     for (place, (&Found { tool, score, tied }, is_hit)) in rows.enumerate() {
         let role = |role| if is_hit { role } else { Role::Dim };
         let notes = [tied.then_some("= tied"), (!is_hit).then_some("below the cut")];

@@ -10,7 +10,10 @@ use crate::ui::report::page::{Line, Page, Role, Syntax};
 
 pub fn layers(plan: &Plan) -> Page {
     let mut page = Page::new();
-    page.line(Line::of(Role::Dim, "A later layer wins over an earlier one. Files are watched, even the missing ones."));
+    page.line(Line::of(
+        Role::Dim,
+        "A later layer wins over an earlier one. Files are watched, even the missing ones.",
+    ));
     for used in &plan.config.layers {
         let role = match used.status {
             LayerStatus::Read | LayerStatus::TrustedBySandbox(_) => Role::Good,
@@ -18,15 +21,23 @@ pub fn layers(plan: &Plan) -> Page {
             LayerStatus::Skipped(_) => Role::Warning,
             LayerStatus::Broken(_) => Role::Error,
         };
-        let file = used.layer.file.as_ref().map_or(String::new(), |file| format!("  {}", file.display()));
-        page.item(mark(role), Line::of(Role::Heading, used.layer.kind.name()).text(file)).indented(|page| {
-            page.line(Line::of(role, used.status.to_string()));
-            let lists = [("servers:", used.servers()), ("keys that a project may not set:", used.ignored_keys.clone())];
-            for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
-                page.item(Line::of(Role::Dim, label), some_of(names, 30));
-            }
-            page
-        });
+        let file = used
+            .layer
+            .file
+            .as_ref()
+            .map_or(String::new(), |file| format!("  {}", file.display()));
+        page.item(mark(role), Line::of(Role::Heading, used.layer.kind.name()).text(file))
+            .indented(|page| {
+                page.line(Line::of(role, used.status.to_string()));
+                let lists = [
+                    ("servers:", used.servers()),
+                    ("keys that a project may not set:", used.ignored_keys.clone()),
+                ];
+                for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
+                    page.item(Line::of(Role::Dim, label), some_of(names, 30));
+                }
+                page
+            });
     }
     page.heading("What they decide");
     let config = &plan.config;
@@ -39,7 +50,11 @@ pub fn layers(plan: &Plan) -> Page {
     ];
     let mut table = crate::ui::report::page::Table::new(&[]);
     for (what, value, origin) in decided {
-        table.row([what.into(), Line::of(Role::Name, value), Line::of(Role::Dim, origin.to_string())]);
+        table.row([
+            what.into(),
+            Line::of(Role::Name, value),
+            Line::of(Role::Dim, origin.to_string()),
+        ]);
     }
     page.table(table);
     page
@@ -73,12 +88,22 @@ pub fn server_state(server: &ServerPlan) -> (Role, &'static str) {
 pub fn server(server: &ServerPlan) -> Page {
     let ((role, state), known) = (server_state(server), server.server.as_ref());
     let facts = [
-        server.listing().map(|listing| counted(listing.entries().count(), "tool")),
-        known.and_then(|known| known.start_time).map(|took| format!("after {} ms", took.as_millis())),
+        server
+            .listing()
+            .map(|listing| counted(listing.entries().count(), "tool")),
+        known
+            .and_then(|known| known.start_time)
+            .map(|took| format!("after {} ms", took.as_millis())),
     ];
     let title = Line::of(Role::Heading, server.name()).text(" ").with(role, state);
     let mut page = Page::new();
-    page.item(mark(role), facts.into_iter().flatten().fold(title, |line, fact| line.dim(" · ").text(fact)));
+    page.item(
+        mark(role),
+        facts
+            .into_iter()
+            .flatten()
+            .fold(title, |line, fact| line.dim(" · ").text(fact)),
+    );
     page.indented(|page| {
         match known.map(|known| &known.source) {
             Some(ServerSource::Live(command)) => page.line(Line::of(Role::Dim, command)),
@@ -86,7 +111,10 @@ pub fn server(server: &ServerPlan) -> Page {
             _ => page,
         };
         for step in server.steps.iter().filter(|step| step.verdict != GateResult::Pass) {
-            let origin = step.reason.origin().map_or(String::new(), |origin| format!(": {origin}"));
+            let origin = step
+                .reason
+                .origin()
+                .map_or(String::new(), |origin| format!(": {origin}"));
             page.item(
                 mark(if step.blocks() { role } else { Role::Warning }),
                 Line::from(step.reason.to_string()).dim(origin),
@@ -96,7 +124,9 @@ pub fn server(server: &ServerPlan) -> Page {
             page.item(Line::of(Role::Accent, "Hint:"), hint);
         }
         match known.filter(|known| !known.stderr.is_empty()) {
-            Some(known) => page.line(Line::of(Role::Dim, "stderr:")).code(Syntax::Plain, &known.stderr.join("\n")),
+            Some(known) => page
+                .line(Line::of(Role::Dim, "stderr:"))
+                .code(Syntax::Plain, &known.stderr.join("\n")),
             None => page,
         }
     });

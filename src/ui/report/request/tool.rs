@@ -22,9 +22,20 @@ pub fn spec(plan: &Plan, tool: &Tool, cost: Option<usize>) -> Page {
     let runs_scripts = plan.config.mode.value.runs_scripts();
     let mut facts = Table::new(&[]);
     let rows = [
-        ("wire", (!matches!(tool.kind, ToolKind::Search(_) | ToolKind::Hosted)).then(|| tool.name.to_string())),
-        ("script", tool.placement.nested.then(|| format!("tools.{}", tool.name.nested()))),
-        ("cost", Some(cost.map_or("…".into(), |cost| format!("{}, an estimate", super::cost::tokens(cost))))),
+        (
+            "wire",
+            (!matches!(tool.kind, ToolKind::Search(_) | ToolKind::Hosted)).then(|| tool.name.to_string()),
+        ),
+        (
+            "script",
+            tool.placement.nested.then(|| format!("tools.{}", tool.name.nested())),
+        ),
+        (
+            "cost",
+            Some(cost.map_or("…".into(), |cost| {
+                format!("{}, an estimate", super::cost::tokens(cost))
+            })),
+        ),
     ];
     for (label, value) in rows.into_iter().filter_map(|(label, value)| Some((label, value?))) {
         facts.row([Line::of(Role::Dim, label), value.into()]);
@@ -40,7 +51,9 @@ pub fn spec(plan: &Plan, tool: &Tool, cost: Option<usize>) -> Page {
     };
     if runs_scripts && tool.placement.nested && !tool.is_builtin() {
         let mut declaration = Page::new();
-        declaration.heading("Its declaration").code(Syntax::TypeScript, &plan.declarer().signature(tool));
+        declaration
+            .heading("Its declaration")
+            .code(Syntax::TypeScript, &plan.declarer().signature(tool));
         page.gap().columns([declaration, json], 40);
     } else {
         page.gap().append(json);
@@ -62,15 +75,26 @@ pub fn indexed(tool: &Tool, query: &str, explanation: Option<&Explanation>) -> P
     };
     page.heading("Search text");
     if tool.is_builtin() {
-        page.line(Line::of(Role::Dim, "Of Codex's own text, only the words are known here."));
+        page.line(Line::of(
+            Role::Dim,
+            "Of Codex's own text, only the words are known here.",
+        ));
     }
     page.append(explain::marked_text(tool, query));
 
     let text = search_text(tool);
     let (stems, wanted) = (tokens(head(&text, MAX_TOKENISED_BYTES)), tokens(query));
     let role = |stem: &String| if wanted.contains(stem) { Role::Match } else { Role::Dim };
-    let start = if text.len() > MAX_TOKENISED_BYTES { "The first " } else { "" };
+    let start = if text.len() > MAX_TOKENISED_BYTES {
+        "The first "
+    } else {
+        ""
+    };
     page.heading(format!("{start}{}", counted(stems.len(), "token")));
-    page.line(stems.iter().fold(Line::new(), |line, stem| line.with(role(stem), stem).dim(" ")));
+    page.line(
+        stems
+            .iter()
+            .fold(Line::new(), |line, stem| line.with(role(stem), stem).dim(" ")),
+    );
     page
 }

@@ -23,16 +23,23 @@ pub fn eval(set: &QuerySet, evaluation: &Evaluation, most_misses: usize) -> Page
         return page;
     }
     let by_query: Vec<_> = evaluation.misses.chunk_by(|a, b| a.query == b.query).collect();
-    page.heading(format!("Misses in {}", counted(by_query.len(), "query"))).indented(|page| {
-        by_query.iter().take(most_misses).for_each(|misses| missed(page, &set.queries[misses[0].query], misses));
-        if by_query.len() > most_misses {
-            page.line(Line::of(
-                Role::Dim,
-                format!("and {} more, which `eval --json` lists", grouped(by_query.len() - most_misses)),
-            ));
-        }
-        page
-    });
+    page.heading(format!("Misses in {}", counted(by_query.len(), "query")))
+        .indented(|page| {
+            by_query
+                .iter()
+                .take(most_misses)
+                .for_each(|misses| missed(page, &set.queries[misses[0].query], misses));
+            if by_query.len() > most_misses {
+                page.line(Line::of(
+                    Role::Dim,
+                    format!(
+                        "and {} more, which `eval --json` lists",
+                        grouped(by_query.len() - most_misses)
+                    ),
+                ));
+            }
+            page
+        });
     tally(&mut page, "Missed most often", &evaluation.missed());
     tally(&mut page, "Returned in their place", &evaluation.rivals());
     page
@@ -40,14 +47,24 @@ pub fn eval(set: &QuerySet, evaluation: &Evaluation, most_misses: usize) -> Page
 
 /// Each figure with its name.
 pub(crate) fn figures(scores: &Scores) -> impl Iterator<Item = (String, f64)> {
-    let recalls = CUTS.iter().zip(scores.recall).map(|(cut, recall)| (format!("recall at {cut}"), recall));
+    let recalls = CUTS
+        .iter()
+        .zip(scores.recall)
+        .map(|(cut, recall)| (format!("recall at {cut}"), recall));
     recalls.chain([("MRR".to_owned(), scores.reciprocal_rank)])
 }
 
 /// Says that another model stood in for the setup's own.
 pub(crate) fn stand_in(way: Way, model: &str) -> Line {
-    let lack = if way == Way::Search { "has no tool_search" } else { "runs no scripts" };
-    Line::of(Role::WhatIf, format!("What if: this model {lack}, so {model} stands in."))
+    let lack = if way == Way::Search {
+        "has no tool_search"
+    } else {
+        "runs no scripts"
+    };
+    Line::of(
+        Role::WhatIf,
+        format!("What if: this model {lack}, so {model} stands in."),
+    )
 }
 
 /// A query in quotes, or else its pattern between slashes.
@@ -61,14 +78,24 @@ pub(crate) fn quoted(query: &Query) -> Line {
 fn summary<'a>(page: &'a mut Page, evaluation: &Evaluation) -> &'a mut Page {
     let mut table = Table::new(&[]);
     for (name, figure) in figures(&evaluation.scores) {
-        table.row([name.into(), format!("{figure:.3}").into(), Line::of(Role::Accent, bar(figure, 12).trim_end())]);
+        table.row([
+            name.into(),
+            format!("{figure:.3}").into(),
+            Line::of(Role::Accent, bar(figure, 12).trim_end()),
+        ]);
     }
     page.table(table);
     if evaluation.filters > 0 {
         let count = counted(evaluation.filters, "pattern");
-        page.line(Line::of(Role::Dim, format!("For {count}, a tool counts as first if it is shown after the cut.")));
+        page.line(Line::of(
+            Role::Dim,
+            format!("For {count}, a tool counts as first if it is shown after the cut."),
+        ));
     }
-    evaluation.stand_ins.iter().fold(page, |page, (way, model)| page.line(stand_in(*way, model)))
+    evaluation
+        .stand_ins
+        .iter()
+        .fold(page, |page, (way, model)| page.line(stand_in(*way, model)))
 }
 
 fn missed(page: &mut Page, query: &Query, misses: &[Miss]) {
@@ -92,7 +119,11 @@ fn because(cause: MissCause) -> String {
     match cause {
         MissCause::Outranked(standing) => match standing.chance(DEFAULT_SEARCH_LIMIT) {
             0.0 => format!("is at rank {}", rank(Some(standing))),
-            chance => format!("ties at rank {}, so its chance is {:.0}%", rank(Some(standing)), chance * 100.0),
+            chance => format!(
+                "ties at rank {}, so its chance is {:.0}%",
+                rank(Some(standing)),
+                chance * 100.0
+            ),
         },
         MissCause::NoSharedWord => "shares no word with it".into(),
         MissCause::NotMatched => "does not match its pattern".into(),

@@ -41,7 +41,11 @@ pub fn explain(explanation: &Explanation) -> Page {
     }
     for (word, effect) in words.iter().filter(|(_, effect)| *effect != WordEffect::Counts) {
         let is_plain = matches!(effect, WordEffect::StopWord | WordEffect::Absent);
-        let marker = if is_plain { Line::of(Role::Dim, "·") } else { Line::of(Role::Warning, "!") };
+        let marker = if is_plain {
+            Line::of(Role::Dim, "·")
+        } else {
+            Line::of(Role::Warning, "!")
+        };
         page.item(marker, format!("`{}` {effect}", word.word));
     }
     if standing.is_some() {
@@ -66,7 +70,10 @@ pub fn marked_text(tool: &Tool, query: &str) -> Page {
         start += line.len();
     }
     if text.len() < whole.len() {
-        page.line(Line::of(Role::Dim, format!("and {} more bytes", grouped(whole.len() - text.len()))));
+        page.line(Line::of(
+            Role::Dim,
+            format!("and {} more bytes", grouped(whole.len() - text.len())),
+        ));
     }
     page
 }

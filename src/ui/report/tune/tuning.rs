@@ -48,7 +48,10 @@ pub fn pins<'a>(draft: &Draft, pinned: impl IntoIterator<Item = &'a Query>) -> P
                 page.item(ranks(moved), Line::of(Role::Name, &moved.tool).about(&moved.tool));
             }
             for moved in comparison.losers.iter().take(MAX_NAMED) {
-                page.item(ranks(moved).in_role(Role::Dim), Line::of(Role::Dim, &moved.tool).about(&moved.tool));
+                page.item(
+                    ranks(moved).in_role(Role::Dim),
+                    Line::of(Role::Dim, &moved.tool).about(&moved.tool),
+                );
             }
             if let Some(rest @ 1..) = comparison.losers.len().checked_sub(MAX_NAMED) {
                 page.line(Line::of(Role::Dim, format!("▼ {rest} more")));
@@ -76,7 +79,11 @@ pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
     for FilterEffect { query, pattern, before, after, lost, gained } in &changed {
         page.line(format!("/{pattern}/")).indented(|page| {
             let step = |before, after| {
-                if before == after { grouped(after) } else { format!("{} → {}", grouped(before), grouped(after)) }
+                if before == after {
+                    grouped(after)
+                } else {
+                    format!("{} → {}", grouped(before), grouped(after))
+                }
             };
             page.line(format!(
                 "{} matched, {} shown",
@@ -84,7 +91,11 @@ pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
                 step(before.shown, after.shown)
             ));
             let is_expected = |id| pinned.get(*query).is_some_and(|query| query.expect.contains(id));
-            let loss = if lost.iter().any(is_expected) { Role::Error } else { Role::Warning };
+            let loss = if lost.iter().any(is_expected) {
+                Role::Error
+            } else {
+                Role::Warning
+            };
             for (role, label, tools) in [(Role::Good, "▲ now shown:", gained), (loss, "▼ no longer shown:", lost)] {
                 if !tools.is_empty() {
                     page.line(Line::of(role, label).text(" ").text(some_of(tools, MAX_NAMED)));
@@ -102,8 +113,17 @@ pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
 
 /// `humidity  helps 2 queries, harms 1`.
 pub fn offer(WordOffer { word, helps, harms }: &WordOffer) -> Line {
-    let harm = if harms.is_empty() { String::new() } else { format!(", harms {}", harms.len()) };
-    let help =
-        if helps.is_empty() { "raises its score".into() } else { format!("helps {}", counted(helps.len(), "query")) };
-    Line::of(Role::Added, word).dim(format!("  {help}")).with(Role::Warning, harm)
+    let harm = if harms.is_empty() {
+        String::new()
+    } else {
+        format!(", harms {}", harms.len())
+    };
+    let help = if helps.is_empty() {
+        "raises its score".into()
+    } else {
+        format!("helps {}", counted(helps.len(), "query"))
+    };
+    Line::of(Role::Added, word)
+        .dim(format!("  {help}"))
+        .with(Role::Warning, harm)
 }

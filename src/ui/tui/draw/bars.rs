@@ -13,8 +13,13 @@ pub fn header(state: &State, width: usize) -> Line {
         return Line::of(Role::Heading, " toolscope").dim(" · loading…");
     }
     let what_if = Line::of(Role::WhatIf, if world.is_what_if() { " WHAT-IF " } else { " " });
-    let verified = world.verification.badge().map_or_else(Line::new, |badge| badge.text(" "));
-    what_if.then(report::plan::headline(&world.plan)).beside(verified, width, 30)
+    let verified = world
+        .verification
+        .badge()
+        .map_or_else(Line::new, |badge| badge.text(" "));
+    what_if
+        .then(report::plan::headline(&world.plan))
+        .beside(verified, width, 30)
 }
 
 /// What a what-if changes, or else the most serious notice.
@@ -32,12 +37,18 @@ pub fn notice(state: &State, width: usize) -> Line {
         }
         (_, None) => return Line::new(),
     };
-    Line::from(" ").then(line).beside(key_hint(keys.key(action), &hint), width, 30)
+    Line::from(" ")
+        .then(line)
+        .beside(key_hint(keys.key(action), &hint), width, 30)
 }
 
 pub fn tabs(state: &State) -> Line {
     PaneId::TABS.iter().fold(Line::new(), |line, &id| {
-        let (role, open, close) = if id == state.focus { (Role::Heading, "[", "]") } else { (Role::Dim, " ", " ") };
+        let (role, open, close) = if id == state.focus {
+            (Role::Heading, "[", "]")
+        } else {
+            (Role::Dim, " ", " ")
+        };
         line.with(role, format!("{open}{}{close}", tab_label(state, id)))
     })
 }
@@ -60,7 +71,11 @@ pub fn status(state: &State, width: usize) -> Line {
     let left = match &world.message {
         Some((role, text)) => {
             let said = report::plan::mark(*role).text(" ").with(*role, text);
-            if world.has_reloaded_since_message { said.dim(" · ").dim(&world.last_change) } else { said }
+            if world.has_reloaded_since_message {
+                said.dim(" · ").dim(&world.last_change)
+            } else {
+                said
+            }
         }
         None => Line::of(Role::Dim, &world.last_change),
     };
@@ -72,7 +87,10 @@ pub fn status(state: &State, width: usize) -> Line {
         world.is_planning().then(|| "planning…".into()),
         world.tuning.unsaved().map(|unsaved| format!("✎ unsaved: {unsaved}")),
     ];
-    let right = parts.into_iter().flatten().fold(Line::new(), |line, part| line.with(Role::Warning, part).text(" "));
+    let right = parts
+        .into_iter()
+        .flatten()
+        .fold(Line::new(), |line, part| line.with(Role::Warning, part).text(" "));
     Line::from(" ").then(left).beside(right, width, 30)
 }
 

@@ -15,7 +15,11 @@ pub fn draw(state: &State, frame: &mut Frame) {
     let areas = state.areas();
     let world = &state.world;
     let mut painter = Painter::new(frame, world.preferences.theme());
-    painter.line(areas.header, &bars::header(state, areas.header.width.into()), Some(Role::Bar));
+    painter.line(
+        areas.header,
+        &bars::header(state, areas.header.width.into()),
+        Some(Role::Bar),
+    );
     painter.line(areas.notice, &bars::notice(state, areas.notice.width.into()), None);
     painter.line(areas.tabs, &bars::tabs(state), None);
     for &(id, area) in &areas.panes {
@@ -29,7 +33,11 @@ pub fn draw(state: &State, frame: &mut Frame) {
         painter.sheet(area, &overlay.sheet(super::layout::size_inside(area)), true, None);
     }
     painter.line(areas.status, &bars::status(state, areas.status.width.into()), None);
-    painter.line(areas.key_bar, &bars::key_bar(state, areas.key_bar.width.into()), Some(Role::Bar));
+    painter.line(
+        areas.key_bar,
+        &bars::key_bar(state, areas.key_bar.width.into()),
+        Some(Role::Bar),
+    );
     if world.preferences.ascii {
         painter.reduce_to_ascii();
     }

@@ -53,7 +53,10 @@ impl<'a, 'b> Painter<'a, 'b> {
         let mut x = area.x;
         for span in line.clone().clipped(area.width.into()).spans() {
             let style = self.theme.style(span.role);
-            (x, _) = self.frame.buffer_mut().set_stringn(x, area.y, &span.text, (area.right() - x).into(), style);
+            (x, _) = self
+                .frame
+                .buffer_mut()
+                .set_stringn(x, area.y, &span.text, (area.right() - x).into(), style);
         }
         if let Some(role) = over {
             self.frame.buffer_mut().set_style(area, self.theme.style(role));
@@ -65,7 +68,11 @@ impl<'a, 'b> Painter<'a, 'b> {
         self.border(area, sheet, has_focus);
         let inner = inside(area);
         let mut rows = inner.rows();
-        sheet.above.iter().zip(&mut rows).for_each(|(line, row)| self.line(row, line, None));
+        sheet
+            .above
+            .iter()
+            .zip(&mut rows)
+            .for_each(|(line, row)| self.line(row, line, None));
         for (at, (line, row)) in (sheet.list.window().start..).zip(sheet.rows.iter().zip(rows)) {
             self.line(row, line, None);
             let mark = match sheet.list.cursor() {
@@ -76,10 +83,18 @@ impl<'a, 'b> Painter<'a, 'b> {
                 self.line(row.outer(Margin::new(1, 0)), &Line::of(Role::Accent, sign), Some(role));
             }
         }
-        sheet.below.iter().rev().zip(inner.rows().rev()).for_each(|(line, row)| self.line(row, line, None));
+        sheet
+            .below
+            .iter()
+            .rev()
+            .zip(inner.rows().rev())
+            .for_each(|(line, row)| self.line(row, line, None));
         self.scrollbar(area, sheet);
         if let Some((column, row)) = sheet.caret.filter(|_| has_focus) {
-            let place = Position::new(inner.x.saturating_add(column as u16), inner.y.saturating_add(row as u16));
+            let place = Position::new(
+                inner.x.saturating_add(column as u16),
+                inner.y.saturating_add(row as u16),
+            );
             inner.contains(place).then(|| self.frame.set_cursor_position(place));
         }
     }
@@ -91,7 +106,13 @@ impl<'a, 'b> Painter<'a, 'b> {
     }
 
     pub fn reduce_to_ascii(&mut self) {
-        for cell in self.frame.buffer_mut().content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
+        for cell in self
+            .frame
+            .buffer_mut()
+            .content
+            .iter_mut()
+            .filter(|cell| !cell.symbol().is_ascii())
+        {
             if let Some((_, plain)) = ASCII.iter().find(|(signs, _)| signs.contains(cell.symbol())) {
                 cell.set_symbol(plain);
             }
@@ -99,18 +120,33 @@ impl<'a, 'b> Painter<'a, 'b> {
     }
 
     fn border(&mut self, area: Rect, sheet: &Sheet, has_focus: bool) {
-        let (shape, role) =
-            if has_focus { (BorderType::Thick, Role::FocusedBorder) } else { (BorderType::Rounded, Role::Border) };
+        let (shape, role) = if has_focus {
+            (BorderType::Thick, Role::FocusedBorder)
+        } else {
+            (BorderType::Rounded, Role::Border)
+        };
         self.frame.render_widget(Clear, area);
         let block = Block::bordered().border_type(shape).style(self.theme.style(Role::Text));
-        self.frame.render_widget(block.border_style(self.theme.style(role)), area);
+        self.frame
+            .render_widget(block.border_style(self.theme.style(role)), area);
         let edges = area.inner(Margin::new(1, 0));
-        let labels = [(edges.rows().next(), &sheet.title, false), (edges.rows().next_back(), &sheet.footer, true)];
+        let labels = [
+            (edges.rows().next(), &sheet.title, false),
+            (edges.rows().next_back(), &sheet.footer, true),
+        ];
         for (edge, label, is_at_right) in labels {
-            let Some(edge) = edge.filter(|_| !label.is_empty()) else { continue };
-            let label = Line::from(" ").then(label.clone().clipped(edge.width.saturating_sub(2).into())).text(" ");
+            let Some(edge) = edge.filter(|_| !label.is_empty()) else {
+                continue;
+            };
+            let label = Line::from(" ")
+                .then(label.clone().clipped(edge.width.saturating_sub(2).into()))
+                .text(" ");
             let width = edge.width.min(label.width() as u16);
-            let place = Rect { x: if is_at_right { edge.right() - width } else { edge.x }, width, ..edge };
+            let place = Rect {
+                x: if is_at_right { edge.right() - width } else { edge.x },
+                width,
+                ..edge
+            };
             self.frame.render_widget(Clear, place);
             self.frame.buffer_mut().set_style(place, self.theme.style(Role::Text));
             self.line(place, &label, None);

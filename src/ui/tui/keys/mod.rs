@@ -38,13 +38,20 @@ impl Keymap {
         let problem = |name: &str, message: String| Problem::new(source, message).on_line(table.line(&[name]));
         for (name, value) in &table.values {
             let Some(row) = names.iter().position(|known| known == name) else {
-                let near = nearest(name, names.iter().map(String::as_str)).first().map(|near| format!("try `{near}`"));
+                let near = nearest(name, names.iter().map(String::as_str))
+                    .first()
+                    .map(|near| format!("try `{near}`"));
                 let advice = near.unwrap_or_else(|| "the help lists them".into());
                 return Err(problem(name, format!("there is no action `{name}`: {advice}")));
             };
             let words = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
             let key = |word: &Value| {
-                let unknown = || problem(name, format!("{word} is not a key, such as \"x\", \"ctrl-x\" or \"f2\""));
+                let unknown = || {
+                    problem(
+                        name,
+                        format!("{word} is not a key, such as \"x\", \"ctrl-x\" or \"f2\""),
+                    )
+                };
                 word.as_str().and_then(Key::parse).ok_or_else(unknown)
             };
             keymap.keys[row] = words.iter().map(key).collect::<Result<_, _>>()?;
@@ -53,7 +60,10 @@ impl Keymap {
             Some((key, [one, other])) => {
                 let (one, other) = (&names[one], &names[other]);
                 let changed = if table.values.contains_key(one) { one } else { other };
-                Err(problem(changed, format!("`{one}` and `{other}` are both on {key}: give one of them another key")))
+                Err(problem(
+                    changed,
+                    format!("`{one}` and `{other}` are both on {key}: give one of them another key"),
+                ))
             }
             None => Ok(keymap),
         }
@@ -61,12 +71,19 @@ impl Keymap {
 
     pub fn action(&self, scopes: &[Scope], event: KeyEvent) -> Option<Action> {
         let press = press(event.code, event.modifiers);
-        let mut open = BINDINGS.iter().zip(&self.keys).filter(|(binding, _)| scopes.contains(&binding.scope));
-        open.find(|(_, keys)| keys.iter().any(|key| key.press == press)).map(|(binding, _)| binding.action)
+        let mut open = BINDINGS
+            .iter()
+            .zip(&self.keys)
+            .filter(|(binding, _)| scopes.contains(&binding.scope));
+        open.find(|(_, keys)| keys.iter().any(|key| key.press == press))
+            .map(|(binding, _)| binding.action)
     }
 
     pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
-        let own = BINDINGS.iter().zip(&self.keys).filter(move |(binding, _)| binding.action == action);
+        let own = BINDINGS
+            .iter()
+            .zip(&self.keys)
+            .filter(move |(binding, _)| binding.action == action);
         own.flat_map(|(_, keys)| keys).map(|key| key.name.as_str())
     }
 
@@ -77,11 +94,15 @@ impl Keymap {
 
     fn conflict(&self) -> Option<(&str, [usize; 2])> {
         let meet = |a: usize, b: usize| {
-            Scope::TOGETHER.iter().any(|open| open.contains(&BINDINGS[a].scope) && open.contains(&BINDINGS[b].scope))
+            Scope::TOGETHER
+                .iter()
+                .any(|open| open.contains(&BINDINGS[a].scope) && open.contains(&BINDINGS[b].scope))
         };
         let pairs = (0..BINDINGS.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
         pairs.filter(|&(a, b)| meet(a, b)).find_map(|(a, b)| {
-            let shared = self.keys[a].iter().find(|key| self.keys[b].iter().any(|other| other.press == key.press))?;
+            let shared = self.keys[a]
+                .iter()
+                .find(|key| self.keys[b].iter().any(|other| other.press == key.press))?;
             Some((shared.name.as_str(), [a, b]))
         })
     }
@@ -121,7 +142,11 @@ mod tests {
     #[test]
     fn every_default_key_parses_and_none_is_taken_twice() {
         let keymap = parse("").unwrap();
-        assert!(BINDINGS.iter().all(|binding| keymap.keys(binding.action).eq(binding.keys.iter().copied())));
+        assert!(
+            BINDINGS
+                .iter()
+                .all(|binding| keymap.keys(binding.action).eq(binding.keys.iter().copied()))
+        );
     }
 
     #[test]
@@ -137,7 +162,10 @@ mod tests {
     fn a_fault_names_its_line_and_both_actions() {
         let both = "config.toml:2: `why` and `quit` are both on q: give one of them another key";
         assert_eq!(parse("\nwhy = 'q'").unwrap_err(), both);
-        assert_eq!(parse("serch = 'x'").unwrap_err(), "config.toml:1: there is no action `serch`: try `search`");
+        assert_eq!(
+            parse("serch = 'x'").unwrap_err(),
+            "config.toml:1: there is no action `serch`: try `search`"
+        );
         assert!(parse("why = 'hyper-q'").unwrap_err().contains("is not a key"));
     }
 }

@@ -40,7 +40,12 @@ impl Clone for Dialog {
 
 impl Dialog {
     pub fn new(title: &str, page: Page) -> Self {
-        Self { title: title.to_owned(), page: page.into(), answers: Vec::new(), pager: Pager::default() }
+        Self {
+            title: title.to_owned(),
+            page: page.into(),
+            answers: Vec::new(),
+            pager: Pager::default(),
+        }
     }
 
     pub fn saying(title: &str, text: impl Into<Line>) -> Self {
@@ -61,7 +66,10 @@ impl Dialog {
     }
 
     pub fn choice(&self, key: char) -> Option<Choice> {
-        self.answers.iter().find(|(own, ..)| *own == key).map(|(.., choice)| choice.clone())
+        self.answers
+            .iter()
+            .find(|(own, ..)| *own == key)
+            .map(|(.., choice)| choice.clone())
     }
 
     pub(super) fn height(&self, width: usize) -> usize {
@@ -74,7 +82,10 @@ impl Dialog {
     }
 
     pub(super) fn sheet(&self, size: Size) -> Sheet {
-        Sheet { below: self.answer_rows(size.width), ..self.pager.sheet(Line::of(Role::Heading, &self.title)) }
+        Sheet {
+            below: self.answer_rows(size.width),
+            ..self.pager.sheet(Line::of(Role::Heading, &self.title))
+        }
     }
 
     fn answer_rows(&self, width: usize) -> Vec<Line> {
@@ -82,7 +93,11 @@ impl Dialog {
             line.with(Role::Accent, format!("[{key}]")).text(format!(" {label}   "))
         };
         let answers = self.answers.iter().fold(Line::new(), add);
-        if answers.is_empty() { Vec::new() } else { Page::new().line("").line(answers).layout(width) }
+        if answers.is_empty() {
+            Vec::new()
+        } else {
+            Page::new().line("").line(answers).layout(width)
+        }
     }
 }
 
@@ -98,14 +113,22 @@ impl Prompt {
 
     pub(super) fn sheet(&self, size: Size) -> Sheet {
         let (title, advice) = match self.purpose {
-            Purpose::Pins => ("Save the pins", "JSON Lines, or CSV by its name. An existing query file is added to."),
-            Purpose::Export => {
-                ("Export the edits", "These tools have no file to save into: carry the edits into their code.")
-            }
+            Purpose::Pins => (
+                "Save the pins",
+                "JSON Lines, or CSV by its name. An existing query file is added to.",
+            ),
+            Purpose::Export => (
+                "Export the edits",
+                "These tools have no file to save into: carry the edits into their code.",
+            ),
             Purpose::Repair(_) => ("Write a repaired copy", "The original stays as it is."),
         };
         let (text, column) = self.field.line(size.width.saturating_sub(6));
-        let above = vec![Line::of(Role::Dim, advice), Line::new(), Line::of(Role::Accent, "file: ").then(text)];
+        let above = vec![
+            Line::of(Role::Dim, advice),
+            Line::new(),
+            Line::of(Role::Accent, "file: ").then(text),
+        ];
         let sheet = Sheet::new(Line::of(Role::Heading, title), List::default(), |_| Line::new());
         Sheet { above, caret: Some((6 + column, 2)), ..sheet }
     }

@@ -26,9 +26,14 @@ pub fn help(keys: &Keymap) -> Page {
         page.heading(scope[0].scope.title()).table(table);
     }
     let (mut marks, mut reaches) = (Table::new(&[]), Table::new(&[]));
-    MARKS.iter().for_each(|&(role, sign, meaning)| marks.row([Line::of(role, sign), meaning.into()]));
-    Reach::ALL.iter().for_each(|&reach| reaches.row([Line::of(reach.into(), reach.word()), reach.meaning().into()]));
+    MARKS
+        .iter()
+        .for_each(|&(role, sign, meaning)| marks.row([Line::of(role, sign), meaning.into()]));
+    Reach::ALL
+        .iter()
+        .for_each(|&reach| reaches.row([Line::of(reach.into(), reach.word()), reach.meaning().into()]));
     page.heading("Marks").table(marks).heading("Reach").table(reaches);
-    page.heading("Mouse").line("Click a pane, a row or a tab. The wheel scrolls. Hold Shift to select text.");
+    page.heading("Mouse")
+        .line("Click a pane, a row or a tab. The wheel scrolls. Hold Shift to select text.");
     page
 }

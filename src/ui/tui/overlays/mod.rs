@@ -104,10 +104,17 @@ impl Overlay {
                 (Action::Copy, "copy"),
                 (Action::Back, "close"),
             ],
-            Self::Viewer(_) => {
-                &[(Action::Down, "down"), (Action::PageDown, "page"), (Action::Copy, "copy"), (Action::Back, "close")]
-            }
-            Self::Menu(_) => &[(Action::Accept, "choose"), (Action::NextItem, "next"), (Action::Back, "close")],
+            Self::Viewer(_) => &[
+                (Action::Down, "down"),
+                (Action::PageDown, "page"),
+                (Action::Copy, "copy"),
+                (Action::Back, "close"),
+            ],
+            Self::Menu(_) => &[
+                (Action::Accept, "choose"),
+                (Action::NextItem, "next"),
+                (Action::Back, "close"),
+            ],
             Self::Dialog(dialog) if dialog.has_answers() => &[(Action::Back, "close")],
             Self::Dialog(_) => &[(Action::Copy, "copy"), (Action::Back, "close")],
             Self::Prompt(_) => &[(Action::Accept, "write"), (Action::Back, "cancel")],

@@ -70,8 +70,19 @@ impl MenuKind {
     /// The items that are ready for a key that is typed ahead.
     pub(super) fn at_once(&self, world: &World) -> Option<Vec<Item>> {
         match self {
-            Self::Commands => Some(BINDINGS.iter().filter(|it| is_command(it)).map(|it| command(it, world)).collect()),
-            Self::Switches => Some(switches(&world.plan, world.selection.position()).into_iter().map(switch).collect()),
+            Self::Commands => Some(
+                BINDINGS
+                    .iter()
+                    .filter(|it| is_command(it))
+                    .map(|it| command(it, world))
+                    .collect(),
+            ),
+            Self::Switches => Some(
+                switches(&world.plan, world.selection.position())
+                    .into_iter()
+                    .map(switch)
+                    .collect(),
+            ),
             _ => None,
         }
     }
@@ -81,7 +92,11 @@ impl MenuKind {
         let plan = draft.plan();
         match self {
             Self::Commands | Self::Switches => Vec::new(),
-            Self::Fixes(name) => Subject::named(plan, name).iter().flat_map(|it| fixes(plan, it)).map(fix).collect(),
+            Self::Fixes(name) => Subject::named(plan, name)
+                .iter()
+                .flat_map(|it| fixes(plan, it))
+                .map(fix)
+                .collect(),
             Self::Remedies(pins) => {
                 let pins: Vec<usize> = pins.iter().filter_map(|id| plan.position(id)).collect();
                 remedies(plan, &pins).into_iter().map(remedy).collect()
@@ -93,9 +108,17 @@ impl MenuKind {
                     remark: Line::new(),
                     choice: Choice::AddWord(id.clone(), offer.word),
                 };
-                let text = plan.tool(id).map(|tool| draft.text(id, Field::for_words(tool))).unwrap_or_default();
+                let text = plan
+                    .tool(id)
+                    .map(|tool| draft.text(id, Field::for_words(tool)))
+                    .unwrap_or_default();
                 let is_new = |offer: &edit::WordOffer| matches(&text, &offer.word).is_empty();
-                draft.offers(id, queries, MAX_WORDS).into_iter().filter(is_new).map(item).collect()
+                draft
+                    .offers(id, queries, MAX_WORDS)
+                    .into_iter()
+                    .filter(is_new)
+                    .map(item)
+                    .collect()
             }
         }
     }
@@ -104,21 +127,33 @@ impl MenuKind {
 fn is_command(binding: &Binding) -> bool {
     match binding.scope {
         Scope::Panes | Scope::Registry | Scope::History => binding.action != Action::Palette,
-        _ => matches!(binding.action, Action::Save | Action::Suspend | Action::Copy | Action::Quit),
+        _ => matches!(
+            binding.action,
+            Action::Save | Action::Suspend | Action::Copy | Action::Quit
+        ),
     }
 }
 
 fn command(&Binding { action, help, .. }: &Binding, world: &World) -> Item {
     Item {
-        label: Line::of(Role::Name, action.name().replace('_', " ")).padded(18).text(help),
-        remark: Line::of(Role::Accent, world.preferences.keys.keys(action).next().unwrap_or_default()),
+        label: Line::of(Role::Name, action.name().replace('_', " "))
+            .padded(18)
+            .text(help),
+        remark: Line::of(
+            Role::Accent,
+            world.preferences.keys.keys(action).next().unwrap_or_default(),
+        ),
         choice: Choice::Do(action),
     }
 }
 
 fn switch(Switch { group, label, is_current, change }: Switch) -> Item {
     let remark = Line::of(Role::Good, if is_current { "✓ now" } else { "" });
-    Item { label: Line::of(Role::Dim, group).padded(12).text(label), remark, choice: Choice::Try(change) }
+    Item {
+        label: Line::of(Role::Dim, group).padded(12).text(label),
+        remark,
+        choice: Choice::Try(change),
+    }
 }
 
 fn fix(fix: Fix) -> Item {
@@ -130,17 +165,35 @@ fn fix(fix: Fix) -> Item {
     };
     let mut dialog = proposal("Fix", &fix.text, report::why::details(&fix), &fix.what_if, &fix.patch);
     if let Some(correction) = &fix.correction {
-        dialog = dialog.answer('s', "copy the corrected schema", Choice::Copy(format!("{:#}", correction.after)));
+        dialog = dialog.answer(
+            's',
+            "copy the corrected schema",
+            Choice::Copy(format!("{:#}", correction.after)),
+        );
     }
-    Item { label: fix.text.into(), remark, choice: Choice::Ask(dialog.into()) }
+    Item {
+        label: fix.text.into(),
+        remark,
+        choice: Choice::Ask(dialog.into()),
+    }
 }
 
 fn remedy(remedy: SetupFix) -> Item {
     let outcome = Line::of(Role::Dim, format!("{} ", counted(remedy.tools, "tool")))
         .with(remedy.reach.into(), remedy.reach.word());
     let remark = outcome.with(Role::Accent, format!("{:>18}", report::why::tokens(remedy.tokens)));
-    let dialog = proposal("Remedy", &remedy.title, report::remedies::details(&remedy), &remedy.what_if, &remedy.patch);
-    Item { label: remedy.title.into(), remark, choice: Choice::Ask(dialog.into()) }
+    let dialog = proposal(
+        "Remedy",
+        &remedy.title,
+        report::remedies::details(&remedy),
+        &remedy.what_if,
+        &remedy.patch,
+    );
+    Item {
+        label: remedy.title.into(),
+        remark,
+        choice: Choice::Ask(dialog.into()),
+    }
 }
 
 /// A change with each way to take it up that it has.
@@ -149,16 +202,27 @@ fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, patch: &Se
         (!what_if.is_empty(), 'p', "preview", Choice::Preview(what_if.clone())),
         (!patch.is_empty(), 'w', "write", Choice::Propose(patch.clone())),
         (!patch.is_empty(), 't', "copy the TOML", Choice::Copy(patch.toml())),
-        (!patch.flags().is_empty(), 'f', "copy the flags", Choice::Copy(patch.flags())),
+        (
+            !patch.flags().is_empty(),
+            'f',
+            "copy the flags",
+            Choice::Copy(patch.flags()),
+        ),
     ];
     let dialog = Dialog::new(title, Page::new().line(text).append(details).clone());
     let possible = answers.into_iter().filter(|&(is_possible, ..)| is_possible);
-    possible.fold(dialog, |dialog, (_, key, label, choice)| dialog.answer(key, label, choice))
+    possible.fold(dialog, |dialog, (_, key, label, choice)| {
+        dialog.answer(key, label, choice)
+    })
 }
 
 fn listed(rollout: rollout::RolloutFile) -> Item {
     let label = report::history::listed(&rollout, SystemTime::now(), ROLLOUT_WIDTH);
-    let started = rollout.session.started.as_deref().map_or(String::new(), |time| head(time, 16).replace('T', " "));
+    let started = rollout
+        .session
+        .started
+        .as_deref()
+        .map_or(String::new(), |time| head(time, 16).replace('T', " "));
     let thread = tail(rollout.session.id.as_deref().unwrap_or_default(), 8);
     Item {
         label,

@@ -49,7 +49,11 @@ struct Facts {
 
 impl Viewer {
     pub fn new(topic: Topic) -> Self {
-        Self { topic, page: Derived::default(), pager: Pager::default() }
+        Self {
+            topic,
+            page: Derived::default(),
+            pager: Pager::default(),
+        }
     }
 
     pub(super) fn refresh(&mut self, world: &World, size: Size, effects: &mut Effects) {
@@ -61,12 +65,16 @@ impl Viewer {
             keys: world.preferences.keys.clone(),
         };
         let topic = self.topic;
-        self.page.refresh(facts, effects, move |facts, _| Some(topic.page(&facts)));
-        self.pager.show_with_links(&self.page.latest().cloned().unwrap_or_else(Arc::default), size);
+        self.page
+            .refresh(facts, effects, move |facts, _| Some(topic.page(&facts)));
+        self.pager
+            .show_with_links(&self.page.latest().cloned().unwrap_or_else(Arc::default), size);
     }
 
     pub(super) fn sheet(&self, size: Size) -> Sheet {
-        self.pager.sheet(Line::of(Role::Heading, self.topic.title())).or_say("Working…", size)
+        self.pager
+            .sheet(Line::of(Role::Heading, self.topic.title()))
+            .or_say("Working…", size)
     }
 }
 
@@ -117,10 +125,15 @@ fn notices(notices: &[(Role, String)]) -> Page {
 fn pins(Facts { draft, pins, keys, .. }: &Facts) -> Page {
     let mut page = report::tuning::pins(draft, pins.iter().take(MAX_PINS));
     match pins.len() {
-        0 => page
-            .line(format!("Type a query, select the tool that it should find, and press {}.", keys.key(Action::Pin))),
+        0 => page.line(format!(
+            "Type a query, select the tool that it should find, and press {}.",
+            keys.key(Action::Pin)
+        )),
         1..=MAX_PINS => &mut page,
-        _ => page.gap().line(Line::of(Role::Dim, "There are more: `toolscope eval` measures them all.")),
+        _ => page.gap().line(Line::of(
+            Role::Dim,
+            "There are more: `toolscope eval` measures them all.",
+        )),
     };
     page
 }
@@ -129,13 +142,14 @@ fn verification(verification: &Verification) -> Page {
     let mut page = Page::new();
     match verification {
         Verification::None => page.line("The setup has changed since Codex was asked. Close this, and verify again."),
-        Verification::Running(stage) => {
-            page.line(format!("{stage}…")).line(Line::of(Role::Dim, "It goes on if you close this."))
-        }
+        Verification::Running(stage) => page
+            .line(format!("{stage}…"))
+            .line(Line::of(Role::Dim, "It goes on if you close this.")),
         Verification::Failed(why) => page.text(Role::Error, why),
-        Verification::Done(verdict) => {
-            page.append(report::verify::page(verdict)).gap().append(report::verify::side_by_side(verdict))
-        }
+        Verification::Done(verdict) => page
+            .append(report::verify::page(verdict))
+            .gap()
+            .append(report::verify::side_by_side(verdict)),
     };
     page
 }

@@ -29,7 +29,15 @@ pub struct EditorPane {
 impl Default for EditorPane {
     fn default() -> Self {
         let (text, rows, catching_up, list) = Default::default();
-        Self { field: Field::Description, text, rows, is_ahead: false, catching_up, list, width: 1 }
+        Self {
+            field: Field::Description,
+            text,
+            rows,
+            is_ahead: false,
+            catching_up,
+            list,
+            width: 1,
+        }
     }
 }
 
@@ -39,7 +47,11 @@ impl EditorPane {
     }
 
     pub fn next_field(&mut self, world: &World, by: isize) {
-        self.open(world.editable().map_or(self.field, |tool| cycled(Field::of(tool), self.field, by)));
+        self.open(
+            world
+                .editable()
+                .map_or(self.field, |tool| cycled(Field::of(tool), self.field, by)),
+        );
     }
 
     pub fn press(&mut self, key: KeyEvent, world: &mut World) {
@@ -109,19 +121,34 @@ impl Pane for EditorPane {
             self.text = TextField::new(&current);
         }
         self.width = size.width;
-        self.rows.refresh((self.text.text().to_owned(), size.width), |&(_, width)| self.text.rows(width));
-        self.list.fit(self.rows.len(), size.height.saturating_sub(1 + warning(world, size).len()));
+        self.rows
+            .refresh((self.text.text().to_owned(), size.width), |&(_, width)| {
+                self.text.rows(width)
+            });
+        self.list.fit(
+            self.rows.len(),
+            size.height.saturating_sub(1 + warning(world, size).len()),
+        );
         self.list.go(Motion::To(self.text.caret_in(&self.rows).1));
     }
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
-        let Some(tool) = world.editable() else { return Sheet::default() };
-        let names: Vec<_> = Field::of(tool).iter().map(|field| (field.to_string(), *field == self.field)).collect();
+        let Some(tool) = world.editable() else {
+            return Sheet::default();
+        };
+        let names: Vec<_> = Field::of(tool)
+            .iter()
+            .map(|field| (field.to_string(), *field == self.field))
+            .collect();
         let row = |at: usize| {
             let text = &self.text.text()[self.rows[at].clone()];
             Line::marked(Role::Text, text, matches(text, &world.query))
         };
-        let mut sheet = Sheet::new(Line::of(Role::Heading, "Edit ").with(Role::Name, &tool.id), self.list, row);
+        let mut sheet = Sheet::new(
+            Line::of(Role::Heading, "Edit ").with(Role::Name, &tool.id),
+            self.list,
+            row,
+        );
         let (column, row) = self.text.caret_in(&self.rows);
         sheet.caret = Some((column, 1 + row.saturating_sub(self.list.window().start)));
         sheet.above = vec![tab_line(names.iter().map(|(name, is_open)| (name.as_str(), *is_open)))];
@@ -129,7 +156,11 @@ impl Pane for EditorPane {
         sheet.list.make_page(true);
         sheet.footer = Line::of(
             Role::Dim,
-            if self.field == Field::Instructions { "shared by all tools of the server" } else { "" },
+            if self.field == Field::Instructions {
+                "shared by all tools of the server"
+            } else {
+                ""
+            },
         );
         sheet
     }

@@ -19,8 +19,14 @@ pub struct HistoryPane {
 impl HistoryPane {
     /// Keeps the cursor on its row.
     pub fn switch_view(&mut self, world: &mut World) {
-        let (row, view) =
-            (self.row(world), if world.playback.view == View::Written { View::Sent } else { View::Written });
+        let (row, view) = (
+            self.row(world),
+            if world.playback.view == View::Written {
+                View::Sent
+            } else {
+                View::Written
+            },
+        );
         world.playback.view = view;
         if let Some(shown) = world.playback.shown() {
             self.go_to_row(&shown.snapshot.history, view, row.unwrap_or(0));
@@ -29,12 +35,20 @@ impl HistoryPane {
 
     /// Goes round at the ends, and returns false if there is no finding.
     pub fn go_to_finding(&mut self, world: &mut World, forwards: bool) -> bool {
-        let Some(shown) = world.playback.shown().cloned() else { return false };
+        let Some(shown) = world.playback.shown().cloned() else {
+            return false;
+        };
         let history = &shown.snapshot.history;
-        let (count, here) = (history.finding_count(), history.findings_at(self.row(world).unwrap_or(0)));
-        let Some(number) =
-            (if forwards { here.end } else { (here.start + count).saturating_sub(1) }).checked_rem(count)
-        else {
+        let (count, here) = (
+            history.finding_count(),
+            history.findings_at(self.row(world).unwrap_or(0)),
+        );
+        let Some(number) = (if forwards {
+            here.end
+        } else {
+            (here.start + count).saturating_sub(1)
+        })
+        .checked_rem(count) else {
             return false;
         };
         let row = history.finding(number).row;
@@ -48,7 +62,10 @@ impl HistoryPane {
     /// The number of the row under the cursor.
     pub fn row(&self, world: &World) -> Option<usize> {
         let (history, view) = (&world.playback.shown()?.snapshot.history, world.playback.view);
-        self.list.cursor().filter(|&place| place < history.len(view)).map(|place| history.row(view, place).index)
+        self.list
+            .cursor()
+            .filter(|&place| place < history.len(view))
+            .map(|place| history.row(view, place).index)
     }
 
     fn go_to_row(&mut self, history: &crate::engine::history::History, view: View, row: usize) {
@@ -68,30 +85,42 @@ impl Pane for HistoryPane {
             self.wants_end = false;
         }
         if world.selection.history_row().is_some() {
-            world.selection.pick(self.pick(world).unwrap_or(Pick::Other(Selected::Overview)), &world.plan);
+            world
+                .selection
+                .pick(self.pick(world).unwrap_or(Pick::Other(Selected::Overview)), &world.plan);
         }
     }
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
         let (keys, view) = (&world.preferences.keys, world.playback.view);
-        let Some(shown) = world.playback.shown().filter(|shown| shown.snapshot.history.len(View::Written) > 0) else {
+        let Some(shown) = world
+            .playback
+            .shown()
+            .filter(|shown| shown.snapshot.history.len(View::Written) > 0)
+        else {
             let (play, open) = (keys.key(Action::Accept), keys.key(Action::Rollouts));
             let invitation =
                 format!("Nothing yet. In the search box, {play} plays the search here.\n{open} opens a rollout.");
             return Sheet::new(PaneId::History.title(), List::default(), |_| Line::new()).or_say(&invitation, size);
         };
         let history = &shown.snapshot.history;
-        let mut title =
-            PaneId::History.title().dim(if view == View::Written { " · as written" } else { " · as sent" });
+        let mut title = PaneId::History.title().dim(if view == View::Written {
+            " · as written"
+        } else {
+            " · as sent"
+        });
         if shown.orphans > 0 {
             title = title.dim(" · ").with(Role::Warning, counted(shown.orphans, "orphan"));
         }
         let title = title.dim(" · ").then(report::history::status(shown.tally));
-        let sheet = Sheet::new(title, self.list, |place| report::history::row(history, view, place, size.width));
+        let sheet = Sheet::new(title, self.list, |place| {
+            report::history::row(history, view, place, size.width)
+        });
         let footer = match shown.snapshot.progress {
-            Some(progress) => {
-                Line::of(Role::Warning, format!("reading… {}%", 100 * progress.read / progress.total.max(1)))
-            }
+            Some(progress) => Line::of(
+                Role::Warning,
+                format!("reading… {}%", 100 * progress.read / progress.total.max(1)),
+            ),
             None => {
                 let place = self.list.cursor().map_or(0, |place| place + 1);
                 Line::of(Role::Dim, format!("{} of {}", grouped(place), grouped(self.list.len())))
@@ -105,6 +134,9 @@ impl Pane for HistoryPane {
     }
 
     fn pick(&self, world: &World) -> Option<Pick> {
-        Some(Pick::Other(Selected::Item { place: self.list.cursor()?, row: self.row(world)? }))
+        Some(Pick::Other(Selected::Item {
+            place: self.list.cursor()?,
+            row: self.row(world)?,
+        }))
     }
 }

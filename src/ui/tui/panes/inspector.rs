@@ -43,8 +43,18 @@ pub struct InspectorPane {
 /// All that a page depends on.
 #[derive(Clone, PartialEq)]
 enum Topic {
-    Tool { draft: Same<Draft>, at: usize, tab: Tab, query: String, room: Room },
-    Item { shown: Same<Shown>, view: View, place: usize },
+    Tool {
+        draft: Same<Draft>,
+        at: usize,
+        tab: Tab,
+        query: String,
+        room: Room,
+    },
+    Item {
+        shown: Same<Shown>,
+        view: View,
+        place: usize,
+    },
     Other(Selected, Same<Draft>),
 }
 
@@ -75,8 +85,14 @@ impl Pane for InspectorPane {
         if world.is_loading {
             return;
         }
-        let topic = Topic::of(world, self.tab, if size.width < NARROW { Room::Narrow } else { Room::Wide });
-        self.quick.refresh((topic.clone(), size.width), |(topic, width)| topic.quick_page(world, *width).map(Arc::new));
+        let topic = Topic::of(
+            world,
+            self.tab,
+            if size.width < NARROW { Room::Narrow } else { Room::Wide },
+        );
+        self.quick.refresh((topic.clone(), size.width), |(topic, width)| {
+            topic.quick_page(world, *width).map(Arc::new)
+        });
         if matches!(topic, Topic::Item { .. }) {
             self.whole.refresh(topic, effects, Topic::whole_page);
         } else if topic.has_more() {
@@ -84,8 +100,14 @@ impl Pane for InspectorPane {
         } else {
             self.whole.clear();
         }
-        let is_new =
-            self.place.refresh((world.selection.subject.clone(), world.selection.tool_id().cloned(), self.tab), |_| ());
+        let is_new = self.place.refresh(
+            (
+                world.selection.subject.clone(),
+                world.selection.tool_id().cloned(),
+                self.tab,
+            ),
+            |_| (),
+        );
         if is_new {
             self.pager.list.go(Motion::To(0));
         }
@@ -114,9 +136,17 @@ impl Pane for InspectorPane {
 impl Topic {
     fn of(world: &World, tab: Tab, room: Room) -> Self {
         let (draft, view) = (same(&world.tuning.draft), world.playback.view);
-        match (&world.selection.subject, world.selection.position(), world.playback.shown()) {
+        match (
+            &world.selection.subject,
+            world.selection.position(),
+            world.playback.shown(),
+        ) {
             (Selected::Tool, Some(at), _) => {
-                let query = if tab == Tab::SearchText { world.query.clone() } else { String::new() };
+                let query = if tab == Tab::SearchText {
+                    world.query.clone()
+                } else {
+                    String::new()
+                };
                 Self::Tool { draft, at, tab, query, room }
             }
             (&Selected::Item { place, .. }, _, Some(shown)) if place < shown.snapshot.history.len(view) => {
@@ -139,7 +169,11 @@ impl Topic {
 
     fn quick_page(&self, world: &World, width: usize) -> Option<Page> {
         let plan = &world.plan;
-        let gone = |name: &str| Page::new().line(format!("{name} is not in the setup at the moment.")).clone();
+        let gone = |name: &str| {
+            Page::new()
+                .line(format!("{name} is not in the setup at the moment."))
+                .clone()
+        };
         Some(match self {
             Self::Tool { draft, at, tab, query, room } => match tab {
                 Tab::Why => gates(plan, &why::Subject::Tool(*at), *room),
@@ -167,17 +201,25 @@ impl Topic {
                 let findability = report::why::findability(&findability::by_own_name(plan, at));
                 let fixes = wanted().then(|| report::why::fixes(&fixes(plan, &subject)))?;
                 let more = [findability, fixes].into_iter().filter(|part| !part.is_empty());
-                Some(more.fold(gates(plan, &subject, room), |mut page, part| page.gap().append(part).clone()))
+                Some(more.fold(gates(plan, &subject, room), |mut page, part| {
+                    page.gap().append(part).clone()
+                }))
             }
-            Self::Tool { draft, at, .. } => {
-                Some(report::tool::spec(draft.plan(), draft.tool(at), Some(draft.plan().tool_tokens(at))))
-            }
-            Self::Item { shown, view, place } => {
-                Some(report::history::details(&shown.snapshot, view, place, shown.today.as_deref()))
-            }
+            Self::Tool { draft, at, .. } => Some(report::tool::spec(
+                draft.plan(),
+                draft.tool(at),
+                Some(draft.plan().tool_tokens(at)),
+            )),
+            Self::Item { shown, view, place } => Some(report::history::details(
+                &shown.snapshot,
+                view,
+                place,
+                shown.today.as_deref(),
+            )),
             Self::Other(Selected::Server(name), draft) => {
                 let mut page = server(draft.plan().server(&name)?);
-                page.gap().append(report::why::fixes(&fixes(draft.plan(), &why::Subject::Server(name))));
+                page.gap()
+                    .append(report::why::fixes(&fixes(draft.plan(), &why::Subject::Server(name))));
                 Some(page)
             }
             Self::Other(..) => None,
@@ -192,7 +234,8 @@ fn gates(plan: &Plan, subject: &why::Subject, room: Room) -> Page {
 fn server(server: &ServerPlan) -> Page {
     let mut page = report::setup::server(server);
     if !server.instructions().is_empty() {
-        page.heading("Its instructions").text(Role::Text, crate::engine::text::head(server.instructions(), 16 << 10));
+        page.heading("Its instructions")
+            .text(Role::Text, crate::engine::text::head(server.instructions(), 16 << 10));
     }
     page
 }

@@ -65,7 +65,13 @@ pub struct Panes {
 }
 
 impl PaneId {
-    pub const TABS: [Self; 5] = [Self::Registry, Self::Search, Self::Inspector, Self::ModelSees, Self::History];
+    pub const TABS: [Self; 5] = [
+        Self::Registry,
+        Self::Search,
+        Self::Inspector,
+        Self::ModelSees,
+        Self::History,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -99,7 +105,15 @@ impl PaneId {
 impl Panes {
     pub fn new(preferences: &Preferences) -> Self {
         let (registry, inspector, model_sees, history, editor, tuning) = Default::default();
-        Self { registry, search: search::SearchPane::new(preferences), inspector, model_sees, history, editor, tuning }
+        Self {
+            registry,
+            search: search::SearchPane::new(preferences),
+            inspector,
+            model_sees,
+            history,
+            editor,
+            tuning,
+        }
     }
 
     pub fn get(&self, id: PaneId) -> &dyn Pane {

@@ -57,20 +57,35 @@ impl Pane for ModelSeesPane {
             return;
         }
         let plan = &world.plan;
-        let room = Size { height: if self.is_unfolded { usize::MAX } else { size.height }, ..size };
-        self.rows.refresh((same(plan), room), |(plan, _)| gathered(rows(plan, room.width), plan, room.height));
+        let room = Size {
+            height: if self.is_unfolded { usize::MAX } else { size.height },
+            ..size
+        };
+        self.rows.refresh((same(plan), room), |(plan, _)| {
+            gathered(rows(plan, room.width), plan, room.height)
+        });
         self.list.fit(self.rows.len(), size.height);
         let selected = world.selection.position();
         if std::mem::replace(&mut self.followed, selected) != selected
             && self.list.cursor().and_then(|at| self.rows[at].tool(plan)) != selected
-            && let Some(row) = self.rows.iter().position(|row| row.tools(plan).any(|at| Some(at) == selected))
+            && let Some(row) = self
+                .rows
+                .iter()
+                .position(|row| row.tools(plan).any(|at| Some(at) == selected))
         {
             self.list.go(Motion::To(row));
         }
         self.costs.refresh(same(plan), effects, |plan, wanted| {
-            let entries = plan.request.entries.iter().map(|entry| wanted().then(|| plan.entry_tokens(entry)));
+            let entries = plan
+                .request
+                .entries
+                .iter()
+                .map(|entry| wanted().then(|| plan.entry_tokens(entry)));
             let entries: Vec<usize> = entries.collect::<Option<_>>()?;
-            Some(Costs { request: plan.announcement_tokens() + entries.iter().sum::<usize>(), entries })
+            Some(Costs {
+                request: plan.announcement_tokens() + entries.iter().sum::<usize>(),
+                entries,
+            })
         });
         if self.is_wire {
             self.wire.refresh(same(plan), effects, |plan, _| Some(wire(&plan)));
@@ -84,22 +99,37 @@ impl Pane for ModelSeesPane {
             return Sheet::new(PaneId::ModelSees.title(), self.list, |_| Line::new()).or_say("Loading…", size);
         }
         let listed = plan.request.entries.iter().map(|entry| entry.tools().len()).sum();
-        let cost = self.costs.latest().map_or("…".into(), |costs| report::cost::tokens(costs.request));
-        let title = PaneId::ModelSees.title().dim(format!(" · {} · {cost}", counted(listed, "tool")));
+        let cost = self
+            .costs
+            .latest()
+            .map_or("…".into(), |costs| report::cost::tokens(costs.request));
+        let title = PaneId::ModelSees
+            .title()
+            .dim(format!(" · {} · {cost}", counted(listed, "tool")));
         let sheet = match self.is_wire {
             true => self.pager.sheet(title),
             false => Sheet::new(title, self.list, |at| self.line(&self.rows[at], world, size.width)),
         };
-        Sheet { footer: Line::of(Role::Dim, format!("in the request's {}", plan.layout())), ..sheet }
+        Sheet {
+            footer: Line::of(Role::Dim, format!("in the request's {}", plan.layout())),
+            ..sheet
+        }
     }
 
     fn list(&mut self) -> &mut List {
-        if self.is_wire { &mut self.pager.list } else { &mut self.list }
+        if self.is_wire {
+            &mut self.pager.list
+        } else {
+            &mut self.list
+        }
     }
 
     fn toggle(&mut self) -> bool {
-        let is_gathered =
-            self.list.cursor().is_some_and(|at| matches!(self.rows[at], Row::Gathered(_))) && !self.is_wire;
+        let is_gathered = self
+            .list
+            .cursor()
+            .is_some_and(|at| matches!(self.rows[at], Row::Gathered(_)))
+            && !self.is_wire;
         self.is_unfolded |= is_gathered;
         is_gathered
     }
@@ -109,7 +139,9 @@ impl Pane for ModelSeesPane {
         let mut page = Page::new();
         match (row, row.tool(plan)) {
             (_, Some(tool)) => return Some(Pick::Tool(tool)),
-            (Row::Gathered(_), _) => page.heading("Codex's own tools").line("Open this row to list each of them."),
+            (Row::Gathered(_), _) => page
+                .heading("Codex's own tools")
+                .line("Open this row to list each of them."),
             (Row::Entry(position), _) => {
                 let namespace = plan.namespace_of(plan.request.entries[*position].tools());
                 page.heading(&namespace.name).text(Role::Text, &namespace.description)
@@ -135,19 +167,28 @@ impl ModelSeesPane {
                 let entry = &plan.request.entries[*position];
                 let first = &plan.tools[entry.tools()[0]];
                 let (name, summary) = match (entry, &first.kind) {
-                    (RequestEntry::Namespace(tools), _) => {
-                        (&first.name.namespace, format!("namespace, {}", counted(tools.len(), "tool")))
-                    }
+                    (RequestEntry::Namespace(tools), _) => (
+                        &first.name.namespace,
+                        format!("namespace, {}", counted(tools.len(), "tool")),
+                    ),
                     (_, ToolKind::Hosted) => (&first.name.name, "hosted".into()),
                     _ => (&first.name.name, report::plan::tool_summary(plan, first)),
                 };
-                let name =
-                    Line::of(Role::Dim, format!("{position:>2} ")).with(Role::Name, name).then(moved(entry.tools()[0]));
-                let cost = self.costs.fresh().map_or(String::new(), |costs| grouped(costs.entries[*position]));
-                name.padded((width / 3).min(31)).dim(format!(" {summary}")).beside(Line::of(Role::Dim, cost), width, 30)
+                let name = Line::of(Role::Dim, format!("{position:>2} "))
+                    .with(Role::Name, name)
+                    .then(moved(entry.tools()[0]));
+                let cost = self
+                    .costs
+                    .fresh()
+                    .map_or(String::new(), |costs| grouped(costs.entries[*position]));
+                name.padded((width / 3).min(31))
+                    .dim(format!(" {summary}"))
+                    .beside(Line::of(Role::Dim, cost), width, 30)
             }
             Row::Member(at) => Line::from("     ").text(&plan.tools[*at].name.name).then(moved(*at)),
-            Row::Declared(at) => Line::from("       ").text(plan.tools[*at].name.nested()).then(moved(*at)),
+            Row::Declared(at) => Line::from("       ")
+                .text(plan.tools[*at].name.nested())
+                .then(moved(*at)),
             Row::Detail(_, line) | Row::Announced(line) => line.clone(),
             Row::Gathered(rows) => {
                 let start = match (rows.first(), rows.last()) {
@@ -182,7 +223,11 @@ impl Row {
     }
 
     fn tools(&self, plan: &Plan) -> impl Iterator<Item = usize> {
-        let rows = if let Self::Gathered(rows) = self { rows } else { std::slice::from_ref(self) };
+        let rows = if let Self::Gathered(rows) = self {
+            rows
+        } else {
+            std::slice::from_ref(self)
+        };
         rows.iter().filter_map(|row| row.tool(plan))
     }
 }
@@ -196,17 +241,28 @@ fn rows(plan: &Plan, width: usize) -> Vec<Row> {
             rows.extend(details(plan, at));
         }
     }
-    for tool in [plan.search_tool(), plan.hosted_search()].into_iter().filter(|tool| tool.reach() == Reach::Unreachable)
+    for tool in [plan.search_tool(), plan.hosted_search()]
+        .into_iter()
+        .filter(|tool| tool.reach() == Reach::Unreachable)
     {
         let why = report::plan::obstacle(tool).unwrap_or_default();
         let mut page = Page::new();
-        page.item(Line::of(Role::Unreachable, " ✗"), Line::of(Role::Unreachable, format!("no {}", tool.id)));
+        page.item(
+            Line::of(Role::Unreachable, " ✗"),
+            Line::of(Role::Unreachable, format!("no {}", tool.id)),
+        );
         page.item("    ", Line::of(Role::Dim, why));
         rows.extend(
-            page.layout(width).into_iter().filter_map(|line| Some(Row::Detail(plan.position(&tool.id)?, line))),
+            page.layout(width)
+                .into_iter()
+                .filter_map(|line| Some(Row::Detail(plan.position(&tool.id)?, line))),
         );
     }
-    let unseen = plan.tools.iter().filter(|tool| tool.reach() == Reach::Scriptable && !tool.is_builtin()).count();
+    let unseen = plan
+        .tools
+        .iter()
+        .filter(|tool| tool.reach() == Reach::Scriptable && !tool.is_builtin())
+        .count();
     match &plan.request.announcement {
         Some(text) => rows.extend(text.lines().map(|line| Row::Announced(line.into()))),
         None if unseen > 0 => {
@@ -221,27 +277,55 @@ fn rows(plan: &Plan, width: usize) -> Vec<Row> {
 /// Makes room for the user's own tools, if the rows do not fit.
 fn gathered(rows: Vec<Row>, plan: &Plan, room: usize) -> Vec<Row> {
     let is_plain_builtin = |row: &Row| {
-        let tool = row.tool(plan).filter(|_| !matches!(row, Row::Detail(..))).map(|at| &plan.tools[at]);
+        let tool = row
+            .tool(plan)
+            .filter(|_| !matches!(row, Row::Detail(..)))
+            .map(|at| &plan.tools[at]);
         rows.len() > room
             && tool.is_some_and(|tool| matches!(tool.kind, ToolKind::Builtin { .. }) && !plan.is_exec(tool))
     };
     let runs = rows.chunk_by(|a, b| discriminant(a) == discriminant(b) && is_plain_builtin(a) && is_plain_builtin(b));
-    runs.flat_map(|run| if run.len() > 2 { vec![Row::Gathered(run.to_vec())] } else { run.to_vec() }).collect()
+    runs.flat_map(|run| {
+        if run.len() > 2 {
+            vec![Row::Gathered(run.to_vec())]
+        } else {
+            run.to_vec()
+        }
+    })
+    .collect()
 }
 
 /// The sources of `tool_search`, the fields of `web_search`, or what `exec` declares.
 fn details(plan: &Plan, at: usize) -> Vec<Row> {
     let detail = |text: &str| Row::Detail(at, Line::of(Role::Dim, format!("     {text}")));
     match plan.tools[at].kind {
-        ToolKind::Hosted => report::plan::web_fields(plan).iter().map(|field| detail(field)).collect(),
-        ToolKind::Search(_) => {
-            plan.request.sources.iter().flat_map(|text| report::plan::list_lines(text)).map(detail).collect()
-        }
+        ToolKind::Hosted => report::plan::web_fields(plan)
+            .iter()
+            .map(|field| detail(field))
+            .collect(),
+        ToolKind::Search(_) => plan
+            .request
+            .sources
+            .iter()
+            .flat_map(|text| report::plan::list_lines(text))
+            .map(detail)
+            .collect(),
         _ if plan.is_exec(&plan.tools[at]) => {
-            let declared = plan.nested.iter().copied().filter(|&at| plan.tools[at].placement.declared);
+            let declared = plan
+                .nested
+                .iter()
+                .copied()
+                .filter(|&at| plan.tools[at].placement.declared);
             let (own, others): (Vec<_>, Vec<_>) = declared.partition(|&at| plan.tools[at].is_builtin());
-            let heading = if others.is_empty() { "declares only Codex's own:" } else { "declares:" };
-            [detail(heading)].into_iter().chain(own.into_iter().chain(others).map(Row::Declared)).collect()
+            let heading = if others.is_empty() {
+                "declares only Codex's own:"
+            } else {
+                "declares:"
+            };
+            [detail(heading)]
+                .into_iter()
+                .chain(own.into_iter().chain(others).map(Row::Declared))
+                .collect()
         }
         _ => Vec::new(),
     }
@@ -254,11 +338,20 @@ fn wire(plan: &Plan) -> Page {
         room = room.saturating_sub(entry.tools().len());
         has_room
     };
-    let specs: Vec<_> = plan.request.entries.iter().take_while(fits).map(|entry| plan.entry_spec(entry)).collect();
+    let specs: Vec<_> = plan
+        .request
+        .entries
+        .iter()
+        .take_while(fits)
+        .map(|entry| plan.entry_spec(entry))
+        .collect();
     let mut page = Page::new();
     page.json(&specs);
     if specs.len() < plan.request.entries.len() {
-        page.line(Line::of(Role::Dim, "The list goes on: `toolscope plan --json` has all of it."));
+        page.line(Line::of(
+            Role::Dim,
+            "The list goes on: `toolscope plan --json` has all of it.",
+        ));
     }
     if let Some(text) = &plan.request.announcement {
         page.heading("In a developer message").code(Syntax::Plain, text);

@@ -19,8 +19,12 @@ const FIRST_STEPS: [(Action, &str); 6] = [
 pub fn overview(world: &World) -> Page {
     let mut reaches = Table::new(&[]).right_aligned(&[0]);
     for &reach in Reach::ALL {
-        let count =
-            world.plan.tools.iter().filter(|tool| tool.status != Status::Absent && tool.reach() == reach).count();
+        let count = world
+            .plan
+            .tools
+            .iter()
+            .filter(|tool| tool.status != Status::Absent && tool.reach() == reach)
+            .count();
         if count > 0 {
             reaches.row([
                 Line::of(Role::Accent, grouped(count)),
@@ -32,5 +36,10 @@ pub fn overview(world: &World) -> Page {
     for (action, words) in FIRST_STEPS {
         keys.row([Line::of(Role::Accent, world.preferences.keys.key(action)), words.into()]);
     }
-    Page::new().heading("Where the tools are").table(reaches).gap().table(keys).clone()
+    Page::new()
+        .heading("Where the tools are")
+        .table(reaches)
+        .gap()
+        .table(keys)
+        .clone()
 }

@@ -37,29 +37,41 @@ struct Watched {
 
 impl Pane for TuningPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
-        let Some(tool) = world.editable().map(|tool| tool.id.clone()) else { return };
-        self.queries.refresh((same(&world.tuning.pins), tool.clone(), world.query.clone()), |(_, tool, _)| {
-            world.queries_for(tool).take(MAX_QUERIES).collect::<Vec<_>>().into()
-        });
+        let Some(tool) = world.editable().map(|tool| tool.id.clone()) else {
+            return;
+        };
+        self.queries.refresh(
+            (same(&world.tuning.pins), tool.clone(), world.query.clone()),
+            |(_, tool, _)| world.queries_for(tool).take(MAX_QUERIES).collect::<Vec<_>>().into(),
+        );
         let watched = Watched {
             draft: same(&world.tuning.draft),
             queries: same(&self.queries),
             tool,
             query: world.query.clone(),
         };
-        let has_ranks = self.ranks.refresh(watched.clone(), effects, |Watched { draft, queries, tool, query }, _| {
-            let explanation = draft.explain(&tool, &query).filter(|_| !query.trim().is_empty());
-            Some([
-                report::tuning::pins(&draft, queries.iter()),
-                explanation.map(|it| report::explain::explain(&it)).unwrap_or_default(),
-            ])
-        });
-        let has_filters = self.filters.refresh_later(watched, effects, |Watched { draft, queries, .. }, wanted| {
-            if draft.edits().is_empty() {
-                return Some(Page::new());
-            }
-            Some(report::tuning::filters(&filter_effects(draft.plan(), draft.edits(), &queries, wanted)?, &queries))
-        });
+        let has_ranks = self.ranks.refresh(
+            watched.clone(),
+            effects,
+            |Watched { draft, queries, tool, query }, _| {
+                let explanation = draft.explain(&tool, &query).filter(|_| !query.trim().is_empty());
+                Some([
+                    report::tuning::pins(&draft, queries.iter()),
+                    explanation.map(|it| report::explain::explain(&it)).unwrap_or_default(),
+                ])
+            },
+        );
+        let has_filters = self
+            .filters
+            .refresh_later(watched, effects, |Watched { draft, queries, .. }, wanted| {
+                if draft.edits().is_empty() {
+                    return Some(Page::new());
+                }
+                Some(report::tuning::filters(
+                    &filter_effects(draft.plan(), draft.edits(), &queries, wanted)?,
+                    &queries,
+                ))
+            });
         if has_ranks || has_filters {
             self.page = self.compose(world).into();
         }
@@ -68,7 +80,10 @@ impl Pane for TuningPane {
 
     fn sheet(&self, world: &World, _: Size) -> Sheet {
         let pinned = format!("{} pinned", counted(world.tuning.pins.len(), "query"));
-        Sheet { footer: Line::of(Role::Dim, pinned), ..self.pager.sheet(PaneId::Tuning.title()) }
+        Sheet {
+            footer: Line::of(Role::Dim, pinned),
+            ..self.pager.sheet(PaneId::Tuning.title())
+        }
     }
 
     fn list(&mut self) -> &mut List {
@@ -82,7 +97,9 @@ impl TuningPane {
         if self.queries.is_empty() {
             let key = world.preferences.keys.key(Action::EditQuery);
             return Page::new()
-                .line(format!("Type a query with {key}, to see this tool's rank follow the edit."))
+                .line(format!(
+                    "Type a query with {key}, to see this tool's rank follow the edit."
+                ))
                 .clone();
         }
         if let Some(filters) = self.filters.latest().filter(|filters| !filters.is_empty()) {

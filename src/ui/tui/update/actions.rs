@@ -117,7 +117,11 @@ impl Step<'_> {
         if pane == PaneId::History {
             selection.subject = Selected::Item { place: 0, row: 0 };
         } else if pane != PaneId::Inspector && selection.history_row().is_some() {
-            selection.subject = if selection.tool_id().is_some() { Selected::Tool } else { Selected::Overview };
+            selection.subject = if selection.tool_id().is_some() {
+                Selected::Tool
+            } else {
+                Selected::Overview
+            };
         }
     }
 
@@ -147,7 +151,11 @@ impl Step<'_> {
 
     pub(super) fn stop_typing(&mut self) {
         if self.state.typing.take() == Some(PaneId::Search) {
-            self.state.panes.search.recall.remember(&self.state.world.query, &mut self.effects);
+            self.state
+                .panes
+                .search
+                .recall
+                .remember(&self.state.world.query, &mut self.effects);
         }
     }
 
@@ -189,7 +197,9 @@ impl Step<'_> {
         let state = &mut *self.state;
         match state.overlays.last() {
             Some(Overlay::Viewer(viewer)) => {
-                let Some(at) = viewer.pager.tool().and_then(|id| state.world.plan.position(id)) else { return };
+                let Some(at) = viewer.pager.tool().and_then(|id| state.world.plan.position(id)) else {
+                    return;
+                };
                 state.world.selection.pick(Pick::Tool(at), &state.world.plan);
                 (state.world.selection.is_held, state.panes.registry.filter) = (true, TextField::default());
                 state.overlays.clear();
@@ -252,8 +262,14 @@ impl Step<'_> {
         let search = &mut self.state.panes.search;
         match self.state.typing.filter(|_| self.state.overlays.is_empty()) {
             Some(PaneId::Search) => {
-                let recalled = if older { search.recall.older(&self.state.world.query) } else { search.recall.newer() };
-                recalled.into_iter().for_each(|query| self.type_with(|field| *field = TextField::new(&query)));
+                let recalled = if older {
+                    search.recall.older(&self.state.world.query)
+                } else {
+                    search.recall.newer()
+                };
+                recalled
+                    .into_iter()
+                    .for_each(|query| self.type_with(|field| *field = TextField::new(&query)));
             }
             _ => self.go(Motion::By(if older { -1 } else { 1 })),
         }
@@ -264,9 +280,11 @@ impl Step<'_> {
         let text = match state.overlays.last() {
             Some(Overlay::Viewer(viewer)) => Some(viewer.pager.text()),
             Some(Overlay::Dialog(dialog)) => Some(dialog.pager.text()),
-            _ => {
-                state.panes.get(state.focus).text(world).or_else(|| world.selection.tool_id().map(ToString::to_string))
-            }
+            _ => state
+                .panes
+                .get(state.focus)
+                .text(world)
+                .or_else(|| world.selection.tool_id().map(ToString::to_string)),
         };
         match text {
             Some(text) => self.copy_text(text),

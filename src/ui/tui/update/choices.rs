@@ -21,7 +21,10 @@ const MAX_HOT_TOOLS: usize = 8;
 impl Step<'_> {
     pub(super) fn choose(&mut self, choice: Choice) {
         // These lead on from what is open, which closing them goes back to.
-        let stays_open = matches!(choice, Choice::Ask(_) | Choice::Copy(_) | Choice::Propose(_) | Choice::AddWord(..));
+        let stays_open = matches!(
+            choice,
+            Choice::Ask(_) | Choice::Copy(_) | Choice::Propose(_) | Choice::AddWord(..)
+        );
         let closed = if stays_open { None } else { self.state.overlays.pop() };
         match choice {
             Choice::Close => {}
@@ -63,11 +66,23 @@ impl Step<'_> {
     /// The tools that pinned queries expect are the hot ones, or else the selected tool is.
     pub(super) fn offer_remedies(&mut self) {
         let world = &self.state.world;
-        let expected = world.tuning.pins.iter().flat_map(|pin| &pin.expect).chain(world.selection.tool_id());
+        let expected = world
+            .tuning
+            .pins
+            .iter()
+            .flat_map(|pin| &pin.expect)
+            .chain(world.selection.tool_id());
         let hot: indexmap::IndexSet<_> = expected
-            .filter(|id| world.plan.tool(id).is_some_and(|it| it.server().is_some() && it.is_registered()))
+            .filter(|id| {
+                world
+                    .plan
+                    .tool(id)
+                    .is_some_and(|it| it.server().is_some() && it.is_registered())
+            })
             .collect();
-        self.offer(MenuKind::Remedies(hot.into_iter().take(MAX_HOT_TOOLS).cloned().collect()));
+        self.offer(MenuKind::Remedies(
+            hot.into_iter().take(MAX_HOT_TOOLS).cloned().collect(),
+        ));
     }
 
     pub(super) fn reset(&mut self) {
@@ -84,10 +99,17 @@ impl Step<'_> {
     fn preview(&mut self, change: &WhatIf, proposal: Option<Overlay>) {
         self.try_also(change);
         self.state.overlays.clear();
-        self.state.previewed = if let Some(Overlay::Dialog(dialog)) = proposal { Some(dialog) } else { None };
+        self.state.previewed = if let Some(Overlay::Dialog(dialog)) = proposal {
+            Some(dialog)
+        } else {
+            None
+        };
         let keys = &self.state.world.preferences.keys;
-        let text =
-            format!("A preview: {} copies or writes it, {} resets.", keys.key(Action::Fixes), keys.key(Action::Reset));
+        let text = format!(
+            "A preview: {} copies or writes it, {} resets.",
+            keys.key(Action::Fixes),
+            keys.key(Action::Reset)
+        );
         self.world().say(Role::WhatIf, text);
     }
 
@@ -96,11 +118,11 @@ impl Step<'_> {
         self.effects.push(Effect::file_job(move || {
             let edit = ConfigEdit::prepare(&plan, &patch)?;
             let dialog = Dialog::new("Write this?", Page::new().code(Syntax::Diff, &edit.diff()).clone());
-            Ok(Event::Asked(dialog.answer('y', "write", Choice::Write(edit.into())).answer(
-                'n',
-                "leave it",
-                Choice::Close,
-            )))
+            Ok(Event::Asked(
+                dialog
+                    .answer('y', "write", Choice::Write(edit.into()))
+                    .answer('n', "leave it", Choice::Close),
+            ))
         }));
     }
 
@@ -109,7 +131,8 @@ impl Step<'_> {
         self.reset();
         self.effects.push(Effect::file_job(move || {
             let files: Vec<_> = edit.files().map(|file| file.display().to_string()).collect();
-            edit.write().map(|()| Event::Said(Role::Good, format!("Wrote {}", some_of(&files, 2))))
+            edit.write()
+                .map(|()| Event::Said(Role::Good, format!("Wrote {}", some_of(&files, 2))))
         }));
     }
 }

@@ -30,7 +30,9 @@ impl Step<'_> {
         let state = &mut *self.state;
         let action = state.world.preferences.keys.action(state.scopes(), key);
         if let (Some(Overlay::Dialog(dialog)), KeyCode::Char(answer)) = (state.overlays.last(), key.code)
-            && let Some(choice) = dialog.choice(answer).filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty())
+            && let Some(choice) = dialog
+                .choice(answer)
+                .filter(|_| (key.modifiers - KeyModifiers::SHIFT).is_empty())
         {
             return self.choose(choice);
         }
@@ -113,7 +115,9 @@ impl Step<'_> {
             (Some(&(pane, area)), None) if self.state.focus != PaneId::Editor => self.click(pane, area, place),
             (None, None) if areas.notice.contains(place) => self.act(Action::Notices),
             (None, None) if areas.tabs.contains(place) => {
-                tab_at(self.state, place.x.into()).into_iter().for_each(|pane| self.focus(pane));
+                tab_at(self.state, place.x.into())
+                    .into_iter()
+                    .for_each(|pane| self.focus(pane));
             }
             _ => {}
         }
@@ -140,5 +144,10 @@ impl Step<'_> {
 /// The motion to the row at a place of the screen, if the list there has a cursor.
 fn row_at(sheet: &Sheet, area: Rect, place: Position) -> Option<Motion> {
     let row = usize::from(place.y.checked_sub(inside(area).y)?).checked_sub(sheet.above.len())?;
-    sheet.list.window().nth(row).filter(|_| area.contains(place) && !sheet.list.is_page()).map(Motion::To)
+    sheet
+        .list
+        .window()
+        .nth(row)
+        .filter(|_| area.contains(place) && !sheet.list.is_page())
+        .map(Motion::To)
 }

@@ -48,7 +48,10 @@ impl Step<'_> {
             Event::Edited(form, text) => self.take_form(&form, &text),
             Event::Saved(edits, saved) => self.take_saved(edits, saved),
             Event::Exported(edits, file) => {
-                world.say(Role::Good, format!("Exported {} to {}", counted(edits.len(), "edit"), file.display()));
+                world.say(
+                    Role::Good,
+                    format!("Exported {} to {}", counted(edits.len(), "edit"), file.display()),
+                );
                 world.tuning.exported = edits;
             }
             Event::PinsRead(reading) => {
@@ -56,7 +59,10 @@ impl Step<'_> {
                 world.gather_notices();
             }
             Event::PinsSaved(pins, file) => {
-                world.say(Role::Good, format!("Saved {} to {}", counted(pins.len(), "pin"), file.display()));
+                world.say(
+                    Role::Good,
+                    format!("Saved {} to {}", counted(pins.len(), "pin"), file.display()),
+                );
                 world.tuning.mark_pins_saved(pins, file);
             }
             Event::Played(items, said) => self.play(items, said),

@@ -26,33 +26,56 @@ impl Step<'_> {
         }
         let (call_id, draft) = (world.playback.next_call_id(), world.tuning.draft.clone());
         if world.way == Way::Filter {
-            let Ok(pattern) = Pattern::new(&world.query) else { return self.decline("The pattern is not finished.") };
+            let Ok(pattern) = Pattern::new(&world.query) else {
+                return self.decline("The pattern is not finished.");
+            };
             let (plan, script) = (world.plan.clone(), report::filter::script(&world.query));
             return self.effects.push(Effect::job(move || {
                 let filtered = plan.filter(&pattern);
                 let said = format!("Played the script in History: {}", report::filter::tally(&filtered));
-                Some(Event::Played(script_and_output(&call_id, &script, &filtered.output).into(), said))
+                Some(Event::Played(
+                    script_and_output(&call_id, &script, &filtered.output).into(),
+                    said,
+                ))
             }));
         }
         let arguments = SearchArguments::new(&world.query, world.limit);
-        let hits = arguments.map(|it| draft.search(&it.query, it.limit, 0).hits).unwrap_or_default();
+        let hits = arguments
+            .map(|it| draft.search(&it.query, it.limit, 0).hits)
+            .unwrap_or_default();
         let output = search_output(&call_id, &coalesce(hits.iter().map(|hit| draft.tool(hit.tool))));
-        let said =
-            format!("Played in History: {} loaded, and the request's list is unchanged", counted(hits.len(), "tool"));
-        self.play(vec![search_call(&call_id, &self.state.world.query, self.state.world.limit), output], said);
+        let said = format!(
+            "Played in History: {} loaded, and the request's list is unchanged",
+            counted(hits.len(), "tool")
+        );
+        self.play(
+            vec![
+                search_call(&call_id, &self.state.world.query, self.state.world.limit),
+                output,
+            ],
+            said,
+        );
     }
 
     pub(super) fn play_cancelled_search(&mut self) {
         let world = &mut self.state.world;
         let call_id = world.playback.next_call_id();
-        let items = vec![search_call(&call_id, &world.query, world.limit), search_output(&call_id, &[])];
-        self.play(items, "Played a cancelled search: its output has no tools, so the pair stays whole".into());
+        let items = vec![
+            search_call(&call_id, &world.query, world.limit),
+            search_output(&call_id, &[]),
+        ];
+        self.play(
+            items,
+            "Played a cancelled search: its output has no tools, so the pair stays whole".into(),
+        );
     }
 
     pub(super) fn play_call(&mut self) {
         let call_id = self.world().playback.next_call_id();
         let world = &self.state.world;
-        let Some(tool) = world.selected() else { return self.decline("Select the tool to call first.") };
+        let Some(tool) = world.selected() else {
+            return self.decline("Select the tool to call first.");
+        };
         let call = call_to(&call_id, tool);
         let said = format!("Played a call to {}. No tool was run.", tool.id);
         let output = answer(&world.plan, &call);
@@ -91,8 +114,16 @@ impl Step<'_> {
         }
         let text = "toolscope writes a copy with the smallest change that removes each fault, and lists the changes.";
         let dialog = Dialog::saying("Repair", text)
-            .answer('w', "faults that block any request", Choice::Prompt(Purpose::Repair(Strictness::Blocking)))
-            .answer('s', "also what strict providers refuse", Choice::Prompt(Purpose::Repair(Strictness::Strict)));
+            .answer(
+                'w',
+                "faults that block any request",
+                Choice::Prompt(Purpose::Repair(Strictness::Blocking)),
+            )
+            .answer(
+                's',
+                "also what strict providers refuse",
+                Choice::Prompt(Purpose::Repair(Strictness::Strict)),
+            );
         self.open(Overlay::Dialog(dialog));
     }
 
@@ -101,9 +132,15 @@ impl Step<'_> {
         self.world().say(Role::Dim, format!("Writing {}…", out.display()));
         self.effects.push(Effect::file_job(move || {
             if out.exists() {
-                return Err(Problem::in_file(&out, "exists already: repair again, under another name"));
+                return Err(Problem::in_file(
+                    &out,
+                    "exists already: repair again, under another name",
+                ));
             }
-            Ok(Event::Asked(Dialog::new("Repaired", report::history::repaired(&source.repair(&out, strictness)?))))
+            Ok(Event::Asked(Dialog::new(
+                "Repaired",
+                report::history::repaired(&source.repair(&out, strictness)?),
+            )))
         }));
     }
 }

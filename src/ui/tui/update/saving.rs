@@ -45,7 +45,10 @@ impl Step<'_> {
         edits.retain(|target, _| left.get(target).is_none());
         if !written.is_empty() {
             let files: Vec<_> = written.iter().map(|file| file.display().to_string()).collect();
-            self.world().say(Role::Good, format!("Saved {} into {}", counted(edits.len(), "edit"), some_of(&files, 2)));
+            self.world().say(
+                Role::Good,
+                format!("Saved {} into {}", counted(edits.len(), "edit"), some_of(&files, 2)),
+            );
             self.world().tuning.mark_written(edits);
             self.effects.push(Effect::Workspace(Command::Reload));
         }
@@ -55,17 +58,27 @@ impl Step<'_> {
         }
         if !refused.is_empty() {
             let mut page = Page::new();
-            refused.iter().for_each(|refusal| _ = page.text(Role::Error, &refusal.to_string()));
+            refused
+                .iter()
+                .for_each(|refusal| _ = page.text(Role::Error, &refusal.to_string()));
             let mut dialog = Dialog::new("Not saved", page);
             if refused.iter().any(|refusal| matches!(refusal, SaveError::Changed(_))) {
                 dialog = dialog.answer('a', "apply the edits to the file as it is now", Choice::SaveAnyway);
             }
-            self.open(Overlay::Dialog(dialog.answer('e', "export them", Choice::Prompt(Purpose::Export))));
+            self.open(Overlay::Dialog(dialog.answer(
+                'e',
+                "export them",
+                Choice::Prompt(Purpose::Export),
+            )));
         }
     }
 
     pub(super) fn prompt(&mut self, purpose: Purpose) {
-        if !self.state.overlays.iter().any(|open| matches!(open, Overlay::Prompt(prompt) if prompt.purpose == purpose))
+        if !self
+            .state
+            .overlays
+            .iter()
+            .any(|open| matches!(open, Overlay::Prompt(prompt) if prompt.purpose == purpose))
         {
             self.open(Overlay::Prompt(Prompt::new(purpose)));
         }
@@ -73,24 +86,32 @@ impl Step<'_> {
 
     pub(super) fn accept_prompt(&mut self) {
         let has_a_name = |open: &mut Overlay| matches!(open, Overlay::Prompt(it) if !it.field.text().trim().is_empty());
-        let Some(Overlay::Prompt(prompt)) = self.state.overlays.pop_if(has_a_name) else { return };
+        let Some(Overlay::Prompt(prompt)) = self.state.overlays.pop_if(has_a_name) else {
+            return;
+        };
         let typed = prompt.field.text().trim();
-        let in_home = typed.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+        let in_home = typed
+            .strip_prefix("~/")
+            .zip(std::env::home_dir())
+            .map(|(rest, home)| home.join(rest));
         let file = in_home.unwrap_or_else(|| typed.into());
         match prompt.purpose {
             Purpose::Pins => self.save_pins(file),
             Purpose::Repair(strictness) => self.repair(file, strictness),
             Purpose::Export => {
                 let edits = self.state.world.tuning.draft.edits().clone();
-                self.effects
-                    .push(Effect::file_job(|| edits::export(&edits, &file).map(|()| Event::Exported(edits, file))));
+                self.effects.push(Effect::file_job(|| {
+                    edits::export(&edits, &file).map(|()| Event::Exported(edits, file))
+                }));
             }
         }
     }
 
     fn save_edits(&mut self, edits: Edits) {
         if !edits.is_empty() {
-            self.effects.push(Effect::file_job(|| Ok(edits::save(&edits)).map(|saved| Event::Saved(edits, saved))));
+            self.effects.push(Effect::file_job(|| {
+                Ok(edits::save(&edits)).map(|saved| Event::Saved(edits, saved))
+            }));
         }
     }
 
@@ -105,8 +126,11 @@ impl Step<'_> {
 
     fn save_pins(&mut self, file: PathBuf) {
         let world = &self.state.world;
-        let (plan, stored, pins) =
-            (world.plan.clone(), world.tuning.stored_pins.clone(), Vec::clone(&world.tuning.pins));
+        let (plan, stored, pins) = (
+            world.plan.clone(),
+            world.tuning.stored_pins.clone(),
+            Vec::clone(&world.tuning.pins),
+        );
         self.effects.push(Effect::file_job(move || {
             queries::write(&file, &plan, &stored, &pins).map(|()| Event::PinsSaved(pins, file))
         }));

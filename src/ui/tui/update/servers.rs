@@ -25,9 +25,10 @@ impl Step<'_> {
     pub(super) fn ask_about_servers(&mut self) {
         let world = &self.state.world;
         match (world.idle_server(), world.waiting_servers()) {
-            (Some(idle), _) => {
-                self.ask_to_start(vec![idle], "Codex would not start this. toolscope can, to learn its tools.")
-            }
+            (Some(idle), _) => self.ask_to_start(
+                vec![idle],
+                "Codex would not start this. toolscope can, to learn its tools.",
+            ),
             (None, waiting) if waiting.is_empty() => {
                 self.decline("No server waits. To start a disabled one, select it in Registry.")
             }
@@ -38,7 +39,11 @@ impl Step<'_> {
     pub(super) fn restart(&mut self) {
         let world = &self.state.world;
         let servers = &world.scene.plan.setup.servers;
-        let is_live = |name: &String| servers.get(name).is_some_and(|own| matches!(own.source, ServerSource::Live(_)));
+        let is_live = |name: &String| {
+            servers
+                .get(name)
+                .is_some_and(|own| matches!(own.source, ServerSource::Live(_)))
+        };
         if !servers.keys().any(is_live) {
             return self.decline("No server is live: these are saved lists.");
         }
@@ -50,24 +55,38 @@ impl Step<'_> {
     pub(super) fn verify(&mut self) {
         let world = &mut self.state.world;
         if matches!(world.verification, Verification::None | Verification::Failed(_)) {
-            let queries =
-                world.tuning.pins.iter().map(|pin| pin.text.clone()).filter(|text| !text.is_empty()).collect();
+            let queries = world
+                .tuning
+                .pins
+                .iter()
+                .map(|pin| pin.text.clone())
+                .filter(|text| !text.is_empty())
+                .collect();
             world.verification = Verification::Running(Stage::Finding);
-            self.effects
-                .push(Effect::Verify(world.plan.clone(), verify::VerifyOptions { queries, ..Default::default() }));
+            self.effects.push(Effect::Verify(
+                world.plan.clone(),
+                verify::VerifyOptions { queries, ..Default::default() },
+            ));
         }
         self.view(Topic::Verify);
     }
 
     fn ask_to_start(&mut self, servers: Vec<(String, Launch)>, why: &str) {
         let mut page = Page::new();
-        page.line(why).line("Starting them runs these commands, or calls these URLs:").gap();
+        page.line(why)
+            .line("Starting them runs these commands, or calls these URLs:")
+            .gap();
         for (name, launch) in &servers {
             page.item(Line::of(Role::Name, name), mcp::describe(launch));
         }
-        if servers.iter().any(|(_, launch)| mcp::describe(launch).contains(mcp::MASK)) {
-            page.gap()
-                .line(format!("{} may be a secret, so it is hidden. Read the file if you do not know it.", mcp::MASK));
+        if servers
+            .iter()
+            .any(|(_, launch)| mcp::describe(launch).contains(mcp::MASK))
+        {
+            page.gap().line(format!(
+                "{} may be a secret, so it is hidden. Read the file if you do not know it.",
+                mcp::MASK
+            ));
         }
         self.world().asked_about.extend(servers.iter().cloned());
         let dialog = Dialog::new("Start servers?", page).answer('y', "start", Choice::Send(Command::Start(servers)));

@@ -27,9 +27,10 @@ impl Step<'_> {
 
     pub(super) fn take_form(&mut self, form: &Form, text: &str) {
         match self.world().tuning.edit(|draft| draft.fill(form, text)) {
-            Ok(fields) => {
-                self.world().say(Role::Good, format!("{} of {} changed", counted(fields.len(), "text"), form.id))
-            }
+            Ok(fields) => self.world().say(
+                Role::Good,
+                format!("{} of {} changed", counted(fields.len(), "text"), form.id),
+            ),
             // The text is shown so that it can be copied, and no work is lost.
             Err(why) => {
                 let mut page = crate::ui::report::Page::new();
@@ -55,7 +56,11 @@ impl Step<'_> {
             return self.decline(format!("Not pinned: {fault}"));
         }
         let what = format!("\"{}\" for {}", pin.text, pin.expect[0]);
-        let verb = if world.tuning.toggle_pin(pin) { "Pinned" } else { "Unpinned" };
+        let verb = if world.tuning.toggle_pin(pin) {
+            "Pinned"
+        } else {
+            "Unpinned"
+        };
         world.say(Role::Good, format!("{verb} {what}"));
     }
 
@@ -71,9 +76,10 @@ impl Step<'_> {
         let found = world.editable().map(|tool| (tool.id.clone(), Field::for_words(tool)));
         match (&found, world.selected()) {
             (Some(_), _) => (world.selection.subject, world.selection.is_held) = (Selected::Tool, true),
-            (None, Some(tool)) => {
-                world.say(Role::Warning, format!("{} is Codex's own, so it cannot be edited.", tool.id))
-            }
+            (None, Some(tool)) => world.say(
+                Role::Warning,
+                format!("{} is Codex's own, so it cannot be edited.", tool.id),
+            ),
             (None, None) => world.say(Role::Warning, "Select the tool to edit first."),
         }
         found

@@ -36,7 +36,12 @@ impl TextField {
 
     /// For a field of one line, where pasted line breaks are spaces.
     pub fn paste(&mut self, pasted: &str) {
-        self.insert(&pasted.trim_end_matches(['\r', '\n']).replace("\r\n", " ").replace(['\r', '\n', '\t'], " "));
+        self.insert(
+            &pasted
+                .trim_end_matches(['\r', '\n'])
+                .replace("\r\n", " ")
+                .replace(['\r', '\n', '\t'], " "),
+        );
     }
 
     /// The part around the caret that fits on one line, and the caret's column in it.
@@ -49,7 +54,10 @@ impl TextField {
             }
             (start, column) = (at, column + cells(grapheme));
         }
-        (Line::from(crate::engine::text::head(&self.text()[start..], 16 * width)).clipped(width), column)
+        (
+            Line::from(crate::engine::text::head(&self.text()[start..], 16 * width)).clipped(width),
+            column,
+        )
     }
 
     /// The bytes of each row when the text wraps between words. A column is kept free for the caret.
@@ -88,15 +96,20 @@ impl TextField {
         let Range { start, end } = rows[target];
         let wraps = rows.get(target + 1).is_some_and(|next| next.start == end);
         let stops = self.text()[start..end].grapheme_indices(true).map(|(at, _)| start + at);
-        let stop =
-            stops.chain((!wraps).then_some(end)).take_while(|&at| cells(&self.text()[start..at]) <= column).last();
+        let stop = stops
+            .chain((!wraps).then_some(end))
+            .take_while(|&at| cells(&self.text()[start..at]) <= column)
+            .last();
         let characters = self.text()[..stop.unwrap_or(start)].chars().count();
         self.0.handle(InputRequest::SetCursor(characters));
     }
 
     /// In bytes.
     fn caret(&self) -> usize {
-        self.text().char_indices().nth(self.0.cursor()).map_or(self.text().len(), |(at, _)| at)
+        self.text()
+            .char_indices()
+            .nth(self.0.cursor())
+            .map_or(self.text().len(), |(at, _)| at)
     }
 }
 

@@ -42,7 +42,11 @@ impl List {
 
     pub fn go(&mut self, motion: Motion) {
         let was_parked = std::mem::take(&mut self.is_parked) && !self.is_page;
-        let place = if self.is_page { &mut self.offset } else { &mut self.cursor };
+        let place = if self.is_page {
+            &mut self.offset
+        } else {
+            &mut self.cursor
+        };
         *place = match motion {
             Motion::By(_) if was_parked => *place,
             Motion::By(rows) => place.saturating_add_signed(rows),
@@ -95,7 +99,11 @@ mod tests {
         ];
         for (motion, cursor, first) in steps {
             list.go(motion);
-            assert_eq!((list.cursor(), list.window().start), (Some(cursor), first), "{motion:?}");
+            assert_eq!(
+                (list.cursor(), list.window().start),
+                (Some(cursor), first),
+                "{motion:?}"
+            );
         }
     }
 }

@@ -16,14 +16,18 @@ pub struct Pager {
 impl Pager {
     pub fn show(&mut self, page: &Arc<Page>, size: Size) {
         self.page = page.clone();
-        self.rows.refresh((same(page), size.width), |(page, width)| page.layout(*width));
+        self.rows
+            .refresh((same(page), size.width), |(page, width)| page.layout(*width));
         self.list.make_page(true);
         self.list.fit(self.rows.len(), size.height);
     }
 
     pub fn show_with_links(&mut self, page: &Arc<Page>, size: Size) {
         self.page = page.clone();
-        if self.rows.refresh((same(page), size.width), |(page, width)| page.layout(*width)) {
+        if self
+            .rows
+            .refresh((same(page), size.width), |(page, width)| page.layout(*width))
+        {
             self.list.make_page(self.rows.iter().all(|row| row.tool.is_none()));
         }
         self.list.fit(self.rows.len(), size.height);

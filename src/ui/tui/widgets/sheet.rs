@@ -27,7 +27,12 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(title: impl Into<Line>, list: List, row: impl FnMut(usize) -> Line) -> Self {
-        Self { title: title.into(), rows: list.window().map(row).collect(), list, ..Self::default() }
+        Self {
+            title: title.into(),
+            rows: list.window().map(row).collect(),
+            list,
+            ..Self::default()
+        }
     }
 
     /// Shows `text` if there are no rows.

@@ -74,7 +74,13 @@ impl World {
         Self {
             preferences,
             is_loading: true,
-            scene: Scene { plan: plan.clone(), history, failures, stale, notices },
+            scene: Scene {
+                plan: plan.clone(),
+                history,
+                failures,
+                stale,
+                notices,
+            },
             way: Way::Search,
             what_if: WhatIf::default(),
             applied: WhatIf::default(),
@@ -114,8 +120,15 @@ impl World {
     pub fn gather_notices(&mut self) {
         let Scene { plan, failures, stale, notices, .. } = &self.scene;
         let faults = [failures, stale, &self.preferences.problems, &self.tuning.problems];
-        let faults = faults.into_iter().flatten().map(|problem: &Problem| (Role::Error, problem.to_string()));
-        let warnings = self.greeting.iter().chain(notices).map(|notice| (Role::Warning, notice.clone()));
+        let faults = faults
+            .into_iter()
+            .flatten()
+            .map(|problem: &Problem| (Role::Error, problem.to_string()));
+        let warnings = self
+            .greeting
+            .iter()
+            .chain(notices)
+            .map(|notice| (Role::Warning, notice.clone()));
         self.notices = faults.chain(warnings).chain(report::plan::caveats(plan)).collect();
         self.notices.sort_by_key(|(role, _)| *role != Role::Error);
     }
@@ -127,11 +140,16 @@ impl World {
         let base = &self.scene.plan;
         if self.what_if.is_empty() && self.chosen_way.is_none_or(|way| way == base.way() && base.has(way)) {
             self.tried.clear();
-            self.show(&Tried { plan: base.clone(), applied: WhatIf::default(), way: base.way() });
+            self.show(&Tried {
+                plan: base.clone(),
+                applied: WhatIf::default(),
+                way: base.way(),
+            });
         } else {
             let key = (same(base), self.what_if.clone(), self.chosen_way);
-            if self.tried.refresh(key, effects, |(base, what_if, way), _| Some(Tried::of(&base.0, what_if, way)))
-                && let Some(tried) = self.tried.fresh().cloned()
+            if self.tried.refresh(key, effects, |(base, what_if, way), _| {
+                Some(Tried::of(&base.0, what_if, way))
+            }) && let Some(tried) = self.tried.fresh().cloned()
             {
                 self.show(&tried);
             }
@@ -182,8 +200,15 @@ impl World {
     /// That query and the pinned ones, first those that expect the tool.
     pub fn queries_for(&self, tool: &Arc<str>) -> impl Iterator<Item = Query> {
         let pins = &self.tuning.pins;
-        let is_pinned = |query: &Query| pins.iter().any(|pin| pin.text == query.text && pin.expect.contains(tool));
-        let expecting = move |wanted| pins.iter().filter(move |pin| pin.expect.contains(tool) == wanted).cloned();
+        let is_pinned = |query: &Query| {
+            pins.iter()
+                .any(|pin| pin.text == query.text && pin.expect.contains(tool))
+        };
+        let expecting = move |wanted| {
+            pins.iter()
+                .filter(move |pin| pin.expect.contains(tool) == wanted)
+                .cloned()
+        };
         self.query_for(tool)
             .filter(|query| !is_pinned(query))
             .into_iter()
@@ -217,9 +242,15 @@ impl World {
     /// The servers that start only after a yes.
     pub fn waiting_servers(&self) -> Vec<(String, Launch)> {
         let waits = |state: &ServerState| matches!(state, ServerState::NeedsConsent);
-        let servers =
-            self.scene.plan.servers.iter().filter(|own| own.server.as_ref().is_some_and(|it| waits(&it.state)));
-        servers.filter_map(|own| Some((own.name().to_owned(), own.config.launch.clone()?))).collect()
+        let servers = self
+            .scene
+            .plan
+            .servers
+            .iter()
+            .filter(|own| own.server.as_ref().is_some_and(|it| waits(&it.state)));
+        servers
+            .filter_map(|own| Some((own.name().to_owned(), own.config.launch.clone()?)))
+            .collect()
     }
 
     fn show(&mut self, tried: &Tried) {

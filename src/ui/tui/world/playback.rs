@@ -35,7 +35,14 @@ pub struct Shown {
 impl Playback {
     pub fn new(release: &'static Release) -> Self {
         let (play, shown, loaded) = Default::default();
-        Self { view: View::Written, play, source: LoadedHistory::empty(release).into(), shown, loaded, calls: 0 }
+        Self {
+            view: View::Written,
+            play,
+            source: LoadedHistory::empty(release).into(),
+            shown,
+            loaded,
+            calls: 0,
+        }
     }
 
     pub fn take(&mut self, snapshot: Option<LoadedHistory>, release: &'static Release) {
@@ -67,18 +74,42 @@ impl Playback {
     }
 
     pub(super) fn refresh(&mut self, plan: &Arc<Plan>, row: Option<usize>, effects: &mut Effects) {
-        self.shown.refresh((same(&self.source), same(&self.play), same(plan)), effects, |(source, play, plan), _| {
-            let has_tools = !plan.servers.is_empty()
-                || plan.setup.layers.iter().any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Registry));
-            let snapshot = source.with_play(&play);
-            let has_rows = snapshot.history.len(View::Written) > 0;
-            let snapshot = if has_tools && has_rows { snapshot.with_plan(&plan) } else { snapshot };
-            let (tally, orphans) = (snapshot.history.tally(), snapshot.history.count(Fate::Orphan));
-            Some(Shown { snapshot, tally, orphans, today: has_tools.then_some(plan.0) })
-        });
+        self.shown.refresh(
+            (same(&self.source), same(&self.play), same(plan)),
+            effects,
+            |(source, play, plan), _| {
+                let has_tools = !plan.servers.is_empty()
+                    || plan
+                        .setup
+                        .layers
+                        .iter()
+                        .any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Registry));
+                let snapshot = source.with_play(&play);
+                let has_rows = snapshot.history.len(View::Written) > 0;
+                let snapshot = if has_tools && has_rows {
+                    snapshot.with_plan(&plan)
+                } else {
+                    snapshot
+                };
+                let (tally, orphans) = (snapshot.history.tally(), snapshot.history.count(Fate::Orphan));
+                Some(Shown {
+                    snapshot,
+                    tally,
+                    orphans,
+                    today: has_tools.then_some(plan.0),
+                })
+            },
+        );
         let Some(shown) = self.shown.latest() else { return };
         self.loaded.refresh((same(shown), row), effects, |(shown, row), _| {
-            Some(shown.snapshot.history.loaded_at(row.unwrap_or(usize::MAX)).into_iter().collect())
+            Some(
+                shown
+                    .snapshot
+                    .history
+                    .loaded_at(row.unwrap_or(usize::MAX))
+                    .into_iter()
+                    .collect(),
+            )
         });
     }
 }

@@ -43,7 +43,12 @@ impl Selection {
         match pick {
             Pick::Tool(at) => {
                 let tool = Some((plan.tools[at].id.clone(), plan.tools[at].status));
-                *self = Self { subject: Selected::Tool, tool, position: Some(at), is_held: false };
+                *self = Self {
+                    subject: Selected::Tool,
+                    tool,
+                    position: Some(at),
+                    is_held: false,
+                };
             }
             Pick::Other(subject) => (self.subject, self.is_held) = (subject, false),
         }
@@ -58,7 +63,11 @@ impl Selection {
     }
 
     pub fn history_row(&self) -> Option<usize> {
-        if let Selected::Item { row, .. } = self.subject { Some(row) } else { None }
+        if let Selected::Item { row, .. } = self.subject {
+            Some(row)
+        } else {
+            None
+        }
     }
 
     /// In a new plan, where the tool may have a new id.
@@ -68,7 +77,14 @@ impl Selection {
             *id = new_id;
         }
         let best = plan.position(id);
-        let twin = || plan.tools.iter().position(|tool| tool.id == *id && tool.status == *status);
-        self.position = best.filter(|&at| plan.tools[at].status == *status).or_else(twin).or(best);
+        let twin = || {
+            plan.tools
+                .iter()
+                .position(|tool| tool.id == *id && tool.status == *status)
+        };
+        self.position = best
+            .filter(|&at| plan.tools[at].status == *status)
+            .or_else(twin)
+            .or(best);
     }
 }

@@ -63,8 +63,13 @@ impl EditSession {
 
     /// `2 edits and pins`.
     pub fn unsaved(&self) -> Option<String> {
-        let edits = Some(self.unsaved_edits().len()).filter(|&count| count > 0).map(|count| counted(count, "edit"));
-        let parts: Vec<_> = edits.into_iter().chain(self.has_unsaved_pins().then(|| "pins".into())).collect();
+        let edits = Some(self.unsaved_edits().len())
+            .filter(|&count| count > 0)
+            .map(|count| counted(count, "edit"));
+        let parts: Vec<_> = edits
+            .into_iter()
+            .chain(self.has_unsaved_pins().then(|| "pins".into()))
+            .collect();
         (!parts.is_empty()).then(|| parts.join(" and "))
     }
 
@@ -78,7 +83,11 @@ impl EditSession {
     pub fn mark_written(&mut self, edits: Edits) {
         let mut pins = Vec::clone(&self.pins);
         for id in pins.iter_mut().flat_map(|pin| &mut pin.expect) {
-            *id = self.draft.plan().tool(id).map_or_else(|| id.clone(), |tool| edits.new_id(tool));
+            *id = self
+                .draft
+                .plan()
+                .tool(id)
+                .map_or_else(|| id.clone(), |tool| edits.new_id(tool));
         }
         if pins != *self.pins {
             self.pins = pins.into();
@@ -94,7 +103,11 @@ impl EditSession {
             Some(at) => drop(pins.remove(at)),
             None => pins.push(pin),
         }
-        self.pins = if pins == *self.stored_pins { self.stored_pins.clone() } else { pins.into() };
+        self.pins = if pins == *self.stored_pins {
+            self.stored_pins.clone()
+        } else {
+            pins.into()
+        };
         same.is_none()
     }
 
@@ -110,20 +123,37 @@ impl EditSession {
     }
 
     fn position_of(&self, pin: &Query) -> Option<usize> {
-        self.pins.iter().position(|own| Query { line: own.line, ..pin.clone() } == *own)
+        self.pins
+            .iter()
+            .position(|own| Query { line: own.line, ..pin.clone() } == *own)
     }
 
     pub fn mark_pins_saved(&mut self, pins: Vec<Query>, file: PathBuf) {
-        self.stored_pins = if pins == *self.pins { self.pins.clone() } else { pins.into() };
+        self.stored_pins = if pins == *self.pins {
+            self.pins.clone()
+        } else {
+            pins.into()
+        };
         (self.pins_file, self.is_pins_file_read) = (Some(file), true);
     }
 
     /// The names in the query file can be resolved once every server has answered.
     pub(super) fn refresh(&mut self, plan: &Arc<Plan>, effects: &mut Effects) {
-        let is_starting = || plan.setup.servers.values().any(|server| matches!(server.state, ServerState::Starting));
-        if let Some(file) = self.pins_file.clone().filter(|_| !self.is_pins_file_read && !is_starting()) {
+        let is_starting = || {
+            plan.setup
+                .servers
+                .values()
+                .any(|server| matches!(server.state, ServerState::Starting))
+        };
+        if let Some(file) = self
+            .pins_file
+            .clone()
+            .filter(|_| !self.is_pins_file_read && !is_starting())
+        {
             let plan = plan.clone();
-            effects.push(Effect::job(move || file.exists().then(|| Event::PinsRead(queries::read(&file, &plan)))));
+            effects.push(Effect::job(move || {
+                file.exists().then(|| Event::PinsRead(queries::read(&file, &plan)))
+            }));
             self.is_pins_file_read = true;
         }
     }
@@ -139,7 +169,11 @@ impl EditSession {
     /// Lets go of the edits that the sources have by now, saved from here or carried over by hand. Returns an unsaved
     /// edit whose text has changed in its source meanwhile, and which now hides that change.
     pub(super) fn move_to(&mut self, plan: &Arc<Plan>) -> Option<Target> {
-        let written = if self.is_read_again { std::mem::take(&mut self.written) } else { Edits::default() };
+        let written = if self.is_read_again {
+            std::mem::take(&mut self.written)
+        } else {
+            Edits::default()
+        };
         let mut edits = self.draft.edits().clone();
         edits.retain(|target, change| match source_text(plan, target) {
             _ if holds(&written, target, change) => false,
@@ -159,7 +193,11 @@ impl EditSession {
 }
 
 fn source_text(plan: &Plan, target: &Target) -> Option<String> {
-    let first_of_server = || plan.tools.iter().find(|tool| Some(tool.source()) == target.owner.server());
+    let first_of_server = || {
+        plan.tools
+            .iter()
+            .find(|tool| Some(tool.source()) == target.owner.server())
+    };
     let tool = plan.tool(&target.owner.to_string()).or_else(first_of_server)?;
     (Target::of(tool, target.field).as_ref() == Some(target)).then(|| target.field.read(tool))
 }

@@ -53,9 +53,15 @@ impl Default for RegistryPane {
 impl RegistryPane {
     /// Opens or closes the heading under the cursor. Returns false if there is none, or if it is so already.
     pub fn fold(&mut self, open: Option<bool>) -> bool {
-        let Some(TreeRow::Heading { fold, is_open, count: 1.., .. }) = self.row().cloned() else { return false };
+        let Some(TreeRow::Heading { fold, is_open, count: 1.., .. }) = self.row().cloned() else {
+            return false;
+        };
         let open = open.unwrap_or(!is_open);
-        let revealed = self.revealed.take().into_iter().flat_map(|fold| [((fold.0, None), true), (fold, true)]);
+        let revealed = self
+            .revealed
+            .take()
+            .into_iter()
+            .flat_map(|fold| [((fold.0, None), true), (fold, true)]);
         self.own_folds().extend(revealed.chain([(fold, open)]));
         open != is_open
     }
@@ -63,7 +69,10 @@ impl RegistryPane {
     pub fn fold_all(&mut self, open: bool) {
         self.go_to_heading(|fold| open || fold.1.is_some());
         let sources = self.tree.groups.iter().flat_map(|(&group, sources)| {
-            sources.iter().map(move |source| ((group, Some(source.name.clone())), open)).chain([((group, None), true)])
+            sources
+                .iter()
+                .map(move |source| ((group, Some(source.name.clone())), open))
+                .chain([((group, None), true)])
         });
         *self.own_folds() = sources.filter(|((group, _), _)| *group != Group::Hosted).collect();
         self.revealed = None;
@@ -88,7 +97,10 @@ impl RegistryPane {
 
     fn go_to_heading(&mut self, fits: impl Fn(&FoldKey) -> bool) {
         let above = self.list.cursor().map_or(&[][..], |cursor| &self.rows[..=cursor]);
-        if let Some(at) = above.iter().rposition(|row| matches!(row, TreeRow::Heading { fold, .. } if fits(fold))) {
+        if let Some(at) = above
+            .iter()
+            .rposition(|row| matches!(row, TreeRow::Heading { fold, .. } if fits(fold)))
+        {
             self.list.go(Motion::To(at));
         }
     }
@@ -107,7 +119,10 @@ impl RegistryPane {
     }
 
     fn is_open(&self, fold: &FoldKey, source: Option<&SourceNode>) -> bool {
-        let is_revealed = self.revealed.as_ref().is_some_and(|own| own == fold || (own.0, None) == *fold);
+        let is_revealed = self
+            .revealed
+            .as_ref()
+            .is_some_and(|own| own == fold || (own.0, None) == *fold);
         let by_default = match fold {
             _ if self.is_filtered() => true,
             (group, None) => *group != Group::Absent,
@@ -116,7 +131,11 @@ impl RegistryPane {
             _ if source.is_some_and(|source| source.is_builtin) => false,
             _ => self.tree.foreign_tools <= MAX_UNFOLDED,
         };
-        is_revealed || self.folds[usize::from(self.is_filtered())].get(fold).copied().unwrap_or(by_default)
+        is_revealed
+            || self.folds[usize::from(self.is_filtered())]
+                .get(fold)
+                .copied()
+                .unwrap_or(by_default)
     }
 
     fn line(&self, row: &TreeRow, world: &World, width: usize) -> Line {
@@ -137,23 +156,31 @@ impl RegistryPane {
                     ),
                     (_, Some(name)) => Line::of(Role::Dim, format!("  {arrow} ")).with(Role::Name, name),
                 };
-                let hidden = self.tree.source(fold).filter(|_| !is_open).map_or(&[][..], |source| &source.tools);
+                let hidden = self
+                    .tree
+                    .source(fold)
+                    .filter(|_| !is_open)
+                    .map_or(&[][..], |source| &source.tools);
                 let has_loaded = hidden.iter().any(|&at| world.playback.has_loaded(&plan.tools[at].name));
                 let marks = signs([(*has_moved, Role::WhatIf, "~"), (has_loaded, Role::Good, "●")]);
                 name.beside(marks.dim(grouped(*count)), width, 8)
             }
             TreeRow::Tool(at) => {
                 let tool = &plan.tools[*at];
-                let name = Line::from("     ").with(tool.reach().into(), tool.short_name()).about(&tool.id);
+                let name = Line::from("     ")
+                    .with(tool.reach().into(), tool.short_name())
+                    .about(&tool.id);
                 name.beside(tool_marks(tool, *at, world, width), width, 8)
             }
             TreeRow::Server(name) => {
-                let (role, state) = plan.server(name).map_or((Role::Dim, ""), |own| report::setup::server_state(own));
-                Line::from("  ").then(report::plan::mark(role)).text(" ").with(Role::Name, name).beside(
-                    Line::of(role, state),
-                    width,
-                    8,
-                )
+                let (role, state) = plan
+                    .server(name)
+                    .map_or((Role::Dim, ""), |own| report::setup::server_state(own));
+                Line::from("  ")
+                    .then(report::plan::mark(role))
+                    .text(" ")
+                    .with(Role::Name, name)
+                    .beside(Line::of(role, state), width, 8)
             }
         }
     }
@@ -188,9 +215,14 @@ impl Pane for RegistryPane {
         if std::mem::take(&mut self.is_outdated) {
             self.rows = self.tree.rows(|fold, source| self.is_open(fold, source));
         }
-        self.list.fit(self.rows.len(), size.height.saturating_sub((self.is_typing || self.is_filtered()).into()));
-        if let Some(at) =
-            target.filter(|_| moves).and_then(|target| self.rows.iter().position(|row| is_same(row, &target)))
+        self.list.fit(
+            self.rows.len(),
+            size.height
+                .saturating_sub((self.is_typing || self.is_filtered()).into()),
+        );
+        if let Some(at) = target
+            .filter(|_| moves)
+            .and_then(|target| self.rows.iter().position(|row| is_same(row, &target)))
         {
             self.list.go(Motion::To(at));
         }
@@ -210,7 +242,14 @@ impl Pane for RegistryPane {
             sheet.above = vec![Line::of(Role::Accent, "filter: ").then(text)];
             sheet.caret = self.is_typing.then_some((8 + column, 0));
         }
-        sheet.or_say(if world.is_loading { "Loading…" } else { "No tool's id has these words." }, size)
+        sheet.or_say(
+            if world.is_loading {
+                "Loading…"
+            } else {
+                "No tool's id has these words."
+            },
+            size,
+        )
     }
 
     fn list(&mut self) -> &mut List {
@@ -229,9 +268,9 @@ impl Pane for RegistryPane {
             {
                 Pick::Other(Selected::Server(name.to_string()))
             }
-            TreeRow::Heading { fold: (group, _), .. } => {
-                Pick::Other(Selected::Note(Page::new().heading(group.title()).line(group.meaning()).clone().into()))
-            }
+            TreeRow::Heading { fold: (group, _), .. } => Pick::Other(Selected::Note(
+                Page::new().heading(group.title()).line(group.meaning()).clone().into(),
+            )),
             TreeRow::Server(_) => return None,
         })
     }
@@ -249,9 +288,15 @@ fn tool_marks(tool: &Tool, at: usize, world: &World, width: usize) -> Line {
     let marks = signs([
         (world.has_moved(at), Role::WhatIf, "~"),
         (world.tuning.is_edited(tool), Role::Warning, "✎"),
-        (tool.is_registered() && world.playback.has_loaded(&tool.name), Role::Good, "●"),
         (
-            tool.steps.iter().any(|step| matches!(step.reason.gate(), Gate::Name | Gate::Schema) && !step.blocks()),
+            tool.is_registered() && world.playback.has_loaded(&tool.name),
+            Role::Good,
+            "●",
+        ),
+        (
+            tool.steps
+                .iter()
+                .any(|step| matches!(step.reason.gate(), Gate::Name | Gate::Schema) && !step.blocks()),
             Role::Warning,
             "!",
         ),

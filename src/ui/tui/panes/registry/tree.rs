@@ -40,7 +40,12 @@ pub struct SourceNode {
 
 #[derive(Clone, PartialEq)]
 pub enum TreeRow {
-    Heading { fold: FoldKey, count: usize, is_open: bool, has_moved: bool },
+    Heading {
+        fold: FoldKey,
+        count: usize,
+        is_open: bool,
+        has_moved: bool,
+    },
     Tool(usize),
     Server(Arc<str>),
 }
@@ -86,23 +91,37 @@ impl RegistryTree {
         };
         let mut members = BTreeMap::<(Group, bool, &str), Vec<usize>>::new();
         for (at, tool) in plan.tools.iter().enumerate().filter(|(_, tool)| passes(&tool.id)) {
-            members.entry((Group::of(tool), tool.is_builtin(), tool.source())).or_default().push(at);
+            members
+                .entry((Group::of(tool), tool.is_builtin(), tool.source()))
+                .or_default()
+                .push(at);
         }
-        let silent = plan.servers.iter().filter(|own| own.listing().is_none_or(|list| list.entries().next().is_none()));
+        let silent = plan
+            .servers
+            .iter()
+            .filter(|own| own.listing().is_none_or(|list| list.entries().next().is_none()));
         members.extend(
-            silent.filter(|own| passes(own.name())).map(|own| ((Group::Silent, false, own.name()), Vec::new())),
+            silent
+                .filter(|own| passes(own.name()))
+                .map(|own| ((Group::Silent, false, own.name()), Vec::new())),
         );
 
         let mut tree = Self::default();
         if filter.is_empty() {
-            let always = Exposure::ALL.iter().map(|&exposure| Group::Exposed(exposure)).chain([Group::Removed]);
+            let always = Exposure::ALL
+                .iter()
+                .map(|&exposure| Group::Exposed(exposure))
+                .chain([Group::Removed]);
             tree.groups.extend(always.map(|group| (group, Vec::new())));
         }
         for ((group, is_builtin, name), tools) in members {
             tree.foreign_tools += if is_builtin { 0 } else { tools.len() };
             tree.tools += if group == Group::Absent { 0 } else { tools.len() };
             let has_moved = world.is_what_if() && tools.iter().any(|&at| world.has_moved(at));
-            tree.groups.entry(group).or_default().push(SourceNode { name: name.into(), tools, is_builtin, has_moved });
+            tree.groups
+                .entry(group)
+                .or_default()
+                .push(SourceNode { name: name.into(), tools, is_builtin, has_moved });
         }
         tree
     }
@@ -136,7 +155,11 @@ impl RegistryTree {
 
     pub fn source(&self, (group, name): &FoldKey) -> Option<&SourceNode> {
         let (sources, name) = (self.groups.get(group)?, name.as_ref()?);
-        let find = |is_builtin| sources.binary_search_by_key(&(is_builtin, name), |it| (it.is_builtin, &it.name)).ok();
+        let find = |is_builtin| {
+            sources
+                .binary_search_by_key(&(is_builtin, name), |it| (it.is_builtin, &it.name))
+                .ok()
+        };
         find(false).or_else(|| find(true)).map(|at| &sources[at])
     }
 }

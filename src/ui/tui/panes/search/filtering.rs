@@ -58,25 +58,42 @@ impl Results for Filtering {
                         Err(error) => return Some(Err(error.to_string())),
                     };
                     let replan = || Plan::new(draft.edits().apply(&draft.plan().setup)).into();
-                    let plan = if draft.edits().is_empty() { draft.plan() } else { edited.get_or_init(replan) }.clone();
+                    let plan = if draft.edits().is_empty() {
+                        draft.plan()
+                    } else {
+                        edited.get_or_init(replan)
+                    }
+                    .clone();
                     let (all_tools, limits) = (plan.all_tools(), plan.output_limits());
                     let filtered = POOL.install(|| all_tools.filter(&pattern, limits, wanted))?;
-                    Some(Ok(
-                        Answer { plan, pattern: source, summary: report::filter::tally(&filtered), filtered }.into()
-                    ))
+                    Some(Ok(Answer {
+                        plan,
+                        pattern: source,
+                        summary: report::filter::tally(&filtered),
+                        filtered,
+                    }
+                    .into()))
                 },
             );
         }
         if let Some(Ok(answer)) = self.answer.latest().map(|answer| &**answer) {
-            self.tokens.refresh_later(same(answer), effects, |answer, _| Some(cost::tokens(&answer.filtered.output)));
+            self.tokens.refresh_later(same(answer), effects, |answer, _| {
+                Some(cost::tokens(&answer.filtered.output))
+            });
             self.good = Some(answer.clone());
         }
         let key = (self.good.as_ref().map(same), is_wire, width);
-        self.page.refresh(key, |(answer, ..)| page(answer.as_deref(), is_wire).map(|page| page.layout(width)))
+        self.page.refresh(key, |(answer, ..)| {
+            page(answer.as_deref(), is_wire).map(|page| page.layout(width))
+        })
     }
 
     fn len(&self) -> usize {
-        self.page.as_ref().map(Vec::len).or(self.good.as_ref().map(|answer| answer.filtered.matches.len())).unwrap_or(0)
+        self.page
+            .as_ref()
+            .map(Vec::len)
+            .or(self.good.as_ref().map(|answer| answer.filtered.matches.len()))
+            .unwrap_or(0)
     }
 
     fn row(&self, at: usize, width: usize) -> Line {
@@ -92,7 +109,11 @@ impl Results for Filtering {
         };
         let place = Line::of(Role::Dim, report::filter::place(&answer.plan, found));
         let room = width.saturating_sub(sign.width() + place.width() + 1);
-        let name = if width >= 64 { Line::of(role, tool.name.nested()) } else { fitted_id(&tool.id, role, room) };
+        let name = if width >= 64 {
+            Line::of(role, tool.name.nested())
+        } else {
+            fitted_id(&tool.id, role, room)
+        };
         sign.then(name).about(&tool.id).beside(place, width, 18)
     }
 
@@ -104,9 +125,14 @@ impl Results for Filtering {
     fn summary(&self) -> Line {
         match (self.answer.latest().map(|answer| &**answer), &self.good) {
             (Some(Err(hint)), _) => Line::of(Role::Dim, hint),
-            (_, Some(answer)) => {
-                Line::of(if answer.filtered.is_cut { Role::Warning } else { Role::Dim }, &answer.summary)
-            }
+            (_, Some(answer)) => Line::of(
+                if answer.filtered.is_cut {
+                    Role::Warning
+                } else {
+                    Role::Dim
+                },
+                &answer.summary,
+            ),
             (_, None) => Line::new(),
         }
     }
@@ -129,7 +155,8 @@ fn page(answer: Option<&Answer>, is_wire: bool) -> Option<Page> {
     let mut page = Page::new();
     match answer {
         None => {
-            page.line("This model finds tools by printing a filter, and long output loses its middle:").gap();
+            page.line("This model finds tools by printing a filter, and long output loses its middle:")
+                .gap();
             page.code(Syntax::TypeScript, &report::filter::script("PATTERN"))
                 .gap()
                 .line(Line::of(Role::Dim, report::filter::TYPICAL))

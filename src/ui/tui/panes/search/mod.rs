@@ -56,11 +56,25 @@ impl SearchPane {
     pub fn new(preferences: &Preferences) -> Self {
         let (field, ranking, filtering, placed, followed) = Default::default();
         let (recall, list) = (Recall::read(preferences.queries_file.clone()), List::parked());
-        Self { field, is_typing: false, is_wire: false, recall, ranking, filtering, list, placed, followed }
+        Self {
+            field,
+            is_typing: false,
+            is_wire: false,
+            recall,
+            ranking,
+            filtering,
+            list,
+            placed,
+            followed,
+        }
     }
 
     fn results(&self, way: Way) -> &dyn Results {
-        if way == Way::Search { &self.ranking } else { &self.filtering }
+        if way == Way::Search {
+            &self.ranking
+        } else {
+            &self.filtering
+        }
     }
 }
 
@@ -69,7 +83,11 @@ impl Pane for SearchPane {
         if world.is_loading {
             return;
         }
-        let results: &mut dyn Results = if world.way == Way::Search { &mut self.ranking } else { &mut self.filtering };
+        let results: &mut dyn Results = if world.way == Way::Search {
+            &mut self.ranking
+        } else {
+            &mut self.filtering
+        };
         let has_new_rows = results.refresh(world, self.is_wire, size.width, effects);
         let is_new_query = has_new_rows && self.placed.refresh((world.query.clone(), world.way), |_| ());
         let best = results.tool(0).and_then(|id| world.plan.position(id));
@@ -94,7 +112,8 @@ impl Pane for SearchPane {
         }
         self.followed = selected;
         let remarks = results.remarks(world, size.width).len();
-        self.list.fit(results.len(), size.height.saturating_sub(ROWS_ABOVE + remarks));
+        self.list
+            .fit(results.len(), size.height.saturating_sub(ROWS_ABOVE + remarks));
     }
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
@@ -104,22 +123,41 @@ impl Pane for SearchPane {
             Way::Filter => (" · filter of ALL_TOOLS", String::new()),
         };
         let is_borrowed = !world.scene.plan.has(world.way) && world.plan.has(world.way) && world.is_what_if();
-        let title = PaneId::Search.title().dim(way).with(Role::WhatIf, if is_borrowed { " · what-if" } else { "" });
+        let title = PaneId::Search
+            .title()
+            .dim(way)
+            .with(Role::WhatIf, if is_borrowed { " · what-if" } else { "" });
         let mut sheet = Sheet::new(title, self.list, |at| results.row(at, size.width));
 
-        let (text, column) = self.field.line(size.width.saturating_sub(PROMPT.len() + setting.len() + 1));
-        let invitation = if world.way == Way::Search { "type a query" } else { "type a pattern" };
-        let text = if text.is_empty() { Line::of(Role::Dim, invitation) } else { text };
-        let rule =
-            Some(results.summary()).filter(|summary| !summary.is_empty()).map_or_else(Line::new, |it| it.text(" "));
+        let (text, column) = self
+            .field
+            .line(size.width.saturating_sub(PROMPT.len() + setting.len() + 1));
+        let invitation = if world.way == Way::Search {
+            "type a query"
+        } else {
+            "type a pattern"
+        };
+        let text = if text.is_empty() {
+            Line::of(Role::Dim, invitation)
+        } else {
+            text
+        };
+        let rule = Some(results.summary())
+            .filter(|summary| !summary.is_empty())
+            .map_or_else(Line::new, |it| it.text(" "));
         let dashes = "─".repeat(size.width.saturating_sub(rule.width()));
         sheet.above = vec![
-            Line::of(Role::Accent, PROMPT).then(text).beside(Line::of(Role::Dim, setting), size.width, 8),
+            Line::of(Role::Accent, PROMPT)
+                .then(text)
+                .beside(Line::of(Role::Dim, setting), size.width, 8),
             rule.with(Role::Border, dashes),
         ];
         sheet.caret = self.is_typing.then_some((PROMPT.len() + column, 0));
         sheet.below = results.remarks(world, size.width);
-        sheet.footer = Line::of(Role::Dim, results.tokens().map_or(String::new(), crate::ui::report::cost::tokens));
+        sheet.footer = Line::of(
+            Role::Dim,
+            results.tokens().map_or(String::new(), crate::ui::report::cost::tokens),
+        );
         sheet.or_say(if world.is_loading { "Loading…" } else { "" }, size)
     }
 
@@ -133,13 +171,20 @@ impl Pane for SearchPane {
     }
 
     fn text(&self, world: &World) -> Option<String> {
-        self.results(world.way).output().filter(|_| self.is_wire || world.selection.subject != Selected::Tool)
+        self.results(world.way)
+            .output()
+            .filter(|_| self.is_wire || world.selection.subject != Selected::Tool)
     }
 }
 
 /// An id in `width` columns. Its server gives way first, since the tool's own name says more.
 fn fitted_id(id: &str, role: Role, width: usize) -> Line {
-    let Some((server, name)) = id.split_once('/') else { return Line::of(role, id).clipped(width) };
+    let Some((server, name)) = id.split_once('/') else {
+        return Line::of(role, id).clipped(width);
+    };
     let name = Line::of(role, format!("/{name}"));
-    Line::of(role, server).clipped(width.saturating_sub(name.width()).max(7)).then(name).clipped(width)
+    Line::of(role, server)
+        .clipped(width.saturating_sub(name.width()).max(7))
+        .then(name)
+        .clipped(width)
 }

@@ -38,15 +38,27 @@ struct Ranked {
 impl Results for Ranking {
     fn refresh(&mut self, world: &World, is_wire: bool, width: usize, effects: &mut Effects) -> bool {
         let key = (same(&world.tuning.draft), world.query.clone(), world.limit);
-        self.found.refresh(key, |(draft, query, limit)| Ranked::of(draft, query, *limit).into());
+        self.found
+            .refresh(key, |(draft, query, limit)| Ranked::of(draft, query, *limit).into());
         if !self.found.output.is_empty() {
             self.tokens.refresh_later(same(&self.found), effects, |found, _| {
-                Some(found.own_tokens + found.output.iter().map(|spec| cost::tokens(&spec.to_json())).sum::<usize>())
+                Some(
+                    found.own_tokens
+                        + found
+                            .output
+                            .iter()
+                            .map(|spec| cost::tokens(&spec.to_json()))
+                            .sum::<usize>(),
+                )
             });
         }
         self.standing
-            .refresh((same(&self.found), world.selection.position()), |(found, at)| found.standing(world, (*at)?));
-        self.rows.refresh((same(&self.found), is_wire, width), |(found, ..)| found.rows(world, is_wire, width))
+            .refresh((same(&self.found), world.selection.position()), |(found, at)| {
+                found.standing(world, (*at)?)
+            });
+        self.rows.refresh((same(&self.found), is_wire, width), |(found, ..)| {
+            found.rows(world, is_wire, width)
+        })
     }
 
     fn len(&self) -> usize {
@@ -78,7 +90,10 @@ impl Results for Ranking {
     }
 
     fn tokens(&self) -> Option<usize> {
-        self.tokens.latest().filter(|_| !self.found.output.is_empty()).map(|tokens| **tokens)
+        self.tokens
+            .latest()
+            .filter(|_| !self.found.output.is_empty())
+            .map(|tokens| **tokens)
     }
 
     fn output(&self) -> Option<String> {
@@ -88,11 +103,20 @@ impl Results for Ranking {
 
 impl Ranked {
     fn of(draft: &Draft, query: &str, limit: usize) -> Self {
-        let arguments = SearchArguments::new(query, limit).ok().filter(|_| draft.plan().has(Way::Search));
-        let results = arguments.map(|it| draft.search(&it.query, it.limit, NEAR_MISSES)).unwrap_or_default();
+        let arguments = SearchArguments::new(query, limit)
+            .ok()
+            .filter(|_| draft.plan().has(Way::Search));
+        let results = arguments
+            .map(|it| draft.search(&it.query, it.limit, NEAR_MISSES))
+            .unwrap_or_default();
         let tools = || results.hits.iter().map(|hit| draft.tool(hit.tool));
         let own_tokens = tools().filter_map(|tool| tool.facts()).map(|facts| facts.tokens).sum();
-        Self { output: coalesce(tools()), own_tokens, indexed: draft.plan().corpus.len(), results }
+        Self {
+            output: coalesce(tools()),
+            own_tokens,
+            indexed: draft.plan().corpus.len(),
+            results,
+        }
     }
 
     fn standing(&self, world: &World, at: usize) -> Option<Line> {
@@ -112,13 +136,25 @@ impl Ranked {
     }
 
     fn rows(&self, world: &World, is_wire: bool, width: usize) -> Vec<Line> {
-        let Some(best) = self.results.hits.first() else { return nothing(world).layout(width) };
+        let Some(best) = self.results.hits.first() else {
+            return nothing(world).layout(width);
+        };
         let hit = |(place, found): (usize, &Found)| hit_row(world, place, found, best.score, width);
-        let mut ranked = self.results.hits.iter().chain(&self.results.near_misses).enumerate().map(hit);
+        let mut ranked = self
+            .results
+            .hits
+            .iter()
+            .chain(&self.results.near_misses)
+            .enumerate()
+            .map(hit);
         let mut rows: Vec<Line> = ranked.by_ref().take(self.results.hits.len()).collect();
         if !self.results.near_misses.is_empty() {
             rows.push(rule(
-                if self.results.tied_at_cut > 0 { "the cut splits a tie at random" } else { "below the cut" },
+                if self.results.tied_at_cut > 0 {
+                    "the cut splits a tie at random"
+                } else {
+                    "below the cut"
+                },
                 width,
             ));
             rows.extend(ranked);
@@ -131,7 +167,12 @@ impl Ranked {
         for (namespace, names) in report::search::output_tree(&self.output) {
             rows.push(Line::of(Role::Name, namespace));
             let branch = |at: usize| if at + 1 == names.len() { "└ " } else { "├ " };
-            rows.extend(names.iter().enumerate().map(|(at, name)| Line::of(Role::Border, branch(at)).text(name)));
+            rows.extend(
+                names
+                    .iter()
+                    .enumerate()
+                    .map(|(at, name)| Line::of(Role::Border, branch(at)).text(name)),
+            );
         }
         rows
     }
@@ -168,7 +209,8 @@ fn rule(label: &str, width: usize) -> Line {
 fn nothing(world: &World) -> Page {
     let (mut page, keys) = (Page::new(), &world.preferences.keys);
     if !world.plan.has(Way::Search) {
-        page.line("This model has neither tool_search nor scripts, so its tools are all in the request.").gap();
+        page.line("This model has neither tool_search nor scripts, so its tools are all in the request.")
+            .gap();
         page.item(
             Line::of(Role::Accent, keys.key(Action::SwitchWay)),
             "shows what a model with tool_search would get.",
@@ -178,9 +220,11 @@ fn nothing(world: &World) -> Page {
     match SearchArguments::new(&world.query, world.limit) {
         Ok(_) => page.line(report::search::nothing_found(&world.plan)),
         Err(error) if world.query.is_empty() => {
-            page.line("Tools are ranked on each keystroke, as Codex ranks them.").gap();
+            page.line("Tools are ranked on each keystroke, as Codex ranks them.")
+                .gap();
             let quiet = format!("A blank one is an error in Codex: {error}. The model gets only an empty result:");
-            page.line(Line::of(Role::Dim, quiet)).line(Line::of(Role::Dim, report::search::EMPTY_RESULT))
+            page.line(Line::of(Role::Dim, quiet))
+                .line(Line::of(Role::Dim, report::search::EMPTY_RESULT))
         }
         Err(error) => page.append(report::search::refused(&error)),
     };

@@ -17,8 +17,15 @@ pub struct Recall {
 
 impl Recall {
     pub fn read(file: Option<PathBuf>) -> Self {
-        let text = file.as_deref().and_then(|file| read_text(file).ok()).unwrap_or_default();
-        Self { file, queries: text.lines().map(str::to_owned).collect(), place: None }
+        let text = file
+            .as_deref()
+            .and_then(|file| read_text(file).ok())
+            .unwrap_or_default();
+        Self {
+            file,
+            queries: text.lines().map(str::to_owned).collect(),
+            place: None,
+        }
     }
 
     pub fn remember(&mut self, query: &str, effects: &mut Effects) {
@@ -47,7 +54,9 @@ impl Recall {
 
     pub fn newer(&mut self) -> Option<String> {
         let (at, typed) = self.place.take()?;
-        let Some(newer) = self.queries.get(at + 1) else { return Some(typed) };
+        let Some(newer) = self.queries.get(at + 1) else {
+            return Some(typed);
+        };
         self.place = Some((at + 1, typed));
         Some(newer.clone())
     }
