@@ -1,5 +1,7 @@
 //! The integration tests, as one binary to save link time.
 
+#![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
 mod advice;
 mod cases;
 mod cli;
