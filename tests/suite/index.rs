@@ -5,10 +5,10 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index as Pick, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::engine::search::index::{Hit, Index, Standing, matches, terms, tokens, words};
+use toolscope::internals::engine::search::index::{DocId, Hit, Index, Standing, matches, terms, tokens, words};
 
 fn build(texts: &[impl AsRef<str> + Sync]) -> Index {
-    Index::build(texts.len(), |doc| texts[doc].as_ref().to_owned())
+    Index::build(texts.len(), |doc| texts[doc.get()].as_ref().to_owned())
 }
 
 /// All hits of a fresh engine of the crate, by score and then by position.
@@ -17,7 +17,10 @@ fn reference(texts: &[String], query: &str) -> Vec<Hit> {
     let engine = SearchEngineBuilder::<usize>::with_documents(Language::English, documents).build();
     let results = engine.search(query, None).into_iter();
     let mut hits: Vec<_> = results
-        .map(|result| Hit { doc: result.document.id, score: result.score })
+        .map(|result| Hit {
+            doc: DocId::new(result.document.id),
+            score: result.score,
+        })
         .collect();
     hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc)));
     hits
@@ -35,7 +38,7 @@ fn check(index: &Index, texts: &[String], query: &str, limit: usize) {
         all.iter().copied().filter(|hit| hit.score >= floor).collect::<Vec<_>>()
     );
 
-    let docs = (0..texts.len()).step_by(texts.len() / 20 + 1);
+    let docs = (0..texts.len()).step_by(texts.len() / 20 + 1).map(DocId::new);
     for (doc, among_others) in docs.clone().zip(index.standings(query, docs.map(Some))) {
         let standing = all
             .iter()
@@ -51,7 +54,7 @@ fn check(index: &Index, texts: &[String], query: &str, limit: usize) {
             .iter()
             .fold(0.0, |sum, word| sum + word.contribution);
         assert_eq!(sum, standing.map_or(0.0, |standing| standing.score));
-        assert_eq!(index.length(doc) as usize, tokens(&texts[doc]).len());
+        assert_eq!(index.length(doc) as usize, tokens(&texts[doc.get()]).len());
     }
 }
 
@@ -83,7 +86,7 @@ proptest! {
         let (mut index, mut texts) = (first.clone(), original.clone());
         for round in rounds {
             let edits: Vec<_> = round.into_iter().map(|(pick, text)| (pick.index(texts.len()), text)).collect();
-            index.set_all(edits.clone());
+            index.set_all(edits.iter().map(|(doc, text)| (DocId::new(*doc), text)));
             edits.into_iter().for_each(|(doc, text)| texts[doc] = text);
             check(&index, &texts, &query, 3);
         }
@@ -108,7 +111,7 @@ fn ranks_as_the_crate_does_across_batches_and_windows() {
     let mut index = build(&texts);
     check(&index, &texts, "w3 x w250 w3", 8);
     texts[4096] = "w250 w250 new".to_owned();
-    index.set(4096, &texts[4096]);
+    index.set(DocId::new(4096), &texts[4096]);
     check(&index, &texts, "new w250 x", 8);
 }
 
@@ -151,7 +154,7 @@ fn matches_are_ranges_of_the_original_text() {
 #[test]
 fn a_tie_across_the_limit_counts_by_its_chance() {
     let index = build(&["fern fern", "fern", "fern", "fern", "moss"]);
-    let standing = index.standing("fern", 2).unwrap();
+    let standing = index.standing("fern", DocId::new(2)).unwrap();
     assert_eq!((standing.rank(), standing.tied), (2, 2));
     assert_eq!(
         [1, 2, 3, 4, 9].map(|limit| standing.chance(limit)),

@@ -8,6 +8,7 @@ use toolscope::internals::engine::history::{SearchArguments, pair};
 use toolscope::internals::engine::input::Setup;
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::release::{Exposure, Reach, Release};
+use toolscope::internals::engine::search::index::DocId;
 use toolscope::internals::engine::search::{CacheVerdict, search_text};
 use toolscope::internals::io::load::cache::Cache;
 use toolscope::internals::io::load::inputs::{Inputs, Source};
@@ -161,7 +162,7 @@ fn m06_a_loadable_spec_is_a_namespace() {
 fn m07_ranking_is_that_of_the_bm25_crate() {
     let plan = plan("", KILN);
     let texts: Vec<_> = (0..plan.corpus.len())
-        .map(|doc| search_text(&plan.tools[plan.corpus.tool_of(doc)]))
+        .map(|doc| search_text(&plan.tools[plan.corpus.tool_of(DocId::new(doc))]))
         .collect();
     let engine = bm25::SearchEngineBuilder::<u32>::with_corpus(bm25::Language::English, texts).build();
     let theirs: Vec<_> = engine
@@ -172,7 +173,7 @@ fn m07_ranking_is_that_of_the_bm25_crate() {
     let ours = plan.corpus.search("heating the kilns", 8, 0).hits;
     assert_eq!(
         ours.iter()
-            .map(|hit| (plan.corpus.doc_of(hit.tool).unwrap(), hit.score))
+            .map(|hit| (plan.corpus.doc_of(hit.tool).unwrap().get(), hit.score))
             .collect::<Vec<_>>(),
         theirs
     );

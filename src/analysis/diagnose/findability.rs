@@ -4,6 +4,7 @@ use crate::analysis::tune::explain::{Explanation, explain};
 use crate::analysis::tune::queries::alternatives;
 use crate::engine::code_mode::{Filtered, Pattern};
 use crate::engine::plan::{Plan, Way};
+use crate::engine::registry::ToolIndex;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::search::Found;
 use crate::engine::search::index::Standing;
@@ -49,7 +50,7 @@ impl ProbeResult {
 }
 
 /// Tries the tool's own name, the words of that name, and its source's name as a filter.
-pub fn by_own_name(plan: &Plan, at: usize) -> Vec<Probe> {
+pub fn by_own_name(plan: &Plan, at: ToolIndex) -> Vec<Probe> {
     let tool = &plan.tools[at];
     let name = tool.own_name();
     let mut queries = vec![name.to_owned(), name.replace('_', " ")];
@@ -70,7 +71,7 @@ pub fn by_own_name(plan: &Plan, at: usize) -> Vec<Probe> {
 }
 
 /// A model without a search would look for any of the query's words. One word may be a pattern already.
-pub fn attempt(plan: &Plan, at: usize, query: &str) -> Attempt {
+pub fn attempt(plan: &Plan, at: ToolIndex, query: &str) -> Attempt {
     let searched = search(plan, at, query);
     let pattern = if query.trim().contains(' ') {
         alternatives(query)
@@ -92,7 +93,7 @@ pub fn attempt(plan: &Plan, at: usize, query: &str) -> Attempt {
     }
 }
 
-fn search(plan: &Plan, at: usize, query: &str) -> Option<Probe> {
+fn search(plan: &Plan, at: ToolIndex, query: &str) -> Option<Probe> {
     plan.tools[at].placement.searchable.then(|| {
         let outcome = plan
             .corpus
@@ -102,7 +103,7 @@ fn search(plan: &Plan, at: usize, query: &str) -> Option<Probe> {
     })
 }
 
-fn filter(plan: &Plan, at: usize, pattern: &str) -> Option<Probe> {
+fn filter(plan: &Plan, at: ToolIndex, pattern: &str) -> Option<Probe> {
     let tool = &plan.tools[at];
     let is_sought = tool.placement.scriptable && !tool.reach().is_up_front();
     let compiled = Pattern::new(pattern)

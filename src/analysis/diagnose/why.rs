@@ -11,14 +11,14 @@ use super::approval::{Approval, approval};
 use crate::engine::config::Origin;
 use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::plan::{NameMatch, Plan, WhatIf};
-use crate::engine::registry::{self, Gate, GateResult, Reason, ServerPlan, Step, Tool, ToolKind};
+use crate::engine::registry::{self, Gate, GateResult, Reason, ServerPlan, Step, Tool, ToolIndex, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::{grouped, nearest};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
     /// A position in the plan's tools.
-    Tool(usize),
+    Tool(ToolIndex),
     Server(String),
     /// A tool that someone expects of a server whose list is unknown. Explaining it takes another plan.
     Expected {
@@ -132,7 +132,7 @@ fn expected_of(plan: &Plan, server: &ServerPlan, name: &str) -> Option<Subject> 
 }
 
 /// The plan in which a silent server lists one plain tool of this name, and that tool's position.
-pub(crate) fn with_stand_in(plan: &Plan, server: &str, name: &str) -> Option<(Plan, usize)> {
+pub(crate) fn with_stand_in(plan: &Plan, server: &str, name: &str) -> Option<(Plan, ToolIndex)> {
     let entry = ToolEntry::from_value(&json!({"name": name, "inputSchema": {"type": "object"}}));
     let listing = Listing {
         pages: vec![vec![Arc::new(entry)]],
@@ -148,12 +148,9 @@ pub(crate) fn with_stand_in(plan: &Plan, server: &str, name: &str) -> Option<(Pl
 }
 
 /// The position of the server's tool that gets furthest.
-pub(crate) fn best_tool(plan: &Plan, server: &str) -> Option<usize> {
-    let own = plan
-        .tools
-        .iter()
-        .enumerate()
-        .filter(|(_, tool)| tool.server().is_some_and(|own| own.name() == server));
+pub(crate) fn best_tool(plan: &Plan, server: &str) -> Option<ToolIndex> {
+    let own =
+        ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| tool.server().is_some_and(|own| own.name() == server));
     own.min_by_key(|(_, tool)| (tool.reach(), tool.steps.iter().filter(|step| step.blocks()).count()))
         .map(|(at, _)| at)
 }

@@ -17,7 +17,7 @@ use crate::analysis::what_if::effects::{Changed, added_tokens, changed_tools};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::input::LayerKind;
 use crate::engine::plan::{Plan, WhatIf};
-use crate::engine::registry::{Reason, Tool};
+use crate::engine::registry::{Reason, Tool, ToolIndex};
 use crate::engine::release::Reach;
 use candidates::Candidate;
 
@@ -165,9 +165,9 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(plan: &'a Plan, at: usize) -> Self {
+    fn new(plan: &'a Plan, at: ToolIndex) -> Self {
         let id = plan.tools[at].id.clone();
-        let namesakes = plan.tools[..at].iter().filter(|tool| tool.id == id).count();
+        let namesakes = plan.tools[..at.get()].iter().filter(|tool| tool.id == id).count();
         Self {
             plan,
             id,

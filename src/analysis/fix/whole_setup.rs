@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::analysis::what_if::effects::{added_tokens, changed_tools};
 use crate::analysis::what_if::settings_change::{SettingsChange, Twin};
 use crate::engine::plan::{Plan, Way, WhatIf};
-use crate::engine::registry::{ServerPlan, Tool};
+use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::{Feature, Mode, Reach};
 use crate::engine::text::{counted, some_of};
 
@@ -30,7 +30,7 @@ pub struct SetupFix {
 }
 
 /// Every remedy that helps. `pins` are the tools to pin; without any, a few serve as an example.
-pub fn remedies(plan: &Plan, pins: &[usize]) -> Vec<SetupFix> {
+pub fn remedies(plan: &Plan, pins: &[ToolIndex]) -> Vec<SetupFix> {
     let trials = Trials::new(plan);
     let mut servers = trials.waiting_servers();
     let mut remedies: Vec<_> = [trials.nested_search(), trials.searching_model()]
@@ -70,7 +70,7 @@ pub fn can_be_pinned(tool: &Tool) -> bool {
 }
 
 /// Pins one tool that the model has to look for, if showing its whole server would bring many others along.
-pub fn pin_one(plan: &Plan, at: usize) -> Option<SetupFix> {
+pub fn pin_one(plan: &Plan, at: ToolIndex) -> Option<SetupFix> {
     let tool = &plan.tools[at];
     let is_waiting = |tool: &Tool| matches!(tool.reach(), Reach::Searchable | Reach::Scriptable);
     let beside = plan

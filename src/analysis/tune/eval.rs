@@ -10,6 +10,7 @@ use super::queries::{Query, QuerySet};
 use crate::engine::code_mode::Pattern;
 use crate::engine::input::Problem;
 use crate::engine::plan::{Plan, Way};
+use crate::engine::registry::ToolIndex;
 use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::search::index::{Index, Standing};
@@ -194,7 +195,7 @@ fn elsewhere(plan: &Plan, id: &str) -> MissCause {
     MissCause::Elsewhere(plan.tool(id).map_or(Reach::Unreachable, |tool| tool.reach()))
 }
 
-fn unexpected(plan: &Plan, query: &Query, tools: impl Iterator<Item = usize>) -> Vec<Arc<str>> {
+fn unexpected(plan: &Plan, query: &Query, tools: impl Iterator<Item = ToolIndex>) -> Vec<Arc<str>> {
     let ids = tools.map(|at| &plan.tools[at].id);
     ids.filter(|id| !query.expect.contains(id))
         .take(DEFAULT_SEARCH_LIMIT)

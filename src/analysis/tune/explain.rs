@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::edit::Field;
 use crate::engine::plan::Plan;
-use crate::engine::registry::Tool;
-use crate::engine::search::index::{self, Index, Standing, Term, Word, WordScore};
+use crate::engine::registry::{Tool, ToolIndex};
+use crate::engine::search::index::{self, DocId, Index, Standing, Term, Word, WordScore};
 use crate::engine::search::search_text;
 use crate::engine::text::head;
 
@@ -80,12 +80,12 @@ impl fmt::Display for WordEffect {
 }
 
 /// Explains the score of the tool at this position of the plan; `None` if it is not in the index.
-pub fn explain(plan: &Plan, tool: usize, query: &str) -> Option<Explanation> {
+pub fn explain(plan: &Plan, tool: ToolIndex, query: &str) -> Option<Explanation> {
     let doc = plan.corpus.doc_of(tool)?;
     Some(explain_in(plan.corpus.index(), doc, &plan.tools[tool], query))
 }
 
-pub(crate) fn explain_in(index: &Index, doc: usize, tool: &Tool, query: &str) -> Explanation {
+pub(crate) fn explain_in(index: &Index, doc: DocId, tool: &Tool, query: &str) -> Explanation {
     let evidence = Evidence::gather(tool);
     let judge = |(score, word): (WordScore, Word)| {
         let effect = evidence.effect(&word, &query[word.span.clone()], score.frequency > 0);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::engine::plan::Plan;
-use crate::engine::registry::Tool;
+use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::release::{Exposure, Reach};
 
 /// Where a tool stands in one plan. A tool that the plan does not have is unreachable, without an exposure.
@@ -30,11 +30,7 @@ impl Changed {
 
 /// Each tool whose reach, exposure, wire name or schema differs, in the order of `after`.
 pub fn changed_tools(before: &Plan, after: &Plan) -> Vec<Changed> {
-    let present = after
-        .tools
-        .iter()
-        .enumerate()
-        .filter(|(at, tool)| after.position(&tool.id) == Some(*at));
+    let present = ToolIndex::enumerate(&after.tools).filter(|(at, tool)| after.position(&tool.id) == Some(*at));
     let pairs = present.map(|(_, tool)| (&tool.id, before.tool(&tool.id), Some(tool)));
     let gone = before
         .tools

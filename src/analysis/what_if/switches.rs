@@ -6,6 +6,7 @@ use super::settings_change::SettingsChange;
 use crate::engine::config::BUILT_IN_PROVIDERS;
 use crate::engine::input::Capabilities;
 use crate::engine::plan::{Plan, WhatIf};
+use crate::engine::registry::ToolIndex;
 use crate::engine::release::{Exposure, Feature, Mode, Need, Release, WebMode};
 
 /// A name that no catalog has, to stand for every model that Codex does not know.
@@ -36,7 +37,7 @@ pub struct Switch {
 }
 
 /// What can be switched in this plan. With a tool, its exposures come first.
-pub fn switches(plan: &Plan, tool: Option<usize>) -> Vec<Switch> {
+pub fn switches(plan: &Plan, tool: Option<ToolIndex>) -> Vec<Switch> {
     let groups = [
         exposures(plan, tool),
         models(plan),
@@ -72,7 +73,7 @@ fn setting(plan: &Plan, key: &str, value: &str) -> WhatIf {
     SettingsChange::set(&plan.config, &[key], value).what_if()
 }
 
-fn exposures(plan: &Plan, tool: Option<usize>) -> Vec<Switch> {
+fn exposures(plan: &Plan, tool: Option<ToolIndex>) -> Vec<Switch> {
     let Some(tool) = tool.map(|at| &plan.tools[at]).filter(|tool| plan.takes_exposure(tool)) else {
         return Vec::new();
     };

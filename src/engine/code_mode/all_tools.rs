@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Declarer;
-use crate::engine::registry::{PLACEHOLDER, Tool};
+use crate::engine::registry::{PLACEHOLDER, Tool, ToolIndex};
 use crate::engine::release::Behaviour;
 
 pub struct AllTools {
@@ -14,7 +14,7 @@ pub struct AllTools {
 
 pub struct ScriptEntry {
     /// A position in the plan's tools.
-    pub tool: usize,
+    pub tool: ToolIndex,
     /// What the typical filter tests: the name, a newline, and the description.
     pub text: String,
     /// Where each part stands in `text`, the name first.
@@ -47,7 +47,7 @@ impl EntryPart {
 
 impl AllTools {
     /// `nested` holds positions in `tools`, in the order of `ALL_TOOLS`.
-    pub fn new(tools: &[Tool], nested: &[usize], declarer: Declarer, behaviour: &Behaviour) -> Self {
+    pub fn new(tools: &[Tool], nested: &[ToolIndex], declarer: Declarer, behaviour: &Behaviour) -> Self {
         Self {
             entries: nested
                 .par_iter()
@@ -58,7 +58,7 @@ impl AllTools {
 }
 
 impl ScriptEntry {
-    pub fn new(at: usize, tool: &Tool, declarer: Declarer, behaviour: &Behaviour) -> Self {
+    pub fn new(at: ToolIndex, tool: &Tool, declarer: Declarer, behaviour: &Behaviour) -> Self {
         let (description, notes, declaration) = match tool.facts() {
             Some(facts) => (facts.words.as_str().into(), tool.notes(), String::new()),
             None => (tool.description(), tool.notes(), declarer.declaration(tool)),

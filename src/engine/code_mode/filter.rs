@@ -1,6 +1,7 @@
 //! The typical script by which a model looks for tools, and what survives of its output:
 //! `text(ALL_TOOLS.filter(t => /PATTERN/i.test(t.name + "\n" + t.description)))`.
 
+use crate::engine::registry::ToolIndex;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -21,7 +22,7 @@ pub struct Filtered {
 #[derive(Clone, Copy, Debug)]
 pub struct Match {
     /// A position in the plan's tools.
-    pub tool: usize,
+    pub tool: ToolIndex,
     /// The most telling part in which the pattern matches.
     pub part: EntryPart,
     /// Whether the whole entry survives the cut.

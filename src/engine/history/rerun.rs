@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::read::arguments::{SearchArguments, SearchError};
 use super::read::declared;
 use crate::engine::plan::Plan;
+use crate::engine::registry::ToolIndex;
 use crate::engine::wire::WireName;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +79,7 @@ fn lost(plan: &Plan, query: &str, name: &WireName) -> Shift {
         .tools
         .iter()
         .position(|tool| tool.is_registered() && tool.name == *name)
+        .map(ToolIndex::new)
     {
         None => Shift::Gone,
         Some(tool) if plan.corpus.doc_of(tool).is_none() => Shift::NotIndexed,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::announcement::{row, summary};
 use super::{Plan, RequestEntry};
 use crate::engine::code_mode::ScriptEntry;
-use crate::engine::registry::{ServerPlan, Tool, ToolKind};
+use crate::engine::registry::{ServerPlan, Tool, ToolIndex, ToolKind};
 use crate::engine::release::{Feature, Mode};
 use crate::engine::search::Found;
 use crate::engine::text::head;
@@ -72,7 +72,7 @@ impl Plan {
     }
 
     /// What one tool costs where the model meets it: as a spec, in `exec`, or as an entry of `ALL_TOOLS`.
-    pub fn tool_tokens(&self, at: usize) -> usize {
+    pub fn tool_tokens(&self, at: ToolIndex) -> usize {
         let tool = &self.tools[at];
         let placement = tool.placement;
         if placement.listed || !placement.nested || self.search_tool().placement.listed && placement.indexed {

@@ -5,27 +5,27 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Plan;
-use crate::engine::registry::{ServerPlan, Status, Tool, ToolKind};
+use crate::engine::registry::{ServerPlan, Status, Tool, ToolIndex, ToolKind};
 use crate::engine::text::nearest;
 use crate::engine::wire::WireName;
 
-pub type ById = FxHashMap<Arc<str>, usize>;
+pub type ById = FxHashMap<Arc<str>, ToolIndex>;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum NameMatch {
-    Found(usize),
+    Found(ToolIndex),
     /// A bare name that several tools have.
-    Ambiguous(Vec<usize>),
+    Ambiguous(Vec<ToolIndex>),
     /// With the ids that come nearest.
     Unknown(Vec<Arc<str>>),
 }
 
 impl Plan {
     /// The tool with this id; of several, the one that fared best.
-    pub fn position(&self, id: &str) -> Option<usize> {
+    pub fn position(&self, id: &str) -> Option<ToolIndex> {
         let by_id = self.by_id.get_or_init(|| {
             let mut by_id = ById::default();
-            for (at, tool) in self.tools.iter().enumerate() {
+            for (at, tool) in ToolIndex::enumerate(&self.tools) {
                 let best = by_id.entry(tool.id.clone()).or_insert(at);
                 if tool.status < self.tools[*best].status {
                     *best = at;
@@ -48,14 +48,14 @@ impl Plan {
     }
 
     /// The positions of a server's tools, which are registered together and in the order of the servers.
-    pub fn positions_of(&self, server: &str) -> std::ops::Range<usize> {
+    pub fn positions_of(&self, server: &str) -> impl Iterator<Item = ToolIndex> + Clone + use<> {
         let first = self.tools.iter().position(|tool| tool.server().is_some()).unwrap_or(0);
         let end_of = |is_before: fn(&str, &str) -> bool| {
             first
                 + self.tools[first..]
                     .partition_point(|tool| tool.server().is_some_and(|it| is_before(it.name(), server)))
         };
-        end_of(str::lt)..end_of(str::le)
+        (end_of(str::lt)..end_of(str::le)).map(ToolIndex::new)
     }
 
     /// Takes an id, or a wire, flat, nested or bare name.
@@ -84,7 +84,7 @@ impl Plan {
             tool.server().is_none() || name.ends_with(&*tool.name.name) || name.ends_with(tool.short_name())
         };
         for test in [&is_full as &dyn Fn(&Tool) -> bool, &is_bare] {
-            let mut found: Vec<usize> = self
+            let mut found: Vec<ToolIndex> = self
                 .tools
                 .iter()
                 .filter(may_be)

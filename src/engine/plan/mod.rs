@@ -23,7 +23,7 @@ pub use what_if::{Way, WhatIf};
 use crate::engine::code_mode::{AllTools, Declarer, Filtered, OutputLimits, Pattern};
 use crate::engine::config::Config;
 use crate::engine::input::Setup;
-use crate::engine::registry::{Reason, Registry, ServerPlan, Tool};
+use crate::engine::registry::{Reason, Registry, ServerPlan, Tool, ToolIndex};
 use crate::engine::release::Feature;
 use crate::engine::search::{CacheVerdict, Corpus, Found, coalesce, source_list};
 use crate::engine::wire::Spec;
@@ -38,7 +38,7 @@ pub struct Plan {
     pub tools: Arc<[Tool]>,
     pub request: Request,
     /// The tools that a script can call, in the order of `ALL_TOOLS`.
-    pub nested: Vec<usize>,
+    pub nested: Vec<ToolIndex>,
     pub corpus: Corpus,
     /// What Codex's index cache would do on coming from the previous plan.
     pub cache: CacheVerdict,
@@ -69,7 +69,9 @@ impl Plan {
         let mut corpus = Corpus::new(tools.clone(), sources);
         let cache = corpus.follow(previous.map(|previous| &previous.corpus));
 
-        let mut nested: Vec<usize> = (0..tools.len()).filter(|&at| tools[at].placement.nested).collect();
+        let mut nested: Vec<ToolIndex> = ToolIndex::all(&tools)
+            .filter(|&at| tools[at].placement.nested)
+            .collect();
         nested.sort_by_cached_key(|&at| tools[at].name.joined());
         let (all_tools, by_id) = Default::default();
         Self {

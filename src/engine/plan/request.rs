@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Plan;
 use crate::engine::config::Config;
-use crate::engine::registry::{PLACEHOLDER, Tool, ToolKind};
+use crate::engine::registry::{PLACEHOLDER, Tool, ToolIndex, ToolKind};
 use crate::engine::wire::schema::Schema;
 use crate::engine::wire::{FUNCTIONS, Namespace, Spec, ToolSearch};
 
@@ -19,18 +19,18 @@ pub struct Request {
 
 /// One entry of the list. Tools are positions in the plan.
 pub enum RequestEntry {
-    Tool(usize),
-    Namespace(Vec<usize>),
+    Tool(ToolIndex),
+    Namespace(Vec<ToolIndex>),
 }
 
 #[derive(PartialEq, Eq, Hash)]
 enum Slot<'a> {
-    Alone(usize),
+    Alone(ToolIndex),
     Namespace(&'a str),
 }
 
 impl RequestEntry {
-    pub fn tools(&self) -> &[usize] {
+    pub fn tools(&self) -> &[ToolIndex] {
         match self {
             Self::Tool(tool) => std::slice::from_ref(tool),
             Self::Namespace(tools) => tools,
@@ -40,8 +40,8 @@ impl RequestEntry {
 
 impl Request {
     pub(super) fn new(tools: &[Tool], config: &Config, sources: Option<String>, announcement: Option<String>) -> Self {
-        let mut slots = IndexMap::<Slot, Vec<usize>>::new();
-        for (at, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.placement.listed) {
+        let mut slots = IndexMap::<Slot, Vec<ToolIndex>>::new();
+        for (at, tool) in ToolIndex::enumerate(tools).filter(|(_, tool)| tool.placement.listed) {
             let stands_alone = match tool.kind {
                 ToolKind::Search(_) | ToolKind::Hosted => true,
                 ToolKind::Mcp { .. } => false,
@@ -60,7 +60,7 @@ impl Request {
             Slot::Alone(at) => RequestEntry::Tool(at),
             Slot::Namespace(name) => {
                 // The Lite layout gathers plain tools as they come, after the MCP ones among them were sorted.
-                let is_sorted = |at: &usize| name != FUNCTIONS || tools[*at].server().is_some();
+                let is_sorted = |at: &ToolIndex| name != FUNCTIONS || tools[*at].server().is_some();
                 for run in members.chunk_by_mut(|a, b| is_sorted(a) && is_sorted(b)) {
                     run.sort_by_key(|&at| &tools[at].name.name);
                 }
@@ -100,7 +100,7 @@ impl Plan {
     }
 
     /// A listed namespace without its tools. Of several descriptions, the first registered wins.
-    pub fn namespace_of(&self, members: &[usize]) -> Namespace {
+    pub fn namespace_of(&self, members: &[ToolIndex]) -> Namespace {
         let name = self.tools[members[0]].name.namespace.to_string();
         let described = members
             .iter()

@@ -5,6 +5,7 @@
 mod builtins;
 mod exposure;
 mod naming;
+mod position;
 mod reason;
 mod server;
 mod tool;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub use exposure::strict_third_party;
 pub use naming::{namespace, sanitise};
+pub use position::ToolIndex;
 pub use reason::{Gate, GateResult, Reason, Step};
 pub use server::{ServerPlan, starts, valid_server_name};
 pub use tool::{PLACEHOLDER, Placement, Status, Tool, ToolKind};

@@ -6,13 +6,14 @@ use indexmap::IndexMap;
 
 use super::index::{Index, Standing};
 use super::search_text;
-use crate::engine::registry::Tool;
+use crate::engine::registry::{Tool, ToolIndex};
+use crate::engine::search::index::DocId;
 use crate::engine::wire::{Namespace, Spec};
 
 pub struct Corpus {
     pub(super) tools: Arc<[Tool]>,
     /// The position in `tools` of each document, ascending.
-    pub(super) docs: Vec<usize>,
+    pub(super) docs: Vec<ToolIndex>,
     /// The source list, if the description of `tool_search` has one.
     pub(super) sources: Option<String>,
     /// Built on first use, since most what-ifs never search.
@@ -22,7 +23,7 @@ pub struct Corpus {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Found {
     /// A position in the plan's tools.
-    pub tool: usize,
+    pub tool: ToolIndex,
     pub score: f32,
     /// Another hit has the same score, so Codex orders the two at random.
     pub tied: bool,
@@ -39,7 +40,9 @@ pub struct Results {
 
 impl Corpus {
     pub fn new(tools: Arc<[Tool]>, sources: Option<String>) -> Self {
-        let docs = (0..tools.len()).filter(|&at| tools[at].placement.indexed).collect();
+        let docs = ToolIndex::all(&tools)
+            .filter(|&at| tools[at].placement.indexed)
+            .collect();
         Self { tools, docs, sources, index: Arc::default() }
     }
 
@@ -52,12 +55,12 @@ impl Corpus {
     }
 
     /// The position among the plan's tools of a document.
-    pub fn tool_of(&self, doc: usize) -> usize {
-        self.docs[doc]
+    pub fn tool_of(&self, doc: DocId) -> ToolIndex {
+        self.docs[doc.get()]
     }
 
-    pub fn doc_of(&self, tool: usize) -> Option<usize> {
-        self.docs.binary_search(&tool).ok()
+    pub fn doc_of(&self, tool: ToolIndex) -> Option<DocId> {
+        self.docs.binary_search(&tool).ok().map(DocId::new)
     }
 
     pub fn index(&self) -> &Index {
@@ -65,7 +68,7 @@ impl Corpus {
             return index;
         }
         // Built outside the cell's lock: the build runs on a thread pool whose threads may be waiting here too.
-        let built = Index::build(self.len(), |doc| search_text(&self.tools[self.docs[doc]]));
+        let built = Index::build(self.len(), |doc| search_text(&self.tools[self.docs[doc.get()]]));
         self.index.get_or_init(|| built)
     }
 
@@ -83,7 +86,7 @@ impl Corpus {
                 .is_some_and(|o| o.score == ranked[at].score)
         };
         let found = |at: usize| Found {
-            tool: self.docs[ranked[at].doc],
+            tool: self.tool_of(ranked[at].doc),
             score: ranked[at].score,
             tied: ties(at, at.checked_sub(1)) || ties(at, Some(at + 1)),
         };
@@ -98,7 +101,7 @@ impl Corpus {
     }
 
     /// Where a tool stands for a query; `None` if it is not indexed or shares no word with it.
-    pub fn standing(&self, query: &str, tool: usize) -> Option<Standing> {
+    pub fn standing(&self, query: &str, tool: ToolIndex) -> Option<Standing> {
         self.index().standing(query, self.doc_of(tool)?)
     }
 }

@@ -13,7 +13,7 @@ use crate::analysis::fix::whole_setup::pin_one;
 use crate::analysis::fix::{Fix, Proof, fixes};
 use crate::engine::config::Place;
 use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::GateResult;
+use crate::engine::registry::{GateResult, ToolIndex};
 use crate::engine::release::Reach;
 use crate::engine::text::{printable, some_of};
 use crate::io::load::inputs::Inputs;
@@ -207,7 +207,7 @@ pub fn unnamed_error(name: &str, unnamed: &Unnamed) -> anyhow::Error {
 }
 
 /// The position of the one tool that `name` picks out.
-pub fn tool_named(plan: &Plan, name: &str) -> Result<usize> {
+pub fn tool_named(plan: &Plan, name: &str) -> Result<ToolIndex> {
     match Subject::named(plan, name).map_err(|unnamed| unnamed_error(name, &unnamed))? {
         Subject::Tool(at) => Ok(at),
         _ => Err(anyhow!(

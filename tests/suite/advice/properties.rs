@@ -13,7 +13,7 @@ use toolscope::internals::analysis::diagnose::why::{Subject, Why};
 use toolscope::internals::analysis::fix::{Fix, Goal, Proof, fixes};
 use toolscope::internals::engine::input::{Capabilities, ExtraTool, Layer, LayerKind, Setup};
 use toolscope::internals::engine::plan::Plan;
-use toolscope::internals::engine::registry::{GateResult, Status};
+use toolscope::internals::engine::registry::{GateResult, Status, ToolIndex};
 use toolscope::internals::engine::release::{Exposure, Reach, Release};
 use toolscope::internals::engine::wire::WireName;
 
@@ -142,7 +142,7 @@ fn for_random_setups(cases: u32, test: impl Fn(&Recipe, Arc<Plan>)) {
 #[test]
 fn every_tool_has_a_cause() {
     for_random_setups(300, |_, plan| {
-        for at in 0..plan.tools.len() {
+        for at in ToolIndex::all(&plan.tools) {
             let why = Why::of(&plan, &Subject::Tool(at));
             let blocks = why.gates.iter().filter(|gate| gate.verdict == GateResult::Block);
             let deciding: Vec<_> = why.gates.iter().filter(|gate| gate.decides).collect();
@@ -173,17 +173,14 @@ fn applied(plan: &Plan, fix: &Fix) -> Plan {
 fn every_fix_gives_the_reach_that_it_promises() {
     let tried = RefCell::new(BTreeSet::new());
     for_random_setups(120, |recipe, plan| {
-        let own = plan
-            .tools
-            .iter()
-            .enumerate()
+        let own = ToolIndex::enumerate(&plan.tools)
             .filter(|(_, tool)| tool.is_builtin())
             .map(|(at, _)| at);
         let some_own = own
             .rev()
             .enumerate()
             .filter(|(nth, _)| *nth < 2 || nth % 24 == usize::from(recipe.twist));
-        let others = (0..plan.tools.len()).filter(|&at| !plan.tools[at].is_builtin());
+        let others = ToolIndex::all(&plan.tools).filter(|&at| !plan.tools[at].is_builtin());
         for at in others.chain(some_own.map(|(_, at)| at)) {
             let (id, before) = (&plan.tools[at].id, Why::of(&plan, &Subject::Tool(at)).reach);
             let fixes = fixes(&plan, &Subject::Tool(at));
@@ -193,7 +190,7 @@ fn every_fix_gives_the_reach_that_it_promises() {
             );
             for fix in fixes.iter().filter(|fix| fix.proof == Proof::Planned) {
                 let after = applied(&plan, fix);
-                let namesakes = (0..after.tools.len()).filter(|&at| after.tools[at].id == *id);
+                let namesakes = ToolIndex::all(&after.tools).filter(|&at| after.tools[at].id == *id);
                 let reaches: Vec<_> = namesakes.map(|at| Why::of(&after, &Subject::Tool(at)).reach).collect();
                 assert!(
                     reaches.contains(&fix.reach),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::ExtraTool;
 use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::{ServerPlan, Tool, ToolKind};
+use crate::engine::registry::{ServerPlan, Tool, ToolIndex, ToolKind};
 use pairing::MatchedTools;
 
 /// The subject of a change that belongs to no one tool or server.
@@ -88,7 +88,7 @@ impl ChangeKind {
 impl Diff {
     pub fn between(old: &Plan, new: &Plan) -> Self {
         let pairing = MatchedTools::of(old, new);
-        let reach = |plan: &Plan, at: usize| json!(plan.tools[at].reach());
+        let reach = |plan: &Plan, at: ToolIndex| json!(plan.tools[at].reach());
         let added = pairing
             .added
             .iter()
@@ -180,7 +180,7 @@ fn server_change(was: &ServerPlan, is: &ServerPlan) -> Option<ToolChange> {
     }
 }
 
-fn edits((old, before): (&Plan, usize), (new, after): (&Plan, usize)) -> Vec<ToolChange> {
+fn edits((old, before): (&Plan, ToolIndex), (new, after): (&Plan, ToolIndex)) -> Vec<ToolChange> {
     let (was, is) = (&old.tools[before], &new.tools[after]);
     let compare = |kind, read: &dyn Fn(&Tool) -> Value| change(&is.id, kind, read(was), read(is));
     let wire_name = || compare(ChangeKind::WireName, &|tool| tool.name.to_string().into());

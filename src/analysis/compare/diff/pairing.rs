@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::engine::plan::{NameMatch, Plan};
-use crate::engine::registry::{Status, Tool};
+use crate::engine::registry::{Status, Tool, ToolIndex};
 
 /// Tools are positions in their plans.
 pub struct MatchedTools {
     /// In the order of the old plan.
-    pub kept: Vec<(usize, usize)>,
-    pub removed: Vec<usize>,
-    pub added: Vec<usize>,
+    pub kept: Vec<(ToolIndex, ToolIndex)>,
+    pub removed: Vec<ToolIndex>,
+    pub added: Vec<ToolIndex>,
     /// `kept`, by the new position.
-    earlier: HashMap<usize, usize>,
+    earlier: HashMap<ToolIndex, ToolIndex>,
 }
 
 /// Signs that two tools are one, surest first. A sign counts only if one tool on each side has it.
@@ -47,7 +47,7 @@ impl MatchedTools {
         };
         for sign in SIGNS {
             let (before, after) = (bearers(old, &pairing.removed, sign), bearers(new, &pairing.added, sign));
-            let mut pairs: Vec<(usize, usize)> = before
+            let mut pairs: Vec<(ToolIndex, ToolIndex)> = before
                 .iter()
                 .filter_map(|(sign, &was)| Some((was?, (*after.get(sign)?)?)))
                 .collect();
@@ -87,13 +87,14 @@ impl MatchedTools {
 }
 
 /// The tools that the setup has, one to an id.
-fn offered(plan: &Plan) -> Vec<usize> {
-    let counts = |&at: &usize| plan.tools[at].status != Status::Absent && plan.position(&plan.tools[at].id) == Some(at);
-    (0..plan.tools.len()).filter(counts).collect()
+fn offered(plan: &Plan) -> Vec<ToolIndex> {
+    let counts =
+        |&at: &ToolIndex| plan.tools[at].status != Status::Absent && plan.position(&plan.tools[at].id) == Some(at);
+    ToolIndex::all(&plan.tools).filter(counts).collect()
 }
 
 /// Each sign with the tool that has it, or with `None` if several do.
-fn bearers(plan: &Plan, tools: &[usize], sign: fn(&Tool) -> Option<String>) -> HashMap<String, Option<usize>> {
+fn bearers(plan: &Plan, tools: &[ToolIndex], sign: fn(&Tool) -> Option<String>) -> HashMap<String, Option<ToolIndex>> {
     let mut bearers = HashMap::new();
     for (sign, at) in tools.iter().filter_map(|&at| Some((sign(&plan.tools[at])?, at))) {
         bearers

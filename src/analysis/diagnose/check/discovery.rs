@@ -13,7 +13,7 @@ use super::{Finding, tools_by_server};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::{AllTools, Pattern};
 use crate::engine::plan::{Plan, summary};
-use crate::engine::registry::{ServerPlan, Tool};
+use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::release::{Feature, Reach};
 use crate::engine::search::index::{self, Term};
@@ -43,13 +43,9 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
 
 /// Tries each name as it is, then as words. Tools of one name share a search, and only its misses are ranked in full.
 fn unfound_names(plan: &Plan) -> Vec<Finding> {
-    let tools = || {
-        plan.tools
-            .iter()
-            .enumerate()
-            .filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin())
-    };
-    let mut names = IndexMap::<String, Vec<usize>>::new();
+    let tools =
+        || ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin());
+    let mut names = IndexMap::<String, Vec<ToolIndex>>::new();
     for spelling in [str::to_owned, |name: &str| name.replace('_', " ")] {
         for (at, tool) in tools() {
             names.entry(spelling(tool.own_name())).or_default().push(at);
@@ -65,7 +61,7 @@ fn unfound_names(plan: &Plan) -> Vec<Finding> {
             .last()
             .map(|hit| hit.score)
             .filter(|_| hits.len() > DEFAULT_SEARCH_LIMIT);
-        let scores: FxHashMap<usize, f32> = hits
+        let scores: FxHashMap<ToolIndex, f32> = hits
             .iter()
             .map(|hit| (plan.corpus.tool_of(hit.doc), hit.score))
             .collect();
@@ -108,7 +104,7 @@ fn unknown_type(plan: &Plan, tool: &Tool) -> Option<Finding> {
     })
 }
 
-fn announcement(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Finding> {
+fn announcement(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
     let tool = &plan.tools[tools[0]];
     let is_deferred = tool.granted.is_deferred();
     let row = |text: &String| {
@@ -149,7 +145,7 @@ fn announcement(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Fin
 }
 
 /// Prints only the server's own entries, since filtering all of `ALL_TOOLS` for each server would be quadratic.
-fn cut_output(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Finding> {
+fn cut_output(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
     let only_scripts = tools.iter().all(|&at| plan.tools[at].reach() == Reach::Scriptable);
     let own = AllTools::new(
         &plan.tools,
@@ -173,7 +169,7 @@ fn cut_output(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Findi
 }
 
 /// Words of the instructions that would otherwise tell a few of the server's tools from the rest.
-fn shared_words(plan: &Plan, server: &ServerPlan, tools: &[usize]) -> Option<Finding> {
+fn shared_words(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
     if tools.len() <= DEFAULT_SEARCH_LIMIT || server.instructions().is_empty() {
         return None;
     }

@@ -23,7 +23,7 @@ use crate::engine::config::Place;
 use crate::engine::history::Severity;
 use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Reason, ServerPlan, Tool};
+use crate::engine::registry::{Reason, ServerPlan, Tool, ToolIndex};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -173,9 +173,9 @@ impl Finding {
 }
 
 /// The registered tools of each server that has any.
-fn tools_by_server(plan: &Plan) -> Vec<(&ServerPlan, Vec<usize>)> {
-    let mut servers = IndexMap::<&str, (&ServerPlan, Vec<usize>)>::new();
-    for (at, tool) in plan.tools.iter().enumerate().filter(|(_, tool)| tool.is_registered()) {
+fn tools_by_server(plan: &Plan) -> Vec<(&ServerPlan, Vec<ToolIndex>)> {
+    let mut servers = IndexMap::<&str, (&ServerPlan, Vec<ToolIndex>)>::new();
+    for (at, tool) in ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| tool.is_registered()) {
         if let Some(server) = tool.server() {
             servers.entry(server.name()).or_insert((server, Vec::new())).1.push(at);
         }

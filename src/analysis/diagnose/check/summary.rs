@@ -10,7 +10,7 @@ use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::Pattern;
 use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Way, cost};
-use crate::engine::registry::Tool;
+use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::{counted, grouped};
@@ -137,7 +137,8 @@ fn against_error(plan: &Plan, errors: &[Finding]) -> BestFix {
     let tool = finding
         .tool
         .as_ref()
-        .and_then(|id| plan.tools.iter().rposition(|tool| tool.id == *id));
+        .and_then(|id| plan.tools.iter().rposition(|tool| tool.id == *id))
+        .map(ToolIndex::new);
     let server = || {
         finding
             .source

@@ -12,7 +12,7 @@ use super::{Edits, Field, Owner, Target, TextEdit};
 use crate::analysis::tune::explain::{Explanation, explain_in};
 use crate::engine::input::ToolEntry;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Reason, ServerPlan, Tool, ToolKind, named_tools, namespace};
+use crate::engine::registry::{Reason, ServerPlan, Tool, ToolIndex, ToolKind, named_tools, namespace};
 use crate::engine::search::index::{Index, Standing};
 use crate::engine::search::{Results, search_text};
 
@@ -23,7 +23,7 @@ pub struct Draft {
     pub(super) baselines: Arc<Baselines>,
     edits: Edits,
     /// The edited state of the tools that edits have touched, by position in the plan.
-    tools: FxHashMap<usize, Tool>,
+    tools: FxHashMap<ToolIndex, Tool>,
     /// What each step replaced.
     undo: Vec<(Target, Option<TextEdit>)>,
 }
@@ -58,7 +58,7 @@ impl Draft {
     }
 
     /// The tool at this position of the plan, as edited.
-    pub fn tool(&self, at: usize) -> &Tool {
+    pub fn tool(&self, at: ToolIndex) -> &Tool {
         self.tools.get(&at).unwrap_or(&self.plan.tools[at])
     }
 
@@ -134,7 +134,7 @@ impl Draft {
     }
 
     /// As [`crate::search::Corpus::standing`], with the edits.
-    pub fn standing(&self, query: &str, tool: usize) -> Option<Standing> {
+    pub fn standing(&self, query: &str, tool: ToolIndex) -> Option<Standing> {
         self.index.standing(query, self.plan.corpus.doc_of(tool)?)
     }
 
@@ -173,7 +173,7 @@ impl Draft {
         self.index.set_all(texts);
     }
 
-    fn extra_tool(&self, owner: &Owner) -> Option<(usize, Tool)> {
+    fn extra_tool(&self, owner: &Owner) -> Option<(ToolIndex, Tool)> {
         let at = self.plan.position(&owner.to_string())?;
         let ToolKind::Extra(extra) = &self.plan.tools[at].kind else {
             return None;
@@ -192,7 +192,7 @@ impl Draft {
     }
 
     /// All tools of a server, filtered and named again: a new name can give a neighbour a suffix, or take one away.
-    fn server_tools(&self, server: &Arc<ServerPlan>) -> Vec<(usize, Tool)> {
+    fn server_tools(&self, server: &Arc<ServerPlan>) -> Vec<(ToolIndex, Tool)> {
         let mut edited = ServerPlan::clone(server);
         edited.server = server.server.as_ref().map(|server| Arc::new(self.edits.server(server)));
         let edited = Arc::new(edited);
@@ -209,7 +209,7 @@ impl Draft {
 
         // Servers whose names come out alike are told apart by a suffix, so they are named together.
         let mut servers = vec![edited];
-        let mut steps = self.plan.tools[own].iter().flat_map(|tool| &tool.steps);
+        let mut steps = own.flat_map(|at| &self.plan.tools[at].steps);
         if steps.any(|step| matches!(step.reason, Reason::SharedNamespace)) {
             let shared = namespace(server.name(), true);
             let others = self.plan.servers.iter().filter(|other| !Arc::ptr_eq(other, server));

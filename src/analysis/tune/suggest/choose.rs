@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::engine::search::index::{self, Index, Term};
+use crate::engine::search::index::{self, DocId, Index, Term};
 
 /// A score that is higher by this much is `e` times as strong.
 const TEMPERATURE: f64 = 4.0;
@@ -31,12 +31,12 @@ const LEAST_WORTH: f64 = 0.005;
 #[derive(Clone, Copy)]
 pub struct Example<'a> {
     pub query: &'a str,
-    pub docs: &'a [usize],
+    pub docs: &'a [DocId],
 }
 
 /// The words for each document, best first, and the index with them added.
 pub struct ChosenWords {
-    pub words: BTreeMap<usize, Vec<String>>,
+    pub words: BTreeMap<DocId, Vec<String>>,
     pub index: Index,
 }
 
@@ -44,7 +44,7 @@ pub struct ChosenWords {
 pub fn choose(
     index: &Index,
     examples: &[Example],
-    text_of: impl Fn(usize) -> Option<String>,
+    text_of: impl Fn(DocId) -> Option<String>,
     max_words: usize,
     on_round: impl Fn(usize),
 ) -> ChosenWords {
@@ -74,7 +74,7 @@ pub fn choose(
 /// One query and one of the documents that it should find.
 struct Lesson<'a> {
     example: Example<'a>,
-    doc: usize,
+    doc: DocId,
     /// Each distinct term of the query, and how often it occurs.
     terms: Vec<(Term, f64)>,
 }
@@ -108,8 +108,8 @@ struct Candidate {
 
 fn prepare<'a>(
     examples: &[Example<'a>],
-    text_of: impl Fn(usize) -> Option<String>,
-) -> (Vec<Lesson<'a>>, BTreeMap<usize, Learner>) {
+    text_of: impl Fn(DocId) -> Option<String>,
+) -> (Vec<Lesson<'a>>, BTreeMap<DocId, Learner>) {
     let mut lessons = Vec::new();
     let mut learners = BTreeMap::new();
     for &example in examples {
@@ -175,7 +175,7 @@ struct Contest {
 
 impl Contest {
     /// Also returns the rivals, each with its strength.
-    fn hold(index: &Index, lesson: &Lesson) -> (Contest, Vec<(usize, f64)>) {
+    fn hold(index: &Index, lesson: &Lesson) -> (Contest, Vec<(DocId, f64)>) {
         let Example { query, docs } = lesson.example;
         let hits = index
             .top(query, RIVALS)
@@ -213,7 +213,7 @@ struct Round<'a> {
     /// For each term, the pressure of all lessons that have it.
     pressure: FxHashMap<Term, f64>,
     /// For each document, the lessons in which it is a rival, and its strength there.
-    rivalries: FxHashMap<usize, Vec<(usize, f64)>>,
+    rivalries: FxHashMap<DocId, Vec<(usize, f64)>>,
 }
 
 impl<'a> Round<'a> {
@@ -239,7 +239,7 @@ impl<'a> Round<'a> {
     }
 
     /// Adds the word of most worth to the document, if any is worth adding.
-    fn pick(&self, doc: usize, learner: &mut Learner) -> Option<(usize, String)> {
+    fn pick(&self, doc: DocId, learner: &mut Learner) -> Option<(DocId, String)> {
         let threats = self.threats(doc, learner);
         let worths = learner.candidates.iter().map(|(&term, candidate)| {
             let points = f64::from(self.index.gain(term, doc));
@@ -267,7 +267,7 @@ impl<'a> Round<'a> {
     }
 
     /// For each candidate, the document's strength times the pressure, over other documents' lessons that have it.
-    fn threats(&self, doc: usize, learner: &Learner) -> FxHashMap<Term, f64> {
+    fn threats(&self, doc: DocId, learner: &Learner) -> FxHashMap<Term, f64> {
         // First as if it scored zero, which is a strength of one, in all of them.
         let at_zero = learner.candidates.iter().map(|(&term, candidate)| {
             let own: f64 = candidate

@@ -13,7 +13,7 @@ use super::edit::Field;
 use super::eval::{Scores, standings};
 use super::queries::Query;
 use crate::engine::plan::Plan;
-use crate::engine::search::index::{Index, terms};
+use crate::engine::search::index::{DocId, Index, terms};
 use crate::engine::search::search_text;
 use choose::{ChosenWords, Example, choose};
 
@@ -95,7 +95,7 @@ pub(crate) fn learn(
     plan: &Plan,
     index: &Index,
     queries: &[&Query],
-    text_of: impl Fn(usize) -> Option<String>,
+    text_of: impl Fn(DocId) -> Option<String>,
     max_words: usize,
     on_round: impl Fn(usize),
 ) -> ChosenWords {

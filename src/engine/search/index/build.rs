@@ -1,5 +1,6 @@
 //! Builds an index: count the terms of consecutive batches of documents in parallel, then lay out the postings.
 
+use super::DocId;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -14,7 +15,7 @@ const SMALLEST_BATCH: usize = 1024;
 
 impl Index {
     /// Indexes the documents `0..count`. Each text is asked for once, and dropped before the next.
-    pub fn build(count: usize, text_of: impl Fn(usize) -> String + Sync) -> Index {
+    pub fn build(count: usize, text_of: impl Fn(DocId) -> String + Sync) -> Index {
         let size = count.div_ceil(rayon::current_num_threads()).max(SMALLEST_BATCH);
         let starts = (0..count).into_par_iter().step_by(size);
         let mut batches: Vec<_> = starts
@@ -57,12 +58,12 @@ struct Batch {
 }
 
 impl Batch {
-    fn read(docs: Range<usize>, text_of: impl Fn(usize) -> String) -> Batch {
+    fn read(docs: Range<usize>, text_of: impl Fn(DocId) -> String) -> Batch {
         let mut vocabulary = Vocabulary::default();
         let mut counts = Vec::new();
         let read = |doc| {
             let start = counts.len();
-            let length = vocabulary.count(&text_of(doc), &mut counts);
+            let length = vocabulary.count(&text_of(DocId::new(doc)), &mut counts);
             (start..counts.len(), length)
         };
         let documents = docs.map(read).collect();

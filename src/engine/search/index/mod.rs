@@ -5,6 +5,7 @@
 //! that crate. Documents are known by their position, which never changes.
 
 mod build;
+mod doc_id;
 mod formula;
 mod lists;
 mod overlay;
@@ -13,6 +14,7 @@ mod shapes;
 mod vocabulary;
 mod words;
 
+pub use doc_id::DocId;
 pub use rank::{Hit, Standing, WordScore};
 pub use words::{Term, Word, matches, terms, tokens, words};
 
@@ -67,30 +69,32 @@ impl Index {
     }
 
     /// The number of tokens in a document: stop words left out, repeats counted.
-    pub fn length(&self, doc: usize) -> u32 {
+    pub fn length(&self, doc: DocId) -> u32 {
         let built = || {
-            let any_posting = self.built.posting(*self.built.contents.get(doc as u32).first()?, doc)?;
+            let any_posting = self
+                .built
+                .posting(*self.built.contents.get(doc.get() as u32).first()?, doc.get())?;
             Some(self.shapes.length(any_posting.shape))
         };
         self.overlay
-            .version(doc)
+            .version(doc.get())
             .map(|version| version.length)
             .or_else(built)
             .unwrap_or(0)
     }
 
     /// Replaces the text of one document.
-    pub fn set(&mut self, doc: usize, text: &str) {
+    pub fn set(&mut self, doc: DocId, text: &str) {
         self.set_all([(doc, text)]);
     }
 
     /// Replaces the texts of several documents, which is quicker than one at a time.
-    pub fn set_all(&mut self, edits: impl IntoIterator<Item = (usize, impl AsRef<str>)>) {
+    pub fn set_all(&mut self, edits: impl IntoIterator<Item = (DocId, impl AsRef<str>)>) {
         let shared = self.vocabulary.clone();
         let mut vocabulary = shared.lock().unwrap_or_else(PoisonError::into_inner);
         let mut counts = Vec::new();
         for (doc, text) in edits {
-            assert!(doc < self.documents, "an edit names a document of this index");
+            assert!(doc.get() < self.documents, "an edit names a document of this index");
             counts.clear();
             let length = vocabulary.count(text.as_ref(), &mut counts);
             self.total_length = self.total_length - u64::from(self.length(doc)) + u64::from(length);
@@ -100,8 +104,8 @@ impl Index {
                 .collect();
             terms.sort_unstable_by_key(|&(term, _)| term);
             self.overlay.put(
-                doc as u32,
-                self.built.contents.get(doc as u32),
+                doc.get() as u32,
+                self.built.contents.get(doc.get() as u32),
                 Version { terms, length },
             );
         }
@@ -114,12 +118,12 @@ impl Index {
     }
 
     /// How often a document has a term.
-    fn frequency(&self, term: Term, doc: usize) -> u32 {
-        match self.overlay.version(doc) {
+    fn frequency(&self, term: Term, doc: DocId) -> u32 {
+        match self.overlay.version(doc.get()) {
             Some(version) => version.frequency(term),
             None => self
                 .built
-                .posting(term, doc)
+                .posting(term, doc.get())
                 .map_or(0, |posting| self.shapes.frequency(posting.shape)),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! A score is summed in the order of the query's words, repeats included, because `f32` addition is not associative.
 
+use super::DocId;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::iter::Peekable;
@@ -20,7 +21,7 @@ type Blocks = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
-    pub doc: usize,
+    pub doc: DocId,
     pub score: f32,
 }
 
@@ -75,14 +76,14 @@ impl Index {
     }
 
     /// Where a document stands for a query, or `None` if they share no term.
-    pub fn standing(&self, query: &str, doc: usize) -> Option<Standing> {
+    pub fn standing(&self, query: &str, doc: DocId) -> Option<Standing> {
         self.standings(query, [Some(doc)])[0]
     }
 
     /// The same for several documents, in one pass over the postings.
-    pub fn standings(&self, query: &str, docs: impl IntoIterator<Item = Option<usize>>) -> Vec<Option<Standing>> {
+    pub fn standings(&self, query: &str, docs: impl IntoIterator<Item = Option<DocId>>) -> Vec<Option<Standing>> {
         let terms = terms(query);
-        let uncounted = |doc: Option<usize>| {
+        let uncounted = |doc: Option<DocId>| {
             Some(Standing {
                 score: self.score(&terms, doc?)?,
                 better: 0,
@@ -114,7 +115,7 @@ impl Index {
     }
 
     /// Each word of the query, in order. The contributions, added in that order, are the document's score.
-    pub fn explain(&self, query: &str, doc: usize) -> Vec<WordScore> {
+    pub fn explain(&self, query: &str, doc: DocId) -> Vec<WordScore> {
         let score = |word: super::Word| {
             let term = word.term();
             let frequency = term.map_or(0, |term| self.frequency(term, doc));
@@ -133,13 +134,13 @@ impl Index {
 
     /// How much more a term would contribute to a document's score if the document had it once more. An estimate: it
     /// leaves out that the mean length moves.
-    pub fn gain(&self, term: Term, doc: usize) -> f32 {
+    pub fn gain(&self, term: Term, doc: DocId) -> f32 {
         let (frequency, length) = (self.frequency(term, doc), self.length(doc));
         let idf = formula::idf(self.documents, self.having(term) + usize::from(frequency == 0));
         idf * self.weight(frequency + 1, length + 1) - idf * self.weight(frequency, length)
     }
 
-    fn score(&self, terms: &[Term], doc: usize) -> Option<f32> {
+    fn score(&self, terms: &[Term], doc: DocId) -> Option<f32> {
         let length = self.length(doc);
         let shared = terms
             .iter()
@@ -263,7 +264,7 @@ impl Best {
             if run.iter().fold(false, |any, &score| any | (score >= self.floor)) {
                 (start..)
                     .zip(run)
-                    .for_each(|(doc, &score)| self.consider(Hit { doc, score }));
+                    .for_each(|(doc, &score)| self.consider(Hit { doc: DocId::new(doc), score }));
             }
         }
         self.floor

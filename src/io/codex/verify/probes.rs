@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::given::{Given, items, text};
 use crate::engine::plan::Plan;
-use crate::engine::registry::Tool;
+use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 
 /// The most that Codex may let one script print. It must be allowed in the config as well.
@@ -42,12 +42,9 @@ impl Probes {
         let servers = plan.servers.iter().map(|server| server.name().to_owned());
         let mut dragnet: BTreeSet<String> = own.map(ToString::to_string).chain(servers).collect();
         let caught = plan.corpus.search(&joined(&dragnet), usize::MAX, 0).hits;
-        let caught: HashSet<usize> = caught.iter().map(|hit| hit.tool).collect();
-        let missed = plan
-            .tools
-            .iter()
-            .enumerate()
-            .filter(|(at, tool)| tool.placement.indexed && !caught.contains(at));
+        let caught: HashSet<ToolIndex> = caught.iter().map(|hit| hit.tool).collect();
+        let missed =
+            ToolIndex::enumerate(&plan.tools).filter(|(at, tool)| tool.placement.indexed && !caught.contains(at));
         dragnet.extend(missed.map(|(_, tool)| tool.name.flat()));
 
         let bytes: usize = plan.all_tools().entries.iter().map(|entry| entry.text.len()).sum();

@@ -13,6 +13,7 @@ use crate::analysis::tune::queries::Query;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::analysis::what_if::switches::{Switch, switches};
 use crate::engine::plan::WhatIf;
+use crate::engine::registry::ToolIndex;
 use crate::engine::search::index::matches;
 use crate::engine::text::{counted, head, tail};
 use crate::io::load::codex_home::codex_home;
@@ -98,7 +99,7 @@ impl MenuKind {
                 .map(fix)
                 .collect(),
             Self::Remedies(pins) => {
-                let pins: Vec<usize> = pins.iter().filter_map(|id| plan.position(id)).collect();
+                let pins: Vec<ToolIndex> = pins.iter().filter_map(|id| plan.position(id)).collect();
                 remedies(plan, &pins).into_iter().map(remedy).collect()
             }
             Self::Rollouts => rollout::list(&codex_home()).into_iter().map(listed).collect(),

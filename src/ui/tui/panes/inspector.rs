@@ -11,7 +11,7 @@ use crate::analysis::fix::fixes;
 use crate::analysis::tune::edit::Draft;
 use crate::engine::history::View;
 use crate::engine::plan::Plan;
-use crate::engine::registry::ServerPlan;
+use crate::engine::registry::{ServerPlan, ToolIndex};
 use crate::ui::report::why::Room;
 use crate::ui::report::{self, Line, Page, Role};
 use crate::ui::tui::derived::{Derived, Memo, Same, Wanted, same};
@@ -45,7 +45,7 @@ pub struct InspectorPane {
 enum Topic {
     Tool {
         draft: Same<Draft>,
-        at: usize,
+        at: ToolIndex,
         tab: Tab,
         query: String,
         room: Room,

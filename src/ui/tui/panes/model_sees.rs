@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Pane, PaneId};
 use crate::engine::plan::{Plan, RequestEntry};
-use crate::engine::registry::ToolKind;
+use crate::engine::registry::{ToolIndex, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped};
 use crate::ui::report::{self, Line, Page, Role, Syntax};
@@ -24,7 +24,7 @@ pub struct ModelSeesPane {
     is_unfolded: bool,
     rows: Memo<(Same<Plan>, Size), Vec<Row>>,
     list: List,
-    followed: Option<usize>,
+    followed: Option<ToolIndex>,
     costs: Derived<Same<Plan>, Costs>,
     wire: Derived<Same<Plan>, Page>,
     pager: Pager,
@@ -35,11 +35,11 @@ enum Row {
     /// A wire position.
     Entry(usize),
     /// A tool inside a namespace.
-    Member(usize),
+    Member(ToolIndex),
     /// A tool in the description of `exec`.
-    Declared(usize),
+    Declared(ToolIndex),
     /// A line that belongs to a tool.
-    Detail(usize, Line),
+    Detail(ToolIndex, Line),
     /// A line of the `<tools>` text, or what stands in its place.
     Announced(Line),
     /// Codex's own tools, one after another.
@@ -211,7 +211,7 @@ impl ModelSeesPane {
 }
 
 impl Row {
-    fn tool(&self, plan: &Plan) -> Option<usize> {
+    fn tool(&self, plan: &Plan) -> Option<ToolIndex> {
         match self {
             Self::Entry(position) => match plan.request.entries[*position] {
                 RequestEntry::Tool(at) => Some(at),
@@ -222,7 +222,7 @@ impl Row {
         }
     }
 
-    fn tools(&self, plan: &Plan) -> impl Iterator<Item = usize> {
+    fn tools(&self, plan: &Plan) -> impl Iterator<Item = ToolIndex> {
         let rows = if let Self::Gathered(rows) = self {
             rows
         } else {
@@ -296,7 +296,7 @@ fn gathered(rows: Vec<Row>, plan: &Plan, room: usize) -> Vec<Row> {
 }
 
 /// The sources of `tool_search`, the fields of `web_search`, or what `exec` declares.
-fn details(plan: &Plan, at: usize) -> Vec<Row> {
+fn details(plan: &Plan, at: ToolIndex) -> Vec<Row> {
     let detail = |text: &str| Row::Detail(at, Line::of(Role::Dim, format!("     {text}")));
     match plan.tools[at].kind {
         ToolKind::Hosted => report::plan::web_fields(plan)

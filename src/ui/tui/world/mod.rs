@@ -20,7 +20,7 @@ use super::preferences::Preferences;
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::{Launch, Problem, ServerState, Setup};
 use crate::engine::plan::{Plan, Way, WhatIf};
-use crate::engine::registry::{ServerPlan, Tool};
+use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::Release;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::io::reload::Scene;
@@ -217,7 +217,7 @@ impl World {
     }
 
     /// Whether the what-if has moved this tool of the plan.
-    pub fn has_moved(&self, at: usize) -> bool {
+    pub fn has_moved(&self, at: ToolIndex) -> bool {
         let tool = &self.plan.tools[at];
         let place = |tool: &Tool| (tool.exposure(), tool.reach());
         let is_best_of_its_id = || self.plan.position(&tool.id) == Some(at);

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use crate::engine::plan::Plan;
-use crate::engine::registry::Status;
+use crate::engine::registry::{Status, ToolIndex};
 use crate::ui::report::Page;
 
 /// What a row stands for.
 pub enum Pick {
     /// A position in the plan.
-    Tool(usize),
+    Tool(ToolIndex),
     Other(Selected),
 }
 
@@ -33,7 +33,7 @@ pub struct Selection {
     pub subject: Selected,
     /// Kept while the tool is gone, as it is during a restart. The status tells a collision's loser from its winner.
     tool: Option<(Arc<str>, Status)>,
-    position: Option<usize>,
+    position: Option<ToolIndex>,
     /// Whether it stays when a new query has another best hit.
     pub is_held: bool,
 }
@@ -58,7 +58,7 @@ impl Selection {
         self.tool.as_ref().map(|(id, _)| id)
     }
 
-    pub fn position(&self) -> Option<usize> {
+    pub fn position(&self) -> Option<ToolIndex> {
         self.position
     }
 
@@ -81,6 +81,7 @@ impl Selection {
             plan.tools
                 .iter()
                 .position(|tool| tool.id == *id && tool.status == *status)
+                .map(ToolIndex::new)
         };
         self.position = best
             .filter(|&at| plan.tools[at].status == *status)

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::{Pane, PaneId};
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Gate, Tool};
+use crate::engine::registry::{Gate, Tool, ToolIndex};
 use crate::engine::release::Reach;
 use crate::engine::text::grouped;
 use crate::ui::report::{self, Line, Page, Role};
@@ -30,7 +30,7 @@ pub struct RegistryPane {
     folds: [HashMap<FoldKey, bool>; 2],
     /// The source that is open only to show a tool that was selected elsewhere.
     revealed: Option<FoldKey>,
-    followed: Option<usize>,
+    followed: Option<ToolIndex>,
 }
 
 impl Default for RegistryPane {
@@ -284,7 +284,7 @@ fn is_same(row: &TreeRow, other: &TreeRow) -> bool {
     }
 }
 
-fn tool_marks(tool: &Tool, at: usize, world: &World, width: usize) -> Line {
+fn tool_marks(tool: &Tool, at: ToolIndex, world: &World, width: usize) -> Line {
     let marks = signs([
         (world.has_moved(at), Role::WhatIf, "~"),
         (world.tuning.is_edited(tool), Role::Warning, "✎"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::engine::registry::{Status, Tool, ToolKind};
+use crate::engine::registry::{Status, Tool, ToolIndex, ToolKind};
 use crate::engine::release::Exposure;
 use crate::ui::tui::world::World;
 
@@ -32,7 +32,7 @@ pub struct RegistryTree {
 pub struct SourceNode {
     pub name: Arc<str>,
     /// Positions in the plan.
-    pub tools: Vec<usize>,
+    pub tools: Vec<ToolIndex>,
     pub is_builtin: bool,
     /// Whether the what-if has moved any of them.
     pub has_moved: bool,
@@ -46,7 +46,7 @@ pub enum TreeRow {
         is_open: bool,
         has_moved: bool,
     },
-    Tool(usize),
+    Tool(ToolIndex),
     Server(Arc<str>),
 }
 
@@ -89,8 +89,8 @@ impl RegistryTree {
             filter.is_empty()
                 || Some(id.to_lowercase()).is_some_and(|id| filter.split(' ').all(|word| id.contains(word)))
         };
-        let mut members = BTreeMap::<(Group, bool, &str), Vec<usize>>::new();
-        for (at, tool) in plan.tools.iter().enumerate().filter(|(_, tool)| passes(&tool.id)) {
+        let mut members = BTreeMap::<(Group, bool, &str), Vec<ToolIndex>>::new();
+        for (at, tool) in ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| passes(&tool.id)) {
             members
                 .entry((Group::of(tool), tool.is_builtin(), tool.source()))
                 .or_default()

@@ -6,6 +6,7 @@ use super::{Results, fitted_id};
 use crate::analysis::tune::edit::Draft;
 use crate::engine::history::SearchArguments;
 use crate::engine::plan::{Way, cost};
+use crate::engine::registry::ToolIndex;
 use crate::engine::search::{self, Found, coalesce};
 use crate::engine::text::{counted, grouped};
 use crate::engine::wire::Spec;
@@ -23,7 +24,7 @@ pub struct Ranking {
     rows: Memo<(Same<Ranked>, bool, usize), Vec<Line>>,
     tokens: Derived<Same<Ranked>, usize>,
     /// Where the selected tool stands, if it is not among the hits.
-    standing: Memo<(Same<Ranked>, Option<usize>), Option<Line>>,
+    standing: Memo<(Same<Ranked>, Option<ToolIndex>), Option<Line>>,
 }
 
 #[derive(Default)]
@@ -119,7 +120,7 @@ impl Ranked {
         }
     }
 
-    fn standing(&self, world: &World, at: usize) -> Option<Line> {
+    fn standing(&self, world: &World, at: ToolIndex) -> Option<Line> {
         let tool = &world.plan.tools[at];
         if world.query.trim().is_empty()
             || !world.plan.has(Way::Search)
