@@ -1,16 +1,12 @@
 //! The reach of each source of tools, across the models.
 
-use std::collections::BTreeMap;
-
 use indexmap::IndexMap;
 
+use crate::analysis::what_if::effects::ReachCounts;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::analysis::what_if::switches::UNKNOWN_MODEL;
 use crate::engine::plan::Plan;
-use crate::engine::release::{Mode, Reach};
-
-/// How many tools have each reach.
-pub type ReachCounts = BTreeMap<Reach, usize>;
+use crate::engine::release::Mode;
 
 pub struct Matrix {
     /// The servers, then any other source that is not Codex itself.

@@ -18,15 +18,15 @@ pub struct Candidate {
     pub subject: String,
     /// An order in lower case, without a full stop.
     pub text: String,
-    pub patch: SettingsChange,
+    pub change: SettingsChange,
     /// What it changes that no setting can.
     pub beyond: WhatIf,
-    pub correction: Option<SchemaFix>,
+    pub schema_fix: Option<SchemaFix>,
 }
 
 impl Candidate {
-    fn setting(subject: &str, text: impl Into<String>, patch: SettingsChange) -> Self {
-        Self { patch, ..Self::advice(subject, text) }
+    fn setting(subject: &str, text: impl Into<String>, change: SettingsChange) -> Self {
+        Self { change, ..Self::advice(subject, text) }
     }
 
     pub fn beyond(subject: &str, text: impl Into<String>, beyond: WhatIf) -> Self {
@@ -43,7 +43,7 @@ impl Candidate {
 
     /// Whether no plan can try it.
     pub fn is_advice(&self) -> bool {
-        self.patch.is_empty() && self.beyond.is_empty()
+        self.change.is_empty() && self.beyond.is_empty()
     }
 }
 
@@ -65,11 +65,11 @@ pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Candidate> {
             .into_iter()
             .flat_map(|list| list.value)
             .chain(names.iter().map(|name| name.as_str().into()));
-        let patch = SettingsChange::on_server(config, &server.config, "env_vars", Vec::from_iter(passed));
+        let change = SettingsChange::on_server(config, &server.config, "env_vars", Vec::from_iter(passed));
         return Some(Candidate::setting(
             "start",
             format!("pass {} on to the server", names.join(" and ")),
-            patch,
+            change,
         ));
     }
     let text = server
@@ -179,8 +179,12 @@ impl Mover<'_> {
             Omitted(_) => self.omit(&[], "clear the server's omit_tools_from"),
             DirectOnly(list) | Excluded(list) => {
                 let (namespace, key) = (&*tool.name.namespace, list.path.last().map_or("", String::as_str));
-                let patch = SettingsChange::set(config, &list.path, without(list, namespace));
-                vec![Candidate::setting(key, format!("remove {namespace} from {key}"), patch)]
+                let change = SettingsChange::set(config, &list.path, without(list, namespace));
+                vec![Candidate::setting(
+                    key,
+                    format!("remove {namespace} from {key}"),
+                    change,
+                )]
             }
             SearchNotListed(mode) => [self.feature(Feature::CodeModeToolSearch, true), self.change(mode)].concat(),
             NoSearch(origin) if tool.extra_kind().is_some() => [self.direct_only(), self.change(origin)].concat(),
@@ -233,20 +237,20 @@ impl Mover<'_> {
         let mut failed = self.plan.servers.iter().filter(|server| server.failure().is_some());
         match failed.find(|server| server.config.required.value) {
             Some(server) => {
-                let (name, patch) = (
+                let (name, change) = (
                     server.name(),
                     SettingsChange::on_server(self.config, &server.config, "required", false),
                 );
                 Candidate::setting(
                     &format!("required {name}"),
                     format!("let Codex start without {name}"),
-                    patch,
+                    change,
                 )
             }
             None => {
                 let key = "error_on_tool_collisions";
-                let patch = SettingsChange::set(self.config, &["features", "tool_registry", key], false);
-                Candidate::setting(key, format!("turn {key} off"), patch)
+                let change = SettingsChange::set(self.config, &["features", "tool_registry", key], false);
+                Candidate::setting(key, format!("turn {key} off"), change)
             }
         }
     }
@@ -255,7 +259,7 @@ impl Mover<'_> {
         match skip {
             Skip::PluginOff(origin) => self.change(origin),
             Skip::Untrusted { folder, .. } => {
-                let patch = SettingsChange::set(
+                let change = SettingsChange::set(
                     self.config,
                     &["projects", &folder.to_string_lossy(), "trust_level"],
                     "trusted",
@@ -263,7 +267,7 @@ impl Mover<'_> {
                 vec![Candidate::setting(
                     "trust_level",
                     format!("trust the project {}", folder.display()),
-                    patch,
+                    change,
                 )]
             }
         }
@@ -276,19 +280,19 @@ impl Mover<'_> {
         match (&origin.place, origin.value.as_bool()) {
             (Place::Model(_), _) => self.other_models(),
             (Place::Provider(_), _) if BUILT_IN_PROVIDERS.contains(&provider) => {
-                let patch = SettingsChange::set(config, &["model_provider"], BUILT_IN_PROVIDERS[0]);
+                let change = SettingsChange::set(config, &["model_provider"], BUILT_IN_PROVIDERS[0]);
                 vec![Candidate::setting(
                     "model_provider",
                     "use OpenAI as the provider",
-                    patch,
+                    change,
                 )]
             }
             (Place::Provider(_), _) => {
-                let patch = SettingsChange::set(config, &["model_providers", provider, &key], true);
+                let change = SettingsChange::set(config, &["model_providers", provider, &key], true);
                 vec![Candidate::setting(
                     &key,
                     format!("set {key}, if the provider really has that"),
-                    patch,
+                    change,
                 )]
             }
             (Place::Override, Some(is_on)) => {
@@ -328,11 +332,11 @@ impl Mover<'_> {
         for model in self.config.model.catalog.offered() {
             if !seen.contains(&traits(model)) {
                 seen.push(traits(model));
-                let patch = SettingsChange::set(self.config, &["model"], model.slug.as_str());
+                let change = SettingsChange::set(self.config, &["model"], model.slug.as_str());
                 moves.push(Candidate::setting(
                     "model",
                     format!("use the model {}", model.slug),
-                    patch,
+                    change,
                 ));
             }
         }
@@ -350,14 +354,14 @@ impl Mover<'_> {
     }
 
     fn on_server(&self, key: &str, value: impl Into<Value>, text: impl Into<String>) -> Vec<Candidate> {
-        let patch = self
+        let change = self
             .tool
             .server()
             .map(|server| SettingsChange::on_server(self.config, &server.config, key, value));
         let takes_it = |_: &SettingsChange| self.tool.server().is_some_and(|server| server.config.takes(key));
-        patch
+        change
             .filter(takes_it)
-            .map(|patch| Candidate::setting(key, text, patch))
+            .map(|change| Candidate::setting(key, text, change))
             .into_iter()
             .collect()
     }
@@ -392,7 +396,7 @@ impl Mover<'_> {
 
     fn disable(&self, winner: &str) -> Vec<Candidate> {
         let rival = self.plan.tool(winner).filter(|rival| rival.id != self.tool.id);
-        let patch = rival.and_then(|rival| {
+        let change = rival.and_then(|rival| {
             let server = &rival.server()?.config;
             let mut names = server
                 .disabled_tools
@@ -401,8 +405,8 @@ impl Mover<'_> {
             names.push(rival.short_name().to_owned());
             Some(SettingsChange::on_server(self.config, server, "disabled_tools", names))
         });
-        patch
-            .map(|patch| Candidate::setting("rival", format!("disable {winner}"), patch))
+        change
+            .map(|change| Candidate::setting("rival", format!("disable {winner}"), change))
             .into_iter()
             .collect()
     }
@@ -431,11 +435,11 @@ impl Mover<'_> {
     fn defer_a_server(&self) -> Vec<Candidate> {
         let omits = |server: &&ServerConfig| server.omit_tools_from.is_some() && server.takes("omit_tools_from");
         let defer = |server: &ServerConfig| {
-            let patch = SettingsChange::on_server(self.config, server, "omit_tools_from", Value::Array(Vec::new()));
+            let change = SettingsChange::on_server(self.config, server, "omit_tools_from", Value::Array(Vec::new()));
             Candidate::setting(
                 "omit_tools_from",
                 format!("let Codex defer the tools of {}", server.name),
-                patch,
+                change,
             )
         };
         let servers = self.config.servers.values().filter(omits).take(4).map(defer);

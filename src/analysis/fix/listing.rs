@@ -12,13 +12,13 @@ use crate::engine::registry::{Reason, Tool, schema_rules};
 
 pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Candidate> {
     let (Some(listing), Some(own)) = (tool.server().and_then(|server| server.listing()), tool.entry()) else {
-        let correction = tool
+        let schema_fix = tool
             .raw_schema()
             .and_then(|schema| correct(&schema, schema_rules(tool, &plan.setup)));
-        let text = correction.as_ref().map_or("correct its schema".into(), |edits| {
+        let text = schema_fix.as_ref().map_or("correct its schema".into(), |edits| {
             format!("in its definition, {edits}")
         });
-        return vec![Candidate { correction, ..Candidate::advice("advice", text) }];
+        return vec![Candidate { schema_fix, ..Candidate::advice("advice", text) }];
     };
     let mended = |subject, text: String, listing: Listing| {
         let lists = [(tool.source().to_owned(), Arc::new(listing))].into();
@@ -68,11 +68,11 @@ pub fn mend(plan: &Plan, tool: &Tool, reason: &Reason) -> Vec<Candidate> {
         }
         Reason::SchemaRejected(rejection) => {
             match correct(&own.field("inputSchema"), schema_rules(tool, &plan.setup)) {
-                Some(correction) => {
-                    let list = with_own("inputSchema", &correction.after);
+                Some(schema_fix) => {
+                    let list = with_own("inputSchema", &schema_fix.after);
                     Candidate {
-                        correction: Some(correction.clone()),
-                        ..mended("schema", correction.to_string(), list)
+                        schema_fix: Some(schema_fix.clone()),
+                        ..mended("schema", schema_fix.to_string(), list)
                     }
                 }
                 None => Candidate::advice("advice", format!("in the server, correct the schema: {rejection}")),

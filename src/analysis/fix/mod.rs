@@ -5,6 +5,7 @@
 
 pub mod candidates;
 mod listing;
+pub mod summary;
 pub mod whole_setup;
 
 use std::cell::OnceCell;
@@ -52,7 +53,7 @@ pub struct Fix {
     /// What each of its changes is about, such as `disabled_tools`.
     pub subjects: Vec<String>,
     /// Its settings. They are the whole fix only if `is_settings`.
-    pub patch: SettingsChange,
+    pub change: SettingsChange,
     pub is_settings: bool,
     /// Those of its keys that a flag sets now. That flag would outrank a file, and `-m` even `-c`.
     pub flagged: Vec<String>,
@@ -64,14 +65,14 @@ pub struct Fix {
     pub others: Vec<Changed>,
     /// What every request takes more. Known only for a planned fix.
     pub tokens: Option<isize>,
-    pub correction: Option<SchemaFix>,
+    pub schema_fix: Option<SchemaFix>,
 }
 
 impl Fix {
     /// `KEY=VALUE` for Codex's `-c`; nothing if flags alone do not do it.
     pub fn set(&self) -> Vec<String> {
         if self.is_settings {
-            self.patch.words()
+            self.change.words()
         } else {
             Vec::new()
         }
@@ -84,24 +85,24 @@ impl Fix {
             .collect::<Vec<_>>()
             .join(", and ");
         text.get_mut(..1).map(str::make_ascii_uppercase);
-        let patch = moves
+        let change = moves
             .iter()
-            .fold(SettingsChange::default(), |patch, step| patch.and(&step.patch));
+            .fold(SettingsChange::default(), |change, step| change.and(&step.change));
         Self {
             goal,
             text: text + ".",
             subjects: moves.iter().map(|step| step.subject.clone()).collect(),
-            is_settings: moves.iter().all(|step| !step.patch.is_empty()),
+            is_settings: moves.iter().all(|step| !step.change.is_empty()),
             what_if: moves
                 .iter()
-                .fold(patch.what_if(), |what_if, step| what_if.and(&step.beyond)),
-            patch,
+                .fold(change.what_if(), |what_if, step| what_if.and(&step.beyond)),
+            change,
             flagged: Vec::new(),
             reach: Reach::Unreachable,
             proof: Proof::None,
             others: Vec::new(),
             tokens: None,
-            correction: moves.iter().find_map(|step| step.correction.clone()),
+            schema_fix: moves.iter().find_map(|step| step.schema_fix.clone()),
         }
     }
 }
@@ -245,7 +246,7 @@ impl<'a> Search<'a> {
                 if fix.subjects.contains(&next.subject) {
                     continue;
                 }
-                let next = if next.patch.is_overruled(&after.config) {
+                let next = if next.change.is_overruled(&after.config) {
                     Candidate::advice("advice", format!("ask the administrator to {}", next.text))
                 } else {
                     next
@@ -278,7 +279,7 @@ impl<'a> Search<'a> {
         let mut others = changed_tools(self.plan, after);
         others.retain(|other| other.id != self.id);
         Fix {
-            flagged: fix.patch.keys_set_by(&self.plan.config, &[LayerKind::CommandLine]),
+            flagged: fix.change.keys_set_by(&self.plan.config, &[LayerKind::CommandLine]),
             reach: tool.reach(),
             proof: if self.is_assumed {
                 Proof::Assumed

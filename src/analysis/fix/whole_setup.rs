@@ -20,7 +20,7 @@ pub struct SetupFix {
     pub title: String,
     /// What else to know before choosing it.
     pub catch: Option<String>,
-    pub patch: SettingsChange,
+    pub change: SettingsChange,
     pub what_if: WhatIf,
     /// How many tools come nearer, and the reach that they get.
     pub tools: usize,
@@ -30,7 +30,7 @@ pub struct SetupFix {
 }
 
 /// Every remedy that helps. `pins` are the tools to pin; without any, a few serve as an example.
-pub fn remedies(plan: &Plan, pins: &[ToolIndex]) -> Vec<SetupFix> {
+pub fn setup_fixes(plan: &Plan, pins: &[ToolIndex]) -> Vec<SetupFix> {
     let trials = Trials::new(plan);
     let mut servers = trials.waiting_servers();
     let mut remedies: Vec<_> = [trials.nested_search(), trials.searching_model()]
@@ -45,7 +45,7 @@ pub fn remedies(plan: &Plan, pins: &[ToolIndex]) -> Vec<SetupFix> {
 
     let example = servers
         .iter()
-        .find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_pinned(tools[0]));
+        .find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_promoted(tools[0]));
     let mut pinned: Vec<&Tool> = pins.iter().map(|&at| &plan.tools[at]).collect();
     pinned.extend(
         example
@@ -65,12 +65,12 @@ pub fn remedies(plan: &Plan, pins: &[ToolIndex]) -> Vec<SetupFix> {
 }
 
 /// A plugin's server has no entry in a config to copy.
-pub fn can_be_pinned(tool: &Tool) -> bool {
+pub fn can_be_promoted(tool: &Tool) -> bool {
     tool.server().is_some_and(|server| server.config.plugin.is_none())
 }
 
 /// Pins one tool that the model has to look for, if showing its whole server would bring many others along.
-pub fn pin_one(plan: &Plan, at: ToolIndex) -> Option<SetupFix> {
+pub fn promote_one(plan: &Plan, at: ToolIndex) -> Option<SetupFix> {
     let tool = &plan.tools[at];
     let is_waiting = |tool: &Tool| matches!(tool.reach(), Reach::Searchable | Reach::Scriptable);
     let beside = plan
@@ -165,16 +165,16 @@ impl<'a> Trials<'a> {
         let plan = self.plan;
         let switched = (!plan.has(Way::Search)).then(|| plan.switch_to(Way::Search, &WhatIf::default()))?;
         let model = switched.settings.get("model").filter(|_| !switched.bundled_catalog)?;
-        let mut patch = SettingsChange::set(&plan.config, &["model"], model.as_str());
+        let mut change = SettingsChange::set(&plan.config, &["model"], model.as_str());
         if plan.config.settings.feature(Feature::CodeModeOnly).value {
-            patch = patch.and(&SettingsChange::feature(&plan.config, Feature::CodeModeOnly, false));
+            change = change.and(&SettingsChange::feature(&plan.config, Feature::CodeModeOnly, false));
         }
-        self.of_patch(format!("Use {model}, with tool_search"), patch)
+        self.of_patch(format!("Use {model}, with tool_search"), change)
     }
 
     /// The tools are of one server.
     fn pin(&self, tools: &[&Tool]) -> Option<SetupFix> {
-        let (plan, server) = (self.plan, tools[0].server().filter(|_| can_be_pinned(tools[0]))?);
+        let (plan, server) = (self.plan, tools[0].server().filter(|_| can_be_promoted(tools[0]))?);
         let mut names =
             (1..).map(|n| format!("{}_hot{}", server.name(), if n > 1 { n.to_string() } else { "".into() }));
         let twin = Twin {
@@ -183,19 +183,19 @@ impl<'a> Trials<'a> {
         };
         let pinned: Vec<&str> = tools.iter().map(|tool| tool.short_name()).collect();
         let set = |key, value: &[&str]| SettingsChange::set(&plan.config, &["mcp_servers", &twin.name, key], value);
-        let mut patch = set("enabled_tools", &pinned).and(&set("omit_tools_from", &["deferred"]));
+        let mut change = set("enabled_tools", &pinned).and(&set("omit_tools_from", &["deferred"]));
         if let Some(budget) = &server.config.schema_budget {
             let path = ["mcp_servers", &twin.name, "tool_input_schema_max_bytes"];
-            patch = patch.and(&SettingsChange::set(&plan.config, &path, budget.value.get()));
+            change = change.and(&SettingsChange::set(&plan.config, &path, budget.value.get()));
         }
         let what_if = WhatIf {
             lists: [(twin.name.clone(), server.listing()?.clone())].into(),
-            ..patch.what_if()
+            ..change.what_if()
         };
-        patch.twin = Some(twin);
+        change.twin = Some(twin);
         let remedy = self.try_out(
             format!("Pin {} of {}", counted(pinned.len(), "tool"), server.name()),
-            patch,
+            change,
             what_if,
         )?;
         Some(SetupFix {
@@ -204,16 +204,16 @@ impl<'a> Trials<'a> {
         })
     }
 
-    fn of_patch(&self, title: String, patch: SettingsChange) -> Option<SetupFix> {
-        let what_if = patch.what_if();
-        self.try_out(title, patch, what_if)
+    fn of_patch(&self, title: String, change: SettingsChange) -> Option<SetupFix> {
+        let what_if = change.what_if();
+        self.try_out(title, change, what_if)
     }
 
     /// `None` if it brings no tool nearer.
-    fn try_out(&self, title: String, patch: SettingsChange, what_if: WhatIf) -> Option<SetupFix> {
+    fn try_out(&self, title: String, change: SettingsChange, what_if: WhatIf) -> Option<SetupFix> {
         let after = Plan::new(what_if.apply(&self.plan.setup));
         let mut changed = changed_tools(self.plan, &after);
-        changed.retain(|tool| tool.moves() && !tool.is_builtin);
+        changed.retain(|tool| tool.changes_reach() && !tool.is_builtin);
         let lost = changed
             .iter()
             .filter(|tool| tool.after.reach == Reach::Unreachable)
@@ -221,10 +221,10 @@ impl<'a> Trials<'a> {
         changed.retain(|tool| tool.after.reach < tool.before.reach);
         let reach = changed.iter().map(|tool| tool.after.reach).max()?;
         let is_usable = after.config.refusals.len() <= self.plan.config.refusals.len();
-        (is_usable && !patch.is_overruled(&self.plan.config)).then(|| SetupFix {
+        (is_usable && !change.is_overruled(&self.plan.config)).then(|| SetupFix {
             title,
             catch: (lost > 0).then(|| format!("Puts {} out of reach.", counted(lost, "tool"))),
-            patch,
+            change,
             what_if,
             tools: changed.len(),
             reach,

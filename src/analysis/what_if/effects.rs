@@ -1,10 +1,14 @@
 //! Which tools differ between a plan and a what-if of it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::release::{Exposure, Reach};
+
+/// How many tools have each reach.
+pub type ReachCounts = BTreeMap<Reach, usize>;
 
 /// Where a tool stands in one plan. A tool that the plan does not have is unreachable, without an exposure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +27,7 @@ pub struct Changed {
 }
 
 impl Changed {
-    pub fn moves(&self) -> bool {
+    pub fn changes_reach(&self) -> bool {
         self.before.reach != self.after.reach
     }
 }

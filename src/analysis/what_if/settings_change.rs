@@ -67,7 +67,7 @@ impl SettingsChange {
         )
     }
 
-    /// This patch with `later` on top.
+    /// This change with `later` on top.
     pub fn and(self, later: &Self) -> Self {
         let mut table = SettingsTable::from(self.values);
         later
@@ -110,7 +110,7 @@ impl SettingsChange {
         WhatIf::default().with(&self.assignments())
     }
 
-    /// `KEY=VALUE` as Codex's `-c` takes it. A patch that works only in a file has none.
+    /// `KEY=VALUE` as Codex's `-c` takes it. A change that works only in a file has none.
     pub fn words(&self) -> Vec<String> {
         if self.twin.is_some() || self.needs_file {
             Vec::new()
@@ -244,16 +244,16 @@ mod tests {
     fn awkward_keys_and_values_survive_every_spelling() {
         let path = ["mcp_servers", "docs.rs", "enabled_tools"];
         let value = json!(["it's", "a\"b\u{7f}\u{202e}\n"]);
-        let patch = SettingsChange::set(&config(&[]), &path, value.clone()).and(&SettingsChange::set(
+        let change = SettingsChange::set(&config(&[]), &path, value.clone()).and(&SettingsChange::set(
             &config(&[]),
             &["model"],
             "m",
         ));
         assert_eq!(
-            SettingsTable::from_toml("patch", &patch.toml()).unwrap().values,
-            patch.values
+            SettingsTable::from_toml("change", &change.toml()).unwrap().values,
+            change.values
         );
-        let words: Vec<_> = shlex::split(&patch.flags())
+        let words: Vec<_> = shlex::split(&change.flags())
             .unwrap()
             .into_iter()
             .filter(|word| word != "-c")

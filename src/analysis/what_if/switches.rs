@@ -145,11 +145,11 @@ fn providers(plan: &Plan) -> Vec<Switch> {
     ids.extend(configured.iter().map(String::as_str));
     let needs_definition = ids.len() == BUILT_IN_PROVIDERS.len() && ids.insert(CUSTOM);
     let switch = |id: &str| {
-        let mut patch = SettingsChange::set(&plan.config, &["model_provider"], id);
+        let mut change = SettingsChange::set(&plan.config, &["model_provider"], id);
         if needs_definition && id == CUSTOM {
-            patch = patch.and(&SettingsChange::set(&plan.config, &["model_providers", id, "name"], id));
+            change = change.and(&SettingsChange::set(&plan.config, &["model_providers", id, "name"], id));
         }
-        Switch::new("provider", id, plan.config.provider.id.value == id, patch.what_if())
+        Switch::new("provider", id, plan.config.provider.id.value == id, change.what_if())
     };
     ids.into_iter().map(switch).collect()
 }
@@ -227,8 +227,8 @@ fn features(plan: &Plan) -> Vec<Switch> {
     let of_builtins: BTreeSet<String> = of_builtins.filter(|_| plan.setup.builtins).collect();
     let switch = |key: String| {
         let is_on = plan.config.settings.switch(&key).value;
-        let patch = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), !is_on);
-        Switch::toggle("feature", key.trim_start_matches("features."), is_on, patch.what_if())
+        let change = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), !is_on);
+        Switch::toggle("feature", key.trim_start_matches("features."), is_on, change.what_if())
     };
     known
         .map(|name| format!("features.{name}"))

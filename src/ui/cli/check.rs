@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
-use crate::analysis::diagnose::check::{self, Finding, FindingKind, kind};
+use crate::analysis::diagnose::check::{Finding, FindingKind, kind};
+use crate::analysis::fix::summary::check;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::ui::report::check::Detail;
@@ -65,14 +66,14 @@ fn kinds() -> impl TypedValueParser<Value = &'static FindingKind> {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = load_despite_refusals(self.sources.inputs()?)?.plan;
-        let checked = check::check(&plan, &self.allow);
+        let checked = check(&plan, &self.allow);
         let json = || Output {
             summary: report::check::sentences(&plan, &checked.summary),
             best_change: checked
                 .summary
                 .best
                 .as_ref()
-                .map(|best| Change { text: &best.text, set: words(&best.patch) }),
+                .map(|best| Change { text: &best.text, set: words(&best.change) }),
             findings: checked.findings.iter().map(FindingOutput::from).collect(),
         };
         let page = || {
@@ -92,12 +93,12 @@ impl Args {
     }
 }
 
-fn words(patch: &Option<SettingsChange>) -> Vec<String> {
-    patch.as_ref().map_or(Vec::new(), SettingsChange::words)
+fn words(change: &Option<SettingsChange>) -> Vec<String> {
+    change.as_ref().map_or(Vec::new(), SettingsChange::words)
 }
 
 impl<'a> From<&'a Finding> for FindingOutput<'a> {
-    fn from(Finding { kind, source, tool, message, patch, .. }: &'a Finding) -> Self {
+    fn from(Finding { kind, source, tool, message, change, .. }: &'a Finding) -> Self {
         let message = match (tool, source) {
             (None, Some(source)) => format!("{source}: {message}"),
             _ => message.clone(),
@@ -109,7 +110,7 @@ impl<'a> From<&'a Finding> for FindingOutput<'a> {
             tool,
             source,
             message,
-            set: words(patch),
+            set: words(change),
         }
     }
 }

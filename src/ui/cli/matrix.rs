@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Outcome, Sources};
-use crate::analysis::compare::matrix::{ReachCounts, matrix};
+use crate::analysis::compare::matrix::matrix;
+use crate::analysis::what_if::effects::ReachCounts;
 use crate::ui::report;
 
 /// Show each server's reach across the models

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::why::tool_named;
 use super::{Outcome, Sources};
-use crate::analysis::fix::whole_setup::{SetupFix, can_be_pinned, remedies};
+use crate::analysis::fix::whole_setup::{SetupFix, can_be_promoted, setup_fixes};
 use crate::engine::release::Reach;
 use crate::engine::text::printable;
 use crate::ui::report;
@@ -46,13 +46,17 @@ impl Args {
             .iter()
             .map(|name| tool_named(&plan, name))
             .collect::<Result<Vec<_>>>()?;
-        if let Some(tool) = pins.iter().map(|&at| &plan.tools[at]).find(|tool| !can_be_pinned(tool)) {
+        if let Some(tool) = pins
+            .iter()
+            .map(|&at| &plan.tools[at])
+            .find(|tool| !can_be_promoted(tool))
+        {
             bail!(
                 "--pin: {} is not a tool of a server that a config can name twice",
                 printable(&tool.id)
             );
         }
-        let remedies = remedies(&plan, &pins);
+        let remedies = setup_fixes(&plan, &pins);
         let page = || {
             let mut page = report::plan::preface(&plan);
             page.gap().append(report::remedies::remedies(&plan, &remedies));
@@ -66,14 +70,14 @@ impl Args {
 }
 
 impl<'a> From<&'a SetupFix> for Row<'a> {
-    fn from(SetupFix { title, patch, tools, reach, tokens, .. }: &'a SetupFix) -> Self {
+    fn from(SetupFix { title, change, tools, reach, tokens, .. }: &'a SetupFix) -> Self {
         Self {
             text: title,
             tools: *tools,
             reach: *reach,
             tokens: *tokens,
-            set: patch.words(),
-            toml: patch.toml(),
+            set: change.words(),
+            toml: change.toml(),
         }
     }
 }

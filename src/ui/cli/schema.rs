@@ -75,7 +75,7 @@ impl<'a> Output<'a> {
             losses,
             budget,
             typescript,
-            correction,
+            schema_fix,
             ..
         }: &'a SchemaComparison,
     ) -> Self {
@@ -98,7 +98,7 @@ impl<'a> Output<'a> {
                 .as_ref()
                 .err()
                 .map(|fault| Loss { path: &fault.pointer, message: fault.to_string() }),
-            corrected: correction.as_ref().map(|correction| &correction.after),
+            corrected: schema_fix.as_ref().map(|schema_fix| &schema_fix.after),
         }
     }
 }

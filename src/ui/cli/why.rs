@@ -9,7 +9,7 @@ use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
 use crate::analysis::diagnose::findability::{self, Attempt, Probe};
 use crate::analysis::diagnose::why::{Passage, Subject, Unnamed, Why, unknown_cause};
-use crate::analysis::fix::whole_setup::pin_one;
+use crate::analysis::fix::whole_setup::promote_one;
 use crate::analysis::fix::{Fix, Proof, fixes};
 use crate::engine::config::Place;
 use crate::engine::plan::{Plan, Way};
@@ -162,7 +162,9 @@ impl Args {
                 Some((query, attempt)) => report::why::attempt(plan, query, attempt),
                 None => report::why::findability(&probes),
             };
-            let pin = tool.and_then(|at| pin_one(plan, at)).map(|pin| report::why::pin(&pin));
+            let pin = tool
+                .and_then(|at| promote_one(plan, at))
+                .map(|pin| report::why::pin(&pin));
             for part in [findability, report::why::fixes(&fixes), pin.unwrap_or_default()]
                 .into_iter()
                 .filter(|part| !part.is_empty())
@@ -262,19 +264,19 @@ impl<'a> From<&'a Passage> for Step<'a> {
 
 impl<'a> From<&'a Fix> for FixOutput<'a> {
     fn from(fix: &'a Fix) -> Self {
-        let moved = fix.others.iter().filter(|other| other.moves());
+        let moved = fix.others.iter().filter(|other| other.changes_reach());
         Self {
             text: &fix.text,
             set: fix.set(),
             drop: &fix.flagged,
             reach: fix.reach,
             proved: fix.proof == Proof::Planned,
-            toml: fix.patch.toml(),
+            toml: fix.change.toml(),
             tokens: fix.tokens,
             moves: moved
                 .map(|other| Moved { id: &other.id, reach: other.after.reach })
                 .collect(),
-            schema: fix.correction.as_ref().map(|correction| &correction.after),
+            schema: fix.schema_fix.as_ref().map(|correction| &correction.after),
         }
     }
 }

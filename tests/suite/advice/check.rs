@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolscope::internals::analysis::diagnose::check::{Checked, Finding, check, kind};
+use toolscope::internals::analysis::diagnose::check::{Finding, kind};
+use toolscope::internals::analysis::fix::summary::{Checked, check};
 use toolscope::internals::engine::input::{
     ExtraTool, Layer, LayerKind, Listing, Server, ServerState, Setup, ToolEntry,
 };
@@ -248,7 +249,7 @@ fn another_provider_gets_warnings_with_the_settings_that_avoid_them() {
             &[tool(&"f".repeat(56))],
         ))
         .findings;
-        let settings = |finding: &Finding| finding.patch.as_ref().map(|patch| patch.words().join(" "));
+        let settings = |finding: &Finding| finding.change.as_ref().map(|change| change.words().join(" "));
         findings
             .iter()
             .map(|finding| (finding.kind.name, settings(finding).unwrap_or_default()))
@@ -285,7 +286,7 @@ fn a_bare_list_is_checked_for_both_kinds_of_model() {
 
 #[test]
 fn the_best_change_mends_an_error_before_it_saves_tokens() {
-    let best = |setup| checked(setup).summary.best.unwrap().patch.unwrap().words().join(" ");
+    let best = |setup| checked(setup).summary.best.unwrap().change.unwrap().words().join(" ");
     assert_eq!(
         best(configured("mcp_servers.kiln.omit_tools_from = ['direct', 'deferred']")),
         "mcp_servers.kiln.omit_tools_from=[]"

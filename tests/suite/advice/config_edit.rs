@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use toolscope::internals::analysis::fix::whole_setup::remedies;
+use toolscope::internals::analysis::fix::whole_setup::setup_fixes;
 use toolscope::internals::analysis::what_if::settings_change::SettingsChange;
 use toolscope::internals::engine::input::{Layer, LayerKind, Setup};
 use toolscope::internals::engine::plan::Plan;
@@ -30,8 +30,8 @@ fn read(sandbox: &Sandbox, layers: &[(LayerKind, &str)]) -> Setup {
 
 fn prepare(setup: Setup, key: &str, value: Value) -> Result<ConfigEdit, String> {
     let plan = Plan::new(setup);
-    let patch = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), value);
-    ConfigEdit::prepare(&plan, &patch).map_err(|problem| problem.to_string())
+    let change = SettingsChange::set(&plan.config, &key.split('.').collect::<Vec<_>>(), value);
+    ConfigEdit::prepare(&plan, &change).map_err(|problem| problem.to_string())
 }
 
 #[track_caller]
@@ -183,10 +183,10 @@ fn a_pin_copies_the_secrets_and_the_diff_shows_none() {
         "[mcp_servers]\nkiln = { command = 'k', args = ['hunter2'], env = { A = 'hunter2' } } # hunter2\n",
     );
     let plan = Plan::new(read(&sandbox, &[USER]));
-    let pin = remedies(&plan, &[plan.position("kiln/fire").unwrap()])
+    let pin = setup_fixes(&plan, &[plan.position("kiln/fire").unwrap()])
         .into_iter()
-        .find(|remedy| remedy.patch.twin.is_some());
-    let edit = ConfigEdit::prepare(&plan, &pin.unwrap().patch).unwrap();
+        .find(|remedy| remedy.change.twin.is_some());
+    let edit = ConfigEdit::prepare(&plan, &pin.unwrap().change).unwrap();
     let beside = prepare(plan.setup.clone(), "mcp_servers.kiln.enabled", json!(true)).unwrap();
     assert!(
         beside

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use toolscope::internals::analysis::compare::matrix::matrix;
-use toolscope::internals::analysis::fix::whole_setup::remedies;
+use toolscope::internals::analysis::fix::whole_setup::setup_fixes;
 use toolscope::internals::analysis::what_if::effects::changed_tools;
 use toolscope::internals::analysis::what_if::switches::switches;
 use toolscope::internals::engine::plan::{Plan, WhatIf};
@@ -48,7 +48,7 @@ fn only_tools_that_differ_count_as_changed() {
         .collect();
     assert_eq!(moves, [("kiln/fire", Reach::Scriptable, Reach::Unreachable)]);
     let renamed = changed_tools(&before, &kiln("features.non_prefixed_mcp_tool_names = true"));
-    assert!(renamed.len() == 2 && !renamed[0].moves());
+    assert!(renamed.len() == 2 && !renamed[0].changes_reach());
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn the_matrix_gathers_models_that_are_alike() {
 fn pinning_costs_less_than_showing_the_server() {
     let tools: Vec<Value> = (0..40).map(|n| tool(&format!("pot{n}"))).collect();
     let plan = Plan::new(setup(NEW, "", &tools));
-    let remedies = remedies(&plan, &[plan.position("kiln/pot7").unwrap()]);
+    let remedies = setup_fixes(&plan, &[plan.position("kiln/pot7").unwrap()]);
     let rows: Vec<_> = remedies
         .iter()
         .map(|remedy| (&*remedy.title, remedy.tools, remedy.reach))

@@ -206,7 +206,7 @@ fn the_older_release_takes_a_plugins_settings_only_from_a_file() {
     };
     assert_eq!(fix_of(NEW).set(), ["plugins.pots@shop.enabled=true"]);
     assert_eq!(
-        (fix_of(OLD).set(), &*fix_of(OLD).patch.toml()),
+        (fix_of(OLD).set(), &*fix_of(OLD).change.toml()),
         (vec![], "[plugins.\"pots@shop\"]\nenabled = true\n")
     );
 }

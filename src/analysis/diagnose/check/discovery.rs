@@ -116,13 +116,13 @@ fn announcement(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option
     let is_a_source = is_deferred && plan.request.sources.is_some();
     if !has_row && !is_a_source {
         let flag = Feature::DeferredToolWorldState;
-        let patch = (is_deferred && !plan.config.settings.feature(flag).value)
+        let change = (is_deferred && !plan.config.settings.feature(flag).value)
             .then(|| SettingsChange::feature(&plan.config, flag, true));
         let finding = Finding::of_server(SERVER_UNANNOUNCED, server, "nothing in the request names it");
         return Some(
             finding
                 .in_brief("not named in the request", tools.len())
-                .avoided_by(patch),
+                .avoided_by(change),
         );
     }
     let line = summary(server.instructions());

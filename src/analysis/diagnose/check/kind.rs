@@ -24,7 +24,7 @@ impl FindingKind {
         ALL.iter().copied().find(|kind| kind.name == name)
     }
 
-    pub(super) fn rank(&self) -> usize {
+    pub fn rank(&self) -> usize {
         ALL.iter().position(|kind| *kind == self).unwrap_or(ALL.len())
     }
 }

@@ -6,7 +6,6 @@ pub mod kind;
 mod provider;
 mod servers;
 mod settings;
-mod summary;
 mod tools;
 
 use std::cmp::Reverse;
@@ -16,11 +15,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 pub use kind::FindingKind;
-pub use summary::{BestFix, CheckSummary, LookCost};
 
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::Place;
-use crate::engine::history::Severity;
 use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Reason, ServerPlan, Tool, ToolIndex};
@@ -38,17 +35,18 @@ pub struct Finding {
     /// How bad it is among those of its kind.
     pub weight: usize,
     /// The settings that avoid it.
-    pub patch: Option<SettingsChange>,
+    pub change: Option<SettingsChange>,
 }
 
-pub struct Checked {
-    pub summary: CheckSummary,
+pub struct Findings {
     /// Most serious first; those of one kind together, the weightiest first.
-    pub findings: Vec<Finding>,
+    pub all: Vec<Finding>,
+    /// The plan for the other kind of model, if that was checked too.
+    pub other_plan: Option<Arc<Plan>>,
 }
 
 /// Leaves out the `allowed` kinds. This plans several times and counts tokens, so it belongs on a background thread.
-pub fn check(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Checked {
+pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
     let mut findings = [
         settings::check,
         servers::check,
@@ -75,10 +73,7 @@ pub fn check(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Checked {
             Reverse(finding.weight),
         )
     });
-    Checked {
-        summary: CheckSummary::new(plan, other.as_deref(), &findings),
-        findings,
-    }
+    Findings { all: findings, other_plan: other }
 }
 
 /// Whether the tools came without a config, so that nobody has chosen a model.
@@ -99,20 +94,6 @@ fn add_for_other_model(findings: &mut Vec<Finding>, other: &Plan) {
         message: format!("with {model}, {}", finding.message),
         ..finding
     }));
-}
-
-impl Checked {
-    pub fn count(&self, severity: Severity) -> usize {
-        self.findings
-            .iter()
-            .filter(|finding| finding.kind.severity == severity)
-            .count()
-    }
-
-    /// The findings of each kind.
-    pub fn groups(&self) -> impl Iterator<Item = &[Finding]> {
-        self.findings.chunk_by(|a, b| a.kind == b.kind)
-    }
 }
 
 /// The findings of each source, the source with the most first.
@@ -139,7 +120,7 @@ impl Finding {
             message,
             brief: String::new(),
             weight: 0,
-            patch: None,
+            change: None,
         }
     }
 
@@ -162,8 +143,8 @@ impl Finding {
         Self { brief: brief.to_string(), weight, ..self }
     }
 
-    fn avoided_by(self, patch: impl Into<Option<SettingsChange>>) -> Self {
-        Self { patch: patch.into(), ..self }
+    fn avoided_by(self, change: impl Into<Option<SettingsChange>>) -> Self {
+        Self { change: change.into(), ..self }
     }
 
     /// What it is about: a tool, a source, or else nothing in particular.

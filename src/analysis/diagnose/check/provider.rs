@@ -61,21 +61,21 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     ];
     let with_setting = |(hazard, candidates): (Hazard, Vec<SettingsChange>)| {
         let findings = hazard(plan);
-        let patch = candidates
+        let change = candidates
             .into_iter()
-            .find(|patch| !findings.is_empty() && avoids(plan, patch, hazard));
+            .find(|change| !findings.is_empty() && avoids(plan, change, hazard));
         findings
             .into_iter()
-            .map(move |finding| finding.avoided_by(patch.clone()))
+            .map(move |finding| finding.avoided_by(change.clone()))
     };
     hazards.into_iter().flat_map(with_setting).collect()
 }
 
-fn avoids(plan: &Plan, patch: &SettingsChange, hazard: Hazard) -> bool {
-    let after = Plan::new(patch.what_if().apply(&plan.setup));
-    let is_lost = |tool: &Changed| !tool.is_builtin && tool.moves() && tool.after.reach == Reach::Unreachable;
+fn avoids(plan: &Plan, change: &SettingsChange, hazard: Hazard) -> bool {
+    let after = Plan::new(change.what_if().apply(&plan.setup));
+    let is_lost = |tool: &Changed| !tool.is_builtin && tool.changes_reach() && tool.after.reach == Reach::Unreachable;
     let loses_none = !changed_tools(plan, &after).iter().any(is_lost);
-    loses_none && hazard(&after).is_empty() && !patch.is_overruled(&plan.config)
+    loses_none && hazard(&after).is_empty() && !change.is_overruled(&plan.config)
 }
 
 /// The tools that travel inside a `namespace` spec: in the request, or in the output of a search.

@@ -100,13 +100,13 @@ fn compacted(plan: &Plan) -> Vec<Finding> {
         let largest = group.iter().map(|&(.., size)| size).max().unwrap_or_default();
         let server = group[0].0.server().map(|server| &server.config);
         let server = server.filter(|server| server.takes(key) && plan.setup.release.behaviour.reads_schema_budget);
-        let patch =
+        let change =
             server.map(|server| SettingsChange::on_server(&plan.config, server, key, largest.next_multiple_of(1000)));
         let finding = |&(tool, reason, size): &(&Tool, &Reason, usize)| {
             let finding = Finding::of_tool(SCHEMA_COMPACTED, tool, reason);
             finding
                 .in_brief(format!("{} bytes", grouped(size)), size)
-                .avoided_by(patch.clone())
+                .avoided_by(change.clone())
         };
         group.iter().map(finding).collect::<Vec<_>>()
     };

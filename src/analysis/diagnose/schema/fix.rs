@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::engine::wire::schema::{RejectionKind, Rules, SchemaRejection, convert};
 
-/// Each round converts the schema again, so one with more faults than this gets no correction.
+/// Each round converts the schema again, so one with more faults than this gets no schema_fix.
 const MAX_FAULTS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,18 +17,18 @@ pub struct SchemaFix {
     pub edits: Vec<(String, Option<Value>)>,
 }
 
-/// `None` if Codex accepts the schema as it is, or if no correction is found.
+/// `None` if Codex accepts the schema as it is, or if no schema_fix is found.
 pub fn correct(schema: &Value, rules: Rules) -> Option<SchemaFix> {
     let mut rejection = convert(schema.clone(), rules).err()?;
-    let mut correction = SchemaFix {
+    let mut schema_fix = SchemaFix {
         before: schema.clone(),
         after: schema.clone(),
         edits: Vec::new(),
     };
     for _ in 0..MAX_FAULTS {
-        correction.mend(&rejection)?;
-        match convert(correction.after.clone(), rules) {
-            Ok(_) => return Some(correction),
+        schema_fix.mend(&rejection)?;
+        match convert(schema_fix.after.clone(), rules) {
+            Ok(_) => return Some(schema_fix),
             Err(next) => rejection = next,
         }
     }
@@ -131,8 +131,8 @@ mod tests {
             drops_encrypted: true,
             keeps_min_items: true,
         };
-        let correction = correct(&json!({"properties": {"a/b": property}}), rules).unwrap();
-        assert_eq!(correction.after, expected);
+        let schema_fix = correct(&json!({"properties": {"a/b": property}}), rules).unwrap();
+        assert_eq!(schema_fix.after, expected);
     }
 
     #[test]

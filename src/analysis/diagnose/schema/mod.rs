@@ -62,7 +62,7 @@ pub struct SchemaComparison {
     /// Whether the model gets the schema as JSON: in the request, or from a search.
     pub gets_json: bool,
     /// What makes a rejected schema acceptable.
-    pub correction: Option<SchemaFix>,
+    pub schema_fix: Option<SchemaFix>,
 }
 
 /// `None` for a built-in or custom tool, whose schema toolscope does not have.
@@ -72,7 +72,7 @@ pub fn compare(plan: &Plan, tool: &Tool) -> Option<SchemaComparison> {
     let placement = tool.placement;
     let is_typed = placement.nested && conversion.is_ok();
     Some(SchemaComparison {
-        correction: correct(&sent, rules),
+        schema_fix: correct(&sent, rules),
         typescript: is_typed.then(|| plan.declarer().signature(tool)),
         gets_json: !is_typed || placement.listed || (placement.indexed && plan.search_tool().placement.listed),
         budget: rules.budget,

@@ -1,6 +1,7 @@
 //! Each server's reach across the models.
 
-use crate::analysis::compare::matrix::{Matrix, ModelGroup, ReachCounts};
+use crate::analysis::compare::matrix::{Matrix, ModelGroup};
+use crate::analysis::what_if::effects::ReachCounts;
 use crate::analysis::what_if::switches::UNKNOWN_MODEL;
 use crate::engine::text::grouped;
 use crate::ui::report::page::{Line, Page, Role, Table};

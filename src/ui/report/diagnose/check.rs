@@ -2,7 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::analysis::diagnose::check::{CheckSummary, Checked, Finding, LookCost, by_source};
+use crate::analysis::diagnose::check::{Finding, by_source};
+use crate::analysis::fix::summary::{CheckSummary, Checked, LookCost};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Way};
@@ -57,7 +58,7 @@ pub fn answer(plan: &Plan, summary: &CheckSummary) -> Page {
     page.line(sentences(plan, summary));
     if let Some(best) = &summary.best {
         page.line(Line::of(Role::Heading, "Best single change: ").text(&best.text));
-        best.patch.iter().fold(&mut page, toml);
+        best.change.iter().fold(&mut page, toml);
     }
     page
 }
@@ -130,7 +131,8 @@ pub fn group(findings: &[Finding], detail: Detail) -> Page {
         if !kind.advice.is_empty() {
             page.line(Line::of(Role::Dim, kind.advice));
         }
-        let patches: IndexSet<&SettingsChange> = findings.iter().filter_map(|finding| finding.patch.as_ref()).collect();
+        let patches: IndexSet<&SettingsChange> =
+            findings.iter().filter_map(|finding| finding.change.as_ref()).collect();
         let shown = patches
             .into_iter()
             .take(if detail == Detail::All { usize::MAX } else { MAX_ROWS });
@@ -139,8 +141,8 @@ pub fn group(findings: &[Finding], detail: Detail) -> Page {
     page
 }
 
-fn toml<'a>(page: &'a mut Page, patch: &SettingsChange) -> &'a mut Page {
-    page.indented(|page| page.code(Syntax::Toml, &patch.toml().replace("\n\n", "\n")))
+fn toml<'a>(page: &'a mut Page, change: &SettingsChange) -> &'a mut Page {
+    page.indented(|page| page.code(Syntax::Toml, &change.toml().replace("\n\n", "\n")))
 }
 
 fn about(finding: &Finding, line: Line) -> Line {

@@ -51,20 +51,20 @@ pub fn details(remedy: &SetupFix) -> Page {
         .catch
         .iter()
         .fold(&mut page, Page::line)
-        .append(settings(&remedy.patch));
+        .append(settings(&remedy.change));
     page
 }
 
 /// The settings on one line. One that is the same for several servers is written once.
 fn gist(remedy: &SetupFix) -> String {
-    let settings = remedy.patch.settings();
+    let settings = remedy.change.settings();
     let line = |(path, value): &(Vec<&str>, &serde_json::Value)| match path[..] {
         ["mcp_servers", _, key] if settings.len() > 1 => format!("{key} = {}, for each", literal(value)),
         [ref table @ .., key] if !table.is_empty() => format!("[{}] {key} = {}", dotted(table), literal(value)),
         _ => format!("{} = {}", dotted(path), literal(value)),
     };
     let lines: indexmap::IndexSet<String> = settings.iter().map(line).collect();
-    if remedy.patch.twin.is_some() {
+    if remedy.change.twin.is_some() {
         "a second entry: see below".into()
     } else {
         some_of(&Vec::from_iter(lines), 2)

@@ -37,7 +37,7 @@ pub fn none() -> Page {
     page
 }
 
-fn verdict(SchemaComparison { conversion, losses, budget, correction: mended, .. }: &SchemaComparison) -> Page {
+fn verdict(SchemaComparison { conversion, losses, budget, schema_fix: mended, .. }: &SchemaComparison) -> Page {
     let mut page = Page::new();
     let converted = match conversion {
         Ok(converted) => converted,

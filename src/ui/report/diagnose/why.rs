@@ -209,13 +209,13 @@ pub fn details(fix: &Fix) -> Page {
     if fix.proof == Proof::Planned {
         page.append(side_effects(&fix.others));
     }
-    if let Some(correction) = &fix.correction {
+    if let Some(correction) = &fix.schema_fix {
         page.append(schema::correction(correction));
     }
-    if fix.patch.is_empty() {
+    if fix.change.is_empty() {
         page.line(Line::of(Role::Dim, "No setting does this."));
     }
-    page.append(settings(&fix.patch));
+    page.append(settings(&fix.change));
     if !fix.flagged.is_empty() {
         page.line(Line::of(
             Role::Dim,
@@ -237,12 +237,12 @@ pub fn tokens(added: isize) -> String {
     }
 }
 
-/// A patch as TOML, then as flags.
-pub fn settings(patch: &SettingsChange) -> Page {
+/// A change as TOML, then as flags.
+pub fn settings(change: &SettingsChange) -> Page {
     let mut page = Page::new();
-    let flags = patch.flags();
+    let flags = change.flags();
     page.indented(|page| {
-        page.code(Syntax::Toml, &patch.toml());
+        page.code(Syntax::Toml, &change.toml());
         if flags.is_empty() {
             page
         } else {
@@ -255,7 +255,7 @@ pub fn settings(patch: &SettingsChange) -> Page {
 /// The tools that a change moves, grouped by where they go.
 pub fn side_effects(changed: &[Changed]) -> Page {
     let mut groups = BTreeMap::<Reach, Vec<&str>>::new();
-    for tool in changed.iter().filter(|tool| tool.moves() && !tool.is_builtin) {
+    for tool in changed.iter().filter(|tool| tool.changes_reach() && !tool.is_builtin) {
         groups.entry(tool.after.reach).or_default().push(&tool.id);
     }
     let mut page = Page::new();
@@ -263,7 +263,10 @@ pub fn side_effects(changed: &[Changed]) -> Page {
         let line = Line::from(format!("also {} ", grouped(ids.len()))).with(reach.into(), reach.word());
         page.line(line.dim(format!(": {}", some_of(&ids, 2))));
     }
-    let own = changed.iter().filter(|tool| tool.moves() && tool.is_builtin).count();
+    let own = changed
+        .iter()
+        .filter(|tool| tool.changes_reach() && tool.is_builtin)
+        .count();
     if own > 0 {
         page.line(Line::of(Role::Dim, format!("also moves {own} of Codex's own tools")));
     }

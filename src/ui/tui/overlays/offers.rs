@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::menu::Item;
 use super::{Choice, Dialog};
 use crate::analysis::diagnose::why::Subject;
-use crate::analysis::fix::whole_setup::{SetupFix, remedies};
+use crate::analysis::fix::whole_setup::{SetupFix, setup_fixes};
 use crate::analysis::fix::{Fix, Proof, fixes};
 use crate::analysis::tune::edit::{self, Draft, Field};
 use crate::analysis::tune::queries::Query;
@@ -100,7 +100,7 @@ impl MenuKind {
                 .collect(),
             Self::Remedies(pins) => {
                 let pins: Vec<ToolIndex> = pins.iter().filter_map(|id| plan.position(id)).collect();
-                remedies(plan, &pins).into_iter().map(remedy).collect()
+                setup_fixes(plan, &pins).into_iter().map(remedy).collect()
             }
             Self::Rollouts => rollout::list(&codex_home()).into_iter().map(listed).collect(),
             Self::Words(id, queries) => {
@@ -164,8 +164,8 @@ fn fix(fix: Fix) -> Item {
         (_, Some(tokens)) => outcome.dim(format!(", {}", report::why::tokens(tokens))),
         (_, None) => outcome.dim(", unproved"),
     };
-    let mut dialog = proposal("Fix", &fix.text, report::why::details(&fix), &fix.what_if, &fix.patch);
-    if let Some(correction) = &fix.correction {
+    let mut dialog = proposal("Fix", &fix.text, report::why::details(&fix), &fix.what_if, &fix.change);
+    if let Some(correction) = &fix.schema_fix {
         dialog = dialog.answer(
             's',
             "copy the corrected schema",
@@ -188,7 +188,7 @@ fn remedy(remedy: SetupFix) -> Item {
         &remedy.title,
         report::remedies::details(&remedy),
         &remedy.what_if,
-        &remedy.patch,
+        &remedy.change,
     );
     Item {
         label: remedy.title.into(),
@@ -198,16 +198,16 @@ fn remedy(remedy: SetupFix) -> Item {
 }
 
 /// A change with each way to take it up that it has.
-fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, patch: &SettingsChange) -> Dialog {
+fn proposal(title: &str, text: &str, details: Page, what_if: &WhatIf, change: &SettingsChange) -> Dialog {
     let answers = [
         (!what_if.is_empty(), 'p', "preview", Choice::Preview(what_if.clone())),
-        (!patch.is_empty(), 'w', "write", Choice::Propose(patch.clone())),
-        (!patch.is_empty(), 't', "copy the TOML", Choice::Copy(patch.toml())),
+        (!change.is_empty(), 'w', "write", Choice::Propose(change.clone())),
+        (!change.is_empty(), 't', "copy the TOML", Choice::Copy(change.toml())),
         (
-            !patch.flags().is_empty(),
+            !change.flags().is_empty(),
             'f',
             "copy the flags",
-            Choice::Copy(patch.flags()),
+            Choice::Copy(change.flags()),
         ),
     ];
     let dialog = Dialog::new(title, Page::new().line(text).append(details).clone());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::help::help;
 use crate::analysis::compare::matrix::matrix;
-use crate::analysis::diagnose::check::check;
+use crate::analysis::fix::summary::check;
 use crate::analysis::tune::edit::Draft;
 use crate::analysis::tune::queries::Query;
 use crate::ui::report::{self, Line, Page, Role};

@@ -1,11 +1,12 @@
 //! The answer with which a check opens: what the model sees, what finding a tool costs, and the best single change.
 
-use super::kind::{self, FindingKind};
-use super::{Finding, by_source};
-use crate::analysis::compare::matrix::ReachCounts;
+use std::sync::Arc;
+
+use crate::analysis::diagnose::check::{Finding, FindingKind, by_source, find_all, kind};
 use crate::analysis::diagnose::why::Subject;
 use crate::analysis::fix::whole_setup::{SetupFix, Trials};
 use crate::analysis::fix::{Goal, fixes_toward};
+use crate::analysis::what_if::effects::ReachCounts;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::Pattern;
 use crate::engine::history::Severity;
@@ -19,6 +20,32 @@ use crate::engine::text::{counted, grouped};
 const SAMPLES: usize = 15;
 /// Showing every tool is the better deal if it costs no more than this many look-ups.
 const LOOKUPS_PER_SESSION: usize = 2;
+
+pub struct Checked {
+    pub summary: CheckSummary,
+    /// Most serious first; those of one kind together, the weightiest first.
+    pub findings: Vec<Finding>,
+}
+
+pub fn check(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Checked {
+    let findings = find_all(plan, allowed);
+    let summary = CheckSummary::new(plan, findings.other_plan.as_deref(), &findings.all);
+    Checked { summary, findings: findings.all }
+}
+
+impl Checked {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings
+            .iter()
+            .filter(|finding| finding.kind.severity == severity)
+            .count()
+    }
+
+    /// The findings of each kind.
+    pub fn groups(&self) -> impl Iterator<Item = &[Finding]> {
+        self.findings.chunk_by(|a, b| a.kind == b.kind)
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct CheckSummary {
@@ -43,11 +70,11 @@ pub struct LookCost {
 #[derive(Clone, Debug)]
 pub struct BestFix {
     pub text: String,
-    pub patch: Option<SettingsChange>,
+    pub change: Option<SettingsChange>,
 }
 
 impl CheckSummary {
-    pub(super) fn new(plan: &Plan, other: Option<&Plan>, findings: &[Finding]) -> Self {
+    fn new(plan: &Plan, other: Option<&Plan>, findings: &[Finding]) -> Self {
         let mut reach = ReachCounts::new();
         for tool in plan.tools.iter().filter(|tool| !tool.is_builtin()) {
             *reach.entry(tool.reach()).or_default() += 1;
@@ -126,7 +153,7 @@ fn best_change(plan: &Plan, findings: &[Finding], lookup: Option<&LookCost>) -> 
         .or_else(|| cheaper(plan, lookup?))
         .or_else(|| {
             of(Severity::Warning)
-                .find(|group| group.iter().any(|one| one.patch.is_some()))
+                .find(|group| group.iter().any(|one| one.change.is_some()))
                 .map(|group| against_warning(plan, group))
         })
         .or_else(|| of(Severity::Warning).next().map(|group| against_warning(plan, group)))
@@ -156,7 +183,7 @@ fn against_error(plan: &Plan, errors: &[Finding]) -> BestFix {
             let gains = fix
                 .others
                 .iter()
-                .filter(|other| other.moves() && other.before.reach == Reach::Unreachable)
+                .filter(|other| other.changes_reach() && other.before.reach == Reach::Unreachable)
                 .count();
             let more = if gains > 0 && finding.tool.is_some() {
                 format!(" and {} more", grouped(gains))
@@ -167,7 +194,10 @@ fn against_error(plan: &Plan, errors: &[Finding]) -> BestFix {
                 "{}, to get {subject}{more} back.",
                 uncapitalised(fix.text.trim_end_matches('.'))
             );
-            BestFix { text, patch: fix.is_settings.then_some(fix.patch) }
+            BestFix {
+                text,
+                change: fix.is_settings.then_some(fix.change),
+            }
         }
         _ => mend(finding),
     }
@@ -176,11 +206,11 @@ fn against_error(plan: &Plan, errors: &[Finding]) -> BestFix {
 fn against_warning(plan: &Plan, warnings: &[Finding]) -> BestFix {
     let (source, findings) = by_source(warnings).swap_remove(0);
     let (first, kind): (_, &FindingKind) = (findings[0], findings[0].kind);
-    let text = match &first.patch {
-        Some(patch) if kind == kind::SCHEMA_COMPACTED => {
+    let text = match &first.change {
+        Some(change) if kind == kind::SCHEMA_COMPACTED => {
             let (tools, tokens) = (
                 counted(findings.len(), "tool"),
-                grouped(mean_growth(plan, patch, &findings)),
+                grouped(mean_growth(plan, change, &findings)),
             );
             format!(
                 "raise the schema budget of {source}, so that {tools} stay whole, for about {tokens} more tokens each."
@@ -194,12 +224,12 @@ fn against_warning(plan: &Plan, warnings: &[Finding]) -> BestFix {
         }
         _ => return mend(first),
     };
-    BestFix { text, patch: first.patch.clone() }
+    BestFix { text, change: first.change.clone() }
 }
 
-/// How many more tokens one of these tools takes after the patch.
-fn mean_growth(plan: &Plan, patch: &SettingsChange, findings: &[&Finding]) -> usize {
-    let after = Plan::new(patch.what_if().apply(&plan.setup));
+/// How many more tokens one of these tools takes after the change.
+fn mean_growth(plan: &Plan, change: &SettingsChange, findings: &[&Finding]) -> usize {
+    let after = Plan::new(change.what_if().apply(&plan.setup));
     let tokens = |plan: &Plan, id: &str| plan.position(id).map_or(0, |at| plan.tool_tokens(at));
     let ids = sample(findings).filter_map(|finding| finding.tool.as_deref());
     let growths: Vec<usize> = ids
@@ -219,7 +249,7 @@ fn mend(finding: &Finding) -> BestFix {
         .map_or(String::new(), |subject| format!(" for {subject}"));
     BestFix {
         text: format!("mend {}{subject}, below.", finding.kind.name),
-        patch: finding.patch.clone(),
+        change: finding.change.clone(),
     }
 }
 
@@ -241,7 +271,7 @@ fn cheaper(plan: &Plan, lookup: &LookCost) -> Option<BestFix> {
         };
         BestFix {
             text: format!("{}, which {price} a request and {gain}.", uncapitalised(&remedy.title)),
-            patch: Some(remedy.patch),
+            change: Some(remedy.change),
         }
     };
     match shown.filter(|remedy| remedy.tokens <= budget.cast_signed()) {
