@@ -5,6 +5,7 @@ mod cut;
 mod declaration;
 mod filter;
 mod pattern;
+mod script;
 mod typescript;
 
 pub use all_tools::{AllTools, EntryPart, ScriptEntry};
@@ -12,4 +13,5 @@ pub use cut::{BYTES_PER_TOKEN, OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squee
 pub use declaration::Declarer;
 pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};
+pub use script::filter_script;
 pub use typescript::render as render_type;

@@ -1,14 +1,18 @@
-//! What the engine found, as pages for people. Both faces show these, and none holds a rule of Codex's.
+//! Pages for people, which the commands and the explorer both show.
+//!
+//! A report only puts results into words. It holds no rule of Codex's, and does not read the disk.
 
 mod compare;
 mod diagnose;
 pub mod history;
+mod mark;
 pub mod page;
 mod request;
 mod tune;
 
 pub use compare::{diff, matrix, verify};
 pub use diagnose::{check, remedies, schema, why};
+pub use mark::mark;
 pub use page::theme;
 pub use page::{Line, Page, Role, Syntax, Table, bar};
 pub use request::{cost, filter, plan, replay, search, setup, tool};

@@ -38,12 +38,24 @@ impl Page {
         Self::default()
     }
 
+    /// A page of one line.
+    pub fn of(line: impl Into<Line>) -> Self {
+        let mut page = Self::new();
+        page.line(line);
+        page
+    }
+
     pub fn is_empty(&self) -> bool {
         self.blocks.is_empty()
     }
 
     pub fn line(&mut self, line: impl Into<Line>) -> &mut Self {
         self.push(Block::Prose { line: line.into(), hang: 0 })
+    }
+
+    /// Adds a dim line, for a remark that matters less than the text around it.
+    pub fn note(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.line(Line::of(Role::Dim, text))
     }
 
     /// A line after a marker such as `✓` or `Fix:`, under which its wrapped rest does not run.
@@ -115,9 +127,35 @@ impl Page {
         self
     }
 
+    /// Adds another page, two columns further in.
+    pub fn append_indented(&mut self, other: Self) -> &mut Self {
+        self.indented(|page| page.append(other))
+    }
+
+    /// Adds a heading, with `body` indented under it.
+    pub fn section(&mut self, title: impl AsRef<str>, body: impl Into<Self>) -> &mut Self {
+        self.heading(title).append_indented(body.into())
+    }
+
+    /// Adds another page after an empty line, unless that page is empty.
+    pub fn paragraph(&mut self, other: Self) -> &mut Self {
+        if other.is_empty() {
+            return self;
+        }
+        self.gap().append(other)
+    }
+
     fn push(&mut self, block: Block) -> &mut Self {
         self.blocks.push((self.indent, block));
         self
+    }
+}
+
+impl From<Table> for Page {
+    fn from(table: Table) -> Self {
+        let mut page = Self::new();
+        page.table(table);
+        page
     }
 }
 

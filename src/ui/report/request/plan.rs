@@ -7,6 +7,7 @@ use crate::engine::registry::{Status, Tool, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped, some_of};
 use crate::engine::wire::Spec;
+pub use crate::ui::report::mark;
 use crate::ui::report::page::{Line, Page, Role, Table};
 
 /// How many of a group's tools are named.
@@ -29,17 +30,6 @@ pub fn caveats(plan: &Plan) -> Vec<(Role, String)> {
         .into_iter()
         .flat_map(|(role, texts)| texts.into_iter().map(move |text| (role, text)))
         .collect()
-}
-
-/// A sign for a role, since colour alone must not carry it.
-pub fn mark(role: Role) -> Line {
-    let sign = match role {
-        Role::Error => "✗",
-        Role::Warning => "!",
-        Role::Good => "✓",
-        _ => "·",
-    };
-    Line::of(role, sign)
 }
 
 /// The headline and the caveats, with which a command's report opens.
