@@ -2,10 +2,8 @@
 
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
-
-use atomic_write_file::AtomicWriteFile;
 
 use crate::engine::input::Problem;
 
@@ -59,21 +57,11 @@ pub fn fingerprint(text: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
 
-/// Replaces or creates a file in one step. A symbolic link stays one.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
-    let write = || {
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        file.write_all(bytes)?;
-        file.commit()
-    };
-    write().map_err(|error| Problem::in_file(path, format!("cannot be written: {}", cause(&error))))
-}
-
 pub fn unreadable(name: &str, error: &io::Error) -> Problem {
     Problem::new(name, format!("cannot be read: {}", cause(error)))
 }
 
-fn cause(error: &io::Error) -> String {
+pub fn cause(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::NotFound => "there is no such file or folder".into(),
         _ => error.to_string(),

@@ -3,6 +3,7 @@
 
 use toolscope::internals::engine::history::{Strictness, View};
 use toolscope::internals::io::rollout::HistoryReader;
+use toolscope::internals::io::write::output::{Output, Overwrite};
 use toolscope::internals::ui::report::history::{details, report};
 use toolscope_fuzz::{assert_printable, release_for, scratch};
 
@@ -15,9 +16,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Some(last) = snapshot.history.len(View::Written).checked_sub(1) {
         assert_printable(&details(&snapshot, View::Written, last, None));
     }
-    let copy = scratch("copy.jsonl");
+    let copy = Output::new(scratch("copy.jsonl"), Overwrite::Anything);
     if !snapshot.repair(&copy, Strictness::Strict).unwrap().changes.is_empty() {
-        let mended = read(&std::fs::read(&copy).unwrap()).unwrap();
+        let mended = read(&std::fs::read(&copy.path).unwrap()).unwrap();
         assert_eq!(mended.repair(&copy, Strictness::Strict).unwrap().changes, []);
     }
 });

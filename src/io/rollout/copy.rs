@@ -1,16 +1,18 @@
 //! Writing a repaired copy of a history, and saying how to go on from it.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tempfile::NamedTempFile;
 
-use super::ancestors::{FilePart, UTF8_BOM};
-use super::list::{home_of, list};
+use super::ancestors::UTF8_BOM;
+use super::bytes::{Bytes, Cursor};
+use super::list::{home_of, list, thread_of};
 use super::loaded::{LoadedHistory, is_same_file};
 use crate::engine::history::{HistoryFormat, Play, Repair, RepairStep, Strictness};
 use crate::engine::input::Problem;
+use crate::io::load::codex_home::codex_home;
+use crate::io::write::output::{Output, OutputError, Readers};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Repaired {
@@ -31,58 +33,90 @@ pub struct Resume {
 }
 
 impl LoadedHistory {
-    /// Writes a repaired copy to `out` in one step, compressed if the name ends in `.zst`. Whatever was played is left out.
-    pub fn repair(&self, out: &Path, strictness: Strictness) -> Result<Repaired, Problem> {
-        let target = self.target(out).map_err(|reason| Problem::in_file(out, reason))?;
-        let written = self.with_play(&Play::default());
-        let mut repair = Repair::new(&written.history, strictness, &|row| written.line(row))?;
+    /// Writes a repaired copy, compressed if its name ends in `.zst`. Items that were played are left out.
+    pub fn repair(&self, output: &Output, strictness: Strictness) -> Result<Repaired, OutputError> {
+        if let Some(reason) = self.obstacle(&output.path) {
+            return Err(Problem::in_file(&output.path, reason).into());
+        }
+        let original = self.with_play(&Play::default());
+        let mut repair = original.plan_repair(strictness)?;
         let resume = self.resume(&repair);
-        let mut write = || {
-            // Like a rollout, such a file is readable by its owner alone.
-            let mut file = BufWriter::new(NamedTempFile::new_in(target.parent().unwrap_or(&target))?);
-            if out.extension().is_some_and(|extension| extension == "zst") {
-                let mut packed = zstd::Encoder::new(&mut file, 0)?;
-                self.write(&mut repair, &mut packed)?;
-                packed.finish()?;
+
+        let thread = resume.as_ref().map(|resume| resume.thread.as_str());
+        let destination = output.claim(|file| original.objection_to_replacing(file, thread))?;
+        // Like a rollout, the copy is readable by its owner alone.
+        destination.write_with(Readers::OwnerOnly, |out| {
+            if output.path.extension().is_some_and(|extension| extension == "zst") {
+                let mut compressed = zstd::Encoder::new(out, 0)?;
+                self.write(&mut repair, &mut compressed)?;
+                compressed.finish()?;
+                Ok(())
             } else {
-                self.write(&mut repair, &mut file)?;
+                self.write(&mut repair, out)
             }
-            let file = file.into_inner()?;
-            file.as_file().sync_all()?;
-            io::Result::Ok(file.persist(&target)?)
-        };
-        write().map_err(|error| Problem::in_file(out, format!("cannot be written: {error}")))?;
+        })?;
         Ok(Repaired {
-            copy: out.to_owned(),
+            copy: output.path.clone(),
             changes: repair.changes,
             resume,
         })
     }
 
-    /// The file to write for `out`, which may be a link.
-    fn target(&self, out: &Path) -> Result<PathBuf, &'static str> {
-        let target = out
-            .canonicalize()
-            .or_else(|_| std::path::absolute(out))
-            .map_err(|_| "this is not a path")?;
-        let is_target = |part: &FilePart| is_same_file(Path::new(&part.name), out);
+    fn plan_repair(&self, strictness: Strictness) -> Result<Repair<'_>, Problem> {
+        Repair::new(&self.history, strictness, &|row| self.line(row))
+    }
+
+    /// Why no copy can be written to `out`, even by force.
+    fn obstacle(&self, out: &Path) -> Option<&'static str> {
+        let is_a_part = self
+            .files
+            .parts
+            .iter()
+            .any(|part| is_same_file(Path::new(&part.name), out));
         if self.files.parts.is_empty() {
-            Err("there is no history to repair")
+            Some("there is no history to repair")
         } else if out == "-" {
-            Err("the copy cannot go to standard output: name a file")
+            Some("the copy cannot go to standard output: name a file")
         } else if self.progress.is_some() {
-            Err("the history is still being read: try again once it is whole")
-        } else if self.files.parts.iter().any(is_target) || self.path().is_some_and(|path| is_same_file(path, out)) {
-            Err("a repair never touches the original: name another file")
-        } else if target.exists() && home_of(&target).is_some() {
-            Err("this is another of Codex's sessions: name a new file")
-        } else if target.exists() && !target.is_file() {
-            Err("this is not a plain file: name a file for the copy")
-        } else if !target.parent().is_some_and(Path::is_dir) {
-            Err("its folder does not exist")
+            Some("the history is still being read: try again once it is whole")
+        } else if is_a_part || self.path().is_some_and(|path| is_same_file(path, out)) {
+            Some("a repair never touches the original: name another file")
         } else {
-            Ok(target)
+            None
         }
+    }
+
+    /// Why an existing file has to stay, or `None` if it is a copy of the same thread outside the Codex home.
+    fn objection_to_replacing(&self, file: &Path, thread: Option<&str>) -> Option<String> {
+        let real_path = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        if home_of(&real_path).is_some() {
+            return Some("this is another of Codex's sessions, so it was not replaced".to_owned());
+        }
+        if codex_home()
+            .canonicalize()
+            .is_ok_and(|home| real_path.starts_with(home))
+        {
+            return Some("is in the Codex home, so it was not replaced".to_owned());
+        }
+
+        let is_same_thread = thread.is_some() && thread_of(file).as_deref() == thread;
+        // A list of items or a request has no thread, so only its content can show that it is an earlier copy.
+        if is_same_thread || self.is_copy(file, Strictness::Blocking) || self.is_copy(file, Strictness::Strict) {
+            return None;
+        }
+        Some("is not a copy of the same thread, so it was not replaced".to_owned())
+    }
+
+    /// Whether a file holds exactly what a repair of this history writes.
+    fn is_copy(&self, file: &Path, strictness: Strictness) -> bool {
+        let Ok(mut repair) = self.plan_repair(strictness) else {
+            return false;
+        };
+        let Ok(cursor) = Bytes::open(file).and_then(|bytes| bytes.cursor()) else {
+            return false;
+        };
+        let mut comparison = Comparison(cursor);
+        self.write(&mut repair, &mut comparison).is_ok() && comparison.0.fill_buf().is_ok_and(<[u8]>::is_empty)
     }
 
     fn resume(&self, repair: &Repair) -> Option<Resume> {
@@ -165,6 +199,24 @@ impl LoadedHistory {
             done = offset as usize + value.len();
         }
         out.write_all(&text.as_bytes()[done..])
+    }
+}
+
+/// A writer that fails as soon as it is given other bytes than the cursor reads.
+struct Comparison(Cursor);
+
+impl Write for Comparison {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut expected = vec![0; bytes.len()];
+        self.0.read_exact(&mut expected)?;
+        if expected != bytes {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

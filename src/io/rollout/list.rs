@@ -70,6 +70,11 @@ pub fn list(folder: &Path) -> Vec<RolloutFile> {
     listed
 }
 
+/// The id of the thread that a rollout belongs to.
+pub fn thread_of(rollout: &Path) -> Option<String> {
+    RolloutFile::read(rollout.to_owned())?.session.id
+}
+
 /// The Codex home among whose sessions a file is, given its absolute path.
 pub fn home_of(rollout: &Path) -> Option<&Path> {
     rollout

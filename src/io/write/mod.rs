@@ -1,7 +1,8 @@
-//! Everything that writes a user's file.
+//! Everything that writes a file. [`output`] touches the disk, and the other modules decide what goes into it.
 
 pub mod config;
 pub mod edits;
+pub mod output;
 pub mod snapshot;
 pub mod stored;
 pub mod toml_text;

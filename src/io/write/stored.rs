@@ -1,61 +1,86 @@
-//! A user's text file, changed in a few places and otherwise kept byte for byte.
+//! Changes a user's text file in a few places, and keeps the rest of it byte for byte.
 
 use std::ops::Range;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
+use super::output;
 use crate::engine::input::Problem;
-use crate::io::file::{decode, read_bytes, write_atomically};
+use crate::io::file::{decode, read_bytes};
 
-/// Some bytes of a text, and what takes their place.
-pub type Splice = (Range<usize>, String);
+/// One change to a text.
+pub struct Splice {
+    /// The bytes to take out. It is empty for an insertion.
+    pub span: Range<usize>,
+    pub replacement: String,
+}
 
+impl Splice {
+    pub fn insert(offset: usize, text: String) -> Self {
+        Self { span: offset..offset, replacement: text }
+    }
+
+    pub fn remove(span: Range<usize>) -> Self {
+        Self { span, replacement: String::new() }
+    }
+}
+
+/// The text of a file, with what is needed to write it back in the same encoding.
 #[derive(Default)]
-pub struct Stored {
+pub struct StoredText {
     pub text: String,
-    /// What its byte-order mark says.
+    /// The encoding that the file's byte-order mark names, if it has one.
     marked_as: Option<&'static Encoding>,
 }
 
-impl Stored {
+impl StoredText {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let bytes = read_bytes(path)?;
-        let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
         Ok(Self {
             text: decode(&path.display().to_string(), &bytes)?,
-            marked_as,
+            marked_as: Encoding::for_bom(&bytes).map(|(encoding, _)| encoding),
         })
     }
 
-    /// That of its first line.
+    /// The line ending of the first line, which new lines should have too.
     pub fn line_ending(&self) -> &'static str {
-        if self
-            .text
-            .split_once('\n')
-            .is_some_and(|(first, _)| first.ends_with('\r'))
-        {
-            "\r\n"
-        } else {
-            "\n"
+        match self.text.split_once('\n') {
+            Some((first_line, _)) if first_line.ends_with('\r') => "\r\n",
+            _ => "\n",
         }
     }
 
-    /// Insertions at one place keep their order.
+    /// Writes the text with these changes. Insertions at the same offset keep their order.
     pub fn write(&self, path: &Path, mut splices: Vec<Splice>) -> Result<(), Problem> {
-        splices.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut text, mut done) = (String::from_iter(self.marked_as.map(|_| '\u{feff}')), 0);
-        for (span, new) in &splices {
-            let overlap = || Problem::in_file(path, "two edits change the same text, so it was not saved: undo one");
-            text.extend([self.text.get(done..span.start).ok_or_else(overlap)?, new]);
-            done = span.end;
+        splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
+
+        let mut text = String::new();
+        if self.marked_as.is_some() {
+            text.push('\u{feff}');
         }
-        text.push_str(&self.text[done..]);
-        let bytes = match self.marked_as.filter(|&encoding| encoding != UTF_8) {
-            None => text.into_bytes(),
-            Some(encoding) if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            Some(_) => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        };
-        write_atomically(path, &bytes)
+        let mut copied_up_to = 0;
+        for splice in &splices {
+            let Some(unchanged) = self.text.get(copied_up_to..splice.span.start) else {
+                let message = "two edits change the same text, so it was not saved: undo one";
+                return Err(Problem::in_file(path, message));
+            };
+            text.push_str(unchanged);
+            text.push_str(&splice.replacement);
+            copied_up_to = splice.span.end;
+        }
+        text.push_str(&self.text[copied_up_to..]);
+
+        output::update(path, &self.encode(text))
+    }
+
+    fn encode(&self, text: String) -> Vec<u8> {
+        if self.marked_as == Some(UTF_16LE) {
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        } else if self.marked_as == Some(UTF_16BE) {
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+        } else {
+            text.into_bytes()
+        }
     }
 }

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 use serde_json::{Value, json};
 
+use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
 use crate::engine::history::{Strictness, View};
 use crate::engine::plan::Plan;
@@ -37,6 +38,8 @@ pub struct Args {
     /// Also repair what only strict providers refuse
     #[arg(long, requires = "repair")]
     strict: bool,
+    #[command(flatten)]
+    force: Force,
     #[command(flatten)]
     sources: Sources,
 }
@@ -75,7 +78,11 @@ impl Args {
         let repaired = self
             .repair
             .as_deref()
-            .map(|out| snapshot.repair(out, strictness))
+            .map(|out| {
+                snapshot
+                    .repair(&self.force.output(out), strictness)
+                    .map_err(suggest_force)
+            })
             .transpose()?;
         let mut console = Console::new();
         if self.sources.flags.json {

@@ -7,6 +7,7 @@ mod eval;
 mod exit;
 mod explore;
 mod filter;
+mod force;
 mod history;
 mod manual;
 mod matrix;

@@ -1,16 +1,16 @@
 //! `toolscope snapshot`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 
+use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
-use crate::engine::registry::{Reason, ServerPlan};
+use crate::engine::plan::Plan;
 use crate::engine::text::counted;
-use crate::io::file;
-use crate::io::load::inputs::Inputs;
-use crate::io::write::snapshot::{self, Occupant, SnapshotFormat};
+use crate::io::write::output::Destination;
+use crate::io::write::snapshot::{self, SnapshotFormat};
 use crate::ui::report::{Page, Role};
 
 /// Save the whole setup as one registry file, without secrets or commands
@@ -20,51 +20,53 @@ pub struct Args {
     /// The file to write: TOML if it ends in .toml, else JSON; - for standard output
     out: PathBuf,
     #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
     sources: Sources,
 }
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let out = self.out.display();
-        // Whoever forgets OUT names a source in its place.
-        let may_replace = match snapshot::occupant(&self.out) {
-            Occupant::Replaceable => true,
-            Occupant::Source => false,
-            Occupant::Unknown => self.sources.are_named(),
-        };
-        ensure!(
-            may_replace,
-            "{out} is no snapshot, so it is not replaced. The order is: toolscope snapshot OUT [SOURCE]..."
-        );
-        let plan = sources::load(Inputs {
-            output: self.out.canonicalize().ok(),
-            ..self.sources.inputs()?
-        })?
-        .plan;
-        plan.losses().iter().for_each(|loss| Console::note(Role::Warning, loss));
-        let has_failed = |server: &ServerPlan| matches!(server.obstacle(), Some(Reason::Failed(_)));
-        let is_in_vain = !plan.servers.is_empty() && plan.servers.iter().all(|server| has_failed(server));
-        ensure!(
-            !(is_in_vain && self.out.is_file()),
-            "no server gave its list, so {out} stays as it is"
-        );
+        let output = self.force.output(&self.out);
+        let is_for_stdout = self.out == *"-";
+        if !is_for_stdout {
+            snapshot::check_output(&output).map_err(suggest_force)?;
+        }
+
+        let mut inputs = self.sources.inputs()?;
+        inputs.output = self.out.canonicalize().ok();
+        let plan = sources::load(inputs)?.plan;
+        for loss in plan.losses() {
+            Console::note(Role::Warning, &loss);
+        }
+
         let text = snapshot::text(&plan, SnapshotFormat::of(&self.out));
-        if self.out == Path::new("-") {
+        if is_for_stdout {
             Console::new().verbatim(&text)?;
             return Ok(Outcome::Fine);
         }
-        file::write_atomically(&self.out, text.as_bytes())?;
-        let (servers, tools) = (
-            plan.servers.len(),
-            plan.tools.iter().filter(|tool| !tool.is_builtin()).count(),
-        );
-        let saved = format!(
-            "Saved {} and {} to {out}.",
+        let destination = snapshot::claim_output(&output, &plan).map_err(suggest_force)?;
+        destination.write(text.as_bytes())?;
+        self.print_summary(&plan, &destination)?;
+        Ok(Outcome::Fine)
+    }
+
+    fn print_summary(&self, plan: &Plan, destination: &Destination) -> Result<()> {
+        let file = self.out.display().to_string();
+        let servers = plan.servers.len();
+        let tools = plan.tools.iter().filter(|tool| !tool.is_builtin()).count();
+        let summary = format!(
+            "Saved {} and {} to {file}.",
             counted(servers, "server"),
             counted(tools, "tool")
         );
-        let json = || json!({"file": out.to_string(), "servers": servers, "tools": tools});
-        self.sources.flags.print(json, || Page::new().line(saved).clone())?;
-        Ok(Outcome::Fine)
+
+        // The stream may be standard output itself, where a sentence would spoil the snapshot.
+        if destination.is_stream() && !self.sources.flags.json {
+            Console::note(Role::Dim, &summary);
+            return Ok(());
+        }
+        let json = || json!({"file": file, "servers": servers, "tools": tools});
+        self.sources.flags.print(json, || Page::new().line(summary).clone())
     }
 }

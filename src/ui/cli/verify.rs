@@ -8,11 +8,13 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use tokio::runtime::Handle;
 
+use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
 use crate::io::codex::installed::Codex;
 use crate::io::codex::verify::{self, DEFAULT_TIMEOUT, Difference, Given, Stage, Verified, VerifyOptions};
 use crate::io::file;
 use crate::io::load::queries;
+use crate::io::write::output;
 use crate::ui::report::{self, Role};
 
 const MAINTAINERS: &str = "For adding a Codex release";
@@ -42,6 +44,8 @@ pub struct Args {
     /// Update a release file with this Codex's features, models and sizes of tools
     #[arg(long, value_name = "FILE", help_heading = MAINTAINERS)]
     measure: Option<PathBuf>,
+    #[command(flatten)]
+    force: Force,
     #[command(flatten)]
     sources: Sources,
 }
@@ -91,7 +95,7 @@ impl Args {
         };
         let verdict = runtime.block_on(verify::verify(plan, options, show_progress))?;
         if let Some(folder) = &self.record {
-            record(&verdict, folder)?;
+            record(&verdict, folder, &self.force)?;
         }
         if let Some(release_file) = &self.measure {
             runtime.block_on(measure(&verdict, &codex, release_file))?;
@@ -132,18 +136,20 @@ fn show_progress(stage: Stage) {
     }
 }
 
-fn record(verdict: &Verified, folder: &Path) -> Result<()> {
-    let files = verdict.case()?;
-    let is_taken = |(name, text): &&(String, String)| file::read_text(&folder.join(name)).is_ok_and(|old| old != *text);
-    if let Some((name, _)) = files.iter().find(is_taken) {
-        anyhow::bail!(
-            "{} exists and differs: record into a new folder",
-            folder.join(name).display()
-        );
+/// Writes all the files of a test case, or none. A recorded result is never changed without `--force`.
+fn record(verdict: &Verified, folder: &Path, force: &Force) -> Result<()> {
+    let mut writes = Vec::new();
+    for (name, text) in verdict.case()? {
+        let path = folder.join(name);
+        output::make_folder_for(&path)?;
+        let claimed = force.output(&path).claim(|old_file| match file::read_text(old_file) {
+            Ok(old_text) if old_text == text => None,
+            _ => Some("exists and differs from this run, so nothing was recorded".to_owned()),
+        });
+        writes.push((claimed.map_err(suggest_force)?, text));
     }
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
-    for (name, text) in &files {
-        file::write_atomically(&folder.join(name), text.as_bytes())?;
+    for (destination, text) in writes {
+        destination.write(text.as_bytes())?;
     }
     Console::note(Role::Dim, &format!("Recorded the case in {}.", folder.display()));
     Ok(())
@@ -155,8 +161,7 @@ async fn measure(verdict: &Verified, codex: &Codex, path: &Path) -> Result<()> {
         .zip(catalog)
         .ok_or_else(|| codex.failure("lists no features, or no models"))?;
     let measured = verdict.measure(&file::read_text(path)?, &features, &catalog);
-    Ok(file::write_atomically(
-        path,
-        measured.with_context(|| path.display().to_string())?.as_bytes(),
-    )?)
+    let measured = measured.with_context(|| path.display().to_string())?;
+    output::update(path, measured.as_bytes())?;
+    Ok(())
 }

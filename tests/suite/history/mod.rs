@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use toolscope::internals::engine::history::Strictness;
 use toolscope::internals::engine::release::Release;
 use toolscope::internals::io::rollout::{HistoryReader, LoadedHistory, Repaired};
+use toolscope::internals::io::write::output::{Output, Overwrite};
 
 const THREAD: &str = "01a2ade5-a79d-7ed3-be29-d48bc1cc31ab";
 const TIME: &str = "2026-01-02T03:04:05.678Z";
@@ -115,6 +116,11 @@ fn findings(snapshot: &LoadedHistory) -> Vec<String> {
 
 fn repaired(snapshot: &LoadedHistory, strictness: Strictness) -> (Vec<u8>, Repaired) {
     let folder = tempfile::tempdir().unwrap();
-    let repaired = snapshot.repair(&folder.path().join("copy.jsonl"), strictness).unwrap();
+    let repaired = snapshot
+        .repair(
+            &Output::new(folder.path().join("copy.jsonl"), Overwrite::SameKind),
+            strictness,
+        )
+        .unwrap();
     (std::fs::read(&repaired.copy).unwrap(), repaired)
 }

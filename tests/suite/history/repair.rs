@@ -185,7 +185,7 @@ fn a_fork_takes_in_its_parent_only_if_the_fault_is_there() {
         (&json!([user("a"), user("b")]), &json!([]))
     );
     assert_eq!(
-        sandbox.json(&["history", &parent, "--repair", "copy.jsonl"])["repair"]["resume"]["forks"],
+        sandbox.json(&["history", &parent, "--repair", "parent.jsonl"])["repair"]["resume"]["forks"],
         json!([sandbox.path(&fork)])
     );
 }

@@ -151,16 +151,16 @@ fn a_list_that_stands_where_the_output_should_is_not_overwritten() {
     let sandbox = own_setup();
     sandbox
         .run(&["snapshot", "shop.json"])
-        .failed_with("shop.json is no snapshot");
+        .failed_with("shop.json: is not a snapshot");
     sandbox
         .write("server.js", "serve()")
         .write("registry.toml", "version = 1\nguardian = true");
     sandbox
         .run(&["snapshot", "server.js"])
-        .failed_with("server.js is no snapshot");
+        .failed_with("server.js: is not a snapshot");
     sandbox
         .run(&["snapshot", "registry.toml", "shop.json"])
-        .failed_with("registry.toml is no snapshot");
+        .failed_with("registry.toml: is not a snapshot");
     assert!(
         fs::read_to_string(sandbox.path("shop.json"))
             .unwrap()

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field};
 use toolscope::internals::io::write::edits::{SaveError, export, save};
+use toolscope::internals::io::write::output::{Output, Overwrite};
 
 use super::*;
 
@@ -178,10 +179,20 @@ fn edits_without_a_place_stay_and_can_be_exported() {
     let mut live = Draft::new(plan(vec![tool("sow", "Old.")]), Edits::default());
     live.set("garden/sow", Field::Description, "New.");
     assert_eq!(save(live.edits()).left, *live.edits());
-    assert!(export(live.edits(), &sandbox.path("garden.json")).is_err());
-    [&bare, &live]
-        .iter()
-        .for_each(|draft| export(draft.edits(), &sandbox.path("edits.json")).unwrap());
+    assert!(
+        export(
+            live.edits(),
+            &Output::new(sandbox.path("garden.json"), Overwrite::SameKind)
+        )
+        .is_err()
+    );
+    [&bare, &live].iter().for_each(|draft| {
+        export(
+            draft.edits(),
+            &Output::new(sandbox.path("edits.json"), Overwrite::SameKind),
+        )
+        .unwrap()
+    });
     let expected = json!({"edits": [
         {"server": "garden", "field": "instructions", "before": "", "after": "Dig."},
         {"tool": "garden/sow", "field": "description", "before": "Old.", "after": "New."},

@@ -17,7 +17,7 @@ use crate::engine::release::limits::APPS_SERVER;
 use crate::engine::text;
 use crate::io::load::{codex_home, own_setup};
 use crate::io::write::snapshot::saved_pages;
-use crate::io::write::toml_text;
+use crate::io::write::{output, toml_text};
 
 /// Features that run the user's programs, reach the network, or ask another model first.
 const FEATURES_OFF: [&str; 5] = ["hooks", "plugins", "apps", "memories", "shell_snapshot"];
@@ -72,10 +72,8 @@ impl Trial {
         let mut config = self.plan.config.portable();
         for (at, server) in self.plan.servers.iter().enumerate() {
             let list = home.join(format!("list-{at}.json"));
-            std::fs::write(
-                &list,
-                server.listing().map(|listing| saved_pages(listing)).unwrap_or_default(),
-            )?;
+            let pages = server.listing().map(|listing| saved_pages(listing)).unwrap_or_default();
+            output::write_own(&list, pages.as_bytes())?;
             let mut set = |key, value| config.set(&["mcp_servers", server.name(), key], value);
             set("command", toolscope.to_string_lossy().into());
             set("args", json!(["serve", list.to_string_lossy()]));
@@ -102,7 +100,8 @@ impl Trial {
         FEATURES_OFF
             .iter()
             .for_each(|name| config.set(&["features", name], false.into()));
-        Ok(std::fs::write(home.join("config.toml"), toml_text::of(&config.values))?)
+        output::write_own(&home.join("config.toml"), toml_text::of(&config.values).as_bytes())?;
+        Ok(())
     }
 
     /// Puts a provider on loopback that can do what the user's can.

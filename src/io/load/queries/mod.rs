@@ -14,7 +14,7 @@ use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
 use crate::io::file::{read_stdin, read_text};
 use crate::io::rollout::{self, HistoryReader};
-use crate::io::write::stored::{Splice, Stored};
+use crate::io::write::stored::{Splice, StoredText};
 use sheet::QuerySheet;
 
 #[derive(Default)]
@@ -132,10 +132,10 @@ fn parse(name: &str, text: &str) -> Result<Content, Problem> {
 /// no longer pinned. Every other line stays as it is. A new file is JSON Lines, unless its name says CSV or TSV.
 pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> Result<(), Problem> {
     let name = path.display().to_string();
-    let mut stored = if path.exists() {
-        Stored::read(path)?
+    let mut stored = if path.is_file() {
+        StoredText::read(path)?
     } else {
-        Stored::default()
+        StoredText::default()
     };
     if stored.text.trim().is_empty() {
         stored.text = sheet::header_for(path).unwrap_or_default().into();
@@ -164,12 +164,12 @@ pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> R
     let unpinned = &earlier.iter().map(bare).collect::<HashSet<_>>() - &pinned.iter().map(bare).collect();
     let gone = present.queries.iter().filter(|query| unpinned.contains(&bare(query)));
     let mut splices: Vec<Splice> = gone
-        .map(|query| (rows[query.line].span.clone(), String::new()))
+        .map(|query| Splice::remove(rows[query.line].span.clone()))
         .collect();
 
     let end = stored.text.len();
     let ends_open = !stored.text.is_empty() && !stored.text.ends_with(['\r', '\n']);
-    let mut needs_ending = ends_open && splices.iter().all(|(span, _)| span.end < end);
+    let mut needs_ending = ends_open && splices.iter().all(|splice| splice.span.end < end);
     let mut known: HashSet<_> = present.queries.iter().map(bare).collect();
     for query in pinned.iter().filter(|query| known.insert(bare(query))) {
         let line = match &sheet {
@@ -181,7 +181,7 @@ pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> R
         } else {
             ""
         };
-        splices.push((end..end, format!("{start}{line}{}", stored.line_ending())));
+        splices.push(Splice::insert(end, format!("{start}{line}{}", stored.line_ending())));
     }
     stored.write(path, splices)
 }

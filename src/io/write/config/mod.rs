@@ -14,8 +14,8 @@ use toml_edit::DocumentMut;
 use crate::analysis::what_if::settings_change::{SettingsChange, dotted, literal};
 use crate::engine::input::{Layer, LayerContent, LayerKind, Problem, SettingsTable};
 use crate::engine::plan::Plan;
-use crate::io::file::write_atomically;
 use crate::io::load::codex_home::read_as_codex;
+use crate::io::write::output::{self, Destination};
 use layer::{copied_for, home_of, home_of_twin};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -79,11 +79,15 @@ impl ConfigEdit {
                 return Err(changed(&edit.file));
             }
         }
-        self.files.iter().try_for_each(|FileEdit { file, after, .. }| {
-            let made = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-            made.map_err(|error| Problem::in_file(file, format!("cannot be written: {error}")))?;
-            write_atomically(file, after.as_bytes())
-        })
+        let mut destinations = Vec::new();
+        for edit in &self.files {
+            output::make_folder_for(&edit.file)?;
+            destinations.push(Destination::find(&edit.file)?);
+        }
+        for (edit, destination) in self.files.iter().zip(destinations) {
+            destination.write(edit.after.as_bytes())?;
+        }
+        Ok(())
     }
 }
 

@@ -3,57 +3,94 @@
 use super::node::TextNode;
 use crate::analysis::tune::edit::Owner;
 
-/// The object, and the member of it after which a new one goes. `path` leads to an extra tool or to a server's list.
-pub fn find<'a>(roots: &[TextNode<'a>], path: &[String], owner: &Owner) -> Option<(TextNode<'a>, TextNode<'a>)> {
-    let follow = |path: &[String]| path.iter().try_fold(*roots.first()?, |node, key| node.child(key));
-    let list = || {
-        if path.is_empty() {
-            roots.to_vec()
-        } else {
-            Vec::from_iter(follow(path))
+#[derive(Clone, Copy)]
+pub struct Holder<'a> {
+    pub object: TextNode<'a>,
+    /// The member of the object after which a new member goes.
+    pub neighbour: TextNode<'a>,
+}
+
+impl<'a> Holder<'a> {
+    /// `roots` are the top-level values of the file. `path` leads to an extra tool, or to a server's list.
+    pub fn find(roots: &[TextNode<'a>], path: &[String], owner: &Owner) -> Option<Self> {
+        match owner {
+            Owner::Extra(_) => Self::with_member(follow(roots, path)?, "name"),
+            Owner::Entry { name, .. } => Self::of_tool(roots, path, name),
+            Owner::Server(_) => Self::of_instructions(roots, path),
         }
-    };
-    match owner {
-        Owner::Extra(_) => with_member(follow(path)?, "name"),
-        Owner::Entry { name, .. } => {
-            let mut named = list()
-                .into_iter()
-                .flat_map(entries)
-                .filter_map(|entry| with_member(entry, "name"));
-            named.find(|(_, own)| own.text().as_ref() == Some(name))
+    }
+
+    fn of_tool(roots: &[TextNode<'a>], path: &[String], name: &str) -> Option<Self> {
+        list_values(roots, path)
+            .into_iter()
+            .flat_map(tools_in)
+            .filter_map(|tool| Self::with_member(tool, "name"))
+            .find(|holder| holder.neighbour.text().as_deref() == Some(name))
+    }
+
+    fn of_instructions(roots: &[TextNode<'a>], path: &[String]) -> Option<Self> {
+        let mut candidates = Vec::new();
+        for value in list_values(roots, path) {
+            push_instruction_holders(value, &mut candidates);
         }
-        // In a registry file, the server's own key overrides what an inline list says.
-        Owner::Server(_) => {
-            let server = path.split_last().and_then(|(_, parent)| follow(parent));
-            let greetings: Vec<_> = list().into_iter().flat_map(greetings).chain(server).collect();
-            let places = |key| greetings.iter().filter_map(move |&greeting| with_member(greeting, key));
-            (places("instructions").rfind(|(_, stated)| stated.text().is_some()))
-                .or_else(|| with_member(server?, "name"))
-                .or_else(|| ["serverInfo", "tools"].into_iter().flat_map(places).next())
+        // In a registry file, the server's own `instructions` override those of its inline list.
+        let registry_server = path.split_last().and_then(|(_, parent)| follow(roots, parent));
+        if let Some(server) = registry_server {
+            candidates.push(server);
         }
+        let having = |key| {
+            candidates
+                .iter()
+                .filter_map(move |&object| Self::with_member(object, key))
+        };
+
+        // The last instructions that are stated are the ones in use.
+        if let Some(stated) = having("instructions").rfind(|holder| holder.neighbour.text().is_some()) {
+            return Some(stated);
+        }
+        if let Some(server) = registry_server
+            && let Some(holder) = Self::with_member(server, "name")
+        {
+            return Some(holder);
+        }
+        having("serverInfo").next().or_else(|| having("tools").next())
+    }
+
+    fn with_member(object: TextNode<'a>, key: &str) -> Option<Self> {
+        Some(Self { object, neighbour: object.child(key)? })
     }
 }
 
-fn with_member<'a>(object: TextNode<'a>, key: &str) -> Option<(TextNode<'a>, TextNode<'a>)> {
-    Some((object, object.child(key)?))
+fn follow<'a>(roots: &[TextNode<'a>], path: &[String]) -> Option<TextNode<'a>> {
+    let mut node = *roots.first()?;
+    for key in path {
+        node = node.child(key)?;
+    }
+    Some(node)
 }
 
-/// The tools in one value of a saved list: a bare array, a result, a reply, or a single tool.
-fn entries(value: TextNode<'_>) -> Vec<TextNode<'_>> {
-    let body = value.child("result").unwrap_or(value);
-    body.child("tools")
-        .unwrap_or(body)
-        .items()
-        .unwrap_or_else(|| vec![body])
+/// The values that make up a server's list: all of a saved list, or one value inside a registry file.
+fn list_values<'a>(roots: &[TextNode<'a>], path: &[String]) -> Vec<TextNode<'a>> {
+    if path.is_empty() {
+        return roots.to_vec();
+    }
+    match follow(roots, path) {
+        Some(list) => vec![list],
+        None => Vec::new(),
+    }
 }
 
-/// The objects in which a saved list may have instructions. The last that has them counts.
-fn greetings(value: TextNode<'_>) -> Vec<TextNode<'_>> {
-    let mut found = value
-        .child("result")
-        .or_else(|| value.child("initialize"))
-        .map(greetings)
-        .unwrap_or_default();
-    found.push(value);
-    found
+/// The tools in one value of a list, which may be a bare array, a result, a whole reply or a single tool.
+fn tools_in(value: TextNode<'_>) -> Vec<TextNode<'_>> {
+    let result = value.child("result").unwrap_or(value);
+    let tools = result.child("tools").unwrap_or(result);
+    tools.items().unwrap_or_else(|| vec![result])
+}
+
+/// Adds the objects in one value of a list that may have instructions, innermost first.
+fn push_instruction_holders<'a>(value: TextNode<'a>, holders: &mut Vec<TextNode<'a>>) {
+    if let Some(inner) = value.child("result").or_else(|| value.child("initialize")) {
+        push_instruction_holders(inner, holders);
+    }
+    holders.push(value);
 }

@@ -1,4 +1,4 @@
-//! A value of a JSON or TOML text that knows where it stands, and the splices that change it.
+//! A value in a JSON or TOML text that knows its position, and so can make the splices that change it.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::io::json::{Json, fields, items};
-use crate::io::write::stored::{Splice, Stored};
+use crate::io::write::stored::{Splice, StoredText};
 
 #[derive(Clone, Copy)]
 pub enum TextNode<'a> {
@@ -19,17 +19,27 @@ pub enum TextNode<'a> {
 impl<'a> TextNode<'a> {
     pub fn parse_toml(text: &str) -> Option<Spanned<DeValue<'_>>> {
         // The TOML parser would read all of a large JSON text before it gave up.
-        let root = (!text.trim_start().starts_with('{')).then(|| DeTable::parse(text).ok())??;
+        if text.trim_start().starts_with('{') {
+            return None;
+        }
+        let root = DeTable::parse(text).ok()?;
         Some(Spanned::new(root.span(), DeValue::Table(root.into_inner())))
     }
 
-    /// A member of an object, or an item of an array.
+    /// A member of an object, or the item of an array whose index is `key`.
     pub fn child(self, key: &str) -> Option<Self> {
-        let member = match self {
-            Self::Json(json, value) => fields(value).and_then(|fields| Some(Self::Json(json, fields.get(key)?))),
+        if let Some(member) = self.member(key) {
+            return Some(member);
+        }
+        let index: usize = key.parse().ok()?;
+        self.items()?.get(index).copied()
+    }
+
+    fn member(self, key: &str) -> Option<Self> {
+        match self {
+            Self::Json(json, value) => Some(Self::Json(json, fields(value)?.get(key)?)),
             Self::Toml(value) => value.get_ref().get(key).map(Self::Toml),
-        };
-        member.or_else(|| key.parse().ok().and_then(|at: usize| self.items()?.get(at).copied()))
+        }
     }
 
     pub fn items(self) -> Option<Vec<Self>> {
@@ -39,7 +49,7 @@ impl<'a> TextNode<'a> {
         })
     }
 
-    /// `None` unless it is a string.
+    /// The value, if it is a string.
     pub fn text(self) -> Option<String> {
         match self {
             Self::Json(_, value) => serde_json::from_str(value.get()).ok(),
@@ -47,40 +57,52 @@ impl<'a> TextNode<'a> {
         }
     }
 
-    pub fn replace(self, text: &str, file: &Stored) -> Splice {
-        (self.span(), self.literal(text, file))
+    pub fn replace(self, text: &str, file: &StoredText) -> Splice {
+        Splice {
+            span: self.span(),
+            replacement: self.literal(text, file),
+        }
     }
 
     /// Adds a member to this object after `neighbour`, on a line of its own if the neighbour has one.
-    pub fn insert(self, neighbour: Self, key: &str, text: &str, file: &Stored) -> Splice {
-        let (source, member, has_commas) = match self {
-            Self::Json(json, _) => (&json.text, format!("\"{key}\": {}", self.literal(text, file)), true),
-            Self::Toml(value) => {
-                let is_inline = file.text[value.span()].starts_with('{');
-                (&file.text, format!("{key} = {}", self.literal(text, file)), is_inline)
-            }
+    pub fn insert(self, neighbour: Self, key: &str, text: &str, file: &StoredText) -> Splice {
+        let value = self.literal(text, file);
+        let member = match self {
+            Self::Json(..) => format!("\"{key}\": {value}"),
+            Self::Toml(_) => format!("{key} = {value}"),
         };
+        // In JSON this has spaces in place of the comments, at the same offsets as in the file.
+        let source = match self {
+            Self::Json(json, _) => &json.text,
+            Self::Toml(_) => &file.text,
+        };
+
         let Range { start, end } = neighbour.span();
         let line_start = source[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line_end = file.text[end..]
+            .find(['\r', '\n'])
+            .map_or(source.len(), |length| end + length);
         let indent: String = source[line_start..]
             .chars()
             .take_while(|c| matches!(c, ' ' | '\t'))
             .collect();
-        let line_end = file.text[end..]
-            .find(['\r', '\n'])
-            .map_or(source.len(), |length| end + length);
         let new_line = format!("{}{indent}{member}", file.line_ending());
 
-        let has_own_line = self.span().start < line_start;
-        // After an opened block comment, the new line would be a part of it.
-        let ends_line = source[end..line_end].trim() == "," && !file.text[end..line_end].contains("/*");
-        let (at, added) = match (has_commas, has_own_line, ends_line) {
-            (false, ..) => (line_end, new_line),
-            (true, true, true) => (line_end, format!("{new_line},")),
-            (true, true, false) => (end, format!(",{new_line}")),
-            (true, false, _) => (end, format!(", {member}")),
-        };
-        (at..at, added)
+        let is_toml_section = !source[self.span()].starts_with('{');
+        if is_toml_section {
+            return Splice::insert(line_end, new_line);
+        }
+        let neighbour_has_own_line = self.span().start < line_start;
+        if !neighbour_has_own_line {
+            return Splice::insert(end, format!(", {member}"));
+        }
+        // If a block comment opens on the neighbour's line, a member at the end of that line would be inside it.
+        let only_a_comma_follows = source[end..line_end].trim() == "," && !file.text[end..line_end].contains("/*");
+        if only_a_comma_follows {
+            Splice::insert(line_end, format!("{new_line},"))
+        } else {
+            Splice::insert(end, format!(",{new_line}"))
+        }
     }
 
     fn span(self) -> Range<usize> {
@@ -90,14 +112,13 @@ impl<'a> TextNode<'a> {
         }
     }
 
-    fn literal(self, text: &str, file: &Stored) -> String {
-        match self {
-            // Real line breaks read best, but in a file with CRLF they would change either the text or the file's style.
-            Self::Toml(_) if text.contains('\n') && file.line_ending() == "\n" => {
-                toml_edit::Value::from(text).to_string()
-            }
-            // With DEL escaped, a JSON string is a TOML string too.
-            _ => Value::from(text).to_string().replace('\x7f', r"\u007f"),
+    /// `text` as a string in the language of this node.
+    fn literal(self, text: &str, file: &StoredText) -> String {
+        // Real line breaks read best, but in a file with CRLF they would change either the text or the file's style.
+        if matches!(self, Self::Toml(_)) && text.contains('\n') && file.line_ending() == "\n" {
+            return toml_edit::Value::from(text).to_string();
         }
+        // With DEL escaped, a JSON string is a TOML string too.
+        Value::from(text).to_string().replace('\x7f', r"\u007f")
     }
 }

@@ -6,6 +6,7 @@ mod menu;
 mod offers;
 mod viewer;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
@@ -44,6 +45,8 @@ pub enum Choice {
     Copy(String),
     Ask(Box<Dialog>),
     Prompt(Purpose),
+    /// Writes to a file after all, although it holds something else.
+    Overwrite(Purpose, PathBuf),
     Send(Command),
     /// Shows the diff of writing a fix into its config layer, and then writes it.
     Propose(SettingsChange),

@@ -8,6 +8,7 @@ use crate::engine::plan::WhatIf;
 use crate::engine::text::some_of;
 use crate::io::reload::Command;
 use crate::io::write::config::ConfigEdit;
+use crate::io::write::output::{Output, Overwrite};
 use crate::ui::report::{Page, Role, Syntax};
 use crate::ui::tui::event::{Effect, Event};
 use crate::ui::tui::keys::Action;
@@ -34,6 +35,7 @@ impl Step<'_> {
             Choice::Copy(text) => self.copy_text(text),
             Choice::Ask(dialog) => self.open(Overlay::Dialog(*dialog)),
             Choice::Prompt(purpose) => self.prompt(purpose),
+            Choice::Overwrite(purpose, file) => self.write_output(purpose, Output::new(file, Overwrite::Anything)),
             Choice::Send(command) => {
                 matches!(command, Command::OpenHistory(_)).then(|| self.focus(PaneId::History));
                 self.effects.push(Effect::Workspace(command));

@@ -1,17 +1,15 @@
 //! Playing the model's part in History, and repairing a history.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 
 use super::Step;
 use crate::engine::code_mode::Pattern;
 use crate::engine::history::answer::{answer, call_to, script_and_output, search_call, search_output};
 use crate::engine::history::{SearchArguments, Strictness};
-use crate::engine::input::Problem;
 use crate::engine::plan::Way;
 use crate::engine::search::coalesce;
 use crate::engine::text::counted;
+use crate::io::write::output::Output;
 use crate::ui::report::{self, Role};
 use crate::ui::tui::event::{Effect, Event};
 use crate::ui::tui::keys::Action;
@@ -127,20 +125,16 @@ impl Step<'_> {
         self.open(Overlay::Dialog(dialog));
     }
 
-    pub(super) fn repair(&mut self, out: PathBuf, strictness: Strictness) {
+    pub(super) fn repair(&mut self, output: Output, strictness: Strictness) {
         let source = self.state.world.playback.source.clone();
-        self.world().say(Role::Dim, format!("Writing {}…", out.display()));
-        self.effects.push(Effect::file_job(move || {
-            if out.exists() {
-                return Err(Problem::in_file(
-                    &out,
-                    "exists already: repair again, under another name",
-                ));
-            }
+        self.world()
+            .say(Role::Dim, format!("Writing {}…", output.path.display()));
+        self.start_writing(Purpose::Repair(strictness), output, move |output| {
+            let repaired = source.repair(output, strictness)?;
             Ok(Event::Asked(Dialog::new(
                 "Repaired",
-                report::history::repaired(&source.repair(&out, strictness)?),
+                report::history::repaired(&repaired),
             )))
-        }));
+        });
     }
 }

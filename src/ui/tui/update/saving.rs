@@ -8,6 +8,7 @@ use crate::engine::text::{counted, some_of};
 use crate::io::load::queries;
 use crate::io::reload::Command;
 use crate::io::write::edits::{self, SaveError, Saved};
+use crate::io::write::output::{Output, OutputError, Overwrite};
 use crate::ui::report::{Page, Role};
 use crate::ui::tui::event::{Effect, Event};
 use crate::ui::tui::overlays::{Choice, Dialog, Overlay, Prompt, Purpose};
@@ -95,16 +96,40 @@ impl Step<'_> {
             .zip(std::env::home_dir())
             .map(|(rest, home)| home.join(rest));
         let file = in_home.unwrap_or_else(|| typed.into());
-        match prompt.purpose {
-            Purpose::Pins => self.save_pins(file),
-            Purpose::Repair(strictness) => self.repair(file, strictness),
+        self.write_output(prompt.purpose, Output::new(file, Overwrite::SameKind));
+    }
+
+    pub(super) fn write_output(&mut self, purpose: Purpose, output: Output) {
+        match purpose {
+            Purpose::Pins => self.save_pins(output.path),
+            Purpose::Repair(strictness) => self.repair(output, strictness),
             Purpose::Export => {
                 let edits = self.state.world.tuning.draft.edits().clone();
-                self.effects.push(Effect::file_job(|| {
-                    edits::export(&edits, &file).map(|()| Event::Exported(edits, file))
-                }));
+                self.start_writing(purpose, output, move |output| {
+                    edits::export(&edits, output)?;
+                    Ok(Event::Exported(edits, output.path.clone()))
+                });
             }
         }
+    }
+
+    /// Runs `write` in the background. If the file holds something else, the user is asked whether to replace it.
+    pub(super) fn start_writing(
+        &mut self,
+        purpose: Purpose,
+        output: Output,
+        write: impl FnOnce(&Output) -> Result<Event, OutputError> + Send + 'static,
+    ) {
+        self.effects.push(Effect::file_job(move || match write(&output) {
+            Ok(event) => Ok(event),
+            Err(OutputError::Failed(problem)) => Err(problem),
+            Err(OutputError::Occupied(problem)) => {
+                let dialog = Dialog::saying("The file exists already", format!("{problem}."))
+                    .answer('n', "choose another name", Choice::Prompt(purpose))
+                    .answer('o', "overwrite it", Choice::Overwrite(purpose, output.path));
+                Ok(Event::Asked(dialog))
+            }
+        }));
     }
 
     fn save_edits(&mut self, edits: Edits) {

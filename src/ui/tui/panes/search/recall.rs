@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::io::file::{read_text, write_atomically};
+use crate::io::file::read_text;
+use crate::io::write::output;
 use crate::ui::tui::event::{Effect, Effects};
 
 const MAX_QUERIES: usize = 200;
@@ -40,8 +41,8 @@ impl Recall {
         let text = self.queries.join("\n") + "\n";
         // A home that cannot be written costs only the memory of queries, which is not worth a message.
         effects.push(Effect::job(move || {
-            std::fs::create_dir_all(file.parent()?).ok()?;
-            write_atomically(&file, text.as_bytes()).ok().and(None)
+            output::write_own(&file, text.as_bytes()).ok();
+            None
         }));
     }
 
