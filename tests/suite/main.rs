@@ -13,6 +13,7 @@ mod history;
 mod index;
 mod live;
 mod mechanisms;
+mod repeated_text;
 mod snapshot;
 mod sources;
 mod support;

@@ -1,5 +1,7 @@
 //! Tools that come from neither an MCP server nor Codex's own list: those of a registry file or a rollout.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -21,7 +23,8 @@ pub enum ExtraKind {
 pub struct ExtraTool {
     pub kind: ExtraKind,
     pub name: WireName,
-    pub namespace_description: String,
+    /// The tools of a namespace share this text, which may be long.
+    pub namespace_description: Arc<str>,
     pub exposure: Exposure,
     pub description: String,
     /// Null for a tool without parameters.
@@ -40,7 +43,7 @@ impl ExtraTool {
         Self {
             kind: ExtraKind::Dynamic,
             name,
-            namespace_description: String::new(),
+            namespace_description: Arc::default(),
             exposure: Exposure::Direct,
             description: String::new(),
             parameters: Value::Null,
@@ -76,13 +79,11 @@ impl ExtraTool {
         };
         let mut tools = Vec::new();
         for entry in entries {
+            let description: Arc<str> = text(entry, "description").into();
             match entry["tools"].as_array() {
                 Some(members) => tools.extend(members.iter().filter_map(|member| {
                     let tool = function(member, entry["name"].as_str())?;
-                    Some(Self {
-                        namespace_description: text(entry, "description"),
-                        ..tool
-                    })
+                    Some(Self { namespace_description: description.clone(), ..tool })
                 })),
                 None => tools.extend(function(entry, entry["namespace"].as_str())),
             }

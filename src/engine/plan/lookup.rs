@@ -2,107 +2,75 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::Plan;
 use crate::engine::registry::{ServerPlan, Status, Tool, ToolIndex, ToolKind};
 use crate::engine::text::nearest;
 use crate::engine::wire::WireName;
 
-pub type ById = FxHashMap<Arc<str>, ToolIndex>;
+const MAX_SUGGESTIONS: usize = 5;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum NameMatch {
     Found(ToolIndex),
-    /// A bare name that several tools have.
+    /// Several tools have this name.
     Ambiguous(Vec<ToolIndex>),
-    /// With the ids that come nearest.
+    /// No tool has this name. These are the ids of the tools with the most similar names.
     Unknown(Vec<Arc<str>>),
 }
 
 impl Plan {
-    /// The tool with this id; of several, the one that fared best.
+    /// The position of the tool with this id. Of several such tools, a registered one wins.
     pub fn position(&self, id: &str) -> Option<ToolIndex> {
-        let by_id = self.by_id.get_or_init(|| {
-            let mut by_id = ById::default();
-            for (at, tool) in ToolIndex::enumerate(&self.tools) {
-                let best = by_id.entry(tool.id.clone()).or_insert(at);
-                if tool.status < self.tools[*best].status {
-                    *best = at;
-                }
-            }
-            by_id
-        });
-        by_id.get(id).copied()
+        self.positions_by_id().get(id).copied()
     }
 
     pub fn tool(&self, id: &str) -> Option<&Tool> {
-        self.position(id).map(|at| &self.tools[at])
+        self.position(id).map(|index| &self.tools[index])
     }
 
     pub fn server(&self, name: &str) -> Option<&Arc<ServerPlan>> {
-        self.servers
-            .binary_search_by(|server| server.name().cmp(name))
-            .ok()
-            .map(|at| &self.servers[at])
+        let index = self.servers.binary_search_by(|server| server.name().cmp(name)).ok()?;
+        Some(&self.servers[index])
     }
 
-    /// The positions of a server's tools, which are registered together and in the order of the servers.
+    /// The positions of a server's tools.
     pub fn positions_of(&self, server: &str) -> impl Iterator<Item = ToolIndex> + Clone + use<> {
-        let first = self.tools.iter().position(|tool| tool.server().is_some()).unwrap_or(0);
-        let end_of = |is_before: fn(&str, &str) -> bool| {
-            first
-                + self.tools[first..]
-                    .partition_point(|tool| tool.server().is_some_and(|it| is_before(it.name(), server)))
-        };
-        (end_of(str::lt)..end_of(str::le)).map(ToolIndex::new)
+        // All MCP tools are registered in one run, sorted by server, so a binary search finds both ends.
+        let first_mcp_tool = self.tools.iter().position(|tool| tool.server().is_some()).unwrap_or(0);
+        let rest = &self.tools[first_mcp_tool..];
+        let start = rest.partition_point(|tool| tool.server().is_some_and(|owner| owner.name() < server));
+        let end = rest.partition_point(|tool| tool.server().is_some_and(|owner| owner.name() <= server));
+        (first_mcp_tool + start..first_mcp_tool + end).map(ToolIndex::new)
     }
 
-    /// Takes an id, or a wire, flat, nested or bare name.
+    /// Finds a tool by its id or by its wire, flat, nested or bare name. For an unknown name it suggests similar ones.
     pub fn lookup(&self, name: &str) -> NameMatch {
         match self.find(name) {
-            NameMatch::Unknown(_) => NameMatch::Unknown(self.near(name)),
+            NameMatch::Unknown(_) => NameMatch::Unknown(self.similar_ids(name)),
             found => found,
         }
     }
 
-    /// The same, without the slow search for near names.
+    /// Like [`Self::lookup`], but without the slow search for similar names.
     pub fn find(&self, name: &str) -> NameMatch {
-        if let Some(at) = self.position(name) {
-            return NameMatch::Found(at);
+        if let Some(index) = self.position(name) {
+            return NameMatch::Found(index);
         }
-        let is_full = |tool: &Tool| {
-            let dotted = || format!("{}.{}", tool.source(), tool.short_name());
-            [tool.name.to_string(), tool.name.flat(), tool.name.nested(), dotted()]
-                .iter()
-                .any(|full| full == name)
-                && !tool.name.is_plain()
-        };
-        let is_bare = |tool: &Tool| *tool.name.name == *name || tool.short_name() == name || tool.name.nested() == name;
-        // Every name of an MCP tool ends in its wire name or its raw name, which rules out most tools cheaply.
-        let may_be = |tool: &&Tool| {
-            tool.server().is_none() || name.ends_with(&*tool.name.name) || name.ends_with(tool.short_name())
-        };
-        for test in [&is_full as &dyn Fn(&Tool) -> bool, &is_bare] {
-            let mut found: Vec<ToolIndex> = self
-                .tools
-                .iter()
-                .filter(may_be)
-                .filter(|tool| test(tool))
-                .filter_map(|tool| self.position(&tool.id))
-                .collect();
-            found.dedup();
-            // A tool that this setup lacks does not make the name of one that it has ambiguous.
-            if found.iter().any(|&at| self.tools[at].status != Status::Absent) {
-                found.retain(|&at| self.tools[at].status != Status::Absent);
-            }
-            match found[..] {
-                [] => {}
-                [only] => return NameMatch::Found(only),
-                _ => return NameMatch::Ambiguous(found),
-            }
+        let mut found = self.positions_named(name, has_qualified_name);
+        if found.is_empty() {
+            found = self.positions_named(name, has_bare_name);
         }
-        NameMatch::Unknown(Vec::new())
+
+        // A tool that this setup lacks does not make the name of one that it has ambiguous.
+        let is_present = |index: &ToolIndex| self.tools[*index].status != Status::Absent;
+        if found.iter().any(is_present) {
+            found.retain(is_present);
+        }
+        match found[..] {
+            [] => NameMatch::Unknown(Vec::new()),
+            [only] => NameMatch::Found(only),
+            _ => NameMatch::Ambiguous(found),
+        }
     }
 
     /// The registered tool that a model's call goes to. Its exposure plays no part.
@@ -112,30 +80,55 @@ impl Plan {
             .find(|tool| tool.is_registered() && tool.name == *name && !matches!(tool.kind, ToolKind::Hosted))
     }
 
-    pub fn search_tool(&self) -> &Tool {
-        &self.tools[self.tools.len() - 2]
-    }
-
-    pub fn hosted_search(&self) -> &Tool {
-        &self.tools[self.tools.len() - 1]
-    }
-
-    fn near(&self, name: &str) -> Vec<Arc<str>> {
-        let bare = name
-            .rsplit(['/', '.'])
-            .next()
-            .and_then(|last| last.rsplit("__").next())
-            .unwrap_or(name);
-        let names = nearest(bare, self.tools.iter().map(|tool| &*tool.name.name));
-        let mut ids: Vec<_> = names
+    fn positions_named(&self, name: &str, has_name: fn(&Tool, &str) -> bool) -> Vec<ToolIndex> {
+        let mut positions: Vec<ToolIndex> = self
+            .tools
             .iter()
-            .take(5)
-            .flat_map(|near| self.tools.iter().filter(move |tool| *tool.name.name == **near))
-            .map(|tool| tool.id.clone())
+            .filter(|tool| could_have_name(tool, name) && has_name(tool, name))
+            .filter_map(|tool| self.position(&tool.id))
             .collect();
-        ids.sort_by_key(|id| !id.split_once('/').is_some_and(|(server, _)| name.contains(server)));
+        positions.dedup();
+        positions
+    }
+
+    fn similar_ids(&self, name: &str) -> Vec<Arc<str>> {
+        let similar_names = nearest(without_qualifier(name), self.tools.iter().map(|tool| &*tool.name.name));
+        let mut ids = Vec::new();
+        for similar in similar_names.into_iter().take(MAX_SUGGESTIONS) {
+            let namesakes = self.tools.iter().filter(|tool| *tool.name.name == *similar);
+            ids.extend(namesakes.map(|tool| tool.id.clone()));
+        }
+
+        // The tools of a server that the name mentions come first.
+        let is_of_named_server = |id: &str| id.split_once('/').is_some_and(|(server, _)| name.contains(server));
+        ids.sort_by_key(|id| !is_of_named_server(id));
         ids.dedup();
-        ids.truncate(5);
+        ids.truncate(MAX_SUGGESTIONS);
         ids
     }
+}
+
+/// A cheap test that rules out most tools: every name of an MCP tool ends in its wire name or its raw name.
+fn could_have_name(tool: &Tool, name: &str) -> bool {
+    tool.server().is_none() || name.ends_with(&*tool.name.name) || name.ends_with(tool.short_name())
+}
+
+/// Whether `name` is the tool's name together with its namespace or its source.
+fn has_qualified_name(tool: &Tool, name: &str) -> bool {
+    if tool.name.is_plain() {
+        return false;
+    }
+    let with_source = format!("{}.{}", tool.source(), tool.short_name());
+    let spellings = [tool.name.to_string(), tool.name.flat(), tool.name.nested(), with_source];
+    spellings.iter().any(|spelling| spelling == name)
+}
+
+fn has_bare_name(tool: &Tool, name: &str) -> bool {
+    *tool.name.name == *name || tool.short_name() == name || tool.name.nested() == name
+}
+
+/// The part of a name after its last `/`, `.` or `__`.
+fn without_qualifier(name: &str) -> &str {
+    let last = name.rsplit_once(['/', '.']).map_or(name, |(_, last)| last);
+    last.rsplit_once("__").map_or(last, |(_, bare)| bare)
 }

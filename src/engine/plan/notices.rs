@@ -1,60 +1,109 @@
 //! What a reader should know before trusting a plan.
 
-use super::Plan;
+use super::{Plan, Way};
 use crate::engine::config::{CatalogSource, LayerStatus, Place};
 use crate::engine::input::{LayerKind, Server};
-use crate::engine::registry::Reason;
+use crate::engine::registry::{Reason, ServerPlan, Tool};
 use crate::engine::release::Feature;
 
 impl Plan {
-    /// `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`, as its parts.
+    /// The parts of a line such as `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`.
     pub fn headline(&self) -> Vec<String> {
         let config = &self.config;
-        let search = match self.search_tool().placement {
-            _ if !self.has(super::Way::Search) => "no tool_search",
-            placement if placement.listed => "search on",
-            placement if placement.nested => "search in scripts",
-            _ => "nothing to search",
-        };
-        let has_web =
-            self.hosted_search().is_registered() || self.tool("web.run").is_some_and(|run| run.is_registered());
         let mut parts = vec![
             config.model.name.value.clone(),
-            match &self.setup.stands_in_for {
-                Some(version) => format!("Codex {version} (as {})", self.setup.release.version),
-                None => format!("Codex {}", self.setup.release.version),
-            },
+            self.release_phrase(),
             config.mode.value.phrase().into(),
-            search.into(),
-            if has_web {
-                format!("web {}", config.web.mode.value)
-            } else {
-                "no web search".into()
-            },
+            self.search_phrase().into(),
+            self.web_phrase(),
         ];
-        parts.extend(
-            (config.provider.id.origin.place != Place::Default)
-                .then(|| format!("provider {}", config.provider.id.value)),
-        );
-        parts.extend(self.setup.guardian.then(|| "Guardian review".into()));
+        if config.provider.id.origin.place != Place::Default {
+            parts.push(format!("provider {}", config.provider.id.value));
+        }
+        if self.setup.guardian {
+            parts.push("Guardian review".into());
+        }
         parts
+    }
+
+    fn release_phrase(&self) -> String {
+        let known = &self.setup.release.version;
+        match &self.setup.stands_in_for {
+            Some(version) => format!("Codex {version} (as {known})"),
+            None => format!("Codex {known}"),
+        }
+    }
+
+    fn search_phrase(&self) -> &'static str {
+        let placement = self.search_tool().placement;
+        if !self.has(Way::Search) {
+            "no tool_search"
+        } else if placement.listed {
+            "search on"
+        } else if placement.nested {
+            "search in scripts"
+        } else {
+            "nothing to search"
+        }
+    }
+
+    fn web_phrase(&self) -> String {
+        if self.hosted_search().is_registered() || self.tool("web.run").is_some_and(Tool::is_registered) {
+            format!("web {}", self.config.web.mode.value)
+        } else {
+            "no web search".into()
+        }
+    }
+
+    /// Why Codex would send no request at all. The rest of the plan shows what it sends once these are fixed.
+    pub fn refusals(&self) -> Vec<String> {
+        let mut refusals = Vec::new();
+        for problem in &self.config.refusals {
+            refusals.push(format!("Codex refuses this config: {problem}"));
+        }
+        for server in &self.servers {
+            if server.config.required.value
+                && let Some(failure) = server.failure()
+            {
+                let name = server.name();
+                refusals.push(format!(
+                    "Codex exits before its first request, because {name} is required and {failure}"
+                ));
+            }
+        }
+        let collisions_fail = self
+            .config
+            .settings
+            .switch("features.tool_registry.error_on_tool_collisions");
+        if collisions_fail.value
+            && let Some(tool) = self.tools.iter().find(|tool| lost_its_name(tool))
+        {
+            let name = &tool.name;
+            refusals.push(format!(
+                "Codex fails every turn, because error_on_tool_collisions is on: duplicate tool: {name}"
+            ));
+        }
+        refusals
     }
 
     /// What toolscope had to assume, or cannot see.
     pub fn assumptions(&self) -> Vec<String> {
-        let (setup, config) = (&self.setup, &self.config);
+        let setup = &self.setup;
+        let config = &self.config;
         let model = &config.model;
+        let model_name = &model.name.value;
         let mut notes = Vec::new();
-        if let (Place::Layer { kind: LayerKind::Assumed, .. }, Some(default)) =
-            (&model.name.origin.place, model.catalog.default_model())
+
+        if let Place::Layer { kind: LayerKind::Assumed, .. } = model.name.origin.place
+            && let Some(default) = model.catalog.default_model()
         {
-            let (assumed, default) = (&model.name.value, &default.slug);
+            let default = &default.slug;
             notes.push(format!(
-                "No config given: planned for {assumed}. Codex's default model, {default}, differs."
+                "No config given: planned for {model_name}. Codex's default model, {default}, differs."
             ));
         }
-        if matches!(model.name.origin.place, Place::Layer { kind: LayerKind::Recorded, .. }) {
-            notes.push(format!("The model is that of the open history, {}.", model.name.value));
+        if let Place::Layer { kind: LayerKind::Recorded, .. } = model.name.origin.place {
+            notes.push(format!("The model is that of the open history, {model_name}."));
         }
         if let Some(version) = &setup.stands_in_for {
             let known = &setup.release.version;
@@ -64,23 +113,19 @@ impl Plan {
         }
         if !model.in_catalog {
             notes.push(format!(
-                "{} is not in Codex's catalog, so Codex assumes a model without tool search.",
-                model.name.value
+                "{model_name} is not in Codex's catalog, so Codex assumes a model without tool search."
             ));
         }
         if model.catalog_source == CatalogSource::Cached {
             notes.push("The models are those that Codex cached for your account.".into());
         }
-        for name in setup
-            .release
-            .behaviour
-            .unmodelled_features
-            .iter()
-            .filter(|name| config.settings.feature_named(name).value)
-        {
-            notes.push(format!(
-                "features.{name} changes Codex's own tools in a way that is not shown. `toolscope verify` shows it."
-            ));
+
+        for name in &setup.release.behaviour.unmodelled_features {
+            if config.settings.feature_named(name).value {
+                notes.push(format!(
+                    "features.{name} changes Codex's own tools in a way that is not shown. `toolscope verify` shows it."
+                ));
+            }
         }
         let is_own_setup = setup.layers.iter().any(|layer| layer.kind == LayerKind::User);
         if is_own_setup && config.provider.is_openai && config.settings.feature(Feature::Apps).value {
@@ -92,37 +137,46 @@ impl Plan {
         notes
     }
 
-    /// Whole layers and servers that are not in the plan, or not in the first request, why, and advice on servers.
+    /// One line for each layer or server that is missing from the first request, and for each hint about a server.
     pub fn losses(&self) -> Vec<String> {
-        let layers = self
-            .config
-            .layers
-            .iter()
-            .filter(|used| matches!(used.status, LayerStatus::Skipped(_)));
-        let layers = layers.map(|used| format!("{} is {}", used.layer.label(), used.status));
-        let servers = self
-            .servers
-            .iter()
-            .filter(|server| server.config.is_on())
-            .flat_map(|server| {
-                let slow = server
-                    .steps
-                    .iter()
-                    .map(|step| &step.reason)
-                    .find(|reason| matches!(reason, Reason::SlowStart { .. }));
-                let known = server.server.as_deref();
-                let complaint = known
-                    .and_then(Server::complaint)
-                    .map(|line| format!(". On stderr: {line}"));
-                let obstacle = server.obstacle().filter(|reason| !matches!(reason, Reason::Starting));
-                let loss = obstacle
-                    .or(slow)
-                    .map(|reason| format!("{reason}{}", complaint.unwrap_or_default()));
-                let hints = known.into_iter().flat_map(|known| known.hints.iter().cloned());
-                loss.into_iter()
-                    .chain(hints)
-                    .map(|text| format!("{}: {text}", server.name()))
-            });
-        layers.chain(servers).collect()
+        let mut losses = Vec::new();
+        for used in &self.config.layers {
+            if let LayerStatus::Skipped(_) = used.status {
+                losses.push(format!("{} is {}", used.layer.label(), used.status));
+            }
+        }
+        for server in self.servers.iter().filter(|server| server.config.is_on()) {
+            let name = server.name();
+            if let Some(reason) = why_missing(server) {
+                match server.server.as_deref().and_then(Server::complaint) {
+                    Some(line) => losses.push(format!("{name}: {reason}. On stderr: {line}")),
+                    None => losses.push(format!("{name}: {reason}")),
+                }
+            }
+            if let Some(known) = &server.server {
+                losses.extend(known.hints.iter().map(|hint| format!("{name}: {hint}")));
+            }
+        }
+        losses
     }
+}
+
+fn lost_its_name(tool: &Tool) -> bool {
+    tool.steps.iter().any(|step| {
+        matches!(
+            step.reason,
+            Reason::Collision(_) | Reason::TakenByCodeMode | Reason::TakenBySearch
+        )
+    })
+}
+
+/// Why the first request lacks this server's tools. A server that is still starting is not missing yet.
+fn why_missing(server: &ServerPlan) -> Option<&Reason> {
+    if let Some(obstacle) = server.obstacle()
+        && !matches!(obstacle, Reason::Starting)
+    {
+        return Some(obstacle);
+    }
+    let mut reasons = server.steps.iter().map(|step| &step.reason);
+    reasons.find(|reason| matches!(reason, Reason::SlowStart { .. }))
 }

@@ -1,43 +1,12 @@
-//! A what-if is a changed setup, planned again.
+//! A what-if is a set of changes to a setup. Applying it gives a new setup, which is planned like any other.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Plan;
-use super::mount::SearchOffer;
-use crate::engine::config::Config;
-use crate::engine::input::{Capabilities, Listing, Server, ServerSource, ServerState, Setup};
-use crate::engine::registry::{Tool, ToolKind};
-use crate::engine::release::{Catalog, Exposure, Feature, Mode, Model, Release};
-use crate::engine::wire::FUNCTIONS;
-
-/// The two ways in which a model finds a tool that is not in front of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    /// BM25, through `tool_search`.
-    Search,
-    /// A script that filters `ALL_TOOLS`.
-    Filter,
-}
-
-impl Way {
-    pub fn other(self) -> Self {
-        if self == Self::Search {
-            Self::Filter
-        } else {
-            Self::Search
-        }
-    }
-
-    fn is_open(self, config: &Config) -> bool {
-        let offer = SearchOffer::possible(config);
-        if self == Self::Search {
-            offer.listed || offer.nested
-        } else {
-            config.mode.value.runs_scripts()
-        }
-    }
-}
+use crate::engine::input::{
+    Capabilities, Layer, LayerContent, LayerKind, Listing, Server, ServerSource, ServerState, Setup,
+};
+use crate::engine::release::{Catalog, Exposure, Release};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct WhatIf {
@@ -46,10 +15,11 @@ pub struct WhatIf {
     pub release: Option<String>,
     pub capabilities: Capabilities,
     pub guardian: Option<bool>,
+    /// Forced exposures, by tool id.
     pub exposures: BTreeMap<String, Exposure>,
-    /// Uses the release's own catalog in place of any other.
+    /// Whether the release's own model catalog replaces any other.
     pub bundled_catalog: bool,
-    /// What servers would list, by name: one that has been mended, or a second entry for the same server.
+    /// What servers would list, by server name: a fixed list, or the list of a second entry for the same server.
     pub lists: BTreeMap<String, Arc<Listing>>,
 }
 
@@ -58,136 +28,97 @@ impl WhatIf {
         *self == Self::default()
     }
 
-    /// Adds `KEY=VALUE` words.
+    /// Adds settings that are written as `KEY=VALUE`. One that is written otherwise is kept as a value without a key,
+    /// so that [`Self::apply`] reports it.
     pub fn with<S: AsRef<str>>(mut self, settings: &[S]) -> Self {
-        let pairs = settings.iter().filter_map(|setting| setting.as_ref().split_once('='));
-        self.settings
-            .extend(pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())));
-        self.settings.remove("");
+        for setting in settings {
+            let setting = setting.as_ref();
+            let (key, value) = setting.split_once('=').unwrap_or(("", setting));
+            self.settings.insert(key.trim().to_owned(), value.trim().to_owned());
+        }
         self
     }
 
-    /// This what-if with `later` on top.
+    /// Combines two what-ifs. Where both change the same thing, `later` wins.
     pub fn and(mut self, later: &Self) -> Self {
         self.settings.extend(later.settings.clone());
         self.exposures.extend(later.exposures.clone());
         self.lists.extend(later.lists.clone());
-        Self {
-            release: later.release.clone().or(self.release),
-            capabilities: later.capabilities.over(self.capabilities),
-            guardian: later.guardian.or(self.guardian),
-            bundled_catalog: self.bundled_catalog || later.bundled_catalog,
-            ..self
-        }
+        self.release = later.release.clone().or(self.release);
+        self.capabilities = later.capabilities.over(self.capabilities);
+        self.guardian = later.guardian.or(self.guardian);
+        self.bundled_catalog |= later.bundled_catalog;
+        self
     }
 
+    /// Returns `setup` with these changes.
+    ///
+    /// Settings that cannot be read become a broken layer, as a broken config file does. The plan of the result then
+    /// lists the problem among its refusals, and cannot be mistaken for a plan in which the settings had no effect.
     pub fn apply(&self, setup: &Setup) -> Setup {
-        let mut changed = setup.with_settings(&self.words()).unwrap_or_else(|_| setup.clone());
+        let mut changed = setup.clone();
+        if !self.settings.is_empty() {
+            changed.layers.push(Arc::new(self.settings_layer()));
+        }
         if let Some(release) = self.release.as_deref().and_then(Release::nearest) {
-            (changed.release, changed.stands_in_for, changed.features) = (release, None, None);
+            changed.release = release;
+            // These three describe the installed Codex, which the what-if replaces.
+            changed.stands_in_for = None;
+            changed.features = None;
             changed.catalogs.bundled = None;
         }
         if self.bundled_catalog {
-            changed.catalogs.chosen = Some(Ok(Arc::new(Catalog { models: changed.release.models.clone() })));
+            let catalog = Catalog { models: changed.release.models.clone() };
+            changed.catalogs.chosen = Some(Ok(Arc::new(catalog)));
         }
         changed.capabilities = self.capabilities.over(setup.capabilities);
         changed.guardian = self.guardian.unwrap_or(setup.guardian);
         changed.exposures.extend(self.exposures.clone());
+
         for (name, listing) in &self.lists {
-            let connector = setup.servers.get(name).and_then(|server| server.connector.clone());
-            let server = Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing.clone()));
-            changed.add_server(Server { connector, ..server });
+            let mut server = Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing.clone()));
+            server.connector = setup.servers.get(name).and_then(|known| known.connector.clone());
+            changed.add_server(server);
         }
         changed
     }
 
-    /// Each change in a few words.
+    /// Describes each change in a few words.
     pub fn labels(&self) -> Vec<String> {
-        let capabilities = self
-            .capabilities
-            .stated()
-            .map(|(name, value)| format!("{name}={value}"));
-        (self.words().into_iter())
-            .chain(self.release.iter().map(|version| format!("Codex {version}")))
-            .chain(capabilities)
-            .chain(self.guardian.map(|value| format!("guardian={value}")))
-            .chain(self.exposures.iter().map(|(id, exposure)| format!("{id}={exposure}")))
-            .chain(self.lists.keys().map(|name| format!("another list for {name}")))
-            .collect()
+        let mut labels = self.assignments();
+        if let Some(version) = &self.release {
+            labels.push(format!("Codex {version}"));
+        }
+        for (name, value) in self.capabilities.stated() {
+            labels.push(format!("{name}={value}"));
+        }
+        if let Some(value) = self.guardian {
+            labels.push(format!("guardian={value}"));
+        }
+        for (id, exposure) in &self.exposures {
+            labels.push(format!("{id}={exposure}"));
+        }
+        for name in self.lists.keys() {
+            labels.push(format!("another list for {name}"));
+        }
+        labels
     }
 
-    fn words(&self) -> Vec<String> {
+    fn settings_layer(&self) -> Layer {
+        match Layer::from_settings(LayerKind::WhatIf, &self.assignments()) {
+            Ok(layer) => layer,
+            Err(problem) => Layer {
+                kind: LayerKind::WhatIf,
+                file: None,
+                content: LayerContent::Broken(problem),
+            },
+        }
+    }
+
+    fn assignments(&self) -> Vec<String> {
         self.settings
             .iter()
             .map(|(key, value)| format!("{key}={value}"))
             .collect()
-    }
-}
-
-impl Plan {
-    /// Whether this model finds tools in that way.
-    pub fn has(&self, way: Way) -> bool {
-        way.is_open(&self.config)
-    }
-
-    /// Whether a what-if can force this tool's exposure. The request's own machinery has none to speak of.
-    pub fn takes_exposure(&self, tool: &Tool) -> bool {
-        let is_runner = tool.is_builtin() && ["exec", "wait"].iter().any(|name| tool.name.is(FUNCTIONS, name));
-        !is_runner && !matches!(tool.kind, ToolKind::Search(_) | ToolKind::Hosted)
-    }
-
-    /// The way to show first.
-    pub fn way(&self) -> Way {
-        if self.has(Way::Filter) && !self.has(Way::Search) {
-            Way::Filter
-        } else {
-            Way::Search
-        }
-    }
-
-    /// The smallest switch of model that opens `way`, on top of the what-if `base` that this plan already has.
-    pub fn switch_to(&self, way: Way, base: &WhatIf) -> WhatIf {
-        let fits = |model: &&Model| match way {
-            Way::Search => model.supports_search_tool && model.tool_mode != Some(Mode::CodeModeOnly),
-            Way::Filter => model.tool_mode.is_some_and(Mode::runs_scripts),
-        };
-        let best = |models: &[Model]| {
-            let best = models
-                .iter()
-                .filter(fits)
-                .min_by_key(|model| (model.visibility != "list", model.priority));
-            best.map(|model| format!("model={}", model.slug))
-        };
-        let own = best(&self.config.model.catalog.models);
-        let mut switched = WhatIf {
-            bundled_catalog: base.bundled_catalog || own.is_none(),
-            ..base.clone()
-        }
-        .with(own.or_else(|| best(&self.setup.release.models)).as_slice());
-        if way == Way::Search {
-            if self.config.settings.feature(Feature::CodeModeOnly).value {
-                switched = switched.with(&["features.code_mode_only=false"]);
-            }
-            let forced = self.setup.capabilities;
-            let lifted = |value: Option<bool>| (value == Some(false)).then_some(true);
-            let (supports_search_tool, namespace_tools) =
-                (lifted(forced.supports_search_tool), lifted(forced.namespace_tools));
-            switched.capabilities = Capabilities {
-                supports_search_tool,
-                namespace_tools,
-                ..Capabilities::default()
-            }
-            .over(base.capabilities);
-        }
-        switched
-    }
-
-    /// This plan if its model has `way`, or else the what-if on a model that has. The flag tells which.
-    pub fn for_way(self: &Arc<Self>, way: Way) -> (Arc<Self>, bool) {
-        if self.has(way) {
-            return (self.clone(), false);
-        }
-        let setup = self.switch_to(way, &WhatIf::default()).apply(&self.setup);
-        (Arc::new(Self::following(setup, Some(self))), true)
     }
 }

@@ -123,6 +123,10 @@ impl Tool {
         self.is_registered().then_some(self.granted)
     }
 
+    pub fn is_deferred(&self) -> bool {
+        self.is_registered() && self.granted.is_deferred()
+    }
+
     pub fn reach(&self) -> Reach {
         self.placement.reach()
     }

@@ -17,7 +17,7 @@ pub use background::{Command, QUIET, Update, WorkspaceHandle, spawn};
 
 use crate::engine::config::Config;
 use crate::engine::input::{Problem, Server, Setup};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, limit_repeated_text};
 use crate::engine::release::Release;
 use crate::io::load::cache::Cache;
 use crate::io::load::inputs::Inputs;
@@ -167,12 +167,16 @@ impl Workspace {
         setup
             .servers
             .extend(self.fleet.servers().map(|server| (server.name.clone(), server.clone())));
+        // Adding the tools of a history makes a plan too, so the limit is applied both before and after it.
+        let mut too_large = limit_repeated_text(&mut setup);
         self.recorded.feed(&mut setup);
+        too_large.extend(limit_repeated_text(&mut setup));
         let plan = self
             .plan
             .insert(Arc::new(Plan::following(setup, self.plan.as_deref())))
             .clone();
         let Loaded { mut failures, mut stale, notices, .. } = self.loaded.clone();
+        failures.extend(too_large);
         let history = self.recorded.snapshot.clone();
         if history.is_some() { &mut stale } else { &mut failures }.extend(self.recorded.problem.clone());
         Scene { plan, history, failures, stale, notices }

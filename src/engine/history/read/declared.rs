@@ -1,5 +1,7 @@
 //! The tools that a list of specs declares: a request's `tools`, an `additional_tools` item or a search's result.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +13,8 @@ use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
 
 pub struct DeclaredTool<'a> {
     pub name: WireName,
-    namespace: &'a Value,
+    /// The tools of a namespace share this text, which may be long.
+    namespace_description: Arc<str>,
     pub spec: &'a Value,
 }
 
@@ -25,7 +28,7 @@ impl DeclaredTool<'_> {
         ExtraTool {
             // What a request holds has been through Codex's conversion, as an extension's own specs have.
             kind: ExtraKind::Extension,
-            namespace_description: description(self.namespace),
+            namespace_description: self.namespace_description.clone(),
             exposure: if self.is_deferred() {
                 Exposure::Deferred
             } else {
@@ -62,10 +65,11 @@ pub fn tools(specs: &Value) -> impl Iterator<Item = DeclaredTool<'_>> {
             Some(name) => (name, outer, list(&outer["tools"])),
             None => (FUNCTIONS, &Value::Null, std::slice::from_ref(outer)),
         };
+        let namespace_description: Arc<str> = namespace["description"].as_str().unwrap_or_default().into();
         members.iter().filter_map(move |spec| {
             Some(DeclaredTool {
                 name: WireName::new(name, spec["name"].as_str()?),
-                namespace,
+                namespace_description: namespace_description.clone(),
                 spec,
             })
         })

@@ -287,7 +287,7 @@ impl StoredTool {
         ExtraTool {
             kind: self.source,
             name: WireName::new(self.namespace.as_deref().unwrap_or(FUNCTIONS), &self.name),
-            namespace_description: self.namespace_description,
+            namespace_description: self.namespace_description.into(),
             exposure: self.exposure.unwrap_or(Exposure::Direct),
             description: self.description,
             parameters: schema(self.parameters),

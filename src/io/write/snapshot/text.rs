@@ -178,7 +178,7 @@ fn extra_tool(tool: &ExtraTool, format: SnapshotFormat) -> Value {
     fields.add("source", json!(tool.kind));
     fields.add("namespace", &*tool.name.namespace);
     if !tool.namespace_description.is_empty() {
-        fields.add("namespace_description", tool.namespace_description.as_str());
+        fields.add("namespace_description", &*tool.namespace_description);
     }
     fields.add("name", &*tool.name.name);
     fields.add("exposure", json!(tool.exposure));
