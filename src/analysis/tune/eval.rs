@@ -32,7 +32,7 @@ pub struct Evaluation {
     /// How many of them were measured by their pattern.
     pub filters: usize,
     pub scores: Scores,
-    /// In the order of the queries.
+    /// These are in the order of the queries.
     pub misses: Vec<Miss>,
     /// For each way that was measured and that the plan's model lacks, the model that stood in.
     pub stand_ins: Vec<(Way, String)>,
@@ -40,7 +40,7 @@ pub struct Evaluation {
 
 /// An expected tool that the model may not get.
 pub struct Miss {
-    /// A position in the set.
+    /// The query's position in the set.
     pub query: usize,
     pub tool: Arc<str>,
     pub cause: MissCause,
@@ -50,11 +50,11 @@ pub struct Miss {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MissCause {
-    /// Below the limit, or tied across it.
+    /// It ranks below the limit, or is in a tie that crosses the limit.
     Outranked(Standing),
     NoSharedWord,
     NotMatched,
-    /// The pattern matches it, and the cut takes it.
+    /// The pattern matches it, but Codex cuts it from the output.
     Cut,
     /// It is not among the tools that are searched or filtered, and has this reach.
     Elsewhere(Reach),
@@ -75,7 +75,9 @@ impl Evaluation {
 
 fn tally<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<(&'a str, usize)> {
     let mut counts = BTreeMap::new();
-    ids.for_each(|id| *counts.entry(id).or_default() += 1);
+    for id in ids {
+        *counts.entry(id).or_default() += 1;
+    }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| Reverse(count));
     counts
@@ -84,45 +86,50 @@ fn tally<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<(&'a str, usize)> {
 /// Measures a resolved set, calling `on_query` after each query. Fails on a pattern that cannot run.
 pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) -> Result<Evaluation, Problem> {
     let has_filter = plan.has(Way::Filter);
-    let is_filter = |query: &Query| query.pattern.is_some() && (has_filter || query.text.is_empty());
-    let filters = set.queries.iter().filter(|query| is_filter(query)).count();
+    let filters = set
+        .queries
+        .iter()
+        .filter_map(|query| pattern_to_measure(query, has_filter))
+        .count();
 
     let mut stand_ins = Vec::new();
-    let mut plan_for = |way, is_needed: bool| {
-        let (plan, is_what_if) = if is_needed {
-            plan.for_way(way)
-        } else {
-            (plan.clone(), false)
-        };
-        stand_ins.extend(is_what_if.then(|| (way, plan.config.model.name.value.clone())));
-        plan
-    };
-    let (searching, filtering) = (
-        plan_for(Way::Search, filters < set.queries.len()),
-        plan_for(Way::Filter, filters > 0),
-    );
-    // Built once here, and not by each thread that finds it missing.
-    let index = searching.corpus.index();
-    (filters > 0).then(|| filtering.all_tools());
+    let mut search_plan = plan.clone();
+    if filters < set.queries.len() {
+        search_plan = plan_with_way(plan, Way::Search, &mut stand_ins);
+    }
+    // The index and `ALL_TOOLS` are built once here, and not by each thread that finds them missing.
+    let index = search_plan.corpus.index();
+    let mut filter_plan = plan.clone();
+    if filters > 0 {
+        filter_plan = plan_with_way(plan, Way::Filter, &mut stand_ins);
+        filter_plan.all_tools();
+    }
 
-    let measure = |(at, query): (usize, &Query)| {
-        let outcome = match query.pattern.as_deref().filter(|_| is_filter(query)).map(Pattern::new) {
-            Some(Ok(pattern)) => filter(&filtering, query, &pattern),
-            Some(Err(why)) => return Err(Problem::new(&set.source, why).on_line(query.line)),
-            None => search(&searching, index, query),
+    let measure = |query: &Query| -> Result<Outcome, Problem> {
+        let outcome = match pattern_to_measure(query, has_filter).map(Pattern::new) {
+            Some(Ok(pattern)) => filter(&filter_plan, query, &pattern),
+            Some(Err(error)) => return Err(Problem::new(&set.source, error).on_line(query.line)),
+            None => search(&search_plan, index, query),
         };
         on_query();
-        let miss = |(tool, cause)| Miss {
-            query: at,
-            tool,
-            cause,
-            instead: outcome.instead.clone(),
-        };
-        Ok((outcome.scores, outcome.missed.into_iter().map(miss).collect::<Vec<_>>()))
+        Ok(outcome)
     };
-    let outcomes: Vec<_> = set.queries.par_iter().enumerate().map(measure).collect();
-    let (scores, misses): (Vec<_>, Vec<_>) = outcomes.into_iter().collect::<Result<_, _>>()?;
-    let misses = misses.into_iter().flatten().collect();
+    let outcomes: Vec<_> = set.queries.par_iter().map(measure).collect();
+
+    let mut scores = Vec::new();
+    let mut misses = Vec::new();
+    for (query, outcome) in outcomes.into_iter().enumerate() {
+        let outcome = outcome?;
+        scores.push(outcome.scores);
+        for (tool, cause) in outcome.missed {
+            misses.push(Miss {
+                query,
+                tool,
+                cause,
+                instead: outcome.instead.clone(),
+            });
+        }
+    }
     Ok(Evaluation {
         queries: set.queries.len(),
         filters,
@@ -132,6 +139,25 @@ pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) ->
     })
 }
 
+/// A query is measured by its pattern if the model filters, or if the query has no text to search for.
+fn pattern_to_measure(query: &Query, model_filters: bool) -> Option<&str> {
+    if model_filters || query.text.is_empty() {
+        query.pattern.as_deref()
+    } else {
+        None
+    }
+}
+
+/// Returns a plan whose model has this way. If another model has to stand in, it is added to `stand_ins`.
+fn plan_with_way(plan: &Arc<Plan>, way: Way, stand_ins: &mut Vec<(Way, String)>) -> Arc<Plan> {
+    let (plan, is_what_if) = plan.for_way(way);
+    if is_what_if {
+        stand_ins.push((way, plan.config.model.name.value.clone()));
+    }
+    plan
+}
+
+/// The result of one query.
 struct Outcome {
     scores: Scores,
     missed: Vec<(Arc<str>, MissCause)>,
@@ -140,52 +166,51 @@ struct Outcome {
 
 fn search(plan: &Plan, index: &Index, query: &Query) -> Outcome {
     let standings = standings(plan, index, &query.text, &query.expect);
-    let cause = |id: &str, standing: Option<Standing>| match standing {
-        Some(standing) => (standing.chance(DEFAULT_SEARCH_LIMIT) < 1.0).then_some(MissCause::Outranked(standing)),
-        None if plan.tool(id).is_some_and(|tool| tool.placement.indexed) => Some(MissCause::NoSharedWord),
-        None => Some(elsewhere(plan, id)),
-    };
-    let missed = query
-        .expect
-        .iter()
-        .zip(&standings)
-        .filter_map(|(id, &standing)| Some((id.clone(), cause(id, standing)?)));
-    let missed: Vec<_> = missed.collect();
-    let limit = if missed.is_empty() { 0 } else { DEFAULT_SEARCH_LIMIT };
-    let hits = plan.corpus.search_in(index, &query.text, limit, 0).hits;
-    Outcome {
-        scores: Scores::of(&standings),
-        missed,
-        instead: unexpected(plan, query, hits.iter().map(|hit| hit.tool)),
+    let mut missed = Vec::new();
+    for (id, &standing) in query.expect.iter().zip(&standings) {
+        let cause = match standing {
+            Some(standing) if standing.chance(DEFAULT_SEARCH_LIMIT) >= 1.0 => continue,
+            Some(standing) => MissCause::Outranked(standing),
+            None if plan.tool(id).is_some_and(|tool| tool.placement.indexed) => MissCause::NoSharedWord,
+            None => elsewhere(plan, id),
+        };
+        missed.push((id.clone(), cause));
     }
+
+    let mut instead = Vec::new();
+    if !missed.is_empty() {
+        let hits = plan.corpus.search_in(index, &query.text, DEFAULT_SEARCH_LIMIT, 0).hits;
+        instead = unexpected(plan, query, hits.iter().map(|hit| hit.tool));
+    }
+    Outcome { scores: Scores::of(&standings), missed, instead }
 }
 
 /// Where each of these tools stands in `index`, which is the plan's own or an edited copy.
-pub(crate) fn standings(plan: &Plan, index: &Index, query: &str, ids: &[Arc<str>]) -> Vec<Option<Standing>> {
+pub(super) fn standings(plan: &Plan, index: &Index, query: &str, ids: &[Arc<str>]) -> Vec<Option<Standing>> {
     index.standings(query, ids.iter().map(|id| plan.corpus.doc_of(plan.position(id)?)))
 }
 
 /// A filter's output has no ranks, so a tool that is shown counts as the first.
 fn filter(plan: &Plan, query: &Query, pattern: &Pattern) -> Outcome {
     let filtered = plan.filter(pattern);
-    let cause = |id: &str| match filtered
-        .matches
-        .iter()
-        .find(|found| Some(found.tool) == plan.position(id))
-    {
-        Some(found) => (!found.shown).then_some(MissCause::Cut),
-        None if plan.tool(id).is_some_and(|tool| tool.placement.nested) => Some(MissCause::NotMatched),
-        None => Some(elsewhere(plan, id)),
-    };
-    let missed: Vec<_> = query
-        .expect
-        .iter()
-        .filter_map(|id| Some((id.clone(), cause(id)?)))
-        .collect();
-    let shown = 1.0 - missed.len() as f64 / query.expect.len() as f64;
-    let scores = Scores { recall: [shown; 3], reciprocal_rank: shown.ceil() };
+    let mut missed = Vec::new();
+    for id in &query.expect {
+        let position = plan.position(id);
+        let cause = match filtered.matches.iter().find(|found| Some(found.tool) == position) {
+            Some(found) if found.shown => continue,
+            Some(_) => MissCause::Cut,
+            None if plan.tool(id).is_some_and(|tool| tool.placement.nested) => MissCause::NotMatched,
+            None => elsewhere(plan, id),
+        };
+        missed.push((id.clone(), cause));
+    }
+
+    let share_shown = 1.0 - missed.len() as f64 / query.expect.len() as f64;
     Outcome {
-        scores,
+        scores: Scores {
+            recall: [share_shown; 3],
+            reciprocal_rank: share_shown.ceil(),
+        },
         missed,
         instead: unexpected(plan, query, filtered.shown().map(|found| found.tool)),
     }
@@ -195,49 +220,58 @@ fn elsewhere(plan: &Plan, id: &str) -> MissCause {
     MissCause::Elsewhere(plan.tool(id).map_or(Reach::Unreachable, |tool| tool.reach()))
 }
 
+/// The ids of the first of `tools` that the query does not expect.
 fn unexpected(plan: &Plan, query: &Query, tools: impl Iterator<Item = ToolIndex>) -> Vec<Arc<str>> {
-    let ids = tools.map(|at| &plan.tools[at].id);
-    ids.filter(|id| !query.expect.contains(id))
+    tools
+        .map(|position| &plan.tools[position].id)
+        .filter(|id| !query.expect.contains(id))
         .take(DEFAULT_SEARCH_LIMIT)
         .cloned()
         .collect()
 }
 
 impl Scores {
-    /// The figures of a query whose expected tools stand so.
+    /// The figures of a query, given where each of its expected tools stands.
     pub fn of(standings: &[Option<Standing>]) -> Scores {
         let found = || standings.iter().flatten();
-        let recall = |cut| found().fold(0.0, |sum, standing| sum + standing.chance(cut)) / standings.len() as f64;
-        let reciprocal_rank = found().min_by_key(|standing| standing.better).map_or(0.0, |best| {
-            mean_reciprocal_rank(best, found().filter(|standing| standing.better == best.better).count())
-        });
-        Scores { recall: CUTS.map(recall), reciprocal_rank }
+        let recall = CUTS.map(|cut| mean_of(found().map(|standing| standing.chance(cut)), standings.len()));
+
+        let mut reciprocal_rank = 0.0;
+        if let Some(best) = found().min_by_key(|standing| standing.better) {
+            let expected_in_tie = found().filter(|standing| standing.better == best.better).count();
+            reciprocal_rank = mean_reciprocal_rank(best, expected_in_tie);
+        }
+        Scores { recall, reciprocal_rank }
     }
 
     pub fn mean(all: &[Scores]) -> Scores {
-        let mean = |figure: &dyn Fn(&Scores) -> f64| {
-            all.iter().fold(0.0, |sum, scores| sum + figure(scores)) / all.len().max(1) as f64
-        };
-        let recall = std::array::from_fn(|cut| mean(&|scores| scores.recall[cut]));
+        let count = all.len().max(1);
         Scores {
-            recall,
-            reciprocal_rank: mean(&|scores| scores.reciprocal_rank),
+            recall: std::array::from_fn(|cut| mean_of(all.iter().map(|scores| scores.recall[cut]), count)),
+            reciprocal_rank: mean_of(all.iter().map(|scores| scores.reciprocal_rank), count),
         }
     }
 
     /// Recall within the limit that a search has unless the model asks for another.
     pub fn recall_at_limit(&self) -> f64 {
-        self.recall[CUTS.len() - 1]
+        let [.., at_limit] = self.recall;
+        at_limit
     }
 }
 
-/// The mean of one over the rank of the first of `wanted` tools, over all orders of the tie that they are in.
-fn mean_reciprocal_rank(tie: &Standing, wanted: usize) -> f64 {
-    let (mut none_yet, mut mean) = (1.0, 0.0);
-    for (rank, left) in (tie.rank()..).zip((wanted..=tie.tied + 1).rev()) {
-        let first_here = none_yet * wanted as f64 / left as f64;
-        mean += first_here / rank as f64;
-        none_yet -= first_here;
+/// This does not use `sum`, which gives -0.0 for no values.
+fn mean_of(values: impl Iterator<Item = f64>, count: usize) -> f64 {
+    values.fold(0.0, |sum, value| sum + value) / count as f64
+}
+
+/// One over the rank of the first expected tool, averaged over all orders of a tie that holds `expected` such tools.
+fn mean_reciprocal_rank(tie: &Standing, expected: usize) -> f64 {
+    let mut chance_of_none_yet = 1.0;
+    let mut mean = 0.0;
+    for (rank, tools_left) in (tie.rank()..).zip((expected..=tie.tied + 1).rev()) {
+        let chance_of_first_here = chance_of_none_yet * expected as f64 / tools_left as f64;
+        mean += chance_of_first_here / rank as f64;
+        chance_of_none_yet -= chance_of_first_here;
     }
     mean
 }

@@ -1,11 +1,11 @@
-//! One score, word by word: what each word of the query adds, or why it adds nothing.
+//! Explains one score, word by word: what each word of the query adds, or why it adds nothing.
 
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::edit::Field;
+use super::field::Field;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::search::index::{self, DocId, Index, Standing, Term, Word, WordScore};
@@ -13,7 +13,7 @@ use crate::engine::search::search_text;
 use crate::engine::text::head;
 
 /// A word that is quoted in a reason is cut to this many bytes.
-const LONGEST_QUOTE: usize = 60;
+const MAX_QUOTE_BYTES: usize = 60;
 
 #[derive(Clone, Debug)]
 pub struct Explanation {
@@ -52,7 +52,7 @@ impl WordEffect {
     }
 }
 
-/// Follows the word, as in "`the` is a stop word".
+/// The text is written to follow the word, as in "`the` is a stop word".
 impl fmt::Display for WordEffect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -85,31 +85,31 @@ pub fn explain(plan: &Plan, tool: ToolIndex, query: &str) -> Option<Explanation>
     Some(explain_in(plan.corpus.index(), doc, &plan.tools[tool], query))
 }
 
-pub(crate) fn explain_in(index: &Index, doc: DocId, tool: &Tool, query: &str) -> Explanation {
+pub(super) fn explain_in(index: &Index, doc: DocId, tool: &Tool, query: &str) -> Explanation {
     let evidence = Evidence::gather(tool);
-    let judge = |(score, word): (WordScore, Word)| {
-        let effect = evidence.effect(&word, &query[word.span.clone()], score.frequency > 0);
-        (score, effect)
-    };
+    let mut words = Vec::new();
+    for (score, word) in index.explain(query, doc).into_iter().zip(index::words(query)) {
+        let effect = match word.term() {
+            None => WordEffect::StopWord,
+            Some(term) if score.frequency > 0 => evidence.why_it_counts(term, &word),
+            Some(term) => evidence.why_it_is_missing(term, &query[word.span]),
+        };
+        words.push((score, effect));
+    }
     Explanation {
         standing: index.standing(query, doc),
         length: index.length(doc),
         mean_length: index.mean_length(),
-        words: index
-            .explain(query, doc)
-            .into_iter()
-            .zip(index::words(query))
-            .map(judge)
-            .collect(),
+        words,
     }
 }
 
-/// Everywhere that a tool has a term.
+/// All the places where a tool has each term.
 #[derive(Default)]
 struct Evidence {
     /// The words of the search text, one for each stem.
     indexed: FxHashMap<Term, Vec<Word>>,
-    /// The terms that it has out of the index's sight, each with the most telling reason.
+    /// The terms that the tool has where the index does not see them, each with the most telling reason.
     hidden: FxHashMap<Term, WordEffect>,
 }
 
@@ -117,106 +117,114 @@ impl Evidence {
     fn gather(tool: &Tool) -> Evidence {
         let mut evidence = Evidence::default();
         let text = search_text(tool);
-        if text.contains(tool.short_name()) {
-            // This is the name to quote, and not the flat name that opens the search text.
-            index::words(tool.short_name())
-                .into_iter()
-                .for_each(|word| evidence.read_parts(&tool.short_name()[word.span]));
+        let name = tool.short_name();
+        if text.contains(name) {
+            // The tool's own name is read first, so that a reason quotes it and not the flat name.
+            for word in index::words(name) {
+                evidence.read_parts(&name[word.span]);
+            }
         }
         for word in index::words(&text) {
             evidence.read_parts(&text[word.span.clone()]);
-            let Some(same_term) = word.term().map(|term| evidence.indexed.entry(term).or_default()) else {
-                continue;
-            };
-            if same_term.iter().all(|other| other.stem != word.stem) {
-                same_term.push(word);
-            }
+            evidence.note_indexed(word);
         }
+
         if Field::for_words(tool) == Field::SearchText {
-            evidence.hide(&tool.description(), || {
-                WordEffect::NotIndexed("the description of a tool with a search_text")
-            });
+            let effect = WordEffect::NotIndexed("the description of a tool with a search_text");
+            evidence.note_hidden(&tool.description(), &effect);
         }
         evidence.read_schema(&tool.raw_schema().unwrap_or_default(), "inputSchema");
-        if let Some(title) = tool
-            .entry()
-            .and_then(|entry| entry.field("annotations")["title"].as_str().map(str::to_owned))
+        if let Some(entry) = tool.entry()
+            && let Some(title) = entry.field("annotations")["title"].as_str()
         {
-            evidence.hide(&title, || WordEffect::NotIndexed("annotations.title"));
+            evidence.note_hidden(title, &WordEffect::NotIndexed("annotations.title"));
         }
         evidence
     }
 
-    fn hide(&mut self, text: &str, effect: impl Fn() -> WordEffect) {
+    fn note_indexed(&mut self, word: Word) {
+        let Some(term) = word.term() else { return };
+        let same_term = self.indexed.entry(term).or_default();
+        if same_term.iter().all(|other| other.stem != word.stem) {
+            same_term.push(word);
+        }
+    }
+
+    /// Gives the terms of `text` this reason, unless they have one already.
+    fn note_hidden(&mut self, text: &str, effect: &WordEffect) {
         for term in index::terms(text) {
-            self.hidden.entry(term).or_insert_with(&effect);
+            self.hidden.entry(term).or_insert_with(|| effect.clone());
         }
     }
 
     /// Notes the parts of something that Codex reads as one word.
     fn read_parts(&mut self, written: &str) {
         let parts = split_name(written);
-        if parts != written {
-            let quote = || head(&written.replace(char::is_control, ""), LONGEST_QUOTE).to_owned();
-            let is_joined = written.contains(char::is_control);
-            self.hide(&parts, || {
-                if is_joined {
-                    WordEffect::JoinedAcrossLines(quote())
-                } else {
-                    WordEffect::LockedInName(quote())
-                }
-            });
+        if parts == written {
+            return;
         }
+        let quote = head(&written.replace(char::is_control, ""), MAX_QUOTE_BYTES).to_owned();
+        let effect = if written.contains(char::is_control) {
+            WordEffect::JoinedAcrossLines(quote)
+        } else {
+            WordEffect::LockedInName(quote)
+        };
+        self.note_hidden(&parts, &effect);
     }
 
-    /// `name` is that of the parameter which `node` describes or is a part of.
-    fn read_schema(&mut self, node: &Value, name: &str) {
-        for (key, value) in node.as_object().into_iter().flatten() {
+    /// `parameter` is the name of the parameter that `node` describes or is a part of.
+    fn read_schema(&mut self, node: &Value, parameter: &str) {
+        let Some(fields) = node.as_object() else { return };
+        for (key, value) in fields {
             match (key.as_str(), value) {
                 ("description" | "title", Value::String(text)) => {
-                    self.hide(text, || {
-                        WordEffect::OnlyInParameter(head(name, LONGEST_QUOTE).to_owned())
-                    });
+                    let quote = head(parameter, MAX_QUOTE_BYTES).to_owned();
+                    self.note_hidden(text, &WordEffect::OnlyInParameter(quote));
                 }
-                ("enum", Value::Array(values)) => (values.iter().filter_map(Value::as_str)).for_each(|value| {
-                    self.hide(&split_name(value), || WordEffect::NotIndexed("an enum of its schema"))
-                }),
+                ("enum", Value::Array(values)) => {
+                    for value in values.iter().filter_map(Value::as_str) {
+                        self.note_hidden(&split_name(value), &WordEffect::NotIndexed("an enum of its schema"));
+                    }
+                }
                 ("properties" | "$defs" | "definitions", Value::Object(members)) => {
                     for (name, member) in members {
                         self.read_schema(member, name);
-                        self.hide(&split_name(name), || {
-                            WordEffect::NotIndexed("a nested name of its schema")
-                        });
+                        self.note_hidden(
+                            &split_name(name),
+                            &WordEffect::NotIndexed("a nested name of its schema"),
+                        );
                     }
                 }
-                (_, Value::Array(members)) => members.iter().for_each(|member| self.read_schema(member, name)),
-                _ => self.read_schema(value, name),
+                (_, Value::Array(members)) => {
+                    for member in members {
+                        self.read_schema(member, parameter);
+                    }
+                }
+                _ => self.read_schema(value, parameter),
             }
         }
     }
 
-    fn effect(&self, word: &Word, written: &str, counts: bool) -> WordEffect {
-        let Some(term) = word.term() else {
-            return WordEffect::StopWord;
-        };
-        if counts {
-            let same_term = self
-                .indexed
-                .get(&term)
-                .filter(|all| all.iter().all(|other| other.stem != word.stem));
-            return same_term.map_or(WordEffect::Counts, |others| {
+    /// A word counts because the tool has it, or because the tool has another word with the same hash.
+    fn why_it_counts(&self, term: Term, word: &Word) -> WordEffect {
+        match self.indexed.get(&term) {
+            Some(others) if others.iter().all(|other| other.stem != word.stem) => {
                 WordEffect::Collides(others[0].text.clone())
-            });
+            }
+            _ => WordEffect::Counts,
         }
-        let has_a_part = || {
-            index::terms(&split_name(written))
-                .iter()
-                .any(|part| self.indexed.contains_key(part))
-        };
-        match self.hidden.get(&term) {
-            Some(effect) => effect.clone(),
-            None if has_a_part() => WordEffect::WrittenAsName,
-            None => WordEffect::Absent,
+    }
+
+    /// `written` is the word as the query spells it.
+    fn why_it_is_missing(&self, term: Term, written: &str) -> WordEffect {
+        if let Some(effect) = self.hidden.get(&term) {
+            return effect.clone();
+        }
+        let parts = index::terms(&split_name(written));
+        if parts.iter().any(|part| self.indexed.contains_key(part)) {
+            WordEffect::WrittenAsName
+        } else {
+            WordEffect::Absent
         }
     }
 }
@@ -224,17 +232,16 @@ impl Evidence {
 /// The words that a person reads in `mist_ferns`, `mistFerns`, `HTTPServer` or `garden.mist`, with spaces between.
 fn split_name(name: &str) -> String {
     let characters: Vec<char> = name.chars().collect();
+    let is_lowercase = |position: usize| characters.get(position).is_some_and(|c| c.is_lowercase());
+
     let mut words = String::new();
-    for (at, &c) in characters.iter().enumerate() {
-        let is_lower = |at: usize| characters.get(at).is_some_and(|c| c.is_lowercase());
-        if at > 0 && c.is_uppercase() && (is_lower(at - 1) || is_lower(at + 1)) {
+    for (position, &character) in characters.iter().enumerate() {
+        let is_inner_capital = position > 0 && character.is_uppercase();
+        if is_inner_capital && (is_lowercase(position - 1) || is_lowercase(position + 1)) {
             words.push(' ');
         }
-        words.push(if matches!(c, '_' | '.' | ':') || c.is_control() {
-            ' '
-        } else {
-            c
-        });
+        let is_separator = matches!(character, '_' | '.' | ':') || character.is_control();
+        words.push(if is_separator { ' ' } else { character });
     }
     words
 }

@@ -1,7 +1,8 @@
-//! How well queries find their tools, and edits that improve that.
+//! Measures how well queries find their tools, and helps to edit the tools so that more queries do.
 
 pub mod edit;
 pub mod eval;
 pub mod explain;
+mod field;
 pub mod queries;
 pub mod suggest;

@@ -5,20 +5,21 @@ use std::sync::Arc;
 
 use crate::engine::input::Problem;
 use crate::engine::plan::{NameMatch, Plan};
+use crate::engine::search::index;
 use crate::engine::text::some_of;
 
-/// Looking for a near name is slow, and by then the cause is plain.
-const MAX_UNKNOWN_NAMES: usize = 20;
+/// Looking for a similar name is slow, so only this many unknown names get that hint.
+const MAX_HINTS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Query {
-    /// What the model gives `tool_search`. Blank only if there is a pattern.
+    /// What the model gives `tool_search`. It is blank only if there is a pattern.
     pub text: String,
     /// What a default model filters `ALL_TOOLS` by.
     pub pattern: Option<String>,
-    /// Names as the file has them, and ids once resolved.
+    /// The tools that it should find: names as the file has them, and ids once the set is resolved.
     pub expect: Vec<Arc<str>>,
-    /// Its line in its file, or 0.
+    /// The query's line in its file, or 0 if it has none.
     pub line: usize,
 }
 
@@ -40,21 +41,26 @@ pub struct QuerySet {
 }
 
 impl QuerySet {
-    /// Turns each name into a tool's id. One that is no single tool's is taken out, as is a query that then expects
-    /// nothing, and is a problem at the first line that has it.
+    /// Turns each expected name into a tool's id.
+    ///
+    /// A name that does not match exactly one tool is removed, and reported once, at the first line that has it.
+    /// A query that then expects nothing is removed too.
     pub fn resolve(&mut self, plan: &Plan) -> Vec<Problem> {
-        let mut known = HashMap::<Arc<str>, Option<Arc<str>>>::new();
+        let mut ids = HashMap::<Arc<str>, Option<Arc<str>>>::new();
         let mut problems = Vec::new();
         for query in &mut self.queries {
             for name in std::mem::take(&mut query.expect) {
-                let id = known.entry(name).or_insert_with_key(|name| {
-                    let found = id_of(plan, name, problems.len() < MAX_UNKNOWN_NAMES);
-                    found
-                        .map_err(|why| problems.push(Problem::new(&self.source, why).on_line(query.line)))
-                        .ok()
-                });
-                if let Some(id) = id.clone().filter(|id| !query.expect.contains(id)) {
-                    query.expect.push(id);
+                if !ids.contains_key(&name) {
+                    let found = id_of(plan, &name, problems.len());
+                    if let Err(message) = &found {
+                        problems.push(Problem::new(&self.source, message.clone()).on_line(query.line));
+                    }
+                    ids.insert(name.clone(), found.ok());
+                }
+                if let Some(id) = &ids[&name]
+                    && !query.expect.contains(id)
+                {
+                    query.expect.push(id.clone());
                 }
             }
         }
@@ -63,37 +69,35 @@ impl QuerySet {
     }
 }
 
-fn id_of(plan: &Plan, name: &str, with_advice: bool) -> Result<Arc<str>, String> {
-    let lookup = if with_advice {
+fn id_of(plan: &Plan, name: &str, earlier_problems: usize) -> Result<Arc<str>, String> {
+    let found = if earlier_problems < MAX_HINTS {
         plan.lookup(name)
     } else {
         plan.find(name)
     };
-    match lookup {
-        NameMatch::Found(at) => Ok(plan.tools[at].id.clone()),
-        NameMatch::Ambiguous(all) => {
-            let ids: Vec<_> = all.iter().map(|&at| &*plan.tools[at].id).collect();
-            Err(format!(
-                "the expected tool `{name}` may be {}: give its id",
-                some_of(&ids, 4)
-            ))
+    match found {
+        NameMatch::Found(position) => Ok(plan.tools[position].id.clone()),
+        NameMatch::Ambiguous(positions) => {
+            let ids: Vec<&str> = positions.iter().map(|&position| &*plan.tools[position].id).collect();
+            let choices = some_of(&ids, 4);
+            Err(format!("the expected tool `{name}` may be {choices}: give its id"))
         }
-        NameMatch::Unknown(near) => Err(match near.first() {
-            Some(id) => format!("the expected tool `{name}` does not exist: did you mean `{id}`?"),
-            None => {
-                format!("the expected tool `{name}` does not exist: `toolscope plan` lists the ids in these sources")
-            }
-        }),
+        NameMatch::Unknown(similar) => {
+            let hint = match similar.first() {
+                Some(id) => format!("did you mean `{id}`?"),
+                None => "`toolscope plan` lists the ids in these sources".to_owned(),
+            };
+            Err(format!("the expected tool `{name}` does not exist: {hint}"))
+        }
     }
 }
 
 /// A query as a model would write its filter: `create|pull|request` for "Create a pull request".
 pub fn alternatives(query: &str) -> String {
-    let words = crate::engine::search::index::words(query)
+    let words: Vec<String> = index::words(query)
         .into_iter()
-        .filter(|word| word.stem.is_some());
-    words
+        .filter(|word| word.stem.is_some())
         .map(|word| word.text.replace('.', r"\."))
-        .collect::<Vec<_>>()
-        .join("|")
+        .collect();
+    words.join("|")
 }

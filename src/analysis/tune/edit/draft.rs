@@ -1,4 +1,4 @@
-//! Edits laid over a private copy of one plan's index, so that a ranking follows each keystroke without planning again.
+//! Lays edits over a private copy of one plan's index, so that a ranking follows each keystroke without planning again.
 //!
 //! Tools are known by their ids in the unedited plan, even after their names are edited.
 
@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::pins::Baselines;
-use super::{Edits, Field, Owner, Target, TextEdit};
+use super::baseline::Baselines;
+use super::edits::{Edits, Owner, Target, TextEdit, all_entries};
 use crate::analysis::tune::explain::{Explanation, explain_in};
+use crate::analysis::tune::field::Field;
 use crate::engine::input::ToolEntry;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Reason, ServerPlan, Tool, ToolIndex, ToolKind, named_tools, namespace};
@@ -24,27 +25,43 @@ pub struct Draft {
     edits: Edits,
     /// The edited state of the tools that edits have touched, by position in the plan.
     tools: FxHashMap<ToolIndex, Tool>,
-    /// What each step replaced.
-    undo: Vec<(Target, Option<TextEdit>)>,
+    undo: Vec<UndoStep>,
+}
+
+#[derive(Clone)]
+struct UndoStep {
+    target: Target,
+    /// The edit that this step replaced, if the text was edited before.
+    replaced: Option<TextEdit>,
 }
 
 impl Draft {
-    /// `plan` is unedited, and should be one that has the search: see [`Plan::for_way`]. Builds its index if need be.
+    /// `plan` is unedited, and should have the search: see [`Plan::for_way`]. This builds its index if need be.
     pub fn new(plan: Arc<Plan>, edits: Edits) -> Draft {
-        let index = plan.corpus.index().clone();
-        let (baselines, tools, undo) = Default::default();
-        let mut draft = Draft { plan, index, baselines, edits, tools, undo };
-        let whole = |owner: &Owner| {
-            owner
-                .server()
-                .map_or_else(|| owner.clone(), |name| Owner::Server(name.to_owned()))
+        // The tools of a server are refreshed together, so each server is needed only once.
+        let mut owners = BTreeSet::new();
+        for (target, _) in edits.iter() {
+            owners.insert(match target.owner.server() {
+                Some(server) => Owner::Server(server.to_owned()),
+                None => target.owner.clone(),
+            });
+        }
+
+        let mut draft = Draft {
+            index: plan.corpus.index().clone(),
+            plan,
+            baselines: Arc::default(),
+            edits,
+            tools: FxHashMap::default(),
+            undo: Vec::new(),
         };
-        let owners: BTreeSet<_> = draft.edits.iter().map(|(target, _)| whole(&target.owner)).collect();
-        owners.iter().for_each(|owner| draft.refresh(owner));
+        for owner in &owners {
+            draft.refresh(owner);
+        }
         draft
     }
 
-    /// The same edits and steps to undo, over a plan that was made since.
+    /// Carries the edits and the undo history over to a newer plan.
     pub fn moved_to(self, plan: Arc<Plan>) -> Draft {
         Draft { undo: self.undo, ..Draft::new(plan, self.edits) }
     }
@@ -58,202 +75,221 @@ impl Draft {
     }
 
     /// The tool at this position of the plan, as edited.
-    pub fn tool(&self, at: ToolIndex) -> &Tool {
-        self.tools.get(&at).unwrap_or(&self.plan.tools[at])
+    pub fn tool(&self, position: ToolIndex) -> &Tool {
+        self.tools.get(&position).unwrap_or(&self.plan.tools[position])
     }
 
     /// The text of a field, as edited.
     pub fn text(&self, id: &str, field: Field) -> String {
-        let Some(at) = self.plan.position(id) else {
+        let Some(position) = self.plan.position(id) else {
             return String::new();
         };
-        match Target::of(&self.plan.tools[at], field).and_then(|target| self.edits.get(&target)) {
-            Some(change) => change.after.clone(),
+        let original = &self.plan.tools[position];
+        match Target::of(original, field).and_then(|target| self.edits.get(&target)) {
+            Some(edit) => edit.after.clone(),
             // The default search text follows the other fields.
-            None if field == Field::SearchText => field.read(self.tool(at)),
-            None => field.read(&self.plan.tools[at]),
+            None if field == Field::SearchText => field.read(self.tool(position)),
+            None => field.read(original),
         }
     }
 
-    /// Why Codex would now drop a tool that it had: a new name may be taken, or missing from `enabled_tools`.
+    /// Why the edits would make Codex drop a tool: its new name may be taken, or missing from `enabled_tools`.
     pub fn obstacle(&self, id: &str) -> Option<&Reason> {
-        let at = self
-            .plan
-            .position(id)
-            .filter(|&at| self.plan.tools[at].is_registered())?;
-        let tool = Some(self.tool(at)).filter(|tool| !tool.is_registered())?;
-        tool.steps.iter().find(|step| step.blocks()).map(|step| &step.reason)
+        let position = self.plan.position(id)?;
+        let edited = self.tool(position);
+        if edited.is_registered() || !self.plan.tools[position].is_registered() {
+            return None;
+        }
+        edited.steps.iter().find(|step| step.blocks()).map(|step| &step.reason)
     }
 
     /// Replaces the text of a field. Does nothing if the tool has no such field.
     pub fn set(&mut self, id: &str, field: Field, text: &str) {
-        let Some(tool) = self.plan.tool(id) else { return };
-        let old = self.text(id, field);
-        let Some(target) = Target::of(tool, field).filter(|_| old != text) else {
+        let Some(target) = self.plan.tool(id).and_then(|tool| Target::of(tool, field)) else {
             return;
         };
+        let old_text = self.text(id, field);
+        if old_text == text {
+            return;
+        }
+
         let (before, location) = match self.edits.get(&target) {
-            Some(change) => (change.before.clone(), change.location.clone()),
-            None => (old.clone(), target.owner.location(&self.plan.setup)),
+            Some(earlier) => (earlier.before.clone(), earlier.location.clone()),
+            None => (old_text.clone(), target.owner.location(&self.plan.setup)),
         };
-        let replaced = self.edits.put(
-            target.clone(),
-            Some(TextEdit { before, after: text.to_owned(), location }),
-        );
+        let edit = TextEdit { before, after: text.to_owned(), location };
+        let replaced = self.edits.put(target.clone(), Some(edit));
         self.refresh(&target.owner);
-        if !(self.undo.last().is_some_and(|(last, _)| *last == target) && continues_a_word(&old, text)) {
-            self.undo.push((target, replaced));
+
+        let is_same_target = self.undo.last().is_some_and(|step| step.target == target);
+        if !is_same_target || !continues_a_word(&old_text, text) {
+            self.undo.push(UndoStep { target, replaced });
         }
     }
 
-    /// Adds a word where it reaches the index.
+    /// Adds a word to the end of the field that the index reads.
     pub fn append(&mut self, id: &str, word: &str) {
-        let Some(field) = self.plan.position(id).map(|at| Field::for_words(self.tool(at))) else {
-            return;
-        };
+        let Some(position) = self.plan.position(id) else { return };
+        let field = Field::for_words(self.tool(position));
         let text = self.text(id, field);
-        let (body, end) = text.split_at(text.trim_end().len());
-        self.set(
-            id,
-            field,
-            &format!("{body}{}{word}{end}", if body.is_empty() { "" } else { " " }),
-        );
+        let (body, trailing_space) = text.split_at(text.trim_end().len());
+        let separator = if body.is_empty() { "" } else { " " };
+        self.set(id, field, &format!("{body}{separator}{word}{trailing_space}"));
     }
 
-    /// Takes back the last step, which is about a word of typing, and says which text it was in.
+    /// Takes back the last step, which is about one word of typing, and returns the text that it was in.
     pub fn undo(&mut self) -> Option<Target> {
-        let (target, earlier) = self.undo.pop()?;
-        self.edits.put(target.clone(), earlier);
+        let UndoStep { target, replaced } = self.undo.pop()?;
+        self.edits.put(target.clone(), replaced);
         self.refresh(&target.owner);
         Some(target)
     }
 
-    /// As [`crate::search::Corpus::search`], with the edits.
+    /// Searches the edited tools, as the plan's corpus searches the original ones.
     pub fn search(&self, query: &str, limit: usize, near: usize) -> Results {
         self.plan.corpus.search_in(&self.index, query, limit, near)
     }
 
-    /// As [`crate::search::Corpus::standing`], with the edits.
+    /// Where a tool stands for a query, with the edits.
     pub fn standing(&self, query: &str, tool: ToolIndex) -> Option<Standing> {
         self.index.standing(query, self.plan.corpus.doc_of(tool)?)
     }
 
-    /// As [`crate::advice::explain::explain`], with the edits.
+    /// Explains a tool's score for a query, with the edits.
     pub fn explain(&self, id: &str, query: &str) -> Option<Explanation> {
-        let at = self.plan.position(id)?;
-        Some(explain_in(
-            &self.index,
-            self.plan.corpus.doc_of(at)?,
-            self.tool(at),
-            query,
-        ))
+        let position = self.plan.position(id)?;
+        let doc = self.plan.corpus.doc_of(position)?;
+        Some(explain_in(&self.index, doc, self.tool(position), query))
     }
 
     /// Brings the tools and the index up to date after a change to a text of `owner`.
     fn refresh(&mut self, owner: &Owner) {
-        let edited = match owner.server().and_then(|name| self.plan.server(name)) {
+        let edited_tools = match owner.server().and_then(|name| self.plan.server(name)) {
             Some(server) => self.server_tools(server),
-            None => self.extra_tool(owner).into_iter().collect(),
+            None => Vec::from_iter(self.extra_tool(owner)),
         };
+
         let mut texts = Vec::new();
-        for (at, tool) in edited {
-            if !reads_alike(self.tool(at), &tool) {
-                // A tool that Codex would drop is emptied. It still counts as a document until the next plan.
-                let text = || {
-                    if tool.is_registered() {
-                        search_text(&tool)
-                    } else {
-                        String::new()
-                    }
-                };
-                texts.extend(self.plan.corpus.doc_of(at).map(|doc| (doc, text())));
-                self.tools.insert(at, tool);
+        for (position, tool) in edited_tools {
+            if has_same_search_text(self.tool(position), &tool) {
+                continue;
             }
+            if let Some(doc) = self.plan.corpus.doc_of(position) {
+                // A tool that Codex would drop is emptied. It still counts as a document until the next plan.
+                let text = if tool.is_registered() {
+                    search_text(&tool)
+                } else {
+                    String::new()
+                };
+                texts.push((doc, text));
+            }
+            self.tools.insert(position, tool);
         }
         self.index.set_all(texts);
     }
 
+    /// The edited state of a tool that no server lists.
     fn extra_tool(&self, owner: &Owner) -> Option<(ToolIndex, Tool)> {
-        let at = self.plan.position(&owner.to_string())?;
-        let ToolKind::Extra(extra) = &self.plan.tools[at].kind else {
+        let position = self.plan.position(&owner.to_string())?;
+        let original = &self.plan.tools[position];
+        let ToolKind::Extra(extra) = &original.kind else {
             return None;
         };
+
         let extra = self.edits.extra(extra);
         let mut tool = Tool {
             name: extra.name.clone(),
             kind: ToolKind::Extra(extra),
-            ..self.plan.tools[at].clone()
+            ..original.clone()
         };
-        let is_renamed = tool.name != self.plan.tools[at].name;
-        if let Some(holder) = is_renamed.then(|| self.plan.route(&tool.name)).flatten() {
+        if tool.name != original.name
+            && let Some(holder) = self.plan.route(&tool.name)
+        {
             tool.remove(Reason::Collision(holder.id.clone()));
         }
-        Some((at, tool))
+        Some((position, tool))
     }
 
-    /// All tools of a server, filtered and named again: a new name can give a neighbour a suffix, or take one away.
+    /// The edited state of all tools of a server. They are all named again, because a new name can give a neighbour a
+    /// suffix, or take one away.
     fn server_tools(&self, server: &Arc<ServerPlan>) -> Vec<(ToolIndex, Tool)> {
         let mut edited = ServerPlan::clone(server);
         edited.server = server.server.as_ref().map(|server| Arc::new(self.edits.server(server)));
-        let edited = Arc::new(edited);
+        let positions = self.positions_by_entry(server, &edited);
 
-        let own = self.plan.positions_of(server.name());
-        let places: FxHashMap<_, _> = own
-            .clone()
-            .filter_map(|at| Some((Arc::as_ptr(self.plan.tools[at].entry()?), at)))
-            .collect();
-        let places: FxHashMap<_, _> = entries(&edited)
-            .zip(entries(server))
-            .map(|(new, old)| (new, places[&old]))
-            .collect();
+        let mut servers = self.servers_sharing_namespace(server);
+        servers.push(Arc::new(edited));
+        servers.sort_by(|a, b| a.name().cmp(b.name()));
 
-        // Servers whose names come out alike are told apart by a suffix, so they are named together.
-        let mut servers = vec![edited];
-        let mut steps = own.flat_map(|at| &self.plan.tools[at].steps);
-        if steps.any(|step| matches!(step.reason, Reason::SharedNamespace)) {
-            let shared = namespace(server.name(), true);
-            let others = self.plan.servers.iter().filter(|other| !Arc::ptr_eq(other, server));
-            servers.extend(others.filter(|other| namespace(other.name(), true) == shared).cloned());
-            servers.sort_by(|a, b| a.name().cmp(b.name()));
+        let mut tools = Vec::new();
+        for named in named_tools(&servers, &self.plan.config) {
+            let Some(&position) = named.entry().and_then(|entry| positions.get(&Arc::as_ptr(entry))) else {
+                continue;
+            };
+            let mut tool = Tool {
+                name: named.name,
+                kind: named.kind,
+                ..self.plan.tools[position].clone()
+            };
+            if named.status > tool.status {
+                tool.status = named.status;
+                tool.steps = named.steps;
+            }
+            tools.push((position, tool));
         }
-        let tools = named_tools(&servers, &self.plan.config)
-            .into_iter()
-            .filter_map(|named| {
-                let at = *places.get(&Arc::as_ptr(named.entry()?))?;
-                let mut tool = Tool {
-                    name: named.name,
-                    kind: named.kind,
-                    ..self.plan.tools[at].clone()
-                };
-                if named.status > tool.status {
-                    (tool.status, tool.steps) = (named.status, named.steps);
-                }
-                Some((at, tool))
-            });
-        tools.collect()
+        tools
+    }
+
+    /// Maps the address of each entry of the edited server to the position of its tool in the plan.
+    fn positions_by_entry(&self, original: &ServerPlan, edited: &ServerPlan) -> FxHashMap<*const ToolEntry, ToolIndex> {
+        let mut original_positions = FxHashMap::default();
+        for position in self.plan.positions_of(original.name()) {
+            if let Some(entry) = self.plan.tools[position].entry() {
+                original_positions.insert(Arc::as_ptr(entry), position);
+            }
+        }
+
+        let mut positions = FxHashMap::default();
+        if let (Some(original), Some(edited)) = (original.listing(), edited.listing()) {
+            for (old, new) in all_entries(original).zip(all_entries(edited)) {
+                positions.insert(Arc::as_ptr(new), original_positions[&Arc::as_ptr(old)]);
+            }
+        }
+        positions
+    }
+
+    /// The other servers whose names give the same namespace. Codex tells them apart by a suffix, so their tools have
+    /// to be named together.
+    fn servers_sharing_namespace(&self, server: &Arc<ServerPlan>) -> Vec<Arc<ServerPlan>> {
+        let positions = self.plan.positions_of(server.name());
+        let mut steps = positions.flat_map(|position| &self.plan.tools[position].steps);
+        if !steps.any(|step| matches!(step.reason, Reason::SharedNamespace)) {
+            return Vec::new();
+        }
+        let shared = namespace(server.name(), true);
+        let others = self.plan.servers.iter().filter(|other| !Arc::ptr_eq(other, server));
+        others
+            .filter(|other| namespace(other.name(), true) == shared)
+            .cloned()
+            .collect()
     }
 }
 
-fn entries(server: &ServerPlan) -> impl Iterator<Item = *const ToolEntry> {
-    server
-        .listing()
-        .into_iter()
-        .flat_map(|listing| listing.entries().chain(&listing.added))
-        .map(Arc::as_ptr)
-}
-
-/// Whether two states of a tool have the same search text, without making it.
-fn reads_alike(a: &Tool, b: &Tool) -> bool {
-    let same_source = match (&a.kind, &b.kind) {
-        (ToolKind::Mcp { server, entry }, ToolKind::Mcp { server: other_server, entry: other }) => {
-            (Arc::ptr_eq(entry, other) || entry == other) && server.instructions() == other_server.instructions()
-        }
-        _ => false,
+/// Whether two states of a tool are sure to have the same search text. This does not build the text.
+fn has_same_search_text(old: &Tool, new: &Tool) -> bool {
+    let ToolKind::Mcp { server: old_server, entry: old_entry } = &old.kind else {
+        return false;
     };
-    same_source && a.name == b.name && a.status == b.status
+    let ToolKind::Mcp { server: new_server, entry: new_entry } = &new.kind else {
+        return false;
+    };
+    (Arc::ptr_eq(old_entry, new_entry) || old_entry == new_entry)
+        && old_server.instructions() == new_server.instructions()
+        && old.name == new.name
+        && old.status == new.status
 }
 
-/// Whether an edit is one more keystroke in the word that the last one was in.
+/// Whether an edit is one more keystroke in the same word as the last one.
 fn continues_a_word(old: &str, new: &str) -> bool {
     let spaces = |text: &str| text.matches(char::is_whitespace).count();
     old.len().abs_diff(new.len()) <= char::MAX_LEN_UTF8 && spaces(old) == spaces(new)

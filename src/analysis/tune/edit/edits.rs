@@ -1,4 +1,4 @@
-//! Unsaved changes to tools and servers, by the names that these have in their sources.
+//! Holds unsaved edits to tools and servers, under the names that these have in their sources.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
 
-use super::Field;
+use crate::analysis::tune::field::Field;
 use crate::engine::input::{ExtraTool, Listing, Location, Server, ServerSource, ServerState, Setup, ToolEntry};
 use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::wire::WireName;
 
 /// After this long a diff settles for a coarser result.
-const DIFF_TIME: Duration = Duration::from_millis(100);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Edits(BTreeMap<Target, TextEdit>);
@@ -25,6 +25,7 @@ pub struct Target {
     pub field: Field,
 }
 
+/// The server or tool that a text belongs to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     Server(String),
@@ -53,8 +54,11 @@ pub enum Piece {
 }
 
 impl Target {
-    /// `None` if the tool has no such field.
+    /// Returns `None` if the tool has no such field.
     pub fn of(tool: &Tool, field: Field) -> Option<Target> {
+        if !Field::of(tool).contains(&field) {
+            return None;
+        }
         let owner = match &tool.kind {
             ToolKind::Mcp { server, .. } if field == Field::Instructions => Owner::Server(server.name().to_owned()),
             ToolKind::Mcp { server, entry } => Owner::Entry {
@@ -63,7 +67,7 @@ impl Target {
             },
             _ => Owner::Extra(tool.name.clone()),
         };
-        Field::of(tool).contains(&field).then_some(Target { owner, field })
+        Some(Target { owner, field })
     }
 }
 
@@ -92,7 +96,7 @@ impl Owner {
     }
 }
 
-/// A server's name, or a tool's id.
+/// Writes a server's name, or a tool's id.
 impl fmt::Display for Owner {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -107,7 +111,7 @@ impl TextEdit {
     /// The change word by word.
     pub fn diff(&self) -> Vec<Piece> {
         let diff = TextDiff::configure()
-            .timeout(DIFF_TIME)
+            .timeout(DIFF_TIMEOUT)
             .diff_words(&self.before, &self.after);
         let changes: Vec<_> = diff.iter_all_changes().collect();
         let pieces = changes.chunk_by(|a, b| a.tag() == b.tag()).map(|run| {
@@ -140,68 +144,76 @@ impl Edits {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Target, &TextEdit) -> bool) {
-        self.0.retain(|target, change| keep(target, change));
+        self.0.retain(|target, edit| keep(target, edit));
     }
 
-    /// Sets or, with `None`, withdraws a change, and returns the one that it replaces.
-    pub(super) fn put(&mut self, target: Target, change: Option<TextEdit>) -> Option<TextEdit> {
-        match change.filter(|change| change.after != change.before) {
-            Some(change) => self.0.insert(target, change),
-            None => self.0.remove(&target),
+    /// Sets an edit, or withdraws it with `None`. Returns the edit that was there before.
+    pub(super) fn put(&mut self, target: Target, edit: Option<TextEdit>) -> Option<TextEdit> {
+        match edit {
+            Some(edit) if edit.after != edit.before => self.0.insert(target, edit),
+            _ => self.0.remove(&target),
         }
     }
 
-    /// Accepts the files as `setup` read them, so that a save which was refused because one changed can go ahead.
-    /// A text that has itself changed in its file is still refused.
+    /// Accepts the files as `setup` read them, so that a save which was refused because a file changed can go ahead.
+    /// A save is still refused if the edited text itself has changed in its file.
     pub fn rebase(&mut self, setup: &Setup) {
-        self.0
-            .iter_mut()
-            .for_each(|(target, change)| change.location = target.owner.location(setup));
+        for (target, edit) in &mut self.0 {
+            edit.location = target.owner.location(setup);
+        }
     }
 
     /// The id that a tool has once its name is edited.
     pub fn new_id(&self, tool: &Tool) -> Arc<str> {
-        let renamed = Target::of(tool, Field::Name).and_then(|target| Some((self.get(&target)?, target.owner)));
-        match renamed {
-            Some((change, Owner::Entry { server, .. })) => format!("{server}/{}", change.after).into(),
-            Some((change, _)) => WireName::new(&tool.name.namespace, &change.after).to_string().into(),
-            None => tool.id.clone(),
+        let Some(target) = Target::of(tool, Field::Name) else {
+            return tool.id.clone();
+        };
+        let Some(edit) = self.get(&target) else {
+            return tool.id.clone();
+        };
+        match target.owner.server() {
+            Some(server) => format!("{server}/{}", edit.after).into(),
+            None => WireName::new(&tool.name.namespace, &edit.after).to_string().into(),
         }
     }
 
     /// The setup as it would be read after saving. Servers and tools without edits stay shared.
     pub fn apply(&self, setup: &Setup) -> Setup {
-        let mut changed = setup.clone();
-        for server in changed.servers.values_mut() {
-            if self.0.keys().any(|target| target.owner.server() == Some(&server.name)) {
+        let mut edited = setup.clone();
+        for server in edited.servers.values_mut() {
+            if self.of_server(&server.name).next().is_some() {
                 *server = Arc::new(self.server(server));
             }
         }
-        changed.tools.iter_mut().for_each(|tool| *tool = self.extra(tool));
-        changed
+        for tool in &mut edited.tools {
+            *tool = self.extra(tool);
+        }
+        edited
     }
 
+    fn of_server(&self, name: &str) -> impl Iterator<Item = (&Target, &TextEdit)> {
+        self.iter()
+            .filter(move |(target, _)| target.owner.server() == Some(name))
+    }
+
+    /// A server with its edits applied.
     pub fn server(&self, server: &Server) -> Server {
-        let Some(listing) = server.listing() else {
+        let Some(original) = server.listing() else {
             return server.clone();
         };
-        let mut listing = Listing::clone(listing);
-        for (target, change) in self
-            .iter()
-            .filter(|(target, _)| target.owner.server() == Some(&server.name))
-        {
+
+        let mut listing = Listing::clone(original);
+        for (target, edit) in self.of_server(&server.name) {
             let Owner::Entry { name, .. } = &target.owner else {
-                listing.instructions = Some(change.after.clone());
+                listing.instructions = Some(edit.after.clone());
                 continue;
             };
-            // Looked for among the original entries, since an edited name may be another tool's.
-            let original = server
-                .listing()
-                .into_iter()
-                .flat_map(|listing| listing.entries().chain(&listing.added));
-            let edited = listing.pages.iter_mut().flatten().chain(&mut listing.added);
-            if let Some((_, entry)) = original.zip(edited).find(|(original, _)| original.name == *name) {
-                *entry = with_field(entry, target.field, &change.after);
+            // The name is looked up among the original entries, because an edited name may be another tool's.
+            let mut entries = listing.pages.iter_mut().flatten().chain(&mut listing.added);
+            if let Some(position) = all_entries(original).position(|entry| entry.name == *name)
+                && let Some(entry) = entries.nth(position)
+            {
+                *entry = with_field(entry, target.field, &edit.after);
             }
         }
         Server {
@@ -210,23 +222,29 @@ impl Edits {
         }
     }
 
+    /// A tool that no server lists, with its edits applied.
     pub(super) fn extra(&self, tool: &Arc<ExtraTool>) -> Arc<ExtraTool> {
-        let text = |field| {
-            self.get(&Target { owner: Owner::Extra(tool.name.clone()), field })
-                .map(|it| it.after.clone())
+        let new_text = |field| {
+            let target = Target { owner: Owner::Extra(tool.name.clone()), field };
+            self.get(&target).map(|edit| edit.after.clone())
         };
         let mut edited = tool.clone();
-        if let Some(name) = text(Field::Name) {
+        if let Some(name) = new_text(Field::Name) {
             Arc::make_mut(&mut edited).name.name = name.into();
         }
-        if let Some(description) = text(Field::Description) {
+        if let Some(description) = new_text(Field::Description) {
             Arc::make_mut(&mut edited).description = description;
         }
-        if let Some(search_text) = text(Field::SearchText) {
+        if let Some(search_text) = new_text(Field::SearchText) {
             Arc::make_mut(&mut edited).search_text = Some(search_text);
         }
         edited
     }
+}
+
+/// The entries on a server's pages, and then those that it added later.
+pub(super) fn all_entries(listing: &Listing) -> impl Iterator<Item = &Arc<ToolEntry>> {
+    listing.entries().chain(&listing.added)
 }
 
 fn with_field(entry: &Arc<ToolEntry>, field: Field, text: &str) -> Arc<ToolEntry> {

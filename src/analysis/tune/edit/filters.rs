@@ -1,17 +1,17 @@
-//! What edits do to a default model's filters over `ALL_TOOLS`: more words mean wider matches and earlier cuts.
+//! Shows what edits do to a default model's filters over `ALL_TOOLS`: more words mean wider matches and earlier cuts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::Edits;
+use super::edits::Edits;
 use crate::analysis::tune::queries::{Query, alternatives};
-use crate::engine::code_mode::{Filtered, Pattern};
+use crate::engine::code_mode::Pattern;
 use crate::engine::plan::{Plan, Way};
 
 /// One filter without and with the edits. Tools have the ids of the unedited plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FilterEffect {
-    /// A position in the queries.
+    /// The query's position among the queries.
     pub query: usize,
     /// The query's own pattern, or else its words as alternatives, which is how models write one.
     pub pattern: String,
@@ -19,7 +19,7 @@ pub struct FilterEffect {
     pub after: FilterSide,
     /// The tools that the model is no longer shown.
     pub lost: Vec<Arc<str>>,
-    /// Those that it is now shown.
+    /// The tools that the model is shown only with the edits.
     pub gained: Vec<Arc<str>>,
 }
 
@@ -28,77 +28,99 @@ pub struct FilterSide {
     pub matched: usize,
     /// How many of the matches survive the cut.
     pub shown: usize,
-    /// How many of the query's expected tools do.
+    /// How many of the query's expected tools survive it.
     pub expected_shown: usize,
     pub printed_bytes: usize,
 }
 
 /// Plans again with the edits and runs each query's filter on both plans, which is work for the background.
-/// Leaves out a query without a pattern that can run. `None` if `wanted` turns false on the way.
+/// A query is left out if it has no pattern that can run. Returns `None` if `wanted` turns false on the way.
 pub fn filter_effects(
     plan: &Arc<Plan>,
     edits: &Edits,
     queries: &[Query],
     wanted: &(dyn Fn() -> bool + Sync),
 ) -> Option<Vec<FilterEffect>> {
-    let (before, _) = plan.for_way(Way::Filter);
-    let after = wanted().then(|| Plan::new(edits.apply(&before.setup)))?;
-    let renamed = edits
-        .iter()
-        .filter_map(|(target, _)| before.tool(&target.owner.to_string()));
-    let old_ids: Vec<_> = renamed.map(|tool| (edits.new_id(tool), tool.id.clone())).collect();
+    let (original_plan, _) = plan.for_way(Way::Filter);
+    if !wanted() {
+        return None;
+    }
+    let edited_plan = Plan::new(edits.apply(&original_plan.setup));
+    let original_ids = original_ids(&original_plan, edits);
 
     let mut effects = Vec::new();
-    for (number, query) in queries.iter().enumerate() {
+    for (position, query) in queries.iter().enumerate() {
         let source = query.pattern.clone().unwrap_or_else(|| alternatives(&query.text));
-        let Some(pattern) = Pattern::new(&source).ok().filter(|_| !source.is_empty()) else {
+        if source.is_empty() {
+            continue;
+        }
+        let Ok(pattern) = Pattern::new(&source) else {
             continue;
         };
-        let run = |plan: &Plan, old_ids: &[(Arc<str>, Arc<str>)]| {
-            let filtered = plan.all_tools().filter(&pattern, plan.output_limits(), wanted)?;
-            let ids = filtered.shown().map(|found| &plan.tools[found.tool].id);
-            let shown = ids
-                .map(|id| {
-                    old_ids
-                        .iter()
-                        .find(|(new, _)| new == id)
-                        .map_or(id, |(_, old)| old)
-                        .clone()
-                })
-                .collect();
-            Some((FilterSide::of(&filtered, &shown, query), shown))
-        };
-        let ((before, was_shown), (after, is_shown)) = (run(&before, &[])?, run(&after, &old_ids)?);
-        let (lost, gained) = (
-            Vec::from_iter(&was_shown - &is_shown),
-            Vec::from_iter(&is_shown - &was_shown),
-        );
+
+        let before = FilterRun::new(&original_plan, &pattern, &OriginalIds::new(), wanted)?;
+        let after = FilterRun::new(&edited_plan, &pattern, &original_ids, wanted)?;
         effects.push(FilterEffect {
-            query: number,
+            query: position,
             pattern: source,
-            before,
-            after,
-            lost,
-            gained,
+            before: before.figures(query),
+            after: after.figures(query),
+            lost: before.shown.difference(&after.shown).cloned().collect(),
+            gained: after.shown.difference(&before.shown).cloned().collect(),
         });
     }
     Some(effects)
 }
 
 impl FilterEffect {
-    /// Whether the filter matches as many tools as it did, and shows the same.
+    /// Whether the filter matches as many tools as it did, and shows the same ones.
     pub fn is_idle(&self) -> bool {
         self.before.matched == self.after.matched && self.lost.is_empty() && self.gained.is_empty()
     }
 }
 
-impl FilterSide {
-    fn of(filtered: &Filtered, shown: &BTreeSet<Arc<str>>, query: &Query) -> FilterSide {
-        FilterSide {
+/// Maps the id of each edited tool to the id that it has in the unedited plan.
+type OriginalIds = HashMap<Arc<str>, Arc<str>>;
+
+fn original_ids(plan: &Plan, edits: &Edits) -> OriginalIds {
+    let mut ids = OriginalIds::new();
+    for (target, _) in edits.iter() {
+        if let Some(tool) = plan.tool(&target.owner.to_string()) {
+            ids.entry(edits.new_id(tool)).or_insert_with(|| tool.id.clone());
+        }
+    }
+    ids
+}
+
+/// The result of one filter on one plan.
+struct FilterRun {
+    matched: usize,
+    /// The tools that survive the cut, by their ids in the unedited plan.
+    shown: BTreeSet<Arc<str>>,
+    printed_bytes: usize,
+}
+
+impl FilterRun {
+    fn new(plan: &Plan, pattern: &Pattern, ids: &OriginalIds, wanted: &(dyn Fn() -> bool + Sync)) -> Option<Self> {
+        let filtered = plan.all_tools().filter(pattern, plan.output_limits(), wanted)?;
+        let mut shown = BTreeSet::new();
+        for found in filtered.shown() {
+            let id = &plan.tools[found.tool].id;
+            shown.insert(ids.get(id).unwrap_or(id).clone());
+        }
+        Some(Self {
             matched: filtered.matches.len(),
-            shown: shown.len(),
-            expected_shown: query.expect.iter().filter(|id| shown.contains(*id)).count(),
+            shown,
             printed_bytes: filtered.printed_bytes,
+        })
+    }
+
+    fn figures(&self, query: &Query) -> FilterSide {
+        FilterSide {
+            matched: self.matched,
+            shown: self.shown.len(),
+            expected_shown: query.expect.iter().filter(|id| self.shown.contains(*id)).count(),
+            printed_bytes: self.printed_bytes,
         }
     }
 }

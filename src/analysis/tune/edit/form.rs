@@ -1,9 +1,10 @@
-//! A tool's fields as one plain text, for editing in `$EDITOR`.
+//! Writes a tool's fields as one plain text for editing in `$EDITOR`, and reads that text back.
 
-use super::{Draft, Field};
+use super::draft::Draft;
+use crate::analysis::tune::field::Field;
 use crate::engine::text::printable;
 
-/// The texts as they were handed out. The sources may change while an editor has them.
+/// A tool's texts as they were handed to the editor. The sources may change while the editor is open.
 pub struct Form {
     pub id: String,
     fields: Vec<(Field, String)>,
@@ -11,88 +12,93 @@ pub struct Form {
 
 impl Draft {
     pub fn form(&self, id: &str) -> Form {
-        let fields = self.plan.tool(id).into_iter().flat_map(Field::of);
-        Form {
-            id: id.to_owned(),
-            fields: fields.map(|&field| (field, self.text(id, field))).collect(),
+        let mut fields = Vec::new();
+        if let Some(tool) = self.plan.tool(id) {
+            for &field in Field::of(tool) {
+                fields.push((field, self.text(id, field)));
+            }
         }
+        Form { id: id.to_owned(), fields }
     }
 
-    /// Takes the form's edited text, and returns the fields that changed. A fault changes nothing.
+    /// Applies the form's edited text, and returns the fields that changed. After an error, nothing has changed.
     pub fn fill(&mut self, form: &Form, edited: &str) -> Result<Vec<Field>, String> {
-        if self.plan.tool(&form.id).is_none() {
-            return Err(format!(
-                "{} has left its source meanwhile, so nothing was changed",
-                form.id
-            ));
+        let id = &form.id;
+        if self.plan.tool(id).is_none() {
+            return Err(format!("{id} has left its source meanwhile, so nothing was changed"));
         }
-        let changes = form.changes(edited)?;
-        changes
-            .iter()
-            .for_each(|(field, text)| self.set(&form.id, *field, text));
-        Ok(changes.into_iter().map(|(field, _)| field).collect())
+
+        let mut changed = Vec::new();
+        for (field, text) in form.changes(edited)? {
+            self.set(id, field, &text);
+            changed.push(field);
+        }
+        Ok(changed)
     }
 }
 
 impl Form {
-    /// Each field under a heading.
+    /// The text to edit, with each field under a heading.
     pub fn text(&self) -> String {
-        let mut form = format!(
-            "Change the texts of {} under their headings, then save and quit.\n",
-            printable(&self.id)
-        );
-        for ((_, text), heading) in self.fields.iter().zip(headings(&self.fields)) {
+        let id = printable(&self.id);
+        let mut form = format!("Change the texts of {id} under their headings, then save and quit.\n");
+        for ((_, text), heading) in self.fields.iter().zip(self.headings()) {
             form.push_str(&format!("\n{heading}\n{text}\n"));
         }
         form
     }
 
+    /// The fields whose text differs in `edited`, each with its new text.
     fn changes(&self, edited: &str) -> Result<Vec<(Field, String)>, String> {
-        let lines: Vec<_> = edited.lines().collect();
-        let start = |heading: &String| match lines.iter().filter(|line| line.trim() == heading).count() {
-            1 => Ok(lines.iter().take_while(|line| line.trim() != heading).count()),
-            0 => Err(format!(
-                "the heading `{heading}` is gone, so nothing was changed: keep each heading"
-            )),
-            _ => Err(format!(
-                "the heading `{heading}` is there twice, so nothing was changed"
-            )),
-        };
-        let starts = headings(&self.fields)
-            .iter()
-            .map(start)
-            .collect::<Result<Vec<_>, _>>()?;
+        let lines: Vec<&str> = edited.lines().collect();
+        let mut heading_lines = Vec::new();
+        for heading in self.headings() {
+            heading_lines.push(find_heading(&lines, &heading)?);
+        }
 
         let mut changes = Vec::new();
-        for ((field, old), &start) in self.fields.iter().zip(&starts) {
-            let end = starts
-                .iter()
-                .copied()
-                .filter(|&other| other > start)
-                .min()
-                .unwrap_or(lines.len());
-            let new = lines[start + 1..end].join("\n");
-            // An editor may trim lines and change their endings, which the user did not ask for.
-            if !new
-                .trim()
-                .lines()
-                .map(str::trim_end)
-                .eq(old.trim().lines().map(str::trim_end))
-            {
+        for ((field, old), &start) in self.fields.iter().zip(&heading_lines) {
+            let next_heading = heading_lines.iter().copied().filter(|&line| line > start).min();
+            let new = lines[start + 1..next_heading.unwrap_or(lines.len())].join("\n");
+            if !trimmed_lines(&new).eq(trimmed_lines(old)) {
                 changes.push((*field, new.trim().to_owned()));
             }
         }
         Ok(changes)
     }
+
+    /// A heading opens with more `=` than any line of the texts does, so that no such line is taken for a heading.
+    fn headings(&self) -> Vec<String> {
+        let mut fence_length = 3;
+        for line in self.fields.iter().flat_map(|(_, text)| text.lines()) {
+            let signs = line.trim().bytes().take_while(|&byte| byte == b'=').count();
+            fence_length = fence_length.max(signs + 1);
+        }
+        let fence = "=".repeat(fence_length);
+        self.fields
+            .iter()
+            .map(|(field, _)| format!("{fence} {field}"))
+            .collect()
+    }
 }
 
-/// Their fence is longer than any in the texts, so that no line of a text is taken for one.
-fn headings(fields: &[(Field, String)]) -> Vec<String> {
-    let lines = fields.iter().flat_map(|(_, text)| text.lines());
-    let longest = lines
-        .map(|line| line.trim().bytes().take_while(|&byte| byte == b'=').count())
-        .max()
-        .unwrap_or(0);
-    let fence = "=".repeat(longest.max(2) + 1);
-    fields.iter().map(|(field, _)| format!("{fence} {field}")).collect()
+/// The position of the one line that is this heading.
+fn find_heading(lines: &[&str], heading: &str) -> Result<usize, String> {
+    let is_heading = |line: &&str| line.trim() == heading;
+    let Some(position) = lines.iter().position(is_heading) else {
+        return Err(format!(
+            "the heading `{heading}` is gone, so nothing was changed: keep each heading"
+        ));
+    };
+    if lines[position + 1..].iter().any(is_heading) {
+        return Err(format!(
+            "the heading `{heading}` is there twice, so nothing was changed"
+        ));
+    }
+    Ok(position)
+}
+
+/// An editor may trim lines and change their endings by itself, which does not count as an edit.
+fn trimmed_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.trim().lines().map(str::trim_end)
 }

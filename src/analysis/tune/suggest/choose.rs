@@ -1,46 +1,44 @@
-//! Chooses words for documents from example queries, one word for each document in each round.
+//! Chooses words for documents from example queries. In each round, each document takes at most one word.
 //!
-//! Recall moves in steps, and words chosen to cross those steps fit the examples and little else. So the choice lowers
-//! a smooth stand-in, `ln(1 + bar / strength)`, summed over the examples. A document's *strength* grows exponentially
-//! with its score, and the *bar* is about the strength that it takes to be among the hits. A word is worth what it
-//! gains on the document's own queries, less what the document then takes from the queries of others.
+//! Recall moves in steps, and words that are chosen to cross those steps fit the examples and little else. So the
+//! choice lowers a smooth loss instead: `ln(1 + bar / strength)`, summed over the examples. A document's *strength*
+//! grows exponentially with its score, and the *bar* is about the strength that it takes to be among the hits. A word
+//! is worth what it gains on the document's own queries, less what the document then takes from other queries.
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::engine::search::index::{self, DocId, Index, Term};
+use super::examples::{self, CandidateWord, Example, Learner, Lesson};
+use super::rivals::{ScoreSheet, WordLists, exact_score};
+use crate::engine::search::index::{DocId, Index, Term};
 
 /// A score that is higher by this much is `e` times as strong.
 const TEMPERATURE: f64 = 4.0;
 /// The bar is made of this many of the best hits. Missing ones count as scoring zero.
 const RIVALS: usize = 128;
-/// The bar is their total strength, divided by this.
+/// The bar is the total strength of the rivals, divided by this.
 const PLACES: f64 = 16.0;
-/// A word that few examples have may be chance, so this much of one example is taken off its support.
+/// A word that few examples have may be there by chance, so this much of one example is taken off its support.
 const DOUBT: f64 = 0.5;
-/// How much more a loss for other documents counts than a gain.
+/// A loss for other documents counts this many times as much as a gain.
 const CAUTION: f64 = 1.5;
-/// So many queries are too few to tell what else a tool may be asked for.
-const FEW: usize = 3;
-/// A word that is worth less than this is not worth reading.
-const LEAST_WORTH: f64 = 0.005;
+/// This many queries are too few to tell what else a tool may be asked for.
+const FEW_QUERIES: usize = 3;
+/// To tell whether a document comes first, this many hits beyond the expected ones are scored exactly.
+const RUNNERS_UP: usize = 4;
+/// A word that is worth less than this is not suggested.
+const MIN_WORTH: f64 = 0.005;
 
-/// A query, and the documents that it should find.
-#[derive(Clone, Copy)]
-pub struct Example<'a> {
-    pub query: &'a str,
-    pub docs: &'a [DocId],
-}
-
-/// The words for each document, best first, and the index with them added.
 pub struct ChosenWords {
+    /// The words for each document, best first.
     pub words: BTreeMap<DocId, Vec<String>>,
+    /// The index with these words added.
     pub index: Index,
 }
 
-/// `text_of` gives the text of each document that may take words. `on_round` is told each finished round.
+/// `text_of` gives the text of each document that may take words. `on_round` gets the number of each finished round.
 pub fn choose(
     index: &Index,
     examples: &[Example],
@@ -48,121 +46,57 @@ pub fn choose(
     max_words: usize,
     on_round: impl Fn(usize),
 ) -> ChosenWords {
-    let (lessons, mut learners) = prepare(examples, text_of);
-    learners.retain(|_, learner| !learner.is_content(index, &lessons));
-    let mut choice = ChosenWords { words: BTreeMap::new(), index: index.clone() };
+    let lessons = examples::lessons(examples);
+    let mut learners = examples::learners(&lessons, text_of);
+    drop_satisfied(&mut learners, index, examples, &lessons);
+
+    let mut chosen = ChosenWords { words: BTreeMap::new(), index: index.clone() };
     for number in 1..=max_words {
-        let round = Round::new(&choice.index, &lessons);
-        let picks: Vec<_> = learners
+        let round = Round::new(&chosen.index, examples, &lessons);
+        let picks: Vec<(DocId, String)> = learners
             .par_iter_mut()
-            .filter_map(|(&doc, learner)| round.pick(doc, learner))
+            .filter_map(|(&doc, learner)| Some((doc, round.take_best_word(doc, learner)?)))
             .collect();
         if picks.is_empty() {
             break;
         }
-        choice
-            .index
-            .set_all(picks.iter().map(|(doc, _)| (*doc, &learners[doc].text)));
-        picks
-            .into_iter()
-            .for_each(|(doc, word)| choice.words.entry(doc).or_default().push(word));
+
+        let new_texts = picks.iter().map(|(doc, _)| (*doc, &learners[doc].text));
+        chosen.index.set_all(new_texts);
+        for (doc, word) in picks {
+            chosen.words.entry(doc).or_default().push(word);
+        }
         on_round(number);
     }
-    choice
+    chosen
 }
 
-/// One query and one of the documents that it should find.
-struct Lesson<'a> {
-    example: Example<'a>,
-    doc: DocId,
-    /// Each distinct term of the query, and how often it occurs.
-    terms: Vec<(Term, f64)>,
+/// Removes each document that has only a few queries and is the first hit of all. They show nothing that it lacks.
+fn drop_satisfied(learners: &mut BTreeMap<DocId, Learner>, index: &Index, examples: &[Example], lessons: &[Lesson]) {
+    let lists = WordLists::new(index, examples);
+    let mut sheet = ScoreSheet::new(index);
+    learners.retain(|_, learner| {
+        let mut own_lessons = learner.lessons.iter().map(|&position| &lessons[position]);
+        learner.lessons.len() > FEW_QUERIES || !own_lessons.all(|lesson| comes_first(lesson, index, &lists, &mut sheet))
+    });
 }
 
-/// A document that may take words.
-struct Learner {
-    text: String,
-    lessons: Vec<usize>,
-    candidates: BTreeMap<Term, Candidate>,
-}
-
-impl Learner {
-    /// Whether it has only a few queries, and is the first hit of each: they then show nothing that it lacks.
-    fn is_content(&self, index: &Index, lessons: &[Lesson]) -> bool {
-        let is_won = |lesson: &Lesson| {
-            let standing = index.standing(lesson.example.query, lesson.doc);
-            standing.is_some_and(|standing| standing.chance(lesson.example.docs.len()) == 1.0)
-        };
-        self.lessons.len() <= FEW && self.lessons.iter().all(|&at| is_won(&lessons[at]))
+/// Whether the document is sure of one of the first places, of which there is one for each expected document.
+fn comes_first(lesson: &Lesson, index: &Index, lists: &WordLists, sheet: &mut ScoreSheet) -> bool {
+    let query = lesson.example.query;
+    let own_score = exact_score(index, query, lesson.doc);
+    if own_score == 0.0 {
+        return false;
     }
+
+    let places = lesson.example.docs.len();
+    let hits = lists.best_hits(lesson.example, places + RUNNERS_UP, sheet);
+    let others = hits.iter().filter(|hit| hit.doc != lesson.doc);
+    let as_good = others.filter(|hit| hit.score >= own_score || exact_score(index, query, hit.doc) >= own_score);
+    as_good.take(places).count() < places
 }
 
-/// A term of a document's own queries.
-#[derive(Default)]
-struct Candidate {
-    /// How often the queries spell it each way.
-    spellings: BTreeMap<String, usize>,
-    /// The lessons that have it, and how often.
-    lessons: Vec<(usize, f64)>,
-}
-
-fn prepare<'a>(
-    examples: &[Example<'a>],
-    text_of: impl Fn(DocId) -> Option<String>,
-) -> (Vec<Lesson<'a>>, BTreeMap<DocId, Learner>) {
-    let mut lessons = Vec::new();
-    let mut learners = BTreeMap::new();
-    for &example in examples {
-        let mut by_term = BTreeMap::<Term, Vec<String>>::new();
-        for word in index::words(example.query) {
-            word.term()
-                .into_iter()
-                .for_each(|term| by_term.entry(term).or_default().push(word.text.clone()));
-        }
-        for &doc in example.docs {
-            let new = || {
-                Some(Learner {
-                    text: text_of(doc)?,
-                    lessons: Vec::new(),
-                    candidates: BTreeMap::new(),
-                })
-            };
-            if let Some(learner) = learners.entry(doc).or_insert_with(new) {
-                learner.lessons.push(lessons.len());
-                for (&term, spellings) in &by_term {
-                    let Some(spelling) = spellings.iter().find(|spelling| is_plain_word(spelling)) else {
-                        continue;
-                    };
-                    let candidate = learner.candidates.entry(term).or_default();
-                    *candidate.spellings.entry(spelling.clone()).or_default() += 1;
-                    candidate.lessons.push((lessons.len(), spellings.len() as f64));
-                }
-            }
-            let terms = by_term
-                .iter()
-                .map(|(&term, spellings)| (term, spellings.len() as f64))
-                .collect();
-            lessons.push(Lesson { example, doc, terms });
-        }
-    }
-    (
-        lessons,
-        learners
-            .into_iter()
-            .filter_map(|(doc, learner)| Some((doc, learner?)))
-            .collect(),
-    )
-}
-
-/// Queries also hold numbers, addresses and keys, which do not belong in a description. `s3` and `k8s` do.
-fn is_plain_word(word: &str) -> bool {
-    (2..=24).contains(&word.len())
-        && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        && word.bytes().filter(u8::is_ascii_digit).count() <= 2
-        && word.bytes().any(|byte| byte.is_ascii_alphabetic())
-}
-
-/// Capped, so that sums stay finite however long a query is.
+/// The strength is capped, so that sums stay finite however long a query is.
 fn strength(score: f64) -> f64 {
     (score / TEMPERATURE).min(100.0).exp()
 }
@@ -173,25 +107,27 @@ struct Contest {
     bar: f64,
 }
 
+/// A hit of a lesson's query that the query should not find.
+struct Rival {
+    doc: DocId,
+    strength: f64,
+}
+
+/// A lesson in which some document is a rival, and that document's strength there.
+struct Rivalry {
+    lesson: usize,
+    strength: f64,
+}
+
 impl Contest {
-    /// Also returns the rivals, each with its strength.
-    fn hold(index: &Index, lesson: &Lesson) -> (Contest, Vec<(DocId, f64)>) {
-        let Example { query, docs } = lesson.example;
-        let hits = index
-            .top(query, RIVALS)
-            .into_iter()
-            .filter(|hit| !docs.contains(&hit.doc))
-            .take(RIVALS);
-        let rivals: Vec<_> = hits.map(|hit| (hit.doc, strength(hit.score.into()))).collect();
-        let total = rivals.iter().map(|(_, strength)| strength).sum::<f64>() + (RIVALS - rivals.len()) as f64;
-        let score = index.standing(query, lesson.doc).map_or(0.0, |standing| standing.score);
-        (
-            Contest {
-                strength: strength(score.into()),
-                bar: total / PLACES,
-            },
-            rivals,
-        )
+    fn new(index: &Index, lesson: &Lesson, rivals: &[Rival]) -> Self {
+        let missing_rivals = (RIVALS - rivals.len()) as f64;
+        let total = rivals.iter().map(|rival| rival.strength).sum::<f64>() + missing_rivals;
+        let score = exact_score(index, lesson.example.query, lesson.doc);
+        Self {
+            strength: strength(score.into()),
+            bar: total / PLACES,
+        }
     }
 
     /// How far the loss falls if the document's score rises by `points`.
@@ -205,83 +141,103 @@ impl Contest {
     }
 }
 
+/// The best hits of a query, other than those that it should find.
+fn rivals_of(example: &Example, lists: &WordLists, sheet: &mut ScoreSheet) -> Vec<Rival> {
+    let hits = lists.best_hits(example, RIVALS + example.docs.len(), sheet);
+    let last_place_score = hits.get(RIVALS - 1).map_or(0.0, |hit| hit.score);
+    hits.iter()
+        .filter(|hit| hit.score >= last_place_score && !example.docs.contains(&hit.doc))
+        .take(RIVALS)
+        .map(|hit| Rival { doc: hit.doc, strength: strength(hit.score.into()) })
+        .collect()
+}
+
 /// The state of all lessons under one index.
 struct Round<'a> {
     index: &'a Index,
     lessons: &'a [Lesson<'a>],
+    /// One for each lesson.
     contests: Vec<Contest>,
-    /// For each term, the pressure of all lessons that have it.
+    /// For each term, the total pressure of the lessons that have it.
     pressure: FxHashMap<Term, f64>,
-    /// For each document, the lessons in which it is a rival, and its strength there.
-    rivalries: FxHashMap<DocId, Vec<(usize, f64)>>,
+    rivalries: FxHashMap<DocId, Vec<Rivalry>>,
 }
 
 impl<'a> Round<'a> {
-    fn new(index: &'a Index, lessons: &'a [Lesson<'a>]) -> Self {
-        let (contests, rivals): (Vec<_>, Vec<_>) =
-            lessons.par_iter().map(|lesson| Contest::hold(index, lesson)).unzip();
-        let mut round = Round {
-            index,
-            lessons,
-            contests,
-            pressure: Default::default(),
-            rivalries: Default::default(),
+    fn new(index: &'a Index, examples: &[Example], lessons: &'a [Lesson<'a>]) -> Self {
+        let lists = WordLists::new(index, examples);
+        let measure = |sheet: &mut ScoreSheet, lesson: &Lesson| {
+            let rivals = rivals_of(lesson.example, &lists, sheet);
+            (Contest::new(index, lesson, &rivals), rivals)
         };
-        for (at, (lesson, rivals)) in lessons.iter().zip(rivals).enumerate() {
-            for &(term, _) in &lesson.terms {
-                *round.pressure.entry(term).or_default() += round.contests[at].pressure();
-            }
-            for (doc, strength) in rivals {
-                round.rivalries.entry(doc).or_default().push((at, strength));
+        let (contests, rivals): (Vec<_>, Vec<_>) =
+            lessons.par_iter().map_init(|| ScoreSheet::new(index), measure).unzip();
+
+        let mut pressure = FxHashMap::<Term, f64>::default();
+        for (lesson, contest) in lessons.iter().zip(&contests) {
+            for &term in &lesson.terms {
+                *pressure.entry(term).or_default() += contest.pressure();
             }
         }
-        round
+
+        let mut rivalries = FxHashMap::<DocId, Vec<Rivalry>>::default();
+        for (lesson, rivals) in rivals.into_iter().enumerate() {
+            for Rival { doc, strength } in rivals {
+                rivalries.entry(doc).or_default().push(Rivalry { lesson, strength });
+            }
+        }
+        Self { index, lessons, contests, pressure, rivalries }
     }
 
-    /// Adds the word of most worth to the document, if any is worth adding.
-    fn pick(&self, doc: DocId, learner: &mut Learner) -> Option<(DocId, String)> {
+    /// Adds the word that is worth most to the document's text, and returns it. Returns `None` if none is worth adding.
+    fn take_best_word(&self, doc: DocId, learner: &mut Learner) -> Option<String> {
         let threats = self.threats(doc, learner);
-        let worths = learner.candidates.iter().map(|(&term, candidate)| {
-            let points = f64::from(self.index.gain(term, doc));
-            let support = candidate.lessons.len() as f64;
-            let gain: f64 = candidate
-                .lessons
-                .iter()
-                .map(|&(at, times)| self.contests[at].gain(points * times))
-                .sum();
-            let harm = threats[&term] * (strength(points) - 1.0);
-            (term, gain * (support - DOUBT) / support - CAUTION * harm)
-        });
-        let (term, _) = worths
-            .filter(|&(_, worth)| worth >= LEAST_WORTH)
-            .max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let (word, _) = learner
+        let (term, _) = learner
             .candidates
-            .remove(&term)?
-            .spellings
-            .into_iter()
-            .rev()
-            .max_by_key(|&(_, uses)| uses)?;
-        learner.text = format!("{} {word}", learner.text);
-        Some((doc, word))
+            .iter()
+            .map(|(&term, candidate)| (term, self.worth(doc, term, candidate, threats[&term])))
+            .filter(|&(_, worth)| worth >= MIN_WORTH)
+            .max_by(|(_, first), (_, second)| first.total_cmp(second))?;
+
+        let word = learner.candidates.remove(&term)?.into_usual_spelling()?;
+        learner.text.push(' ');
+        learner.text.push_str(&word);
+        Some(word)
     }
 
-    /// For each candidate, the document's strength times the pressure, over other documents' lessons that have it.
+    fn worth(&self, doc: DocId, term: Term, candidate: &CandidateWord, threat: f64) -> f64 {
+        let points = f64::from(self.index.gain(term, doc));
+        let mut gain = 0.0;
+        for term_use in &candidate.uses {
+            gain += self.contests[term_use.lesson].gain(points * term_use.times);
+        }
+
+        let support = candidate.uses.len() as f64;
+        let harm = threat * (strength(points) - 1.0);
+        gain * (support - DOUBT) / support - CAUTION * harm
+    }
+
+    /// For each candidate term, how much the document threatens the lessons of other documents that have the term.
+    /// That is its strength in each such lesson times the lesson's pressure, summed.
     fn threats(&self, doc: DocId, learner: &Learner) -> FxHashMap<Term, f64> {
-        // First as if it scored zero, which is a strength of one, in all of them.
-        let at_zero = learner.candidates.iter().map(|(&term, candidate)| {
-            let own: f64 = candidate
-                .lessons
-                .iter()
-                .map(|&(at, _)| self.contests[at].pressure())
-                .sum();
-            (term, self.pressure[&term] - own)
-        });
-        let mut threats: FxHashMap<_, _> = at_zero.collect();
-        for &(at, strength) in self.rivalries.get(&doc).into_iter().flatten() {
-            let extra = (strength - 1.0) * self.contests[at].pressure();
-            for (term, _) in &self.lessons[at].terms {
-                threats.get_mut(term).into_iter().for_each(|threat| *threat += extra);
+        // First count all those lessons as if the document scored zero in them, which is a strength of one.
+        let mut threats = FxHashMap::default();
+        for (&term, candidate) in &learner.candidates {
+            let own_contests = candidate.uses.iter().map(|term_use| &self.contests[term_use.lesson]);
+            let own_pressure: f64 = own_contests.map(Contest::pressure).sum();
+            threats.insert(term, self.pressure[&term] - own_pressure);
+        }
+
+        // Then add the rest of its strength in the lessons where it is a rival.
+        let Some(rivalries) = self.rivalries.get(&doc) else {
+            return threats;
+        };
+        for rivalry in rivalries {
+            let extra = (rivalry.strength - 1.0) * self.contests[rivalry.lesson].pressure();
+            for term in &self.lessons[rivalry.lesson].terms {
+                if let Some(threat) = threats.get_mut(term) {
+                    *threat += extra;
+                }
             }
         }
         threats

@@ -5,19 +5,19 @@ use std::fmt;
 use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::search::search_text;
 
-/// A name sorts last, so that a saved file still has the old one while the other fields are written.
+/// A text of a tool. `Name` sorts last, so that a saved file still has the old one while the other fields are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
     Title,
     Description,
-    /// The server's, which are part of the search text of each of its tools.
+    /// The server's instructions, which are part of the search text of each of its tools.
     Instructions,
     SearchText,
     Name,
 }
 
 impl Field {
-    /// What can be edited of a tool: nothing, if it is one of Codex's own.
+    /// The fields that can be edited in a tool. Codex's own tools have none.
     pub fn of(tool: &Tool) -> &'static [Field] {
         match tool.kind {
             ToolKind::Mcp { .. } => &[Self::Name, Self::Title, Self::Description, Self::Instructions],
@@ -34,7 +34,7 @@ impl Field {
         }
     }
 
-    /// Its key in a saved list or a registry file.
+    /// The field's key in a saved list or a registry file.
     pub fn key(self) -> &'static str {
         match self {
             Self::Name => "name",
@@ -45,7 +45,7 @@ impl Field {
         }
     }
 
-    /// The text as its author wrote it. A search text that nobody wrote is the default one.
+    /// The text as its author wrote it. If nobody wrote a search text, this is the default one.
     pub fn read(self, tool: &Tool) -> String {
         match (self, &tool.kind) {
             (Self::Name, ToolKind::Mcp { entry, .. }) => entry.name.clone(),
