@@ -14,6 +14,7 @@ mod index;
 mod live;
 mod mechanisms;
 mod repeated_text;
+mod released;
 mod snapshot;
 mod sources;
 mod support;
