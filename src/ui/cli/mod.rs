@@ -93,57 +93,75 @@ pub enum Outcome {
 }
 
 pub fn run() -> ExitCode {
-    let cli = parse(std::env::args_os().collect());
-    let outcome = dispatch(cli);
+    let cli = match parse(std::env::args_os().collect()) {
+        Ok(cli) => cli,
+        Err(error) => return report_usage(&error),
+    };
+    let outcome = run_with_threads(cli);
     crate::io::mcp::kill_all();
+
     match outcome {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::Found) => ExitCode::from(1),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            format!("{error:#}")
-                .lines()
-                .for_each(|line| Console::note(Role::Error, line));
+            for line in format!("{error:#}").lines() {
+                Console::note(Role::Error, line);
+            }
             ExitCode::from(2)
         }
     }
 }
 
-/// Flags may stand before the command, as they may with Codex.
-fn parse(mut words: Vec<OsString>) -> Cli {
-    let leading = Cli::command().ignore_errors(true).try_get_matches_from(&words).ok();
-    let first_source = leading.as_ref().and_then(|matches| matches.get_raw("sources")?.next());
-    if let Some(name) = first_source.filter(|name| Cli::command().find_subcommand(name).is_some())
-        && let Some(at) = words.iter().position(|word| word == name)
-    {
-        words[1..=at].rotate_right(1);
+/// Flags may stand before the command, as they may with Codex. The command is moved to the front before parsing.
+fn parse(mut words: Vec<OsString>) -> Result<Cli, clap::Error> {
+    if let Some(position) = position_of_command(&words) {
+        words[1..=position].rotate_right(1);
     }
-    Cli::try_parse_from(words).unwrap_or_else(|error| {
-        if !error.use_stderr() {
-            error.exit();
-        }
-        // The message quotes what was typed.
-        let lines: String = error
-            .to_string()
-            .split_terminator('\n')
-            .map(|line| format!("{}\n", printable(line)))
-            .collect();
-        io::stderr().write_all(lines.as_bytes()).ok();
-        std::process::exit(2)
-    })
+    Cli::try_parse_from(words)
 }
 
-fn dispatch(cli: Cli) -> Result<Outcome> {
+/// After a flag, clap takes a command's name for the first source of the explorer.
+fn position_of_command(words: &[OsString]) -> Option<usize> {
+    let matches = Cli::command().ignore_errors(true).try_get_matches_from(words).ok()?;
+    let first_source = matches.get_raw("sources")?.next()?;
+    Cli::command().find_subcommand(first_source)?;
+    words.iter().position(|word| word == first_source)
+}
+
+/// Prints the help, the version or a usage error, all of which clap returns as errors.
+fn report_usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        error.print().ok();
+        return ExitCode::SUCCESS;
+    }
+    // The message quotes what was typed, which may hold control codes.
+    for line in error.to_string().split_terminator('\n') {
+        writeln!(io::stderr(), "{}", printable(line)).ok();
+    }
+    ExitCode::from(2)
+}
+
+fn run_with_threads(cli: Cli) -> Result<Outcome> {
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .thread_stack_size(STACK_BYTES)
         .build()?;
-    let outcome = {
-        let _entered = runtime.enter();
-        exit::clean_up_on_signals()?;
-        match cli.command {
-            None => cli.explorer.run(),
+
+    let entered = runtime.enter();
+    exit::clean_up_on_signals()?;
+    let outcome = cli.run();
+    drop(entered);
+
+    runtime.shutdown_background();
+    outcome
+}
+
+impl Cli {
+    fn run(self) -> Result<Outcome> {
+        match self.command {
+            None => self.explorer.run(),
             Some(Command::Plan(args)) => args.run(),
             Some(Command::Why(args)) => args.run(),
             Some(Command::Check(args)) => args.run(),
@@ -163,9 +181,7 @@ fn dispatch(cli: Cli) -> Result<Outcome> {
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }
-    };
-    runtime.shutdown_background();
-    outcome
+    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
