@@ -1,4 +1,4 @@
-//! The real tool lists and queries that benchmarks run on, repeated to any size.
+//! The tool lists and queries that benchmarks run on, repeated to any size.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,18 +12,22 @@ use toolscope::internals::io::load::cache::Cache;
 use toolscope::internals::io::load::inputs::{Inputs, Source};
 use toolscope::internals::io::load::loader::load;
 
-/// The setting for a model that filters `ALL_TOOLS`.
-pub const DEFAULT_MODEL: &str = "model=gpt-6.3-astra";
+/// A model that has `tool_search`.
+pub const SEARCHING_MODEL: &str = "gpt-5.5";
+/// A model that filters `ALL_TOOLS`.
+pub const FILTERING_MODEL: &str = "gpt-6.3-astra";
 
 pub struct Corpus {
-    pub folder: PathBuf,
-    servers: Vec<Server>,
+    /// The folder of the popular servers' lists, which stands for one user's large setup.
+    pub setup_folder: PathBuf,
+    /// The number of tools in that folder.
+    pub setup_tools: usize,
+    servers: Vec<SavedServer>,
     queries: Vec<String>,
 }
 
-/// A server's saved list.
 #[derive(Clone)]
-pub struct Server {
+pub struct SavedServer {
     pub name: String,
     pub initialize: Value,
     pub tools: Vec<Value>,
@@ -31,128 +35,163 @@ pub struct Server {
 
 impl Corpus {
     /// Reads `servers/*.json`, `toucan/*.json` and `metatool/queries.jsonl`.
-    pub fn read(data: &Path) -> Result<Corpus> {
-        let mut files = Vec::new();
-        for folder in ["servers", "toucan"].map(|name| data.join(name)) {
-            for entry in fs::read_dir(&folder).with_context(|| folder.display().to_string())? {
-                files.push(entry?.path());
-            }
-        }
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
-        files.sort();
-        let servers = files
-            .iter()
-            .map(|file| Server::read(file).with_context(|| file.display().to_string()));
+    pub fn read(data: &Path) -> Result<Self> {
+        let setup_folder = data.join("servers");
+        let mut servers = read_servers(&setup_folder)?;
+        let setup_tools = count_tools(&servers);
+        servers.extend(read_servers(&data.join("toucan"))?);
 
-        let file = data.join("metatool/queries.jsonl");
-        let lines = fs::read_to_string(&file).with_context(|| file.display().to_string())?;
-        let query = |line| {
-            Ok(serde_json::from_str::<Value>(line)?["query"]
-                .as_str()
-                .context("no query")?
-                .to_owned())
-        };
-        Ok(Corpus {
-            folder: data.to_owned(),
-            servers: servers.collect::<Result<_>>()?,
-            queries: lines.lines().map(query).collect::<Result<_>>()?,
-        })
+        let queries = read_queries(&data.join("metatool/queries.jsonl"))?;
+        Ok(Self { setup_folder, setup_tools, servers, queries })
     }
 
     /// How many tools the lists hold before any is repeated.
-    pub fn real_tools(&self) -> usize {
-        self.servers.iter().map(|server| server.tools.len()).sum()
+    pub fn distinct_tools(&self) -> usize {
+        count_tools(&self.servers)
     }
 
-    pub fn largest_server(&self) -> &str {
-        self.servers
-            .iter()
-            .max_by_key(|server| server.tools.len())
-            .map_or("", |server| &server.name)
+    pub fn largest_server(&self) -> Result<&str> {
+        let largest = self.servers.iter().max_by_key(|server| server.tools.len());
+        Ok(&largest.context("the data folder has no lists")?.name)
     }
 
-    /// Servers with exactly `tools` tools between them: the real ones, then copies under new names.
-    pub fn servers(&self, tools: usize) -> impl Iterator<Item = Server> {
-        let copies = (0..).flat_map(|copy| self.servers.iter().map(move |server| (copy, server)));
-        copies.scan(tools, |left, (copy, server)| {
-            (*left > 0).then(|| {
-                let mut server = server.clone();
-                if copy > 0 {
-                    server.name = format!("{}_{copy}", server.name);
-                }
-                server.tools.truncate(*left);
-                *left -= server.tools.len();
-                server
-            })
-        })
+    /// Servers with exactly this many tools between them: the corpus's own, and then copies under new names.
+    pub fn servers(&self, tools: usize) -> Vec<SavedServer> {
+        let mut servers = Vec::new();
+        let mut tools_left = tools;
+        for (position, original) in self.servers.iter().cycle().enumerate() {
+            if tools_left == 0 {
+                break;
+            }
+            let mut server = original.clone();
+            let copy = position / self.servers.len();
+            if copy > 0 {
+                server.name = format!("{}_{copy}", server.name);
+            }
+            server.tools.truncate(tools_left);
+            tools_left -= server.tools.len();
+            servers.push(server);
+        }
+        servers
     }
 
-    /// Writes a saved list for each server of that many tools, without spaces.
+    /// Writes this many tools into a folder, as one saved list without spaces for each server.
     pub fn write_folder(&self, tools: usize, folder: &Path) -> Result<()> {
         fs::create_dir_all(folder)?;
-        for Server { name, initialize, tools } in self.servers(tools) {
-            let list = json!({"initialize": initialize, "tools": tools});
-            fs::write(folder.join(format!("{name}.json")), list.to_string())?;
+        for server in self.servers(tools) {
+            let list = json!({"initialize": server.initialize, "tools": server.tools});
+            fs::write(folder.join(format!("{}.json", server.name)), list.to_string())?;
         }
         Ok(())
     }
 
-    /// `count` queries, at a fixed stride through the set.
+    /// Writes this many tools as one registry file.
+    pub fn write_registry_file(&self, tools: usize, file: &Path) -> Result<()> {
+        let mut servers = Vec::new();
+        for server in self.servers(tools) {
+            let instructions = &server.initialize["instructions"];
+            servers.push(json!({"name": server.name, "instructions": instructions, "tools": server.tools}));
+        }
+        fs::write(file, json!({"version": 1, "servers": servers}).to_string())?;
+        Ok(())
+    }
+
+    /// This many queries, evenly spread through the set.
     pub fn queries(&self, count: usize) -> Vec<&str> {
-        self.queries
-            .iter()
-            .step_by((self.queries.len() / count).max(1))
-            .take(count)
-            .map(String::as_str)
-            .collect()
+        let stride = (self.queries.len() / count).max(1);
+        let spread = self.queries.iter().step_by(stride);
+        spread.take(count).map(String::as_str).collect()
     }
 }
 
-/// Loads and plans a source as the command does, with `KEY=VALUE` settings.
-pub fn open(source: &Path, settings: &[String]) -> Result<Plan> {
-    let inputs = Inputs {
+/// What a user passes to open one source with one model.
+pub fn inputs(source: &Path, model: &str) -> Inputs {
+    Inputs {
         sources: vec![Source::Path(source.into())],
-        settings: settings.into(),
+        settings: vec![format!("model={model}")],
         ..Inputs::default()
-    };
-    let loaded = load(&inputs, &Setup::new(Release::newest()), &mut Cache::default());
-    loaded.failures.into_iter().next().map_or(Ok(()), Err)?;
+    }
+}
+
+/// Loads and plans a source as a command does.
+pub fn open(source: &Path, model: &str) -> Result<Plan> {
+    let loaded = load(&inputs(source, model), &Setup::new(Release::newest()), &mut Cache::default());
+    if let Some(failure) = loaded.failures.into_iter().next() {
+        return Err(failure.into());
+    }
     Ok(Plan::new(loaded.setup))
 }
 
-impl Server {
-    fn read(file: &Path) -> Result<Server> {
+fn count_tools(servers: &[SavedServer]) -> usize {
+    servers.iter().map(|server| server.tools.len()).sum()
+}
+
+fn read_servers(folder: &Path) -> Result<Vec<SavedServer>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| folder.display().to_string())? {
+        let file = entry?.path();
+        if file.extension().is_some_and(|extension| extension == "json") {
+            files.push(file);
+        }
+    }
+    files.sort();
+
+    let mut servers = Vec::new();
+    for file in files {
+        servers.push(SavedServer::read(&file).with_context(|| file.display().to_string())?);
+    }
+    Ok(servers)
+}
+
+fn read_queries(file: &Path) -> Result<Vec<String>> {
+    let text = fs::read_to_string(file).with_context(|| file.display().to_string())?;
+    let mut queries = Vec::new();
+    for line in text.lines() {
+        let row: Value = serde_json::from_str(line)?;
+        let query = row["query"].as_str().context("a line has no query")?;
+        queries.push(query.to_owned());
+    }
+    Ok(queries)
+}
+
+impl SavedServer {
+    fn read(file: &Path) -> Result<Self> {
         let mut list: Value = serde_json::from_str(&fs::read_to_string(file)?)?;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let name = stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
-        Ok(Server {
-            name,
+        Ok(Self {
+            name: stem.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_"),
             initialize: list["initialize"].take(),
             tools: serde_json::from_value(list["tools"].take())?,
         })
     }
 
-    /// What Codex indexes for each tool.
-    pub fn search_texts(&self) -> impl Iterator<Item = String> {
-        self.tools.iter().map(|tool| {
-            let text = |value: &'_ Value| value.as_str().unwrap_or_default().trim().to_owned();
-            let wire = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-            let name = text(&tool["name"]);
-            let mut parts = vec![
-                format!("mcp__{}{}", wire(&self.name), wire(&name)),
-                wire(&name),
-                name,
-                self.name.clone(),
-            ];
-            parts.extend([&tool["title"], &tool["description"], &self.initialize["instructions"]].map(text));
-            parts.extend(
-                tool["inputSchema"]["properties"]
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|all| all.keys().cloned()),
-            );
-            parts.retain(|part| !part.is_empty());
-            parts.join(" ")
-        })
+    /// The text that Codex indexes for one of this server's tools.
+    pub fn search_text(&self, tool: &Value) -> String {
+        let name = trimmed(&tool["name"]);
+        let wire_name = sanitised(name);
+        let flat_name = format!("mcp__{}{wire_name}", sanitised(&self.name));
+
+        let mut parts = vec![
+            &flat_name,
+            &wire_name,
+            name,
+            &self.name,
+            trimmed(&tool["title"]),
+            trimmed(&tool["description"]),
+            trimmed(&self.initialize["instructions"]),
+        ];
+        if let Some(properties) = tool["inputSchema"]["properties"].as_object() {
+            parts.extend(properties.keys().map(String::as_str));
+        }
+        parts.retain(|part| !part.is_empty());
+        parts.join(" ")
     }
+}
+
+fn trimmed(value: &Value) -> &str {
+    value.as_str().unwrap_or_default().trim()
+}
+
+fn sanitised(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
 }

@@ -11,14 +11,15 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::crossterm::event::{Event as Input, KeyCode};
 use ratatui::layout::Rect;
 use ratatui::{Terminal, TerminalOptions, Viewport};
-use toolscope::internals::io::load::inputs::{Inputs, Source};
 use toolscope::internals::io::reload::{self, WorkspaceHandle};
 use toolscope::internals::ui::tui::{Effect, Event, ExplorerOptions, PAUSE, State, draw, update};
+
+use crate::corpus;
 
 const SCREEN: (u16, u16) = (160, 45);
 /// The times between keys: bursts, and a pause in which the slow jobs start.
 const PACE_MS: [u64; 8] = [40, 60, 40, 80, 40, 60, 40, 200];
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Explorer {
     state: State,
@@ -26,38 +27,33 @@ pub struct Explorer {
     sender: Sender<Event>,
     events: Receiver<Event>,
     workspace: WorkspaceHandle,
-    keys: usize,
+    keys_pressed: usize,
     /// The last frame after [`Self::idle`] or [`Self::wait_for`].
     pub screen: String,
 }
 
-/// Runs `work` as the interface's thread, which is a pool of its own, and closes the explorer afterwards.
+/// Opens the explorer, runs `work` on it, and closes it. As in the product, `work` has a thread pool of its own.
 pub fn drive<T: Send>(
     source: &Path,
-    settings: &[String],
+    model: &str,
     work: impl FnOnce(&mut Explorer) -> Result<T> + Send,
 ) -> Result<T> {
     let runtime = tokio::runtime::Runtime::new()?;
     rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
         let _entered = runtime.enter();
-        let mut explorer = Explorer::open(source, settings)?;
+        let mut explorer = Explorer::open(source, model)?;
         let result = work(&mut explorer);
-        explorer.workspace.stop(PATIENCE);
+        explorer.workspace.stop(TIMEOUT);
         result
     })
 }
 
 impl Explorer {
-    fn open(source: &Path, settings: &[String]) -> Result<Self> {
-        let inputs = Inputs {
-            sources: vec![Source::Path(source.into())],
-            settings: settings.into(),
-            ..Inputs::default()
-        };
+    fn open(source: &Path, model: &str) -> Result<Self> {
         let (sender, events) = channel();
         let reporter = sender.clone();
-        let workspace = reload::spawn(inputs, move |update| {
-            drop(reporter.send(Event::Workspace(update.into())))
+        let workspace = reload::spawn(corpus::inputs(source, model), move |update| {
+            reporter.send(Event::Workspace(update.into())).ok();
         });
         let viewport = Viewport::Fixed(Rect::new(0, 0, SCREEN.0, SCREEN.1));
         let terminal = Terminal::with_options(CrosstermBackend::new(io::sink()), TerminalOptions { viewport })?;
@@ -68,33 +64,42 @@ impl Explorer {
             sender,
             events,
             workspace,
-            keys: 0,
+            keys_pressed: 0,
             screen: String::new(),
         };
-        explorer.wait_for(" tokens").map(|()| explorer)
+        explorer.wait_for(" tokens")?;
+        Ok(explorer)
     }
 
     pub fn press(&mut self, key: KeyCode) -> Result<()> {
-        self.take(Event::Terminal(Input::Key(key.into()))).map(drop)
+        self.handle(Event::Terminal(Input::Key(key.into())))?;
+        Ok(())
     }
 
-    /// Also draws the answer of the key's first job, which in the filter's box is the filter.
-    pub fn press_and_wait(&mut self, key: KeyCode) -> Result<()> {
-        if self
-            .take(Event::Terminal(Input::Key(key.into())))?
-            .is_some_and(|job| job.join().is_ok())
-        {
-            self.take(Event::Derived)?;
+    pub fn type_text(&mut self, text: &str) -> Result<()> {
+        for character in text.chars() {
+            self.press(KeyCode::Char(character))?;
         }
         Ok(())
     }
 
-    /// Takes what jobs deliver until the next key is due.
+    /// Presses a key, waits for its first job, and draws that job's result. In the filter's box, the job is the filter.
+    pub fn press_and_wait(&mut self, key: KeyCode) -> Result<()> {
+        let first_job = self.handle(Event::Terminal(Input::Key(key.into())))?;
+        if let Some(job) = first_job
+            && job.join().is_ok()
+        {
+            self.handle(Event::Derived)?;
+        }
+        Ok(())
+    }
+
+    /// Handles what the jobs deliver until the next key is due.
     pub fn idle(&mut self) -> Result<()> {
-        self.keys += 1;
-        let due = Instant::now() + Duration::from_millis(PACE_MS[self.keys % PACE_MS.len()]);
+        self.keys_pressed += 1;
+        let due = Instant::now() + Duration::from_millis(PACE_MS[self.keys_pressed % PACE_MS.len()]);
         while let Ok(event) = self.events.recv_timeout(due.saturating_duration_since(Instant::now())) {
-            self.take(event)?;
+            self.handle(event)?;
         }
         self.read_screen()
     }
@@ -103,9 +108,9 @@ impl Explorer {
         while !self.screen.contains(text) {
             let event = self
                 .events
-                .recv_timeout(PATIENCE)
+                .recv_timeout(TIMEOUT)
                 .with_context(|| format!("{text:?} never shows"))?;
-            self.take(event)?;
+            self.handle(event)?;
             self.read_screen()?;
         }
         Ok(())
@@ -118,7 +123,7 @@ impl Explorer {
     }
 
     /// Updates, starts the jobs and draws. Returns the first job that does not wait for a pause.
-    fn take(&mut self, event: Event) -> Result<Option<JoinHandle<bool>>> {
+    fn handle(&mut self, event: Event) -> Result<Option<JoinHandle<bool>>> {
         let mut first = None;
         for effect in update(&mut self.state, event) {
             let (job, pause) = match effect {
@@ -131,7 +136,9 @@ impl Explorer {
                 std::thread::sleep(pause);
                 job().is_some_and(|event| sender.send(event).is_ok())
             });
-            first = first.or(pause.is_zero().then_some(thread));
+            if first.is_none() && pause.is_zero() {
+ first = Some(thread);
+ }
         }
         self.terminal.draw(|frame| draw(&self.state, frame))?;
         Ok(first)

@@ -4,161 +4,166 @@
 
 use anyhow::{Result, ensure};
 use bm25::{Document, SearchEngine};
-use toolscope::internals::engine::search::index::{Hit, Index};
+use toolscope::internals::engine::search::index::{DocId, Hit, Index};
+use toolscope::internals::engine::text::grouped;
 
+use crate::baselines::{self, Tantivy};
 use crate::corpus::Corpus;
-use crate::engines::{self, Tantivy};
-use crate::measure::{Samples, Table, Targets, duration, number};
+use crate::measure::{Samples, Table, Targets, duration};
 
 const LIMIT: usize = 8;
-const BUILDS: usize = 3;
 const QUERIES: usize = 200;
 const EDITS: usize = 100;
 /// How many queries or edits an engine takes before it is the next one's turn.
 const TURN: usize = 20;
 
-/// A size of corpus, and how many times faster than the crate and than tantivy the index must be there.
-struct Size {
-    /// `None` for the real tools, unrepeated.
-    tools: Option<usize>,
-    build: Option<[f64; 2]>,
-    query: Option<[f64; 2]>,
-    edit: Option<[f64; 2]>,
+/// How many times faster than each baseline the index must be.
+#[derive(Clone, Copy, Default)]
+struct Speedup {
+    bm25: f64,
+    tantivy: f64,
 }
 
-const REAL: Size = Size { tools: None, build: None, query: None, edit: None };
-const TEN_THOUSAND: Size = Size {
-    tools: Some(10_000),
-    build: Some([5.0, 2.0]),
-    query: Some([50.0, 2.0]),
-    edit: Some([1000.0, 20.0]),
+#[derive(Clone, Copy, Default)]
+struct Goals {
+    build: Speedup,
+    query: Speedup,
+    edit: Speedup,
+}
+
+const GOALS_AT_10_000: Goals = Goals {
+    build: Speedup { bm25: 5.0, tantivy: 2.0 },
+    query: Speedup { bm25: 50.0, tantivy: 2.0 },
+    edit: Speedup { bm25: 1000.0, tantivy: 20.0 },
 };
-const HUNDRED_THOUSAND: Size = Size {
-    tools: Some(100_000),
-    query: Some([100.0, 1.5]),
-    ..TEN_THOUSAND
+const GOALS_AT_100_000: Goals = Goals {
+    query: Speedup { bm25: 100.0, tantivy: 1.5 },
+    ..GOALS_AT_10_000
 };
+
+struct Engines {
+    ours: Index,
+    bm25: SearchEngine<usize>,
+    tantivy: Tantivy,
+}
 
 /// The times of the three engines at one job.
 #[derive(Default)]
-struct Race {
+struct Times {
     ours: Samples,
     bm25: Samples,
     tantivy: Samples,
 }
 
-impl Race {
-    /// Our time, then each baseline's time and how many times ours that is.
-    fn cells(&self, wanted: Option<[f64; 2]>, targets: &mut Targets) -> Vec<String> {
-        let ours = self.ours.median();
-        let mut cells = vec![duration(ours)];
-        for (at, theirs) in [self.bm25.median(), self.tantivy.median()].into_iter().enumerate() {
-            let ratio = theirs.div_duration_f64(ours);
-            let against = wanted.map(|wanted| targets.at_least(ratio, wanted[at]));
-            cells.extend([duration(theirs), against.unwrap_or_else(|| number(ratio))]);
-        }
-        cells
-    }
-}
-
 pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
-    let table = Table::start(&[
-        "Tools",
-        "Job",
-        "Ours",
-        "`bm25` crate",
-        "Times faster",
-        "tantivy",
-        "Times faster",
-    ]);
-    [REAL, TEN_THOUSAND, HUNDRED_THOUSAND]
-        .iter()
-        .try_for_each(|size| race(corpus, size, &table, targets))
+    let table = Table::start(&["Tools", "Job", "Ours", "`bm25` crate", "Times faster", "tantivy", "Times faster"]);
+    compare(corpus, corpus.distinct_tools(), Goals::default(), &table, targets)?;
+    compare(corpus, 10_000, GOALS_AT_10_000, &table, targets)?;
+    compare(corpus, 100_000, GOALS_AT_100_000, &table, targets)
 }
 
-fn race(corpus: &Corpus, size: &Size, table: &Table, targets: &mut Targets) -> Result<()> {
-    let servers = corpus.servers(size.tools.unwrap_or(corpus.real_tools()));
-    let mut texts: Vec<String> = servers
-        .flat_map(|server| server.search_texts().collect::<Vec<_>>())
-        .collect();
-
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let mut builds = Race::default();
-    let mut build = |texts: &[String]| -> Result<_> {
-        let ours = builds
-            .ours
-            .time(|| one_thread.install(|| Index::build(texts.len(), |doc| texts[doc].clone())));
-        Ok((
-            ours,
-            builds.bm25.time(|| engines::bm25(texts)),
-            builds.tantivy.time(|| Tantivy::build(texts))?,
-        ))
-    };
-    for _ in 2..BUILDS {
-        build(&texts)?;
+fn compare(corpus: &Corpus, tools: usize, goals: Goals, table: &Table, targets: &mut Targets) -> Result<()> {
+    let mut texts = Vec::new();
+    for server in corpus.servers(tools) {
+        for tool in &server.tools {
+            texts.push(server.search_text(tool));
+        }
     }
-    let (mut ours, mut bm25, mut tantivy) = build(&texts)?;
-
     let queries = corpus.queries(QUERIES);
-    let mut searches = Race::default();
-    for turn in queries.chunks(TURN) {
-        turn.iter()
-            .for_each(|query| drop(searches.ours.time(|| ours.top(query, LIMIT))));
-        turn.iter()
-            .for_each(|query| drop(searches.bm25.time(|| bm25.search(query, LIMIT))));
-        turn.iter()
-            .try_for_each(|query| searches.tantivy.time(|| tantivy.top(query, LIMIT)).map(drop))?;
-    }
-    check_exact(&ours, &bm25, &queries)?;
 
-    // Each edit adds words to another document, so the mean length moves every time.
-    let (mut edits, mut upserts) = (Race::default(), Samples::default());
-    let docs: Vec<usize> = (0..texts.len()).step_by(texts.len() / EDITS).take(EDITS).collect();
-    docs.iter()
-        .zip(&queries)
-        .for_each(|(&doc, query)| texts[doc] += &format!(" {query}"));
-    for turn in docs.chunks(TURN) {
-        turn.iter()
-            .for_each(|&doc| edits.ours.time(|| ours.set(doc, &texts[doc])));
-        turn.iter()
-            .for_each(|&doc| upserts.time(|| bm25.upsert(Document::new(doc, &texts[doc]))));
-        turn.iter()
-            .try_for_each(|&doc| edits.tantivy.time(|| tantivy.set(doc, &texts[doc])))?;
-    }
-    drop((bm25, tantivy));
-    let (_, rebuilt, _) = build(&texts)?;
-    check_exact(&ours, &rebuilt, &queries)?;
+    // There are three builds to take the median of: two here, and one after the edits.
+    let mut builds = Times::default();
+    build(&texts, &mut builds)?;
+    let mut engines = build(&texts, &mut builds)?;
 
-    let mut row = |job: &str, race: &Race, wanted| {
-        table.row(
-            [number(texts.len() as f64), job.into()]
-                .into_iter()
-                .chain(race.cells(wanted, targets)),
-        );
-    };
-    row("build", &builds, size.build);
-    row("top-8 query", &searches, size.query);
-    row("exact edit", &Race { bm25: builds.bm25, ..edits }, size.edit);
-    table.row([
-        number(texts.len() as f64),
-        "inexact `upsert`".into(),
-        String::new(),
-        duration(upserts.median()),
-    ]);
+    let searches = search(&mut engines, &queries)?;
+    check_exact(&engines.ours, &engines.bm25, &queries)?;
+
+    let edits = edit(&mut engines, &mut texts, &queries)?;
+    let rebuilt = build(&texts, &mut builds)?;
+    check_exact(&engines.ours, &rebuilt.bm25, &queries)?;
+
+    table.row(row(tools, "build", &builds, goals.build, targets));
+    table.row(row(tools, "top-8 query", &searches, goals.query, targets));
+
+    // The crate's own edit leaves the other documents' weights stale, so only a rebuild is exact.
+    let upsert = edits.bm25.median();
+    let exact_edits = Times { bm25: builds.bm25, ..edits };
+    table.row(row(tools, "exact edit", &exact_edits, goals.edit, targets));
+    table.row([grouped(tools), "inexact `upsert`".into(), String::new(), duration(upsert)]);
     Ok(())
 }
 
+fn build(texts: &[String], times: &mut Times) -> Result<Engines> {
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let build_ours = || Index::build(texts.len(), |doc| texts[doc.get()].clone());
+    Ok(Engines {
+        ours: times.ours.time(|| one_thread.install(build_ours)),
+        bm25: times.bm25.time(|| baselines::bm25(texts)),
+        tantivy: times.tantivy.time(|| Tantivy::build(texts))?,
+    })
+}
+
+fn search(engines: &mut Engines, queries: &[&str]) -> Result<Times> {
+    let mut times = Times::default();
+    for turn in queries.chunks(TURN) {
+        for query in turn {
+            times.ours.time(|| engines.ours.top(query, LIMIT));
+        }
+        for query in turn {
+            times.bm25.time(|| engines.bm25.search(query, LIMIT));
+        }
+        for query in turn {
+            times.tantivy.time(|| engines.tantivy.top(query, LIMIT))?;
+        }
+    }
+    Ok(times)
+}
+
+/// Each edit adds a query's words to another document, so the mean length moves every time.
+fn edit(engines: &mut Engines, texts: &mut [String], queries: &[&str]) -> Result<Times> {
+    let docs: Vec<usize> = (0..texts.len()).step_by(texts.len() / EDITS).take(EDITS).collect();
+    for (&doc, query) in docs.iter().zip(queries) {
+        texts[doc] += &format!(" {query}");
+    }
+
+    let mut times = Times::default();
+    for turn in docs.chunks(TURN) {
+        for &doc in turn {
+            times.ours.time(|| engines.ours.set(DocId::new(doc), &texts[doc]));
+        }
+        for &doc in turn {
+            times.bm25.time(|| engines.bm25.upsert(Document::new(doc, &texts[doc])));
+        }
+        for &doc in turn {
+            times.tantivy.time(|| engines.tantivy.set(doc, &texts[doc]))?;
+        }
+    }
+    Ok(times)
+}
+
+/// Our time, and then each baseline's time with how many times ours that is.
+fn row(tools: usize, job: &str, times: &Times, goal: Speedup, targets: &mut Targets) -> Vec<String> {
+    let ours = times.ours.median();
+    let mut cells = vec![grouped(tools), job.to_owned(), duration(ours)];
+    for (baseline, samples, min) in [("bm25", &times.bm25, goal.bm25), ("tantivy", &times.tantivy, goal.tantivy)] {
+        let theirs = samples.median();
+        let what = format!("the speedup of a {job} over {baseline} at {tools} tools");
+        cells.push(duration(theirs));
+        cells.push(targets.at_least(&what, theirs.div_duration_f64(ours), min));
+    }
+    cells
+}
+
+/// Fails unless our index gives the crate's hits, with the same score bits, for a sample of the queries.
 fn check_exact(ours: &Index, reference: &SearchEngine<usize>, queries: &[&str]) -> Result<()> {
     for query in queries.iter().step_by(QUERIES / TURN) {
-        let results = reference.search(query, None).into_iter();
-        let mut hits: Vec<_> = results
-            .map(|result| Hit { doc: result.document.id, score: result.score })
-            .collect();
-        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc)));
-        ensure!(
-            ours.top(query, usize::MAX) == hits,
-            "the hits for {query:?} differ from the crate's"
-        );
+        let mut expected = Vec::new();
+        for result in reference.search(query, None) {
+            expected.push(Hit { doc: DocId::new(result.document.id), score: result.score });
+        }
+        expected.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc)));
+        ensure!(ours.top(query, usize::MAX) == expected, "the hits for {query:?} differ from the crate's");
     }
     Ok(())
 }

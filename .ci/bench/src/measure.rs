@@ -1,6 +1,7 @@
-//! Timing, holding figures against their targets, and printing them as Markdown.
+//! Timing, checking figures against their targets, and printing them as Markdown.
 
 use std::hint::black_box;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -30,35 +31,50 @@ impl Samples {
     }
 }
 
-/// Remembers whether any figure missed its target.
+/// The figures that missed their targets.
 #[derive(Default)]
 pub struct Targets {
-    missed: usize,
+    misses: Vec<String>,
 }
 
 impl Targets {
-    /// The cell for a figure that must reach `least`.
-    pub fn at_least(&mut self, figure: f64, least: f64) -> String {
-        self.cell(number(figure), figure >= least, format!("≥ {}", grouped_target(least)))
+    /// Notes a miss if the figure is below `min`, and returns the figure as a table cell.
+    pub fn at_least(&mut self, what: &str, figure: f64, min: f64) -> String {
+        let cell = number(figure);
+        if figure < min {
+            self.misses.push(format!("{what} is {cell}, and should be at least {min}"));
+        }
+        cell
     }
 
-    /// The cell for a figure that must not pass `most`.
-    pub fn at_most(&mut self, figure: f64, most: f64) -> String {
-        self.cell(number(figure), figure <= most, format!("≤ {}", grouped_target(most)))
+    /// Notes a miss if the figure is above `max`, and returns the figure as a table cell.
+    pub fn at_most(&mut self, what: &str, figure: f64, max: f64) -> String {
+        let cell = number(figure);
+        if figure > max {
+            self.misses.push(format!("{what} is {cell}, and should be at most {max}"));
+        }
+        cell
     }
 
-    /// The cell for a time that must not pass `most`.
-    pub fn within(&mut self, time: Duration, most: Duration) -> String {
-        self.cell(duration(time), time <= most, format!("≤ {most:?}").replace("ms", " ms"))
+    /// Notes a miss if the time is over `max`, and returns the time as a table cell.
+    pub fn within(&mut self, what: &str, time: Duration, max: Duration) -> String {
+        let cell = duration(time);
+        if time > max {
+            self.misses.push(format!("{what} takes {cell}, and should take at most {max:?}"));
+        }
+        cell
     }
 
-    pub fn all_met(&self) -> bool {
-        self.missed == 0
-    }
-
-    fn cell(&mut self, figure: String, is_met: bool, target: String) -> String {
-        self.missed += usize::from(!is_met);
-        format!("**{figure}** ({}{target})", if is_met { "" } else { "MISSED: " })
+    /// Prints the misses, and fails if there are any.
+    pub fn report(&self) -> ExitCode {
+        for miss in &self.misses {
+            eprintln!("Missed: {miss}");
+        }
+        if self.misses.is_empty() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }
 
@@ -90,7 +106,7 @@ pub fn peak_memory() -> Result<f64> {
     Ok(peak.trim_end_matches("kB").trim().parse::<f64>()? * 1024.0)
 }
 
-/// With a decimal only below 100.
+/// Writes a figure with one decimal, or with none from 100 up.
 pub fn number(figure: f64) -> String {
     if figure < 100.0 {
         format!("{figure:.1}")
@@ -105,8 +121,4 @@ pub fn duration(time: Duration) -> String {
         seconds @ 1e-3.. => format!("{} ms", number(seconds * 1e3)),
         seconds => format!("{} µs", number(seconds * 1e6)),
     }
-}
-
-fn grouped_target(target: f64) -> String {
-    number(target).trim_end_matches(".0").to_owned()
 }
