@@ -1,7 +1,9 @@
-//! Finding and killing the descendants of a process on Unix.
+//! Finds and kills the descendants of a process on Unix.
 //!
-//! Most stay in the process group of the first. Those that leave it are found by their parents, and on Linux also by
-//! the stderr that they inherited. If toolscope is killed outright, a waiting shell kills the group in its place.
+//! A family is a process that toolscope started, its leader, and all that descend from it. Most members stay in the
+//! leader's process group. Those that leave it are found through their parents, and on Linux also by the stderr that
+//! they inherited or as orphans that toolscope has adopted. If toolscope is killed outright, a waiting shell kills
+//! the group in its place.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -9,91 +11,108 @@ use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::sys::signal::{Signal, kill, killpg};
-use nix::unistd::Pid;
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::{Pid, getsid};
 
-/// The families that have not been killed yet, by their first process.
-static LIVING: Mutex<BTreeMap<Pid, Record>> = Mutex::new(BTreeMap::new());
+use super::orphans;
+use super::table::{Process, processes};
 
-/// Whether toolscope is ending. It is locked from a process's start until its family is on record.
-static IS_ENDING: RwLock<bool> = RwLock::new(false);
+static FAMILIES: Mutex<Families> = Mutex::new(Families {
+    living: BTreeMap::new(),
+    leaders: BTreeSet::new(),
+    is_ending: false,
+});
 
-pub struct ProcessFamily {
-    leader: Pid,
+struct Families {
+    /// The families that have not been killed yet, by their leader.
+    living: BTreeMap<Pid, Record>,
+    /// The leaders, killed or not, whose exit status somebody may still wait for.
+    leaders: BTreeSet<Pid>,
+    /// Whether toolscope is ending, so that nothing more may start.
+    is_ending: bool,
 }
 
+/// What is known of one family.
 struct Record {
+    leader: Pid,
     /// Where `/proc` says that the family's stderr leads.
     stderr: Option<PathBuf>,
-    /// The members seen so far. They stay members when their parent dies.
+    /// The members seen so far. They stay members when their parent exits.
     members: BTreeSet<Pid>,
     scratch: Option<PathBuf>,
     watchdog: Option<Child>,
 }
 
-struct Process {
-    id: Pid,
-    parent: Pid,
-    group: Pid,
+/// Permission to start a process. While it is held nothing is killed, so the new process is neither missed by
+/// [`kill_all`] nor taken for an orphan.
+pub struct StartLock(MutexGuard<'static, Families>);
+
+/// A handle on one family. Dropping it kills the family.
+pub struct ProcessFamily {
+    leader: Pid,
 }
 
-/// Kills every process that toolscope started, at once. For the paths that run no destructors: signals and panics.
+pub fn lock_for_start() -> io::Result<StartLock> {
+    let families = families();
+    if families.is_ending {
+        return Err(io::Error::other("toolscope is ending"));
+    }
+    Ok(StartLock(families))
+}
+
 pub fn kill_all() {
-    *IS_ENDING.write().unwrap_or_else(PoisonError::into_inner) = true;
-    let mut living = living();
-    while let Some((leader, record)) = living.pop_first() {
-        record.kill(leader);
+    let mut families = families();
+    families.is_ending = true;
+    while let Some((_, record)) = families.living.pop_first() {
+        families.kill(record);
     }
 }
 
-/// Leave to start a process. While it is held, [`kill_all`] waits, and so misses none.
-pub fn permit() -> io::Result<RwLockReadGuard<'static, bool>> {
-    let is_ending = IS_ENDING.read().unwrap_or_else(PoisonError::into_inner);
-    if *is_ending {
-        Err(io::Error::other("toolscope is ending"))
-    } else {
-        Ok(is_ending)
+/// Notes the present members of each family.
+pub fn note_members() {
+    let processes = processes();
+    for record in families().living.values_mut() {
+        record.find_members(&processes, Vec::new());
     }
 }
 
-/// Makes the process the parent of its orphaned descendants, so that a daemon stays in its tree.
-#[cfg(target_os = "linux")]
-pub fn adopt_orphans(command: &mut tokio::process::Command) {
-    // SAFETY: the hook makes one system call and allocates nothing.
-    unsafe {
-        command.pre_exec(|| {
-            nix::sys::prctl::set_child_subreaper(true).ok();
-            Ok(())
-        });
+fn families() -> MutexGuard<'static, Families> {
+    FAMILIES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl StartLock {
+    /// Puts the process that has just started on record, as the leader of a family.
+    pub fn add(mut self, leader: u32, stderr: &impl AsRawFd, scratch: Option<&Path>) -> ProcessFamily {
+        let leader = Pid::from_raw(leader.cast_signed());
+        let record = Record {
+            leader,
+            stderr: std::fs::read_link(format!("/proc/self/fd/{}", stderr.as_raw_fd())).ok(),
+            members: BTreeSet::new(),
+            scratch: scratch.map(Path::to_path_buf),
+            watchdog: start_watchdog(leader, scratch),
+        };
+        self.0.living.insert(leader, record);
+        self.0.leaders.insert(leader);
+        ProcessFamily { leader }
     }
 }
 
 impl ProcessFamily {
-    pub fn of(leader: u32, stderr: &impl AsRawFd, scratch: Option<&Path>) -> Self {
-        let leader = Pid::from_raw(leader.cast_signed());
-        let stderr = std::fs::read_link(format!("/proc/self/fd/{}", stderr.as_raw_fd())).ok();
-        let record = Record {
-            stderr,
-            members: BTreeSet::new(),
-            scratch: scratch.map(Path::to_path_buf),
-            watchdog: watchdog(leader, scratch),
-        };
-        living().insert(leader, record);
-        Self { leader }
-    }
-
-    pub fn ask_to_leave(&self) {
-        if let Some(record) = living().get_mut(&self.leader) {
-            record.signal(self.leader, Signal::SIGTERM);
+    pub fn ask_to_exit(&self) {
+        if let Some(record) = families().living.get_mut(&self.leader) {
+            let processes = processes();
+            record.find_members(&processes, Vec::new());
+            record.signal(&processes, Signal::SIGTERM);
         }
     }
 
     pub fn kill(&self) {
-        let mut living = living();
-        if let Some(record) = living.remove(&self.leader) {
-            record.kill(self.leader);
+        let mut families = families();
+        if let Some(record) = families.living.remove(&self.leader) {
+            families.kill(record);
         }
     }
 }
@@ -101,127 +120,106 @@ impl ProcessFamily {
 impl Drop for ProcessFamily {
     fn drop(&mut self) {
         self.kill();
+        families().leaders.remove(&self.leader);
     }
 }
 
-impl Record {
-    fn kill(mut self, leader: Pid) {
-        // A stopped process cannot start another between the count and the kill.
-        self.signal(leader, Signal::SIGSTOP);
-        self.signal(leader, Signal::SIGKILL);
-        if let Some(scratch) = self.scratch {
+impl Families {
+    /// Kills a family that is no longer among the living, and with it all orphans.
+    fn kill(&self, mut record: Record) {
+        // Stopping them first keeps a member from starting another process between the search and the kill.
+        for signal in [Signal::SIGSTOP, Signal::SIGKILL] {
+            let processes = processes();
+            let orphans = self.orphans(&processes);
+            record.find_members(&processes, orphans.clone());
+            record.signal(&processes, signal);
+            if signal == Signal::SIGKILL {
+                clear_away(&orphans);
+            }
+        }
+        if let Some(scratch) = record.scratch {
             std::fs::remove_dir_all(scratch).ok();
         }
-        if let Some(mut watchdog) = self.watchdog {
+        if let Some(mut watchdog) = record.watchdog {
             watchdog.kill().ok();
             watchdog.wait().ok();
         }
     }
 
-    fn signal(&mut self, leader: Pid, signal: Signal) {
-        let processes = processes();
-        let shares_stderr =
-            |id| self.stderr.is_some() && std::fs::read_link(format!("/proc/{id}/fd/2")).ok() == self.stderr;
-        let roots = processes
-            .iter()
-            .filter(|process| process.group == leader || shares_stderr(process.id));
-        let mut found: Vec<Pid> = roots
-            .map(|process| process.id)
-            .chain(std::mem::take(&mut self.members))
-            .collect();
-        while let Some(id) = found.pop() {
-            if self.members.insert(id) {
-                found.extend(
-                    processes
-                        .iter()
-                        .filter(|process| process.parent == id)
-                        .map(|process| process.id),
-                );
+    /// The processes that toolscope has adopted from leaders that exited, except those of a living family's session.
+    fn orphans(&self, processes: &[Process]) -> Vec<Pid> {
+        if !orphans::are_adopted() {
+            return Vec::new();
+        }
+        let own_id = Pid::this();
+        let own_session = getsid(None);
+        let mut found = Vec::new();
+        for child in processes.iter().filter(|process| process.parent == own_id) {
+            // Each leader has a session of its own, so no descendant of one can be in toolscope's.
+            if let Ok(session) = getsid(Some(child.id))
+                && Ok(session) != own_session
+                && !self.living.contains_key(&session)
+                && !self.leaders.contains(&child.id)
+            {
+                found.push(child.id);
             }
         }
-        killpg(leader, signal).ok();
-        // One that was in the group may have left it since. Only a polite signal must not come twice.
-        let may_be_outside = |process: &&Process| process.group != leader || signal != Signal::SIGTERM;
-        for member in processes
-            .iter()
-            .filter(may_be_outside)
-            .filter(|process| self.members.contains(&process.id))
-        {
-            kill(member.id, signal).ok();
+        found
+    }
+}
+
+impl Record {
+    /// Adds to the members the `orphans`, all that share the leader's group or stderr, and all their descendants.
+    fn find_members(&mut self, processes: &[Process], orphans: Vec<Pid>) {
+        let mut to_visit = orphans;
+        to_visit.extend(std::mem::take(&mut self.members));
+        for process in processes {
+            if process.group == self.leader || self.shares_stderr_with(process.id) {
+                to_visit.push(process.id);
+            }
+        }
+        while let Some(id) = to_visit.pop() {
+            if self.members.insert(id) {
+                let children = processes.iter().filter(|process| process.parent == id);
+                to_visit.extend(children.map(|child| child.id));
+            }
+        }
+    }
+
+    fn shares_stderr_with(&self, id: Pid) -> bool {
+        let Some(stderr) = &self.stderr else {
+            return false;
+        };
+        std::fs::read_link(format!("/proc/{id}/fd/2")).is_ok_and(|other| other == *stderr)
+    }
+
+    fn signal(&self, processes: &[Process], signal: Signal) {
+        killpg(self.leader, signal).ok();
+        for member in processes.iter().filter(|process| self.members.contains(&process.id)) {
+            // A member may have left the group since it was seen, so it gets the signal again. Only SIGTERM must not
+            // come twice, because many programs take the second as an order to skip their clean-up.
+            if member.group != self.leader || signal != Signal::SIGTERM {
+                kill(member.id, signal).ok();
+            }
         }
     }
 }
 
-fn living() -> MutexGuard<'static, BTreeMap<Pid, Record>> {
-    LIVING.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A shell that kills the group when its input closes, which the kernel does however toolscope ends.
-fn watchdog(group: Pid, scratch: Option<&Path>) -> Option<Child> {
-    const SCRIPT: &str = r#"read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2""#;
-    let mut shell = Command::new("/bin/sh");
-    shell
-        .args(["-c", SCRIPT, "toolscope-watchdog", &group.to_string()])
-        .args(scratch);
-    shell
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()
-}
-
-impl Process {
-    /// Reads the parent and the group from the next two fields.
-    fn read<'a>(id: &str, mut fields: impl Iterator<Item = &'a str>) -> Option<Self> {
-        let pid = |text: &str| text.parse().ok().map(Pid::from_raw);
-        Some(Self {
-            id: pid(id)?,
-            parent: pid(fields.next()?)?,
-            group: pid(fields.next()?)?,
-        })
+/// Takes the orphans that have died off the table of processes. One that is still dying goes the next time.
+fn clear_away(orphans: &[Pid]) {
+    for &orphan in orphans {
+        waitpid(orphan, Some(WaitPidFlag::WNOHANG)).ok();
     }
 }
 
-#[cfg(target_os = "linux")]
-fn processes() -> Vec<Process> {
-    let read = |entry: std::fs::DirEntry| {
-        let id = entry
-            .file_name()
-            .into_string()
-            .ok()
-            .filter(|name| name.starts_with(|c: char| c.is_ascii_digit()))?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        // The fields follow the command's name, which is in brackets and may hold anything.
-        Process::read(
-            &id,
-            String::from_utf8_lossy(&stat)
-                .rsplit_once(')')?
-                .1
-                .split_whitespace()
-                .skip(1),
-        )
-    };
-    std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(read)
-        .collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn processes() -> Vec<Process> {
-    let table = Command::new("ps")
-        .args(["-A", "-o", "pid=", "-o", "ppid=", "-o", "pgid="])
-        .output();
-    let read = |line: &str| {
-        let mut fields = line.split_whitespace();
-        Process::read(fields.next()?, fields)
-    };
-    String::from_utf8_lossy(&table.map(|table| table.stdout).unwrap_or_default())
-        .lines()
-        .filter_map(read)
-        .collect()
+/// Starts a shell that kills the group when its input closes, which the kernel does however toolscope ends.
+fn start_watchdog(group: Pid, scratch: Option<&Path>) -> Option<Child> {
+    const SCRIPT: &str = r#"read -r _; kill -s KILL -- "-$1"; [ -z "$2" ] || rm -rf -- "$2""#;
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", SCRIPT, "toolscope-watchdog", &group.to_string()]);
+    if let Some(folder) = scratch {
+        shell.arg(folder);
+    }
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell.process_group(0).spawn().ok()
 }

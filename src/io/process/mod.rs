@@ -1,24 +1,22 @@
-//! Child processes that take everything they started with them when they go.
+//! Child processes that take everything they started with them when they end.
 
 #[cfg(unix)]
 mod family;
+mod orphans;
+#[cfg(unix)]
+mod table;
 
 use std::io;
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use tempfile::TempDir;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-#[cfg(unix)]
-pub use family::kill_all;
+pub use orphans::adopt_orphans;
 
-/// On Windows a job object ends each tree when toolscope ends, however that happens.
-#[cfg(not(unix))]
-pub fn kill_all() {}
-
-/// How long a process may take to leave on its own once it is asked to.
+/// How long a process may take to exit once it is asked to.
 const GRACE: Duration = Duration::from_millis(300);
 
 /// A process and its descendants. Dropping it kills them all.
@@ -26,6 +24,8 @@ pub struct ProcessTree {
     #[cfg(unix)]
     family: family::ProcessFamily,
     child: Box<dyn ChildWrapper>,
+    /// The program and its process id, for the log. It is taken when the end has been logged.
+    log_name: Option<String>,
     _scratch: Option<TempDir>,
 }
 
@@ -38,46 +38,43 @@ pub struct Pipes {
 impl ProcessTree {
     /// Starts `command` apart from the terminal, which it can then neither read nor draw on.
     /// The `scratch` folder is removed when the processes are gone, however toolscope ends.
-    pub fn spawn(mut command: Command, scratch: Option<TempDir>) -> io::Result<(Self, Pipes)> {
-        let piped = std::process::Stdio::piped;
-        command.stdin(piped()).stdout(piped()).stderr(piped());
-        #[cfg(target_os = "linux")]
-        family::adopt_orphans(&mut command);
-        let mut command = CommandWrap::from(command);
+    pub fn spawn(command: Command, scratch: Option<TempDir>) -> io::Result<(Self, Pipes)> {
+        let program = program_name(&command);
         #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessSession);
-        #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
-        #[cfg(unix)]
-        let _permit = family::permit()?;
-        let mut child = command.wrap(KillOnDrop).spawn()?;
+        let families = family::lock_for_start()?;
+        let mut child = detached(command)
+            .spawn()
+            .inspect_err(|error| log::info!("could not start a process: {error}"))?;
+        let id = child.id().expect("the child has not been waited for");
         let pipes = Pipes {
             stdin: child.stdin().take().expect("stdin is piped"),
             stdout: child.stdout().take().expect("stdout is piped"),
             stderr: child.stderr().take().expect("stderr is piped"),
         };
+
+        let log_name = format!("{program} (process {id})");
         let tree = Self {
             #[cfg(unix)]
-            family: family::ProcessFamily::of(
-                child.id().expect("the child has not been waited for"),
-                &pipes.stderr,
-                scratch.as_ref().map(TempDir::path),
-            ),
+            family: families.add(id, &pipes.stderr, scratch.as_ref().map(TempDir::path)),
             child,
+            log_name: Some(log_name.clone()),
             _scratch: scratch,
         };
+        log::info!("started {log_name}");
         Ok((tree, pipes))
     }
 
     /// Waits for the first process alone.
     pub async fn exit(&mut self) -> io::Result<ExitStatus> {
-        self.child.inner_mut().wait().await
+        let status = self.child.inner_mut().wait().await?;
+        self.log_end(&ending(status));
+        Ok(status)
     }
 
-    /// Asks the processes to leave, kills those that stay, and waits.
+    /// Asks the processes to exit, kills those that stay, and waits.
     pub async fn stop(mut self) {
         #[cfg(unix)]
-        self.family.ask_to_leave();
+        self.family.ask_to_exit();
         if tokio::time::timeout(GRACE, self.exit()).await.is_err() {
             self.kill();
             self.exit().await.ok();
@@ -89,12 +86,61 @@ impl ProcessTree {
         self.family.kill();
         self.child.start_kill().ok();
     }
+
+    fn log_end(&mut self, how: &str) {
+        if let Some(name) = self.log_name.take() {
+            log::info!("{name} {how}");
+        }
+    }
 }
 
-/// `exited with status 3`, or `was killed by signal: 11 (SIGSEGV)`.
+impl Drop for ProcessTree {
+    /// The fields do the killing as they are dropped.
+    fn drop(&mut self) {
+        self.log_end("was killed");
+    }
+}
+
+/// Kills every process that toolscope started, at once. It is for signals and panics, which run no destructors.
+///
+/// On Windows there is nothing to do, since a job object ends each tree when toolscope ends.
+pub fn kill_all() {
+    #[cfg(unix)]
+    family::kill_all();
+}
+
+/// Runs a program of the user's, such as an editor, whose own daemons must outlive toolscope.
+pub fn without_adopting<T>(run: impl FnOnce() -> T) -> T {
+    // A server that exits meanwhile leaves its helpers to the system, so they are noted first.
+    #[cfg(unix)]
+    family::note_members();
+    orphans::while_paused(run)
+}
+
+/// How a process ended: `exited with status 3`, or `was killed by signal: 11 (SIGSEGV)`.
 pub fn ending(status: ExitStatus) -> String {
-    status.code().map_or_else(
-        || format!("was killed by {status}"),
-        |code| format!("exited with status {code}"),
-    )
+    match status.code() {
+        Some(code) => format!("exited with status {code}"),
+        None => format!("was killed by {status}"),
+    }
+}
+
+/// The command with pipes, in a session or a job of its own.
+fn detached(mut command: Command) -> CommandWrap {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    #[cfg(target_os = "linux")]
+    orphans::let_child_adopt(&mut command);
+    let mut command = CommandWrap::from(command);
+    #[cfg(unix)]
+    command.wrap(process_wrap::tokio::ProcessSession);
+    #[cfg(windows)]
+    command.wrap(process_wrap::tokio::JobObject);
+    command.wrap(KillOnDrop);
+    command
+}
+
+/// The name without its folder.
+fn program_name(command: &Command) -> String {
+    let program = std::path::Path::new(command.as_std().get_program());
+    program.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

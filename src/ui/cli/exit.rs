@@ -1,40 +1,59 @@
-//! Leaving on a signal: the terminal is given back, and no child process stays behind.
+//! Exits on a signal, after giving the terminal back and ending every child process.
 
 use std::io;
 
+use crate::io::process;
 use crate::ui::tui::terminal;
 
-/// The handlers are in place when this returns.
-#[cfg(unix)]
+/// A shell reports a program that a signal has ended with this status plus the signal's number.
+const SIGNAL_STATUS: i32 = 128;
+
+/// Sets up what a clean exit needs. The handlers are in place when this returns.
 pub fn clean_up_on_signals() -> io::Result<()> {
+    process::adopt_orphans();
+    handle_signals()
+}
+
+#[cfg(unix)]
+fn handle_signals() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
-    for kind in [
-        SignalKind::terminate(),
-        SignalKind::interrupt(),
-        SignalKind::hangup(),
-        SignalKind::quit(),
-    ] {
+
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
+    for kind in kinds {
         let mut signals = signal(kind)?;
         tokio::spawn(async move {
-            while signals.recv().await.is_some() && kind == SignalKind::interrupt() && terminal::is_lent() {}
-            leave(128 + kind.as_raw_value());
+            while signals.recv().await.is_some() {
+                // While an editor has the terminal, Ctrl-C is meant for the editor.
+                let is_for_editor = kind == SignalKind::interrupt() && terminal::is_lent();
+                if !is_for_editor {
+                    exit_on(kind.as_raw_value());
+                }
+            }
         });
     }
     Ok(())
 }
 
 #[cfg(not(unix))]
-pub fn clean_up_on_signals() -> io::Result<()> {
+fn handle_signals() -> io::Result<()> {
+    const SIGINT: i32 = 2;
+
     let mut signals = tokio::signal::windows::ctrl_c()?;
     tokio::spawn(async move {
-        while signals.recv().await.is_some() && terminal::is_lent() {}
-        leave(130);
+        while signals.recv().await.is_some() {
+            // While an editor has the terminal, Ctrl-C is meant for the editor.
+            if !terminal::is_lent() {
+                exit_on(SIGINT);
+            }
+        }
     });
     Ok(())
 }
 
-fn leave(status: i32) {
-    let _output = terminal::restore();
-    crate::io::mcp::kill_all();
-    std::process::exit(status);
+fn exit_on(signal: i32) -> ! {
+    // While this lock is held, no other thread can draw on the restored terminal.
+    let _stdout = terminal::restore();
+    log::info!("exiting on signal {signal}");
+    process::kill_all();
+    std::process::exit(SIGNAL_STATUS + signal);
 }
