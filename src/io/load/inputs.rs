@@ -26,6 +26,8 @@ pub struct Inputs {
     pub start_anyway: Option<String>,
     /// A change under one of these restarts the live servers.
     pub restart_on: Vec<PathBuf>,
+    /// Whether to look for changes by polling, instead of waiting for events.
+    pub poll: bool,
     /// The real path of what the command writes, which is no source even if it lies in a named folder.
     pub output: Option<PathBuf>,
 }

@@ -1,38 +1,38 @@
-//! The workspace on a thread of its own, planning again whenever a file or a server changes.
+//! Runs the workspace on a thread of its own, which plans again whenever a file or a server changes.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::watch::Watcher;
+use super::watch::{RestartSchedule, WatchEvent, WatchMethod, WatchScope, Watcher};
 use super::{Message, Scene, Workspace};
 use crate::engine::input::{Launch, Problem};
 use crate::io::load::inputs::Inputs;
 use crate::io::rollout::LoadedHistory;
 
-/// One save is several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
+/// One save causes several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
 pub const QUIET: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub enum Command {
     Reload,
-    /// One live server, or all.
+    /// Restarts one live server, or all.
     Restart(Option<String>),
-    /// The user's yes to these servers, with the commands that were shown.
+    /// Starts the servers that the user has confirmed, with the commands that were shown.
     Start(Vec<(String, Launch)>),
-    /// `None` goes back to the history that the sources name.
+    /// Opens a history. `None` goes back to the one that the sources name.
     OpenHistory(Option<PathBuf>),
     Stop,
 }
 
 pub enum Update {
-    /// With what has changed and how long the new plan took, unless it was only a server's stderr.
+    /// A new scene, with what has changed and how long planning took, unless only a server's stderr has changed.
     Scene(Scene, Option<(String, Duration)>),
-    /// More of the same history.
+    /// More of the same history has been read.
     History(LoadedHistory),
-    /// There will never be a scene.
+    /// The workspace could not be opened, so there will never be a scene.
     Failed(Problem),
 }
 
@@ -46,7 +46,7 @@ impl WorkspaceHandle {
         self.sender.send(Message::Command(command)).ok();
     }
 
-    /// Gives the servers until `patience` is over to leave on their own.
+    /// Stops the workspace, and waits up to `patience` for its servers to exit.
     pub fn stop(self, patience: Duration) {
         self.send(Command::Stop);
         let (done, finished) = channel();
@@ -57,7 +57,8 @@ impl WorkspaceHandle {
 
 pub fn spawn(inputs: Inputs, report: impl Fn(Update) + Send + 'static) -> WorkspaceHandle {
     let (sender, messages) = channel();
-    let (runtime, own_sender) = (tokio::runtime::Handle::current(), sender.clone());
+    let runtime = tokio::runtime::Handle::current();
+    let own_sender = sender.clone();
     let thread = std::thread::spawn(move || {
         let _entered = runtime.enter();
         let started = Instant::now();
@@ -69,13 +70,18 @@ pub fn spawn(inputs: Inputs, report: impl Fn(Update) + Send + 'static) -> Worksp
     WorkspaceHandle { sender, thread }
 }
 
+/// Keeps a workspace up to date.
 struct Follower {
     workspace: Workspace,
     messages: Receiver<Message>,
-    sources: notify::Result<Watcher>,
-    code: Option<notify::Result<Watcher>>,
-    /// Why changes may go unnoticed.
-    blind_spot: Option<String>,
+    /// A watcher that could not be made is here as the reason why.
+    source_watcher: Result<Watcher, String>,
+    code_watcher: Option<Result<Watcher, String>>,
+    restarts: RestartSchedule,
+    /// Why some path could not be watched at the last attempt.
+    watch_error: Option<String>,
+    /// The first error that a running watcher has reported since the user last asked for a reload.
+    later_watch_error: Option<String>,
 }
 
 /// What a batch of messages calls for.
@@ -84,95 +90,149 @@ struct Work {
     reload: bool,
     start_servers: bool,
     plan: bool,
-    cause: Option<String>,
     stop: bool,
+    /// What has changed, in words for the user.
+    cause: Option<String>,
+}
+
+impl Work {
+    fn reload_because(&mut self, cause: impl Into<String>) {
+        self.reload = true;
+        self.start_servers_because(cause);
+    }
+
+    fn start_servers_because(&mut self, cause: impl Into<String>) {
+        self.start_servers = true;
+        self.plan = true;
+        self.cause = Some(cause.into());
+    }
 }
 
 impl Follower {
     fn new(workspace: Workspace, sender: &Sender<Message>, messages: Receiver<Message>) -> Self {
-        let (for_sources, for_code) = (sender.clone(), sender.clone());
-        let sources = Watcher::flat(move |path| drop(for_sources.send(Message::SourceChanged(path))));
-        let code = (!workspace.inputs.restart_on.is_empty())
-            .then(|| Watcher::deep(move |_| drop(for_code.send(Message::CodeChanged))));
+        let inputs = &workspace.inputs;
+        let method = if inputs.poll { WatchMethod::Polling } else { WatchMethod::Events };
+        let source_watcher = watcher(WatchScope::Sources, method, sender.clone());
+        let code_watcher = if inputs.restart_on.is_empty() {
+            None
+        } else {
+            Some(watcher(WatchScope::Code, method, sender.clone()))
+        };
         Self {
             workspace,
             messages,
-            sources,
-            code,
-            blind_spot: None,
+            source_watcher,
+            code_watcher,
+            restarts: RestartSchedule::default(),
+            watch_error: None,
+            later_watch_error: None,
         }
     }
 
     fn run(mut self, mut started: Instant, report: &dyn Fn(Update)) {
         self.watch();
-        let is_sound = self.workspace.loaded.failures.is_empty();
         let mut work = Work {
-            start_servers: is_sound,
+            start_servers: self.workspace.loaded.failures.is_empty(),
             plan: true,
             cause: Some("opened".into()),
             ..Work::default()
         };
         while !work.stop {
             self.perform(work, started, report);
-            work = Work::default();
-            let first = if self.workspace.recorded.has_more() {
-                self.messages.try_recv().ok()
-            } else {
-                self.messages.recv().ok()
-            };
-            let Some(first) = first else { continue };
-            let deadline = Instant::now() + LONGEST_WAIT;
-            self.take(first, &mut work);
-            while Instant::now() < deadline
-                && let Ok(message) = self.messages.recv_timeout(QUIET)
-            {
-                self.take(message, &mut work);
-            }
+            work = self.wait_for_work();
             started = Instant::now();
         }
         self.workspace.fleet.stop();
     }
 
-    fn take(&mut self, message: Message, work: &mut Work) {
-        let workspace = &mut self.workspace;
-        let (reload, cause) = match message {
+    fn wait_for_work(&mut self) -> Work {
+        let mut work = Work::default();
+        let was_looping = self.restarts.looping_file().is_some();
+        if let Some(first) = self.next_message() {
+            let deadline = Instant::now() + LONGEST_WAIT;
+            self.handle(first, &mut work);
+            while Instant::now() < deadline
+                && let Ok(message) = self.messages.recv_timeout(QUIET)
+            {
+                self.handle(message, &mut work);
+            }
+        }
+
+        if let Some(path) = self.restarts.take_due(Instant::now()) {
+            log::info!("restarting the servers, because {} changed", path.display());
+            self.workspace.fleet.forget(None);
+            work.start_servers_because(format!("{} changed, restarting", file_name(&path)));
+        } else if !was_looping && self.restarts.looping_file().is_some() {
+            // The notice about the loop needs a new scene.
+            work.plan = true;
+        }
+        work
+    }
+
+    /// Waits for a message, but only for as long as there is nothing else to do.
+    fn next_message(&self) -> Option<Message> {
+        if self.workspace.recorded.has_more() {
+            return self.messages.try_recv().ok();
+        }
+        match self.restarts.due() {
+            Some(due) => self.messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+            None => self.messages.recv().ok(),
+        }
+    }
+
+    fn handle(&mut self, message: Message, work: &mut Work) {
+        match message {
+            Message::Command(command) => self.obey(command, work),
             Message::Server(ticket, server) => {
                 work.plan = true;
-                let news = workspace.hear(ticket, *server).map(|name| format!("news from {name}"));
-                return work.cause = work.cause.take().or(news);
+                if let Some(name) = self.workspace.hear(ticket, *server) {
+                    self.restarts.note_activity(Instant::now());
+                    work.cause.get_or_insert(format!("server {name} changed"));
+                }
             }
-            Message::SourceChanged(path) if workspace.recorded.is_following(&path) => {
-                return workspace.recorded.look_again();
+            Message::SourceChanged(path) if self.workspace.recorded.is_following(&path) => {
+                self.workspace.recorded.look_again();
             }
-            Message::SourceChanged(path) => (true, format!("{} changed", file_name(&path))),
-            Message::Command(Command::Reload) => (true, "read again".into()),
-            Message::Command(Command::OpenHistory(path)) => {
-                workspace.picked = path;
-                (true, "history changed".into())
+            Message::SourceChanged(path) => work.reload_because(format!("{} changed", file_name(&path))),
+            Message::CodeChanged(path) => {
+                let now = Instant::now();
+                if self.workspace.fleet.is_starting() {
+                    self.restarts.note_activity(now);
+                }
+                self.restarts.note_change(path, now);
             }
-            Message::CodeChanged => {
-                workspace.fleet.forget(None);
-                (false, "code changed, restarting".into())
+            Message::WatchFailed(error) => {
+                if self.later_watch_error.is_none() {
+                    log::warn!("{error}");
+                    self.later_watch_error = Some(error);
+                    work.plan = true;
+                }
             }
-            Message::Command(Command::Restart(name)) => {
-                workspace.fleet.forget(name.as_deref());
-                (false, "restarting".into())
+        }
+    }
+
+    fn obey(&mut self, command: Command, work: &mut Work) {
+        match command {
+            Command::Reload => {
+                self.later_watch_error = None;
+                work.reload_because("read again");
             }
-            Message::Command(Command::Start(servers)) => {
-                servers
-                    .into_iter()
-                    .for_each(|(name, launch)| workspace.fleet.allow(name, launch));
-                (false, "starting".into())
+            Command::OpenHistory(path) => {
+                self.workspace.picked = path;
+                work.reload_because("history changed");
             }
-            Message::Command(Command::Stop) => return work.stop = true,
-        };
-        *work = Work {
-            reload: work.reload || reload,
-            start_servers: true,
-            plan: true,
-            cause: Some(cause),
-            ..*work
-        };
+            Command::Restart(name) => {
+                self.workspace.fleet.forget(name.as_deref());
+                work.start_servers_because("restarting");
+            }
+            Command::Start(servers) => {
+                for (name, launch) in servers {
+                    self.workspace.fleet.allow(name, launch);
+                }
+                work.start_servers_because("starting");
+            }
+            Command::Stop => work.stop = true,
+        }
     }
 
     fn perform(&mut self, work: Work, started: Instant, report: &dyn Fn(Update)) {
@@ -183,40 +243,81 @@ impl Follower {
         if work.start_servers {
             self.workspace.start_servers();
         }
-        let recorded = &mut self.workspace.recorded;
-        let before = (recorded.session.clone(), recorded.problem.clone());
-        let has_read = recorded.step();
-        if work.plan || before != (recorded.session.clone(), recorded.problem.clone()) {
+
+        let history = &mut self.workspace.recorded;
+        let session_before = history.session.clone();
+        let problem_before = history.problem.clone();
+        let has_read_more = history.step();
+        if work.plan || history.session != session_before || history.problem != problem_before {
             let mut scene = self.workspace.scene();
-            scene.notices.extend(self.blind_spot.clone());
+            scene.notices.extend(self.notices());
             scene.plan.prepare(scene.plan.way());
             report(Update::Scene(scene, work.cause.map(|cause| (cause, started.elapsed()))));
-        } else if let Some(snapshot) = recorded.snapshot.clone().filter(|_| has_read) {
-            report(Update::History(snapshot));
+        } else if has_read_more && let Some(loaded) = history.snapshot.clone() {
+            report(Update::History(loaded));
         }
     }
 
-    /// Watches what was just read. A folder that was not watched until now may have changed, so it is read again.
+    /// What the user should know about the watching.
+    fn notices(&self) -> Vec<String> {
+        let mut notices = Vec::new();
+        if let Some(path) = self.restarts.looping_file() {
+            notices.push(format!(
+                "{} changes after every restart, so restarts are slowed down. If a server writes it, add it to \
+                 .gitignore or move it out of the watched folder. Its path is {}.",
+                file_name(path),
+                path.display()
+            ));
+        }
+        if let Some(error) = self.watch_error.as_ref().or(self.later_watch_error.as_ref()) {
+            notices.push(error.clone());
+        }
+        notices
+    }
+
+    /// Watches the sources that were just read, and the servers' code.
     fn watch(&mut self) {
-        let watch = |watcher: &mut notify::Result<Watcher>, paths: &[PathBuf]| match watcher {
-            Ok(watcher) => watcher.watch(paths),
-            Err(error) => Err(format!("Changes to files are not noticed: {error}")),
+        let source_error = self.watch_sources().err();
+        let code_error = match &mut self.code_watcher {
+            Some(Ok(watcher)) => watcher.watch(&self.workspace.inputs.restart_on).err(),
+            Some(Err(error)) => Some(error.clone()),
+            None => None,
         };
+        self.watch_error = source_error.or(code_error);
+    }
+
+    fn watch_sources(&mut self) -> Result<(), String> {
+        let watcher = self.source_watcher.as_mut().map_err(|error| error.clone())?;
         loop {
-            let paths = [&self.workspace.loaded.watched[..], self.workspace.picked.as_slice()].concat();
-            let code = self
-                .code
-                .as_mut()
-                .map(|code| watch(code, &self.workspace.inputs.restart_on));
-            match watch(&mut self.sources, &paths) {
-                Ok(true) => self.workspace.reload(),
-                sources => return self.blind_spot = sources.err().or(code.and_then(Result::err)),
+            let mut paths = self.workspace.loaded.watched.clone();
+            if let Some(history) = &self.workspace.picked {
+                paths.push(history.clone());
             }
+            let has_new_folder = watcher.watch(&paths)?;
+            if !has_new_folder {
+                return Ok(());
+            }
+            // That folder may have changed between being read and being watched.
+            self.workspace.reload();
         }
     }
 }
 
+/// A watcher that turns what it sees into messages.
+fn watcher(scope: WatchScope, method: WatchMethod, sender: Sender<Message>) -> Result<Watcher, String> {
+    Watcher::new(scope, method, move |event| {
+        let message = match (event, scope) {
+            (WatchEvent::Changed(path), WatchScope::Sources) => Message::SourceChanged(path),
+            (WatchEvent::Changed(path), WatchScope::Code) => Message::CodeChanged(path),
+            (WatchEvent::Failed(error), _) => Message::WatchFailed(error),
+        };
+        sender.send(message).ok();
+    })
+}
+
 fn file_name(path: &Path) -> String {
-    path.file_name()
-        .map_or("a source".into(), |name| name.to_string_lossy().into_owned())
+    match path.file_name() {
+        Some(name) => name.to_string_lossy().into_owned(),
+        None => "a file".into(),
+    }
 }

@@ -42,7 +42,8 @@ pub struct Scene {
 enum Message {
     Command(Command),
     SourceChanged(PathBuf),
-    CodeChanged,
+    CodeChanged(PathBuf),
+    WatchFailed(String),
     Server(live_servers::Ticket, Box<Server>),
 }
 

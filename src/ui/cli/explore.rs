@@ -18,9 +18,12 @@ use crate::ui::tui::{self, ExplorerOptions, Places};
 pub struct Args {
     #[command(flatten)]
     sources: Sources,
-    /// Restart the live servers when something under this path changes
+    /// Restart the live servers when a file under this path changes, unless git ignores it
     #[arg(long, value_name = "PATH", help_heading = "Explorer")]
     watch: Vec<PathBuf>,
+    /// Look for changed files twice a second, for mounts that send no events
+    #[arg(long, help_heading = "Explorer")]
+    poll: bool,
     /// The query file that holds the pinned queries
     #[arg(long, value_name = "FILE", help_heading = "Explorer")]
     queries: Option<PathBuf>,
@@ -44,6 +47,7 @@ impl Args {
         }
         let mut inputs = self.sources.named()?;
         inputs.restart_on = self.watch;
+        inputs.poll = self.poll;
         let has_nothing = inputs.sources.is_empty() && !own_setup::exists(&inputs);
         if inputs.sources.is_empty() {
             inputs
