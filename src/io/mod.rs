@@ -8,4 +8,5 @@ pub mod mcp;
 pub mod process;
 pub mod reload;
 pub mod rollout;
+pub mod secrets;
 pub mod write;

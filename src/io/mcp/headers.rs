@@ -8,9 +8,9 @@ use tokio::process::Command;
 
 use super::environment;
 use super::link::MEBIBYTE;
-use super::secrets::Secrets;
 use crate::engine::input::{Http, Stdio};
 use crate::io::process::{ProcessTree, ending};
+use crate::io::secrets::Secrets;
 
 /// Also adds what the helper prints to `secrets`.
 pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String> {

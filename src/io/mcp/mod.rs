@@ -1,14 +1,14 @@
-//! Live MCP servers, started and spoken to as Codex would. No tool is ever called.
+//! Starts live MCP servers and speaks to them as Codex would. No tool is ever called.
 //!
-//! Each server is one task, so a fault costs only that server. Whatever a server or its settings say reaches a report
-//! only through [`Secrets`].
+//! Each server has a task of its own, so a fault costs only that server. A server's stderr and errors lose their
+//! secrets here. Its list stays as it is, and is masked on its way out by [`crate::io::secrets::mask`].
 
+mod description;
 mod environment;
 mod headers;
 mod http;
 mod link;
 mod reporter;
-mod secrets;
 pub mod serve;
 mod session;
 mod stdio;
@@ -17,13 +17,12 @@ mod supervisor;
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
-use crate::engine::input::{Launch, Server, ServerSource, ServerState, Transport};
+use crate::engine::input::{Launch, Server, ServerSource, ServerState};
 use crate::engine::release::Release;
-use crate::engine::text;
 pub use crate::io::process::kill_all;
+pub use crate::io::secrets::MASK;
+pub use description::describe;
 use reporter::Reporter;
-pub use secrets::MASK;
-use secrets::Secrets;
 
 /// A running server. Dropping it kills the server's processes.
 pub struct ServerHandle {
@@ -39,60 +38,18 @@ pub fn start(
     report: impl Fn(Server) + Send + Sync + 'static,
 ) -> ServerHandle {
     let server = Server::new(name, ServerSource::Live(describe(&launch)), ServerState::Starting);
-    let (stop, stopped) = oneshot::channel();
     let reporter = Reporter::new(server, &launch, Box::new(report));
-    ServerHandle {
-        stop: Some(stop),
-        task: tokio::spawn(supervisor::run(launch, release, reporter, stopped)),
-    }
-}
-
-/// The command or URL on one line, without secrets, and the names of the variables that the server is given.
-pub fn describe(launch: &Launch) -> String {
-    let secrets = Secrets::of(launch);
-    let (mut line, variables): (String, Vec<&String>) = match &launch.transport {
-        Transport::Stdio(stdio) => {
-            let words = std::iter::once(&stdio.command)
-                .chain(&stdio.args)
-                .map(|word| quoted(secrets.hide(word)));
-            (
-                words.collect::<Vec<_>>().join(" "),
-                stdio.env.keys().chain(&stdio.env_vars).collect(),
-            )
-        }
-        Transport::Http(http) => {
-            let helper = http
-                .headers_helper
-                .iter()
-                .map(|helper| format!(", with headers from `{helper}`"));
-            let line: String = std::iter::once(http.url.clone()).chain(helper).collect();
-            (
-                secrets.hide(&line),
-                http.bearer_token_env_var
-                    .iter()
-                    .chain(http.env_headers.values())
-                    .collect(),
-            )
-        }
-    };
-    if !variables.is_empty() {
-        line += &format!(" (given {})", text::some_of(&variables, usize::MAX));
-    }
-    text::printable(&line).into_owned()
-}
-
-fn quoted(word: String) -> String {
-    if word.is_empty() || word.contains(char::is_whitespace) {
-        format!("'{word}'")
-    } else {
-        word
-    }
+    let (stop, stopped) = oneshot::channel();
+    let task = tokio::spawn(supervisor::run(launch, release, reporter, stopped));
+    ServerHandle { stop: Some(stop), task }
 }
 
 impl ServerHandle {
-    /// Gives the server a moment to leave on its own, then kills what is left, and waits for that.
+    /// Gives the server a moment to exit by itself, then kills what is left, and waits for that.
     pub async fn stop(mut self) {
-        self.stop.take();
+        if let Some(stop) = self.stop.take() {
+            stop.send(()).ok();
+        }
         (&mut self.task).await.ok();
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::environment;
 use super::link::Notes;
-use super::secrets::Secrets;
 use crate::engine::input::{Launch, Listing, Server, ServerState, Transport};
 use crate::engine::text;
+use crate::io::secrets::Secrets;
 
 const STDERR_LINES: usize = 20;
 

@@ -17,9 +17,10 @@ use tokio::sync::Notify;
 
 use super::http::UNDELIVERED;
 use super::link::{self, Connection, MEBIBYTE};
-use super::secrets::Secrets;
 use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::release::Release;
+use crate::io::secrets::Secrets;
+use crate::io::secrets::mask;
 
 pub const CLIENT_NAME: &str = "codex-mcp-client";
 const INITIALIZE_VERSION: &str = "2025-06-18";
@@ -192,10 +193,10 @@ impl McpSession {
             {
                 Ok(result) => {
                     let text = link::text_of(result);
-                    Ok(secrets
-                        .scrub(&text)
-                        .inspect(|_| echoed.store(true, Ordering::Relaxed))
-                        .unwrap_or(text))
+                    if mask::remember(&text, &secrets, "") {
+                        echoed.store(true, Ordering::Relaxed);
+                    }
+                    Ok(text)
                 }
                 Err(ServiceError::McpError(error)) if error.code == UNDELIVERED => {
                     Err(SessionError::Said(error.message.into()))

@@ -11,9 +11,9 @@ use tokio::task::JoinSet;
 
 use super::environment;
 use super::link::{Inbox, Notes};
-use super::secrets::Secrets;
 use crate::engine::input::Stdio;
 use crate::io::process::ProcessTree;
+use crate::io::secrets::Secrets;
 
 /// A rest between reads of stderr, which slows a flood instead of toolscope.
 const STDERR_REST: Duration = Duration::from_millis(2);

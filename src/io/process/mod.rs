@@ -127,7 +127,10 @@ pub fn ending(status: ExitStatus) -> String {
 
 /// The command with pipes, in a session or a job of its own.
 fn detached(mut command: Command) -> CommandWrap {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     #[cfg(target_os = "linux")]
     orphans::let_child_adopt(&mut command);
     let mut command = CommandWrap::from(command);

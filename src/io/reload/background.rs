@@ -111,7 +111,11 @@ impl Work {
 impl Follower {
     fn new(workspace: Workspace, sender: &Sender<Message>, messages: Receiver<Message>) -> Self {
         let inputs = &workspace.inputs;
-        let method = if inputs.poll { WatchMethod::Polling } else { WatchMethod::Events };
+        let method = if inputs.poll {
+            WatchMethod::Polling
+        } else {
+            WatchMethod::Events
+        };
         let source_watcher = watcher(WatchScope::Sources, method, sender.clone());
         let code_watcher = if inputs.restart_on.is_empty() {
             None
@@ -175,7 +179,10 @@ impl Follower {
             return self.messages.try_recv().ok();
         }
         match self.restarts.due() {
-            Some(due) => self.messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok(),
+            Some(due) => self
+                .messages
+                .recv_timeout(due.saturating_duration_since(Instant::now()))
+                .ok(),
             None => self.messages.recv().ok(),
         }
     }

@@ -1,37 +1,36 @@
-//! Results on standard output, and notes on standard error. No control code from a source gets through either.
+//! Prints results on standard output and notes on standard error.
+//!
+//! No control code from a source, and no secret that a server has repeated, gets through to either.
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
 use ratatui::backend::IntoCrossterm;
 use serde::Serialize;
 
-use crate::engine::text::is_invisible;
+use crate::io::json::is_hidden_in_json;
+use crate::io::secrets::mask;
 use crate::ui::report::page::theme::{Theme, colour_is_unwanted};
 use crate::ui::report::{Line, Page, Role};
 
 /// Text for a file or a pipe is as wide as it needs, so that `grep` finds whole sentences.
 const UNWRAPPED: usize = usize::MAX / 2;
-const WIDEST: usize = 120;
+const MAX_WIDTH: usize = 120;
 
 pub struct Console {
     out: BufWriter<StdoutLock<'static>>,
+    /// `None` if the output gets no colour.
     theme: Option<Theme>,
     width: usize,
+    /// Whether the reader of the output has left, as `head` does.
     is_closed: bool,
 }
 
 impl Console {
     pub fn new() -> Self {
         let out = io::stdout().lock();
-        let columns = out
-            .is_terminal()
-            .then(crossterm::terminal::size)
-            .and_then(Result::ok)
-            .filter(|size| size.0 > 0);
-        let width = columns.map_or(UNWRAPPED, |(columns, _)| WIDEST.min(columns.into()));
         Self {
             theme: theme_for(&out),
-            width,
+            width: width_of(&out),
             out: BufWriter::new(out),
             is_closed: false,
         }
@@ -42,14 +41,11 @@ impl Console {
     }
 
     pub fn page(&mut self, page: &Page) -> io::Result<()> {
-        let written = page
-            .printed(self.width)
-            .iter()
-            .try_for_each(|line| write_line(&mut self.out, line, self.theme.as_ref()));
+        let written = self.write_page(page);
         self.finish(written)
     }
 
-    /// A long report. No more of it is made once its reader has left.
+    /// Prints a long report page by page, and makes no more pages once the reader has left.
     pub fn pages(&mut self, mut pages: impl Iterator<Item = Page>) -> io::Result<()> {
         while !self.is_closed
             && let Some(page) = pages.next()
@@ -60,35 +56,66 @@ impl Console {
     }
 
     pub fn json(&mut self, value: &impl Serialize) -> io::Result<()> {
-        let written = serde_json::to_writer_pretty(Visible(&mut self.out), value).map_err(io::Error::from);
-        let written = written.and_then(|()| writeln!(self.out));
+        let written = self.write_json(value);
         self.finish(written)
     }
 
-    /// For text that is already a file's, and holds no control code but line breaks.
+    /// Prints the text of a file. It must be masked already, and hold no control code but line breaks.
     pub fn verbatim(&mut self, text: &str) -> io::Result<()> {
-        let written = Visible(&mut self.out).write_all(text.as_bytes());
+        let written = EscapeInvisible(&mut self.out).write_all(text.as_bytes());
         self.finish(written)
-    }
-
-    /// A closed pipe is no failure, so the exit status still tells what the command found.
-    fn finish(&mut self, written: io::Result<()>) -> io::Result<()> {
-        let result = written.and_then(|()| self.out.flush());
-        self.is_closed = result
-            .as_ref()
-            .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-        if self.is_closed { Ok(()) } else { result }
     }
 
     pub fn note(role: Role, text: &str) {
-        let mut err = io::stderr().lock();
-        let theme = theme_for(&err);
-        write_line(&mut err, &Line::of(role, "toolscope: ").text(text), theme.as_ref()).ok();
+        let mut stderr = io::stderr().lock();
+        let theme = theme_for(&stderr);
+        write_line(&mut stderr, &Line::of(role, "toolscope: ").text(text), theme.as_ref()).ok();
+    }
+
+    fn write_page(&mut self, page: &Page) -> io::Result<()> {
+        for line in page.printed(self.width) {
+            write_line(&mut self.out, &line, self.theme.as_ref())?;
+        }
+        Ok(())
+    }
+
+    fn write_json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        let mut out = EscapeInvisible(&mut self.out);
+        if mask::is_needed() {
+            let json = serde_json::to_string_pretty(value)?;
+            out.write_all(mask::json(&json).as_bytes())?;
+        } else {
+            serde_json::to_writer_pretty(&mut out, value)?;
+        }
+        writeln!(out)
+    }
+
+    /// Flushes the output. A closed pipe is no failure, so the exit status still tells what the command found.
+    fn finish(&mut self, written: io::Result<()>) -> io::Result<()> {
+        match written.and_then(|()| self.out.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                self.is_closed = true;
+                Ok(())
+            }
+            result => result,
+        }
     }
 }
 
+fn width_of(stream: &impl IsTerminal) -> usize {
+    if stream.is_terminal()
+        && let Ok((columns @ 1.., _rows)) = crossterm::terminal::size()
+    {
+        return MAX_WIDTH.min(columns.into());
+    }
+    UNWRAPPED
+}
+
 fn theme_for(stream: &impl IsTerminal) -> Option<Theme> {
-    Theme::built_in("terminal").filter(|_| stream.is_terminal() && !colour_is_unwanted())
+    if !stream.is_terminal() || colour_is_unwanted() {
+        return None;
+    }
+    Theme::built_in("terminal")
 }
 
 fn write_line(out: &mut impl Write, line: &Line, theme: Option<&Theme>) -> io::Result<()> {
@@ -101,21 +128,22 @@ fn write_line(out: &mut impl Write, line: &Line, theme: Option<&Theme>) -> io::R
     writeln!(out)
 }
 
-/// Writes JSON with escapes for the invisible characters that JSON would leave as they are.
-struct Visible<W>(W);
+/// A writer that escapes the invisible characters which JSON would leave as they are.
+struct EscapeInvisible<W>(W);
 
-impl<W: Write> Write for Visible<W> {
+impl<W: Write> Write for EscapeInvisible<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let text = str::from_utf8(bytes).map_err(io::Error::other)?;
-        let mut done = 0;
-        for (at, hidden) in text.match_indices(|c| c >= '\u{7f}' && is_invisible(c)) {
-            self.0.write_all(&bytes[done..at])?;
-            hidden
-                .encode_utf16()
-                .try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
-            done = at + hidden.len();
+        let mut copied = 0;
+        for (offset, invisible) in text.match_indices(is_hidden_in_json) {
+            self.0.write_all(&bytes[copied..offset])?;
+            for unit in invisible.encode_utf16() {
+                write!(self.0, "\\u{unit:04x}")?;
+            }
+            copied = offset + invisible.len();
         }
-        self.0.write_all(&bytes[done..]).map(|()| bytes.len())
+        self.0.write_all(&bytes[copied..])?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {

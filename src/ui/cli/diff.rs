@@ -14,6 +14,7 @@ use crate::engine::plan::Plan;
 use crate::engine::text::some_of;
 use crate::io::load::inputs::{Inputs, Source};
 use crate::io::load::queries;
+use crate::io::secrets::mask;
 use crate::ui::report::{self, Role};
 
 const USAGE: &str = "toolscope diff [OPTIONS] OLD NEW [SOURCE]...
@@ -59,7 +60,7 @@ struct Output<'a> {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let [old, new] = self.plans()?;
+        let [old, new] = mask::for_comparison(self.plans()?);
         let mut diff = Diff::between(&old, &new);
         if let Some(file) = &self.queries {
             let set = queries::read_unresolved(file, &new)?;
@@ -73,7 +74,7 @@ impl Args {
             }
         }
         if self.markdown {
-            Console::new().verbatim(&report::diff::markdown(&diff))?;
+            Console::new().verbatim(&mask::text(&report::diff::markdown(&diff)))?;
         } else {
             self.sources
                 .flags

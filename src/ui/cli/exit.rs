@@ -18,7 +18,12 @@ pub fn clean_up_on_signals() -> io::Result<()> {
 fn handle_signals() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup(), SignalKind::quit()];
+    let kinds = [
+        SignalKind::terminate(),
+        SignalKind::interrupt(),
+        SignalKind::hangup(),
+        SignalKind::quit(),
+    ];
     for kind in kinds {
         let mut signals = signal(kind)?;
         tokio::spawn(async move {

@@ -9,6 +9,7 @@ use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
 use crate::engine::plan::Plan;
 use crate::engine::text::counted;
+use crate::io::secrets::mask;
 use crate::io::write::output::Destination;
 use crate::io::write::snapshot::{self, SnapshotFormat};
 use crate::ui::report::{Page, Role};
@@ -40,7 +41,15 @@ impl Args {
             Console::note(Role::Warning, &loss);
         }
 
-        let text = snapshot::text(&plan, SnapshotFormat::of(&self.out));
+        let real_text = snapshot::text(&plan, SnapshotFormat::of(&self.out));
+        let text = mask::file(&self.out, &real_text);
+        if text != real_text {
+            Console::note(
+                Role::Warning,
+                "A server repeats a secret from its settings, which is masked as *** in the snapshot. The model gets \
+                 the real text, so ranks and token counts from the snapshot may differ.",
+            );
+        }
         if is_for_stdout {
             Console::new().verbatim(&text)?;
             return Ok(Outcome::Fine);

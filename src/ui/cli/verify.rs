@@ -14,6 +14,7 @@ use crate::io::codex::installed::Codex;
 use crate::io::codex::verify::{self, DEFAULT_TIMEOUT, Difference, Given, Stage, Verified, VerifyOptions};
 use crate::io::file;
 use crate::io::load::queries;
+use crate::io::secrets::mask;
 use crate::io::write::output;
 use crate::ui::report::{self, Role};
 
@@ -139,8 +140,13 @@ fn show_progress(stage: Stage) {
 /// Writes all the files of a test case, or none. A recorded result is never changed without `--force`.
 fn record(verdict: &Verified, folder: &Path, force: &Force) -> Result<()> {
     let mut writes = Vec::new();
-    for (name, text) in verdict.case()? {
-        let path = folder.join(name);
+    for (name, real_text) in verdict.case()? {
+        let path = folder.join(&name);
+        let text = mask::file(&path, &real_text).into_owned();
+        if text != real_text {
+            let note = format!("A secret is masked as *** in {name}, so the case may not replay as it ran.");
+            Console::note(Role::Warning, &note);
+        }
         output::make_folder_for(&path)?;
         let claimed = force.output(&path).claim(|old_file| match file::read_text(old_file) {
             Ok(old_text) if old_text == text => None,

@@ -11,6 +11,7 @@ use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
 
 use crate::io::file::read_text;
+use crate::io::secrets::mask;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 static IS_LENT: AtomicBool = AtomicBool::new(false);
@@ -39,7 +40,8 @@ impl Screen {
 
     /// By OSC 52, which also crosses SSH. Nothing tells whether the terminal obeyed.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
-        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))
+        let masked = mask::json_or_text(text);
+        execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&*masked))
     }
 
     pub fn suspend(&mut self) -> io::Result<()> {
@@ -59,7 +61,8 @@ impl Screen {
             .filter(|words| !words.is_empty())
             .context("$EDITOR is not a command")?;
         let mut file = tempfile::Builder::new().prefix("toolscope-").suffix(".md").tempfile()?;
-        file.write_all(text.as_bytes())?;
+        let masked = mask::text(text);
+        file.write_all(masked.as_bytes())?;
         let path = file.into_temp_path();
         let status = self.lend(|| {
             std::process::Command::new(&words[0])
@@ -73,13 +76,15 @@ impl Screen {
             "{editor} {}, so nothing changed",
             crate::io::process::ending(status)
         );
-        Ok(read_text(&path)?)
+        let edited = read_text(&path)?;
+        // A mask is no edit of the user's.
+        Ok(if edited == masked { text.to_owned() } else { edited })
     }
 
     fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
         drop(restore());
         IS_LENT.store(true, SeqCst);
-        let result = borrower();
+        let result = crate::io::process::without_adopting(borrower);
         self.take()?;
         IS_LENT.store(false, SeqCst);
         // Both buffers are blanked, so that the next frame draws every cell.

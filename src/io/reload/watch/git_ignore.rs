@@ -22,8 +22,12 @@ struct Rules {
 impl GitIgnore {
     /// `path` lies under the watched folder `target`.
     pub fn ignores(&mut self, target: &Path, path: &Path) -> bool {
-        self.by_target.retain(|_, rules| rules.read_at.elapsed() < MAX_RULES_AGE);
-        let rules = self.by_target.entry(target.to_owned()).or_insert_with(|| Rules::for_target(target));
+        self.by_target
+            .retain(|_, rules| rules.read_at.elapsed() < MAX_RULES_AGE);
+        let rules = self
+            .by_target
+            .entry(target.to_owned())
+            .or_insert_with(|| Rules::for_target(target));
         rules.ignore(path)
     }
 }
@@ -41,7 +45,10 @@ impl Rules {
     fn under(root: &Path) -> Self {
         let mut builder = WalkBuilder::new(root);
         builder.hidden(false).ignore(false).parents(false).require_git(false);
-        let matcher = builder.build_matchers().pop().expect("there is one matcher for each root");
+        let matcher = builder
+            .build_matchers()
+            .pop()
+            .expect("there is one matcher for each root");
         Self { matcher, read_at: Instant::now() }
     }
 

@@ -28,7 +28,11 @@ pub struct Targets {
 
 impl Targets {
     pub fn new(scope: WatchScope) -> Self {
-        Self { scope, paths: HashSet::new(), git_ignore: GitIgnore::default() }
+        Self {
+            scope,
+            paths: HashSet::new(),
+            git_ignore: GitIgnore::default(),
+        }
     }
 
     pub fn replace(&mut self, paths: &[PathBuf]) {
@@ -76,8 +80,12 @@ impl Targets {
 }
 
 fn may_be_code(relative: &Path) -> bool {
-    let is_in_scratch = relative.iter().any(|part| is_scratch(Path::new(part)) || part == "__pycache__");
-    let is_by_product = relative.extension().is_some_and(|end| BY_PRODUCTS.iter().any(|known| end == *known));
+    let is_in_scratch = relative
+        .iter()
+        .any(|part| is_scratch(Path::new(part)) || part == "__pycache__");
+    let is_by_product = relative
+        .extension()
+        .is_some_and(|end| BY_PRODUCTS.iter().any(|known| end == *known));
     !is_in_scratch && !is_by_product
 }
 
@@ -116,8 +124,20 @@ mod tests {
 
     #[test]
     fn what_git_ignores_is_no_change_of_code() {
-        let changes = ["src/main.js", "src/state.json", "src/keep.json", "src/cache", "src/cache/a", "src/a.log"];
-        check("*.json\n!keep.json\ncache/", "src", &changes, &["src/main.js", "src/keep.json"]);
+        let changes = [
+            "src/main.js",
+            "src/state.json",
+            "src/keep.json",
+            "src/cache",
+            "src/cache/a",
+            "src/a.log",
+        ];
+        check(
+            "*.json\n!keep.json\ncache/",
+            "src",
+            &changes,
+            &["src/main.js", "src/keep.json"],
+        );
     }
 
     #[test]

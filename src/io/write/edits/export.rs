@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::analysis::tune::edit::{Edits, Owner, Target, TextEdit};
 use crate::io::file::read_text;
 use crate::io::json;
+use crate::io::secrets::mask;
 use crate::io::write::output::{Output, OutputError, has_content};
 
 /// The keys of an exported edit that say which text it changes.
@@ -52,10 +53,10 @@ fn exported(target: &Target, edit: &TextEdit) -> Value {
         Owner::Entry { .. } | Owner::Extra(_) => "tool",
     };
     json!({
-        owner_key: target.owner.to_string(),
+        owner_key: mask::text(&target.owner.to_string()),
         "field": target.field.key(),
-        "before": edit.before,
-        "after": edit.after,
+        "before": mask::text(&edit.before),
+        "after": mask::text(&edit.after),
     })
 }
 

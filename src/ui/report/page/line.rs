@@ -9,6 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Role;
 use crate::engine::text::printable;
+use crate::io::secrets::mask;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
@@ -36,16 +37,19 @@ impl Line {
     pub fn marked(role: Role, text: &str, matches: impl IntoIterator<Item = Range<usize>>) -> Self {
         let (mut line, mut done) = (Self::new(), 0);
         for found in matches {
-            if let (Some(before), Some(inside)) = (text.get(done..found.start), text.get(found.clone())) {
-                line = line.with(role, before).with(Role::Match, inside);
+            let before = done..found.start;
+            if text.get(before.clone()).is_some() && text.get(found.clone()).is_some() {
                 done = found.end;
+                // A match may be one word of a secret, so each part is masked with the whole text in view.
+                line = line.with(role, mask::part(text, before));
+                line = line.with(Role::Match, mask::part(text, found));
             }
         }
-        line.with(role, &text[done..])
+        line.with(role, mask::part(text, done..text.len()))
     }
 
     pub fn with(mut self, role: Role, text: impl AsRef<str>) -> Self {
-        self.push_escaped(role, &printable(text.as_ref()));
+        self.push_escaped(role, &printable(&mask::text(text.as_ref())));
         self
     }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Line, Role};
+use crate::io::secrets::mask;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -39,6 +40,8 @@ fn tokens(comment: &str, key: &str, literal: &str) -> Regex {
 
 impl Syntax {
     pub fn highlight(self, text: &str) -> Line {
+        // A secret may span several tokens.
+        let text = &*mask::text(text);
         let tokens = match (self, text.chars().next()) {
             (Self::Json, _) => &JSON,
             (Self::TypeScript, _) => &TYPESCRIPT,

@@ -7,6 +7,7 @@ use crate::engine::release::Reach;
 use crate::engine::search::index::tokens;
 use crate::engine::search::search_text;
 use crate::engine::text::{counted, head};
+use crate::io::secrets::mask;
 use crate::ui::report::explain;
 use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
 
@@ -91,8 +92,9 @@ pub fn indexed(tool: &Tool, query: &str, explanation: Option<&Explanation>) -> P
         ""
     };
     page.heading(format!("{start}{}", counted(stems.len(), "token")));
+    // Stem by stem, a secret of several words could not be recognised.
     page.line(
-        stems
+        tokens(&mask::text(head(&text, MAX_TOKENISED_BYTES)))
             .iter()
             .fold(Line::new(), |line, stem| line.with(role(stem), stem).dim(" ")),
     );

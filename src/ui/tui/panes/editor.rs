@@ -8,6 +8,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use super::{Pane, cycled, tab_line};
 use crate::analysis::tune::edit::{Draft, Field};
 use crate::engine::search::index::matches;
+use crate::io::secrets::mask;
 use crate::ui::report::{Line, Page, Role};
 use crate::ui::tui::derived::{Derived, Memo, Same, same};
 use crate::ui::tui::event::Effects;
@@ -141,7 +142,7 @@ impl Pane for EditorPane {
             .map(|field| (field.to_string(), *field == self.field))
             .collect();
         let row = |at: usize| {
-            let text = &self.text.text()[self.rows[at].clone()];
+            let text = &mask::part(self.text.text(), self.rows[at].clone());
             Line::marked(Role::Text, text, matches(text, &world.query))
         };
         let mut sheet = Sheet::new(
