@@ -1,14 +1,18 @@
-//! Files as text, and text into files.
+//! Reads a file or standard input into memory, within a limit.
 
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::UTF_8;
+
 use crate::engine::input::Problem;
 
-/// The largest JSON or TOML file.
-pub const MAX_BYTES: u64 = 1 << 30;
+/// The size of the largest JSON or TOML text.
+const MAX_BYTES: u64 = 1 << 30;
+/// This much of a stream is checked for binary data before the rest is read.
+const START_BYTES: u64 = 4096;
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
@@ -18,41 +22,67 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
     let name = path.display().to_string();
     let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
-    match file.metadata().map_or(0, |metadata| metadata.len()) {
-        size if size > MAX_BYTES => Err(too_large(&name)),
-        size => read_all(&name, file, size as usize),
+    let metadata = file.metadata().map_err(|error| unreadable(&name, &error))?;
+    if !metadata.is_file() {
+        return read_stream(&name, file);
     }
+    if metadata.len() > MAX_BYTES {
+        return Err(too_large(&name));
+    }
+    read_rest(&name, file, Vec::with_capacity(metadata.len() as usize))
 }
 
 pub fn read_stdin() -> Result<String, Problem> {
     let name = "standard input";
-    decode(name, &read_all(name, io::stdin().lock(), 0)?)
+    decode(name, &read_stream(name, io::stdin().lock())?)
 }
 
-fn read_all(name: &str, reader: impl Read, expected: usize) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::with_capacity(expected);
+/// Reads a pipe or a device, which may never end. One that starts with binary data is refused at once.
+fn read_stream(name: &str, mut stream: impl Read) -> Result<Vec<u8>, Problem> {
+    let mut start = Vec::new();
+    let start_length = (&mut stream)
+        .take(START_BYTES)
+        .read_to_end(&mut start)
+        .map_err(|error| unreadable(name, &error))?;
+
+    let (text, ..) = UTF_8.decode(&start);
+    if let Some(offset) = text.find('\0') {
+        return Err(not_text(name, &text, offset));
+    }
+    // A terminal reports the end of its input only once, so reading on would wait for more.
+    if (start_length as u64) < START_BYTES {
+        return Ok(start);
+    }
+    read_rest(name, stream, start)
+}
+
+/// Appends all that `reader` has left to `bytes`.
+fn read_rest(name: &str, reader: impl Read, mut bytes: Vec<u8>) -> Result<Vec<u8>, Problem> {
+    let room = MAX_BYTES + 1 - bytes.len() as u64;
     reader
-        .take(MAX_BYTES + 1)
+        .take(room)
         .read_to_end(&mut bytes)
         .map_err(|error| unreadable(name, &error))?;
     if bytes.len() as u64 > MAX_BYTES {
-        Err(too_large(name))
-    } else {
-        Ok(bytes)
+        return Err(too_large(name));
     }
+    log::info!("read {name}: {} bytes", bytes.len());
+    Ok(bytes)
 }
 
+/// Decodes UTF-8, or UTF-16 with a byte-order mark.
 pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Problem> {
-    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
-    match text.find('\0').or_else(|| text.find('\u{fffd}').filter(|_| has_errors)) {
-        Some(at) => {
-            Err(Problem::new(name, "this is binary or in an old encoding: save it as UTF-8 text").at_offset(&text, at))
-        }
-        None => Ok(text.into_owned()),
+    let (text, _, has_errors) = UTF_8.decode(bytes);
+    if let Some(offset) = text.find('\0') {
+        return Err(not_text(name, &text, offset));
     }
+    if has_errors && let Some(offset) = text.find(char::REPLACEMENT_CHARACTER) {
+        return Err(not_text(name, &text, offset));
+    }
+    Ok(text.into_owned())
 }
 
-/// Tells one version of a file's text from another, within one run.
+/// A hash that tells one version of a file's text from another. It is valid only within one run.
 pub fn fingerprint(text: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }
@@ -61,6 +91,7 @@ pub fn unreadable(name: &str, error: &io::Error) -> Problem {
     Problem::new(name, format!("cannot be read: {}", cause(error)))
 }
 
+/// The cause of an error, in words for a message.
 pub fn cause(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::NotFound => "there is no such file or folder".into(),
@@ -68,6 +99,14 @@ pub fn cause(error: &io::Error) -> String {
     }
 }
 
+fn not_text(name: &str, text: &str, offset: usize) -> Problem {
+    Problem::new(name, "this is binary or in an old encoding: save it as UTF-8 text").at_offset(text, offset)
+}
+
 fn too_large(name: &str) -> Problem {
-    Problem::new(name, "is over the limit of 1 GiB for a JSON or TOML file: split it")
+    let limit = MAX_BYTES >> 30;
+    Problem::new(
+        name,
+        format!("is over the limit of {limit} GiB for a JSON or TOML text: split it"),
+    )
 }

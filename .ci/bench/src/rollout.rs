@@ -95,7 +95,7 @@ pub fn child(arguments: &[String]) -> Result<()> {
     );
     if face == "report" {
         let mut out = BufWriter::new(std::io::stdout().lock());
-        report::history::report(&shown, View::Written, None, SCREEN.0).try_for_each(|page| write!(out, "{page}"))?;
+        report::history::report(&shown.history, View::Written, &[], SCREEN.0).try_for_each(|page| write!(out, "{page}"))?;
     }
     eprintln!("{}", peak_memory()?);
     Ok(())

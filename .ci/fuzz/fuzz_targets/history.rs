@@ -12,9 +12,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(snapshot) = read(bytes) else { return };
     snapshot.sent_items().for_each(|item| drop(item.unwrap()));
     snapshot.extra_tools().unwrap();
-    report(&snapshot, View::Written, None, 40).for_each(|page| assert_printable(&page));
+    report(&snapshot.history, View::Written, &[], 40).for_each(|page| assert_printable(&page));
     if let Some(last) = snapshot.history.len(View::Written).checked_sub(1) {
-        assert_printable(&details(&snapshot, View::Written, last, None));
+        assert_printable(&details(&snapshot.history, &snapshot.details(View::Written, last, None)));
     }
     let copy = Output::new(scratch("copy.jsonl"), Overwrite::Anything);
     if !snapshot.repair(&copy, Strictness::Strict).unwrap().changes.is_empty() {

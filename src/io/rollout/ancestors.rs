@@ -1,112 +1,127 @@
-//! The files that make up one history: a fork's ancestors, and the fork itself.
+//! Finds and opens the ancestors of a fork: the rollouts whose lines come before its own.
 
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
-use super::list::{SESSION_FOLDERS, files_under, home_of};
+use super::files::FilePart;
+use super::folders::{EXTENSIONS, home_of, rollouts_in, rollouts_under};
+use super::layout::without_bom;
+use super::limits::MAX_BYTES;
 use crate::engine::history::{Base, HistoryFormat, ParsedLine, ResumeRefusal};
 use crate::engine::input::Problem;
 use crate::engine::release::Release;
 
-pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
-const MAX_STRAY_LINES: usize = 8;
+/// A few stray lines may come before a rollout's `session_meta`, so it is looked for in this many.
+const MAX_LINES_TO_HEADER: usize = 8;
+const UUID_LENGTH: usize = 36;
 
-#[derive(Clone)]
-pub struct FilePart {
-    pub name: String,
-    pub bytes: Bytes,
-    /// Where its first byte is among those of all the parts.
-    pub start: u64,
-    /// How much of an ancestor belongs to the history. The file itself has no end.
-    pub length: u64,
-    /// What Codex refuses that its first line does not show.
-    pub refusals: Vec<ResumeRefusal>,
-}
-
-impl FilePart {
-    pub fn new(name: String, bytes: Bytes) -> Self {
-        Self {
-            name,
-            bytes,
-            start: 0,
-            length: u64::MAX,
-            refusals: Vec::new(),
-        }
-    }
-
-    pub fn problem(&self, error: io::Error) -> Problem {
-        Problem::new(&self.name, error)
-    }
-
-    /// The rollout that its `session_meta` continues. A few stray lines may stand before that one.
-    fn base(&self, release: &Release) -> io::Result<Option<Base>> {
-        let mut cursor = self.bytes.cursor()?;
-        for _ in 0..MAX_STRAY_LINES {
-            let mut bytes = Vec::new();
-            cursor.line_into(&mut bytes, self.length)?;
-            let line = ParsedLine::read(
-                bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes),
-                HistoryFormat::Rollout,
-                release,
-            );
-            if let Some(session) = line.session() {
-                return Ok(session.base.clone());
-            }
-        }
-        Ok(None)
-    }
-}
-
-/// A rollout's ancestors, oldest first, and then the rollout.
+/// A rollout's ancestors, oldest first, and then the rollout itself. Without a `path`, no ancestor can be found.
 pub fn with_ancestors(rollout: FilePart, path: Option<&Path>, release: &Release) -> Result<Vec<FilePart>, Problem> {
-    let (mut parts, mut visited) = (Vec::new(), Vec::from_iter(path.map(Path::to_owned)));
+    let mut finder = None;
+    let mut parts = Vec::new();
     let mut child = rollout;
-    while let Some(base) = child.base(release).map_err(|error| child.problem(error))? {
-        let Some(file) = path
-            .and_then(|path| find_parent(path, &base))
-            .filter(|file| !visited.contains(file))
-        else {
+    while let Some(base) = base_of(&child, release).map_err(|error| child.problem(error))? {
+        let finder = finder.get_or_insert_with(|| path.map(ParentFinder::around).unwrap_or_default());
+        let Some(file) = finder.take(&base.rollout_id) else {
             child.refusals.push(ResumeRefusal::MissingParent);
             break;
         };
-        let bytes = Bytes::open(&file).map_err(|error| Problem::in_file(&file, error))?;
-        let mut parent = FilePart::new(file.display().to_string(), bytes);
-        parent.length = parent
-            .bytes
-            .len_up_to(base.bytes.min(super::MAX_BYTES + 1))
-            .map_err(|error| parent.problem(error))?;
-        child
-            .refusals
-            .extend((parent.length < base.bytes).then_some(ResumeRefusal::ShortParent));
+
+        let parent = open_parent(&file, &base).map_err(|error| Problem::in_file(&file, error))?;
+        if parent.length < base.bytes {
+            child.refusals.push(ResumeRefusal::ShortParent);
+        }
         if parent.bytes.is_compressed && !release.history.reads_compressed_parents {
             child.refusals.push(ResumeRefusal::CompressedParent);
         }
-        visited.push(file);
-        parts.push(std::mem::replace(&mut child, parent));
+        parts.push(child);
+        child = parent;
     }
     parts.push(child);
     parts.reverse();
-    for next in 1..parts.len() {
-        parts[next].start = parts[next - 1].start + parts[next - 1].length;
+
+    for index in 1..parts.len() {
+        let previous = &parts[index - 1];
+        parts[index].start = previous.start + previous.length;
     }
     Ok(parts)
 }
 
-/// The rollout that a fork at `fork` continues: beside it, or anywhere among the sessions of its Codex home.
-fn find_parent(fork: &Path, base: &Base) -> Option<PathBuf> {
-    let files = match home_of(fork) {
-        Some(home) => SESSION_FOLDERS
+/// The rollout that this one continues, as its `session_meta` states it.
+fn base_of(part: &FilePart, release: &Release) -> io::Result<Option<Base>> {
+    let mut cursor = part.bytes.cursor()?;
+    for _ in 0..MAX_LINES_TO_HEADER {
+        let mut bytes = Vec::new();
+        cursor.append_line(&mut bytes, part.length)?;
+        let line = ParsedLine::read(without_bom(&bytes), HistoryFormat::Rollout, release);
+        if let Some(session) = line.session() {
+            return Ok(session.base.clone());
+        }
+    }
+    Ok(None)
+}
+
+fn open_parent(file: &Path, base: &Base) -> io::Result<FilePart> {
+    let mut parent = FilePart::new(file.display().to_string(), Bytes::open(file)?);
+    parent.length = parent.bytes.len_up_to(base.bytes.min(MAX_BYTES + 1))?;
+    Ok(parent)
+}
+
+/// The rollouts that may be ancestors of one fork. They are listed once, however long its chain of parents is.
+#[derive(Default)]
+struct ParentFinder {
+    files: Vec<PathBuf>,
+    /// The index in `files` for the end of each name: a UUID and an extension.
+    by_ending: HashMap<String, usize>,
+    /// The files that are in the chain already. Meeting one again would make a loop.
+    taken: HashSet<PathBuf>,
+}
+
+impl ParentFinder {
+    /// Lists the sessions of the fork's Codex home, or else the files beside the fork.
+    fn around(fork: &Path) -> Self {
+        let files = match home_of(fork) {
+            Some(home) => rollouts_under(home),
+            None => fork.parent().map(rollouts_in).unwrap_or_default(),
+        };
+        let mut by_ending = HashMap::new();
+        for (index, file) in files.iter().enumerate() {
+            if let Some(ending) = uuid_ending(&file.to_string_lossy()) {
+                by_ending.entry(ending.to_owned()).or_insert(index);
+            }
+        }
+        Self {
+            files,
+            by_ending,
+            taken: HashSet::from([fork.to_owned()]),
+        }
+    }
+
+    /// The file of the rollout with this id, unless it is missing or in the chain already.
+    fn take(&mut self, id: &str) -> Option<PathBuf> {
+        let index = EXTENSIONS.iter().find_map(|extension| self.index_of(id, extension))?;
+        let file = self.files[index].clone();
+        if !self.taken.insert(file.clone()) {
+            return None;
+        }
+        Some(file)
+    }
+
+    fn index_of(&self, id: &str, extension: &str) -> Option<usize> {
+        let ending = format!("{id}{extension}");
+        if id.len() == UUID_LENGTH {
+            return self.by_ending.get(&ending).copied();
+        }
+        self.files
             .iter()
-            .flat_map(|name| files_under(&home.join(name), usize::MAX))
-            .collect(),
-        None => files_under(fork.parent()?, 0),
-    };
-    [".jsonl", ".jsonl.zst"].iter().find_map(|extension| {
-        let ending = format!("{}{extension}", base.rollout_id);
-        files
-            .iter()
-            .find(|file| file.to_string_lossy().ends_with(&ending))
-            .cloned()
-    })
+            .position(|file| file.to_string_lossy().ends_with(&ending))
+    }
+}
+
+/// The end of a rollout's name, from where Codex puts the UUID.
+fn uuid_ending(name: &str) -> Option<&str> {
+    let stem = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension))?;
+    name.get(stem.len().checked_sub(UUID_LENGTH)?..)
 }

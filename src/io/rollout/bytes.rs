@@ -1,171 +1,151 @@
-//! The bytes of a history, from any offset: those of a file, of a compressed file, or in memory.
+//! Reads the bytes of a history from any offset, whether they are in a file, in a compressed file or in memory.
+//!
+//! "Stored" bytes are those on disk. All other lengths and offsets count unpacked bytes.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{MAX_BYTES, MAX_LINE_BYTES};
-use crate::engine::history::read::document;
+use super::limits::{self, MAX_LINE_BYTES};
 
-const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
-/// Enough to tell the format of a file by.
-const START_BYTES: u64 = 256 << 10;
+pub const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+pub const BUFFER_BYTES: usize = 64 << 10;
+/// The header of a zstd frame, which may state the unpacked size, is no longer than this.
+const ZSTD_HEADER_BYTES: u64 = 32;
 
-/// Whether a file is a rollout or has an item on each line, judging by its start alone.
-pub fn starts_like_history(path: &Path) -> bool {
-    let mut start = Vec::new();
-    // Looking at a pipe would use it up.
-    path.is_file()
-        && File::open(path)
-            .and_then(|file| file.take(START_BYTES).read_to_end(&mut start))
-            .is_ok()
-        && (start.starts_with(ZSTD_MAGIC)
-            || document::format_of_lines(path, &encoding_rs::UTF_8.decode(&start).0).is_some())
-}
-
-/// Holds its file open, so it stays readable after the path is replaced or deleted.
+/// The content of one file. It keeps the file open, so it stays readable after the path is replaced or deleted.
 #[derive(Clone)]
 pub struct Bytes {
-    stored: Arc<Mutex<dyn Stored>>,
+    storage: Arc<Mutex<dyn Storage>>,
     pub is_compressed: bool,
 }
 
-trait Stored: Read + Seek + Send {}
+trait Storage: Read + Seek + Send {}
 
-impl<T: Read + Seek + Send> Stored for T {}
+impl<T: Read + Seek + Send> Storage for T {}
 
 impl Bytes {
+    /// Opens a regular file.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        if file.metadata()?.is_file() {
-            Self::new(file)
-        } else {
-            Self::of_stream(file)
-        }
+        Self::of_file(File::open(path)?)
     }
 
-    /// A pipe can be read only once, and an item is read again whenever it is shown.
-    pub fn of_stream(stream: impl Read) -> io::Result<Self> {
-        let mut copy = tempfile::tempfile()?;
-        io::copy(&mut stream.take(MAX_BYTES + 1), &mut copy)?;
-        Self::new(copy)
+    pub fn of_file(file: File) -> io::Result<Self> {
+        Self::new(file)
     }
 
     pub fn in_memory(bytes: Vec<u8>) -> io::Result<Self> {
         Self::new(io::Cursor::new(bytes))
     }
 
-    fn new(stored: impl Stored + 'static) -> io::Result<Self> {
-        let plain = Self {
-            stored: Arc::new(Mutex::new(stored)),
+    fn new(storage: impl Storage + 'static) -> io::Result<Self> {
+        let mut bytes = Self {
+            storage: Arc::new(Mutex::new(storage)),
             is_compressed: false,
         };
-        Ok(Self {
-            is_compressed: plain.stored_range(0, 4)? == ZSTD_MAGIC,
-            ..plain
-        })
-    }
-
-    pub fn stored_len(&self) -> io::Result<u64> {
-        self.stored
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .seek(SeekFrom::End(0))
-    }
-
-    pub fn stored_range(&self, position: u64, length: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        At { bytes: self.clone(), position }
-            .take(length)
-            .read_to_end(&mut bytes)?;
+        bytes.is_compressed = bytes.stored_range(0, ZSTD_MAGIC.len() as u64)? == ZSTD_MAGIC;
         Ok(bytes)
     }
 
-    /// The unpacked size, unless the file is compressed and does not state it.
-    pub fn known_len(&self) -> io::Result<Option<u64>> {
-        if self.is_compressed {
-            Ok(zstd::zstd_safe::get_frame_content_size(&self.stored_range(0, 32)?)
-                .ok()
-                .flatten())
-        } else {
-            self.stored_len().map(Some)
-        }
+    fn storage(&self) -> MutexGuard<'_, dyn Storage + 'static> {
+        self.storage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// How many of the first `most` unpacked bytes exist. Unpacking to count them keeps none.
-    pub fn len_up_to(&self, most: u64) -> io::Result<u64> {
+    pub fn stored_len(&self) -> io::Result<u64> {
+        self.storage().seek(SeekFrom::End(0))
+    }
+
+    pub fn stored_range(&self, position: u64, length: u64) -> io::Result<Vec<u8>> {
+        let reader = StoredReader { bytes: self.clone(), position };
+        let mut range = Vec::new();
+        reader.take(length).read_to_end(&mut range)?;
+        Ok(range)
+    }
+
+    /// The unpacked length, unless the file is compressed and does not state it.
+    pub fn known_len(&self) -> io::Result<Option<u64>> {
         if !self.is_compressed {
-            return Ok(self.stored_len()?.min(most));
+            return self.stored_len().map(Some);
+        }
+        let header = self.stored_range(0, ZSTD_HEADER_BYTES)?;
+        Ok(zstd::zstd_safe::get_frame_content_size(&header).unwrap_or(None))
+    }
+
+    /// The unpacked length, or `max` if that is less. A compressed file is unpacked to count, but nothing is kept.
+    pub fn len_up_to(&self, max: u64) -> io::Result<u64> {
+        if !self.is_compressed {
+            return Ok(self.stored_len()?.min(max));
         }
         let mut cursor = self.cursor()?;
-        cursor.seek(most)?;
+        cursor.seek(max)?;
         Ok(cursor.position())
     }
 
+    /// A new cursor at the start.
     pub fn cursor(&self) -> io::Result<Cursor> {
-        let at = At { bytes: self.clone(), position: 0 };
-        let stream = if self.is_compressed {
-            Stream::Packed(zstd::Decoder::new(at)?)
+        let stored = StoredReader { bytes: self.clone(), position: 0 };
+        let content = if self.is_compressed {
+            Content::Compressed(Unpacker::new(stored)?)
         } else {
-            Stream::Plain(at)
+            Content::Plain(stored)
         };
         Ok(Cursor {
             bytes: self.clone(),
-            reader: BufReader::with_capacity(64 << 10, stream),
+            reader: BufReader::with_capacity(BUFFER_BYTES, content),
             position: 0,
         })
     }
-
-    /// Up to `length` bytes from the start, unpacked.
-    pub fn head(&self, length: u64) -> io::Result<Vec<u8>> {
-        let mut head = Vec::new();
-        self.cursor()?.take(length).read_to_end(&mut head)?;
-        Ok(head)
-    }
-
-    /// Enough of the start to tell the format by, ending with a whole line.
-    pub fn start(&self) -> io::Result<Vec<u8>> {
-        let (mut cursor, mut start) = (self.cursor()?, Vec::new());
-        (&mut cursor).take(START_BYTES).read_to_end(&mut start)?;
-        if memchr::memchr_iter(b'\n', &start).nth(1).is_none() {
-            cursor.take(MAX_LINE_BYTES / 16).read_until(b'\n', &mut start)?;
-        }
-        Ok(start)
-    }
 }
 
-/// Reads from a place of its own in bytes that others read too.
-struct At {
+/// Reads stored bytes. It keeps its own position, because other readers share the same open file.
+struct StoredReader {
     bytes: Bytes,
     position: u64,
 }
 
-impl Read for At {
+impl Read for StoredReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut stored = self.bytes.stored.lock().unwrap_or_else(PoisonError::into_inner);
-        stored.seek(SeekFrom::Start(self.position))?;
-        let count = stored.read(buffer)?;
+        let mut storage = self.bytes.storage();
+        storage.seek(SeekFrom::Start(self.position))?;
+        let count = storage.read(buffer)?;
         self.position += count as u64;
         Ok(count)
     }
 }
 
-enum Stream {
-    Plain(At),
-    Packed(zstd::Decoder<'static, BufReader<At>>),
+/// A zstd decoder whose errors say what they mean for the user.
+pub struct Unpacker<R>(zstd::Decoder<'static, BufReader<R>>);
+
+impl<R: Read> Unpacker<R> {
+    pub fn new(compressed: R) -> io::Result<Self> {
+        zstd::Decoder::new(compressed).map(Self)
+    }
+
+    fn source(&self) -> &R {
+        self.0.get_ref().get_ref()
+    }
 }
 
-impl Read for Stream {
+impl<R: Read> Read for Unpacker<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            let message = format!("the compressed data is damaged or cut short ({error})");
+            io::Error::new(error.kind(), message)
+        })
+    }
+}
+
+enum Content {
+    Plain(StoredReader),
+    Compressed(Unpacker<StoredReader>),
+}
+
+impl Read for Content {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::Plain(at) => at.read(buffer),
-            Self::Packed(decoder) => decoder.read(buffer).map_err(|error| {
-                io::Error::new(
-                    error.kind(),
-                    format!("the compressed data is damaged or cut short ({error})"),
-                )
-            }),
+            Self::Plain(reader) => reader.read(buffer),
+            Self::Compressed(unpacker) => unpacker.read(buffer),
         }
     }
 }
@@ -173,7 +153,7 @@ impl Read for Stream {
 /// Reads unpacked bytes. In a compressed file, going back means unpacking again from the start.
 pub struct Cursor {
     bytes: Bytes,
-    reader: BufReader<Stream>,
+    reader: BufReader<Content>,
     position: u64,
 }
 
@@ -182,40 +162,42 @@ impl Cursor {
         self.position
     }
 
-    /// How far into the stored bytes it has read.
+    /// How far into the stored bytes the cursor has read.
     pub fn stored_position(&self) -> u64 {
         match self.reader.get_ref() {
-            Stream::Plain(_) => self.position,
-            Stream::Packed(decoder) => decoder.get_ref().get_ref().position,
+            Content::Plain(_) => self.position,
+            Content::Compressed(unpacker) => unpacker.source().position,
         }
     }
 
-    /// Goes to an offset. A compressed file that ends before it leaves the cursor at its end.
+    /// Goes to an offset. If a compressed file ends before the offset, the cursor stays at its end.
     pub fn seek(&mut self, offset: u64) -> io::Result<()> {
         let buffered = self.reader.buffer().len();
-        let is_near = offset
-            .checked_sub(self.position)
-            .is_some_and(|ahead| ahead <= buffered as u64);
-        if let (false, Stream::Plain(at)) = (is_near, self.reader.get_mut()) {
-            (at.position, self.position) = (offset, offset);
+        let is_in_buffer = (self.position..=self.position + buffered as u64).contains(&offset);
+        if !is_in_buffer && let Content::Plain(stored) = self.reader.get_mut() {
+            stored.position = offset;
+            self.position = offset;
             self.reader.consume(buffered);
-        } else if offset < self.position {
+            return Ok(());
+        }
+
+        if offset < self.position {
             *self = self.bytes.cursor()?;
         }
-        let ahead = offset - self.position;
-        io::copy(&mut self.take(ahead), &mut io::sink()).map(drop)
+        let distance = offset - self.position;
+        io::copy(&mut self.take(distance), &mut io::sink())?;
+        Ok(())
     }
 
-    /// Appends the next line, with its newline if it has one, and reads nothing from `end` on.
-    pub fn line_into(&mut self, buffer: &mut Vec<u8>, end: u64) -> io::Result<usize> {
+    /// Appends the next line to `buffer`, with its newline if it has one, and returns its length. Nothing from the
+    /// offset `end` on is read.
+    pub fn append_line(&mut self, buffer: &mut Vec<u8>, end: u64) -> io::Result<usize> {
         let room = end.saturating_sub(self.position).min(MAX_LINE_BYTES + 1);
-        match self.take(room).read_until(b'\n', buffer)? {
-            length if length as u64 > MAX_LINE_BYTES => Err(io::Error::other(format!(
-                "the line is over the limit of {} MiB",
-                MAX_LINE_BYTES >> 20
-            ))),
-            length => Ok(length),
+        let length = self.take(room).read_until(b'\n', buffer)?;
+        if length as u64 > MAX_LINE_BYTES {
+            return Err(limits::line_too_long());
         }
+        Ok(length)
     }
 }
 

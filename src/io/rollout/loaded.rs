@@ -1,34 +1,27 @@
-//! A history together with its files, from which any item can be read again.
+//! A history together with its files, from which any item can be read in full.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 
-use serde::de::IgnoredAny;
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 
-use super::ancestors::{FilePart, UTF8_BOM};
-use super::bytes::Cursor;
-use crate::engine::history::{self, History, HistoryFormat, ItemSource, PastSearch, Play, RowKind, View};
+use super::files::{Files, is_same_file};
+use crate::engine::history::{self, History, HistoryFormat, ItemSource, Play, RowKind, View};
 use crate::engine::input::{ExtraTool, Problem};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
-use crate::engine::text;
 
-/// How much of an unreadable line is shown.
-const SHOWN_BYTES: usize = 64 << 10;
-
-/// Never changes, and is cheap to clone. Only the methods that return a `Result` read from disk.
+/// A history as far as it has been read. It never changes, and is cheap to clone.
 #[derive(Clone)]
 pub struct LoadedHistory {
-    /// May be replaced by what its own methods derive from it.
+    /// The rows and findings. It may be replaced by a history that is derived from it, such as one with a play.
     pub history: History,
-    /// `None` once everything is read.
+    /// This is `None` once everything has been read.
     pub progress: Option<Progress>,
     pub(super) files: Arc<Files>,
 }
 
-/// In bytes on disk.
+/// How much of a history has been read, in bytes on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
     pub read: u64,
@@ -36,7 +29,7 @@ pub struct Progress {
 }
 
 impl LoadedHistory {
-    /// No file at all, to play on.
+    /// A history without a file or any item, on which the user can play.
     pub fn empty(release: &'static Release) -> Self {
         Self {
             history: History::empty(release),
@@ -49,22 +42,25 @@ impl LoadedHistory {
         self.files.path.as_deref()
     }
 
-    /// Whether it was read from this path, for which `-` is standard input.
+    /// Whether the history was read from `file`, where `-` is standard input.
     pub fn is_of(&self, file: &Path) -> bool {
-        self.path().map_or(file == "-", |path| is_same_file(path, file))
+        match self.path() {
+            Some(path) => is_same_file(path, file),
+            None => file == "-",
+        }
     }
 
-    /// Fails for a file that has no whole line, as one that Codex has only just created.
+    /// Fails for a file that has no whole line, such as one that Codex has only just created.
     pub fn require_content(&self) -> Result<(), Problem> {
         if self.files.document.is_some() || self.history.len(View::Written) > 0 {
             return Ok(());
         }
-        let state = if self.history.unfinished_line().is_some() {
-            "is cut short in its first line"
-        } else {
-            "is empty"
+        let message = match self.history.unfinished_line() {
+            Some(_) => "the history is cut short in its first line",
+            None => "the history is empty",
         };
-        Err(Problem::new(&self.files.last().name, format!("the history {state}")))
+        let name = self.files.parts.last().map_or("no file", |own| &own.name);
+        Err(Problem::new(name, message))
     }
 
     pub fn with_play(&self, play: &Play) -> Self {
@@ -81,7 +77,7 @@ impl LoadedHistory {
         }
     }
 
-    /// The whole item at a place of a view, as written or as sent. An unreadable line may be only a string.
+    /// Reads the whole item at a place of a view. An unreadable line may come back as a string.
     pub fn item(&self, view: View, place: usize) -> Result<Value, Problem> {
         let row = self.history.row(view, place);
         let line = self.line(row.index)?;
@@ -92,123 +88,43 @@ impl LoadedHistory {
         })
     }
 
-    /// What Codex sends on resuming, one item at a time.
+    /// Reads what Codex sends on resuming, one item at a time.
     pub fn sent_items(&self) -> impl Iterator<Item = Result<Value, Problem>> {
         (0..self.history.len(View::Sent)).map(|place| self.item(View::Sent, place))
     }
 
-    /// The search that a row is the call or the output of.
-    pub fn search_at(&self, row: usize) -> Result<Option<PastSearch>, Problem> {
-        let Some((call, output)) = self.history.search_at(row) else {
-            return Ok(None);
-        };
-        // In the file's order, since going back in a compressed file unpacks it from its start.
-        let call = self.item(View::Written, call)?;
-        let output = output.map(|output| self.item(View::Written, output)).transpose()?;
-        Ok(Some(PastSearch::new(&call, output)))
-    }
-
-    /// The tools that the history adds to a setup: a rollout's dynamic tools, or all that a request declares or has
-    /// found, apart from Codex's own.
+    /// The tools that the history adds to a setup, apart from Codex's own. For a rollout these are its dynamic tools,
+    /// and for a request all that it declares or that its searches found.
     pub fn extra_tools(&self) -> Result<Vec<ExtraTool>, Problem> {
         if self.history.format() != HistoryFormat::Request {
             return Ok(self.history.session().dynamic_tools.to_vec());
         }
-        let rows = self.history.rows(View::Written);
-        let holders = rows.filter(|row| {
-            matches!(
+        let mut items_with_tools = Vec::new();
+        for row in self.history.rows(View::Written) {
+            if matches!(
                 row.kind,
                 RowKind::Tools | RowKind::AdditionalTools | RowKind::SearchOutput
-            )
-        });
-        let holders = holders
-            .map(|row| self.item(View::Written, row.index))
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(history::extra_tools(&holders))
+            ) {
+                items_with_tools.push(self.item(View::Written, row.index)?);
+            }
+        }
+        Ok(history::extra_tools(&items_with_tools))
     }
 
-    /// The JSON of a row's whole line.
-    pub(super) fn line(&self, row: usize) -> Result<Arc<Value>, Problem> {
-        let offset = match self.history.origin(row) {
+    /// Reads the JSON of the whole line that a row is on.
+    pub(super) fn line(&self, row_index: usize) -> Result<Arc<Value>, Problem> {
+        let offset = match self.history.origin(row_index) {
             ItemSource::Played(item) => return Ok(item.clone().into()),
             ItemSource::Offset(offset) => offset,
         };
-        let value = self.files.value_at(offset, self.history.format())?;
-        let row = self.history.row(View::Written, row);
-        if row.kind.is_item()
-            && row.kind != RowKind::Other
-            && RowKind::of(&self.history.written_item(row.index, &value)) != Some(row.kind)
-        {
-            let name = row.file.unwrap_or(&self.files.last().name);
+        let line = self.files.value_at(offset, self.history.format())?;
+
+        let row = self.history.row(View::Written, row_index);
+        let has_known_kind = row.kind.is_item() && row.kind != RowKind::Other;
+        if has_known_kind && RowKind::of(&self.history.written_item(row.index, &line)) != Some(row.kind) {
+            let name = row.file.unwrap_or(&self.files.own().name);
             return Err(Problem::new(name, "the file has been rewritten since it was read").on_line(row.line));
         }
-        Ok(value)
-    }
-}
-
-pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
-pub(super) struct Files {
-    pub path: Option<PathBuf>,
-    pub parts: Vec<FilePart>,
-    /// The text of a history that is one JSON document. Its one part holds the same, with spaces for comments.
-    pub document: Option<String>,
-    /// The cursor, its part, and the last value read: rows are mostly read in order, and many may share a line.
-    last: Mutex<Last>,
-}
-
-#[derive(Default)]
-struct Last {
-    cursor: Option<(usize, Cursor)>,
-    value: Option<(u64, Arc<Value>)>,
-}
-
-impl Files {
-    pub fn new(path: Option<PathBuf>, parts: Vec<FilePart>, document: Option<String>) -> Self {
-        Self { path, parts, document, last: Mutex::default() }
-    }
-
-    pub fn last(&self) -> &FilePart {
-        self.parts.last().expect("a history that was read has a file")
-    }
-
-    fn value_at(&self, offset: u64, format: HistoryFormat) -> Result<Arc<Value>, Problem> {
-        let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, value)) = last.value.as_ref().filter(|(cached, _)| *cached == offset) {
-            return Ok(value.clone());
-        }
-        let index = self.parts.partition_point(|part| part.start <= offset) - 1;
-        let part = &self.parts[index];
-        let mut read = || {
-            let kept = last.cursor.take().filter(|(kept, _)| *kept == index);
-            let mut cursor = kept.map_or_else(|| part.bytes.cursor(), |(_, cursor)| Ok(cursor))?;
-            cursor.seek(offset - part.start)?;
-            let bytes = self.unit(part, &mut cursor)?;
-            last.cursor = Some((index, cursor));
-            Ok(bytes)
-        };
-        let bytes = read().map_err(|error| part.problem(error))?;
-        let text = String::from_utf8_lossy(bytes.strip_prefix(UTF8_BOM).unwrap_or(&bytes));
-        match history::parse_line(&text, format) {
-            Ok(Some(value)) => Ok(last.value.insert((offset, value.into())).1.clone()),
-            _ => Ok(Arc::new(text::head(text.trim_end(), SHOWN_BYTES).into())),
-        }
-    }
-
-    /// Reads what a row stands on: a line, or one value of a document.
-    pub fn unit(&self, part: &FilePart, cursor: &mut Cursor) -> io::Result<Vec<u8>> {
-        let (start, mut bytes) = (cursor.position(), Vec::new());
-        if self.document.is_none() {
-            cursor.line_into(&mut bytes, part.length)?;
-            return Ok(bytes);
-        }
-        let mut values = Deserializer::from_reader(&mut *cursor).into_iter::<IgnoredAny>();
-        values.next();
-        let length = values.byte_offset() as u64;
-        cursor.seek(start)?;
-        cursor.take(length).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        Ok(line)
     }
 }

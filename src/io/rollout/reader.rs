@@ -1,177 +1,121 @@
-//! Reading a history in steps, and following it as it grows.
+//! Reads a history in steps, and follows its file as it grows.
 
 use std::fs::Metadata;
-use std::io;
+use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use encoding_rs::UTF_8;
 use rayon::prelude::*;
 
-use super::ancestors::{FilePart, UTF8_BOM, with_ancestors};
 use super::bytes::{Bytes, Cursor};
-use super::loaded::{Files, LoadedHistory, Progress};
-use super::{MAX_BYTES, MAX_DOCUMENT_BYTES, MAX_LINES};
-use crate::engine::history::read::document;
-use crate::engine::history::{self, HistoryFormat, LogBuilder, ParsedLine, Position, ResumeRefusal, View};
+use super::files::{FilePart, Files};
+use super::layout::UTF8_BOM;
+use super::limits::{self, MAX_BYTES, MAX_LINES};
+use super::loaded::{LoadedHistory, Progress};
+use super::open::{self, OpenHistory};
+use crate::engine::history::{HistoryFormat, LogBuilder, ParsedLine, Position, ResumeRefusal};
 use crate::engine::input::Problem;
 use crate::engine::release::Release;
-use crate::engine::text;
 
-/// Lines are parsed in parallel, in batches of at most this size and number.
+/// Lines are parsed in parallel, in batches of at most this many bytes and lines.
 const BATCH_BYTES: usize = 1 << 20;
 const BATCH_LINES: usize = 4096;
-/// A compressed file need not state its size. One that is this long is measured, which is far quicker than reading it.
-const MEASURED_AT: u64 = 32 << 20;
-/// How much of what was read is compared, at its start and its end, to tell growth from a rewrite.
-const SEAL_BYTES: u64 = 4096;
+const MIN_LINES_PER_THREAD: usize = 32;
+/// A file that is still going after this many bytes or lines is held against the limits before more of it is parsed.
+const MEASURE_AFTER_BYTES: u64 = 32 << 20;
+const MEASURE_AFTER_LINES: u32 = 100_000;
+/// To tell growth from a rewrite, this much is compared at the start and at the end of what has been read.
+const SAMPLE_BYTES: u64 = 4096;
 
 pub struct HistoryReader {
     release: &'static Release,
-    /// What the file was like when it was last looked at.
-    stamp: Option<Stamp>,
     files: Arc<Files>,
-    fold: LogBuilder,
-    /// The part that is being read, and the number of its last line. There is no cursor for a document.
-    part: usize,
-    line: u32,
+    log: LogBuilder,
+
+    /// The index of the part that is being read.
+    part_index: usize,
+    /// The position in that part. A document is read at once, and so has none.
     cursor: Option<Cursor>,
-    /// The last line, while it has no newline and is not whole.
-    unfinished: Option<(Position, ParsedLine)>,
-    /// The last line was whole without its newline, and was taken.
-    awaits_newline: bool,
+    /// The number of the last line that was taken from that part.
+    line_number: u32,
+    /// Whether that part has been held against the limits.
+    is_measured: bool,
     is_at_end: bool,
-    seal: Vec<u8>,
+
+    /// The last line, while it has no newline and is not whole JSON. It is read again when the file grows.
+    unfinished: Option<(Position, ParsedLine)>,
+    /// Whether the last line was whole and was taken, although its newline has not been written yet.
+    awaits_newline: bool,
+    /// The state of the file at the last look. Only a regular file has one, and only such a file is followed.
+    stamp: Option<FileStamp>,
+    /// The first and last bytes that have been read from the history's own file.
+    sample: Vec<u8>,
 }
 
 impl HistoryReader {
-    /// Reads only the start of a file of lines, so it returns at once whatever the size.
+    /// Opens a history. Of a file of lines only the start is read, so this returns at once whatever the size.
     pub fn open(path: &Path, release: &'static Release) -> Result<Self, Problem> {
-        let problem = |error| Problem::in_file(path, error);
-        let stamp = path
-            .metadata()
-            .ok()
-            .filter(Metadata::is_file)
-            .map(|metadata| Stamp::of(&metadata));
-        let part = FilePart::new(path.display().to_string(), Bytes::open(path).map_err(problem)?);
-        Ok(Self {
-            stamp,
-            ..Self::new(part, Some(std::path::absolute(path).map_err(problem)?), release)?
-        })
+        let stamp = match path.metadata() {
+            Ok(metadata) if metadata.is_file() => Some(FileStamp::of(&metadata)),
+            _ => None,
+        };
+        let part = open::part_at(path)?;
+        let absolute_path = std::path::absolute(path).map_err(|error| part.problem(error))?;
+        let mut reader = Self::new(part, Some(absolute_path), release)?;
+        reader.stamp = stamp;
+        Ok(reader)
     }
 
-    /// A history that is no file, such as standard input. `name` stands for it in messages.
+    /// Opens a history that is in memory. `name` stands for it in messages.
     pub fn from_bytes(name: &str, bytes: Vec<u8>, release: &'static Release) -> Result<Self, Problem> {
         let bytes = Bytes::in_memory(bytes).map_err(|error| Problem::new(name, error))?;
         Self::new(FilePart::new(name.to_owned(), bytes), None, release)
     }
 
-    /// The same, for one that may be too large for memory.
-    pub fn from_stream(name: &str, stream: impl io::Read, release: &'static Release) -> Result<Self, Problem> {
-        let bytes = Bytes::of_stream(stream).map_err(|error| Problem::new(name, error))?;
-        Self::new(FilePart::new(name.to_owned(), bytes), None, release)
+    /// Opens the history on standard input, which may be too large for memory.
+    pub fn from_stdin(release: &'static Release) -> Result<Self, Problem> {
+        Self::new(open::stdin_part()?, None, release)
     }
 
-    fn new(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
-        let name = part.name.clone();
-        let problem = |error| Problem::new(&name, error);
-        let start = part.bytes.start().map_err(problem)?;
-        let (start, encoding, _) = UTF_8.decode(&start);
-        let Some(format) = document::format_of_lines(name.as_ref(), &start)
-            .or(start.trim().is_empty().then_some(HistoryFormat::Items))
-        else {
-            let may_be_json = start.trim_start().starts_with(['[', '{', '/']);
-            return if may_be_json {
-                Self::of_document(part, path, release)
-            } else {
-                Err(unrelated(&name))
-            };
+    fn new(part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
+        let OpenHistory { files, log } = OpenHistory::new(part, path, release)?;
+        log::info!(
+            "opened the history {}, with {} ancestors",
+            files.own().name,
+            files.parts.len() - 1
+        );
+
+        let first_part = &files.parts[0];
+        let cursor = match files.document {
+            Some(_) => None,
+            None => Some(first_part.bytes.cursor().map_err(|error| first_part.problem(error))?),
         };
-        if encoding != UTF_8 {
-            part.bytes = Bytes::in_memory(decoded(&part.bytes).map_err(problem)?.into()).map_err(problem)?;
-            part.refusals
-                .extend((format == HistoryFormat::Rollout).then_some(ResumeRefusal::Utf16));
-        }
-        if part
-            .bytes
-            .known_len()
-            .map_err(problem)?
-            .is_some_and(|length| length > MAX_BYTES)
-        {
-            return Err(problem(too_large()));
-        }
-        let parts = with_ancestors(part, path.as_deref(), release)?;
-        let mut fold = LogBuilder::new(release, format);
-        fold.begin_file(&parts[0].name);
-        let cursor = parts[0].bytes.cursor().map_err(problem)?;
-        let files = Files::new(path, parts, None);
         Ok(Self {
-            cursor: Some(cursor),
-            is_at_end: false,
-            ..Self::at_end(files, fold, release)
+            release,
+            files: files.into(),
+            log,
+            part_index: 0,
+            is_at_end: cursor.is_none(),
+            cursor,
+            line_number: 0,
+            is_measured: false,
+            unfinished: None,
+            awaits_newline: false,
+            stamp: None,
+            sample: Vec::new(),
         })
     }
 
-    fn of_document(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
-        let original = decoded(&part.bytes).map_err(|error| part.problem(error))?;
-        let text = text::without_comments(&original);
-        let fold = document::fold(&part.name, &text, release).map_err(|error| {
-            let cause = if error.is_eof() {
-                "the JSON is cut short"
-            } else {
-                "the JSON is malformed here"
-            };
-            Problem {
-                column: Some(error.column()),
-                ..Problem::new(&part.name, cause).on_line(error.line())
-            }
-        })?;
-        let history = fold.so_far();
-        if history.len(View::Written) > 0
-            && history
-                .rows(View::Written)
-                .all(|row| row.kind == history::RowKind::Unreadable)
-        {
-            let value = serde_json::Deserializer::from_str(&text)
-                .into_iter()
-                .next()
-                .and_then(Result::ok);
-            if !value.is_some_and(|value| document::is_history(&value)) {
-                return Err(unrelated(&part.name));
-            }
-        }
-        part.bytes = Bytes::in_memory(text.into()).map_err(|error| part.problem(error))?;
-        Ok(Self::at_end(
-            Files::new(path, vec![part], Some(original)),
-            fold,
-            release,
-        ))
-    }
-
-    fn at_end(files: Files, fold: LogBuilder, release: &'static Release) -> Self {
-        Self {
-            release,
-            stamp: None,
-            files: files.into(),
-            fold,
-            part: 0,
-            line: 0,
-            cursor: None,
-            unfinished: None,
-            awaits_newline: false,
-            is_at_end: true,
-            seal: Vec::new(),
-        }
-    }
-
-    /// Reads some more, and returns the history so far. Call it again while the snapshot has a `progress`, and
-    /// whenever the file changes: then only what was appended is read, unless the file was cut or replaced.
+    /// Reads some more, and returns the history so far. Call it again while the result has a `progress`, and whenever
+    /// the file changes. Then only what was appended is read, unless the file was cut or replaced.
     ///
-    /// The first step is short. Each is a quarter of all before it, so the snapshots together cost linear time.
+    /// The first step is short. Each later one is a quarter of all before it, so all results together take linear time.
     pub fn advance(&mut self) -> Result<LoadedHistory, Problem> {
         self.notice_changes()?;
-        self.read_until(self.offset() + (self.offset() / 4).max(BATCH_BYTES as u64))
+        let step = (self.offset() / 4).max(BATCH_BYTES as u64);
+        self.read_until(self.offset() + step)
     }
 
     /// Reads all that there is.
@@ -182,108 +126,145 @@ impl HistoryReader {
 
     fn read_until(&mut self, offset: u64) -> Result<LoadedHistory, Problem> {
         while !self.is_at_end && self.offset() < offset {
-            self.read_batch().map_err(|error| {
-                self.files.parts[self.part]
-                    .problem(error)
-                    .on_line(self.line as usize + 1)
-            })?;
-        }
-        let problem = |error| self.files.last().problem(error);
-        self.seal = self.seal_of(&self.files.last().bytes).map_err(problem)?;
-        let files = self.files.clone();
-        Ok(if self.is_at_end {
-            let history = self.fold.finish(self.unfinished.as_ref().map(|(at, line)| (*at, line)));
-            LoadedHistory { history, progress: None, files }
-        } else {
-            LoadedHistory {
-                history: self.fold.so_far(),
-                progress: Some(self.progress().map_err(problem)?),
-                files,
+            if let Err(error) = self.read_batch() {
+                return Err(self.part().problem(error).on_line(self.line_number as usize + 1));
             }
+            self.check_limits().map_err(|error| self.part().problem(error))?;
+        }
+
+        let files = self.files.clone();
+        let own = files.own();
+        self.sample = self.sample_of(&own.bytes).map_err(|error| own.problem(error))?;
+        if self.is_at_end {
+            let unfinished = self.unfinished.as_ref().map(|(position, line)| (*position, line));
+            return Ok(LoadedHistory {
+                history: self.log.finish(unfinished),
+                progress: None,
+                files,
+            });
+        }
+        let progress = self.progress().map_err(|error| own.problem(error))?;
+        Ok(LoadedHistory {
+            history: self.log.so_far(),
+            progress: Some(progress),
+            files,
         })
     }
 
-    fn offset(&self) -> u64 {
-        self.files.parts[self.part].start + self.cursor.as_ref().map_or(0, Cursor::position)
+    fn part(&self) -> &FilePart {
+        &self.files.parts[self.part_index]
     }
 
-    fn is_in_last_part(&self) -> bool {
-        self.part + 1 == self.files.parts.len()
+    /// How much of the history has been read.
+    fn offset(&self) -> u64 {
+        self.part().start + self.cursor.as_ref().map_or(0, Cursor::position)
+    }
+
+    fn is_in_own_file(&self) -> bool {
+        self.part_index + 1 == self.files.parts.len()
     }
 
     fn progress(&self) -> io::Result<Progress> {
-        let last = self.files.last();
-        let in_last = self.cursor.as_ref().filter(|_| self.is_in_last_part());
-        let read = in_last.map_or(self.offset(), |cursor| last.start + cursor.stored_position());
-        Ok(Progress {
-            read,
-            total: (last.start + last.bytes.stored_len()?).max(read),
-        })
+        let own = self.files.own();
+        let read = match &self.cursor {
+            Some(cursor) if self.is_in_own_file() => own.start + cursor.stored_position(),
+            _ => self.offset(),
+        };
+        let total = own.start + own.bytes.stored_len()?;
+        Ok(Progress { read, total: total.max(read) })
     }
 
     fn read_batch(&mut self) -> io::Result<()> {
-        let (format, is_last) = (self.fold.format(), self.is_in_last_part());
-        let (part, Some(cursor)) = (&self.files.parts[self.part], &mut self.cursor) else {
+        let part = &self.files.parts[self.part_index];
+        let Some(cursor) = &mut self.cursor else {
             return Ok(());
         };
-        if let Some((at, _)) = self.unfinished.take() {
-            cursor.seek(at.offset - part.start)?;
+        if let Some((position, _)) = self.unfinished.take() {
+            cursor.seek(position.offset - part.start)?;
         }
-        let (first, mut batch, mut ranges) = (part.start + cursor.position(), Vec::new(), Vec::new());
-        let mut is_at_end = false;
-        while !is_at_end && batch.len() < BATCH_BYTES && ranges.len() < BATCH_LINES {
-            let start = batch.len();
-            let length = cursor
-                .line_into(&mut batch, part.length)
-                .inspect_err(|_| self.line += ranges.len() as u32)?;
-            ranges.extend((length > 0).then_some(start..batch.len()));
-            is_at_end = !batch[start..].ends_with(b"\n");
+
+        let mut batch = Batch::starting_at(part, cursor.position());
+        if let Err(error) = batch.fill(cursor, part.length) {
+            // The error is reported on the line after the last one that was read.
+            self.line_number += batch.lines.len() as u32;
+            return Err(error);
         }
-        let read = first..first + batch.len() as u64;
-        let size = if read.contains(&(part.start + MEASURED_AT)) {
-            part.bytes.len_up_to(part.length.min(MAX_BYTES + 1))?
-        } else {
-            0
-        };
-        if read.end.max(size) > MAX_BYTES || self.line > MAX_LINES {
-            return Err(too_large());
+        self.take_lines(&batch);
+
+        if !batch.ends_part {
+            return Ok(());
         }
-        let has_bom = first == part.start && batch.starts_with(UTF8_BOM);
-        let read = |range: &std::ops::Range<usize>| {
-            let start = if has_bom {
-                range.start.max(UTF8_BOM.len())
-            } else {
-                range.start
+        if self.is_in_own_file() {
+            self.is_at_end = true;
+            return Ok(());
+        }
+        self.begin_next_part()
+    }
+
+    fn take_lines(&mut self, batch: &Batch) {
+        let parsed = batch.parse(self.log.format(), self.release);
+        let may_grow = self.is_in_own_file();
+        for (range, mut line) in batch.lines.iter().zip(parsed) {
+            let position = Position {
+                offset: batch.offset + range.start as u64,
+                line: self.line_number + 1,
             };
-            ParsedLine::read(&batch[start..range.end], format, self.release)
-        };
-        let lines: Vec<_> = ranges.par_iter().with_min_len(32).map(read).collect();
-        for (range, mut line) in ranges.into_iter().zip(lines) {
-            let at = Position {
-                offset: first + range.start as u64,
-                line: self.line + 1,
-            };
-            if at.line == 1 {
-                let bom = (has_bom && format == HistoryFormat::Rollout).then_some(ResumeRefusal::ByteOrderMark);
-                part.refusals
-                    .iter()
-                    .copied()
-                    .chain(bom)
-                    .for_each(|refusal| line.refuse(refusal));
+            if position.line == 1 {
+                self.add_refusals(&mut line, batch);
             }
-            let is_open = is_last && !batch[range].ends_with(b"\n");
-            if is_open && line.is_unfinished() {
-                self.unfinished = Some((at, line));
+
+            let lacks_newline = may_grow && !batch.bytes[..range.end].ends_with(b"\n");
+            if lacks_newline && line.is_unfinished() {
+                self.unfinished = Some((position, line));
             } else {
-                self.fold.push(at, line);
-                (self.line, self.awaits_newline) = (at.line, is_open);
+                self.log.push(position, line);
+                self.line_number = position.line;
+                self.awaits_newline = lacks_newline;
             }
         }
-        self.is_at_end = is_at_end && is_last;
-        if is_at_end && !is_last {
-            let next = &self.files.parts[self.part + 1];
-            (self.part, self.line, self.cursor) = (self.part + 1, 0, Some(next.bytes.cursor()?));
-            self.fold.begin_file(&next.name);
+    }
+
+    /// Puts the reasons for which Codex refuses a whole file on that file's first line.
+    fn add_refusals(&self, first_line: &mut ParsedLine, batch: &Batch) {
+        for &refusal in &self.part().refusals {
+            first_line.refuse(refusal);
+        }
+        if batch.has_bom() && self.log.format() == HistoryFormat::Rollout {
+            first_line.refuse(ResumeRefusal::ByteOrderMark);
+        }
+    }
+
+    fn begin_next_part(&mut self) -> io::Result<()> {
+        let next = &self.files.parts[self.part_index + 1];
+        self.cursor = Some(next.bytes.cursor()?);
+        self.log.begin_file(&next.name);
+        self.part_index += 1;
+        self.line_number = 0;
+        self.is_measured = false;
+        Ok(())
+    }
+
+    /// Fails if the history is past a limit, or is going to be.
+    ///
+    /// No file states its number of lines, and a compressed one need not state its size. Counting those is far quicker
+    /// than parsing, so a long file is counted once, early on.
+    fn check_limits(&mut self) -> io::Result<()> {
+        if self.offset() > MAX_BYTES || self.line_number > MAX_LINES {
+            return Err(limits::rollout_too_large());
+        }
+
+        let bytes_read = self.offset() - self.part().start;
+        let is_long = bytes_read > MEASURE_AFTER_BYTES || self.line_number > MEASURE_AFTER_LINES;
+        if !is_long || self.is_measured || self.is_at_end {
+            return Ok(());
+        }
+        self.is_measured = true;
+
+        let part = self.part();
+        let usual_line_bytes = (bytes_read / u64::from(self.line_number.max(1))).max(1);
+        let likely_lines = part.bytes.stored_len()? / usual_line_bytes;
+        if part.bytes.is_compressed || likely_lines > MAX_LINES.into() {
+            limits::check_size(part.bytes.cursor()?.take(part.length))?;
         }
         Ok(())
     }
@@ -294,91 +275,124 @@ impl HistoryReader {
             return Ok(());
         };
         let problem = |error| Problem::in_file(&path, error);
-        let new = Stamp::of(&path.metadata().map_err(problem)?);
+        let new = FileStamp::of(&path.metadata().map_err(problem)?);
         if new == old {
             return Ok(());
         }
-        if new.identity == old.identity && new.length > old.length && self.resume(&path).map_err(problem)? {
-            (self.stamp, self.is_at_end) = (Some(new), false);
+
+        if new.has_grown_from(&old) && self.prepare_to_continue(&path).map_err(problem)? {
+            self.stamp = Some(new);
+            self.is_at_end = false;
         } else {
-            *self = Self::open(Path::new(&self.files.last().name), self.release)?;
+            *self = Self::open(Path::new(&self.files.own().name), self.release)?;
         }
         Ok(())
     }
 
-    /// Whether a file that has grown can be read on from where the reader stands.
-    fn resume(&mut self, path: &Path) -> io::Result<bool> {
-        // The format and the ancestors were decided by the first lines, which may not have been whole then.
-        let is_settled = self.fold.has_items() && !self.files.last().bytes.is_compressed;
-        if !is_settled || self.seal != self.seal_of(&Bytes::open(path)?)? {
+    /// Returns whether a file that has grown can be read on from the cursor. It skips a newline that was awaited.
+    fn prepare_to_continue(&mut self, path: &Path) -> io::Result<bool> {
+        // The first lines decided the format and the ancestors, and they may not have been whole at that time.
+        if !self.log.has_items() || self.files.own().bytes.is_compressed {
+            return Ok(false);
+        }
+        if self.sample != self.sample_of(&Bytes::open(path)?)? {
             return Ok(false);
         }
         let Some(cursor) = &mut self.cursor else {
             return Ok(false);
         };
-        let mut rest = Vec::new();
-        if std::mem::take(&mut self.awaits_newline) {
-            cursor.line_into(&mut rest, u64::MAX)?;
-            self.awaits_newline = !rest.ends_with(b"\n");
+        if !self.awaits_newline {
+            return Ok(true);
         }
-        Ok(rest.iter().all(|byte| b" \t\r\n".contains(byte)))
+
+        let mut rest_of_line = Vec::new();
+        cursor.append_line(&mut rest_of_line, u64::MAX)?;
+        self.awaits_newline = !rest_of_line.ends_with(b"\n");
+        Ok(rest_of_line.iter().all(|byte| b" \t\r\n".contains(byte)))
     }
 
-    fn seal_of(&self, bytes: &Bytes) -> io::Result<Vec<u8>> {
-        let read = self.offset().saturating_sub(self.files.last().start);
-        let length = read.min(SEAL_BYTES);
-        Ok([
-            bytes.stored_range(0, length)?,
-            bytes.stored_range(read - length, length)?,
-        ]
-        .concat())
+    /// The bytes of a file at the start and at the end of the range that has been read from the history's own file.
+    fn sample_of(&self, file: &Bytes) -> io::Result<Vec<u8>> {
+        let read = self.offset().saturating_sub(self.files.own().start);
+        let length = read.min(SAMPLE_BYTES);
+        let mut sample = file.stored_range(0, length)?;
+        sample.extend(file.stored_range(read - length, length)?);
+        Ok(sample)
     }
 }
 
+/// Consecutive lines of one part.
+struct Batch {
+    /// The offset of its first byte in the history.
+    offset: u64,
+    bytes: Vec<u8>,
+    /// The range of each line in `bytes`.
+    lines: Vec<Range<usize>>,
+    starts_part: bool,
+    ends_part: bool,
+}
+
+impl Batch {
+    fn starting_at(part: &FilePart, position: u64) -> Self {
+        Self {
+            offset: part.start + position,
+            bytes: Vec::new(),
+            lines: Vec::new(),
+            starts_part: position == 0,
+            ends_part: false,
+        }
+    }
+
+    fn fill(&mut self, cursor: &mut Cursor, part_length: u64) -> io::Result<()> {
+        while !self.ends_part && self.bytes.len() < BATCH_BYTES && self.lines.len() < BATCH_LINES {
+            let start = self.bytes.len();
+            if cursor.append_line(&mut self.bytes, part_length)? > 0 {
+                self.lines.push(start..self.bytes.len());
+            }
+            self.ends_part = !self.bytes[start..].ends_with(b"\n");
+        }
+        Ok(())
+    }
+
+    fn has_bom(&self) -> bool {
+        self.starts_part && self.bytes.starts_with(UTF8_BOM)
+    }
+
+    fn parse(&self, format: HistoryFormat, release: &Release) -> Vec<ParsedLine> {
+        let text_start = if self.has_bom() { UTF8_BOM.len() } else { 0 };
+        self.lines
+            .par_iter()
+            .with_min_len(MIN_LINES_PER_THREAD)
+            .map(|range| ParsedLine::read(&self.bytes[range.start.max(text_start)..range.end], format, release))
+            .collect()
+    }
+}
+
+/// What the metadata of a file says about its content.
 #[derive(Clone, Copy, PartialEq)]
-struct Stamp {
-    /// Changes when another file takes the path.
-    identity: (Option<SystemTime>, u64),
+struct FileStamp {
+    created: Option<SystemTime>,
+    inode: u64,
     modified: Option<SystemTime>,
     length: u64,
 }
 
-impl Stamp {
+impl FileStamp {
     fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let inode = std::os::unix::fs::MetadataExt::ino(metadata);
         #[cfg(not(unix))]
         let inode = 0;
         Self {
-            identity: (metadata.created().ok(), inode),
+            created: metadata.created().ok(),
+            inode,
             modified: metadata.modified().ok(),
             length: metadata.len(),
         }
     }
-}
 
-/// The whole of a file as text.
-fn decoded(bytes: &Bytes) -> io::Result<String> {
-    if bytes.len_up_to(MAX_DOCUMENT_BYTES + 1)? > MAX_DOCUMENT_BYTES {
-        let limit = MAX_DOCUMENT_BYTES >> 30;
-        return Err(io::Error::other(format!(
-            "over the limit of {limit} GiB for a file that is not UTF-8 JSON Lines"
-        )));
+    /// Whether this is the same file as `old`, not another at its path, and is longer.
+    fn has_grown_from(&self, old: &Self) -> bool {
+        self.created == old.created && self.inode == old.inode && self.length > old.length
     }
-    Ok(UTF_8.decode(&bytes.head(MAX_DOCUMENT_BYTES)?).0.into_owned())
-}
-
-fn unrelated(name: &str) -> Problem {
-    Problem::new(
-        name,
-        "this is not a history: expected a rollout, a list of items or the body of a request",
-    )
-}
-
-fn too_large() -> io::Error {
-    let lines = text::grouped(MAX_LINES as usize);
-    io::Error::other(format!(
-        "over the limit for a rollout, which is {} GiB unpacked and {lines} lines",
-        MAX_BYTES >> 30
-    ))
 }

@@ -2,19 +2,20 @@
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
+use serde::ser::{Error, SerializeSeq};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
-use crate::engine::history::{Strictness, View};
+use crate::engine::history::{SeverityCounts, Strictness, View};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::io::load::codex_home::codex_home;
+use crate::io::load::inputs::Inputs;
 use crate::io::reload;
 use crate::io::rollout::{self, HistoryReader, LoadedHistory, Repaired, RolloutSummary};
 use crate::ui::report::{self, Page, Role};
@@ -46,115 +47,117 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let mut inputs = self.sources.named()?;
-        let release = || Ok::<_, anyhow::Error>(reload::base_setup(&inputs)?.release);
+        let inputs = self.sources.named()?;
         match &self.file {
-            Some(folder) if folder.is_dir() => self.summarise(folder, release()?),
-            Some(file) if inputs.sources.is_empty() => self.show(&read(file, release()?)?, None),
-            None if !self.sources.flags.demo => self.summarise(&codex_home(), release()?),
-            file => {
-                inputs
-                    .sources
-                    .splice(..0, file.as_deref().map(sources::source).transpose()?);
-                let scene = sources::load(inputs)?;
-                let name = file.as_deref().unwrap_or(Path::new("the sample")).display();
-                let is_its = |snapshot: &LoadedHistory| file.as_deref().is_none_or(|file| snapshot.is_of(file));
-                let snapshot = scene
-                    .history
-                    .filter(is_its)
-                    .with_context(|| format!("{name} is not a history"))?;
-                self.show(&snapshot.with_plan(&scene.plan), Some(scene.plan))
-            }
+            Some(folder) if folder.is_dir() => self.summarise(folder, release_of(&inputs)?),
+            None if !self.sources.flags.demo => self.summarise(&codex_home(), release_of(&inputs)?),
+            Some(file) if inputs.sources.is_empty() => self.show(&read(file, release_of(&inputs)?)?, None),
+            _ => self.show_with_sources(inputs),
         }
     }
 
-    fn show(&self, snapshot: &LoadedHistory, plan: Option<Arc<Plan>>) -> Result<Outcome> {
-        snapshot.require_content()?;
+    /// Shows the history against the tools of the other sources. Without a file, the history is the sample's.
+    fn show_with_sources(&self, mut inputs: Inputs) -> Result<Outcome> {
+        if let Some(file) = &self.file {
+            inputs.sources.insert(0, sources::source(file)?);
+        }
+        let scene = sources::load(inputs)?;
+        let loaded = match (scene.history, &self.file) {
+            (Some(loaded), None) => loaded,
+            (Some(loaded), Some(file)) if loaded.is_of(file) => loaded,
+            (_, Some(file)) => bail!("{} is not a history", file.display()),
+            (None, None) => bail!("the sample is not a history"),
+        };
+        self.show(&loaded.with_plan(&scene.plan), Some(&scene.plan))
+    }
+
+    fn show(&self, loaded: &LoadedHistory, plan: Option<&Plan>) -> Result<Outcome> {
+        loaded.require_content()?;
+        let repaired = self.write_repaired_copy(loaded)?;
+        if self.sources.flags.json {
+            Console::new().json(&HistoryJson::new(loaded, repaired))?;
+        } else {
+            self.print_report(loaded, plan, repaired)?;
+        }
+        Ok(outcome(&[loaded.history.tally()]))
+    }
+
+    fn write_repaired_copy(&self, loaded: &LoadedHistory) -> Result<Option<Repaired>> {
+        let Some(out) = &self.repair else {
+            return Ok(None);
+        };
         let strictness = if self.strict {
             Strictness::Strict
         } else {
             Strictness::Blocking
         };
-        let repaired = self
-            .repair
-            .as_deref()
-            .map(|out| {
-                snapshot
-                    .repair(&self.force.output(out), strictness)
-                    .map_err(suggest_force)
-            })
-            .transpose()?;
-        let mut console = Console::new();
-        if self.sources.flags.json {
-            console.json(&Output { snapshot, repaired })?;
-        } else {
-            let view = if self.sent { View::Sent } else { View::Written };
-            console.pages(report::history::report(
-                snapshot,
-                view,
-                plan.as_deref(),
-                console.width(),
-            ))?;
-            match repaired {
-                Some(repaired) => console.page(Page::new().line("").append(report::history::repaired(&repaired)))?,
-                None if snapshot.history.is_repairable() => {
-                    console.page(Page::new().line("Add --repair OUT to write a repaired copy."))?
-                }
-                None => {}
-            }
-        }
-        Ok(if snapshot.history.tally().errors > 0 {
-            Outcome::Found
-        } else {
-            Outcome::Fine
-        })
+        let repaired = loaded
+            .repair(&self.force.output(out), strictness)
+            .map_err(suggest_force)?;
+        Ok(Some(repaired))
     }
 
+    fn print_report(&self, loaded: &LoadedHistory, plan: Option<&Plan>, repaired: Option<Repaired>) -> Result<()> {
+        let view = if self.sent { View::Sent } else { View::Written };
+        let reruns = plan.map(|plan| loaded.reruns(plan)).unwrap_or_default();
+        let mut console = Console::new();
+        console.pages(report::history::report(&loaded.history, view, &reruns, console.width()))?;
+
+        if let Some(repaired) = repaired {
+            console.page(Page::of("").append(report::history::repaired(&repaired)))?;
+        } else if loaded.history.is_repairable() {
+            console.page(&Page::of("Add --repair OUT to write a repaired copy."))?;
+        }
+        Ok(())
+    }
+
+    /// Prints one row for each rollout in a folder.
     fn summarise(&self, folder: &Path, release: &'static Release) -> Result<Outcome> {
         ensure!(
             self.repair.is_none(),
             "--repair takes one rollout: name its file, not a folder"
         );
-        let listed = rollout::list(folder);
-        let bar = progress_bar(listed.iter().map(|rollout| rollout.bytes).sum());
-        let summaries = listed.into_iter().filter_map(|rollout| {
-            bar.inc(rollout.bytes);
-            let skip = |problem: &_| bar.suspend(|| Console::note(Role::Warning, &format!("Skipped {problem}")));
-            RolloutSummary::read(rollout, release).inspect_err(skip).ok()
-        });
-        let summaries: Vec<_> = summaries.collect();
-        bar.finish_and_clear();
-        ensure!(
-            !summaries.is_empty(),
-            "there is no rollout in {}: name a rollout's file",
-            folder.display()
-        );
-        let json = || json!({ "rollouts": summaries.iter().map(summary_json).collect::<Vec<_>>() });
+        let summaries = read_folder(folder, release);
+        if summaries.is_empty() {
+            bail!("there is no rollout in {}: name a rollout's file", folder.display());
+        }
+
+        let json = || json!({"rollouts": summaries.iter().map(summary_json).collect::<Vec<_>>()});
         self.sources
             .flags
             .print(json, || report::history::folder(folder, &summaries))?;
-        Ok(if summaries.iter().any(|summary| summary.tally.errors > 0) {
-            Outcome::Found
-        } else {
-            Outcome::Fine
-        })
+        let tallies: Vec<_> = summaries.iter().map(|summary| summary.tally).collect();
+        Ok(outcome(&tallies))
+    }
+}
+
+fn release_of(inputs: &Inputs) -> Result<&'static Release> {
+    Ok(reload::base_setup(inputs)?.release)
+}
+
+fn outcome(tallies: &[SeverityCounts]) -> Outcome {
+    if tallies.iter().any(|tally| tally.errors > 0) {
+        Outcome::Found
+    } else {
+        Outcome::Fine
     }
 }
 
 fn read(file: &Path, release: &'static Release) -> Result<LoadedHistory> {
     let mut reader = if file == "-" {
-        HistoryReader::from_stream("standard input", io::stdin(), release)
+        HistoryReader::from_stdin(release)?
     } else {
-        HistoryReader::open(file, release)
-    }?;
+        HistoryReader::open(file, release)?
+    };
     if !io::stderr().is_terminal() {
         return Ok(reader.finish()?);
     }
+
     let bar = progress_bar(0);
     loop {
-        let snapshot = reader.advance()?;
-        let Some(progress) = snapshot.progress else {
-            return Ok(snapshot);
+        let loaded = reader.advance()?;
+        let Some(progress) = loaded.progress else {
+            return Ok(loaded);
         };
         bar.update(|state| {
             state.set_len(progress.total);
@@ -163,11 +166,27 @@ fn read(file: &Path, release: &'static Release) -> Result<LoadedHistory> {
     }
 }
 
-/// Drawn only on a terminal, and gone once it is dropped.
-fn progress_bar(bytes: u64) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("Reading {wide_bar} {bytes} of {total_bytes}").expect("the template is valid");
-    ProgressBar::new(bytes).with_style(style)
+/// Reads every rollout in a folder. One that cannot be read is skipped with a warning.
+fn read_folder(folder: &Path, release: &'static Release) -> Vec<RolloutSummary> {
+    let rollouts = rollout::list(folder);
+    let bar = progress_bar(rollouts.iter().map(|rollout| rollout.bytes).sum());
+    let mut summaries = Vec::new();
+    for rollout in rollouts {
+        bar.inc(rollout.bytes);
+        match RolloutSummary::read(rollout, release) {
+            Ok(summary) => summaries.push(summary),
+            Err(problem) => bar.suspend(|| Console::note(Role::Warning, &format!("Skipped {problem}"))),
+        }
+    }
+    bar.finish_and_clear();
+    summaries
+}
+
+/// A bar that is drawn only on a terminal, and that disappears when it is dropped.
+fn progress_bar(total_bytes: u64) -> ProgressBar {
+    let template = "Reading {wide_bar} {bytes} of {total_bytes}";
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::new(total_bytes).with_style(style)
 }
 
 fn summary_json(RolloutSummary { rollout, items, tally }: &RolloutSummary) -> Value {
@@ -182,39 +201,37 @@ fn summary_json(RolloutSummary { rollout, items, tally }: &RolloutSummary) -> Va
     })
 }
 
-/// Serialises each item as it reads it, since together they may not fit in memory.
-struct Output<'a> {
-    snapshot: &'a LoadedHistory,
-    repaired: Option<Repaired>,
+/// The JSON for one history. Its items and findings may not fit in memory together, so they are made one at a time.
+#[derive(Serialize)]
+struct HistoryJson<'a> {
+    #[serde(serialize_with = "serialize_items")]
+    items: &'a LoadedHistory,
+    #[serde(serialize_with = "serialize_findings")]
+    findings: &'a LoadedHistory,
+    loaded: Vec<String>,
+    repair: Option<Repaired>,
 }
 
-struct Items<'a>(&'a LoadedHistory);
-struct Findings<'a>(&'a LoadedHistory);
-
-impl Serialize for Output<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let loaded: Vec<_> = self.snapshot.history.loaded().iter().map(ToString::to_string).collect();
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("items", &Items(self.snapshot))?;
-        map.serialize_entry("findings", &Findings(self.snapshot))?;
-        map.serialize_entry("loaded", &loaded)?;
-        map.serialize_entry("repair", &self.repaired)?;
-        map.end()
+impl<'a> HistoryJson<'a> {
+    fn new(loaded: &'a LoadedHistory, repair: Option<Repaired>) -> Self {
+        let tools = loaded.history.loaded().iter().map(ToString::to_string).collect();
+        Self {
+            items: loaded,
+            findings: loaded,
+            loaded: tools,
+            repair,
+        }
     }
 }
 
-impl Serialize for Items<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut list = serializer.serialize_seq(None)?;
-        self.0
-            .sent_items()
-            .try_for_each(|item| list.serialize_element(&item.map_err(Error::custom)?))?;
-        list.end()
+fn serialize_items<S: Serializer>(loaded: &LoadedHistory, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut list = serializer.serialize_seq(None)?;
+    for item in loaded.sent_items() {
+        list.serialize_element(&item.map_err(Error::custom)?)?;
     }
+    list.end()
 }
 
-impl Serialize for Findings<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.history.findings())
-    }
+fn serialize_findings<S: Serializer>(loaded: &LoadedHistory, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(loaded.history.findings())
 }

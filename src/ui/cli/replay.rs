@@ -8,8 +8,7 @@ use serde_json::json;
 use super::{Console, Outcome, Sources};
 use crate::engine::history;
 use crate::io::load::formats::script;
-use crate::ui::report;
-use crate::ui::report::Role;
+use crate::ui::report::{self, Role};
 
 /// Answer a model's scripted calls, and show the history of the next request
 #[derive(clap::Args)]
@@ -25,15 +24,15 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let turns = script::read(&self.script)?;
         let plan = self.sources.load()?.plan;
-        history::answer::rejected(&plan, &turns)
-            .iter()
-            .for_each(|reason| Console::note(Role::Warning, reason));
+        for reason in history::answer::rejected(&plan, &turns) {
+            Console::note(Role::Warning, &reason);
+        }
+
         let items = history::answer::replay(&plan, &turns);
         let page = || {
-            report::plan::preface(&plan)
-                .gap()
-                .append(report::replay::replay(&items))
-                .clone()
+            let mut page = report::plan::preface(&plan);
+            page.gap().append(report::replay::replay(&items));
+            page
         };
         self.sources.flags.print(|| json!({"items": items}), page)?;
         Ok(Outcome::Fine)

@@ -22,7 +22,7 @@ fn eventful() -> LoadedHistory {
 #[test]
 fn the_report_reads_well_narrow_and_wide() {
     for width in [44, 100] {
-        let lines: Vec<_> = report(&eventful(), View::Written, None, width)
+        let lines: Vec<_> = report(&eventful().history, View::Written, &[], width)
             .flat_map(|page| page.layout(width))
             .collect();
         insta::assert_snapshot!(
@@ -34,7 +34,8 @@ fn the_report_reads_well_narrow_and_wide() {
 
 #[test]
 fn details_tell_an_inserted_output_from_its_call() {
-    let pages = [1, 2].map(|place| details(&eventful(), View::Sent, place, None).to_string());
+    let loaded = eventful();
+    let pages = [1, 2].map(|place| details(&loaded.history, &loaded.details(View::Sent, place, None)).to_string());
     insta::assert_snapshot!(pages.join("\n────\n\n"));
 }
 

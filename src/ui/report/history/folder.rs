@@ -3,26 +3,21 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::status;
+use super::findings::status;
 use crate::engine::text::{counted, grouped};
 use crate::io::rollout::{RolloutFile, RolloutSummary};
 use crate::ui::report::{Line, Page, Role, Table};
 
-const MESSAGE_WIDTH: usize = 60;
+const MAX_MESSAGE_WIDTH: usize = 60;
+const MAX_FOLDER_WIDTH: usize = 24;
 
-/// A row of a picker, at most `width` wide: how long ago, the folder that it ran in, and the first message.
+/// A row of the picker, at most `width` wide: the rollout's age, the folder that it ran in, and its first message.
 pub fn listed(rollout: &RolloutFile, now: SystemTime, width: usize) -> Line {
-    let age = age(now.duration_since(rollout.modified).unwrap_or_default());
-    let cwd = rollout.session.cwd.as_deref().unwrap_or_default();
-    let folder = cwd
-        .trim_end_matches(['/', '\\'])
-        .rsplit(['/', '\\'])
-        .next()
-        .unwrap_or_default();
-    let column = (width / 4).min(24);
-    let folder = Line::of(Role::Name, folder).clipped(column).padded(column);
+    let age = short_age(now.duration_since(rollout.modified).unwrap_or_default());
+    let folder_width = MAX_FOLDER_WIDTH.min(width / 4);
+    let folder = Line::of(Role::Name, last_component(cwd(rollout)));
     Line::of(Role::Dim, format!("{age:>6}  "))
-        .then(folder)
+        .then(folder.clipped(folder_width).padded(folder_width))
         .text("  ")
         .then(first_message(rollout))
         .clipped(width)
@@ -31,43 +26,54 @@ pub fn listed(rollout: &RolloutFile, now: SystemTime, width: usize) -> Line {
 pub fn folder(folder: &Path, summaries: &[RolloutSummary]) -> Page {
     let mut table = Table::new(&["rollout", "items", "findings", "folder", "first message"]).right_aligned(&[1]);
     for RolloutSummary { rollout, items, tally } in summaries {
+        let relative_path = rollout.path.strip_prefix(folder).unwrap_or(&rollout.path);
         table.row([
-            Line::of(
-                Role::Name,
-                rollout
-                    .path
-                    .strip_prefix(folder)
-                    .unwrap_or(&rollout.path)
-                    .to_string_lossy(),
-            ),
+            Line::of(Role::Name, relative_path.to_string_lossy()),
             grouped(*items).into(),
             status(*tally),
-            Line::of(Role::Dim, rollout.session.cwd.as_deref().unwrap_or_default()),
-            first_message(rollout).clipped(MESSAGE_WIDTH),
+            Line::of(Role::Dim, cwd(rollout)),
+            first_message(rollout).clipped(MAX_MESSAGE_WIDTH),
         ]);
     }
+
+    let rollouts = counted(summaries.len(), "rollout");
     let mut page = Page::new();
-    page.heading(format!(
-        "{} in {}, newest first",
-        counted(summaries.len(), "rollout"),
-        folder.display()
-    ))
-    .table(table);
+    page.heading(format!("{rollouts} in {}, newest first", folder.display()));
+    page.table(table);
     page
 }
 
-fn first_message(rollout: &RolloutFile) -> Line {
-    rollout
-        .first_message
-        .as_ref()
-        .map_or(Line::of(Role::Dim, "no message"), Line::from)
+fn cwd(rollout: &RolloutFile) -> &str {
+    rollout.session.cwd.as_deref().unwrap_or_default()
 }
 
-fn age(age: Duration) -> String {
-    match age.as_secs() / 60 {
-        0 => "now".into(),
-        minutes @ ..60 => format!("{minutes} min"),
-        minutes @ ..1440 => format!("{} h", minutes / 60),
-        minutes => format!("{} d", minutes / 1440),
+/// A rollout may come from another system, so both kinds of slash count.
+fn last_component(path: &str) -> &str {
+    let slashes = ['/', '\\'];
+    path.trim_end_matches(slashes)
+        .rsplit(slashes)
+        .next()
+        .unwrap_or_default()
+}
+
+fn first_message(rollout: &RolloutFile) -> Line {
+    match &rollout.first_message {
+        Some(message) => Line::from(message),
+        None => Line::of(Role::Dim, "no message"),
+    }
+}
+
+fn short_age(age: Duration) -> String {
+    let minutes = age.as_secs() / 60;
+    let hours = minutes / 60;
+    let days = hours / 24;
+    if days > 0 {
+        format!("{days} d")
+    } else if hours > 0 {
+        format!("{hours} h")
+    } else if minutes > 0 {
+        format!("{minutes} min")
+    } else {
+        "now".into()
     }
 }

@@ -1,68 +1,61 @@
 //! One row of a history on one line.
 
 use crate::engine::history::{Fate, History, HistoryRow, RowKind, View};
-use crate::ui::report::plan::mark;
-use crate::ui::report::{Line, Role};
+use crate::ui::report::{Line, Role, mark};
 
 /// From this width on, a row has room for the item's `type` and its `call_id`.
 const WIDE: usize = 90;
+const LONG_LABEL_WIDTH: usize = 23;
+const SHORT_LABEL_WIDTH: usize = 9;
 const CALL_ID_WIDTH: usize = 32;
 
-/// The row at a place of a view, at most `width` wide. A line number of a fork's ancestor has `^` before it.
+/// The row at a place of a view, at most `width` wide.
 pub fn row(history: &History, view: View, place: usize, width: usize) -> Line {
     let row = history.row(view, place);
-    let is_gone = !row.fate.is_sent() && row.fate != Fate::Applied;
-    let role = |role| if is_gone { Role::Dim } else { role };
-    let number = match (row.line, row.file) {
-        (Some(line), Some(_)) => format!("^{line}"),
-        (Some(line), None) => line.to_string(),
-        (None, _) => "+".into(),
-    };
-    let digits = history.len(View::Written).max(100).ilog10() as usize + 2;
-    let sign = row.severity.map_or(" ".into(), |severity| mark(severity.into()));
-    let (label, label_width) = if width >= WIDE {
-        (long_label(&row), 23)
-    } else {
-        (short_label(&row), 9)
-    };
-    let kept = if row.is_kept_by_compaction { "└ " } else { "" };
-    let label_role = if row.kind.family().is_some() {
-        Role::Accent
-    } else {
-        Role::Text
-    };
-    let start = Line::of(Role::Dim, format!("{number:>digits$} ")).then(sign).text(" ");
-    let start = start.then(
-        Line::of(Role::Dim, kept)
-            .with(role(label_role), label)
-            .padded(label_width),
-    );
+    let is_wide = width >= WIDE;
 
-    let tool = row.tool.as_ref().map(|tool| {
-        if tool.is_plain() {
+    let number_width = history.len(View::Written).max(100).ilog10() as usize + 2;
+    let severity_mark = match row.severity {
+        Some(severity) => mark(severity.into()),
+        None => Line::from(" "),
+    };
+    let label = if is_wide {
+        label(&row, long_name(&row)).padded(LONG_LABEL_WIDTH)
+    } else {
+        label(&row, short_name(&row)).padded(SHORT_LABEL_WIDTH)
+    };
+    let mut line = Line::of(Role::Dim, format!("{:>number_width$} ", line_number(&row)))
+        .then(severity_mark)
+        .text(" ")
+        .then(label);
+
+    if is_wide && let Some(call_id) = row.call_id {
+        let shown_id = if call_id.is_empty() { "\"\"" } else { call_id };
+        line = line
+            .text(" ")
+            .then(Line::of(Role::Dim, shown_id).clipped(CALL_ID_WIDTH));
+    }
+    if let Some(role) = fate_role(row.fate) {
+        line = line.text(" ").with(role, format!("[{}]", row.fate.name()));
+    }
+    if row.fate == Fate::Orphan {
+        line = line.text(" ").text(row.fate.reason()).dim(" ·");
+    }
+    if let Some(tool) = &row.tool {
+        let name = if tool.is_plain() {
             tool.name.to_string()
         } else {
             tool.to_string()
-        }
-    });
-    let cells = [
-        row.call_id
-            .filter(|_| width >= WIDE)
-            .map(|id| Line::of(Role::Dim, if id.is_empty() { "\"\"" } else { id }).clipped(CALL_ID_WIDTH)),
-        fate_role(row.fate).map(|role| Line::of(role, format!("[{}]", row.fate.name()))),
-        (row.fate == Fate::Orphan).then(|| Line::from(row.fate.reason()).dim(" ·")),
-        tool.map(|tool| Line::of(role(Role::Name), tool)),
-        Some(Line::of(role(Role::Text), row.preview)),
-    ];
-    cells
-        .into_iter()
-        .flatten()
-        .fold(start, |line, cell| line.text(" ").then(cell))
+        };
+        line = line.text(" ").with(dim_if_dropped(&row, Role::Name), name);
+    }
+    line.text(" ")
+        .with(dim_if_dropped(&row, Role::Text), row.preview)
         .clipped(width)
 }
 
-/// `None` for a fate that goes without saying.
-pub(super) fn fate_role(fate: Fate) -> Option<Role> {
+/// The role in which a fate is shown. It is `None` for the usual fates, which are not shown.
+pub fn fate_role(fate: Fate) -> Option<Role> {
     match fate {
         Fate::Sent | Fate::Paired | Fate::Applied => None,
         Fate::Inserted => Some(Role::Added),
@@ -72,13 +65,38 @@ pub(super) fn fate_role(fate: Fate) -> Option<Role> {
     }
 }
 
-fn long_label(row: &HistoryRow) -> &'static str {
-    row.voice
-        .filter(|_| row.kind == RowKind::Message)
-        .map_or(row.kind.name(), |voice| voice.name())
+/// A line of a fork's ancestor has `^` before its number, and a row that is in no file has `+`.
+fn line_number(row: &HistoryRow) -> String {
+    match (row.line, row.file) {
+        (Some(line), Some(_)) => format!("^{line}"),
+        (Some(line), None) => line.to_string(),
+        (None, _) => "+".into(),
+    }
 }
 
-fn short_label(row: &HistoryRow) -> &'static str {
+fn dim_if_dropped(row: &HistoryRow, role: Role) -> Role {
+    if row.fate.is_sent() || row.fate == Fate::Applied {
+        role
+    } else {
+        Role::Dim
+    }
+}
+
+fn label(row: &HistoryRow, name: &str) -> Line {
+    let branch = if row.is_kept_by_compaction { "└ " } else { "" };
+    let is_call_or_output = row.kind.family().is_some();
+    let role = if is_call_or_output { Role::Accent } else { Role::Text };
+    Line::of(Role::Dim, branch).with(dim_if_dropped(row, role), name)
+}
+
+fn long_name(row: &HistoryRow) -> &'static str {
+    match row.voice {
+        Some(speaker) if row.kind == RowKind::Message => speaker.name(),
+        _ => row.kind.name(),
+    }
+}
+
+fn short_name(row: &HistoryRow) -> &'static str {
     match row.kind {
         RowKind::SearchCall => "search",
         RowKind::SearchOutput => "found",
@@ -93,6 +111,6 @@ fn short_label(row: &HistoryRow) -> &'static str {
         RowKind::Unreadable => "damaged",
         kind if kind.is_call() => "call",
         kind if kind.is_output() => "output",
-        _ => long_label(row),
+        _ => long_name(row),
     }
 }

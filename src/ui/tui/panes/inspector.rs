@@ -210,12 +210,10 @@ impl Topic {
                 draft.tool(at),
                 Some(draft.plan().tool_tokens(at)),
             )),
-            Self::Item { shown, view, place } => Some(report::history::details(
-                &shown.snapshot,
-                view,
-                place,
-                shown.today.as_deref(),
-            )),
+            Self::Item { shown, view, place } => {
+                let details = shown.snapshot.details(view, place, shown.today.as_deref());
+                Some(report::history::details(&shown.snapshot.history, &details))
+            }
             Self::Other(Selected::Server(name), draft) => {
                 let mut page = server(draft.plan().server(&name)?);
                 page.gap()
