@@ -1,13 +1,17 @@
-//! Which layers count: project trust, and the keys that a layer may not set.
+//! Decides which layers count: which projects are trusted, and which keys a layer may not set.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Origin, Settings};
-use crate::engine::input::{Layer, LayerContent, LayerKind, Problem, SettingsTable, Setup};
+use serde_json::Value;
+
+use super::origin::{Origin, Setting};
+use super::settings::{Contribution, Settings};
+use crate::engine::input::{Layer, LayerContent, LayerKind, Problem, Setup};
 use crate::engine::release::Behaviour;
 
+/// The top-level keys that Codex ignores in a project's config, even a trusted one.
 const NOT_FOR_PROJECTS: [&str; 8] = [
     "model_providers",
     "notify",
@@ -19,79 +23,123 @@ const NOT_FOR_PROJECTS: [&str; 8] = [
     "otel",
 ];
 
+/// The values of `sandbox_mode` that let Codex write to the project.
+const WRITABLE_SANDBOXES: [&str; 2] = ["workspace-write", "danger-full-access"];
+
 /// A layer, and what Codex does with it.
 #[derive(Clone)]
 pub struct LayerUse {
     pub layer: Arc<Layer>,
     pub status: LayerStatus,
-    /// Keys that this kind of layer may not set.
+    /// The layer's top-level keys that its kind may not set.
     pub ignored_keys: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 pub enum LayerStatus {
     Read,
-    /// Read only because `codex exec` trusts an unlisted project under this sandbox setting.
+    /// The layer is read only because `codex exec` trusts an unlisted project under this sandbox setting.
     TrustedBySandbox(Origin),
     Missing,
     Broken(Problem),
     Skipped(Skip),
 }
 
+/// Why Codex skips a layer.
 #[derive(Clone, Debug)]
 pub enum Skip {
-    /// A project's layer. The origin is the entry that distrusts it, if there is one.
+    /// The layer belongs to a project that is not trusted. The origin is the entry that says so, if there is one.
     Untrusted { folder: PathBuf, origin: Option<Origin> },
-    /// A plugin's servers, turned off by this setting.
+    /// The layer belongs to a plugin, which this setting turns off.
     PluginOff(Origin),
 }
 
+impl LayerStatus {
+    /// The status of a layer that Codex does not skip.
+    pub(super) fn of(content: &LayerContent) -> Self {
+        match content {
+            LayerContent::Missing => Self::Missing,
+            LayerContent::Broken(problem) => Self::Broken(problem.clone()),
+            LayerContent::Read(_) => Self::Read,
+        }
+    }
+}
+
 impl LayerUse {
+    /// What Codex does with the layer, before trust is considered.
+    fn new(layer: &Arc<Layer>, behaviour: &Behaviour) -> Self {
+        let mut ignored_keys = Vec::new();
+        if let Some(table) = layer.table() {
+            for key in table.values.keys() {
+                if !may_set(layer.kind, key, behaviour) {
+                    ignored_keys.push(key.clone());
+                }
+            }
+        }
+        Self {
+            layer: layer.clone(),
+            status: LayerStatus::of(&layer.content),
+            ignored_keys,
+        }
+    }
+
+    /// Whether the layer's settings take effect.
     pub fn counts(&self) -> bool {
         matches!(self.status, LayerStatus::Read | LayerStatus::TrustedBySandbox(_))
     }
 
-    /// The servers that the layer defines or changes.
+    /// The names of the servers that the layer defines or changes.
     pub fn servers(&self) -> Vec<String> {
-        let servers = self
-            .layer
-            .table()
-            .and_then(|table| table.get(&["mcp_servers"])?.as_object());
-        servers
-            .into_iter()
-            .flat_map(|servers| servers.keys().cloned())
-            .collect()
+        match self.layer.table().and_then(|table| table.get(&["mcp_servers"])) {
+            Some(Value::Object(servers)) => servers.keys().cloned().collect(),
+            _ => Vec::new(),
+        }
     }
 
-    fn contribution(&self) -> Option<(Arc<Layer>, SettingsTable)> {
-        let mut values = self.layer.table().filter(|_| self.counts())?.values.clone();
-        values.retain(|key, _| match self.layer.kind {
-            LayerKind::Requirements => key == "features",
-            _ => !self.ignored_keys.contains(key),
-        });
-        Some((self.layer.clone(), values.into()))
+    fn is_project(&self) -> bool {
+        self.layer.kind == LayerKind::Project
+    }
+
+    fn contribution(&self) -> Option<Contribution> {
+        if !self.counts() {
+            return None;
+        }
+        let mut values = self.layer.table()?.values.clone();
+        if self.layer.kind == LayerKind::Requirements {
+            // The other keys of `requirements.toml` restrict settings, and do not set them.
+            values.retain(|key, _| key == "features");
+        } else {
+            values.retain(|key, _| !self.ignored_keys.contains(key));
+        }
+        Some(Contribution { layer: self.layer.clone(), table: values.into() })
     }
 }
 
-/// Every layer of the setup, lowest first, and the merge of those that count.
-pub fn merge(setup: &Setup) -> (Vec<LayerUse>, Settings) {
-    let mut uses: Vec<_> = setup.layers.iter().map(|layer| unjudged(layer, setup)).collect();
-    uses.sort_by_key(|used| used.layer.kind);
-    let is_project = |used: &LayerUse| used.layer.kind == LayerKind::Project;
-    if uses.iter().any(is_project) {
-        // A project cannot vouch for itself.
-        let others = uses
-            .iter()
-            .filter(|used| !is_project(used))
-            .filter_map(LayerUse::contribution)
-            .collect();
-        let others = Settings::merge(setup, others);
-        uses.iter_mut()
-            .filter(|used| is_project(used))
-            .for_each(|used| judge_project(used, setup, &others));
+/// The merged settings of the layers that count.
+pub fn merged_settings(setup: &Setup) -> Settings {
+    merge(setup, &judge(setup))
+}
+
+pub(super) fn merge<'a>(setup: &Setup, layers: impl IntoIterator<Item = &'a LayerUse>) -> Settings {
+    Settings::merge(setup, layers.into_iter().filter_map(LayerUse::contribution).collect())
+}
+
+/// Every layer of the setup, lowest first, with what Codex does with it.
+pub(super) fn judge(setup: &Setup) -> Vec<LayerUse> {
+    let behaviour = &setup.release.behaviour;
+    let mut layers: Vec<_> = setup.layers.iter().map(|layer| LayerUse::new(layer, behaviour)).collect();
+    layers.sort_by_key(|used| used.layer.kind);
+    if !layers.iter().any(LayerUse::is_project) {
+        return layers;
     }
-    let settings = Settings::merge(setup, uses.iter().filter_map(LayerUse::contribution).collect());
-    (uses, settings)
+
+    let trust = Trust::new(setup, &layers);
+    for used in &mut layers {
+        if used.is_project() {
+            trust.apply_to(used);
+        }
+    }
+    layers
 }
 
 /// Whether Codex reads this top-level key from a layer of this kind.
@@ -103,38 +151,54 @@ pub fn may_set(kind: LayerKind, key: &str, behaviour: &Behaviour) -> bool {
     }
 }
 
-fn unjudged(layer: &Arc<Layer>, setup: &Setup) -> LayerUse {
-    let status = match &layer.content {
-        LayerContent::Missing => LayerStatus::Missing,
-        LayerContent::Broken(problem) => LayerStatus::Broken(problem.clone()),
-        LayerContent::Read(_) => LayerStatus::Read,
-    };
-    let keys = layer.table().into_iter().flat_map(|table| table.values.keys());
-    let ignored_keys = keys
-        .filter(|key| !may_set(layer.kind, key, &setup.release.behaviour))
-        .cloned()
-        .collect();
-    LayerUse { layer: layer.clone(), status, ignored_keys }
+/// Decides which projects Codex trusts.
+struct Trust<'a> {
+    /// The settings from outside the project, because a project cannot declare itself trusted.
+    settings: Settings,
+    project_root: &'a Path,
+    /// The sandbox setting under which `codex exec` trusts an unlisted project, in the releases that do so.
+    trusting_sandbox: Option<Origin>,
 }
 
-fn judge_project(used: &mut LayerUse, setup: &Setup, others: &Settings) {
-    let Some(folder) = used.layer.file.as_deref().and_then(|file| file.ancestors().nth(2)) else {
-        return;
-    };
-    if matches!(used.status, LayerStatus::Missing) {
-        return;
-    }
-    let entry = |folder: &Path| others.get::<String, _>(&["projects", &folder.to_string_lossy(), "trust_level"]);
-    let writable = others
-        .get::<String, _>(&["sandbox_mode"])
-        .filter(|sandbox| sandbox.value != "read-only" && setup.release.behaviour.trusts_writable_projects);
-    match (entry(folder).or_else(|| entry(&setup.project_root)), writable) {
-        (Some(level), _) if level.value == "trusted" => {}
-        (None, Some(sandbox)) if used.counts() => used.status = LayerStatus::TrustedBySandbox(sandbox.origin),
-        (level, _) => {
-            let origin = level.map(|level| level.origin);
-            used.status = LayerStatus::Skipped(Skip::Untrusted { folder: folder.to_owned(), origin });
+impl<'a> Trust<'a> {
+    fn new(setup: &'a Setup, layers: &[LayerUse]) -> Self {
+        let outside: Vec<&LayerUse> = layers.iter().filter(|used| !used.is_project()).collect();
+        // A config that cannot be read may well list the project as untrusted.
+        let are_all_readable = !outside.iter().any(|used| matches!(used.status, LayerStatus::Broken(_)));
+        let settings = merge(setup, outside);
+
+        let mut trusting_sandbox = None;
+        if setup.release.behaviour.trusts_writable_projects
+            && are_all_readable
+            && let Some(sandbox) = settings.get::<String, _>(&["sandbox_mode"])
+            && WRITABLE_SANDBOXES.contains(&sandbox.value.as_str())
+        {
+            trusting_sandbox = Some(sandbox.origin);
         }
+        Self { settings, project_root: &setup.project_root, trusting_sandbox }
+    }
+
+    fn apply_to(&self, project: &mut LayerUse) {
+        if matches!(project.status, LayerStatus::Missing) {
+            return;
+        }
+        // The file is FOLDER/.codex/config.toml.
+        let Some(folder) = project.layer.file.as_deref().and_then(|file| file.ancestors().nth(2)) else {
+            return;
+        };
+        let untrusted = |origin| LayerStatus::Skipped(Skip::Untrusted { folder: folder.to_owned(), origin });
+
+        let level = self.level_of(folder).or_else(|| self.level_of(self.project_root));
+        project.status = match (level, &self.trusting_sandbox) {
+            (Some(level), _) if level.value == "trusted" => return,
+            (Some(level), _) => untrusted(Some(level.origin)),
+            (None, Some(sandbox)) if project.counts() => LayerStatus::TrustedBySandbox(sandbox.clone()),
+            (None, _) => untrusted(None),
+        };
+    }
+
+    fn level_of(&self, folder: &Path) -> Option<Setting<String>> {
+        self.settings.get(&["projects", &folder.to_string_lossy(), "trust_level"])
     }
 }
 

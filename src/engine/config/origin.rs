@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::engine::input::LayerKind;
+use crate::engine::input::{Layer, LayerKind};
 
 /// A value, and the setting that decided it.
 #[derive(Clone, Debug)]
@@ -16,44 +16,47 @@ pub struct Setting<T> {
     pub origin: Origin,
 }
 
-/// Shared, because every tool of a server may cite the same one.
+/// A setting or a fact, with the place that states it. It is shared, because every tool of a server may cite it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Origin(Arc<OriginData>);
 
 #[derive(Debug, PartialEq)]
 pub struct OriginData {
     pub path: Vec<String>,
-    /// Null for a table, which may hold secrets, and for a key that is not set.
+    /// The value is null for a key that is not set, and for a table, which may hold secrets.
     pub value: Value,
     pub place: Place,
 }
 
+/// Where a value is stated.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Place {
+    /// Nothing sets it, so Codex's default applies.
     Default,
     Layer {
         kind: LayerKind,
         file: Option<PathBuf>,
         line: Option<usize>,
     },
-    /// A fact about this model, from the catalog.
+    /// The catalog states it of the model with this name.
     Model(String),
-    /// A fact about this provider.
+    /// It is a fact about the provider with this id.
     Provider(String),
-    /// A registry file or a what-if, stating what no config can.
+    /// A registry file or a what-if forces it, which no config can.
     Override,
 }
 
 impl Origin {
     pub fn new<S: AsRef<str>>(path: &[S], value: impl Into<Value>, place: Place) -> Self {
         let path = path.iter().map(|key| key.as_ref().to_owned()).collect();
-        let value = Some(value.into())
-            .filter(|value| !value.is_object())
-            .unwrap_or_default();
+        let value = match value.into() {
+            Value::Object(_) => Value::Null,
+            other => other,
+        };
         Self(Arc::new(OriginData { path, value, place }))
     }
 
-    /// The setting that gives `value`.
+    /// Pairs this origin with the value that follows from it.
     pub fn gives<T>(&self, value: T) -> Setting<T> {
         Setting { value, origin: self.clone() }
     }
@@ -62,6 +65,31 @@ impl Origin {
 impl Setting<bool> {
     pub fn fact(key: &str, value: bool, place: Place) -> Self {
         Origin::new(&[key], value, place).gives(value)
+    }
+
+    /// The value of a key that nothing sets.
+    pub(super) fn by_default<S: AsRef<str>>(path: &[S], value: bool) -> Self {
+        Origin::new(path, value, Place::Default).gives(value)
+    }
+
+    /// A capability that a registry file or a what-if forces.
+    pub(super) fn forced(capability: &str, value: bool) -> Self {
+        Self::fact(&format!("capabilities.{capability}"), value, Place::Override)
+    }
+
+    pub(super) fn origin_if_on(self) -> Option<Origin> {
+        if self.value { Some(self.origin) } else { None }
+    }
+}
+
+impl Place {
+    /// The place of the key at `path` in a layer.
+    pub(super) fn in_layer<S: AsRef<str>>(layer: &Layer, path: &[S]) -> Self {
+        Self::Layer {
+            kind: layer.kind,
+            file: layer.file.clone(),
+            line: layer.table().and_then(|table| table.line(path)),
+        }
     }
 }
 

@@ -1,12 +1,17 @@
 //! The settings that bear on tools, as one table that holds no command, path, address or secret.
 //!
-//! It is a list of what to keep, so that a key which Codex gains later cannot carry a secret or start a program.
+//! Only keys that are listed here are kept, so that a key which Codex gains later cannot carry a secret or start a
+//! program.
 
 use serde_json::{Map, Value, json};
 
-use super::{Config, Place, ServerConfig};
+use super::origin::Place;
+use super::resolve::Config;
+use super::server::ServerConfig;
+use super::web::full_access;
 use crate::engine::input::{LayerKind, SettingsTable};
 
+/// The paths of the settings that are copied as they are.
 const KEPT: &[&[&str]] = &[
     &["model"],
     &["model_provider"],
@@ -20,66 +25,79 @@ const KEPT: &[&[&str]] = &[
 ];
 
 impl Config {
-    /// Every layer and plugin, merged. With the servers' lists, it plans as they do.
+    /// Every layer and plugin, merged into one table. Together with the servers' lists, it gives the same plan.
     pub fn portable(&self) -> SettingsTable {
         let mut kept = SettingsTable::default();
-        let mut keep = |path: &[&str]| {
-            if let Some(value) = self.settings.table().get(path) {
-                kept.set(path, without_addresses(value));
-            }
-        };
-        KEPT.iter().for_each(|path| keep(path));
-        let provider = self.provider.id.value.as_str();
-        keep(&["model_providers", provider, "supports_standalone_web_search"]);
-        keep(&["model_providers", provider, "capabilities"]);
-        if self.settings.origin(&["model_providers", provider]).is_some() {
-            let name = if self.provider.is_openai { "OpenAI" } else { provider };
-            kept.set(&["model_providers", provider, "name"], name.into());
+        for path in KEPT {
+            self.keep(path, &mut kept);
         }
-        if matches!(
-            self.web.mode.origin.place,
-            Place::Layer { kind: LayerKind::Requirements, .. }
-        ) {
-            kept.values.shift_remove("sandbox_mode");
-            kept.set(&["web_search"], json!(self.web.mode.value));
-        } else if super::full_access(&self.settings).is_some() {
-            kept.set(&["sandbox_mode"], "danger-full-access".into());
-        }
+        self.keep_provider(&mut kept);
+        self.keep_web_mode(&mut kept);
         for server in self.servers.values() {
-            for (key, value) in self.server_settings(server) {
-                kept.set(&["mcp_servers", &server.name, key], value);
-            }
+            self.keep_server(server, &mut kept);
         }
-        kept.values.values_mut().for_each(Value::sort_all_objects);
+
+        for value in kept.values.values_mut() {
+            value.sort_all_objects();
+        }
         kept.values.sort_keys();
         kept
     }
 
-    fn server_settings(&self, server: &ServerConfig) -> impl Iterator<Item = (&'static str, Value)> {
-        // A release that ignores the budget has not read it, but the table may be planned under another.
-        let stated_budget = self
-            .settings
-            .table()
-            .get(&["mcp_servers", &server.name, "tool_input_schema_max_bytes"]);
-        let budget = server.schema_budget.as_ref().map(|budget| json!(budget.value));
-        let settings = [
-            ("enabled", (!server.is_on()).then_some(json!(false))),
-            ("required", server.required.value.then_some(json!(true))),
-            (
-                "enabled_tools",
-                server.enabled_tools.as_ref().map(|names| json!(names.value)),
-            ),
-            (
-                "disabled_tools",
-                server.disabled_tools.as_ref().map(|names| json!(names.value)),
-            ),
-            (
-                "omit_tools_from",
-                server.omit_tools_from.as_ref().map(|surfaces| json!(surfaces.value)),
-            ),
-            ("tool_input_schema_max_bytes", budget.or(stated_budget.cloned())),
-        ];
-        settings.into_iter().filter_map(|(key, value)| Some((key, value?)))
+    fn keep(&self, path: &[&str], kept: &mut SettingsTable) {
+        if let Some(value) = self.settings.table().get(path) {
+            kept.set(path, without_addresses(value));
+        }
+    }
+
+    fn keep_provider(&self, kept: &mut SettingsTable) {
+        let id = self.provider.id.value.as_str();
+        self.keep(&["model_providers", id, "supports_standalone_web_search"], kept);
+        self.keep(&["model_providers", id, "capabilities"], kept);
+        if self.settings.is_set(&["model_providers", id]) {
+            // The name matters only in that Codex treats a provider called "OpenAI" as its own.
+            let name = if self.provider.is_openai { "OpenAI" } else { id };
+            kept.set(&["model_providers", id, "name"], name.into());
+        }
+    }
+
+    /// Restates the web search mode where it depends on settings that are not kept.
+    fn keep_web_mode(&self, kept: &mut SettingsTable) {
+        let mode = &self.web.mode;
+        if let Place::Layer { kind: LayerKind::Requirements, .. } = mode.origin.place {
+            // A sandbox with full access would turn a cached mode into a live one again.
+            kept.values.shift_remove("sandbox_mode");
+            kept.set(&["web_search"], json!(mode.value));
+        } else if full_access(&self.settings).is_some() {
+            kept.set(&["sandbox_mode"], "danger-full-access".into());
+        }
+    }
+
+    fn keep_server(&self, server: &ServerConfig, kept: &mut SettingsTable) {
+        let mut set = |key: &str, value: Value| kept.set(&["mcp_servers", &server.name, key], value);
+        if !server.is_on() {
+            set("enabled", json!(false));
+        }
+        if server.required.value {
+            set("required", json!(true));
+        }
+        if let Some(names) = &server.enabled_tools {
+            set("enabled_tools", json!(names.value));
+        }
+        if let Some(names) = &server.disabled_tools {
+            set("disabled_tools", json!(names.value));
+        }
+        if let Some(surfaces) = &server.omit_tools_from {
+            set("omit_tools_from", json!(surfaces.value));
+        }
+
+        let budget_key = "tool_input_schema_max_bytes";
+        if let Some(budget) = &server.schema_budget {
+            set(budget_key, json!(budget.value));
+        } else if let Some(stated) = self.settings.table().get(&["mcp_servers", &server.name, budget_key]) {
+            // This release ignores the budget, but the table may be planned under another.
+            set(budget_key, stated.clone());
+        }
     }
 }
 
@@ -88,11 +106,12 @@ fn without_addresses(value: &Value) -> Value {
     let Value::Object(table) = value else {
         return value.clone();
     };
-    let kept = table
-        .iter()
-        .filter(|(_, value)| !value.as_str().is_some_and(|text| text.contains("://")));
-    Value::Object(
-        kept.map(|(key, value)| (key.clone(), without_addresses(value)))
-            .collect::<Map<_, _>>(),
-    )
+    let mut kept = Map::new();
+    for (key, value) in table {
+        let is_address = value.as_str().is_some_and(|text| text.contains("://"));
+        if !is_address {
+            kept.insert(key.clone(), without_addresses(value));
+        }
+    }
+    Value::Object(kept)
 }

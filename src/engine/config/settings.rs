@@ -6,30 +6,37 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{Origin, Place, Setting};
-use crate::engine::input::{Layer, LayerKind, Problem, SettingsTable, Setup};
+use super::origin::{Origin, Place, Setting};
+use crate::engine::input::{Layer, LayerKind, SettingsTable, Setup};
 use crate::engine::release::{Feature, Features};
 
 /// Older names of feature flags, each with its current name.
 pub const FEATURE_ALIASES: [(&str, &str); 2] = [("collab", "multi_agent"), ("web_search", "web_search_request")];
 
+/// The settings in force. Each value can be traced to the layer that set it.
 pub struct Settings {
     merged: SettingsTable,
-    /// Each layer with what it contributes, lowest first.
-    layers: Vec<(Arc<Layer>, SettingsTable)>,
+    /// The lowest layer comes first.
+    contributions: Vec<Contribution>,
     features: Features,
     defaults: &'static BTreeMap<String, bool>,
 }
 
+/// A layer, with those of its settings that Codex reads.
+pub(super) struct Contribution {
+    pub layer: Arc<Layer>,
+    pub table: SettingsTable,
+}
+
 impl Settings {
-    pub(super) fn merge(setup: &Setup, layers: Vec<(Arc<Layer>, SettingsTable)>) -> Self {
+    pub(super) fn merge(setup: &Setup, contributions: Vec<Contribution>) -> Self {
         let mut merged = Map::new();
-        for (_, table) in &layers {
-            merge_into(&mut merged, &table.values);
+        for contribution in &contributions {
+            merge_into(&mut merged, &contribution.table.values);
         }
         Self {
             merged: merged.into(),
-            layers,
+            contributions,
             features: setup.features().clone(),
             defaults: &setup.release.defaults,
         }
@@ -40,125 +47,105 @@ impl Settings {
         &self.merged
     }
 
+    pub(super) fn is_set<S: AsRef<str>>(&self, path: &[S]) -> bool {
+        self.merged.get(path).is_some()
+    }
+
     /// The keys of the table at `path`, in the order of the files.
     pub fn keys<S: AsRef<str>>(&self, path: &[S]) -> Vec<String> {
-        self.merged
-            .get(path)
-            .and_then(Value::as_object)
-            .into_iter()
-            .flat_map(Map::keys)
-            .cloned()
-            .collect()
+        match self.merged.get(path) {
+            Some(Value::Object(table)) => table.keys().cloned().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The layers that set `path`, lowest first.
+    fn layers_setting<'a, S: AsRef<str>>(&'a self, path: &'a [S]) -> impl DoubleEndedIterator<Item = &'a Layer> {
+        self.contributions
+            .iter()
+            .filter(|contribution| contribution.table.get(path).is_some())
+            .map(|contribution| &*contribution.layer)
     }
 
     /// The kinds of the layers that set `path`, lowest first.
     pub fn set_by<'a, S: AsRef<str>>(&'a self, path: &'a [S]) -> impl Iterator<Item = LayerKind> + 'a {
-        self.layers
-            .iter()
-            .filter(|(_, table)| table.get(path).is_some())
-            .map(|(layer, _)| layer.kind)
+        self.layers_setting(path).map(|layer| layer.kind)
     }
 
-    /// The value at `path` and the layer that has the last word on it.
+    /// The value at `path`, and the highest layer that sets it.
     pub fn origin<S: AsRef<str>>(&self, path: &[S]) -> Option<Origin> {
         let value = self.merged.get(path)?;
-        let (layer, _) = self.layers.iter().rfind(|(_, table)| table.get(path).is_some())?;
+        let layer = self.layers_setting(path).next_back()?;
+        // An origin never shows a table, so there is no need to copy one.
         let shown = if value.is_object() { Value::Null } else { value.clone() };
-        Some(Origin::new(path, shown, place(layer, path)))
+        Some(Origin::new(path, shown, Place::in_layer(layer, path)))
     }
 
     /// Where the table at `path` is first defined.
     pub fn definition<S: AsRef<str>>(&self, path: &[S]) -> Option<Origin> {
-        let (layer, _) = self.layers.iter().find(|(_, table)| table.get(path).is_some())?;
-        Some(Origin::new(path, Value::Null, place(layer, path)))
+        let layer = self.layers_setting(path).next()?;
+        Some(Origin::new(path, Value::Null, Place::in_layer(layer, path)))
     }
 
     /// The value at `path`, if it is set and has the right type.
     pub fn get<T: DeserializeOwned, S: AsRef<str>>(&self, path: &[S]) -> Option<Setting<T>> {
-        Some(self.origin(path)?.gives(T::deserialize(self.merged.get(path)?).ok()?))
+        let value = T::deserialize(self.merged.get(path)?).ok()?;
+        let origin = self.origin(path)?;
+        Some(Setting { value, origin })
     }
 
-    /// A boolean setting by its dotted key, with this release's default.
+    /// A boolean setting by its dotted key. If nothing sets it, it has this release's default.
     pub fn switch(&self, key: &str) -> Setting<bool> {
-        match key.split('.').collect::<Vec<_>>()[..] {
-            ["features", name] => self.feature_named(name),
-            ref path => self
-                .get(path)
-                .unwrap_or_else(|| default(path, self.defaults.get(key) == Some(&true))),
+        let path: Vec<&str> = key.split('.').collect();
+        if let ["features", name] = path[..] {
+            return self.feature_named(name);
+        }
+        match self.get(&path) {
+            Some(stated) => stated,
+            None => Setting::by_default(&path, self.defaults.get(key) == Some(&true)),
         }
     }
 
-    /// A feature flag: a boolean, or a table with `enabled`. One that the release lacks is off, whatever is set.
+    /// A feature flag. A flag that the release lacks is off, whatever the config says.
     pub fn feature(&self, feature: Feature) -> Setting<bool> {
         self.feature_named(feature.name())
     }
 
-    /// The same, for a name that comes from data.
+    /// Like [`Self::feature`], for a name that comes from data.
     pub fn feature_named(&self, name: &str) -> Setting<bool> {
-        let aliases = FEATURE_ALIASES
-            .iter()
-            .filter(|(_, current)| *current == name)
-            .map(|(alias, _)| *alias);
-        let stated = std::iter::once(name).chain(aliases).find_map(|name| {
-            self.get(&["features", name])
-                .or_else(|| self.get(&["features", name, "enabled"]))
-        });
-        match (self.features.default_of(name), stated) {
-            (Some(_), Some(stated)) => stated,
-            (known, _) => default(&["features", name], known == Some(true)),
+        let path = ["features", name];
+        let Some(default) = self.features.default_of(name) else {
+            return Setting::by_default(&path, false);
+        };
+
+        if let Some(stated) = self.stated_feature(name) {
+            return stated;
         }
-    }
-}
-
-/// Reads settings and notes each that would make Codex refuse to start.
-pub(super) struct SettingsReader<'a> {
-    pub settings: &'a Settings,
-    pub refusals: Vec<Problem>,
-}
-
-impl<'a> SettingsReader<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, refusals: Vec::new() }
-    }
-
-    pub fn read<T: DeserializeOwned, S: AsRef<str>>(&mut self, path: &[S], must_be: &str) -> Option<Setting<T>> {
-        let setting = self.settings.get(path);
-        if setting.is_none() {
-            self.refuse(path, &format!("must be {must_be}"));
+        for (alias, current_name) in FEATURE_ALIASES {
+            if current_name == name
+                && let Some(stated) = self.stated_feature(alias)
+            {
+                return stated;
+            }
         }
-        setting
+        Setting::by_default(&path, default)
     }
 
-    /// Refuses the key at `path`, if it is set. The value is not quoted, since it may be a secret.
-    pub fn refuse<S: AsRef<str>>(&mut self, path: &[S], complaint: &str) {
-        if let Some(origin) = self.settings.origin(path) {
-            let message = format!("`{}` {complaint}", origin.key());
-            self.refusals.push(match &origin.place {
-                Place::Layer { file: Some(file), line, .. } => Problem::in_file(file, message).on_line(*line),
-                place => Problem::new(place.to_string(), message),
-            });
-        }
+    /// A config states a flag either as a boolean, or as a table of options with the key `enabled`.
+    fn stated_feature(&self, name: &str) -> Option<Setting<bool>> {
+        self.get(&["features", name]).or_else(|| self.get(&["features", name, "enabled"]))
     }
 }
 
-pub(super) fn default(path: &[&str], value: bool) -> Setting<bool> {
-    Origin::new(path, value, Place::Default).gives(value)
-}
-
-pub(super) fn place<S: AsRef<str>>(layer: &Layer, path: &[S]) -> Place {
-    Place::Layer {
-        kind: layer.kind,
-        file: layer.file.clone(),
-        line: layer.table().and_then(|table| table.line(path)),
-    }
-}
-
-/// Tables merge key by key at every depth; anything else is replaced.
-fn merge_into(base: &mut Map<String, Value>, over: &Map<String, Value>) {
-    for (key, value) in over {
-        match (base.get_mut(key), value) {
-            (Some(Value::Object(base)), Value::Object(over)) => merge_into(base, over),
-            _ => drop(base.insert(key.clone(), value.clone())),
+/// Tables merge key by key at every depth. Any other value, an array too, is replaced.
+fn merge_into(base: &mut Map<String, Value>, higher: &Map<String, Value>) {
+    for (key, value) in higher {
+        if let Value::Object(higher_table) = value
+            && let Some(Value::Object(base_table)) = base.get_mut(key)
+        {
+            merge_into(base_table, higher_table);
+        } else {
+            base.insert(key.clone(), value.clone());
         }
     }
 }

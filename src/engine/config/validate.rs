@@ -1,13 +1,14 @@
-//! Faults in settings that no other part of `config` reads, but for which Codex refuses to start.
+//! Checks the settings that no other part of `config` reads, but over which Codex refuses to start.
 
 use serde_json::{Map, Value};
 
-use super::settings::SettingsReader;
+use super::reader::SettingsReader;
 use crate::engine::input::{LayerKind, Setup};
 
+const TABLES: [&str; 7] = ["features", "mcp_servers", "model_providers", "plugins", "projects", "tools", "agents"];
 const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
 const APPROVAL_MODES: [&str; 4] = ["auto", "prompt", "writes", "approve"];
-/// The settings without a bearing on tools that people most often type by hand.
+/// Settings that do not affect tools but that people often type by hand, each with its valid values.
 const CHOICES: [(&str, &[&str]); 5] = [
     ("approval_policy", &["on-request", "on-failure", "never"]),
     ("model_reasoning_summary", &["auto", "concise", "detailed", "none"]),
@@ -20,66 +21,80 @@ const CHOICES: [(&str, &[&str]); 5] = [
 ];
 
 pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
-    let settings = reader.settings;
-    for table in [
-        "features",
-        "mcp_servers",
-        "model_providers",
-        "plugins",
-        "projects",
-        "tools",
-        "agents",
-    ] {
-        reader.read::<Map<String, Value>, _>(&[table], "a table");
+    check_types(setup, reader);
+    check_choices(setup, reader);
+    check_approval_modes(reader);
+    refuse_inline_profiles(setup, reader);
+}
+
+fn check_types(setup: &Setup, reader: &mut SettingsReader) {
+    for table in TABLES {
+        reader.check::<Map<String, Value>, _>(&[table], "a table");
     }
     for key in setup.release.defaults.keys() {
-        reader.read::<bool, _>(&key.split('.').collect::<Vec<_>>(), "true or false");
+        let path: Vec<&str> = key.split('.').collect();
+        reader.check::<bool, _>(&path, "true or false");
     }
-    for name in settings.keys(&["features"]) {
-        let path = ["features", &name, "enabled"];
-        let has_options = settings.table().get(&path[..2]).is_some_and(Value::is_object);
-        reader.read::<bool, _>(if has_options { &path } else { &path[..2] }, "true or false");
-    }
-    reader.read::<String, _>(&["model_reasoning_effort"], "a string");
-    reader.read::<i64, _>(&["model_context_window"], "a whole number");
-    reader.read::<Vec<String>, _>(&["notify"], "an array of strings");
-    let mut one_of = |path: &[&str], words: &[&str]| {
-        if settings
-            .origin(path)
-            .is_some_and(|origin| words.iter().all(|word| origin.value != *word))
-        {
-            reader.refuse(path, &format!("must be one of: {}", words.join(", ")));
+    for name in reader.settings.keys(&["features"]) {
+        let mut path = vec!["features", &name];
+        let has_options = reader.settings.table().get(&path).is_some_and(Value::is_object);
+        if has_options {
+            path.push("enabled");
         }
-    };
-    one_of(&["sandbox_mode"], &SANDBOXES);
+        reader.check::<bool, _>(&path, "true or false");
+    }
+    reader.check::<String, _>(&["model_reasoning_effort"], "a string");
+    reader.check::<i64, _>(&["model_context_window"], "a whole number");
+    reader.check::<Vec<String>, _>(&["notify"], "an array of strings");
+}
+
+fn check_choices(setup: &Setup, reader: &mut SettingsReader) {
+    check_one_of(&["sandbox_mode"], &SANDBOXES, reader);
+
     // A release that is not known may have more choices.
-    for (key, words) in CHOICES.into_iter().filter(|_| setup.stands_in_for.is_none()) {
-        if settings.table().get(&[key, "granular"]).is_none() {
-            one_of(&[key], words);
-        }
-    }
-    for folder in settings.keys(&["projects"]) {
-        one_of(&["projects", &folder, "trust_level"], &["trusted", "untrusted"]);
-    }
-    for server in settings.keys(&["mcp_servers"]) {
-        one_of(
-            &["mcp_servers", &server, "default_tools_approval_mode"],
-            &APPROVAL_MODES,
-        );
-        for tool in settings.keys(&["mcp_servers", &server, "tools"]) {
-            one_of(
-                &["mcp_servers", &server, "tools", &tool, "approval_mode"],
-                &APPROVAL_MODES,
-            );
+    if setup.stands_in_for.is_none() {
+        for (key, choices) in CHOICES {
+            // In place of a word, `approval_policy` may be a table called `granular`.
+            if !reader.settings.is_set(&[key, "granular"]) {
+                check_one_of(&[key], choices, reader);
+            }
         }
     }
 
-    let moved = "is no longer supported: put the profile in NAME.config.toml and choose it with -p NAME";
-    reader.refuse(&["profile"], moved);
+    for folder in reader.settings.keys(&["projects"]) {
+        check_one_of(&["projects", &folder, "trust_level"], &["trusted", "untrusted"], reader);
+    }
+}
+
+fn check_approval_modes(reader: &mut SettingsReader) {
+    for server in reader.settings.keys(&["mcp_servers"]) {
+        let path = ["mcp_servers", &server, "default_tools_approval_mode"];
+        check_one_of(&path, &APPROVAL_MODES, reader);
+
+        for tool in reader.settings.keys(&["mcp_servers", &server, "tools"]) {
+            let path = ["mcp_servers", &server, "tools", &tool, "approval_mode"];
+            check_one_of(&path, &APPROVAL_MODES, reader);
+        }
+    }
+}
+
+/// Codex refuses the key `profile`, and a `[profiles.NAME]` table for the config profile that `-p` chooses.
+fn refuse_inline_profiles(setup: &Setup, reader: &mut SettingsReader) {
+    let advice = "is no longer supported: put the profile in NAME.config.toml and choose it with -p NAME";
+    reader.refuse(&["profile"], advice);
+
     for layer in setup.layers.iter().filter(|layer| layer.kind == LayerKind::Profile) {
         let file_name = layer.file.as_ref().and_then(|file| file.file_name()?.to_str());
         if let Some(name) = file_name.and_then(|name| name.strip_suffix(".config.toml")) {
-            reader.refuse(&["profiles", name], moved);
+            reader.refuse(&["profiles", name], advice);
         }
+    }
+}
+
+fn check_one_of(path: &[&str], choices: &[&str], reader: &mut SettingsReader) {
+    if let Some(value) = reader.settings.table().get(path)
+        && !choices.iter().any(|choice| value == choice)
+    {
+        reader.refuse(path, &format!("must be one of: {}", choices.join(", ")));
     }
 }

@@ -3,17 +3,20 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::settings::{SettingsReader, place};
-use super::{Origin, Place, Provider, Setting};
+use super::origin::{Origin, Place, Setting};
+use super::provider::Provider;
+use super::reader::SettingsReader;
+use super::settings::Settings;
 use crate::engine::input::Layer;
 use crate::engine::release::{Feature, Model, WebMode};
 use crate::engine::wire::WebSearch;
 
+/// How web search is set up.
 #[derive(Clone, Debug)]
 pub struct Web {
     /// The mode in effect, with the last setting that changed it.
     pub mode: Setting<WebMode>,
-    /// What Codex sends if no gate stops it.
+    /// What Codex sends if nothing else keeps web search out of the request.
     pub spec: WebSearch,
 }
 
@@ -32,74 +35,100 @@ impl Web {
         requirements: Option<&Layer>,
         reader: &mut SettingsReader,
     ) -> Self {
-        let mut mode = asked_mode(reader);
+        let mut mode = requested_mode(reader);
         if matches!(mode.value, WebMode::Live | WebMode::Indexed) && !provider.live_web.value {
             mode = provider.live_web.origin.gives(WebMode::Cached);
         }
-        if let Some(allowed) = requirements.and_then(|layer| restricted(mode.value, layer)) {
+        if let Some(requirements) = requirements
+            && let Some(allowed) = restricted_mode(mode.value, requirements)
+        {
             mode = allowed;
         }
 
-        let option = |key| ["tools", "web_search", key];
-        reader.read::<ContextSize, _>(&option("context_size"), "low, medium or high");
-        let domains = reader.read::<Vec<String>, _>(&option("allowed_domains"), "a list of strings");
-        let location = reader.read::<Map<String, Value>, _>(&option("location"), "a table");
-        let spec = WebSearch {
-            external_web_access: mode.value != WebMode::Cached,
-            indexed_web_access: mode.value == WebMode::Indexed,
-            filters: domains.map(|domains| json!({"allowed_domains": domains.value})),
-            user_location: location.map(|location| {
-                let given = ["country", "region", "city", "timezone"]
-                    .into_iter()
-                    .filter_map(|key| Some((key.to_owned(), location.value.get(key)?.clone())));
-                [("type".to_owned(), json!("approximate"))]
-                    .into_iter()
-                    .chain(given)
-                    .collect()
-            }),
-            search_context_size: reader.settings.get(&option("context_size")).map(|size| size.value),
-            search_content_types: model.searches_images().then_some(["text", "image"]),
-        };
+        let spec = hosted_spec(mode.value, model, reader);
         Self { mode, spec }
     }
 }
 
 /// The setting that lifts the sandbox, if one does.
-pub fn full_access(settings: &super::Settings) -> Option<Origin> {
-    let is = |key, word: &str| settings.origin(&[key]).filter(|origin| origin.value == word);
-    is("sandbox_mode", "danger-full-access").or_else(|| is("default_permissions", ":danger-full-access"))
+pub fn full_access(settings: &Settings) -> Option<Origin> {
+    for (key, value) in [("sandbox_mode", "danger-full-access"), ("default_permissions", ":danger-full-access")] {
+        if let Some(origin) = settings.origin(&[key])
+            && origin.value == value
+        {
+            return Some(origin);
+        }
+    }
+    None
 }
 
-fn asked_mode(reader: &mut SettingsReader) -> Setting<WebMode> {
-    let stated = reader.read(&["web_search"], "\"disabled\", \"cached\", \"indexed\" or \"live\"");
-    let settings = reader.settings;
-    let full_access = full_access(settings);
-    let flag = |name, mode| {
-        Some(settings.feature(name))
-            .filter(|on| on.value)
-            .map(|on| on.origin.gives(mode))
+/// The mode that the user's settings ask for. Without a sandbox, Codex turns a cached mode into a live one.
+fn requested_mode(reader: &mut SettingsReader) -> Setting<WebMode> {
+    let mode = match reader.read(&["web_search"], "\"disabled\", \"cached\", \"indexed\" or \"live\"") {
+        Some(stated) => stated,
+        None => mode_from_features(reader.settings),
     };
-    let mode = stated
-        .or_else(|| flag(Feature::WebSearchCached, WebMode::Cached))
-        .or_else(|| flag(Feature::WebSearchRequest, WebMode::Live))
-        .or_else(|| flag(Feature::WebSearchIndexedDefault, WebMode::Indexed).filter(|_| full_access.is_none()))
-        .unwrap_or_else(|| Origin::new(&["web_search"], "cached", Place::Default).gives(WebMode::Cached));
-    match full_access {
+    match full_access(reader.settings) {
         Some(origin) if mode.value == WebMode::Cached => origin.gives(WebMode::Live),
         _ => mode,
     }
 }
 
-/// The mode that an administrator leaves, if `asked` is not allowed.
-fn restricted(asked: WebMode, requirements: &Layer) -> Option<Setting<WebMode>> {
+fn mode_from_features(settings: &Settings) -> Setting<WebMode> {
+    if let Some(origin) = settings.feature(Feature::WebSearchCached).origin_if_on() {
+        return origin.gives(WebMode::Cached);
+    }
+    if let Some(origin) = settings.feature(Feature::WebSearchRequest).origin_if_on() {
+        return origin.gives(WebMode::Live);
+    }
+    if let Some(origin) = settings.feature(Feature::WebSearchIndexedDefault).origin_if_on()
+        && full_access(settings).is_none()
+    {
+        return origin.gives(WebMode::Indexed);
+    }
+    Origin::new(&["web_search"], "cached", Place::Default).gives(WebMode::Cached)
+}
+
+/// The mode that Codex falls back to if an administrator does not allow the requested one.
+fn restricted_mode(requested: WebMode, requirements: &Layer) -> Option<Setting<WebMode>> {
     let path = ["allowed_web_search_modes"];
-    let value = requirements.table()?.get(&path)?;
-    let allowed = Vec::<WebMode>::deserialize(value).ok()?;
-    let left = WebMode::ALL[1..]
-        .iter()
-        .copied()
-        .find(|mode| allowed.contains(mode))
-        .unwrap_or(WebMode::Disabled);
-    (asked != WebMode::Disabled && !allowed.contains(&asked))
-        .then(|| Origin::new(&path, value.clone(), place(requirements, &path)).gives(left))
+    let stated = requirements.table()?.get(&path)?;
+    let allowed = Vec::<WebMode>::deserialize(stated).ok()?;
+    if requested == WebMode::Disabled || allowed.contains(&requested) {
+        return None;
+    }
+
+    let fallbacks = [WebMode::Cached, WebMode::Indexed, WebMode::Live];
+    let fallback = fallbacks.into_iter().find(|mode| allowed.contains(mode));
+    let origin = Origin::new(&path, stated.clone(), Place::in_layer(requirements, &path));
+    Some(origin.gives(fallback.unwrap_or(WebMode::Disabled)))
+}
+
+fn hosted_spec(mode: WebMode, model: &Model, reader: &mut SettingsReader) -> WebSearch {
+    let path_of = |key| ["tools", "web_search", key];
+    reader.check::<ContextSize, _>(&path_of("context_size"), "low, medium or high");
+    let context_size = reader.settings.get(&path_of("context_size"));
+    let domains = reader.read::<Vec<String>, _>(&path_of("allowed_domains"), "a list of strings");
+    let location = reader.read(&path_of("location"), "a table");
+
+    WebSearch {
+        external_web_access: mode != WebMode::Cached,
+        indexed_web_access: mode == WebMode::Indexed,
+        filters: domains.map(|domains| json!({"allowed_domains": domains.value})),
+        user_location: location.map(|location| user_location(&location.value)),
+        search_context_size: context_size.map(|size| size.value),
+        search_content_types: if model.searches_images() { Some(["text", "image"]) } else { None },
+    }
+}
+
+/// The location as Codex sends it, with its keys in a fixed order.
+fn user_location(stated: &Map<String, Value>) -> Map<String, Value> {
+    let mut location = Map::new();
+    location.insert("type".to_owned(), json!("approximate"));
+    for key in ["country", "region", "city", "timezone"] {
+        if let Some(value) = stated.get(key) {
+            location.insert(key.to_owned(), value.clone());
+        }
+    }
+    location
 }

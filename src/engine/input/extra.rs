@@ -1,4 +1,4 @@
-//! Tools that come from neither an MCP server nor Codex's own list: those of a registry file or a rollout.
+//! Tools that a registry file or a rollout states. They come from neither an MCP server nor Codex's built-in list.
 
 use std::sync::Arc;
 
@@ -9,10 +9,11 @@ use super::Location;
 use crate::engine::release::Exposure;
 use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
 
+/// Which part of Codex registers the tool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ExtraKind {
-    /// Given by the client that drives Codex.
+    /// The client that drives Codex gives it the tool.
     #[default]
     Dynamic,
     Extension,
@@ -27,13 +28,14 @@ pub struct ExtraTool {
     pub namespace_description: Arc<str>,
     pub exposure: Exposure,
     pub description: String,
-    /// Null for a tool without parameters.
+    /// The input schema, or null for a tool without parameters.
     pub parameters: Value,
     pub output_schema: Option<Value>,
-    /// Replaces the default search text.
+    /// The text that search indexes, if it is not the default one.
     pub search_text: Option<String>,
-    /// Makes it a custom tool.
+    /// A tool with a grammar is a custom tool, which takes text instead of JSON.
     pub grammar: Option<Grammar>,
+    /// Where the tool is stored, if edits can be written back to it.
     pub location: Option<Location>,
 }
 
@@ -64,30 +66,41 @@ impl ExtraTool {
 
     /// Reads the `dynamicTools` of Codex's app-server: functions, namespaces of them, and the older flat form.
     pub fn from_dynamic_tools(entries: &[Value]) -> Vec<Self> {
-        let text = |entry: &Value, key: &str| entry[key].as_str().unwrap_or_default().to_owned();
-        let function = |entry: &Value, namespace: Option<&str>| {
-            let deferred = entry["deferLoading"]
-                .as_bool()
-                .unwrap_or(entry["exposeToContext"] == false);
-            Some(Self {
-                exposure: if deferred { Exposure::Deferred } else { Exposure::Direct },
-                description: text(entry, "description"),
-                parameters: entry["inputSchema"].clone(),
-                output_schema: entry.get("outputSchema").filter(|schema| !schema.is_null()).cloned(),
-                ..Self::new(WireName::new(namespace.unwrap_or(FUNCTIONS), entry["name"].as_str()?))
-            })
-        };
         let mut tools = Vec::new();
         for entry in entries {
-            let description: Arc<str> = text(entry, "description").into();
-            match entry["tools"].as_array() {
-                Some(members) => tools.extend(members.iter().filter_map(|member| {
-                    let tool = function(member, entry["name"].as_str())?;
-                    Some(Self { namespace_description: description.clone(), ..tool })
-                })),
-                None => tools.extend(function(entry, entry["namespace"].as_str())),
+            if let Some(members) = entry["tools"].as_array() {
+                let description: Arc<str> = description_of(entry).into();
+                for member in members {
+                    if let Some(mut tool) = Self::from_dynamic_function(member, entry["name"].as_str()) {
+                        tool.namespace_description = description.clone();
+                        tools.push(tool);
+                    }
+                }
+            } else if let Some(tool) = Self::from_dynamic_function(entry, entry["namespace"].as_str()) {
+                tools.push(tool);
             }
         }
         tools
     }
+
+    /// Returns `None` for an entry without a name.
+    fn from_dynamic_function(entry: &Value, namespace: Option<&str>) -> Option<Self> {
+        let name = WireName::new(namespace.unwrap_or(FUNCTIONS), entry["name"].as_str()?);
+        let is_deferred = match entry["deferLoading"].as_bool() {
+            Some(is_deferred) => is_deferred,
+            // Older clients state the opposite, under another key.
+            None => entry["exposeToContext"] == false,
+        };
+        Some(Self {
+            exposure: if is_deferred { Exposure::Deferred } else { Exposure::Direct },
+            description: description_of(entry),
+            parameters: entry["inputSchema"].clone(),
+            output_schema: entry.get("outputSchema").filter(|schema| !schema.is_null()).cloned(),
+            ..Self::new(name)
+        })
+    }
+}
+
+fn description_of(entry: &Value) -> String {
+    entry["description"].as_str().unwrap_or_default().to_owned()
 }

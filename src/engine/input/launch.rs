@@ -1,4 +1,4 @@
-//! How to reach a live server. These hold secrets, so none has `Debug` or `Serialize`.
+//! How to reach a live server. These types hold secrets, so none of them has `Debug` or `Serialize`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,10 +7,11 @@ use std::time::Duration;
 #[derive(Clone, PartialEq)]
 pub struct Launch {
     pub transport: Transport,
-    /// For the handshake, and again for the list.
+    /// The server gets this long for the handshake, and as long again for its list.
     pub timeout: Duration,
 }
 
+/// What is run or called, with everything that it is given.
 #[derive(Clone, PartialEq)]
 pub enum Transport {
     Stdio(Stdio),
@@ -22,7 +23,7 @@ pub struct Stdio {
     pub command: String,
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,
-    /// Names of variables to pass on from toolscope's own environment.
+    /// The names of the variables to pass on from toolscope's own environment.
     pub env_vars: Vec<String>,
     pub cwd: PathBuf,
 }
@@ -32,7 +33,7 @@ pub struct Http {
     pub url: String,
     pub bearer_token_env_var: Option<String>,
     pub headers: BTreeMap<String, String>,
-    /// Headers, each with the variable that holds its value.
+    /// Maps a header's name to the name of the variable that holds its value.
     pub env_headers: BTreeMap<String, String>,
     /// A command that prints headers as a JSON object.
     pub headers_helper: Option<String>,

@@ -1,9 +1,11 @@
-//! A fault in the input, with its place.
+//! Something that is wrong with the input, and where it is.
 
 use std::fmt;
 use std::path::Path;
 
-/// Never holds a quotation from the input, which might be a secret.
+use crate::engine::text::head;
+
+/// An error in the input. Its message never quotes a value, because the value might be a secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     /// A file's path, a flag, or another name for where the input came from.
@@ -33,7 +35,7 @@ impl Problem {
 
     /// Places the problem at a byte offset of `text`.
     pub fn at_offset(self, text: &str, offset: usize) -> Self {
-        let before = crate::engine::text::head(text, offset);
+        let before = head(text, offset);
         let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
         Self {
             line: Some(before.matches('\n').count() + 1),
@@ -46,8 +48,11 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.source)?;
-        for number in [self.line, self.column].into_iter().flatten() {
-            write!(f, ":{number}")?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        if let Some(column) = self.column {
+            write!(f, ":{column}")?;
         }
         write!(f, ": {}", self.message)
     }

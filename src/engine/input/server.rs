@@ -11,7 +11,7 @@ pub struct Server {
     pub name: String,
     pub source: ServerSource,
     pub state: ServerState,
-    /// The app that the server stands for, which then names it in the source list.
+    /// The app that the server stands for. The source list of `tool_search` then shows the app's name.
     pub connector: Option<String>,
     /// The plugin that brought it, if a registry file says so.
     pub plugin: Option<String>,
@@ -21,7 +21,7 @@ pub struct Server {
     pub stderr: Vec<String>,
     /// Advice from watching it start, such as a variable that it seems to lack.
     pub hints: Vec<String>,
-    /// The variables that it complains of, and that the user's shell has but Codex does not pass on.
+    /// The variables that its errors name, and that the user's shell has but Codex does not pass on.
     pub withheld: Vec<String>,
 }
 
@@ -37,7 +37,7 @@ pub enum ServerSource {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Location {
     pub file: PathBuf,
-    /// The keys and indices that lead to it. Empty if it is the whole file.
+    /// The keys and indices that lead to the value. There are none if the value is the whole file.
     pub path: Vec<String>,
     /// A hash of the file's text when it was read, to notice a change before writing.
     pub fingerprint: u64,
@@ -45,44 +45,39 @@ pub struct Location {
 
 #[derive(Clone, Debug)]
 pub enum ServerState {
-    /// Its command comes from a file that is not the user's own Codex setup.
+    /// The user's own setup would not start the server in this way, so it waits for permission.
     NeedsConsent,
-    /// As a snapshot found it.
+    /// The server had not been started when its snapshot was taken.
     NotStarted,
     Starting,
-    /// The `Arc` is the server's instance: it stays the same until the list changes or the server restarts.
+    /// The server gave its list. The `Arc` stays the same one until the list changes or the server restarts.
     Ready(Arc<Listing>),
-    /// What happened, without secrets.
+    /// The server failed. The text says what happened, without secrets.
     Failed(String),
 }
 
 impl Server {
     pub fn new(name: &str, source: ServerSource, state: ServerState) -> Self {
-        let (connector, plugin, start_time, stderr, hints, withheld) = Default::default();
         Self {
             name: name.to_owned(),
             source,
             state,
-            connector,
-            plugin,
-            start_time,
-            stderr,
-            hints,
-            withheld,
+            connector: None,
+            plugin: None,
+            start_time: None,
+            stderr: Vec::new(),
+            hints: Vec::new(),
+            withheld: Vec::new(),
         }
     }
 
     /// The line of stderr that best says why the server failed. A stack trace often follows that line.
     pub fn complaint(&self) -> Option<&String> {
-        let names_a_fault = |line: &&String| {
-            let line = line.to_lowercase();
-            !line.starts_with(' ')
-                && ["error", "exception", "panic", "fatal"]
-                    .iter()
-                    .any(|word| line.contains(word))
-        };
-        let line = self.stderr.iter().rfind(names_a_fault).or(self.stderr.last());
-        line.filter(|_| matches!(self.state, ServerState::Failed(_)))
+        if !matches!(self.state, ServerState::Failed(_)) {
+            return None;
+        }
+        let last_error = self.stderr.iter().rfind(|line| states_an_error(line));
+        last_error.or(self.stderr.last())
     }
 
     pub fn listing(&self) -> Option<&Arc<Listing>> {
@@ -91,4 +86,11 @@ impl Server {
             _ => None,
         }
     }
+}
+
+/// The lines of a stack trace are indented, and do not count even if they mention an error.
+fn states_an_error(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let words = ["error", "exception", "panic", "fatal"];
+    !line.starts_with(' ') && words.iter().any(|word| line.contains(word))
 }

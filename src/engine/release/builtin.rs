@@ -1,4 +1,4 @@
-//! Codex's own tools, as facts: names, sizes, indexed words and the conditions for having them.
+//! Codex's built-in tools as a profile describes them: their names, sizes and indexed words, and when Codex has them.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{AgentsVersion, Exposure, Mode};
 
-/// Tools that come and go together.
+/// Built-in tools that Codex registers under the same conditions.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BuiltinGroup {
@@ -14,14 +14,15 @@ pub struct BuiltinGroup {
     #[serde(default)]
     pub description: String,
     pub source: Option<SearchSource>,
-    /// Registered after the MCP tools, which therefore win a collision.
+    /// Codex registers these after the MCP tools, so an MCP tool of the same name wins.
     #[serde(default)]
     pub after_mcp: bool,
-    /// The first rule whose needs are met gives the exposure. With none, the tools are absent.
+    /// The first rule whose needs are all met gives the exposure. If no rule applies, Codex lacks the tools.
     pub rules: Vec<Rule>,
     pub tools: Vec<Builtin>,
 }
 
+/// The exposure that a group gets when all of some conditions hold.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
@@ -29,28 +30,36 @@ pub struct Rule {
     pub needs: Vec<Need>,
 }
 
+/// One condition of a [`Rule`].
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Need {
-    /// This switch of the config is on.
+    /// The boolean setting with this dotted key is on.
     On(String),
+    /// The boolean setting with this dotted key is off.
     Off(String),
     /// The model lists one of these among its experimental tools.
     Extra(Vec<String>),
     Agents(AgentsVersion),
     Mode(Mode),
+    /// The model can use tool search.
     Search,
+    /// The model's catalog entry gives it a shell.
     Shell,
+    /// The model's catalog entry gives it `apply_patch`.
     ApplyPatch,
+    /// At least one MCP server is on.
     AnyServer,
     /// Scripts run, and the tool's namespace is not kept out of them.
     Nestable,
 }
 
+/// One built-in tool. toolscope keeps its size and its indexed words, but not Codex's text.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Builtin {
     pub name: String,
+    /// The tool takes free text instead of JSON arguments.
     #[serde(default)]
     pub custom: bool,
     /// The size of its spec.
@@ -73,7 +82,7 @@ pub struct SearchSource {
     pub description: String,
 }
 
-/// Completes "Codex has this tool only …".
+/// The text completes the sentence "Codex has this tool only …".
 impl fmt::Display for Need {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -7,6 +7,7 @@ use std::fmt;
 /// Defines [`Feature`] from one list, so that a flag cannot be added without its name.
 macro_rules! features {
     ($($variant:ident = $name:literal,)+) => {
+        /// A feature flag of Codex's.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Feature {
             $($variant,)+

@@ -1,5 +1,8 @@
-//! The config keys that some known release reads. Codex ignores any other, which hides a misspelling.
+//! The config keys that some known release reads, each list separated by spaces.
+//!
+//! Codex ignores any other key without a word, so a misspelt key goes unnoticed.
 
+/// The keys above the first table of a config, and the names of its tables.
 pub const TOP_LEVEL: &str = "\
     agents allow_login_shell allow_symlinked_codex_home analytics approval_policy approvals_reviewer apps \
     apps_mcp_product_sku audio auto_review background_terminal_max_timeout browser_use chatgpt_base_url \
@@ -23,7 +26,7 @@ pub const TOP_LEVEL: &str = "\
     skills sqlite_home suppress_unstable_features_warning thread_unload_delay_secs tool_output_token_limit \
     tool_suggest tools tui web_search windows";
 
-/// In `[mcp_servers.NAME]`.
+/// The keys of `[mcp_servers.NAME]`.
 pub const SERVER: &str = "\
     args auth bearer_token bearer_token_env_var command cwd default_tools_approval_mode disabled_tools enabled \
     enabled_tools env env_http_headers env_vars environment_id http_headers http_headers_helper \
@@ -31,12 +34,12 @@ pub const SERVER: &str = "\
     startup_timeout_ms startup_timeout_sec supports_parallel_tool_calls tool_input_schema_max_bytes tool_timeout_sec \
     tools url";
 
-/// In `[features.code_mode]`.
+/// The keys of `[features.code_mode]`.
 pub const CODE_MODE: &str = "\
     default_exec_yield_time_ms direct_only_tool_namespaces enabled excluded_tool_namespaces \
     experimental_show_cell_overhead tool_input_schema_max_bytes";
 
-/// In `[features]`, besides a release's flags: their older names, and a table that is no flag.
+/// The keys of `[features]` that are not a release's flags: older names of flags, and the table `tool_registry`.
 pub const OTHER_FEATURES: &str = "\
     codex_hooks collab connectors enable_experimental_windows_sandbox experimental_use_unified_exec_tool imagegenext \
     memory_tool request_permissions telepathy tool_registry web_search";

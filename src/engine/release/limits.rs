@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
-/// A server with more tools, or more pages, fails.
+/// A server that lists more tools than this fails.
 pub const MAX_TOOLS: usize = 2048;
+/// A server whose list has more pages than this fails.
 pub const MAX_PAGES: usize = 100;
 /// A reply nested deeper than this fails its server.
 pub const MAX_NESTING: usize = 127;
 /// The cap on a server's instructions, and on the source list of `tool_search`.
 pub const MAX_DESCRIPTION_BYTES: usize = 512 * 1024;
 
+/// How many tools a search returns if the model gives no limit.
 pub const DEFAULT_SEARCH_LIMIT: usize = 8;
+/// How long a server may take to start if its config sets no timeout.
 pub const STARTUP_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the first request waits for an optional server.
 pub const STARTUP_GRACE: Duration = Duration::from_secs(1);
@@ -34,7 +37,7 @@ pub const INHERITED_VARIABLES: &[&str] = &[
     "__CF_USER_TEXT_ENCODING",
 ];
 
-/// What a Windows process needs to start. Codex's own list has not been observed.
+/// The variables that a Windows process needs to start. Codex's own list has not been observed.
 #[cfg(windows)]
 pub const INHERITED_VARIABLES: &[&str] = &[
     "PATH",
@@ -48,7 +51,7 @@ pub const INHERITED_VARIABLES: &[&str] = &[
     "TMP",
 ];
 
-/// Certificate settings, which Codex passes on as well.
+/// The variables that name certificates, which Codex passes on as well.
 pub const CERTIFICATE_VARIABLES: &[&str] = &[
     "CODEX_CA_CERTIFICATE",
     "SSL_CERT_FILE",

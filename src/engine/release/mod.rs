@@ -1,7 +1,10 @@
 //! Codex's vocabulary, and what differs between its releases.
 //!
-//! A release is a file of data in `releases/`. Other modules read a named field and never compare versions.
+//! Each known release has a profile, a file of data in `profiles/`. Other modules read a named field of the profile,
+//! and never compare versions or name a model.
 
+mod bedrock;
+mod behaviour;
 mod builtin;
 mod feature;
 mod history;
@@ -11,9 +14,11 @@ mod model;
 pub mod profile;
 mod vocabulary;
 
+pub use bedrock::{BedrockCatalog, BedrockCatalogs};
+pub use behaviour::{AnnouncementStyle, Behaviour};
 pub use builtin::{Builtin, BuiltinGroup, Need, SearchSource};
 pub use feature::Feature;
 pub use history::HistoryBehaviour;
 pub use model::{AgentsVersion, Catalog, Model, Truncation, TruncationUnit};
-pub use profile::{AnnouncementStyle, Behaviour, Features, Release};
+pub use profile::{Features, Release};
 pub use vocabulary::{Exposure, Mode, Reach, Surface, WebMode};

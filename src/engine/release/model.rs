@@ -1,5 +1,7 @@
 //! Models, as a Codex catalog describes them.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 use super::Mode;
@@ -8,8 +10,10 @@ use super::Mode;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub slug: String,
+    /// Codex prefers the model with the lowest number.
     #[serde(default)]
     pub priority: i64,
+    /// This is `list` for a model that Codex shows in its picker.
     #[serde(default)]
     pub visibility: String,
     #[serde(default)]
@@ -27,6 +31,7 @@ pub struct Model {
     pub truncation_policy: Truncation,
 }
 
+/// Which generation of Codex's tools for sub-agents a model gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AgentsVersion {
@@ -69,6 +74,11 @@ impl Model {
         }
     }
 
+    /// Whether Codex shows the model in its picker.
+    pub fn is_listed(&self) -> bool {
+        self.visibility == "list"
+    }
+
     pub fn has_shell(&self) -> bool {
         self.shell_type.as_deref() != Some("disabled")
     }
@@ -78,41 +88,47 @@ impl Model {
     }
 }
 
+/// The models that Codex knows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
     pub models: Vec<Model>,
 }
 
 impl Catalog {
-    /// The model of someone who has not chosen one.
+    /// The model that Codex uses if the user has not chosen one.
     pub fn default_model(&self) -> Option<&Model> {
-        self.models
-            .iter()
-            .min_by_key(|model| (model.visibility != "list", model.priority))
+        self.offered().first().copied()
     }
 
-    /// The models that a user can pick, best first: all of them if none is marked for that.
+    /// The models that a user can pick, best first. If the catalog marks none as listed, these are all of them.
     pub fn offered(&self) -> Vec<&Model> {
-        let marks_some = self.models.iter().any(|model| model.visibility == "list");
-        let mut offered: Vec<_> = self
-            .models
-            .iter()
-            .filter(|model| model.visibility == "list" || !marks_some)
-            .collect();
+        let mut offered: Vec<&Model> = self.models.iter().filter(|model| model.is_listed()).collect();
+        if offered.is_empty() {
+            offered = self.models.iter().collect();
+        }
         offered.sort_by_key(|model| model.priority);
         offered
     }
 
-    /// The entry whose slug is the longest prefix of `name`, or of what follows `vendor/`.
+    /// The entry that Codex uses for a model's name. A name of the form `vendor/model` is also tried without its vendor.
     pub fn find(&self, name: &str) -> Option<&Model> {
-        let by_prefix = |name: &str| {
-            let matching = self.models.iter().filter(|model| name.starts_with(&model.slug));
-            matching.min_by_key(|model| std::cmp::Reverse(model.slug.len()))
-        };
-        by_prefix(name).or_else(|| {
-            let (vendor, rest) = name.split_once('/')?;
-            let is_vendor = !vendor.is_empty() && vendor.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-            by_prefix(rest).filter(|_| is_vendor && !rest.contains('/'))
-        })
+        if let Some(model) = self.longest_prefix_of(name) {
+            return Some(model);
+        }
+
+        let (vendor, rest) = name.split_once('/')?;
+        let is_vendor = !vendor.is_empty() && vendor.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        if !is_vendor || rest.contains('/') {
+            return None;
+        }
+        self.longest_prefix_of(rest)
+    }
+
+    /// The entry whose slug is the longest prefix of `name`. Of two with the same slug, the first wins.
+    fn longest_prefix_of(&self, name: &str) -> Option<&Model> {
+        self.models
+            .iter()
+            .filter(|model| name.starts_with(&model.slug))
+            .min_by_key(|model| Reverse(model.slug.len()))
     }
 }

@@ -1,13 +1,13 @@
-//! The known releases, read from the files in `releases/`.
+//! The known releases, read from the files in `profiles/`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentsVersion, Builtin, BuiltinGroup, HistoryBehaviour, Model};
+use super::{BedrockCatalogs, Behaviour, Builtin, BuiltinGroup, HistoryBehaviour, Model};
 
-/// Oldest first.
+/// The text of each profile, oldest release first.
 const FILES: &[&str] = &[
     include_str!("profiles/0.149.1.toml"),
     include_str!("profiles/0.160.1.toml"),
@@ -17,94 +17,40 @@ const FILES: &[&str] = &[
 static KNOWN: LazyLock<Vec<Release>> = LazyLock::new(|| {
     FILES
         .iter()
-        .map(|file| toml::from_str(file).unwrap_or_else(|fault| panic!("a release file is invalid: {fault}")))
+        .map(|file| toml::from_str(file).unwrap_or_else(|error| panic!("a release profile is invalid: {error}")))
         .collect()
 });
 
+/// All that toolscope knows about one release of Codex.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Release {
     pub version: String,
+    /// The model that toolscope assumes for tool lists that come without a config. It has `tool_search`.
+    pub assumed_model: String,
     pub behaviour: Behaviour,
     pub history: HistoryBehaviour,
     /// The defaults of switches that are not feature flags, by dotted key.
     pub defaults: BTreeMap<String, bool>,
     pub features: Features,
     pub harness: Harness,
+    pub bedrock: BedrockCatalogs,
+    /// The catalog that is bundled with Codex.
     pub models: Vec<Model>,
     pub builtins: Vec<BuiltinGroup>,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Behaviour {
-    /// Reads the pages of `tools/list` after the first.
-    pub follows_pagination: bool,
-    /// What a server's name may hold besides ASCII letters and digits.
-    pub server_name_punctuation: String,
-    pub drops_encrypted_schemas: bool,
-    pub keeps_min_items: bool,
-    /// Knows `tool_input_schema_max_bytes`.
-    pub reads_schema_budget: bool,
-    /// Refuses to start if `-c` names a key that it does not know.
-    pub refuses_unknown_overrides: bool,
-    /// Reads `[plugins]` from a project's config and from `-c`, and not only from the user's own files.
-    pub layers_plugin_settings: bool,
-    /// Knows `mcp_optional_startup_grace_ms`.
-    pub reads_startup_grace: bool,
-    /// Knows `capabilities.external_web_access` on a provider.
-    pub reads_provider_capabilities: bool,
-    /// Sends a stdio server `server/discover` before `initialize`, and waits for its answer.
-    pub probes_with_discover: bool,
-    /// The longest message that it reads from a server, if it has a limit.
-    pub max_message_bytes: Option<usize>,
-    /// `codex exec` trusts an unlisted project when its sandbox may write.
-    pub trusts_writable_projects: bool,
-    /// `codex exec` runs with `approval_policy = "never"`, whatever the config says.
-    pub exec_never_asks: bool,
-    /// A tool that claims to be both read-only and destructive needs no approval.
-    pub read_only_outranks_destructive: bool,
-    /// Names in `functions` that only Codex's own tools may have.
-    pub reserved_functions: Vec<String>,
-    pub announcement: AnnouncementStyle,
-    /// Plain code mode declares CodeModeOnly tools in the description of `exec`.
-    pub declares_code_mode_only_tools: bool,
-    /// The order of the two in an entry of `ALL_TOOLS`.
-    pub description_before_instructions: bool,
-    /// Keeps only one mebibyte of what a script prints.
-    pub caps_script_output: bool,
-    /// Turns a model's output budget in bytes into one in tokens.
-    pub budgets_output_in_tokens: bool,
-    pub bedrock_keeps_tool_mode: bool,
-    pub bedrock_runtime_searches: bool,
-    pub bedrock_uses_lite_layout: bool,
-    /// The kind of agents that every model has on Bedrock, if not its own.
-    pub bedrock_agents: Option<AgentsVersion>,
-    /// Features that change the built-in tools in ways that this file does not describe.
-    pub unmodelled_features: Vec<String>,
-}
-
-/// How the rows of the `<tools>` text are fitted to their budget.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum AnnouncementStyle {
-    /// Whole rows, XML-escaped, while they fit.
-    Greedy,
-    /// Every name first; the summaries share what is left.
-    Shared,
-}
-
-/// Feature flags by their default.
+/// The names of a release's feature flags, grouped by their default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Features {
     pub on: BTreeSet<String>,
     pub off: BTreeSet<String>,
-    /// Still accepted, without effect.
+    /// Codex still accepts these flags, but they have no effect.
     pub removed: BTreeSet<String>,
 }
 
-/// The tools that the request's own machinery adds.
+/// The tools through which the model reaches other tools: those of code mode, tool search and web search.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Harness {
@@ -120,10 +66,10 @@ impl Release {
     }
 
     pub fn newest() -> &'static Self {
-        KNOWN.last().expect("there is a release file")
+        KNOWN.last().expect("there is at least one profile")
     }
 
-    /// The known release closest to `version`, or `None` if that is no version number.
+    /// The known release closest to `version`, or `None` if `version` is not a version number. The newer wins a tie.
     pub fn nearest(version: &str) -> Option<&'static Self> {
         let wanted = ordinal(version)?;
         KNOWN
@@ -136,17 +82,26 @@ impl Release {
 impl Features {
     /// The flag's default, or `None` if it does nothing in this release.
     pub fn default_of(&self, name: &str) -> Option<bool> {
-        (self.on.contains(name) || self.off.contains(name)).then(|| self.on.contains(name))
+        if self.on.contains(name) {
+            Some(true)
+        } else if self.off.contains(name) {
+            Some(false)
+        } else {
+            None
+        }
     }
 }
 
 /// A version as one number, so that two can be subtracted.
 fn ordinal(version: &str) -> Option<u64> {
-    let numbers = version.trim_start_matches('v').split(['-', '+']).next()?.split('.');
-    match numbers
-        .map(|part| part.parse::<u16>().ok().map(u64::from))
-        .collect::<Option<Vec<_>>>()?[..]
-    {
+    let without_suffix = version.trim_start_matches('v').split(['-', '+']).next()?;
+    let mut numbers = Vec::new();
+    for part in without_suffix.split('.') {
+        let number: u16 = part.parse().ok()?;
+        numbers.push(u64::from(number));
+    }
+
+    match numbers[..] {
         [major, minor] => Some(major << 32 | minor << 16),
         [major, minor, patch] => Some(major << 32 | minor << 16 | patch),
         _ => None,
@@ -163,6 +118,14 @@ mod tests {
         assert_eq!(nearest("0.150.0-alpha.2"), Some("0.149.1"));
         assert_eq!(nearest("1.0.0"), Some(Release::newest().version.as_str()));
         assert_eq!(nearest("latest"), None);
+    }
+
+    #[test]
+    fn the_assumed_model_of_each_release_calls_tool_search_itself() {
+        for release in Release::known() {
+            let model = release.models.iter().find(|model| model.slug == release.assumed_model).unwrap();
+            assert!(model.supports_search_tool && model.tool_mode.is_none(), "{}", release.version);
+        }
     }
 
     #[test]

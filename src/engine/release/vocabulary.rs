@@ -1,4 +1,4 @@
-//! Exposures, modes and reach.
+//! The words in which Codex and toolscope say where a tool is shown and how a model calls it.
 
 use std::fmt;
 
@@ -64,19 +64,21 @@ words! {
 words! {
     /// How the model can come to know a tool, best first.
     Reach {
-        /// In the request.
+        /// The tool is in the request.
         Listed = "listed",
-        /// In the description of `exec`.
+        /// The tool is declared in the description of `exec`.
         Declared = "declared",
         /// A search that the model is offered can return it.
         Searchable = "searchable",
-        /// Only in `ALL_TOOLS`.
+        /// The tool is only in `ALL_TOOLS`.
         Scriptable = "scriptable",
+        /// The model has no way to learn of the tool.
         Unreachable = "unreachable",
     }
 }
 
 words! {
+    /// The values of the setting `web_search`.
     WebMode {
         Disabled = "disabled",
         Cached = "cached",
@@ -98,6 +100,7 @@ impl Exposure {
         matches!(self, Self::Direct | Self::Deferred | Self::CodeModeOnly)
     }
 
+    /// What the exposure means for a group of tools, in a sentence or two.
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Direct => "Listed in the request. In code mode, scripts can call them too.",
@@ -127,6 +130,7 @@ impl Mode {
         self != Self::Direct
     }
 
+    /// The mode's name in running text.
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Direct => "direct mode",

@@ -1,0 +1,110 @@
+//! The whole input as one value.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Capabilities, ExtraTool, Layer, LayerKind, Plugin, Problem, Server};
+use crate::engine::release::{Catalog, Exposure, Features, Release};
+
+/// Everything that a plan is made from. A what-if is a changed `Setup`, so cloning one is cheap.
+#[derive(Clone)]
+pub struct Setup {
+    pub release: &'static Release,
+    /// The version that was asked for or found installed, if `release` only stands in for it.
+    pub stands_in_for: Option<String>,
+    /// The working directory of the session.
+    pub cwd: PathBuf,
+    /// The root of the project that holds `cwd`.
+    pub project_root: PathBuf,
+    /// The config layers, including those that Codex skips. Of two layers of the same kind, the later one wins.
+    pub layers: Vec<Arc<Layer>>,
+    /// The installed plugins that some layer mentions.
+    pub plugins: Vec<Arc<Plugin>>,
+    pub catalogs: Catalogs,
+    /// The feature defaults of an installed Codex that is not a known release.
+    pub features: Option<Arc<Features>>,
+    /// What is known of each server. A server that only a config names is absent until it is started.
+    pub servers: BTreeMap<String, Arc<Server>>,
+    pub tools: Vec<Arc<ExtraTool>>,
+    /// Whether Codex's built-in tools are part of the plan.
+    pub builtins: bool,
+    /// Whether the session is that of Codex's guardian reviewer.
+    pub guardian: bool,
+    pub capabilities: Capabilities,
+    /// The exposures that a what-if forces, by tool id.
+    pub exposures: BTreeMap<String, Exposure>,
+}
+
+/// The model catalogs that may replace the release's own.
+#[derive(Clone, Default)]
+pub struct Catalogs {
+    /// The catalog that `model_catalog_json` names, or that a registry file holds.
+    pub chosen: Option<Result<Arc<Catalog>, Problem>>,
+    /// The catalog that Codex cached for a signed-in user.
+    pub cached: Option<Arc<Catalog>>,
+    /// The catalog inside an installed Codex that is not a known release.
+    pub bundled: Option<Arc<Catalog>>,
+}
+
+impl Setup {
+    pub fn new(release: &'static Release) -> Self {
+        Self {
+            release,
+            stands_in_for: None,
+            cwd: PathBuf::new(),
+            project_root: PathBuf::new(),
+            layers: Vec::new(),
+            plugins: Vec::new(),
+            catalogs: Catalogs::default(),
+            features: None,
+            servers: BTreeMap::new(),
+            tools: Vec::new(),
+            builtins: true,
+            guardian: false,
+            capabilities: Capabilities::default(),
+            exposures: BTreeMap::new(),
+        }
+    }
+
+    /// The version of Codex that this is planned for, which need not be a known release.
+    pub fn version(&self) -> &str {
+        self.stands_in_for.as_ref().unwrap_or(&self.release.version)
+    }
+
+    /// Takes the known release nearest to `version`, and forgets what was read from a Codex of another version.
+    /// Nothing changes if `version` is not a version number.
+    pub fn follow_version(&mut self, version: &str) {
+        let version = version.trim_start_matches('v');
+        if version == self.version() {
+            return;
+        }
+        let Some(release) = Release::nearest(version) else {
+            return;
+        };
+
+        self.release = release;
+        self.stands_in_for = if version == release.version { None } else { Some(version.to_owned()) };
+        self.features = None;
+        self.catalogs.bundled = None;
+    }
+
+    pub fn add_server(&mut self, server: Server) {
+        self.servers.insert(server.name.clone(), Arc::new(server));
+    }
+
+    /// This setup with `KEY=VALUE` settings on top, as Codex's `-c` takes them.
+    pub fn with_settings<S: AsRef<str>>(&self, settings: &[S]) -> Result<Self, Problem> {
+        let mut changed = self.clone();
+        if !settings.is_empty() {
+            let layer = Layer::from_settings(LayerKind::WhatIf, settings)?;
+            changed.layers.push(Arc::new(layer));
+        }
+        Ok(changed)
+    }
+
+    /// The feature flags of the Codex that this is planned for.
+    pub fn features(&self) -> &Features {
+        self.features.as_deref().unwrap_or(&self.release.features)
+    }
+}
