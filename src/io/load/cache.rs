@@ -1,4 +1,4 @@
-//! Remembers what each file held, so that an unchanged one is not parsed again and a broken save loses nothing.
+//! Remembers what each file held, so that an unchanged file is not parsed again and a broken save loses nothing.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -10,108 +10,111 @@ use crate::engine::input::{Layer, LayerContent, LayerKind, Listing, Location, Pr
 use crate::io::file::{fingerprint, read_text};
 use crate::io::rollout;
 
-/// A file's last good reading, and what is wrong with the file now.
-pub struct CachedFile {
-    pub good: Option<(Arc<Document>, Option<Location>)>,
-    pub problem: Option<Problem>,
+/// What a source holds.
+#[derive(Clone)]
+pub(super) struct Content {
+    pub document: Arc<Document>,
+    /// A source that is not a file has no location.
+    pub location: Option<Location>,
+}
+
+/// The outcome of reading a source.
+pub(super) enum Reading {
+    Fresh(Content),
+    /// The file cannot be read now. This is what it held when it last could be.
+    Stale(Content, Problem),
+    /// The source has never been readable.
+    Failed(Problem),
+}
+
+impl Reading {
+    pub fn document(&self) -> Option<&Document> {
+        match self {
+            Self::Fresh(content) | Self::Stale(content, _) => Some(&content.document),
+            Self::Failed(_) => None,
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Cache {
-    documents: HashMap<PathBuf, (Arc<Document>, Location)>,
+    /// The last good content of each source file.
+    files: HashMap<PathBuf, Content>,
+    /// The layers of the user's Codex setup, by file.
     layers: HashMap<PathBuf, Arc<Layer>>,
-    instances: HashMap<String, Arc<Listing>>,
+    /// The list of each saved server, by the server's name.
+    listings: HashMap<String, Arc<Listing>>,
 }
 
 impl Cache {
-    /// Reads a file without remembering it, so that many can be read at once.
-    pub fn read(&self, path: &Path) -> CachedFile {
-        let known = self.documents.get(path);
-        let text = || match path.to_string_lossy().ends_with("config.toml") {
-            true => codex_home::read_as_codex(path),
-            false => read_text(path),
-        };
-        let is_unchanged = |(document, location): &&(Arc<Document>, Location)| {
-            !matches!(**document, Document::History)
-                && text().is_ok_and(|text| fingerprint(&text) == location.fingerprint)
-        };
-        let fresh = || {
-            if let Some(unchanged) = known.filter(is_unchanged) {
-                return Ok(unchanged.clone());
+    /// Reads a file. This does not change the cache, so that many files can be read at once: see [`Self::remember`].
+    pub(super) fn read(&self, path: &Path) -> Reading {
+        let known = self.files.get(path);
+        match read_unless_unchanged(path, known) {
+            Ok(content) => Reading::Fresh(content),
+            Err(problem) => {
+                // The problem's message may name a key or a server, which does not belong in a log.
+                log::info!("cannot read {}", path.display());
+                match known {
+                    Some(last_good) => Reading::Stale(last_good.clone(), problem),
+                    None => Reading::Failed(problem),
+                }
             }
-            let mut location = Location {
-                file: path.to_owned(),
-                path: Vec::new(),
-                fingerprint: 0,
-            };
-            // A rollout may be far larger than any other source, and its reader takes it in steps.
-            if rollout::starts_like_history(path) {
-                return Ok((Arc::new(Document::History), location));
-            }
-            let text = text()?;
-            location.fingerprint = fingerprint(&text);
-            Ok((
-                Arc::new(document::read(&path.display().to_string(), &text, Some(&location))?),
-                location,
-            ))
-        };
-        let (good, problem) = match fresh() {
-            Ok(good) => (Some(good), None),
-            Err(problem) => (known.cloned(), Some(problem)),
-        };
-        CachedFile {
-            good: good.map(|(document, location)| (document, Some(location))),
-            problem,
         }
     }
 
-    pub fn remember(&mut self, reading: &CachedFile) {
-        if let Some((document, Some(location))) = &reading.good {
-            self.documents
-                .insert(location.file.clone(), (document.clone(), location.clone()));
+    pub(super) fn remember(&mut self, content: &Content) {
+        if let Some(location) = &content.location {
+            self.files.insert(location.file.clone(), content.clone());
         }
     }
 
-    /// One of Codex's own layers. If it has just been broken, its last good reading comes with the problem.
-    pub fn layer(&mut self, kind: LayerKind, file: &Path) -> (Arc<Layer>, Option<Problem>) {
+    /// Reads a layer of the user's Codex setup.
+    ///
+    /// If a good file has become broken, this returns its last good content together with the problem.
+    pub(super) fn layer(&mut self, kind: LayerKind, file: &Path) -> (Arc<Layer>, Option<Problem>) {
         let layer = codex_home::read_layer(kind, file);
-        match (&layer.content, self.layers.get(file)) {
-            (LayerContent::Broken(problem), Some(good)) if good.table().is_some() => {
-                (good.clone(), Some(problem.clone()))
-            }
-            _ => (
-                self.layers
-                    .entry(file.to_owned())
-                    .insert_entry(Arc::new(layer))
-                    .get()
-                    .clone(),
-                None,
-            ),
+        if let LayerContent::Broken(problem) = &layer.content
+            && let Some(earlier) = self.layers.get(file)
+            && earlier.table().is_some()
+        {
+            return (earlier.clone(), Some(problem.clone()));
         }
+
+        let layer = Arc::new(layer);
+        self.layers.insert(file.to_owned(), layer.clone());
+        (layer, None)
     }
 
-    /// The server's earlier instance, if its list is the same.
-    pub fn instance(&mut self, server: &str, listing: &Arc<Listing>) -> Arc<Listing> {
-        let known = self
-            .instances
-            .entry(server.to_owned())
-            .or_insert_with(|| listing.clone());
+    /// Returns the server's earlier list if nothing has changed, or else a list that shares the unchanged tools with it.
+    pub(super) fn reuse_listing(&mut self, server: &str, listing: &Arc<Listing>) -> Arc<Listing> {
+        let known = self.listings.entry(server.to_owned()).or_insert_with(|| listing.clone());
         if !Arc::ptr_eq(known, listing) && known != listing {
-            *known = listing.sharing_with(known).into();
+            *known = Arc::new(listing.sharing_with(known));
         }
         known.clone()
     }
 }
 
-impl CachedFile {
-    /// Of a text that is no file.
-    pub fn of_text(name: &str, text: &str) -> Self {
-        match document::read(name, text, None) {
-            Ok(document) => Self {
-                good: Some((Arc::new(document), None)),
-                problem: None,
-            },
-            Err(problem) => Self { good: None, problem: Some(problem) },
-        }
+fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content, Problem> {
+    let mut location = Location { file: path.to_owned(), path: Vec::new(), fingerprint: 0 };
+
+    // A rollout may be far larger than any other source, so its own reader takes it in steps.
+    if rollout::starts_like_history(path) {
+        log::info!("found a history in {}", path.display());
+        return Ok(Content { document: Arc::new(Document::History), location: Some(location) });
     }
+
+    let name = path.display().to_string();
+    let text = if name.ends_with("config.toml") { codex_home::read_as_codex(path)? } else { read_text(path)? };
+    location.fingerprint = fingerprint(&text);
+    if let Some(known) = known
+        && known.location.as_ref() == Some(&location)
+    {
+        return Ok(known.clone());
+    }
+
+    let document = document::read(&name, &text, Some(&location))?;
+    log::info!("read {name}: {}, {} bytes", document.kind(), text.len());
+    Ok(Content { document: Arc::new(document), location: Some(location) })
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 pub const REGISTRY: &str = "demo/registry.toml";
+pub const REGISTRY_TEXT: &str = include_str!("../../../samples/demo/registry.toml");
 
-const FILES: [(&str, &str); 8] = [
-    (REGISTRY, include_str!("../../../samples/demo/registry.toml")),
+/// The files that the registry file names, each with its text.
+const FILES: [(&str, &str); 7] = [
     ("demo/tracker.json", include_str!("../../../samples/demo/tracker.json")),
     (
         "demo/warehouse.json",

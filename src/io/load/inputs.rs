@@ -1,6 +1,6 @@
 //! What the user asked to open.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::io::codex::installed::Codex;
@@ -8,38 +8,59 @@ use crate::io::codex::installed::Codex;
 #[derive(Clone, Default)]
 pub struct Inputs {
     pub sources: Vec<Source>,
-    /// Names the one server that is given outside a config.
+    /// The name of the one server that is given outside a config.
     pub name: Option<String>,
-    /// The Codex version to plan for, if not the installed one.
+    /// The user's own `--release`, which takes the place of the installed Codex.
     pub release: Option<String>,
+    /// The version for one side of a diff. It changes the plan, but never what may start.
+    pub compared_release: Option<String>,
     /// The program that counts as the installed Codex.
     pub codex: Codex,
     pub no_builtins: bool,
+    /// The config profile, as Codex's `-p` takes it.
     pub profile: Option<String>,
     /// The session's working directory, if not the current one.
     pub cd: Option<PathBuf>,
-    /// `KEY=VALUE`, as Codex's `-c` takes them.
+    /// Settings of the form `KEY=VALUE`, as Codex's `-c` takes them.
     pub settings: Vec<String>,
-    /// Consent to start commands that come from files outside the user's Codex setup.
+    /// Permission to start servers that the user's own setup would not start.
     pub start_servers: bool,
     /// A server to start even if Codex would not, to learn its tools.
     pub start_anyway: Option<String>,
-    /// A change under one of these restarts the live servers.
+    /// A change under one of these paths restarts the live servers.
     pub restart_on: Vec<PathBuf>,
-    /// Whether to look for changes by polling, instead of waiting for events.
+    /// Whether to look for changes by polling, for file systems that send no events.
     pub poll: bool,
-    /// The real path of what the command writes, which is no source even if it lies in a named folder.
+    /// The real path of what the command writes, which is not a source even if it lies in a named folder.
     pub output: Option<PathBuf>,
+}
+
+impl Inputs {
+    /// The version that a flag asks to plan for. It outranks the one in a registry file.
+    pub fn requested_release(&self) -> Option<&str> {
+        self.compared_release.as_deref().or(self.release.as_deref())
+    }
+
+    pub fn opens_codex_setup(&self) -> bool {
+        self.sources.contains(&Source::Codex)
+    }
+
+    pub(super) fn working_folder(&self) -> &Path {
+        self.cd.as_deref().unwrap_or(Path::new("."))
+    }
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Source {
+    /// A file or a folder.
     Path(PathBuf),
     /// What standard input held.
     Stdin(Arc<str>),
     Demo,
     /// The user's Codex setup, with all its layers.
     Codex,
+    /// The command of a stdio server, with its arguments.
     Command(Vec<String>),
+    /// The address of an HTTP server.
     Url(String),
 }

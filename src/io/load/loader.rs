@@ -1,4 +1,4 @@
-//! Reads every source into one `Setup`.
+//! Reads every source into one `Setup`. A source that cannot be read is reported, and does not hide the others.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,344 +6,362 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::cache::{Cache, CachedFile};
-use super::formats::document::Document;
-use super::formats::registry_file::{RegistryFile, ServerTools};
+use super::cache::{Cache, Content, Reading};
+use super::formats::document::{self, Document};
+use super::formats::registry_file::RegistryFile;
+use super::formats::registry_server::{RegistryServer, ServerTools};
 use super::inputs::{Inputs, Source};
+use super::loaded::{HistorySource, Loaded};
 use super::{demo, own_setup};
-use crate::engine::input::{Layer, LayerKind, Listing, Location, Problem, Server, ServerSource, ServerState, Setup};
+use crate::engine::input::{
+    Layer, LayerKind, Listing, Location, Problem, Server, ServerSource, ServerState, SettingsTable, Setup,
+};
 use crate::engine::registry::valid_server_name;
 use crate::engine::text::unused;
 use crate::io::file;
 
-/// Tool lists that come without a config are planned for a model that has `tool_search`.
-const ASSUMED: &str = "model=gpt-5.5";
 const STDIN: &str = "standard input";
 
-#[derive(Clone)]
-pub struct Loaded {
-    /// Without live servers, and without what a history says of its session.
-    pub setup: Setup,
-    pub history: Option<HistorySource>,
-    /// Sources that cannot be read and never could.
-    pub failures: Vec<Problem>,
-    /// Sources that cannot be read now, and stand as they last could.
-    pub stale: Vec<Problem>,
-    pub notices: Vec<String>,
-    /// The files and folders whose change calls for loading again. Some may not exist.
-    pub watched: Vec<PathBuf>,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum HistorySource {
-    File(PathBuf),
-    Text { name: String, text: Arc<str> },
-}
-
-/// `base` has the release; everything else in the result comes from the sources.
+/// Reads the sources on top of `base`, which has only the release.
 pub fn load(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Loaded {
-    let (failures, stale, notices, watched) = Default::default();
-    let loaded = Loaded {
-        setup: base.clone(),
-        history: None,
-        failures,
-        stale,
-        notices,
-        watched,
-    };
     let mut loader = Loader {
         inputs,
         cache,
-        loaded,
+        loaded: Loaded::new(base.clone()),
         seen: HashSet::new(),
-        outside_servers: 0,
+        lone_servers: 0,
     };
-    loader.command_line();
+    own_setup::read_command_line(inputs, &mut loader.loaded);
     for source in &inputs.sources {
-        match source {
-            Source::Path(folder) if folder.is_dir() => loader.folder(folder),
-            Source::Path(file) => loader.named_file(file),
-            Source::Stdin(text) => loader.text(Path::new(STDIN), text),
-            Source::Demo => loader.text(
-                Path::new(demo::REGISTRY),
-                demo::file(Path::new(demo::REGISTRY)).unwrap_or_default(),
-            ),
-            Source::Codex => own_setup::read(inputs, loader.cache, &mut loader.loaded),
-            Source::Command(_) | Source::Url(_) => loader.outside_servers += 1,
+        loader.add_source(source);
+    }
+
+    let loaded = loader.finish();
+    log::info!(
+        "loaded {} sources: {} layers, {} saved servers, {} failures",
+        inputs.sources.len(),
+        loaded.setup.layers.len(),
+        loaded.setup.servers.len(),
+        loaded.failures.len()
+    );
+    loaded
+}
+
+/// Whether a file in a folder is something that editors and atomic writers leave behind, and so no source.
+pub fn is_scratch(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_hidden = name.starts_with(['.', '#']) && name != ".mcp.json";
+    let is_backup = ["~", ".swp", ".tmp", ".bak", ".orig"].iter().any(|suffix| name.ends_with(suffix));
+    is_hidden || is_backup
+}
+
+/// Where a document comes from.
+#[derive(Clone, Copy)]
+enum Input<'a> {
+    File(&'a Path),
+    Stdin(&'a str),
+    /// A file of the demo, with its text.
+    Embedded(&'a Path, &'a str),
+}
+
+impl<'a> Input<'a> {
+    fn path(self) -> &'a Path {
+        match self {
+            Self::File(path) | Self::Embedded(path, _) => path,
+            Self::Stdin(_) => Path::new(STDIN),
         }
     }
-    loader.finish()
+
+    /// The path of a file that this document names.
+    fn resolve(self, relative: &Path) -> PathBuf {
+        self.path().parent().unwrap_or(Path::new("")).join(relative)
+    }
+
+    /// The input at a resolved path. The files that the demo names are embedded as well.
+    fn sibling(self, path: &Path) -> Input<'_> {
+        if let Self::Embedded(..) = self
+            && let Some(text) = demo::file(path)
+        {
+            return Input::Embedded(path, text);
+        }
+        Input::File(path)
+    }
 }
 
 struct Loader<'a> {
     inputs: &'a Inputs,
     cache: &'a mut Cache,
     loaded: Loaded,
-    /// The real paths of the files taken so far, so that none counts twice.
+    /// The real paths of the files that were added so far, so that none counts twice.
     seen: HashSet<PathBuf>,
-    outside_servers: usize,
+    /// How many servers were given by themselves, as a saved list, a command or a URL. `--name` needs exactly one.
+    lone_servers: usize,
 }
 
 impl Loader<'_> {
-    fn command_line(&mut self) {
-        let cwd = self.inputs.cd.as_deref().unwrap_or(Path::new("."));
-        match cwd.canonicalize() {
-            Ok(cwd) => self.loaded.setup.cwd = cwd,
-            Err(error) => self
-                .loaded
-                .failures
-                .push(file::unreadable(&cwd.display().to_string(), &error)),
-        }
-        match Layer::from_settings(LayerKind::CommandLine, &self.inputs.settings) {
-            Ok(_) if self.inputs.settings.is_empty() => {}
-            Ok(layer) => self.loaded.setup.layers.push(Arc::new(layer)),
-            Err(problem) => self.loaded.failures.push(problem),
+    fn add_source(&mut self, source: &Source) {
+        match source {
+            Source::Path(folder) if folder.is_dir() => self.add_folder(folder),
+            Source::Path(file) => self.add_input(Input::File(file)),
+            Source::Stdin(text) => self.add_input(Input::Stdin(text)),
+            Source::Demo => self.add_input(Input::Embedded(Path::new(demo::REGISTRY), demo::REGISTRY_TEXT)),
+            Source::Codex => own_setup::read(self.inputs, self.cache, &mut self.loaded),
+            Source::Command(_) | Source::Url(_) => self.lone_servers += 1,
         }
     }
 
     fn finish(mut self) -> Loaded {
         let setup = &mut self.loaded.setup;
-        setup.builtins &= !self.inputs.no_builtins;
-        if !setup
-            .layers
-            .iter()
-            .any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File))
-        {
-            setup
-                .layers
-                .extend(Layer::from_settings(LayerKind::Assumed, &[ASSUMED]).map(Arc::new));
+        if self.inputs.no_builtins {
+            setup.builtins = false;
         }
-        if self.inputs.name.is_some() && self.outside_servers != 1 && self.loaded.failures.is_empty() {
-            let message = format!(
-                "names one saved list, command or URL, but {} were given",
-                self.outside_servers
-            );
+
+        let has_config = setup.layers.iter().any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File));
+        if !has_config {
+            let mut assumed = SettingsTable::default();
+            assumed.set(&["model"], setup.release.assumed_model.as_str().into());
+            setup.layers.push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
+        }
+
+        if self.inputs.name.is_some() && self.lone_servers != 1 && self.loaded.failures.is_empty() {
+            let message = format!("names one saved list, command or URL, but {} were given", self.lone_servers);
             self.loaded.failures.push(Problem::new("--name", message));
         }
+
         own_setup::read_chosen_catalog(&mut self.loaded);
         self.loaded
     }
 
-    fn named_file(&mut self, path: &Path) {
-        if let Some((document, location)) = self.require(path) {
-            self.take(path, &document, location, None);
+    fn add_input(&mut self, input: Input) {
+        if let Some(content) = self.read_required(input) {
+            self.add_document(input, content);
         }
     }
 
-    fn text(&mut self, name: &Path, text: &str) {
-        let CachedFile { good, problem } = CachedFile::of_text(&name.display().to_string(), text);
-        self.loaded.failures.extend(problem);
-        if let Some((document, _)) = good {
-            self.take(name, &document, None, Some(text));
+    /// Reads an input that was asked for by name, so that it is a failure if it cannot be read.
+    fn read_required(&mut self, input: Input) -> Option<Content> {
+        let reading = match input {
+            Input::File(path) => {
+                self.loaded.watched.push(path.to_owned());
+                self.cache.read(path)
+            }
+            Input::Stdin(text) | Input::Embedded(_, text) => read_text(input.path(), text),
+        };
+
+        match self.accept(reading) {
+            Ok(content) => Some(content),
+            Err(problem) => {
+                self.loaded.failures.push(problem);
+                None
+            }
         }
     }
 
-    fn folder(&mut self, folder: &Path) {
+    /// Remembers what was read, and reports a file whose content is out of date.
+    fn accept(&mut self, reading: Reading) -> Result<Content, Problem> {
+        match reading {
+            Reading::Fresh(content) => {
+                self.cache.remember(&content);
+                Ok(content)
+            }
+            Reading::Stale(content, problem) => {
+                self.loaded.stale.push(problem);
+                Ok(content)
+            }
+            Reading::Failed(problem) => Err(problem),
+        }
+    }
+
+    /// Adds each file of a folder. One that cannot be read is skipped with a notice, since it may be unrelated.
+    fn add_folder(&mut self, folder: &Path) {
         self.loaded.watched.push(folder.to_owned());
-        let entries = match folder.read_dir() {
-            Ok(entries) => entries
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|path| !is_scratch(path)),
-            Err(error) => {
-                return self
-                    .loaded
-                    .failures
-                    .push(file::unreadable(&folder.display().to_string(), &error));
-            }
-        };
-        let (mut files, others): (Vec<_>, Vec<_>) = entries.partition(|path| path.is_file());
-        files.retain(|file| self.inputs.output.is_none() || file.canonicalize().ok() != self.inputs.output);
-        files.sort();
-        let cache = &*self.cache;
-        let mut readings: Vec<_> = files.into_par_iter().map(|path| (cache.read(&path), path)).collect();
-        // Registry files first, since they give their own names to the lists beside them.
-        readings.sort_by_key(|(reading, _)| {
-            !matches!(reading.good.as_ref().map(|good| &*good.0), Some(Document::Registry(_)))
-        });
+        let files = self.files_in(folder);
+        log::info!("reading {} files in {}", files.len(), folder.display());
 
-        let mut skipped: Vec<_> = others
-            .iter()
-            .map(|path| Problem::in_file(path, "is not a file; name a folder to open it"))
-            .collect();
-        for (reading, path) in readings {
-            self.cache.remember(&reading);
-            self.loaded.watched.extend(path.is_symlink().then(|| path.clone()));
-            match reading.good {
-                Some((document, location)) => {
-                    self.loaded.stale.extend(reading.problem);
-                    self.take(&path, &document, location, None);
-                }
-                None => skipped.extend(reading.problem),
+        let cache = &*self.cache;
+        let mut readings: Vec<_> = files.par_iter().map(|path| (path, cache.read(path))).collect();
+        // Registry files come first, since they give their own names to the lists beside them.
+        readings.sort_by_key(|(_, reading)| !matches!(reading.document(), Some(Document::Registry(_))));
+
+        for (path, reading) in readings {
+            // Watching the folder does not notice a change to the target of a link.
+            if path.is_symlink() {
+                self.loaded.watched.push(path.clone());
+            }
+            match self.accept(reading) {
+                Ok(content) => self.add_document(Input::File(path), content),
+                Err(problem) => self.note_skipped(&problem),
             }
         }
-        self.loaded
-            .notices
-            .extend(skipped.iter().map(|problem| format!("Skipped {problem}")));
     }
 
-    /// Reads a file that was asked for by name.
-    fn require(&mut self, path: &Path) -> Option<(Arc<Document>, Option<Location>)> {
-        self.loaded.watched.push(path.to_owned());
-        let reading = self.cache.read(path);
-        self.cache.remember(&reading);
-        let problems = if reading.good.is_some() {
-            &mut self.loaded.stale
-        } else {
-            &mut self.loaded.failures
+    /// The files of a folder that may be sources, sorted by name.
+    fn files_in(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let entries = match folder.read_dir() {
+            Ok(entries) => entries,
+            Err(error) => {
+                self.loaded.failures.push(file::unreadable(&folder.display().to_string(), &error));
+                return Vec::new();
+            }
         };
-        problems.extend(reading.problem);
-        reading.good
+
+        let mut files = Vec::new();
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if is_scratch(&path) || self.is_output(&path) {
+                continue;
+            }
+            if path.is_file() {
+                files.push(path);
+            } else {
+                self.note_skipped(&Problem::in_file(&path, "is not a file; name a folder to open it"));
+            }
+        }
+        files.sort();
+        files
     }
 
-    /// `text` is given for a source that is no file.
-    fn take(&mut self, path: &Path, document: &Document, location: Option<Location>, text: Option<&str>) {
-        if text.is_none() && !self.is_new(path) {
+    fn is_output(&self, path: &Path) -> bool {
+        match &self.inputs.output {
+            Some(output) => path.canonicalize().is_ok_and(|real| real == *output),
+            None => false,
+        }
+    }
+
+    fn note_skipped(&mut self, problem: &Problem) {
+        self.loaded.notices.push(format!("Skipped {problem}"));
+    }
+
+    fn add_document(&mut self, input: Input, content: Content) {
+        if !self.mark_as_seen(input) {
             return;
         }
-        match document {
+        match &*content.document {
             Document::List { listing, is_partial } => {
-                self.outside_servers += 1;
-                let name = self.name_for(text.is_none().then_some(path), listing);
-                let server = self.saved_server(&name, Ok(listing.clone()), location);
-                self.loaded.setup.add_server(server);
-                let partial = || {
-                    format!(
-                        "{} ends with a nextCursor, so the server has more pages than were saved",
-                        path.display()
-                    )
-                };
-                self.loaded.notices.extend(is_partial.then(partial));
+                self.add_lone_list(input, listing, content.location);
+                if *is_partial {
+                    let path = input.path().display();
+                    let notice = format!("{path} ends with a nextCursor, so the server has more pages than were saved");
+                    self.loaded.notices.push(notice);
+                }
             }
-            Document::Registry(registry) => self.registry(path, registry),
+            Document::Registry(registry) => self.add_registry(input, registry),
             Document::Config(layer) => self.loaded.setup.layers.push(layer.clone()),
-            Document::History => self.history(path, text),
+            Document::History => self.add_history(input),
         }
     }
 
-    fn registry(&mut self, path: &Path, registry: &RegistryFile) {
+    /// Returns false for a file that was added before, under whatever path.
+    fn mark_as_seen(&mut self, input: Input) -> bool {
+        let Input::File(path) = input else {
+            return true;
+        };
+        let real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        self.seen.insert(real_path)
+    }
+
+    fn add_lone_list(&mut self, input: Input, listing: &Arc<Listing>, location: Option<Location>) {
+        self.lone_servers += 1;
+        let wanted = if let Some(name) = &self.inputs.name {
+            name.clone()
+        } else if let Input::File(path) = input
+            && let Some(stem) = path.file_stem()
+        {
+            stem.to_string_lossy().into_owned()
+        } else {
+            listing.own_name().unwrap_or("server").to_owned()
+        };
+
+        let name = valid_server_name(&wanted, self.loaded.setup.release);
+        let server = self.saved_server(&name, ServerState::Ready(listing.clone()), location);
+        self.loaded.setup.add_server(server);
+    }
+
+    fn add_registry(&mut self, input: Input, registry: &RegistryFile) {
         let setup = &mut self.loaded.setup;
-        if let Some(version) = registry.release.as_ref().filter(|_| self.inputs.release.is_none()) {
+        if self.inputs.requested_release().is_none()
+            && let Some(version) = &registry.release
+        {
             setup.follow_version(version);
         }
-        if registry.release.as_deref() == Some(setup.version()) {
-            setup.features = registry.feature_defaults.clone().or(setup.features.take());
-        }
-        setup.catalogs.chosen = registry.catalog.clone().map(Ok).or(setup.catalogs.chosen.take());
-        setup.exposures.extend(registry.exposures.clone());
-        setup.builtins = registry.builtins.unwrap_or(setup.builtins);
-        setup.guardian = registry.guardian.unwrap_or(setup.guardian);
-        setup.capabilities = registry.capabilities.over(setup.capabilities);
-        setup.tools.extend(registry.tools.iter().cloned());
-        setup.layers.push(Arc::new(Layer::new(
-            LayerKind::Registry,
-            Some(path),
-            registry.config.clone(),
-        )));
+        registry.apply_to(setup, input.path());
 
-        let is_demo = path == Path::new(demo::REGISTRY) && self.inputs.sources.contains(&Source::Demo);
-        let beside = |file: &Path| path.parent().unwrap_or(Path::new("")).join(file);
-        let embedded = |file: &Path| demo::file(file).filter(|_| is_demo);
         for server in &registry.servers {
-            let (listing, location) = match &server.tools {
-                ServerTools::Inline(listing, location) => (Ok(listing.clone()), location.clone()),
-                ServerTools::Unknown(state) => (Err(state.clone()), None),
-                ServerTools::File(file) => match self.list_at(&beside(file), embedded(&beside(file))) {
-                    Some((listing, location)) => (Ok(listing), location),
-                    None => continue,
-                },
-            };
-            let (connector, plugin) = (server.connector.clone(), server.plugin.clone());
-            let server = Server {
-                connector,
-                plugin,
-                ..self.saved_server(&server.name, listing, location)
-            };
-            self.loaded.setup.add_server(server);
+            self.add_registry_server(input, server);
         }
-        if let Some(file) = registry.history.as_deref().map(beside) {
-            let text = embedded(&file);
-            if text.is_some() || (self.require(&file).is_some() && self.is_new(&file)) {
-                self.history(&file, text);
+
+        if let Some(relative) = &registry.history {
+            let path = input.resolve(relative);
+            let history = input.sibling(&path);
+            if self.read_required(history).is_some() && self.mark_as_seen(history) {
+                self.add_history(history);
             }
         }
     }
 
-    fn list_at(&mut self, file: &Path, embedded: Option<&str>) -> Option<(Arc<Listing>, Option<Location>)> {
-        let (document, location) = match embedded {
-            Some(text) => CachedFile::of_text(&file.display().to_string(), text).good?,
-            None => self.require(file)?,
+    fn add_registry_server(&mut self, registry: Input, entry: &RegistryServer) {
+        let (state, location) = match &entry.tools {
+            ServerTools::Inline(listing, location) => (ServerState::Ready(listing.clone()), location.clone()),
+            ServerTools::Unknown(state) => (state.clone(), None),
+            ServerTools::File(relative) => {
+                let path = registry.resolve(relative);
+                let Some((listing, location)) = self.read_list(registry.sibling(&path)) else {
+                    return;
+                };
+                (ServerState::Ready(listing), location)
+            }
         };
-        self.is_new(file);
-        let Document::List { listing, .. } = &*document else {
-            self.loaded.failures.push(Problem::in_file(
-                file,
-                "is named as a server's `tools`, but is no saved tools/list",
-            ));
+
+        let mut server = self.saved_server(&entry.name, state, location);
+        server.connector.clone_from(&entry.connector);
+        server.plugin.clone_from(&entry.plugin);
+        self.loaded.setup.add_server(server);
+    }
+
+    /// Reads the saved list that a registry file names for a server. Several servers may name the same one.
+    fn read_list(&mut self, input: Input) -> Option<(Arc<Listing>, Option<Location>)> {
+        let content = self.read_required(input)?;
+        self.mark_as_seen(input);
+        let Document::List { listing, .. } = &*content.document else {
+            let message = "is named as a server's `tools`, but is not a saved tools/list";
+            self.loaded.failures.push(Problem::in_file(input.path(), message));
             return None;
         };
-        Some((listing.clone(), location))
+        Some((listing.clone(), content.location))
     }
 
-    fn history(&mut self, path: &Path, text: Option<&str>) {
-        let name = path.display().to_string();
+    fn add_history(&mut self, input: Input) {
+        let name = input.path().display().to_string();
         if self.loaded.history.is_some() {
-            return self
-                .loaded
-                .notices
-                .push(format!("Skipped {name}: one history is open already"));
+            self.note_skipped(&Problem::new(name, "one history is open already"));
+            return;
         }
-        let source = text.map_or_else(
-            || HistorySource::File(path.to_owned()),
-            |text| HistorySource::Text { name, text: text.into() },
-        );
-        self.loaded.history = Some(source);
+        self.loaded.history = Some(match input {
+            Input::File(path) => HistorySource::File(path.to_owned()),
+            Input::Stdin(text) | Input::Embedded(_, text) => HistorySource::Text { name, text: text.into() },
+        });
     }
 
-    fn name_for(&self, file: Option<&Path>, listing: &Listing) -> String {
-        let stem = file
-            .and_then(Path::file_stem)
-            .map(|stem| stem.to_string_lossy().into_owned());
-        let name = self
-            .inputs
-            .name
-            .clone()
-            .or(stem)
-            .or_else(|| listing.own_name().map(str::to_owned));
-        valid_server_name(name.as_deref().unwrap_or("server"), self.loaded.setup.release)
-    }
-
-    /// `listing` may be the state of a server that gave none.
-    fn saved_server(
-        &mut self,
-        wanted: &str,
-        listing: Result<Arc<Listing>, ServerState>,
-        location: Option<Location>,
-    ) -> Server {
-        let name = unused(wanted, |name| self.loaded.setup.servers.contains_key(name));
-        if name != wanted {
-            self.loaded.notices.push(format!(
-                "Two servers are called {wanted}, so the later one is shown as {name}"
-            ));
+    /// Makes a server with a name that no other has yet.
+    fn saved_server(&mut self, wanted_name: &str, mut state: ServerState, location: Option<Location>) -> Server {
+        let name = unused(wanted_name, |name| self.loaded.setup.servers.contains_key(name));
+        if name != wanted_name {
+            let notice = format!("Two servers are called {wanted_name}, so the later one is shown as {name}");
+            self.loaded.notices.push(notice);
         }
-        let state = listing.map_or_else(
-            |state| state,
-            |listing| ServerState::Ready(self.cache.instance(&name, &listing)),
-        );
+
+        if let ServerState::Ready(listing) = &mut state {
+            *listing = self.cache.reuse_listing(&name, listing);
+        }
         Server::new(&name, ServerSource::Saved(location), state)
-    }
-
-    fn is_new(&mut self, path: &Path) -> bool {
-        self.seen
-            .insert(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
     }
 }
 
-/// What editors and atomic writers leave beside a file. `.mcp.json` is the one hidden source.
-pub fn is_scratch(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    (name.starts_with(['.', '#']) && name != ".mcp.json")
-        || ["~", ".swp", ".tmp", ".bak", ".orig"]
-            .iter()
-            .any(|end| name.ends_with(end))
+/// Reads a text that is not a file.
+fn read_text(name: &Path, text: &str) -> Reading {
+    log::info!("read {}: {} bytes", name.display(), text.len());
+    match document::read(&name.display().to_string(), text, None) {
+        Ok(document) => Reading::Fresh(Content { document: Arc::new(document), location: None }),
+        Err(problem) => Reading::Failed(problem),
+    }
 }

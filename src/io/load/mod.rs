@@ -2,9 +2,11 @@
 
 pub mod cache;
 pub mod codex_home;
-pub mod demo;
+mod demo;
 pub mod formats;
 pub mod inputs;
+pub mod loaded;
 pub mod loader;
 pub mod own_setup;
+mod plugins;
 pub mod queries;

@@ -1,4 +1,4 @@
-//! Adds the user's own Codex setup to what is loaded. Each step needs the settings of the one before.
+//! Loads what is the user's own: their command line, and their Codex setup with all its layers.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,99 +6,146 @@ use std::sync::Arc;
 use super::cache::Cache;
 use super::codex_home::{self, CACHED_CATALOG, codex_home};
 use super::inputs::Inputs;
-use super::loader::Loaded;
-use crate::engine::config::{self, Place};
-use crate::engine::input::{LayerKind, Problem, Setup};
+use super::loaded::Loaded;
+use super::plugins;
+use crate::engine::config::{Place, merged_settings};
+use crate::engine::input::{Layer, LayerKind, Problem, Setup};
+use crate::io::file;
 
-/// Whether there is anything of Codex's to open.
+/// What marks the root of a project, unless `project_root_markers` says otherwise.
+const DEFAULT_ROOT_MARKER: &str = ".git";
+
+/// Whether the user has a Codex setup to open: anything in the Codex home, or any config that applies here.
 pub fn exists(inputs: &Inputs) -> bool {
     let home = codex_home();
-    let cwd = inputs
-        .cd
-        .as_deref()
-        .unwrap_or(Path::new("."))
-        .canonicalize()
-        .unwrap_or_default();
-    let project = codex_home::project_files(&cwd, &codex_home::project_root(&cwd, &[".git".into()]), &home);
-    let mut layers = codex_home::layer_files(&home, None)
-        .into_iter()
-        .map(|(_, file)| file)
-        .chain(project);
-    home.read_dir().is_ok_and(|mut entries| entries.next().is_some()) || layers.any(|file| file.exists())
+    if home.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return true;
+    }
+    if codex_home::layer_files(&home, None).iter().any(|(_, file)| file.exists()) {
+        return true;
+    }
+
+    let cwd = inputs.working_folder().canonicalize().unwrap_or_default();
+    let root = codex_home::project_root(&cwd, &[DEFAULT_ROOT_MARKER.to_owned()]);
+    codex_home::project_files(&cwd, &root, &home).iter().any(|file| file.exists())
 }
 
-pub fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
-    let home = codex_home();
-    if !home.is_dir() && std::env::var_os("CODEX_HOME").is_some_and(|chosen| !chosen.is_empty()) {
-        loaded.failures.push(Problem::in_file(
-            &home,
-            "CODEX_HOME names this, but it is no folder, which Codex refuses",
-        ));
+/// The settings and plugins that the user's own inputs give by themselves. This decides what may start unasked.
+///
+/// No other source is opened, so none can choose the project, its trust, the plugins or the release. Problems are
+/// dropped, because the full load reports them.
+pub fn load_alone(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Setup {
+    let mut loaded = Loaded::new(base.clone());
+    read_command_line(inputs, &mut loaded);
+    if inputs.opens_codex_setup() {
+        log::info!("reading the Codex setup by itself, to see which servers may start");
+        read_settings(inputs, &codex_home(), cache, &mut loaded);
     }
-    for (kind, file) in codex_home::layer_files(&home, inputs.profile.as_deref()) {
+    loaded.setup
+}
+
+/// Adds the working directory and the settings that flags give.
+pub(super) fn read_command_line(inputs: &Inputs, loaded: &mut Loaded) {
+    let cwd = inputs.working_folder();
+    match cwd.canonicalize() {
+        Ok(real_path) => loaded.setup.cwd = real_path,
+        Err(error) => loaded.failures.push(file::unreadable(&cwd.display().to_string(), &error)),
+    }
+
+    if !inputs.settings.is_empty() {
+        match Layer::from_settings(LayerKind::CommandLine, &inputs.settings) {
+            Ok(layer) => loaded.setup.layers.push(Arc::new(layer)),
+            Err(problem) => loaded.failures.push(problem),
+        }
+    }
+}
+
+/// Adds the user's Codex setup.
+pub(super) fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
+    let home = codex_home();
+    log::info!("reading the Codex setup in {}", home.display());
+    if codex_home::chosen_home().is_some() && !home.is_dir() {
+        let message = "CODEX_HOME names this, but it is not a folder, so Codex refuses to start";
+        loaded.failures.push(Problem::in_file(&home, message));
+    }
+    read_settings(inputs, &home, cache, loaded);
+    read_cached_catalog(&home, loaded);
+}
+
+/// The order matters, because each step needs the settings of the steps before it.
+fn read_settings(inputs: &Inputs, home: &Path, cache: &mut Cache, loaded: &mut Loaded) {
+    for (kind, file) in codex_home::layer_files(home, inputs.profile.as_deref()) {
         if kind == LayerKind::Profile && !file.exists() {
-            loaded.notices.push(format!(
-                "The profile changes nothing: {} does not exist",
-                file.display()
-            ));
+            loaded.notices.push(format!("The profile changes nothing: {} does not exist", file.display()));
         }
         add_layer(kind, file, cache, loaded);
     }
+    read_project(home, cache, loaded);
+    read_plugins(home, loaded);
+}
 
-    let markers = config::merge(&loaded.setup).1.get(&["project_root_markers"]);
-    let root = codex_home::project_root(
-        &loaded.setup.cwd,
-        &markers.map_or_else(|| vec![".git".into()], |set| set.value),
-    );
-    for file in codex_home::project_files(&loaded.setup.cwd, &root, &home) {
+fn read_project(home: &Path, cache: &mut Cache, loaded: &mut Loaded) {
+    let markers = match merged_settings(&loaded.setup).get(&["project_root_markers"]) {
+        Some(stated) => stated.value,
+        None => vec![DEFAULT_ROOT_MARKER.to_owned()],
+    };
+    let root = codex_home::project_root(&loaded.setup.cwd, &markers);
+    for file in codex_home::project_files(&loaded.setup.cwd, &root, home) {
         add_layer(LayerKind::Project, file, cache, loaded);
     }
     loaded.setup.project_root = root;
-
-    let mut plugins = config::merge(&loaded.setup).1.keys(&["plugins"]);
-    plugins.sort();
-    for id in plugins {
-        let Some(folder) = codex_home::plugin_folder(&home, &id) else {
-            continue;
-        };
-        let (plugin, manifests) = codex_home::read_plugin(&folder, &id);
-        loaded
-            .watched
-            .extend([folder].into_iter().chain(manifests).chain(plugin.layer.file.clone()));
-        loaded.setup.plugins.push(Arc::new(plugin));
-    }
-
-    let cached = home.join(CACHED_CATALOG);
-    loaded.setup.catalogs.cached = codex_home::read_catalog(&cached)
-        .ok()
-        .filter(|catalog| !catalog.models.is_empty());
-    loaded.watched.push(cached);
-}
-
-pub fn read_chosen_catalog(loaded: &mut Loaded) {
-    let Some(file) = chosen_catalog_file(&loaded.setup) else {
-        return;
-    };
-    loaded.setup.catalogs.chosen = Some(codex_home::read_catalog(&file));
-    loaded.watched.push(file);
-}
-
-/// What `model_catalog_json` names, relative to the file that names it.
-pub fn chosen_catalog_file(setup: &Setup) -> Option<PathBuf> {
-    let chosen = config::merge(setup).1.get::<PathBuf, _>(&["model_catalog_json"])?;
-    let base = match &chosen.origin.place {
-        Place::Layer { file: Some(file), .. } => file.parent().unwrap_or(Path::new("")),
-        _ => &setup.cwd,
-    };
-    Some(match (chosen.value.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => base.join(&chosen.value),
-    })
 }
 
 fn add_layer(kind: LayerKind, file: PathBuf, cache: &mut Cache, loaded: &mut Loaded) {
     let (layer, problem) = cache.layer(kind, &file);
     loaded.setup.layers.push(layer);
-    loaded.stale.extend(problem);
+    if let Some(problem) = problem {
+        loaded.stale.push(problem);
+    }
     loaded.watched.push(file);
+}
+
+fn read_plugins(home: &Path, loaded: &mut Loaded) {
+    let mut ids = merged_settings(&loaded.setup).keys(&["plugins"]);
+    ids.sort();
+    for id in ids {
+        if let Some(installed) = plugins::read(home, &id) {
+            loaded.setup.plugins.push(Arc::new(installed.plugin));
+            loaded.watched.extend(installed.watched);
+        }
+    }
+}
+
+/// Codex ignores a cached catalog that is broken or empty.
+fn read_cached_catalog(home: &Path, loaded: &mut Loaded) {
+    let file = home.join(CACHED_CATALOG);
+    if let Ok(catalog) = codex_home::read_catalog(&file)
+        && !catalog.models.is_empty()
+    {
+        loaded.setup.catalogs.cached = Some(catalog);
+    }
+    loaded.watched.push(file);
+}
+
+pub(super) fn read_chosen_catalog(loaded: &mut Loaded) {
+    if let Some(file) = chosen_catalog_file(&loaded.setup) {
+        loaded.setup.catalogs.chosen = Some(codex_home::read_catalog(&file));
+        loaded.watched.push(file);
+    }
+}
+
+/// The file that `model_catalog_json` names. A relative path starts from the config that holds it.
+pub fn chosen_catalog_file(setup: &Setup) -> Option<PathBuf> {
+    let chosen = merged_settings(setup).get::<PathBuf, _>(&["model_catalog_json"])?;
+    if let Ok(inside_home) = chosen.value.strip_prefix("~")
+        && let Some(home) = std::env::home_dir()
+    {
+        return Some(home.join(inside_home));
+    }
+
+    let base = match &chosen.origin.place {
+        Place::Layer { file: Some(file), .. } => file.parent().unwrap_or(Path::new("")),
+        _ => &setup.cwd,
+    };
+    Some(base.join(&chosen.value))
 }

@@ -6,26 +6,15 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::watch::{RestartSchedule, WatchEvent, WatchMethod, WatchScope, Watcher};
-use super::{Message, Scene, Workspace};
-use crate::engine::input::{Launch, Problem};
+use super::message::{Command, Message};
+use super::workspace::{Scene, Workspace};
+use crate::engine::input::Problem;
 use crate::io::load::inputs::Inputs;
 use crate::io::rollout::LoadedHistory;
 
 /// One save causes several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
 pub const QUIET: Duration = Duration::from_millis(20);
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
-
-#[derive(Clone)]
-pub enum Command {
-    Reload,
-    /// Restarts one live server, or all.
-    Restart(Option<String>),
-    /// Starts the servers that the user has confirmed, with the commands that were shown.
-    Start(Vec<(String, Launch)>),
-    /// Opens a history. `None` goes back to the one that the sources name.
-    OpenHistory(Option<PathBuf>),
-    Stop,
-}
 
 pub enum Update {
     /// A new scene, with what has changed and how long planning took, unless only a server's stderr has changed.
@@ -146,7 +135,7 @@ impl Follower {
             work = self.wait_for_work();
             started = Instant::now();
         }
-        self.workspace.fleet.stop();
+        self.workspace.live_servers.stop();
     }
 
     fn wait_for_work(&mut self) -> Work {
@@ -164,7 +153,7 @@ impl Follower {
 
         if let Some(path) = self.restarts.take_due(Instant::now()) {
             log::info!("restarting the servers, because {} changed", path.display());
-            self.workspace.fleet.forget(None);
+            self.workspace.live_servers.forget(None);
             work.start_servers_because(format!("{} changed, restarting", file_name(&path)));
         } else if !was_looping && self.restarts.looping_file().is_some() {
             // The notice about the loop needs a new scene.
@@ -175,7 +164,7 @@ impl Follower {
 
     /// Waits for a message, but only for as long as there is nothing else to do.
     fn next_message(&self) -> Option<Message> {
-        if self.workspace.recorded.has_more() {
+        if self.workspace.history.has_more() {
             return self.messages.try_recv().ok();
         }
         match self.restarts.due() {
@@ -190,20 +179,20 @@ impl Follower {
     fn handle(&mut self, message: Message, work: &mut Work) {
         match message {
             Message::Command(command) => self.obey(command, work),
-            Message::Server(ticket, server) => {
+            Message::Server(run_id, server) => {
                 work.plan = true;
-                if let Some(name) = self.workspace.hear(ticket, *server) {
+                if let Some(name) = self.workspace.take_report(run_id, *server) {
                     self.restarts.note_activity(Instant::now());
                     work.cause.get_or_insert(format!("server {name} changed"));
                 }
             }
-            Message::SourceChanged(path) if self.workspace.recorded.is_following(&path) => {
-                self.workspace.recorded.look_again();
+            Message::SourceChanged(path) if self.workspace.history.is_following(&path) => {
+                self.workspace.history.look_again();
             }
             Message::SourceChanged(path) => work.reload_because(format!("{} changed", file_name(&path))),
             Message::CodeChanged(path) => {
                 let now = Instant::now();
-                if self.workspace.fleet.is_starting() {
+                if self.workspace.live_servers.is_starting() {
                     self.restarts.note_activity(now);
                 }
                 self.restarts.note_change(path, now);
@@ -225,16 +214,16 @@ impl Follower {
                 work.reload_because("read again");
             }
             Command::OpenHistory(path) => {
-                self.workspace.picked = path;
+                self.workspace.picked_history = path;
                 work.reload_because("history changed");
             }
             Command::Restart(name) => {
-                self.workspace.fleet.forget(name.as_deref());
+                self.workspace.live_servers.forget(name.as_deref());
                 work.start_servers_because("restarting");
             }
             Command::Start(servers) => {
                 for (name, launch) in servers {
-                    self.workspace.fleet.allow(name, launch);
+                    self.workspace.live_servers.allow(name, launch);
                 }
                 work.start_servers_because("starting");
             }
@@ -251,7 +240,7 @@ impl Follower {
             self.workspace.start_servers();
         }
 
-        let history = &mut self.workspace.recorded;
+        let history = &mut self.workspace.history;
         let session_before = history.session.clone();
         let problem_before = history.problem.clone();
         let has_read_more = history.step();
@@ -260,7 +249,7 @@ impl Follower {
             scene.notices.extend(self.notices());
             scene.plan.prepare(scene.plan.way());
             report(Update::Scene(scene, work.cause.map(|cause| (cause, started.elapsed()))));
-        } else if has_read_more && let Some(loaded) = history.snapshot.clone() {
+        } else if has_read_more && let Some(loaded) = history.loaded.clone() {
             report(Update::History(loaded));
         }
     }
@@ -297,7 +286,7 @@ impl Follower {
         let watcher = self.source_watcher.as_mut().map_err(|error| error.clone())?;
         loop {
             let mut paths = self.workspace.loaded.watched.clone();
-            if let Some(history) = &self.workspace.picked {
+            if let Some(history) = &self.workspace.picked_history {
                 paths.push(history.clone());
             }
             let has_new_folder = watcher.watch(&paths)?;

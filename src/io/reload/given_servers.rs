@@ -1,97 +1,106 @@
-//! Servers given as `-- COMMAND` or as a URL. They enter the setup as a config layer, and take the name that they give.
+//! Servers that are given as `-- COMMAND` or as a URL.
+//!
+//! They enter the setup as a config layer. Unless `--name` names one, it takes the name that it gives for itself.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::engine::config;
+use crate::engine::config::merged_settings;
 use crate::engine::input::{Layer, LayerKind, Server, SettingsTable, Setup};
 use crate::engine::registry::valid_server_name;
+use crate::engine::text::unused;
 use crate::io::load::inputs::{Inputs, Source};
 
 pub struct GivenServers {
-    servers: Vec<OutsideServer>,
+    servers: Vec<GivenServer>,
 }
 
-struct OutsideServer {
+struct GivenServer {
     name: String,
     /// Whether the name only stands in until the server gives its own.
     is_provisional: bool,
+    /// The server as a `[mcp_servers.NAME]` table.
     table: Value,
+}
+
+impl GivenServer {
+    fn of(source: &Source, chosen_name: Option<&str>) -> Option<Self> {
+        let (provisional_name, table) = match source {
+            Source::Command(words) => {
+                let (command, args) = words.split_first()?;
+                let program = Path::new(command).file_stem()?.to_str()?;
+                (program, json!({"command": command, "args": args}))
+            }
+            Source::Url(url) => ("server", json!({"url": url})),
+            Source::Path(_) | Source::Stdin(_) | Source::Demo | Source::Codex => return None,
+        };
+        Some(Self {
+            name: chosen_name.unwrap_or(provisional_name).to_owned(),
+            is_provisional: chosen_name.is_none(),
+            table,
+        })
+    }
 }
 
 impl GivenServers {
     pub fn of(inputs: &Inputs) -> Self {
-        let server = |source: &Source| {
-            let (name, table) = match source {
-                Source::Command(words) => {
-                    let (command, args) = words.split_first()?;
-                    (
-                        Path::new(command).file_stem()?.to_str()?,
-                        json!({"command": command, "args": args}),
-                    )
-                }
-                Source::Url(url) => ("server", json!({"url": url})),
-                _ => return None,
-            };
-            let name = inputs.name.as_deref().unwrap_or(name).to_owned();
-            Some(OutsideServer { name, is_provisional: inputs.name.is_none(), table })
-        };
-        Self {
-            servers: inputs.sources.iter().filter_map(server).collect(),
-        }
+        let servers = inputs
+            .sources
+            .iter()
+            .filter_map(|source| GivenServer::of(source, inputs.name.as_deref()))
+            .collect();
+        Self { servers }
     }
 
+    /// The layer that adds these servers to `setup`, if there are any.
     pub fn layer(&self, setup: &Setup) -> Option<Arc<Layer>> {
-        let mut table = SettingsTable::default();
-        for (name, server) in self.names(setup).into_iter().zip(&self.servers) {
-            table.set(&["mcp_servers", &name], server.table.clone());
+        if self.servers.is_empty() {
+            return None;
         }
-        (!self.servers.is_empty()).then(|| Layer::new(LayerKind::CommandLine, None, table).into())
+        let mut table = SettingsTable::default();
+        for (name, server) in self.names(setup).iter().zip(&self.servers) {
+            table.set(&["mcp_servers", name], server.table.clone());
+        }
+        Some(Arc::new(Layer::new(LayerKind::CommandLine, None, table)))
     }
 
-    /// Returns whether the server has a new name now.
+    /// Gives a server with a provisional name the name from its handshake. Returns whether it was renamed.
     pub fn learn_name(&mut self, server: &Server, setup: &Setup) -> bool {
-        let is_awaited = self.servers.iter().any(|own| own.is_provisional);
-        let Some(own_name) = server
-            .listing()
-            .and_then(|listing| listing.own_name())
-            .filter(|_| is_awaited)
-        else {
+        let Some(own_name) = server.listing().and_then(|listing| listing.own_name()) else {
             return false;
         };
-        // Whoever has written settings for the provisional name means to keep it.
-        let is_mentioned = config::merge(setup).1.keys(&["mcp_servers"]).contains(&server.name);
-        let at = self.names(setup).iter().position(|name| *name == server.name);
-        let Some(outside) = at
-            .map(|at| &mut self.servers[at])
-            .filter(|own| own.is_provisional && !is_mentioned)
-        else {
+        let Some(index) = self.names(setup).iter().position(|name| *name == server.name) else {
             return false;
         };
-        (outside.name, outside.is_provisional) = (own_name.to_owned(), false);
+        let given = &mut self.servers[index];
+        // A user who has written settings for the provisional name means to keep it.
+        if !given.is_provisional || merged_settings(setup).keys(&["mcp_servers"]).contains(&server.name) {
+            return false;
+        }
+
+        own_name.clone_into(&mut given.name);
+        given.is_provisional = false;
         true
     }
 
-    /// Valid, and unlike each other and those of the servers that the other sources have.
-    fn names(&self, setup: &Setup) -> Vec<String> {
+    /// The name of each server, changed where needed so that it is valid and no other server has it.
+    pub fn names(&self, setup: &Setup) -> Vec<String> {
         if self.servers.is_empty() {
             return Vec::new();
         }
-        let settings = config::merge(setup).1;
-        let is_defined = |name: &str| {
-            setup.servers.contains_key(name)
-                || ["command", "url"]
-                    .iter()
-                    .any(|key| settings.table().get(&["mcp_servers", name, key]).is_some())
-        };
-        let mut names = Vec::new();
+        let settings = merged_settings(setup);
+        let sets = |name: &str, key: &str| settings.table().get(&["mcp_servers", name, key]).is_some();
+
+        let mut names: Vec<String> = Vec::new();
         for server in &self.servers {
-            let wanted = valid_server_name(&server.name, setup.release);
-            names.push(crate::engine::text::unused(&wanted, |name| {
-                is_defined(name) || names.iter().any(|own| own == name)
-            }));
+            let is_taken = |name: &str| {
+                let is_defined = setup.servers.contains_key(name) || sets(name, "command") || sets(name, "url");
+                is_defined || names.iter().any(|earlier| earlier == name)
+            };
+            let name = unused(&valid_server_name(&server.name, setup.release), is_taken);
+            names.push(name);
         }
         names
     }

@@ -1,4 +1,4 @@
-//! The live servers: which of them run, and what each has said.
+//! The live servers: which of them run, and what each has reported. This is the only place that starts one.
 
 use std::collections::{BTreeMap, HashMap};
 use std::mem::discriminant;
@@ -7,143 +7,184 @@ use std::sync::mpsc::Sender;
 
 use futures_util::future::join_all;
 
-use super::Message;
+use super::consent::OwnServers;
+use super::message::{Message, RunId};
 use crate::engine::config::{Config, ServerConfig};
 use crate::engine::input::{Launch, Server, ServerSource, ServerState, Setup};
 use crate::engine::registry::starts;
+use crate::engine::release::Release;
 use crate::io::load::inputs::Inputs;
 use crate::io::mcp;
 
-/// Tells one run of a server from another, so that a late word from an old run is ignored.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Ticket(u64);
-
 pub struct LiveServers {
-    members: BTreeMap<String, Member>,
-    /// What the user said yes to. A yes holds for one command, and lapses when the file names another.
-    allowed: HashMap<String, Launch>,
-    allows_all: bool,
-    starts_anyway: Option<String>,
-    last_ticket: Ticket,
+    servers: BTreeMap<String, LiveServer>,
+    /// What the user confirmed in the explorer. A confirmation is for one command, and lapses if that changes.
+    confirmed: HashMap<String, Launch>,
+    /// Whether the user passed `--start-servers`.
+    may_start_all: bool,
+    /// A server that is wanted even if Codex would not start it.
+    start_anyway: Option<String>,
+    last_run: RunId,
     sender: Sender<Message>,
 }
 
-struct Member {
+struct LiveServer {
     launch: Launch,
+    /// The server's latest report.
     server: Arc<Server>,
-    /// `None` while it waits for consent.
-    run: Option<(Ticket, mcp::ServerHandle)>,
+    /// There is no run while the server waits for consent.
+    run: Option<Run>,
+}
+
+/// Dropping a run stops its server.
+struct Run {
+    id: RunId,
+    handle: mcp::ServerHandle,
+}
+
+/// A server that the settings call for.
+struct Wanted<'a> {
+    name: &'a str,
+    launch: &'a Launch,
+    has_consent: bool,
+}
+
+impl LiveServer {
+    fn is_as(&self, wanted: &Wanted) -> bool {
+        self.launch == *wanted.launch && self.run.is_some() == wanted.has_consent
+    }
 }
 
 impl LiveServers {
     pub fn new(inputs: &Inputs, sender: Sender<Message>) -> Self {
-        let (members, allowed, last_ticket) = Default::default();
-        let (allows_all, starts_anyway) = (inputs.start_servers, inputs.start_anyway.clone());
         Self {
-            members,
-            allowed,
-            allows_all,
-            starts_anyway,
-            last_ticket,
+            servers: BTreeMap::new(),
+            confirmed: HashMap::new(),
+            may_start_all: inputs.start_servers,
+            start_anyway: inputs.start_anyway.clone(),
+            last_run: RunId::default(),
             sender,
         }
     }
 
     pub fn servers(&self) -> impl Iterator<Item = &Arc<Server>> {
-        self.members.values().map(|member| &member.server)
+        self.servers.values().map(|live| &live.server)
     }
 
     pub fn is_starting(&self) -> bool {
-        self.servers()
-            .any(|server| matches!(server.state, ServerState::Starting))
+        self.servers().any(|server| matches!(server.state, ServerState::Starting))
     }
 
     /// Lets a server start with this command, even if Codex would not start it.
     pub fn allow(&mut self, name: String, launch: Launch) {
-        self.allowed.insert(name, launch);
+        self.confirmed.insert(name, launch);
     }
 
-    /// Stops one server, or all, so that the next [`Self::follow`] starts them afresh.
+    /// Stops the named server, or all of them, so that the next [`Self::follow`] starts them afresh.
     pub fn forget(&mut self, name: Option<&str>) {
-        self.members.retain(|own, _| name.is_some_and(|name| name != own));
+        match name {
+            Some(name) => self.servers.retain(|other, _| other != name),
+            None => self.servers.clear(),
+        }
     }
 
-    /// Keeps each server whose command is unchanged, under a new name too, and starts and stops the others.
-    pub fn follow(&mut self, config: &Config, setup: &Setup) {
-        let (mut kept, mut gone): (BTreeMap<_, _>, BTreeMap<_, _>) = std::mem::take(&mut self.members)
-            .into_iter()
-            .partition(|(name, _)| config.servers.contains_key(name));
-        // A saved list stands in for the server of its name.
-        for own in config
-            .servers
-            .values()
-            .filter(|own| !setup.servers.contains_key(&own.name))
-        {
-            let Some((launch, may_run)) = self.wanted(own, setup) else {
+    /// Starts and stops servers to match the config. One whose command is unchanged keeps running, even if renamed.
+    pub fn follow(&mut self, config: &Config, setup: &Setup, own_servers: &OwnServers) {
+        // Whatever is left in here at the end is dropped, and so stopped.
+        let mut previous = std::mem::take(&mut self.servers);
+
+        for server in config.servers.values() {
+            let Some(wanted) = self.wanted(server, setup, own_servers) else {
                 continue;
             };
-            let fits = |member: &Member| member.launch == *launch && member.run.is_some() == may_run;
-            let renamed = || {
-                gone.extract_if(.., |_, member| fits(member))
-                    .next()
-                    .map(|(_, member)| member)
+            let live = match take_reusable(&mut previous, &wanted, config) {
+                Some(live) => live,
+                None => self.start(&wanted, setup.release),
             };
-            let member = match kept.remove(&own.name).filter(fits).or_else(renamed) {
-                Some(member) if member.server.name == own.name => member,
-                Some(member) => Member {
-                    server: Server {
-                        name: own.name.clone(),
-                        ..Server::clone(&member.server)
-                    }
-                    .into(),
-                    ..member
-                },
-                None => self.enlist(&own.name, launch, may_run, setup),
-            };
-            self.members.insert(own.name.clone(), member);
+            self.servers.insert(server.name.clone(), live);
         }
     }
 
-    /// Takes a server's report, and returns the server if its state has changed.
-    pub fn hear(&mut self, ticket: Ticket, server: Server) -> Option<Arc<Server>> {
-        let is_its_run = |member: &&mut Member| member.run.as_ref().is_some_and(|run| run.0 == ticket);
-        let member = self.members.values_mut().find(is_its_run)?;
-        let stage = |server: &Server| (discriminant(&server.state), server.listing().map(Arc::as_ptr));
-        let has_changed = stage(&server) != stage(&member.server);
-        member.server = Server { name: member.server.name.clone(), ..server }.into();
-        has_changed.then(|| member.server.clone())
+    /// Stores a server's report. Returns the server if its state or its list has changed.
+    pub fn update(&mut self, run_id: RunId, mut report: Server) -> Option<Arc<Server>> {
+        let live = self
+            .servers
+            .values_mut()
+            .find(|live| live.run.as_ref().is_some_and(|run| run.id == run_id))?;
+
+        let has_same_state = discriminant(&report.state) == discriminant(&live.server.state);
+        let has_same_list = report.listing().map(Arc::as_ptr) == live.server.listing().map(Arc::as_ptr);
+        // The server may have been renamed since its run began.
+        report.name.clone_from(&live.server.name);
+        live.server = Arc::new(report);
+
+        if has_same_state && has_same_list { None } else { Some(live.server.clone()) }
     }
 
+    /// Stops every server, and waits until all have ended.
     pub fn stop(self) {
-        let stopping = self
-            .members
-            .into_values()
-            .filter_map(|member| member.run)
-            .map(|(_, handle)| handle.stop());
-        tokio::runtime::Handle::current().block_on(join_all(stopping));
+        let runs = self.servers.into_values().filter_map(|live| live.run);
+        let stopping = join_all(runs.map(|run| run.handle.stop()));
+        tokio::runtime::Handle::current().block_on(stopping);
     }
 
-    /// How to reach a server that belongs to the fleet, and whether it has the consent to run.
-    fn wanted<'a>(&self, own: &'a ServerConfig, setup: &Setup) -> Option<(&'a Launch, bool)> {
-        let launch = own.launch.as_ref()?;
-        let is_allowed = self.allowed.get(&own.name) == Some(launch);
-        let is_wanted = is_allowed || self.starts_anyway.as_ref() == Some(&own.name) || starts(own, setup.release);
-        is_wanted.then_some((launch, is_allowed || self.allows_all || !own.needs_consent))
+    fn wanted<'a>(&self, server: &'a ServerConfig, setup: &Setup, own_servers: &OwnServers) -> Option<Wanted<'a>> {
+        let name = server.name.as_str();
+        // A saved list stands in for the server of its name.
+        if setup.servers.contains_key(name) {
+            return None;
+        }
+        let launch = server.launch.as_ref()?;
+
+        let is_confirmed = self.confirmed.get(name) == Some(launch);
+        let is_asked_for = is_confirmed || self.start_anyway.as_deref() == Some(name);
+        if !is_asked_for && !starts(server, setup.release) {
+            return None;
+        }
+
+        let has_consent = is_confirmed || self.may_start_all || own_servers.contains(name, launch);
+        Some(Wanted { name, launch, has_consent })
     }
 
-    fn enlist(&mut self, name: &str, launch: &Launch, may_run: bool, setup: &Setup) -> Member {
-        self.last_ticket.0 += 1;
-        let (ticket, sender) = (self.last_ticket, self.sender.clone());
-        let report = move |server| drop(sender.send(Message::Server(ticket, Box::new(server))));
-        let state = if may_run {
-            ServerState::Starting
+    /// Starts the server if it has consent. Otherwise it waits for that.
+    fn start(&mut self, wanted: &Wanted, release: &'static Release) -> LiveServer {
+        let (state, run) = if wanted.has_consent {
+            (ServerState::Starting, Some(self.run(wanted, release)))
         } else {
-            ServerState::NeedsConsent
+            log::info!("not starting server {}: it needs consent", wanted.name);
+            (ServerState::NeedsConsent, None)
         };
-        Member {
-            launch: launch.clone(),
-            server: Server::new(name, ServerSource::Live(mcp::describe(launch)), state).into(),
-            run: may_run.then(|| (ticket, mcp::start(name, launch.clone(), setup.release, report))),
+        let source = ServerSource::Live(mcp::describe(wanted.launch));
+        LiveServer {
+            launch: wanted.launch.clone(),
+            server: Arc::new(Server::new(wanted.name, source, state)),
+            run,
         }
     }
+
+    fn run(&mut self, wanted: &Wanted, release: &'static Release) -> Run {
+        let id = self.last_run.next();
+        self.last_run = id;
+
+        let sender = self.sender.clone();
+        let report = move |server| {
+            // Nobody listens once the workspace has stopped.
+            sender.send(Message::Server(id, Box::new(server))).ok();
+        };
+        Run { id, handle: mcp::start(wanted.name, wanted.launch.clone(), release, report) }
+    }
+}
+
+/// Takes from `previous` a server that is already as wanted: the one of that name, or one whose name is gone.
+fn take_reusable(previous: &mut BTreeMap<String, LiveServer>, wanted: &Wanted, config: &Config) -> Option<LiveServer> {
+    if let Some(live) = previous.remove(wanted.name)
+        && live.is_as(wanted)
+    {
+        return Some(live);
+    }
+
+    let was_renamed = |name: &String, live: &mut LiveServer| !config.servers.contains_key(name) && live.is_as(wanted);
+    let (_, mut live) = previous.extract_if(.., was_renamed).next()?;
+    wanted.name.clone_into(&mut Arc::make_mut(&mut live.server).name);
+    Some(live)
 }

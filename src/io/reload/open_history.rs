@@ -1,4 +1,4 @@
-//! The open history: read in steps, followed as it grows, and feeding the plan with its model and tools.
+//! The open history. It is read in steps and followed as it grows, and it gives the plan its model and tools.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -8,7 +8,7 @@ use crate::engine::history::HistoryFormat;
 use crate::engine::input::{ExtraTool, Layer, LayerKind, Problem, SettingsTable, Setup};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
-use crate::io::load::loader::HistorySource;
+use crate::io::load::loaded::HistorySource;
 use crate::io::rollout::{HistoryReader, LoadedHistory};
 
 #[derive(Default)]
@@ -16,7 +16,9 @@ pub struct FollowedHistory {
     source: Option<HistorySource>,
     reader: Option<HistoryReader>,
     has_more: bool,
-    pub snapshot: Option<LoadedHistory>,
+    /// All that has been read so far.
+    pub loaded: Option<LoadedHistory>,
+    /// Why the history could not be opened, or why the last step failed.
     pub problem: Option<Problem>,
     pub session: HistoryInputs,
 }
@@ -29,26 +31,22 @@ pub struct HistoryInputs {
 }
 
 impl FollowedHistory {
-    /// If this is the source that is open already, the next step reads only what it has gained.
+    /// Opens a history, or none. If it is the one that is open already, the next step reads only what it has gained.
     pub fn open(&mut self, source: Option<HistorySource>, release: &'static Release) {
-        if source != self.source || self.reader.is_none() {
-            let opened = source.as_ref().map(|source| match source {
-                HistorySource::File(path) => HistoryReader::open(path, release),
-                HistorySource::Text { name, text } => {
-                    HistoryReader::from_bytes(name, text.as_bytes().to_vec(), release)
+        let is_open_already = source == self.source && self.reader.is_some();
+        if !is_open_already {
+            *self = Self { source, ..Self::default() };
+            if let Some(source) = &self.source {
+                match open_reader(source, release) {
+                    Ok(reader) => self.reader = Some(reader),
+                    Err(problem) => self.problem = Some(problem),
                 }
-            });
-            let problem = opened.as_ref().and_then(|opened| opened.as_ref().err().cloned());
-            *self = Self {
-                source,
-                reader: opened.and_then(Result::ok),
-                problem,
-                ..Self::default()
-            };
+            }
         }
         self.look_again();
     }
 
+    /// Makes the next step check whether the file has grown.
     pub fn look_again(&mut self) {
         self.has_more = self.reader.is_some();
     }
@@ -57,12 +55,12 @@ impl FollowedHistory {
         self.has_more
     }
 
-    pub fn is_following(&self, path: &Path) -> bool {
-        self.reader.is_some()
-            && self
-                .path()
-                .and_then(|own| own.canonicalize().ok())
-                .is_some_and(|own| own == path)
+    /// Whether the file with this real path is the open history.
+    pub fn is_following(&self, real_path: &Path) -> bool {
+        let Some(path) = self.path() else {
+            return false;
+        };
+        self.reader.is_some() && path.canonicalize().is_ok_and(|own| own == real_path)
     }
 
     fn path(&self) -> Option<&Path> {
@@ -72,45 +70,60 @@ impl FollowedHistory {
         }
     }
 
-    /// Reads on, and returns whether there was anything to read.
+    /// Reads the next part. Returns false if there was nothing to read.
     pub fn step(&mut self) -> bool {
-        let Some(reader) = self.reader.as_mut().filter(|_| self.has_more) else {
+        if !self.has_more {
             return false;
-        };
-        let read = reader
-            .advance()
-            .and_then(|snapshot| Ok((snapshot.extra_tools()?, snapshot)));
-        self.has_more = read.as_ref().is_ok_and(|(_, snapshot)| snapshot.progress.is_some());
-        self.problem = read.as_ref().err().cloned();
-        if let Ok((tools, snapshot)) = read {
-            let model = snapshot.history.session().model.clone();
-            self.session = HistoryInputs {
-                model,
-                tools: tools.into_iter().map(Arc::new).collect(),
-            };
-            self.snapshot = Some(snapshot);
         }
+        self.has_more = false;
+        self.problem = self.read_next_part().err();
         true
     }
 
-    pub fn feed(&self, setup: &mut Setup) {
-        let Some(snapshot) = &self.snapshot else { return };
+    fn read_next_part(&mut self) -> Result<(), Problem> {
+        let Some(reader) = &mut self.reader else {
+            return Ok(());
+        };
+        let loaded = reader.advance()?;
+        let tools = loaded.extra_tools()?;
+
+        self.has_more = loaded.progress.is_some();
+        self.session = HistoryInputs {
+            model: loaded.history.session().model.clone(),
+            tools: tools.into_iter().map(Arc::new).collect(),
+        };
+        self.loaded = Some(loaded);
+        Ok(())
+    }
+
+    /// Adds the session's model to `setup`, and those of its tools that the setup lacks.
+    pub fn add_to(&self, setup: &mut Setup) {
+        let Some(loaded) = &self.loaded else {
+            return;
+        };
         if let Some(model) = &self.session.model {
             let mut table = SettingsTable::default();
             table.set(&["model"], model.as_str().into());
-            setup
-                .layers
-                .push(Layer::new(LayerKind::Recorded, self.path(), table).into());
+            setup.layers.push(Arc::new(Layer::new(LayerKind::Recorded, self.path(), table)));
         }
+
         let mut tools = self.session.tools.clone();
         let stated: HashSet<_> = setup.tools.iter().map(|tool| &tool.name).collect();
         tools.retain(|tool| !stated.contains(&tool.name));
-        // A request holds the tools of the setup's own servers too.
-        if snapshot.history.format() == HistoryFormat::Request && !tools.is_empty() {
-            let without = Plan::new(setup.clone());
-            let known: HashSet<_> = without.tools.iter().map(|tool| &tool.name).collect();
-            tools.retain(|tool| !known.contains(&tool.name));
+
+        // A request also holds the tools of the setup's own servers.
+        if loaded.history.format() == HistoryFormat::Request && !tools.is_empty() {
+            let plan = Plan::new(setup.clone());
+            let planned: HashSet<_> = plan.tools.iter().map(|tool| &tool.name).collect();
+            tools.retain(|tool| !planned.contains(&tool.name));
         }
         setup.tools.extend(tools);
+    }
+}
+
+fn open_reader(source: &HistorySource, release: &'static Release) -> Result<HistoryReader, Problem> {
+    match source {
+        HistorySource::File(path) => HistoryReader::open(path, release),
+        HistorySource::Text { name, text } => HistoryReader::from_bytes(name, text.as_bytes().to_vec(), release),
     }
 }

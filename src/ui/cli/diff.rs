@@ -1,4 +1,4 @@
-//! `toolscope diff`.
+//! `toolscope diff`: loads two setups, and prints what differs for the model.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,6 +11,7 @@ use crate::analysis::compare::diff::{Diff, ToolChange, align};
 use crate::engine::config::Place;
 use crate::engine::input::{ServerSource, ServerState};
 use crate::engine::plan::Plan;
+use crate::engine::registry::ServerPlan;
 use crate::engine::text::some_of;
 use crate::io::load::inputs::{Inputs, Source};
 use crate::io::load::queries;
@@ -58,114 +59,117 @@ struct Output<'a> {
     changes: &'a [ToolChange],
 }
 
+/// What the flags change for one side only.
+struct Variation<'a> {
+    release: Option<&'a str>,
+    model: Option<&'a str>,
+}
+
+impl Variation<'_> {
+    fn is_empty(&self) -> bool {
+        self.release.is_none() && self.model.is_none()
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let [old, new] = mask::for_comparison(self.plans()?);
+        let [old, new] = self.plans()?;
+        warn_of_losses("OLD", &old);
+        warn_of_losses("NEW", &new);
+        require_consent(&old)?;
+        require_consent(&new)?;
+
+        let [old, new] = mask::for_comparison([old, new]);
         let mut diff = Diff::between(&old, &new);
         if let Some(file) = &self.queries {
             let set = queries::read_unresolved(file, &new)?;
             let unknown: Vec<_> = diff.rank(&old, &new, &set.queries).into_iter().collect();
             if !unknown.is_empty() {
-                bail!(
-                    "{}: neither side has one tool called {}",
-                    set.source,
-                    some_of(&unknown, 5)
-                );
+                bail!("{}: neither side has one tool called {}", set.source, some_of(&unknown, 5));
             }
         }
+
         if self.markdown {
             Console::new().verbatim(&mask::text(&report::diff::markdown(&diff)))?;
         } else {
-            self.sources
-                .flags
-                .print(|| Output { changes: &diff.changes }, || report::diff::page(&diff))?;
+            let json = || Output { changes: &diff.changes };
+            self.sources.flags.print(json, || report::diff::page(&diff))?;
         }
-        Ok(if diff.changes.is_empty() {
-            Outcome::Fine
-        } else {
-            Outcome::Found
-        })
+        Ok(if diff.changes.is_empty() { Outcome::Fine } else { Outcome::Found })
     }
 
+    /// The old plan and the new one.
     fn plans(&self) -> Result<[Arc<Plan>; 2]> {
+        let old_variation = Variation { release: self.old_release.as_deref(), model: self.old_model.as_deref() };
+        let new_variation = Variation { release: self.new_release.as_deref(), model: self.new_model.as_deref() };
+
         let mut shared = self.sources.inputs()?;
-        // Words come before `--codex` and `-- COMMAND`, wherever those stand.
-        shared
-            .sources
-            .sort_by_key(|source| matches!(source, Source::Codex | Source::Demo | Source::Command(_)));
-        let named: Vec<Source> = shared.sources.drain(..shared.sources.len().min(2)).collect();
-        let variations = [
-            [&self.old_release, &self.old_model],
-            [&self.new_release, &self.new_model],
-        ];
-        if named.len() < 2 && variations.as_flattened().iter().all(|flag| flag.is_none()) {
+        if shared.sources.len() < 2 && old_variation.is_empty() && new_variation.is_empty() {
             bail!("give two sources, or one with --old-release, --new-release, --old-model or --new-model");
         }
+
+        // Positional arguments count before `--codex`, `--demo` and `-- COMMAND`, wherever those stand.
+        shared.sources.sort_by_key(|source| matches!(source, Source::Codex | Source::Demo | Source::Command(_)));
+        let old_source = shared.sources.remove(0);
+        let new_source = if shared.sources.is_empty() { old_source.clone() } else { shared.sources.remove(0) };
+        // The name is for the lone server of either side, so `align` applies it.
         let name = shared.name.take();
-        let load = |source: &Source, [release, model]: [&Option<String>; 2]| {
-            let mut inputs = Inputs {
-                release: release.clone().or(shared.release.clone()),
-                ..shared.clone()
-            };
-            inputs.sources.insert(0, source.clone());
-            inputs.settings.extend(
-                model
-                    .iter()
-                    .map(|model| format!("model={}", toml::Value::from(model.as_str()))),
-            );
-            let keeps_release = inputs.release.is_some();
-            let plan = sources::load(inputs)?.plan;
-            anyhow::Ok(align::Side {
-                lone_server: lone_server(&plan, source),
-                plan,
-                keeps_release,
-            })
-        };
-        let sides = [
-            load(&named[0], variations[0])?,
-            load(&named[named.len() - 1], variations[1])?,
-        ];
-        let plans = align::align(sides, name.as_deref());
-        refuse_blind_spots(&plans)?;
-        Ok(plans)
+
+        let old = load_side(&old_source, &old_variation, &shared)?;
+        let new = load_side(&new_source, &new_variation, &shared)?;
+        Ok(align::align([old, new], name.as_deref()))
     }
 }
 
-/// The server that `source` is, if it is one server and no more.
+fn load_side(source: &Source, variation: &Variation, shared: &Inputs) -> Result<align::Side> {
+    let mut inputs = shared.clone();
+    inputs.sources.insert(0, source.clone());
+    inputs.compared_release = variation.release.map(str::to_owned);
+    if let Some(model) = variation.model {
+        inputs.settings.push(sources::string_setting("model", model));
+    }
+
+    let keeps_release = inputs.requested_release().is_some();
+    let plan = sources::load(inputs)?.plan;
+    Ok(align::Side { lone_server: lone_server(&plan, source), plan, keeps_release })
+}
+
+/// The name of the server that `source` stands for, if the source is one server and nothing more.
 fn lone_server(plan: &Plan, source: &Source) -> Option<String> {
-    let is_it = |from: &ServerSource, is_configured: bool| match (source, from) {
-        (Source::Path(path), ServerSource::Saved(Some(at))) => at.file == *path && at.path.is_empty(),
-        (Source::Stdin(_), ServerSource::Saved(None)) => plan.setup.layers.iter().all(|layer| layer.file.is_none()),
-        (Source::Command(_) | Source::Url(_), ServerSource::Live(_)) => !is_configured,
-        _ => false,
-    };
-    let lone = plan.servers.iter().find(|server| {
-        let is_configured = server
-            .config
-            .definition
-            .as_ref()
-            .is_some_and(|origin| matches!(origin.place, Place::Layer { file: Some(_), .. }));
-        server
-            .server
-            .as_ref()
-            .is_some_and(|server| is_it(&server.source, is_configured))
-    });
-    lone.map(|server| server.name().to_owned())
+    let server = plan.servers.iter().find(|server| is_whole_source(server, source, plan))?;
+    Some(server.name().to_owned())
 }
 
-/// A server that was not allowed to start could hide any change.
-fn refuse_blind_spots(plans: &[Arc<Plan>; 2]) -> Result<()> {
-    for (side, plan) in std::iter::zip(["OLD", "NEW"], plans) {
-        plan.losses()
-            .iter()
-            .for_each(|loss| Console::note(Role::Warning, &format!("In {side}, {loss}")));
+fn is_whole_source(server: &ServerPlan, source: &Source, plan: &Plan) -> bool {
+    let Some(known) = &server.server else {
+        return false;
+    };
+    match (source, &known.source) {
+        (Source::Path(path), ServerSource::Saved(Some(location))) => location.file == *path && location.path.is_empty(),
+        // A registry file on standard input would have added a layer with a name.
+        (Source::Stdin(_), ServerSource::Saved(None)) => plan.setup.layers.iter().all(|layer| layer.file.is_none()),
+        (Source::Command(_) | Source::Url(_), ServerSource::Live(_)) => !is_defined_in_a_file(server),
+        _ => false,
     }
-    let mut servers = plans.iter().flat_map(|plan| plan.setup.servers.values());
-    match servers.find(|server| matches!(server.state, ServerState::NeedsConsent)) {
-        Some(server) => bail!(
-            "the tools of {} cannot be compared without --start-servers",
-            server.name
-        ),
-        None => Ok(()),
+}
+
+fn is_defined_in_a_file(server: &ServerPlan) -> bool {
+    let definition = server.config.definition.as_ref();
+    definition.is_some_and(|origin| matches!(origin.place, Place::Layer { file: Some(_), .. }))
+}
+
+fn warn_of_losses(side: &str, plan: &Plan) {
+    for loss in plan.losses() {
+        Console::note(Role::Warning, &format!("In {side}, {loss}"));
     }
+}
+
+/// Fails if a server was not allowed to start, because that could hide any change.
+fn require_consent(plan: &Plan) -> Result<()> {
+    for server in plan.setup.servers.values() {
+        if matches!(server.state, ServerState::NeedsConsent) {
+            bail!("the tools of {} cannot be compared without --start-servers", server.name);
+        }
+    }
+    Ok(())
 }

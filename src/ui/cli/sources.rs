@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::Console;
+use super::console::Console;
 use crate::engine::input::Problem;
+use crate::engine::text::printable;
 use crate::io::file;
 use crate::io::load::inputs::{Inputs, Source};
 use crate::io::load::own_setup;
@@ -77,23 +78,20 @@ pub struct Flags {
     disable: Vec<String>,
 }
 
+/// The heading in `--help` of the flags that Codex has too.
 const CODEX: &str = "As in Codex";
 
 impl Sources {
-    pub fn are_named(&self) -> bool {
-        !self.sources.is_empty() || !self.server_command.is_empty() || self.flags.codex || self.flags.demo
-    }
-
-    /// What was named, which may be nothing.
+    /// The sources that were named, which may be none.
     pub fn named(&self) -> Result<Inputs> {
         let mut inputs = self.flags.inputs(&self.sources)?;
-        inputs
-            .sources
-            .extend((!self.server_command.is_empty()).then(|| Source::Command(self.server_command.clone())));
+        if !self.server_command.is_empty() {
+            inputs.sources.push(Source::Command(self.server_command.clone()));
+        }
         Ok(inputs)
     }
 
-    /// What was named, or else the user's Codex setup.
+    /// The sources that were named, or else the user's Codex setup.
     pub fn inputs(&self) -> Result<Inputs> {
         let mut inputs = self.named()?;
         if inputs.sources.is_empty() {
@@ -105,50 +103,74 @@ impl Sources {
         Ok(inputs)
     }
 
-    /// Fails if a source cannot be read, or if Codex would refuse the config.
+    /// Loads the sources. Fails if one cannot be read, or if Codex would refuse the config.
     pub fn load(&self) -> Result<Scene> {
         load(self.inputs()?)
     }
 }
 
 impl Flags {
+    /// The inputs that these flags and the positional arguments `words` ask for.
     pub fn inputs(&self, words: &[PathBuf]) -> Result<Inputs> {
-        let flagged = [self.codex.then_some(Source::Codex), self.demo.then_some(Source::Demo)];
-        let named = words.iter().map(|word| source(word));
-        let text = |key: &str, value: &String| format!("{key}={}", toml::Value::from(value.as_str()));
-        let settings = (self.config.iter().cloned())
-            .chain(self.enable.iter().map(|feature| format!("features.{feature}=true")))
-            .chain(self.disable.iter().map(|feature| format!("features.{feature}=false")))
-            .chain(self.model.iter().map(|model| text("model", model)))
-            .chain(self.sandbox.iter().map(|mode| text("sandbox_mode", mode)));
+        let mut sources = Vec::new();
+        if self.codex {
+            sources.push(Source::Codex);
+        }
+        if self.demo {
+            sources.push(Source::Demo);
+        }
+        for word in words {
+            sources.push(source(word)?);
+        }
+
         Ok(Inputs {
-            sources: flagged
-                .into_iter()
-                .flatten()
-                .map(Ok)
-                .chain(named)
-                .collect::<Result<_, _>>()?,
+            sources,
             name: self.name.clone(),
             release: self.release.clone(),
             no_builtins: self.no_builtins,
             profile: self.profile.clone(),
             cd: self.cd.clone(),
-            settings: settings.collect(),
+            settings: self.settings(),
             start_servers: self.start_servers,
             ..Inputs::default()
         })
     }
 
+    /// Every flag that sets something in Codex, as `KEY=VALUE`. A later one wins.
+    fn settings(&self) -> Vec<String> {
+        let mut settings = self.config.clone();
+        for feature in &self.enable {
+            settings.push(format!("features.{feature}=true"));
+        }
+        for feature in &self.disable {
+            settings.push(format!("features.{feature}=false"));
+        }
+        if let Some(model) = &self.model {
+            settings.push(string_setting("model", model));
+        }
+        if let Some(mode) = &self.sandbox {
+            settings.push(string_setting("sandbox_mode", mode));
+        }
+        settings
+    }
+
     /// Prints a result in the form that was asked for.
     pub fn print<T: Serialize>(&self, json: impl FnOnce() -> T, page: impl FnOnce() -> Page) -> Result<()> {
-        Ok(if self.json {
-            Console::new().json(&json())
+        if self.json {
+            Console::new().json(&json())?;
         } else {
-            Console::new().page(&page())
-        }?)
+            Console::new().page(&page())?;
+        }
+        Ok(())
     }
 }
 
+/// `KEY=VALUE` with the value in quotes, so that it stays a string whatever it looks like.
+pub fn string_setting(key: &str, value: &str) -> String {
+    format!("{key}={}", toml::Value::from(value))
+}
+
+/// The source that a positional argument names. For `-`, this reads standard input.
 pub fn source(word: &Path) -> Result<Source, Problem> {
     Ok(match word.to_str() {
         Some("-") => Source::Stdin(file::read_stdin()?.into()),
@@ -157,38 +179,29 @@ pub fn source(word: &Path) -> Result<Source, Problem> {
     })
 }
 
-/// Fails if a source cannot be read, or if Codex would refuse the config.
+/// Loads the inputs. Fails if a source cannot be read, or if Codex would refuse the config.
 pub fn load(inputs: Inputs) -> Result<Scene> {
     let scene = load_despite_refusals(inputs)?;
-    fail_on(
-        scene
-            .plan
-            .config
-            .refusals
-            .iter()
-            .map(|problem| format!("Codex refuses this config: {problem}")),
-    )?;
+    let refusals = &scene.plan.config.refusals;
+    fail_on(refusals.iter().map(|problem| format!("Codex refuses this config: {problem}")))?;
     Ok(scene)
 }
 
-/// For the commands that explain a config which Codex refuses.
+/// Like [`load`], for the commands that can explain a config which Codex refuses.
 pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
     let scene = reload::settle(inputs)?;
-    scene
-        .notices
-        .iter()
-        .for_each(|notice| Console::note(Role::Warning, notice));
+    for notice in &scene.notices {
+        Console::note(Role::Warning, notice);
+    }
     fail_on(scene.failures.iter().chain(&scene.stale).map(Problem::to_string))?;
     Ok(scene)
 }
 
-pub fn fail_on(faults: impl Iterator<Item = String>) -> Result<()> {
-    let faults: Vec<_> = faults
-        .map(|fault| crate::engine::text::printable(&fault).into_owned())
-        .collect();
-    if faults.is_empty() {
-        Ok(())
-    } else {
-        bail!(faults.join("\n"))
+/// Fails with one line for each error, if there is any.
+pub fn fail_on(errors: impl Iterator<Item = String>) -> Result<()> {
+    let lines: Vec<String> = errors.map(|error| printable(&error).into_owned()).collect();
+    if !lines.is_empty() {
+        bail!(lines.join("\n"));
     }
+    Ok(())
 }

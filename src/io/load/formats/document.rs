@@ -3,12 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::registry_file::{self, RegistryFile};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::registry_file::RegistryFile;
 use super::{saved_list, server_file};
 use crate::engine::input::{Layer, LayerKind, Listing, Location, Problem, SettingsTable};
+use crate::io::file::read_text;
 use crate::io::json::{Fields, Json, field, fields, items};
 
-/// Keys by which a TOML file is a Codex config, whatever it is called, with two usual misspellings.
+/// The top-level keys that make a TOML file a Codex config, whatever it is called. Two are common misspellings.
 const CONFIG_MARKS: [&str; 14] = [
     "mcp_servers",
     "mcp-servers",
@@ -26,121 +30,166 @@ const CONFIG_MARKS: [&str; 14] = [
     "agents",
 ];
 
+/// The content of one source.
 pub enum Document {
-    List {
-        listing: Arc<Listing>,
-        is_partial: bool,
-    },
+    /// One server's saved `tools/list`. It is partial if its last page has a `nextCursor`.
+    List { listing: Arc<Listing>, is_partial: bool },
     Registry(Box<RegistryFile>),
     /// A Codex config, or another client's list of servers.
     Config(Arc<Layer>),
+    /// A history is only recognised here. `io::rollout` reads it.
     History,
 }
 
-/// `location` is where the text can be written back, if anywhere.
+impl Document {
+    /// The kind of document in words, for the log.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::List { .. } => "a saved list",
+            Self::Registry(_) => "a registry file",
+            Self::Config(_) => "a config",
+            Self::History => "a history",
+        }
+    }
+
+    fn config(name: &str, table: SettingsTable) -> Self {
+        Self::Config(Arc::new(Layer::new(LayerKind::File, Some(Path::new(name)), table)))
+    }
+}
+
+/// Reads the text of the source `name`. `location` is where edits can be written back, if anywhere.
 pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Document, Problem> {
-    let path = Path::new(name);
-    let is_config_file = name.ends_with("config.toml");
-    let extension = path
-        .extension()
-        .and_then(|extension| extension.to_str())
-        .unwrap_or_default()
-        .to_lowercase();
-    if text.trim().is_empty() && !is_config_file {
+    if text.trim().is_empty() && !is_named_like_a_config(name) {
         return Err(Problem::new(name, "is empty"));
     }
+
+    let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let json = Json::new(name, text);
-    let document = if extension.starts_with("json") || (extension != "toml" && looks_like_json(&json.text)) {
+    let is_json = extension.starts_with("json") || (extension != "toml" && looks_like_json(&json.text));
+    let document = if is_json {
         from_json(&json, location)?
     } else {
         match SettingsTable::from_toml(name, text) {
-            Ok(table) => from_toml(name, table, is_config_file, location)?,
+            Ok(table) => from_toml(name, table, location)?,
             Err(problem) if extension == "toml" => return Err(problem),
+            // Nothing suggests that the file is meant to be TOML, so a syntax error would only mislead.
             Err(_) => None,
         }
     };
+
     let unrelated = "is not a saved tools/list, a registry file, a Codex config, a list of servers or a history";
     document.ok_or_else(|| Problem::new(name, unrelated))
 }
 
-/// A file that must be a saved list.
+/// Reads a file that must be a saved list.
 pub fn read_list(path: &Path) -> Result<Arc<Listing>, Problem> {
-    match read(&path.display().to_string(), &crate::io::file::read_text(path)?, None)? {
-        Document::List { listing, .. } => Ok(listing),
-        _ => Err(Problem::in_file(path, "is not one server's saved tools/list")),
+    let name = path.display().to_string();
+    let text = read_text(path)?;
+    let Document::List { listing, .. } = read(&name, &text, None)? else {
+        return Err(Problem::new(name, "is not one server's saved tools/list"));
+    };
+    log::info!("read {name}: a saved list, {} bytes", text.len());
+    Ok(listing)
+}
+
+fn is_named_like_a_config(name: &str) -> bool {
+    name.ends_with("config.toml")
+}
+
+fn looks_like_json(text: &str) -> bool {
+    let mut visible = text.chars().filter(|c| !c.is_whitespace());
+    match visible.next() {
+        Some('{') => true,
+        // A TOML file may start with `[` too, but then a key follows.
+        Some('[') => matches!(visible.next(), Some('{' | ']') | None),
+        _ => false,
     }
 }
 
-/// A TOML file may start with `[` too, but then a key follows.
-fn looks_like_json(text: &str) -> bool {
-    let mut start = text.chars().filter(|c| !c.is_whitespace());
-    matches!(
-        (start.next(), start.next()),
-        (Some('{'), _) | (Some('['), Some('{' | ']') | None)
-    )
-}
-
-fn from_toml(
-    name: &str,
-    table: SettingsTable,
-    is_config_file: bool,
-    location: Option<&Location>,
-) -> Result<Option<Document>, Problem> {
+/// Returns `None` for TOML that is neither a registry file nor a config.
+fn from_toml(name: &str, table: SettingsTable, location: Option<&Location>) -> Result<Option<Document>, Problem> {
     let has = |key: &str| table.values.contains_key(key);
-    let has_list = |key: &str| table.values.get(key).is_some_and(|value| value.is_array());
-    let is_registry =
-        has_list("servers") || has_list("tools") || registry_file::MARKS[..2].iter().any(|mark| has(mark));
-    let has_version = table.get(&["version"]).is_some_and(|version| version.is_u64());
-    let is_config = is_config_file || CONFIG_MARKS.into_iter().any(has) || (has("features") && !has("package"));
-    Ok(if !has("package") && (has_version || (is_registry && !is_config)) {
-        Some(Document::Registry(
-            RegistryFile::from_toml(name, &table, location)?.into(),
-        ))
+    let has_array = |key: &str| table.values.get(key).is_some_and(Value::is_array);
+
+    // A Cargo.toml has `features` too.
+    let is_cargo_manifest = has("package");
+    let has_config_keys = CONFIG_MARKS.into_iter().any(has) || (has("features") && !is_cargo_manifest);
+    let is_config = is_named_like_a_config(name) || has_config_keys;
+
+    // A registry file that lacks its version is still taken for one, so that the error can say what is missing.
+    let has_version = table.values.get("version").is_some_and(Value::is_u64);
+    let has_registry_keys = has_array("servers") || has_array("tools") || has("builtins") || has("guardian");
+    let is_registry = !is_cargo_manifest && (has_version || (has_registry_keys && !is_config));
+
+    if is_registry {
+        let registry = RegistryFile::from_toml(name, &table, location)?;
+        Ok(Some(Document::Registry(Box::new(registry))))
+    } else if is_config {
+        Ok(Some(Document::config(name, table)))
     } else {
-        is_config.then(|| config(name, table))
-    })
+        Ok(None)
+    }
 }
 
+/// Returns `None` for JSON that is not any kind of source.
 fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document>, Problem> {
     let values = json.values()?;
-    let top = values.first().and_then(|first| fields(first));
-    let first_item = || fields(items(values.first()?)?.first()?);
-    if top.clone().or_else(first_item).is_some_and(|first| is_history(&first)) {
+    let Some(&first) = values.first() else {
+        return Ok(None);
+    };
+
+    let top = fields(first);
+    let is_history = match &top {
+        Some(object) => starts_a_history(object),
+        None => first_item(first).is_some_and(|object| starts_a_history(&object)),
+    };
+    if is_history {
         return Ok(Some(Document::History));
     }
-    if let ([only], Some(top)) = (&values[..], top) {
-        if is_registry(&top) {
-            return RegistryFile::from_json(json, &top, location).map(|file| Some(Document::Registry(file.into())));
+
+    if values.len() == 1
+        && let Some(top) = &top
+    {
+        if is_registry(top) {
+            let registry = RegistryFile::from_json(json, top, location)?;
+            return Ok(Some(Document::Registry(Box::new(registry))));
         }
-        if !["tools", "result"].iter().any(|key| top.contains_key(*key))
-            && let Some(mut table) = server_file::as_config(&json.table(only)?)
-        {
+        let may_be_list = top.contains_key("tools") || top.contains_key("result");
+        if !may_be_list && let Some(mut table) = server_file::as_config(&json.table(first)?) {
             server_file::translate(&mut table);
-            return Ok(Some(config(json.name, table)));
+            return Ok(Some(Document::config(json.name, table)));
         }
     }
+
     let saved = saved_list::read(json, &values)?;
-    Ok(saved.map(|saved| Document::List {
-        listing: Arc::new(saved.listing),
-        is_partial: saved.is_partial,
-    }))
+    Ok(saved.map(|saved| Document::List { listing: Arc::new(saved.listing), is_partial: saved.is_partial }))
 }
 
-/// `first` is the text's first object, or the first in its first array.
-fn is_history(first: &Fields) -> bool {
-    let is_item =
-        first.contains_key("type") && !first.contains_key("inputSchema") && !first.contains_key("description");
-    is_item || first.get("input").is_some_and(|input| input.get().starts_with('['))
+/// The first item of an array, if it is an object.
+fn first_item(array: &RawValue) -> Option<Fields<'_>> {
+    fields(items(array)?.first()?)
+}
+
+/// Whether an object is a line of a rollout, an item of a history, or a whole request.
+fn starts_a_history(object: &Fields) -> bool {
+    let is_tool = object.contains_key("inputSchema") || object.contains_key("description");
+    let is_line_or_item = object.contains_key("type") && !is_tool;
+    is_line_or_item || has_array(object, "input")
 }
 
 fn is_registry(top: &Fields) -> bool {
-    let first = |key| top.get(key).and_then(|list| fields(items(list)?.first()?));
-    let is_list = top.contains_key("initialize") || first("tools").is_some_and(|tool| tool.contains_key("inputSchema"));
-    let has_servers = top.get("servers").is_some_and(|servers| servers.get().starts_with('['));
-    let has_exposure = || first("tools").is_some_and(|tool| tool.contains_key("exposure"));
-    has_servers || (!is_list && (field(top, "version").is_u64() || has_exposure()))
+    if has_array(top, "servers") {
+        return true;
+    }
+
+    // Both a saved list and a registry file may have `tools`, but their entries differ.
+    let first_tool = top.get("tools").and_then(|tools| first_item(tools)).unwrap_or_default();
+    if top.contains_key("initialize") || first_tool.contains_key("inputSchema") {
+        return false;
+    }
+    field(top, "version").is_u64() || first_tool.contains_key("exposure")
 }
 
-fn config(name: &str, table: SettingsTable) -> Document {
-    Document::Config(Arc::new(Layer::new(LayerKind::File, Some(Path::new(name)), table)))
+fn has_array(object: &Fields, key: &str) -> bool {
+    object.get(key).is_some_and(|value| value.get().starts_with('['))
 }

@@ -2,6 +2,7 @@
 
 pub mod document;
 pub mod registry_file;
-pub mod saved_list;
+pub mod registry_server;
+mod saved_list;
 pub mod script;
 pub mod server_file;

@@ -1,4 +1,4 @@
-//! A registry file, in TOML or JSON: what a Codex config cannot state.
+//! A registry file, in TOML or JSON. It states what a Codex config cannot, and a snapshot is one.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -7,25 +7,23 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use serde_path_to_error::Segment;
 
-use super::saved_list;
+use super::registry_server::{RegistryServer, StoredServer};
 use crate::engine::input::{
-    Capabilities, ExtraKind, ExtraTool, Listing, Location, Problem, ServerState, SettingsTable,
+    Capabilities, ExtraKind, ExtraTool, Layer, LayerKind, Location, Problem, SettingsTable, Setup,
 };
 use crate::engine::release::{Catalog, Exposure, Features, Model, Release};
 use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
-use crate::io::json::{Fields, Json, at_path, field, items};
+use crate::io::json::{Fields, Json, at_path, field};
 
+/// The version of the file format.
 pub const VERSION: u64 = 1;
 
-/// The keys that only a registry file has at its top.
-pub const MARKS: [&str; 5] = ["builtins", "guardian", "history", "config", "capabilities"];
-
+/// A registry file that has been read and checked. `docs/sources.md` explains each key.
 pub struct RegistryFile {
     pub release: Option<String>,
-    /// Those of `release`, if it is not a known one.
+    /// The feature defaults of `release`, if that is not a known one.
     pub feature_defaults: Option<Arc<Features>>,
     pub catalog: Option<Arc<Catalog>>,
     pub exposures: BTreeMap<String, Exposure>,
@@ -38,24 +36,10 @@ pub struct RegistryFile {
     pub tools: Vec<Arc<ExtraTool>>,
 }
 
-pub struct RegistryServer {
-    pub name: String,
-    pub connector: Option<String>,
-    pub plugin: Option<String>,
-    pub tools: ServerTools,
-}
-
-pub enum ServerTools {
-    /// A saved list, relative to the registry file.
-    File(PathBuf),
-    Inline(Arc<Listing>, Option<Location>),
-    /// The state of a server that gave no list.
-    Unknown(ServerState),
-}
-
+/// The file as it is written. `version` and `config` are read separately.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Stored {
+struct StoredRegistry {
     #[serde(rename = "version")]
     _version: IgnoredAny,
     #[serde(default, rename = "config")]
@@ -74,22 +58,6 @@ struct Stored {
     servers: Vec<StoredServer>,
     #[serde(default)]
     tools: Vec<StoredTool>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct StoredServer {
-    name: String,
-    tools: Option<Box<RawValue>>,
-    instructions: Option<String>,
-    connector: Option<String>,
-    plugin: Option<String>,
-    failure: Option<String>,
-    started: Option<bool>,
-    page_sizes: Option<Vec<usize>>,
-    /// How many of the tools, at the end, appeared after `tools/list_changed`.
-    #[serde(default)]
-    added_later: usize,
 }
 
 #[derive(Deserialize)]
@@ -121,34 +89,57 @@ struct StoredGrammar {
 impl RegistryFile {
     pub fn from_json(json: &Json, top: &Fields, location: Option<&Location>) -> Result<Self, Problem> {
         check_version(&field(top, "version")).map_err(|message| Problem::new(json.name, message))?;
-        let config = top.get("config").map(|config| json.table(config)).transpose()?;
-        json.parse::<Stored>("a valid registry file")?
-            .read(json.name, config.unwrap_or_default(), location)
+        let config = match top.get("config") {
+            Some(config) => json.table(config)?,
+            None => SettingsTable::default(),
+        };
+        let stored: StoredRegistry = json.parse("a valid registry file")?;
+        stored.read(json.name, config, location)
     }
 
     pub fn from_toml(name: &str, table: &SettingsTable, location: Option<&Location>) -> Result<Self, Problem> {
-        let problem = |path: &[String], message| Problem::new(name, message).on_line(table.line(path));
-        let version = table.get(&["version"]).unwrap_or(&Value::Null);
-        check_version(version).map_err(|message| problem(&["version".into()], message))?;
-        let config = match table.get(&["config"]) {
-            Some(_) => table
-                .descend("config")
-                .ok_or_else(|| problem(&["config".into()], "`config` must be a table".into()))?,
-            None => SettingsTable::default(),
-        };
+        if let Err(message) = check_version(table.values.get("version").unwrap_or(&Value::Null)) {
+            return Err(Problem::new(name, message).on_line(table.line(&["version"])));
+        }
+        let config = table.descend("config");
+        if config.is_none() && table.values.contains_key("config") {
+            return Err(Problem::new(name, "`config` must be a table").on_line(table.line(&["config"])));
+        }
+
+        // Inline tools are kept as JSON text, so the table goes through text as well.
         let text = serde_json::to_string(&table.values).expect("a Value is JSON");
-        let stored: Stored =
-            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text)).map_err(|error| {
-                let path = error.path().iter().map(|segment| match segment {
-                    Segment::Seq { index } => index.to_string(),
-                    _ => segment.to_string(),
-                });
-                problem(
-                    &path.collect::<Vec<_>>(),
-                    format!("not a valid registry file: {}", at_path(&error)),
-                )
-            })?;
-        stored.read(name, config, location)
+        match serde_path_to_error::deserialize::<_, StoredRegistry>(&mut serde_json::Deserializer::from_str(&text)) {
+            Ok(stored) => stored.read(name, config.unwrap_or_default(), location),
+            Err(error) => {
+                let path: Vec<String> = error.path().iter().map(key_of).collect();
+                let message = format!("not a valid registry file: {}", at_path(&error));
+                Err(Problem::new(name, message).on_line(table.line(&path)))
+            }
+        }
+    }
+
+    /// Adds to `setup` all that the file at `path` states, except its release, its servers and its history.
+    pub fn apply_to(&self, setup: &mut Setup, path: &Path) {
+        if self.feature_defaults.is_some() && self.release.as_deref() == Some(setup.version()) {
+            setup.features.clone_from(&self.feature_defaults);
+        }
+        if let Some(catalog) = &self.catalog {
+            setup.catalogs.chosen = Some(Ok(catalog.clone()));
+        }
+        setup.exposures.extend(self.exposures.clone());
+        setup.builtins = self.builtins.unwrap_or(setup.builtins);
+        setup.guardian = self.guardian.unwrap_or(setup.guardian);
+        setup.capabilities = self.capabilities.over(setup.capabilities);
+        setup.tools.extend(self.tools.iter().cloned());
+        setup.layers.push(Arc::new(Layer::new(LayerKind::Registry, Some(path), self.config.clone())));
+    }
+}
+
+/// One step of an error's path, as a [`SettingsTable`] spells it.
+fn key_of(segment: &Segment) -> String {
+    match segment {
+        Segment::Seq { index } => index.to_string(),
+        _ => segment.to_string(),
     }
 }
 
@@ -162,116 +153,51 @@ fn check_version(version: &Value) -> Result<(), String> {
     }
 }
 
-impl Stored {
+impl StoredRegistry {
     fn read(self, name: &str, config: SettingsTable, location: Option<&Location>) -> Result<RegistryFile, Problem> {
-        let inside = |path: &[&str]| {
-            location.map(|location| Location {
-                path: path.iter().map(|&key| key.to_owned()).collect(),
-                ..location.clone()
-            })
-        };
-        let servers = self.servers.into_iter().enumerate().map(|(at, server)| {
-            let tools = server.read_tools(name, inside(&["servers", &at.to_string(), "tools"]))?;
-            Ok(RegistryServer {
-                name: server.name,
-                connector: server.connector,
-                plugin: server.plugin,
-                tools,
-            })
-        });
-        let tools = self.tools.into_iter().enumerate();
-        let mut tools: Vec<_> = tools
-            .map(|(at, tool)| tool.read(inside(&["tools", &at.to_string()])))
-            .collect();
-        share_namespace_descriptions(&mut tools);
-        if self
-            .release
-            .as_deref()
-            .is_some_and(|version| Release::nearest(version).is_none())
+        if let Some(version) = &self.release
+            && Release::nearest(version).is_none()
         {
             let example = &Release::newest().version;
-            return Err(Problem::new(
-                name,
-                format!("`release` must be a version of Codex, such as \"{example}\""),
-            ));
+            return Err(Problem::new(name, format!("`release` must be a version of Codex, such as \"{example}\"")));
         }
+
+        let mut servers = Vec::new();
+        for (index, server) in self.servers.into_iter().enumerate() {
+            let tools_location = inside(location, &["servers", &index.to_string(), "tools"]);
+            servers.push(server.read(name, tools_location)?);
+        }
+
+        let mut tools = Vec::new();
+        for (index, tool) in self.tools.into_iter().enumerate() {
+            tools.push(tool.read(inside(location, &["tools", &index.to_string()])));
+        }
+        share_namespace_descriptions(&mut tools);
+
+        let catalog = match self.models {
+            Some(models) if !models.is_empty() => Some(Arc::new(Catalog { models })),
+            _ => None,
+        };
         Ok(RegistryFile {
             release: self.release,
             feature_defaults: self.feature_defaults,
-            catalog: self
-                .models
-                .filter(|models| !models.is_empty())
-                .map(|models| Arc::new(Catalog { models })),
+            catalog,
             exposures: self.exposures,
             builtins: self.builtins,
             guardian: self.guardian,
             history: self.history,
             config,
             capabilities: self.capabilities,
-            servers: servers.collect::<Result<_, _>>()?,
+            servers,
             tools: tools.into_iter().map(Arc::new).collect(),
         })
     }
 }
 
-impl StoredServer {
-    fn read_tools(&self, file: &str, mut location: Option<Location>) -> Result<ServerTools, Problem> {
-        let fault = |what: &str| Problem::new(file, format!("server {}: {what}", self.name));
-        if let Some(failure) = &self.failure {
-            return Ok(ServerTools::Unknown(ServerState::Failed(failure.clone())));
-        }
-        if self.started == Some(false) {
-            return Ok(ServerTools::Unknown(ServerState::NotStarted));
-        }
-        let mut inline = Json {
-            name: file,
-            text: self.tools.as_deref().map_or("[]", RawValue::get).to_owned(),
-        };
-        match serde_json::from_str::<String>(&inline.text) {
-            Ok(text) if text.starts_with('[') && text.trim_end().ends_with(']') => {
-                (inline.text, location) = (text, None)
-            }
-            Ok(_) if self.instructions.is_some() || self.page_sizes.is_some() || self.added_later > 0 => {
-                return Err(fault(
-                    "`instructions`, `page_sizes` and `added_later` go only with inline tools",
-                ));
-            }
-            Ok(path) => return Ok(ServerTools::File(Path::new(&path).to_owned())),
-            Err(_) => {}
-        }
-        let values = inline
-            .values()
-            .map_err(|problem| fault(&format!("`tools` is {}", problem.message)))?;
-        let mut listing = match items(values[0]) {
-            // An array of paths is a mistake, but any other malformed entry is a server's.
-            Some(entries) if entries.first().is_none_or(|entry| !entry.get().starts_with('"')) => Listing {
-                pages: vec![Listing::page(&entries)],
-                ..Listing::default()
-            },
-            _ => {
-                let saved = saved_list::read(&inline, &values).ok().flatten();
-                saved
-                    .ok_or_else(|| fault("`tools` must be the path of a saved list, or an array of tools"))?
-                    .listing
-            }
-        };
-        listing.instructions = self.instructions.clone().or(listing.instructions);
-        self.cut(&mut listing)
-            .ok_or_else(|| fault("`page_sizes` and `added_later` must add up to the number of tools"))?;
-        Ok(ServerTools::Inline(Arc::new(listing), location))
-    }
-
-    fn cut(&self, listing: &mut Listing) -> Option<()> {
-        let mut entries = listing.pages.concat();
-        listing.added = entries.split_off(entries.len().checked_sub(self.added_later)?);
-        let mut rest = entries.as_slice();
-        let sizes = self.page_sizes.clone().unwrap_or_else(|| vec![rest.len()]);
-        listing.pages = sizes
-            .iter()
-            .map(|&size| Some(rest.split_off(..size)?.to_vec()))
-            .collect::<Option<_>>()?;
-        rest.is_empty().then_some(())
-    }
+/// The location of the value at `path` in a file.
+fn inside(file: Option<&Location>, path: &[&str]) -> Option<Location> {
+    let path = path.iter().map(|&key| key.to_owned()).collect();
+    Some(Location { path, ..file?.clone() })
 }
 
 /// TOML cannot hold every JSON value, so a schema may be a string of JSON.
@@ -303,17 +229,17 @@ impl StoredTool {
 
 /// A namespace has one description, so it is enough to state it on one of its tools.
 fn share_namespace_descriptions(tools: &mut [ExtraTool]) {
-    let described = tools
-        .iter()
-        .rev()
-        .filter(|tool| !tool.namespace_description.trim().is_empty());
-    let first: HashMap<_, _> = described
-        .map(|tool| (tool.name.namespace.clone(), tool.namespace_description.clone()))
-        .collect();
-    for tool in tools
-        .iter_mut()
-        .filter(|tool| tool.namespace_description.trim().is_empty())
-    {
-        tool.namespace_description = first.get(&tool.name.namespace).cloned().unwrap_or_default();
+    let mut first_descriptions = HashMap::new();
+    for tool in tools.iter() {
+        if !tool.namespace_description.trim().is_empty() {
+            let namespace = tool.name.namespace.clone();
+            first_descriptions.entry(namespace).or_insert_with(|| tool.namespace_description.clone());
+        }
+    }
+
+    for tool in tools {
+        if tool.namespace_description.trim().is_empty() {
+            tool.namespace_description = first_descriptions.get(&tool.name.namespace).cloned().unwrap_or_default();
+        }
     }
 }

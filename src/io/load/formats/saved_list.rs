@@ -12,63 +12,88 @@ pub struct SavedList {
     pub is_partial: bool,
 }
 
-/// `None` if the values are something else than a tool list.
+/// Reads the JSON values of a file as one list. Returns `None` if they are something other than a tool list.
 pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Problem> {
-    let mut saved = SavedList { listing: Listing::default(), is_partial: false };
-    let (mut loose, mut refusal) = (Vec::new(), None);
+    let mut listing = Listing::default();
+    let mut is_partial = false;
+    // Tools that stand by themselves, as they do with one tool on each line.
+    let mut loose_tools = Vec::new();
+    let mut error_reply = None;
+
     for &value in values {
         if let Some(entries) = items(value) {
-            if !entries.is_empty()
-                && !entries
-                    .iter()
-                    .filter_map(|entry| fields(entry))
-                    .any(|entry| is_tool(&entry))
-            {
+            if !is_array_of_tools(&entries) {
                 return Ok(None);
             }
-            saved.listing.pages.push(Listing::page(&entries));
-        } else if let Some(message) = fields(value) {
-            let body = message.get("result").and_then(|result| fields(result));
-            let body = body.as_ref().unwrap_or(&message);
-            read_greeting(body, &mut saved.listing);
-            if let Some(tools) = body.get("tools") {
-                let entries = items(tools).ok_or_else(|| json.problem(tools, "`tools` must be an array of tools"))?;
-                saved.listing.pages.push(Listing::page(&entries));
-                saved.is_partial = field(body, "nextCursor").is_string();
-            } else if body.contains_key("inputSchema") || (values.len() > 1 && is_tool(body)) {
-                loose.push(value);
-            } else if message.contains_key("jsonrpc") && message.contains_key("error") {
-                refusal = Some(json.problem(value, "this is the server's error reply, not its tool list"));
-            }
+            listing.pages.push(Listing::page(&entries));
+            continue;
+        }
+        let Some(message) = fields(value) else {
+            continue;
+        };
+
+        let result = object_at(&message, "result");
+        let body = result.as_ref().unwrap_or(&message);
+        read_handshake(body, &mut listing);
+        if let Some(tools) = body.get("tools") {
+            let entries = items(tools).ok_or_else(|| json.problem(tools, "`tools` must be an array of tools"))?;
+            listing.pages.push(Listing::page(&entries));
+            is_partial = field(body, "nextCursor").is_string();
+        } else if body.contains_key("inputSchema") || (values.len() > 1 && is_tool(body)) {
+            loose_tools.push(value);
+        } else if message.contains_key("jsonrpc") && message.contains_key("error") {
+            error_reply = Some(value);
         }
     }
-    if !loose.is_empty() {
-        saved.listing.pages.push(Listing::page(&loose));
+
+    if !loose_tools.is_empty() {
+        listing.pages.push(Listing::page(&loose_tools));
     }
-    if saved.listing.pages.is_empty() {
-        refusal.map_or(Ok(None), Err)
-    } else {
-        Ok(Some(saved))
+    if !listing.pages.is_empty() {
+        return Ok(Some(SavedList { listing, is_partial }));
+    }
+    match error_reply {
+        Some(reply) => Err(json.problem(reply, "this is the server's error reply, not its tool list")),
+        None => Ok(None),
     }
 }
 
-/// Lenient, since a list with malformed entries is still a list.
+/// One tool is enough, since a list with malformed entries is still a list.
+fn is_array_of_tools(entries: &[&RawValue]) -> bool {
+    entries.is_empty() || entries.iter().any(|entry| fields(entry).is_some_and(|entry| is_tool(&entry)))
+}
+
+/// Whether an object is meant as a tool, even if Codex would not accept it as one.
 fn is_tool(entry: &Fields) -> bool {
-    let marks = ["description", "input_schema", "parameters", "annotations"];
-    entry.contains_key("inputSchema")
-        || (entry.contains_key("name") && (entry.len() == 1 || marks.iter().any(|mark| entry.contains_key(*mark))))
+    if entry.contains_key("inputSchema") {
+        return true;
+    }
+    let typical_keys = ["description", "input_schema", "parameters", "annotations"];
+    let has_typical_key = typical_keys.iter().any(|key| entry.contains_key(*key));
+    entry.contains_key("name") && (entry.len() == 1 || has_typical_key)
 }
 
-/// Takes what the reply to `initialize` says, whether it stands alone or beside the tools.
-fn read_greeting(body: &Fields, listing: &mut Listing) {
-    let beside = body.get("initialize").and_then(|greeting| fields(greeting));
-    let in_reply = beside.as_ref().and_then(|greeting| fields(greeting.get("result")?));
-    for greeting in [in_reply.as_ref(), beside.as_ref(), Some(body)].into_iter().flatten() {
-        if let Value::String(instructions) = field(greeting, "instructions") {
-            listing.instructions = Some(instructions);
+/// Takes what the reply to `initialize` says. It may be `body` itself, or stand under the key `initialize`.
+fn read_handshake(body: &Fields, listing: &mut Listing) {
+    if let Some(initialize) = object_at(body, "initialize") {
+        if let Some(result) = object_at(&initialize, "result") {
+            read_server_details(&result, listing);
         }
-        if let info @ Value::Object(_) = field(greeting, "serverInfo") {
-            listing.server_info = Some(info);
-        }
+        read_server_details(&initialize, listing);
     }
+    read_server_details(body, listing);
+}
+
+fn read_server_details(object: &Fields, listing: &mut Listing) {
+    if let Value::String(instructions) = field(object, "instructions") {
+        listing.instructions = Some(instructions);
+    }
+    let server_info = field(object, "serverInfo");
+    if server_info.is_object() {
+        listing.server_info = Some(server_info);
+    }
+}
+
+fn object_at<'a>(object: &Fields<'a>, key: &str) -> Option<Fields<'a>> {
+    fields(object.get(key)?)
 }

@@ -1,0 +1,54 @@
+//! Chooses the release of Codex to follow, before any source is read.
+
+use crate::engine::input::{Problem, Setup};
+use crate::engine::release::Release;
+use crate::io::codex::installed::Codex;
+use crate::io::load::inputs::Inputs;
+
+/// An empty setup with the release that was asked for, or else the installed one, or else the newest known.
+pub fn base_setup(inputs: &Inputs) -> Result<Setup, Problem> {
+    empty_setup(inputs.requested_release(), &inputs.codex)
+}
+
+/// The base of the setup that decides what may start. It differs from `base` only on one side of a diff.
+pub(super) fn own_base_setup(inputs: &Inputs, base: &Setup) -> Result<Setup, Problem> {
+    // Without the Codex setup, the only servers of the user's own are those that their command line spells out.
+    if inputs.compared_release.is_none() || !inputs.opens_codex_setup() {
+        return Ok(base.clone());
+    }
+    empty_setup(inputs.release.as_deref(), &inputs.codex)
+}
+
+fn empty_setup(requested: Option<&str>, codex: &Codex) -> Result<Setup, Problem> {
+    let mut setup = Setup::new(Release::newest());
+    if let Some(version) = requested {
+        if Release::nearest(version).is_none() {
+            let message = format!("expected a version of Codex, such as {}", setup.version());
+            return Err(Problem::new("--release", message));
+        }
+        setup.follow_version(version);
+    }
+
+    let is_known_release = requested.is_some() && setup.stands_in_for.is_none();
+    if !is_known_release {
+        tokio::runtime::Handle::current().block_on(ask_installed_codex(codex, requested, &mut setup));
+    }
+    log::info!("following Codex {} with the profile of {}", setup.version(), setup.release.version);
+    Ok(setup)
+}
+
+/// Follows the installed Codex if no version was requested. One that is not a known release is asked for its
+/// models and feature defaults.
+async fn ask_installed_codex(codex: &Codex, requested: Option<&str>, setup: &mut Setup) {
+    let Ok(installed) = codex.version().await else {
+        return;
+    };
+    if requested.is_none() {
+        setup.follow_version(&installed);
+    }
+    if setup.stands_in_for == Some(installed) {
+        let (features, catalog) = tokio::join!(codex.features(), codex.catalog());
+        setup.features = features;
+        setup.catalogs.bundled = catalog;
+    }
+}

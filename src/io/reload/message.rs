@@ -1,0 +1,40 @@
+//! The messages that reach the workspace from the explorer, the watchers and the servers.
+
+use std::path::PathBuf;
+
+use crate::engine::input::{Launch, Server};
+
+/// What the explorer can ask the workspace to do.
+#[derive(Clone)]
+pub enum Command {
+    Reload,
+    /// Restarts one live server, or all.
+    Restart(Option<String>),
+    /// Starts the servers that the user has confirmed, with the commands that were shown.
+    Start(Vec<(String, Launch)>),
+    /// Opens a history. `None` goes back to the one that the sources name.
+    OpenHistory(Option<PathBuf>),
+    Stop,
+}
+
+pub enum Message {
+    Command(Command),
+    /// A source file or folder has changed.
+    SourceChanged(PathBuf),
+    /// A file under a path of `--watch` has changed.
+    CodeChanged(PathBuf),
+    /// A watcher that was running has reported this error.
+    WatchFailed(String),
+    /// A live server reports its state.
+    Server(RunId, Box<Server>),
+}
+
+/// Tells one run of a server from another, so that a late report from an old run is ignored.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct RunId(u64);
+
+impl RunId {
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+}

@@ -1,0 +1,173 @@
+//! Holds the loaded sources, the live servers and the open history, and makes a plan from them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use super::base_setup::{base_setup, own_base_setup};
+use super::consent::OwnServers;
+use super::given_servers::GivenServers;
+use super::live_servers::LiveServers;
+use super::message::{Message, RunId};
+use super::open_history::FollowedHistory;
+use crate::engine::config::Config;
+use crate::engine::input::{Problem, Server, Setup};
+use crate::engine::plan::{Plan, limit_repeated_text};
+use crate::io::load::cache::Cache;
+use crate::io::load::inputs::Inputs;
+use crate::io::load::loaded::{HistorySource, Loaded};
+use crate::io::load::loader::load;
+use crate::io::load::own_setup;
+use crate::io::rollout::LoadedHistory;
+
+/// Everything that the sources give at one moment.
+#[derive(Clone)]
+pub struct Scene {
+    pub plan: Arc<Plan>,
+    pub history: Option<LoadedHistory>,
+    /// The problems of sources that have never been readable.
+    pub failures: Vec<Problem>,
+    /// The problems of sources that cannot be read now. The plan has their last good content.
+    pub stale: Vec<Problem>,
+    pub notices: Vec<String>,
+}
+
+/// Reads every source, waits until each live server has answered or failed, and stops the servers again.
+pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
+    let (sender, messages) = channel();
+    let mut workspace = Workspace::open(inputs, sender)?;
+    while workspace.history.has_more() {
+        workspace.history.step();
+    }
+
+    if workspace.loaded.failures.is_empty() && workspace.history.problem.is_none() {
+        workspace.start_servers();
+        workspace.wait_for_servers(&messages);
+    }
+
+    let scene = workspace.scene();
+    workspace.live_servers.stop();
+    Ok(scene)
+}
+
+pub(super) struct Workspace {
+    pub inputs: Inputs,
+    pub loaded: Loaded,
+    pub live_servers: LiveServers,
+    pub history: FollowedHistory,
+    /// A rollout from the explorer's picker. It takes the place of any history that the sources name.
+    pub picked_history: Option<PathBuf>,
+    /// The empty setup on which each load builds `loaded`.
+    base: Setup,
+    /// The empty setup on which each load builds `own_setup`.
+    own_base: Setup,
+    /// What the user's own inputs give without any other source. Only this decides what may start unasked.
+    own_setup: Setup,
+    cache: Cache,
+    given_servers: GivenServers,
+    /// The next plan reuses what it can of the last one.
+    last_plan: Option<Arc<Plan>>,
+}
+
+impl Workspace {
+    /// Reads the sources. No server is started yet.
+    pub fn open(inputs: Inputs, sender: Sender<Message>) -> Result<Self, Problem> {
+        let base = base_setup(&inputs)?;
+        let own_base = own_base_setup(&inputs, &base)?;
+        let mut cache = Cache::default();
+        let mut workspace = Self {
+            loaded: load(&inputs, &base, &mut cache),
+            own_setup: own_setup::load_alone(&inputs, &own_base, &mut cache),
+            live_servers: LiveServers::new(&inputs, sender),
+            given_servers: GivenServers::of(&inputs),
+            history: FollowedHistory::default(),
+            picked_history: None,
+            last_plan: None,
+            inputs,
+            base,
+            own_base,
+            cache,
+        };
+        workspace.open_history();
+        Ok(workspace)
+    }
+
+    /// Reads the sources again.
+    pub fn reload(&mut self) {
+        self.loaded = load(&self.inputs, &self.base, &mut self.cache);
+        self.own_setup = own_setup::load_alone(&self.inputs, &self.own_base, &mut self.cache);
+        self.open_history();
+    }
+
+    fn open_history(&mut self) {
+        let source = match &self.picked_history {
+            Some(path) => Some(HistorySource::File(path.clone())),
+            None => self.loaded.history.clone(),
+        };
+        self.history.open(source, self.loaded.setup.release);
+    }
+
+    /// Starts and stops servers, so that those run which the settings call for and the user has consented to.
+    pub fn start_servers(&mut self) {
+        let own_setup = self.with_given_servers(&self.own_setup);
+        let own_servers = OwnServers::of(&own_setup, &self.given_servers.names(&self.loaded.setup));
+
+        let setup = self.with_given_servers(&self.loaded.setup);
+        self.live_servers.follow(&Config::resolve(&setup), &setup, &own_servers);
+    }
+
+    fn wait_for_servers(&mut self, messages: &Receiver<Message>) {
+        while self.live_servers.is_starting()
+            && let Ok(Message::Server(run_id, server)) = messages.recv()
+        {
+            self.take_report(run_id, *server);
+        }
+    }
+
+    /// Stores a server's report. Returns the server's name if its state or its list has changed.
+    pub fn take_report(&mut self, run_id: RunId, report: Server) -> Option<String> {
+        let server = self.live_servers.update(run_id, report)?;
+        let was_renamed = self.given_servers.learn_name(&server, &self.loaded.setup);
+        if was_renamed {
+            self.start_servers();
+        }
+        Some(server.name.clone())
+    }
+
+    /// A copy of `setup` that also defines the servers from the command line.
+    fn with_given_servers(&self, setup: &Setup) -> Setup {
+        let mut setup = setup.clone();
+        if let Some(layer) = self.given_servers.layer(&self.loaded.setup) {
+            setup.layers.push(layer);
+        }
+        setup
+    }
+
+    /// Makes a plan from all that is known now.
+    pub fn scene(&mut self) -> Scene {
+        let mut setup = self.with_given_servers(&self.loaded.setup);
+        for server in self.live_servers.servers() {
+            setup.servers.insert(server.name.clone(), server.clone());
+        }
+
+        // Adding the tools of a history makes a plan too, so the limit is applied both before and after it.
+        let mut failures = self.loaded.failures.clone();
+        failures.extend(limit_repeated_text(&mut setup));
+        self.history.add_to(&mut setup);
+        failures.extend(limit_repeated_text(&mut setup));
+
+        let plan = Arc::new(Plan::following(setup, self.last_plan.as_deref()));
+        self.last_plan = Some(plan.clone());
+
+        let history = self.history.loaded.clone();
+        let mut stale = self.loaded.stale.clone();
+        if let Some(problem) = self.history.problem.clone() {
+            if history.is_some() {
+                stale.push(problem);
+            } else {
+                failures.push(problem);
+            }
+        }
+        Scene { plan, history, failures, stale, notices: self.loaded.notices.clone() }
+    }
+}
