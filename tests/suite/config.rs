@@ -1,6 +1,10 @@
 //! The user's own Codex setup: layers, trust, plugins and catalogs.
 
 use serde_json::{Value, json};
+use toolscope::internals::engine::config::Config;
+use toolscope::internals::engine::input::Setup;
+use toolscope::internals::engine::plan::WhatIf;
+use toolscope::internals::engine::release::Release;
 
 use crate::support::Sandbox;
 
@@ -253,4 +257,68 @@ fn a_server_that_lacks_a_variable_of_the_shell_has_a_fix_that_passes_it_on() {
     let setting = why(&[])["fixes"][0]["set"][0].take();
     assert_eq!(setting, r#"mcp_servers.kiln.env_vars=["KILN_TOKEN"]"#);
     assert_eq!(why(&["-c", setting.as_str().unwrap()])["reach"], "scriptable");
+}
+
+const TOO_DEEP: &str = "nested deeper than the limit of 128 levels";
+
+fn dotted_key(parts: usize) -> String {
+    vec!["a"; parts].join(".")
+}
+
+#[test]
+fn a_flag_that_nests_a_setting_too_deeply_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, "");
+    let plan = |flag: &str, value: &str| sandbox.run(&["plan", flag, value]);
+
+    // Windows allows no command line that is much longer than 32,000 characters.
+    let endless_key = dotted_key(if cfg!(windows) { 10_000 } else { 50_000 });
+    plan("-c", &format!("{endless_key}=1")).failed_with(TOO_DEEP);
+    plan("--enable", &endless_key).failed_with(TOO_DEEP);
+    plan("--disable", &endless_key).failed_with(TOO_DEEP);
+
+    // The levels of the key and of the value add up.
+    assert_eq!(plan("-c", &format!("{}=1", dotted_key(128))).status, 0);
+    assert_eq!(plan("-c", &format!("{}=[1]", dotted_key(127))).status, 0);
+    plan("-c", &format!("{}=1", dotted_key(129))).failed_with(TOO_DEEP);
+    plan("-c", &format!("{}=[1]", dotted_key(128))).failed_with(TOO_DEEP);
+}
+
+#[test]
+fn a_file_that_nests_a_setting_too_deeply_is_refused_with_its_line() {
+    // The TOML parser limits each key and each value to 80 levels, but together they reach thousands.
+    let key = dotted_key(79);
+    let deep = format!(
+        "model = 'm'\n{key} = {}1{}",
+        format!("{{{key} = ").repeat(79),
+        "}".repeat(79)
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write(USER, &deep);
+    sandbox.write("shared/team.toml", &deep);
+
+    sandbox
+        .run(&["plan"])
+        .failed_with(&format!("config.toml:2: a setting is {TOO_DEEP}"));
+    sandbox.run(&["plan", "shared/team.toml"]).failed_with(TOO_DEEP);
+    let in_folder = sandbox.run(&["plan", "shared"]);
+    assert!(in_folder.stderr.contains(TOO_DEEP), "{in_folder:?}");
+
+    sandbox.write(USER, format!("{} = 1", dotted_key(50_000)));
+    sandbox.run(&["plan"]).failed_with("not valid TOML");
+
+    let servers = format!(
+        r#"{{"mcpServers": {}1{}}}"#,
+        r#"{"a":"#.repeat(50_000),
+        "}".repeat(50_000)
+    );
+    sandbox.write(".mcp.json", servers);
+    sandbox.run(&["plan", ".mcp.json"]).failed_with("128 levels");
+}
+
+#[test]
+fn a_what_if_that_nests_a_setting_too_deeply_is_refused() {
+    let what_if = WhatIf::default().with(&[format!("{}=1", dotted_key(50_000))]);
+    let config = Config::resolve(&what_if.apply(&Setup::new(Release::newest())));
+    assert!(config.refusals[0].message.contains(TOO_DEEP));
 }

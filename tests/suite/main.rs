@@ -3,9 +3,11 @@
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod advice;
+mod bedrock;
 mod cases;
 mod cli;
 mod config;
+mod consent;
 mod diff;
 mod docs;
 mod explorer;

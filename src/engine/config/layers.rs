@@ -127,7 +127,11 @@ pub(super) fn merge<'a>(setup: &Setup, layers: impl IntoIterator<Item = &'a Laye
 /// Every layer of the setup, lowest first, with what Codex does with it.
 pub(super) fn judge(setup: &Setup) -> Vec<LayerUse> {
     let behaviour = &setup.release.behaviour;
-    let mut layers: Vec<_> = setup.layers.iter().map(|layer| LayerUse::new(layer, behaviour)).collect();
+    let mut layers: Vec<_> = setup
+        .layers
+        .iter()
+        .map(|layer| LayerUse::new(layer, behaviour))
+        .collect();
     layers.sort_by_key(|used| used.layer.kind);
     if !layers.iter().any(LayerUse::is_project) {
         return layers;
@@ -175,7 +179,11 @@ impl<'a> Trust<'a> {
         {
             trusting_sandbox = Some(sandbox.origin);
         }
-        Self { settings, project_root: &setup.project_root, trusting_sandbox }
+        Self {
+            settings,
+            project_root: &setup.project_root,
+            trusting_sandbox,
+        }
     }
 
     fn apply_to(&self, project: &mut LayerUse) {
@@ -198,7 +206,8 @@ impl<'a> Trust<'a> {
     }
 
     fn level_of(&self, folder: &Path) -> Option<Setting<String>> {
-        self.settings.get(&["projects", &folder.to_string_lossy(), "trust_level"])
+        self.settings
+            .get(&["projects", &folder.to_string_lossy(), "trust_level"])
     }
 }
 

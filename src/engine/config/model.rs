@@ -98,11 +98,17 @@ impl ChosenModel {
             return enabled.origin.gives(AgentsVersion::Disabled);
         }
         if let Some(version) = self.facts.multi_agent_version {
-            return self.fact("multi_agent_version", serde_json::json!(version)).gives(version);
+            return self
+                .fact("multi_agent_version", serde_json::json!(version))
+                .gives(version);
         }
 
         let multi_agent = settings.feature(Feature::MultiAgent);
-        let version = if multi_agent.value { AgentsVersion::V1 } else { AgentsVersion::Disabled };
+        let version = if multi_agent.value {
+            AgentsVersion::V1
+        } else {
+            AgentsVersion::Disabled
+        };
         multi_agent.origin.gives(version)
     }
 }

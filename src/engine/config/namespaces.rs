@@ -15,7 +15,11 @@ impl NamespaceList {
     /// The list's origin, if the list has this wire namespace.
     pub fn holding(&self, namespace: &str) -> Option<&Origin> {
         let list = self.0.as_ref()?;
-        if list.value.iter().any(|name| name == namespace) { Some(&list.origin) } else { None }
+        if list.value.iter().any(|name| name == namespace) {
+            Some(&list.origin)
+        } else {
+            None
+        }
     }
 
     pub fn names(&self) -> &[String] {

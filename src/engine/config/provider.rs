@@ -54,7 +54,14 @@ impl Provider {
             Some(stated) if !is_openai => stated,
             _ => fact(id, web_run_key, is_openai),
         };
-        Self { id: id_setting, is_openai, hosted_search, live_web, web_run, namespace_tools }
+        Self {
+            id: id_setting,
+            is_openai,
+            hosted_search,
+            live_web,
+            web_run,
+            namespace_tools,
+        }
     }
 
     pub fn is_bedrock(&self) -> bool {
@@ -110,13 +117,19 @@ fn check_definitions(chosen_id: &str, reader: &mut SettingsReader) {
     for id in BUILT_IN_PROVIDERS {
         // Codex lets a config give Bedrock an address and credentials.
         if !is_bedrock(id) {
-            reader.refuse(&["model_providers", id], "is built in and cannot be redefined: choose another id");
+            reader.refuse(
+                &["model_providers", id],
+                "is built in and cannot be redefined: choose another id",
+            );
         }
     }
 
     let is_defined = BUILT_IN_PROVIDERS.contains(&chosen_id) || reader.settings.is_set(&["model_providers", chosen_id]);
     if !is_defined {
-        reader.refuse(&["model_provider"], "names a provider that [model_providers] does not define");
+        reader.refuse(
+            &["model_provider"],
+            "names a provider that [model_providers] does not define",
+        );
     }
 }
 

@@ -117,7 +117,10 @@ impl Config {
 }
 
 fn requirements(setup: &Setup) -> Option<&Layer> {
-    let layer = setup.layers.iter().find(|layer| layer.kind == LayerKind::Requirements)?;
+    let layer = setup
+        .layers
+        .iter()
+        .find(|layer| layer.kind == LayerKind::Requirements)?;
     Some(layer)
 }
 

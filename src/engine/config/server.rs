@@ -60,7 +60,10 @@ impl ServerConfig {
             required: table.switch("required", false),
             enabled_tools: table.read("enabled_tools", "a list of strings"),
             disabled_tools: table.read("disabled_tools", "a list of strings"),
-            omit_tools_from: table.read("omit_tools_from", "a list of \"direct\", \"deferred\" and \"code_mode\""),
+            omit_tools_from: table.read(
+                "omit_tools_from",
+                "a list of \"direct\", \"deferred\" and \"code_mode\"",
+            ),
             schema_budget: if setup.release.behaviour.reads_schema_budget {
                 table.read("tool_input_schema_max_bytes", "above 0")
             } else {

@@ -76,7 +76,11 @@ pub fn plugin_layer(plugin: &Plugin, settings: &Settings) -> LayerUse {
         Some(skip) => LayerStatus::Skipped(skip),
         None => LayerStatus::of(&plugin.layer.content),
     };
-    LayerUse { layer: plugin.layer.clone(), status, ignored_keys: Vec::new() }
+    LayerUse {
+        layer: plugin.layer.clone(),
+        status,
+        ignored_keys: Vec::new(),
+    }
 }
 
 fn why_plugin_is_off(plugin: &Plugin, settings: &Settings) -> Option<Skip> {
@@ -85,7 +89,11 @@ fn why_plugin_is_off(plugin: &Plugin, settings: &Settings) -> Option<Skip> {
         return Some(Skip::PluginOff(all_plugins.origin));
     }
     let enabled = settings.get::<bool, _>(&["plugins", &plugin.id, "enabled"])?;
-    if enabled.value { None } else { Some(Skip::PluginOff(enabled.origin)) }
+    if enabled.value {
+        None
+    } else {
+        Some(Skip::PluginOff(enabled.origin))
+    }
 }
 
 /// The servers that one layer defines completely. Errors in the layer are no refusals, since Codex does not merge it.
@@ -93,7 +101,10 @@ fn defined_by(layer: &Arc<Layer>, base: &Path, setup: &Setup) -> Vec<ServerConfi
     let Some(table) = layer.table() else {
         return Vec::new();
     };
-    let contribution = Contribution { layer: layer.clone(), table: table.values.clone().into() };
+    let contribution = Contribution {
+        layer: layer.clone(),
+        table: table.values.clone().into(),
+    };
     let settings = Settings::merge(setup, vec![contribution]);
     let mut reader = SettingsReader::new(&settings);
 

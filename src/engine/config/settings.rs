@@ -133,7 +133,8 @@ impl Settings {
 
     /// A config states a flag either as a boolean, or as a table of options with the key `enabled`.
     fn stated_feature(&self, name: &str) -> Option<Setting<bool>> {
-        self.get(&["features", name]).or_else(|| self.get(&["features", name, "enabled"]))
+        self.get(&["features", name])
+            .or_else(|| self.get(&["features", name, "enabled"]))
     }
 }
 

@@ -82,7 +82,9 @@ fn read_http(table: &mut TableReader) -> Option<Http> {
         url: table.value("url", "a string")?,
         bearer_token_env_var: table.value("bearer_token_env_var", "a variable's name"),
         headers: table.value("http_headers", "a table of strings").unwrap_or_default(),
-        env_headers: table.value("env_http_headers", "a table of strings").unwrap_or_default(),
+        env_headers: table
+            .value("env_http_headers", "a table of strings")
+            .unwrap_or_default(),
         headers_helper: table.value("http_headers_helper", "a command"),
     })
 }

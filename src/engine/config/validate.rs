@@ -5,7 +5,15 @@ use serde_json::{Map, Value};
 use super::reader::SettingsReader;
 use crate::engine::input::{LayerKind, Setup};
 
-const TABLES: [&str; 7] = ["features", "mcp_servers", "model_providers", "plugins", "projects", "tools", "agents"];
+const TABLES: [&str; 7] = [
+    "features",
+    "mcp_servers",
+    "model_providers",
+    "plugins",
+    "projects",
+    "tools",
+    "agents",
+];
 const SANDBOXES: [&str; 3] = ["read-only", "workspace-write", "danger-full-access"];
 const APPROVAL_MODES: [&str; 4] = ["auto", "prompt", "writes", "approve"];
 /// Settings that do not affect tools but that people often type by hand, each with its valid values.

@@ -52,7 +52,10 @@ impl Web {
 
 /// The setting that lifts the sandbox, if one does.
 pub fn full_access(settings: &Settings) -> Option<Origin> {
-    for (key, value) in [("sandbox_mode", "danger-full-access"), ("default_permissions", ":danger-full-access")] {
+    for (key, value) in [
+        ("sandbox_mode", "danger-full-access"),
+        ("default_permissions", ":danger-full-access"),
+    ] {
         if let Some(origin) = settings.origin(&[key])
             && origin.value == value
         {
@@ -117,7 +120,11 @@ fn hosted_spec(mode: WebMode, model: &Model, reader: &mut SettingsReader) -> Web
         filters: domains.map(|domains| json!({"allowed_domains": domains.value})),
         user_location: location.map(|location| user_location(&location.value)),
         search_context_size: context_size.map(|size| size.value),
-        search_content_types: if model.searches_images() { Some(["text", "image"]) } else { None },
+        search_content_types: if model.searches_images() {
+            Some(["text", "image"])
+        } else {
+            None
+        },
     }
 }
 

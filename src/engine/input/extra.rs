@@ -92,7 +92,11 @@ impl ExtraTool {
             None => entry["exposeToContext"] == false,
         };
         Some(Self {
-            exposure: if is_deferred { Exposure::Deferred } else { Exposure::Direct },
+            exposure: if is_deferred {
+                Exposure::Deferred
+            } else {
+                Exposure::Direct
+            },
             description: description_of(entry),
             parameters: entry["inputSchema"].clone(),
             output_schema: entry.get("outputSchema").filter(|schema| !schema.is_null()).cloned(),

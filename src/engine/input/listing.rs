@@ -162,8 +162,14 @@ impl ToolEntry {
     ///
     /// Only the first result is remembered. That is enough to make a reload cheap.
     pub fn types(&self, limits: (Rules, usize), render: impl Fn() -> Types) -> Types {
-        let first = self.types.get_or_init(|| Box::new(RenderedTypes { limits, types: render() }));
-        if first.limits == limits { first.types.clone() } else { render() }
+        let first = self
+            .types
+            .get_or_init(|| Box::new(RenderedTypes { limits, types: render() }));
+        if first.limits == limits {
+            first.types.clone()
+        } else {
+            render()
+        }
     }
 }
 

@@ -103,7 +103,11 @@ const ANNOTATIONS: ObjectShape = ObjectShape {
 
 const ICON: ObjectShape = ObjectShape {
     required: &[("src", Shape::String)],
-    optional: &[("mimeType", Shape::String), ("sizes", Shape::Strings), ("theme", Shape::Theme)],
+    optional: &[
+        ("mimeType", Shape::String),
+        ("sizes", Shape::Strings),
+        ("theme", Shape::Theme),
+    ],
 };
 
 impl ObjectShape {
@@ -127,7 +131,10 @@ fn check_field(object: &Value, key: &str, shape: Shape) -> Result<(), Malformed>
     if shape.fits(&object[key]) {
         return Ok(());
     }
-    Err(Malformed { path: format!(".{key}"), must_be: shape.description() })
+    Err(Malformed {
+        path: format!(".{key}"),
+        must_be: shape.description(),
+    })
 }
 
 pub fn check_entry(tool: &Value) -> Result<(), Malformed> {
@@ -138,11 +145,14 @@ pub fn check_entry(tool: &Value) -> Result<(), Malformed> {
 
     let annotations = &tool["annotations"];
     if annotations.is_object() {
-        ANNOTATIONS.check(annotations).map_err(|malformed| malformed.under(".annotations"))?;
+        ANNOTATIONS
+            .check(annotations)
+            .map_err(|malformed| malformed.under(".annotations"))?;
     }
     if let Some(icons) = tool["icons"].as_array() {
         for (index, icon) in icons.iter().enumerate() {
-            ICON.check(icon).map_err(|malformed| malformed.under(&format!(".icons[{index}]")))?;
+            ICON.check(icon)
+                .map_err(|malformed| malformed.under(&format!(".icons[{index}]")))?;
         }
     }
     Ok(())
@@ -150,7 +160,11 @@ pub fn check_entry(tool: &Value) -> Result<(), Malformed> {
 
 /// Explains why well-formed JSON could not be parsed: it has half of a surrogate pair, or else it is too deep.
 pub fn why_unparsable(json: &str) -> Malformed {
-    if has_invalid_string(json) { Malformed::whole("valid Unicode") } else { Malformed::too_deep() }
+    if has_invalid_string(json) {
+        Malformed::whole("valid Unicode")
+    } else {
+        Malformed::too_deep()
+    }
 }
 
 /// Decodes each string by itself, which works at any depth of nesting.
@@ -189,7 +203,10 @@ mod tests {
 
     #[test]
     fn half_of_a_surrogate_pair_is_told_from_deep_nesting() {
-        assert_eq!(why_unparsable(r#"{"name": "a\"", "title": "\ud83d"}"#).must_be, "valid Unicode");
+        assert_eq!(
+            why_unparsable(r#"{"name": "a\"", "title": "\ud83d"}"#).must_be,
+            "valid Unicode"
+        );
 
         let deep = format!(r#"{}"\ud83d\ude00"{}"#, "[".repeat(200), "]".repeat(200));
         assert_eq!(why_unparsable(&deep), Malformed::too_deep());

@@ -84,7 +84,11 @@ impl Setup {
         };
 
         self.release = release;
-        self.stands_in_for = if version == release.version { None } else { Some(version.to_owned()) };
+        self.stands_in_for = if version == release.version {
+            None
+        } else {
+            Some(version.to_owned())
+        };
         self.features = None;
         self.catalogs.bundled = None;
     }

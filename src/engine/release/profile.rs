@@ -123,8 +123,16 @@ mod tests {
     #[test]
     fn the_assumed_model_of_each_release_calls_tool_search_itself() {
         for release in Release::known() {
-            let model = release.models.iter().find(|model| model.slug == release.assumed_model).unwrap();
-            assert!(model.supports_search_tool && model.tool_mode.is_none(), "{}", release.version);
+            let model = release
+                .models
+                .iter()
+                .find(|model| model.slug == release.assumed_model)
+                .unwrap();
+            assert!(
+                model.supports_search_tool && model.tool_mode.is_none(),
+                "{}",
+                release.version
+            );
         }
     }
 

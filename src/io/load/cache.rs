@@ -88,7 +88,10 @@ impl Cache {
 
     /// Returns the server's earlier list if nothing has changed, or else a list that shares the unchanged tools with it.
     pub(super) fn reuse_listing(&mut self, server: &str, listing: &Arc<Listing>) -> Arc<Listing> {
-        let known = self.listings.entry(server.to_owned()).or_insert_with(|| listing.clone());
+        let known = self
+            .listings
+            .entry(server.to_owned())
+            .or_insert_with(|| listing.clone());
         if !Arc::ptr_eq(known, listing) && known != listing {
             *known = Arc::new(listing.sharing_with(known));
         }
@@ -97,16 +100,27 @@ impl Cache {
 }
 
 fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content, Problem> {
-    let mut location = Location { file: path.to_owned(), path: Vec::new(), fingerprint: 0 };
+    let mut location = Location {
+        file: path.to_owned(),
+        path: Vec::new(),
+        fingerprint: 0,
+    };
 
     // A rollout may be far larger than any other source, so its own reader takes it in steps.
     if rollout::starts_like_history(path) {
         log::info!("found a history in {}", path.display());
-        return Ok(Content { document: Arc::new(Document::History), location: Some(location) });
+        return Ok(Content {
+            document: Arc::new(Document::History),
+            location: Some(location),
+        });
     }
 
     let name = path.display().to_string();
-    let text = if name.ends_with("config.toml") { codex_home::read_as_codex(path)? } else { read_text(path)? };
+    let text = if name.ends_with("config.toml") {
+        codex_home::read_as_codex(path)?
+    } else {
+        read_text(path)?
+    };
     location.fingerprint = fingerprint(&text);
     if let Some(known) = known
         && known.location.as_ref() == Some(&location)
@@ -116,5 +130,8 @@ fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content
 
     let document = document::read(&name, &text, Some(&location))?;
     log::info!("read {name}: {}, {} bytes", document.kind(), text.len());
-    Ok(Content { document: Arc::new(document), location: Some(location) })
+    Ok(Content {
+        document: Arc::new(document),
+        location: Some(location),
+    })
 }

@@ -24,7 +24,10 @@ pub struct Loaded {
 pub enum HistorySource {
     File(PathBuf),
     /// The history came from standard input or the demo.
-    Text { name: String, text: Arc<str> },
+    Text {
+        name: String,
+        text: Arc<str>,
+    },
 }
 
 impl Loaded {

@@ -51,7 +51,9 @@ pub fn load(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Loaded {
 pub fn is_scratch(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_hidden = name.starts_with(['.', '#']) && name != ".mcp.json";
-    let is_backup = ["~", ".swp", ".tmp", ".bak", ".orig"].iter().any(|suffix| name.ends_with(suffix));
+    let is_backup = ["~", ".swp", ".tmp", ".bak", ".orig"]
+        .iter()
+        .any(|suffix| name.ends_with(suffix));
     is_hidden || is_backup
 }
 
@@ -116,15 +118,23 @@ impl Loader<'_> {
             setup.builtins = false;
         }
 
-        let has_config = setup.layers.iter().any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File));
+        let has_config = setup
+            .layers
+            .iter()
+            .any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File));
         if !has_config {
             let mut assumed = SettingsTable::default();
             assumed.set(&["model"], setup.release.assumed_model.as_str().into());
-            setup.layers.push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
+            setup
+                .layers
+                .push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
         }
 
         if self.inputs.name.is_some() && self.lone_servers != 1 && self.loaded.failures.is_empty() {
-            let message = format!("names one saved list, command or URL, but {} were given", self.lone_servers);
+            let message = format!(
+                "names one saved list, command or URL, but {} were given",
+                self.lone_servers
+            );
             self.loaded.failures.push(Problem::new("--name", message));
         }
 
@@ -200,7 +210,9 @@ impl Loader<'_> {
         let entries = match folder.read_dir() {
             Ok(entries) => entries,
             Err(error) => {
-                self.loaded.failures.push(file::unreadable(&folder.display().to_string(), &error));
+                self.loaded
+                    .failures
+                    .push(file::unreadable(&folder.display().to_string(), &error));
                 return Vec::new();
             }
         };

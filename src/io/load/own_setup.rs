@@ -21,13 +21,18 @@ pub fn exists(inputs: &Inputs) -> bool {
     if home.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
         return true;
     }
-    if codex_home::layer_files(&home, None).iter().any(|(_, file)| file.exists()) {
+    if codex_home::layer_files(&home, None)
+        .iter()
+        .any(|(_, file)| file.exists())
+    {
         return true;
     }
 
     let cwd = inputs.working_folder().canonicalize().unwrap_or_default();
     let root = codex_home::project_root(&cwd, &[DEFAULT_ROOT_MARKER.to_owned()]);
-    codex_home::project_files(&cwd, &root, &home).iter().any(|file| file.exists())
+    codex_home::project_files(&cwd, &root, &home)
+        .iter()
+        .any(|file| file.exists())
 }
 
 /// The settings and plugins that the user's own inputs give by themselves. This decides what may start unasked.
@@ -49,7 +54,9 @@ pub(super) fn read_command_line(inputs: &Inputs, loaded: &mut Loaded) {
     let cwd = inputs.working_folder();
     match cwd.canonicalize() {
         Ok(real_path) => loaded.setup.cwd = real_path,
-        Err(error) => loaded.failures.push(file::unreadable(&cwd.display().to_string(), &error)),
+        Err(error) => loaded
+            .failures
+            .push(file::unreadable(&cwd.display().to_string(), &error)),
     }
 
     if !inputs.settings.is_empty() {
@@ -76,7 +83,10 @@ pub(super) fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
 fn read_settings(inputs: &Inputs, home: &Path, cache: &mut Cache, loaded: &mut Loaded) {
     for (kind, file) in codex_home::layer_files(home, inputs.profile.as_deref()) {
         if kind == LayerKind::Profile && !file.exists() {
-            loaded.notices.push(format!("The profile changes nothing: {} does not exist", file.display()));
+            loaded.notices.push(format!(
+                "The profile changes nothing: {} does not exist",
+                file.display()
+            ));
         }
         add_layer(kind, file, cache, loaded);
     }

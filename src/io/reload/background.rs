@@ -1,12 +1,12 @@
 //! Runs the workspace on a thread of its own, which plans again whenever a file or a server changes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::watch::{RestartSchedule, WatchEvent, WatchMethod, WatchScope, Watcher};
 use super::message::{Command, Message};
+use super::watch::{RestartSchedule, WatchEvent, WatchMethod, WatchScope, Watcher};
 use super::workspace::{Scene, Workspace};
 use crate::engine::input::Problem;
 use crate::io::load::inputs::Inputs;

@@ -33,7 +33,11 @@ fn empty_setup(requested: Option<&str>, codex: &Codex) -> Result<Setup, Problem>
     if !is_known_release {
         tokio::runtime::Handle::current().block_on(ask_installed_codex(codex, requested, &mut setup));
     }
-    log::info!("following Codex {} with the profile of {}", setup.version(), setup.release.version);
+    log::info!(
+        "following Codex {} with the profile of {}",
+        setup.version(),
+        setup.release.version
+    );
     Ok(setup)
 }
 

@@ -19,7 +19,11 @@ impl OwnServers {
         let mut transports = HashMap::new();
         for (name, server) in Config::resolve(own_setup).servers {
             // toolscope names a given server for the release of the plan, and the user's release may refuse that name.
-            let is_started = if given.contains(&name) { server.is_on() } else { starts(&server, own_setup.release) };
+            let is_started = if given.contains(&name) {
+                server.is_on()
+            } else {
+                starts(&server, own_setup.release)
+            };
             if is_started && let Some(launch) = server.launch {
                 transports.insert(name, launch.transport);
             }

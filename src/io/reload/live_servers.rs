@@ -72,7 +72,8 @@ impl LiveServers {
     }
 
     pub fn is_starting(&self) -> bool {
-        self.servers().any(|server| matches!(server.state, ServerState::Starting))
+        self.servers()
+            .any(|server| matches!(server.state, ServerState::Starting))
     }
 
     /// Lets a server start with this command, even if Codex would not start it.
@@ -118,7 +119,11 @@ impl LiveServers {
         report.name.clone_from(&live.server.name);
         live.server = Arc::new(report);
 
-        if has_same_state && has_same_list { None } else { Some(live.server.clone()) }
+        if has_same_state && has_same_list {
+            None
+        } else {
+            Some(live.server.clone())
+        }
     }
 
     /// Stops every server, and waits until all have ended.
@@ -171,7 +176,10 @@ impl LiveServers {
             // Nobody listens once the workspace has stopped.
             sender.send(Message::Server(id, Box::new(server))).ok();
         };
-        Run { id, handle: mcp::start(wanted.name, wanted.launch.clone(), release, report) }
+        Run {
+            id,
+            handle: mcp::start(wanted.name, wanted.launch.clone(), release, report),
+        }
     }
 }
 

@@ -104,7 +104,9 @@ impl FollowedHistory {
         if let Some(model) = &self.session.model {
             let mut table = SettingsTable::default();
             table.set(&["model"], model.as_str().into());
-            setup.layers.push(Arc::new(Layer::new(LayerKind::Recorded, self.path(), table)));
+            setup
+                .layers
+                .push(Arc::new(Layer::new(LayerKind::Recorded, self.path(), table)));
         }
 
         let mut tools = self.session.tools.clone();

@@ -168,6 +168,12 @@ impl Workspace {
                 failures.push(problem);
             }
         }
-        Scene { plan, history, failures, stale, notices: self.loaded.notices.clone() }
+        Scene {
+            plan,
+            history,
+            failures,
+            stale,
+            notices: self.loaded.notices.clone(),
+        }
     }
 }

@@ -85,7 +85,11 @@ impl Args {
             let set = queries::read_unresolved(file, &new)?;
             let unknown: Vec<_> = diff.rank(&old, &new, &set.queries).into_iter().collect();
             if !unknown.is_empty() {
-                bail!("{}: neither side has one tool called {}", set.source, some_of(&unknown, 5));
+                bail!(
+                    "{}: neither side has one tool called {}",
+                    set.source,
+                    some_of(&unknown, 5)
+                );
             }
         }
 
@@ -95,13 +99,23 @@ impl Args {
             let json = || Output { changes: &diff.changes };
             self.sources.flags.print(json, || report::diff::page(&diff))?;
         }
-        Ok(if diff.changes.is_empty() { Outcome::Fine } else { Outcome::Found })
+        Ok(if diff.changes.is_empty() {
+            Outcome::Fine
+        } else {
+            Outcome::Found
+        })
     }
 
     /// The old plan and the new one.
     fn plans(&self) -> Result<[Arc<Plan>; 2]> {
-        let old_variation = Variation { release: self.old_release.as_deref(), model: self.old_model.as_deref() };
-        let new_variation = Variation { release: self.new_release.as_deref(), model: self.new_model.as_deref() };
+        let old_variation = Variation {
+            release: self.old_release.as_deref(),
+            model: self.old_model.as_deref(),
+        };
+        let new_variation = Variation {
+            release: self.new_release.as_deref(),
+            model: self.new_model.as_deref(),
+        };
 
         let mut shared = self.sources.inputs()?;
         if shared.sources.len() < 2 && old_variation.is_empty() && new_variation.is_empty() {
@@ -109,9 +123,15 @@ impl Args {
         }
 
         // Positional arguments count before `--codex`, `--demo` and `-- COMMAND`, wherever those stand.
-        shared.sources.sort_by_key(|source| matches!(source, Source::Codex | Source::Demo | Source::Command(_)));
+        shared
+            .sources
+            .sort_by_key(|source| matches!(source, Source::Codex | Source::Demo | Source::Command(_)));
         let old_source = shared.sources.remove(0);
-        let new_source = if shared.sources.is_empty() { old_source.clone() } else { shared.sources.remove(0) };
+        let new_source = if shared.sources.is_empty() {
+            old_source.clone()
+        } else {
+            shared.sources.remove(0)
+        };
         // The name is for the lone server of either side, so `align` applies it.
         let name = shared.name.take();
 
@@ -131,12 +151,19 @@ fn load_side(source: &Source, variation: &Variation, shared: &Inputs) -> Result<
 
     let keeps_release = inputs.requested_release().is_some();
     let plan = sources::load(inputs)?.plan;
-    Ok(align::Side { lone_server: lone_server(&plan, source), plan, keeps_release })
+    Ok(align::Side {
+        lone_server: lone_server(&plan, source),
+        plan,
+        keeps_release,
+    })
 }
 
 /// The name of the server that `source` stands for, if the source is one server and nothing more.
 fn lone_server(plan: &Plan, source: &Source) -> Option<String> {
-    let server = plan.servers.iter().find(|server| is_whole_source(server, source, plan))?;
+    let server = plan
+        .servers
+        .iter()
+        .find(|server| is_whole_source(server, source, plan))?;
     Some(server.name().to_owned())
 }
 
@@ -168,7 +195,10 @@ fn warn_of_losses(side: &str, plan: &Plan) {
 fn require_consent(plan: &Plan) -> Result<()> {
     for server in plan.setup.servers.values() {
         if matches!(server.state, ServerState::NeedsConsent) {
-            bail!("the tools of {} cannot be compared without --start-servers", server.name);
+            bail!(
+                "the tools of {} cannot be compared without --start-servers",
+                server.name
+            );
         }
     }
     Ok(())

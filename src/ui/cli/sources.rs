@@ -183,7 +183,11 @@ pub fn source(word: &Path) -> Result<Source, Problem> {
 pub fn load(inputs: Inputs) -> Result<Scene> {
     let scene = load_despite_refusals(inputs)?;
     let refusals = &scene.plan.config.refusals;
-    fail_on(refusals.iter().map(|problem| format!("Codex refuses this config: {problem}")))?;
+    fail_on(
+        refusals
+            .iter()
+            .map(|problem| format!("Codex refuses this config: {problem}")),
+    )?;
     Ok(scene)
 }
 

@@ -33,7 +33,10 @@ const CONFIG_MARKS: [&str; 14] = [
 /// The content of one source.
 pub enum Document {
     /// One server's saved `tools/list`. It is partial if its last page has a `nextCursor`.
-    List { listing: Arc<Listing>, is_partial: bool },
+    List {
+        listing: Arc<Listing>,
+        is_partial: bool,
+    },
     Registry(Box<RegistryFile>),
     /// A Codex config, or another client's list of servers.
     Config(Arc<Layer>),
@@ -63,7 +66,11 @@ pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Docum
         return Err(Problem::new(name, "is empty"));
     }
 
-    let extension = Path::new(name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = Path::new(name)
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
     let json = Json::new(name, text);
     let is_json = extension.starts_with("json") || (extension != "toml" && looks_like_json(&json.text));
     let document = if is_json {
@@ -162,7 +169,10 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
     }
 
     let saved = saved_list::read(json, &values)?;
-    Ok(saved.map(|saved| Document::List { listing: Arc::new(saved.listing), is_partial: saved.is_partial }))
+    Ok(saved.map(|saved| Document::List {
+        listing: Arc::new(saved.listing),
+        is_partial: saved.is_partial,
+    }))
 }
 
 /// The first item of an array, if it is an object.

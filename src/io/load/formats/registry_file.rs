@@ -131,7 +131,11 @@ impl RegistryFile {
         setup.guardian = self.guardian.unwrap_or(setup.guardian);
         setup.capabilities = self.capabilities.over(setup.capabilities);
         setup.tools.extend(self.tools.iter().cloned());
-        setup.layers.push(Arc::new(Layer::new(LayerKind::Registry, Some(path), self.config.clone())));
+        setup.layers.push(Arc::new(Layer::new(
+            LayerKind::Registry,
+            Some(path),
+            self.config.clone(),
+        )));
     }
 }
 
@@ -159,7 +163,10 @@ impl StoredRegistry {
             && Release::nearest(version).is_none()
         {
             let example = &Release::newest().version;
-            return Err(Problem::new(name, format!("`release` must be a version of Codex, such as \"{example}\"")));
+            return Err(Problem::new(
+                name,
+                format!("`release` must be a version of Codex, such as \"{example}\""),
+            ));
         }
 
         let mut servers = Vec::new();
@@ -233,13 +240,18 @@ fn share_namespace_descriptions(tools: &mut [ExtraTool]) {
     for tool in tools.iter() {
         if !tool.namespace_description.trim().is_empty() {
             let namespace = tool.name.namespace.clone();
-            first_descriptions.entry(namespace).or_insert_with(|| tool.namespace_description.clone());
+            first_descriptions
+                .entry(namespace)
+                .or_insert_with(|| tool.namespace_description.clone());
         }
     }
 
     for tool in tools {
         if tool.namespace_description.trim().is_empty() {
-            tool.namespace_description = first_descriptions.get(&tool.name.namespace).cloned().unwrap_or_default();
+            tool.namespace_description = first_descriptions
+                .get(&tool.name.namespace)
+                .cloned()
+                .unwrap_or_default();
         }
     }
 }

@@ -48,7 +48,12 @@ impl StoredServer {
     /// `file` names the registry file in a problem, and `location` is that of the key `tools`.
     pub fn read(self, file: &str, location: Option<Location>) -> Result<RegistryServer, Problem> {
         match self.read_tools(location) {
-            Ok(tools) => Ok(RegistryServer { name: self.name, connector: self.connector, plugin: self.plugin, tools }),
+            Ok(tools) => Ok(RegistryServer {
+                name: self.name,
+                connector: self.connector,
+                plugin: self.plugin,
+                tools,
+            }),
             Err(message) => Err(Problem::new(file, format!("server {}: {message}", self.name))),
         }
     }
@@ -110,13 +115,18 @@ impl StoredServer {
 /// Reads an array of tools, or any other form of a saved list.
 fn parse_listing(text: String) -> Result<Listing, String> {
     let json = Json { name: "tools", text };
-    let values = json.values().map_err(|problem| format!("`tools` is {}", problem.message))?;
+    let values = json
+        .values()
+        .map_err(|problem| format!("`tools` is {}", problem.message))?;
 
     // An array of paths is a mistake in the registry file. Any other malformed entry is the server's own.
     if let Some(entries) = values.first().and_then(|value| items(value))
         && !entries.first().is_some_and(|entry| entry.get().starts_with('"'))
     {
-        return Ok(Listing { pages: vec![Listing::page(&entries)], ..Listing::default() });
+        return Ok(Listing {
+            pages: vec![Listing::page(&entries)],
+            ..Listing::default()
+        });
     }
 
     match saved_list::read(&json, &values) {

@@ -60,7 +60,10 @@ pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Prob
 
 /// One tool is enough, since a list with malformed entries is still a list.
 fn is_array_of_tools(entries: &[&RawValue]) -> bool {
-    entries.is_empty() || entries.iter().any(|entry| fields(entry).is_some_and(|entry| is_tool(&entry)))
+    entries.is_empty()
+        || entries
+            .iter()
+            .any(|entry| fields(entry).is_some_and(|entry| is_tool(&entry)))
 }
 
 /// Whether an object is meant as a tool, even if Codex would not accept it as one.

@@ -32,7 +32,11 @@ fn find_servers(file: &SettingsTable) -> Option<SettingsTable> {
             return Some(servers);
         }
     }
-    if top.values.values().any(is_server) { Some(top.clone()) } else { None }
+    if top.values.values().any(is_server) {
+        Some(top.clone())
+    } else {
+        None
+    }
 }
 
 fn is_server(entry: &Value) -> bool {
