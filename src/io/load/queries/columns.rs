@@ -1,4 +1,4 @@
-//! The parts of a labelled query, under the names that people give them as keys and headings.
+//! The parts of a labelled query, and the names that people give them as JSON keys and as headings.
 
 use crate::analysis::tune::queries::Query;
 use crate::engine::code_mode::Pattern;
@@ -11,55 +11,73 @@ pub enum QueryColumn {
 }
 
 impl QueryColumn {
-    /// The column for each name. Only letters count, in any case, so that `Expected tool 2` is one of several.
-    /// Of two names for one thing, such as `query` and `question`, the more exact takes it.
-    pub fn assign<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Option<QueryColumn>> {
-        const NAMES: [(QueryColumn, &[&str]); 3] = [
-            (
-                QueryColumn::Query,
-                &["query", "queries", "searchquery", "search", "question"],
-            ),
-            (QueryColumn::Pattern, &["pattern"]),
-            (
-                QueryColumn::Expect,
-                &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"],
-            ),
-        ];
-        let letters = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
-        let names: Vec<_> = names.map(letters).collect();
-        let taken =
-            NAMES.map(|(column, known)| (column, known.iter().find(|known| names.iter().any(|it| it == *known))));
-        let column = |name: &String| {
-            taken
-                .iter()
-                .find(|(_, taken)| *taken == Some(&name.as_str()))
-                .map(|it| it.0)
-        };
-        names.iter().map(column).collect()
+    const ALL: [Self; 3] = [Self::Query, Self::Pattern, Self::Expect];
+
+    /// The column that each name stands for, if any.
+    ///
+    /// Only letters count, in either case, so `Tool 1` and `Tool 2` are the same name. If a file has two names for one
+    /// column, such as `query` and `question`, only the more exact one counts.
+    pub fn assign<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Option<Self>> {
+        let names: Vec<String> = names.map(lowercase_letters).collect();
+        let mut columns = vec![None; names.len()];
+        for column in Self::ALL {
+            let best = column.names().iter().find(|known| names.iter().any(|name| name == *known));
+            let Some(best) = best else {
+                continue;
+            };
+            for (index, name) in names.iter().enumerate() {
+                if name == best {
+                    columns[index] = Some(column);
+                }
+            }
+        }
+        columns
+    }
+
+    /// The name that toolscope itself uses.
+    pub fn heading(self) -> &'static str {
+        self.names()[0]
+    }
+
+    /// The names that are understood, most exact first.
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Query => &["query", "queries", "searchquery", "search", "question"],
+            Self::Pattern => &["pattern"],
+            Self::Expect => &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"],
+        }
     }
 }
 
-/// The query of one line, from the values in its columns.
-pub fn query(line: usize, values: impl IntoIterator<Item = (QueryColumn, String)>) -> Result<Query, String> {
+fn lowercase_letters(name: &str) -> String {
+    name.to_lowercase().replace(|c: char| !c.is_alphabetic(), "")
+}
+
+/// Makes the query of one line from the values in its columns, or says what is wrong with them.
+pub fn query(line: usize, values: &[(QueryColumn, &str)]) -> Result<Query, String> {
     let mut query = Query { line, ..Query::default() };
-    for (column, value) in values.into_iter().filter(|(_, value)| !value.trim().is_empty()) {
+    for &(column, value) in values {
+        if value.trim().is_empty() {
+            continue;
+        }
         match column {
             QueryColumn::Query if !query.text.is_empty() => {
                 return Err("there are two queries: give each its own line".into());
             }
             QueryColumn::Query => query.text = value.trim().to_owned(),
             QueryColumn::Pattern => {
-                query.pattern = Some(Pattern::new(&value).map(|_| value).map_err(|why| why.to_string())?)
+                Pattern::new(value).map_err(|error| error.to_string())?;
+                query.pattern = Some(value.to_owned());
             }
             QueryColumn::Expect => query.expect.push(value.trim().into()),
         }
     }
-    match (
-        query.text.is_empty() && query.pattern.is_none(),
-        query.expect.is_empty(),
-    ) {
-        (true, _) => Err("`query` is missing or blank: give the words that a model would search for".into()),
-        (_, true) => Err("`expect` is missing or empty: name the tool that the query should find".into()),
-        _ => Ok(query),
+
+    if query.text.is_empty() && query.pattern.is_none() {
+        return Err("`query` is missing or blank: give the words that a model would search for".into());
     }
+    if query.expect.is_empty() {
+        return Err("`expect` is missing or empty: name the tool that the query should find".into());
+    }
+    Ok(query)
 }

@@ -1,91 +1,113 @@
-//! Queries from histories, where a search followed by a call is a labelled query.
+//! Takes labelled queries from a history, where a search that led to a call says which tool was meant.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use super::LoadedQueries;
-use crate::analysis::tune::queries::{Query, QuerySet};
-use crate::engine::history::{RowKind, SearchArguments, Speaker, View};
+use crate::analysis::tune::queries::Query;
+use crate::engine::history::{History, HistoryRow, RowKind, SearchArguments, Speaker, View};
 use crate::engine::input::Problem;
 use crate::engine::plan::{NameMatch, Plan};
-use crate::engine::text::counted;
+use crate::engine::registry::Tool;
 use crate::engine::wire::WireName;
-use crate::io::rollout::{self, HistoryReader};
-
-pub const NO_SEARCHES: &str = "has no tool_search that is followed by a call to a tool, so it gives no queries";
+use crate::io::rollout::HistoryReader;
 
 /// Each search that led to a call before the user spoke again, with the tools that were called.
-///
-/// A call belongs to the latest search that returned its tool. A deferred tool that no search has ever returned was
-/// guessed, and belongs to the latest search, which missed it.
-pub fn searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Query>, Problem> {
-    let snapshot = reader.finish()?;
-    let history = &snapshot.history;
-    let find = |name: &WireName| match plan.find(&name.to_string()) {
-        NameMatch::Found(at) => Some(&plan.tools[at]),
-        _ => None,
+pub fn labelled_searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Query>, Problem> {
+    let loaded = reader.finish()?;
+    let mut labeller = Labeller {
+        history: &loaded.history,
+        plan,
+        queries: Vec::new(),
+        latest_search: None,
+        returned_by: HashMap::new(),
+        known_tools: HashSet::new(),
     };
-    let is_the_clients = |name: &WireName| history.session().dynamic_tools.iter().any(|tool| tool.name == *name);
 
-    let mut queries = Vec::<Query>::new();
-    let (mut latest, mut returned_by, mut settled) = (None, HashMap::new(), HashSet::new());
-    for row in history.rows(View::Written).filter(|row| !row.is_kept_by_compaction) {
+    for row in loaded.history.rows(View::Written) {
+        if row.is_kept_by_compaction {
+            continue;
+        }
         if row.voice == Some(Speaker::User) {
-            latest = None;
-            returned_by.clear();
+            labeller.start_turn();
         } else if row.kind == RowKind::SearchCall {
-            let call = snapshot.item(View::Written, row.index)?;
-            let Ok(arguments) = SearchArguments::parse(&call["arguments"]) else {
-                continue;
-            };
-            let output = history.search_at(row.index).and_then(|(_, output)| output);
-            latest = Some(queries.len());
-            for tool in output.into_iter().flat_map(|output| history.tools_of(output)) {
-                returned_by.insert(tool.clone(), queries.len());
-                settled.insert(tool);
+            let call = loaded.item(View::Written, row.index)?;
+            if let Ok(arguments) = SearchArguments::parse(&call["arguments"]) {
+                labeller.add_search(&row, arguments.query);
             }
-            queries.push(Query {
-                text: arguments.query,
-                line: row.line.unwrap_or(0),
-                ..Query::default()
-            });
-        } else if let (RowKind::FunctionCall | RowKind::CustomCall, Some(tool)) = (row.kind, row.tool) {
-            let search = match returned_by.remove(&tool) {
-                // The client gave such a tool to this one session, so the sources need not have it.
-                Some(search) => Some(search).filter(|_| !is_the_clients(&tool) || find(&tool).is_some()),
-                None => latest
-                    .filter(|_| settled.insert(tool.clone()) && find(&tool).is_some_and(|it| it.placement.indexed)),
-            };
-            if let Some(search) = search {
-                queries[search].expect.push(tool.to_string().into());
-            }
+        } else if matches!(row.kind, RowKind::FunctionCall | RowKind::CustomCall)
+            && let Some(tool) = &row.tool
+        {
+            labeller.add_call(tool);
         }
     }
+
+    let mut queries = labeller.queries;
     queries.retain(|query| !query.expect.is_empty());
     Ok(queries)
 }
 
-pub fn read_folder(folder: &Path, plan: &Plan, reading: &mut LoadedQueries) {
-    let mut files: Vec<_> = rollout::list(folder).into_iter().map(|listed| listed.path).collect();
-    files.sort();
-    let mut queries = Vec::new();
-    for file in files {
-        match HistoryReader::open(&file, plan.setup.release).and_then(|reader| searches(reader, plan)) {
-            Ok(found) => queries.extend(found.into_iter().map(|query| Query { line: 0, ..query })),
-            Err(problem) => reading.notices.push(format!("Skipped {problem}")),
+/// Matches the calls of a history to its searches. A search is known by its index in `queries`.
+struct Labeller<'a> {
+    history: &'a History,
+    plan: &'a Plan,
+    queries: Vec<Query>,
+    /// The latest search of this turn.
+    latest_search: Option<usize>,
+    /// For each tool that has not been called since, the latest search of this turn that returned it.
+    returned_by: HashMap<WireName, usize>,
+    /// The tools that any search has returned, or that the model has guessed before.
+    known_tools: HashSet<WireName>,
+}
+
+impl Labeller<'_> {
+    fn start_turn(&mut self) {
+        self.latest_search = None;
+        self.returned_by.clear();
+    }
+
+    fn add_search(&mut self, call: &HistoryRow, text: String) {
+        let search = self.queries.len();
+        self.queries.push(Query { text, line: call.line.unwrap_or(0), ..Query::default() });
+        self.latest_search = Some(search);
+
+        let Some((_, Some(output))) = self.history.search_at(call.index) else {
+            return;
+        };
+        for tool in self.history.tools_of(output) {
+            self.returned_by.insert(tool.clone(), search);
+            self.known_tools.insert(tool);
         }
     }
-    if queries.is_empty() {
-        return reading.problems.push(Problem::in_file(folder, NO_SEARCHES));
+
+    fn add_call(&mut self, tool: &WireName) {
+        if let Some(search) = self.search_behind(tool) {
+            self.queries[search].expect.push(tool.to_string().into());
+        }
     }
-    reading.set = QuerySet { source: folder.display().to_string(), queries };
-    let unknown = reading.set.resolve(plan);
-    if reading.set.queries.is_empty() {
-        reading.problems = unknown;
-    } else if !unknown.is_empty() {
-        reading.notices.push(format!(
-            "Left out the calls to {} that these sources lack",
-            counted(unknown.len(), "tool")
-        ));
+
+    /// The search that a call to this tool belongs to, if any.
+    fn search_behind(&mut self, tool: &WireName) -> Option<usize> {
+        if let Some(search) = self.returned_by.remove(tool) {
+            // The client gave a dynamic tool to this one session, so it is no fault that the sources lack it.
+            let is_dynamic = self.history.session().dynamic_tools.iter().any(|dynamic| dynamic.name == *tool);
+            if is_dynamic && self.in_plan(tool).is_none() {
+                return None;
+            }
+            return Some(search);
+        }
+
+        // A deferred tool that no search has ever returned was guessed. It belongs to the search that missed it.
+        let search = self.latest_search?;
+        let is_guess = self.known_tools.insert(tool.clone());
+        if is_guess && self.in_plan(tool).is_some_and(|tool| tool.placement.indexed) {
+            return Some(search);
+        }
+        None
+    }
+
+    fn in_plan(&self, name: &WireName) -> Option<&Tool> {
+        match self.plan.find(&name.to_string()) {
+            NameMatch::Found(index) => Some(&self.plan.tools[index]),
+            _ => None,
+        }
     }
 }
