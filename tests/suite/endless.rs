@@ -11,7 +11,10 @@ const MESSAGE: &str = "{\"type\":\"message\",\"role\":\"user\",\"content\":[]}\n
 fn feed(args: &[&str], start: &[u8], repeated: &[u8]) -> Run {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(args);
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
 
     let mut stdin = child.stdin.take().unwrap();
@@ -61,17 +64,24 @@ fn a_small_file_that_unpacks_to_too_many_lines_is_refused() {
     let bomb = [frame(MESSAGE), million_lines.repeat(101)].concat();
     let sandbox = Sandbox::new();
     sandbox.write("bomb.jsonl.zst", bomb);
-    sandbox.run(&["history", "bomb.jsonl.zst"]).failed_with("100,000,000 lines");
+    sandbox
+        .run(&["history", "bomb.jsonl.zst"])
+        .failed_with("100,000,000 lines");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_device_is_refused_wherever_a_file_is_read() {
     let sandbox = Sandbox::new();
-    sandbox.run(&["history", "/dev/zero"]).failed_with("/dev/zero: this is not a history");
+    sandbox
+        .run(&["history", "/dev/zero"])
+        .failed_with("/dev/zero: this is not a history");
 
-    let commands: [&[&str]; 3] =
-        [&["plan", "/dev/zero"], &["eval", "/dev/zero", "--demo"], &["replay", "/dev/zero", "--demo"]];
+    let commands: [&[&str]; 3] = [
+        &["plan", "/dev/zero"],
+        &["eval", "/dev/zero", "--demo"],
+        &["replay", "/dev/zero", "--demo"],
+    ];
     for command in commands {
         sandbox.run(command).failed_with("/dev/zero:1:1: this is binary");
     }

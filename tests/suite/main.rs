@@ -10,6 +10,7 @@ mod config;
 mod consent;
 mod diff;
 mod docs;
+mod endless;
 mod explorer;
 mod history;
 mod index;
@@ -23,3 +24,4 @@ mod support;
 mod tuning;
 #[cfg(unix)]
 mod verify;
+mod writing;

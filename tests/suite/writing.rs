@@ -9,7 +9,10 @@ use crate::support::{Sandbox, in_repository};
 const LIST: &str = r#"[{"name": "fire", "description": "Fire a pot.", "inputSchema": {}}]"#;
 
 /// The commands that name an output, each of which writes to the file `out`.
-const COMMANDS: [&[&str]; 2] = [&["snapshot", "out", "kiln.json"], &["history", "rollout.jsonl", "--repair", "out"]];
+const COMMANDS: [&[&str]; 2] = [
+    &["snapshot", "out", "kiln.json"],
+    &["history", "rollout.jsonl", "--repair", "out"],
+];
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -53,7 +56,12 @@ fn assert_needs_force(sandbox: &Sandbox, command: &[&str], file: &str) {
 
 #[test]
 fn a_file_of_another_kind_is_replaced_only_by_force() {
-    let others: [&[u8]; 4] = [b"# My notes\n", LIST.as_bytes(), br#"[{"name": "typo",]"#, b"\x00\xff binary"];
+    let others: [&[u8]; 4] = [
+        b"# My notes\n",
+        LIST.as_bytes(),
+        br#"[{"name": "typo",]"#,
+        b"\x00\xff binary",
+    ];
     for command in COMMANDS {
         for other in others {
             assert_needs_force(sandbox().write("out", other), command, "out");
@@ -117,7 +125,9 @@ fn a_snapshot_without_a_servers_tools_does_not_replace_one_that_has_them() {
         run(&sandbox, &without_starting);
 
         run(&sandbox, &["snapshot", file, ".mcp.json", "--start-servers"]);
-        sandbox.run(&without_starting).failed_with("not started this time (kiln)");
+        sandbox
+            .run(&without_starting)
+            .failed_with("not started this time (kiln)");
         assert_needs_force(&sandbox, &without_starting, file);
     }
 }
@@ -146,7 +156,7 @@ fn a_snapshot_escapes_invisible_characters_and_reads_back_the_same() {
         sandbox.write("registry.json", registry.to_string());
         let printed = sandbox.run(&["snapshot", "-", "registry.json"]).stdout;
         let saved: Value = serde_json::from_str(&printed).unwrap();
-        assert_eq!(saved["servers"][0]["instructions"], text);
+        assert_eq!(saved["tools"][0]["description"], text);
 
         for file in ["saved.json", "saved.toml"] {
             run(&sandbox, &["snapshot", file, "registry.json"]);
@@ -170,7 +180,10 @@ fn a_repair_replaces_only_a_copy_of_the_same_thread_outside_the_codex_home() {
     run(&sandbox, &repair_to("copy.jsonl.zst"));
     run(&sandbox, &repair_to("copy.jsonl.zst"));
 
-    sandbox.write("other.jsonl", rollout.replace(thread, "00000000-0000-7000-8000-000000000001"));
+    sandbox.write(
+        "other.jsonl",
+        rollout.replace(thread, "00000000-0000-7000-8000-000000000001"),
+    );
     assert_needs_force(&sandbox, &repair_to("other.jsonl"), "other.jsonl");
     for file in ["home/.codex/copy.jsonl", "home/.codex/sessions/copy.jsonl"] {
         assert_needs_force(sandbox.write(file, &rollout), &repair_to(file), file);
@@ -213,9 +226,13 @@ fn a_read_only_file_is_refused_even_by_force() {
 #[test]
 fn a_folder_and_a_missing_folder_are_named() {
     let sandbox = sandbox();
-    sandbox.run(&["snapshot", "home", "kiln.json", "--force"]).failed_with("home: is a folder");
+    sandbox
+        .run(&["snapshot", "home", "kiln.json", "--force"])
+        .failed_with("home: is a folder");
     for out in ["nowhere/out", "nowhere/"] {
-        sandbox.run(&["snapshot", out, "kiln.json"]).failed_with("its folder does not exist");
+        sandbox
+            .run(&["snapshot", out, "kiln.json"])
+            .failed_with("its folder does not exist");
     }
 }
 

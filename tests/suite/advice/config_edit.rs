@@ -14,16 +14,14 @@ use toolscope::internals::io::write::config::ConfigEdit;
 use super::{NEW, setup, tool};
 use crate::support::Sandbox;
 
-const USER: (LayerKind, &str) = (LayerKind::User, "home/.codex/config.toml");
-const PROJECT: (LayerKind, &str) = (LayerKind::Project, "shop/.codex/config.toml");
+const USER_CONFIG: &str = "home/.codex/config.toml";
+const PROJECT_CONFIG: &str = "shop/.codex/config.toml";
 
-fn read(sandbox: &Sandbox, layers: &[(LayerKind, &str)]) -> Setup {
-    let layers = layers
-        .iter()
-        .map(|(kind, file)| Arc::new(read_layer(*kind, &sandbox.path(file))))
-        .collect();
+/// A setup with the saved server `kiln`, and with the user's config as it is in the sandbox.
+fn user_setup(sandbox: &Sandbox) -> Setup {
+    let user = read_layer(LayerKind::User, &sandbox.path(USER_CONFIG));
     Setup {
-        layers,
+        layers: vec![Arc::new(user)],
         ..setup(NEW, "", &[tool("fire"), tool("glaze")])
     }
 }
@@ -34,23 +32,27 @@ fn prepare(setup: Setup, key: &str, value: Value) -> Result<ConfigEdit, String> 
     ConfigEdit::prepare(&plan, &change).map_err(|problem| problem.to_string())
 }
 
+/// The message with which setting a value is refused.
+#[track_caller]
+fn refusal(setup: Setup, key: &str, value: Value) -> String {
+    prepare(setup, key, value).err().unwrap()
+}
+
+/// Sets a value in a user's config that holds `before`, and expects `after` there.
 #[track_caller]
 fn check(before: &str, key: &str, value: Value, after: &str) {
     let sandbox = Sandbox::new();
-    prepare(read(sandbox.write(USER.1, before), &[USER]), key, value)
-        .unwrap()
-        .write()
-        .unwrap();
-    assert_eq!(fs::read_to_string(sandbox.path(USER.1)).unwrap(), after);
+    sandbox.write(USER_CONFIG, before);
+    let edit = prepare(user_setup(&sandbox), key, value).unwrap();
+    edit.write().unwrap();
+    assert_eq!(sandbox.read(USER_CONFIG), after);
 }
 
 #[test]
 fn comments_layout_and_line_endings_stay() {
-    let (off, on) = (
-        "[mcp_servers.kiln] # hot\ncommand='k'\nenabled  = false # for now\n",
-        "mcp_servers.kiln.enabled",
-    );
-    check(off, on, json!(true), &off.replace("false", "true"));
+    let off = "[mcp_servers.kiln] # hot\ncommand='k'\nenabled  = false # for now\n";
+    let enabled = "mcp_servers.kiln.enabled";
+    check(off, enabled, json!(true), &off.replace("false", "true"));
     let windows = format!("\u{feff}# mine\n{}", off.replace('\n', "\r\n"));
     check(
         &windows,
@@ -66,11 +68,11 @@ fn comments_layout_and_line_endings_stay() {
         "model = 'm'\n\n[features]\ngoals = false\n",
     );
     let inline = "mcp_servers = { kiln = { command = 'k', enabled = false } }\n";
-    check(inline, on, json!(true), &inline.replace("false", "true"));
+    check(inline, enabled, json!(true), &inline.replace("false", "true"));
     let dotted = "mcp_servers.kiln.command = 'k'\n";
     check(
         dotted,
-        on,
+        enabled,
         json!(true),
         &format!("{dotted}mcp_servers.kiln.enabled = true\n"),
     );
@@ -121,88 +123,98 @@ fn a_setting_goes_to_the_layer_that_has_the_last_word() {
         "projects.{:?}.trust_level = 'trusted'\nmcp_servers.kiln.command = 'k'",
         sandbox.path("shop")
     );
-    sandbox
-        .write(USER.1, trust)
-        .write(PROJECT.1, "web_search = 'disabled'\nmcp_servers.wheel.command = 'w'");
-    let home = |key, value| {
-        prepare(read(&sandbox, &[USER, PROJECT]), key, value)
-            .unwrap()
-            .files()
-            .next()
-            .unwrap()
-            .to_owned()
-    };
-    assert_eq!(home("web_search", json!("live")), sandbox.path(PROJECT.1));
-    assert_eq!(home("mcp_servers.wheel.required", json!(true)), sandbox.path(PROJECT.1));
-    assert_eq!(home("mcp_servers.kiln.required", json!(true)), sandbox.path(USER.1));
-    assert_eq!(home("model", json!("m")), sandbox.path(USER.1));
+    sandbox.write(USER_CONFIG, trust);
+    sandbox.write(
+        PROJECT_CONFIG,
+        "web_search = 'disabled'\nmcp_servers.wheel.command = 'w'",
+    );
+    let mut setup = user_setup(&sandbox);
+    setup
+        .layers
+        .push(Arc::new(read_layer(LayerKind::Project, &sandbox.path(PROJECT_CONFIG))));
+
+    let cases = [
+        ("web_search", json!("live"), PROJECT_CONFIG),
+        ("mcp_servers.wheel.required", json!(true), PROJECT_CONFIG),
+        ("mcp_servers.kiln.required", json!(true), USER_CONFIG),
+        ("model", json!("m"), USER_CONFIG),
+    ];
+    for (key, value, file) in cases {
+        let edit = prepare(setup.clone(), key, value).unwrap();
+        assert_eq!(edit.files().collect::<Vec<_>>(), [sandbox.path(file)], "{key}");
+    }
 }
 
 #[test]
-fn what_no_file_can_carry_is_refused() {
+fn a_setting_that_no_file_can_take_is_refused() {
     let sandbox = Sandbox::new();
-    let mut setup = read(&sandbox, &[USER]);
-    let refusal = prepare(setup.clone(), "mcp_servers.kiln.required", json!(true))
-        .err()
-        .unwrap();
-    assert!(refusal.contains("copy the TOML"), "{refusal}");
-    setup.layers.push(Arc::new(
-        Layer::from_settings(LayerKind::CommandLine, &["model=m"]).unwrap(),
-    ));
-    assert!(
-        prepare(setup, "model", json!("n"))
-            .err()
-            .unwrap()
-            .starts_with("command line: has the last word")
-    );
+    let mut setup = user_setup(&sandbox);
+    let message = refusal(setup.clone(), "mcp_servers.kiln.required", json!(true));
+    assert!(message.contains("copy the TOML"), "{message}");
+
+    let command_line = Layer::from_settings(LayerKind::CommandLine, &["model=m"]).unwrap();
+    setup.layers.push(Arc::new(command_line));
+    let message = refusal(setup, "model", json!("n"));
+    assert!(message.starts_with("command line: has the last word"), "{message}");
 }
 
 #[test]
 fn a_missing_file_is_made_and_a_changed_one_is_left_alone() {
     let sandbox = Sandbox::new();
-    let setup = read(&sandbox, &[USER]);
+    let setup = user_setup(&sandbox);
     let edit = prepare(setup.clone(), "model", json!("m")).unwrap();
     edit.write().unwrap();
-    assert_eq!(fs::read_to_string(sandbox.path(USER.1)).unwrap(), "model = \"m\"\n");
-    sandbox.write(USER.1, "# typed meanwhile\n");
+    assert_eq!(sandbox.read(USER_CONFIG), "model = \"m\"\n");
+
+    sandbox.write(USER_CONFIG, "# typed meanwhile\n");
     assert!(edit.write().unwrap_err().message.contains("has changed"));
-    assert!(
-        prepare(setup, "model", json!("m"))
-            .err()
-            .unwrap()
-            .contains("has changed")
-    );
-    assert_eq!(fs::read_to_string(sandbox.path(USER.1)).unwrap(), "# typed meanwhile\n");
+    assert!(refusal(setup, "model", json!("m")).contains("has changed"));
+    assert_eq!(sandbox.read(USER_CONFIG), "# typed meanwhile\n");
 }
 
 #[test]
-fn a_pin_copies_the_secrets_and_the_diff_shows_none() {
+fn a_read_only_config_is_refused() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        USER.1,
-        "[mcp_servers]\nkiln = { command = 'k', args = ['hunter2'], env = { A = 'hunter2' } } # hunter2\n",
-    );
-    let plan = Plan::new(read(&sandbox, &[USER]));
-    let pin = setup_fixes(&plan, &[plan.position("kiln/fire").unwrap()])
-        .into_iter()
-        .find(|remedy| remedy.change.twin.is_some());
-    let edit = ConfigEdit::prepare(&plan, &pin.unwrap().change).unwrap();
-    let beside = prepare(plan.setup.clone(), "mcp_servers.kiln.enabled", json!(true)).unwrap();
+    let path = sandbox.write(USER_CONFIG, "# managed\n").path(USER_CONFIG);
+    let mut permissions = path.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+
+    let edit = prepare(user_setup(&sandbox), "model", json!("m")).unwrap();
+    assert!(edit.write().unwrap_err().message.contains("is read-only"));
+    assert_eq!(sandbox.read(USER_CONFIG), "# managed\n");
+}
+
+const CONFIG_WITH_SECRETS: &str =
+    "[mcp_servers]\nkiln = { command = 'k', args = ['hunter2'], env = { A = 'hunter2' } } # hunter2\n";
+
+#[test]
+fn the_diff_shows_the_setting_and_not_the_line_that_it_is_on() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER_CONFIG, CONFIG_WITH_SECRETS);
+    let diff = prepare(user_setup(&sandbox), "mcp_servers.kiln.enabled", json!(true))
+        .unwrap()
+        .diff();
     assert!(
-        beside
-            .diff()
-            .ends_with("@@ line 2 @@\n [mcp_servers.kiln]\n+enabled = true\n"),
-        "{}",
-        beside.diff()
+        diff.ends_with("@@ line 2 @@\n [mcp_servers.kiln]\n+enabled = true\n"),
+        "{diff}"
     );
-    assert!(
-        edit.diff().contains("+env = …") && !edit.diff().contains("hunter2"),
-        "{}",
-        edit.diff()
-    );
+}
+
+#[test]
+fn promoting_a_tool_copies_the_secrets_and_the_diff_shows_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write(USER_CONFIG, CONFIG_WITH_SECRETS);
+    let plan = Plan::new(user_setup(&sandbox));
+    let fixes = setup_fixes(&plan, &[plan.position("kiln/fire").unwrap()]);
+    let promotion = fixes.iter().find(|fix| fix.change.twin.is_some()).unwrap();
+
+    let edit = ConfigEdit::prepare(&plan, &promotion.change).unwrap();
+    let diff = edit.diff();
+    assert!(diff.contains("+env = …") && !diff.contains("hunter2"), "{diff}");
 
     edit.write().unwrap();
-    let servers = Plan::new(read(&sandbox, &[USER])).config.servers;
+    let servers = Plan::new(user_setup(&sandbox)).config.servers;
     assert!(servers["kiln_hot"].launch == servers["kiln"].launch);
     assert_eq!(servers["kiln_hot"].enabled_tools.as_ref().unwrap().value, ["fire"]);
 }

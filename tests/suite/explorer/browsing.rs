@@ -282,6 +282,21 @@ fn a_remedy_pins_no_tool_that_is_turned_off() {
 }
 
 #[test]
+fn a_repair_overwrites_another_file_only_when_the_user_confirms() {
+    let sandbox = Sandbox::new();
+    let rollout = std::fs::read(crate::support::in_repository("samples/blocked-rollout.jsonl")).unwrap();
+    sandbox.write("rollout.jsonl", rollout).write("taken", "mine");
+    let mut explorer = Explorer::on(&sandbox, &["rollout.jsonl"]);
+
+    let repair = format!("Ww<ctrl-u>{}<enter>", sandbox.path("taken").display());
+    explorer.keys(&repair).shows("overwrite it");
+    assert_eq!(sandbox.read("taken"), "mine");
+
+    explorer.keys("o").shows("Repaired");
+    assert_eq!(sandbox.run(&["history", "taken"]).status, 0);
+}
+
+#[test]
 fn a_repair_is_written_once_and_replaces_no_file() {
     let sandbox = Sandbox::new();
     let rollout = std::fs::read(crate::support::in_repository("samples/blocked-rollout.jsonl")).unwrap();

@@ -30,7 +30,8 @@ fn a_finding_has_its_fixed_fields() {
     let printed = Run::of(Sandbox::new().command(&["history", "-", "--json"]), blocked()).json();
     let fields = ["kind", "severity", "line", "call_id"].map(|key| &printed["findings"][1][key]);
     assert_eq!(json!(fields), json!(["orphan-output", "warning", 5, "b"]));
-    assert!(printed["findings"][1]["suggestion"].is_string() && printed["items"].as_array().unwrap().len() == 3);
+    assert!(printed["findings"][1]["suggestion"].is_string());
+    assert_eq!(printed["items"].as_array().unwrap().len(), 3);
 }
 
 #[test]
@@ -55,7 +56,7 @@ fn a_folder_gives_a_row_for_each_rollout_and_skips_the_rest_with_a_notice() {
 }
 
 #[test]
-fn a_rollout_s_model_and_dynamic_tools_feed_the_plan() {
+fn a_rollouts_model_and_dynamic_tools_feed_the_plan() {
     let tool = json!({"type": "function", "name": "get_weather", "description": "Weather.", "inputSchema": {"type": "object"}});
     let text = header(json!({ "dynamic_tools": [tool] })) + &line("turn_context", json!({"model": "gpt-5.4"}));
     let plan = Sandbox::new()
@@ -74,7 +75,8 @@ fn a_rollout_s_model_and_dynamic_tools_feed_the_plan() {
 #[cfg(unix)]
 #[test]
 fn the_printed_commands_put_the_copy_in_place() {
-    let (sandbox, path) = (Sandbox::new(), "home/.codex/sessions/it's $(a) rollout.jsonl");
+    let sandbox = Sandbox::new();
+    let path = "home/.codex/sessions/it's $(a) rollout.jsonl";
     let printed = sandbox
         .write(path, blocked())
         .run(&["history", path, "--repair", "the copy.jsonl"])
@@ -86,20 +88,13 @@ fn the_printed_commands_put_the_copy_in_place() {
         .map(str::trim)
         .collect();
     assert_eq!(commands[2], format!("codex resume {THREAD}"));
+
+    let move_and_copy = commands[..2].join("\n");
     let mut shell = std::process::Command::new("sh");
-    assert!(
-        shell
-            .args(["-ec", &commands[..2].join("\n")])
-            .current_dir(sandbox.path(""))
-            .status()
-            .unwrap()
-            .success()
-    );
+    shell.args(["-ec", &move_and_copy]).current_dir(sandbox.path(""));
+    assert!(shell.status().unwrap().success());
     assert_eq!(sandbox.run(&["history", path]).status, 0);
-    assert_eq!(
-        std::fs::read_to_string(sandbox.path(&format!("{path}.bak"))).unwrap(),
-        blocked()
-    );
+    assert_eq!(sandbox.read(&format!("{path}.bak")), blocked());
 }
 
 #[test]
@@ -115,7 +110,8 @@ fn a_rollout_that_breaks_off_late_is_not_taken_for_whole() {
 
 #[test]
 fn a_repaired_copy_never_replaces_another_session() {
-    let (sandbox, other) = (Sandbox::new(), "home/.codex/sessions/other.jsonl");
+    let sandbox = Sandbox::new();
+    let other = "home/.codex/sessions/other.jsonl";
     sandbox
         .write("blocked.jsonl", blocked())
         .write(other, rollout(&[user("Keep me")]));

@@ -12,24 +12,26 @@ fn sample(name: &str) -> String {
     in_repository("tests/suite/snapshot").join(name).display().to_string()
 }
 
-/// What must not change by way of a snapshot. The notices name files and causes, which it leaves out.
-fn facts(sandbox: &Sandbox, words: &[&str]) -> Value {
-    let mut plan = sandbox.json(&[&["plan"], words].concat());
-    plan["notices"] = sandbox.json(&[&["search", "shop tool issue plugin"], words].concat());
-    plan
+/// The plan and a search, which must be the same for a setup and for its snapshot.
+fn facts(sandbox: &Sandbox, sources: &[&str]) -> Value {
+    let mut plan = sandbox.json(&[&["plan"], sources].concat());
+    // The notices name files and causes, which a snapshot leaves out.
+    plan["notices"].take();
+    let search = sandbox.json(&[&["search", "shop tool issue plugin"], sources].concat());
+    json!({"plan": plan, "search": search})
 }
 
 #[track_caller]
-fn assert_round_trip(sandbox: &Sandbox, words: &[&str]) {
-    let expected = facts(sandbox, words);
+fn assert_round_trip(sandbox: &Sandbox, sources: &[&str]) {
+    let expected = facts(sandbox, sources);
     for file in ["saved.json", "saved.toml"] {
-        let run = sandbox.run(&[&["snapshot", file], words].concat());
+        let run = sandbox.run(&[&["snapshot", file], sources].concat());
         assert_eq!(run.status, 0, "{run:?}");
-        assert_eq!(facts(sandbox, &[file]), expected, "{file} of {words:?}");
+        assert_eq!(facts(sandbox, &[file]), expected, "{file} of {sources:?}");
     }
 }
 
-/// A Codex setup with a profile, a catalog, a plugin, pages, and servers that are filtered, off, broken and dead.
+/// A Codex setup with a profile, a catalog, a plugin, pages, and servers that have a deny list, or are off, broken or dead.
 fn own_setup() -> Sandbox {
     let sandbox = Sandbox::new();
     let serve = |list: &str| format!("command = 'toolscope'\nargs = ['serve', '{list}', '--page-size', '2']");
@@ -90,14 +92,13 @@ fn a_registry_file_plans_as_it_did() {
 fn it_is_the_same_each_time_and_holds_no_secret_command_or_path() {
     let sandbox = own_setup();
     let text = sandbox.run(&["snapshot", "-"]).stdout;
-    assert!(text.contains(r#""name": "dead""#) && text == sandbox.run(&["snapshot", "-"]).stdout);
+    assert!(text.contains(r#""name": "dead""#));
+    assert_eq!(sandbox.run(&["snapshot", "-"]).stdout, text);
+
     let folder = sandbox.path("").display().to_string();
-    assert!(
-        ["secret-", "toolscope", "command", &folder]
-            .iter()
-            .all(|word| !text.contains(word)),
-        "{text}"
-    );
+    for word in ["secret-", "toolscope", "command", &folder] {
+        assert!(!text.contains(word), "{word} is in {text}");
+    }
 }
 
 #[test]
@@ -119,10 +120,7 @@ fn the_samples_are_read_and_written_as_they_are() {
         ];
         assert_eq!(reach, expected);
         sandbox.run(&["snapshot", to, &sample(from)]);
-        assert_eq!(
-            fs::read_to_string(sandbox.path(to)).unwrap(),
-            fs::read_to_string(sample(to)).unwrap()
-        );
+        assert_eq!(sandbox.read(to), fs::read_to_string(sample(to)).unwrap());
     }
 }
 
@@ -161,25 +159,22 @@ fn a_list_that_stands_where_the_output_should_is_not_overwritten() {
     sandbox
         .run(&["snapshot", "registry.toml", "shop.json"])
         .failed_with("registry.toml: is not a snapshot");
-    assert!(
-        fs::read_to_string(sandbox.path("shop.json"))
-            .unwrap()
-            .starts_with(r#"{"instructions""#)
-    );
+    assert!(sandbox.read("shop.json").starts_with(r#"{"instructions""#));
 }
 
 #[test]
 fn an_earlier_snapshot_is_no_source_of_the_next_and_outlives_a_failed_server() {
     let sandbox = Sandbox::new();
     sandbox.write("lists/a.json", r#"[{"name": "x", "inputSchema": {}}]"#);
-    let [first, second] = [(); 2].map(|()| {
-        sandbox.run(&["snapshot", "lists/all.json", "lists"]);
-        sandbox.read("lists/all.json")
-    });
+    sandbox.run(&["snapshot", "lists/all.json", "lists"]);
+    let first = sandbox.read("lists/all.json");
+    assert_eq!(sandbox.run(&["snapshot", "lists/all.json", "lists"]).status, 0);
+    assert_eq!(sandbox.read("lists/all.json"), first);
+
     sandbox
         .run(&["snapshot", "lists/all.json", "--", "sh", "-c", "exit 1"])
         .failed_with("stays as it is");
-    assert_eq!([second, sandbox.read("lists/all.json")], [first.clone(), first]);
+    assert_eq!(sandbox.read("lists/all.json"), first);
 }
 
 #[test]

@@ -14,9 +14,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use toolscope::internals::analysis::tune::queries::Query;
-use toolscope::internals::engine::input::{
-    ExtraTool, Listing, Problem, Server, ServerSource, ServerState, Setup, ToolEntry,
-};
+use toolscope::internals::engine::input::{ExtraTool, Listing, Server, ServerSource, ServerState, Setup, ToolEntry};
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::release::{Exposure, Release};
 use toolscope::internals::engine::wire::WireName;

@@ -1,3 +1,5 @@
+//! Reading labelled queries, and writing pinned ones.
+
 use toolscope::internals::io::load::queries::{LoadedQueries, read, write};
 
 use super::*;
@@ -6,14 +8,14 @@ fn garden() -> Arc<Plan> {
     plan(vec![tool("mist", ""), tool("prune", ""), tool("sow", "")])
 }
 
-fn reading(content: impl AsRef<[u8]>) -> LoadedQueries {
+fn load_queries(content: impl AsRef<[u8]>) -> LoadedQueries {
     read(&Sandbox::new().write("q", content).path("q"), &garden())
 }
 
-/// The same two queries, on these lines.
+/// Asserts that the content holds the two queries that all these tests use, on these lines.
 #[track_caller]
 fn check(content: impl AsRef<[u8]>, lines: [usize; 2]) {
-    let LoadedQueries { set, problems, .. } = reading(content);
+    let LoadedQueries { set, problems, .. } = load_queries(content);
     let expected = [
         Query {
             line: lines[0],
@@ -27,23 +29,20 @@ fn check(content: impl AsRef<[u8]>, lines: [usize; 2]) {
     assert_eq!((problems, set.queries), (vec![], expected.to_vec()));
 }
 
+/// Asserts that the content has exactly these problems, each given by its line and some words of its message.
 #[track_caller]
 fn check_faults(content: &str, expected: &[(Option<usize>, &str)]) {
-    let problems = reading(content).problems;
-    let fits =
-        |(problem, (line, words)): (&Problem, &(_, &str))| problem.line == *line && problem.message.contains(words);
-    assert!(
-        problems.len() == expected.len() && problems.iter().zip(expected).all(fits),
-        "{problems:#?}"
-    );
+    let problems = load_queries(content).problems;
+    assert_eq!(problems.len(), expected.len(), "{problems:#?}");
+    for (problem, (line, words)) in problems.iter().zip(expected) {
+        assert!(problem.line == *line && problem.message.contains(words), "{problem}");
+    }
 }
 
 #[test]
 fn json_is_read_as_people_write_it() {
-    let (first, second) = (
-        r#"{"Query": "wet, café", "expect": "mist"}"#,
-        r#"{"query": "trim", "expect": ["prune", "sow"], "id": 2}"#,
-    );
+    let first = r#"{"Query": "wet, café", "expect": "mist"}"#;
+    let second = r#"{"query": "trim", "expect": ["prune", "sow"], "id": 2}"#;
     check(format!("\u{feff}{first}\r\n\r\n// next\r\n{second}"), [1, 4]);
     check(format!("[\n  {first},\n  {second},\n]"), [2, 3]);
     check(format!("```json\n{first},\n{second},\n```"), [2, 3]);
@@ -70,25 +69,22 @@ fn a_sheet_is_read_as_spreadsheets_save_it() {
 
 #[test]
 fn every_faulty_line_is_named_with_its_cause() {
-    let lines = [
-        r#"{"query": "a", "expect": ["prone"]}"#,
-        r#"{"query": "a", "expect": ["sow""#,
-        r#"{"query": " ", "expect": ["sow"]}"#,
-        r#"{"query": "a", "expect": []}"#,
-        r#"{"query": 1, "expect": ["sow"]}"#,
-        r#"{"pattern": "(", "expect": ["sow"]}"#,
-        "7",
+    let faulty_lines = [
+        (r#"{"query": "a", "expect": ["prone"]}"#, "did you mean `garden/prune`"),
+        (r#"{"query": "a", "expect": ["sow""#, "not valid JSON"),
+        (r#"{"query": " ", "expect": ["sow"]}"#, "`query` is"),
+        (r#"{"query": "a", "expect": []}"#, "`expect` is"),
+        (r#"{"query": 1, "expect": ["sow"]}"#, "text"),
+        (r#"{"pattern": "(", "expect": ["sow"]}"#, ""),
+        ("7", "not a query"),
     ];
-    let causes = [
-        "did you mean `garden/prune`",
-        "not valid JSON",
-        "`query` is",
-        "`expect` is",
-        "text",
-        "",
-        "not a query",
-    ];
-    check_faults(&lines.join("\n"), &(1..).map(Some).zip(causes).collect::<Vec<_>>());
+    let mut content = String::new();
+    let mut expected = Vec::new();
+    for (index, (line, cause)) in faulty_lines.into_iter().enumerate() {
+        content += &format!("{line}\n");
+        expected.push((Some(index + 1), cause));
+    }
+    check_faults(&content, &expected);
     check_faults(
         "query,expect\nwet, then dry,mist\nsow\n",
         &[(Some(2), "in quotes"), (Some(3), "`expect` is")],
@@ -143,54 +139,64 @@ fn in_a_history_a_call_labels_the_search_that_led_to_it() {
     assert_eq!(notices, ["Left out the calls to 1 tool that these sources lack"]);
 }
 
-#[test]
-fn writing_pins_touches_only_their_lines() {
-    let pins = [
+fn pins() -> [Query; 2] {
+    [
         query("wet", &["garden/mist"]),
         query("cut; trim", &["garden/prune", "garden/sow"]),
-    ];
-    let check = |file: &str, before: Option<&str>, after: &str| {
-        let sandbox = Sandbox::new();
-        before.map(|before| sandbox.write(file, before));
-        let (path, plan) = (sandbox.path(file), garden());
-        write(&path, &plan, &read(&path, &plan).set.queries, &pins).unwrap();
-        assert_eq!(sandbox.read(file), after);
-        assert!(
-            read(&path, &plan)
-                .set
-                .queries
-                .into_iter()
-                .map(|it| Query { line: 0, ..it })
-                .eq(pins.clone())
-        );
-    };
-    let added = r#"{"query": "cut; trim", "expect": ["garden/prune", "garden/sow"]}"#;
+    ]
+}
+
+/// Makes `pins()` the pinned queries of a file that holds `before`, or that does not exist, and expects `after` there.
+#[track_caller]
+fn check_pinning(file: &str, before: Option<&str>, after: &str) {
+    let sandbox = Sandbox::new();
+    if let Some(before) = before {
+        sandbox.write(file, before);
+    }
+    let path = sandbox.path(file);
+    let plan = garden();
+    let earlier = read(&path, &plan).set.queries;
+
+    write(&path, &plan, &earlier, &pins()).unwrap();
+    assert_eq!(sandbox.read(file), after);
+
+    let mut reread = read(&path, &plan).set.queries;
+    for query in &mut reread {
+        query.line = 0;
+    }
+    assert_eq!(reread, pins());
+}
+
+#[test]
+fn writing_pins_touches_only_their_lines() {
     let kept =
         "// ours\n{\"query\": \"wet\", \"expect\": \"mist\", \"by\": 1}\n{\"query\": \"x\", \"expect\": \"gone\"}\n";
-    check(
+    let removed = r#"{"query": "old", "expect": "sow"}"#;
+    let added = r#"{"query": "cut; trim", "expect": ["garden/prune", "garden/sow"]}"#;
+    check_pinning(
         "q.jsonl",
-        Some(&format!("{kept}{{\"query\": \"old\", \"expect\": \"sow\"}}")),
+        Some(&format!("{kept}{removed}")),
         &format!("{kept}{added}\n"),
     );
-    check(
+
+    check_pinning(
         "q.csv",
         Some("\u{feff}Ours\r\nTool;Note;Query\r\nsow;;old\r\nmist;why;wet"),
         "\u{feff}Ours\r\nTool;Note;Query\r\nmist;why;wet\r\ngarden/prune, garden/sow;;\"cut; trim\"\r\n",
     );
-    check(
+    check_pinning(
         "new.csv",
         None,
         "query,expect,pattern\nwet,garden/mist,\ncut; trim,\"garden/prune, garden/sow\",\n",
     );
+}
 
-    let sandbox = Sandbox::new();
-    assert!(
-        write(
-            &sandbox.write("list.json", r#"{"tools": []}"#).path("list.json"),
-            &garden(),
-            &[],
-            &pins
-        )
-        .is_err()
-    );
+#[test]
+fn pins_are_not_written_into_another_kind_of_file() {
+    for other in [r#"{"tools": []}"#, "# My notes\nBuy clay.\n"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("other", other);
+        assert!(write(&sandbox.path("other"), &garden(), &[], &pins()).is_err());
+        assert_eq!(sandbox.read("other"), other);
+    }
 }

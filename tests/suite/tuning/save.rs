@@ -1,10 +1,12 @@
+//! Saving edits into the files that their texts came from, and exporting them.
+
 use std::fs;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field};
 use toolscope::internals::io::write::edits::{SaveError, export, save};
-use toolscope::internals::io::write::output::{Output, Overwrite};
+use toolscope::internals::io::write::output::{Output, OutputError, Overwrite};
 
 use super::*;
 
@@ -40,7 +42,9 @@ fn check(file: &str, before: &str, edits: &[(&str, Field, &str)], after: &str) {
     for ending in ["\n", "\r\n"] {
         let sandbox = Sandbox::new();
         let mut draft = draft_of(sandbox.write(file, before.replace('\n', ending)), file);
-        edits.iter().for_each(|&(id, field, text)| draft.set(id, field, text));
+        for &(id, field, text) in edits {
+            draft.set(id, field, text);
+        }
         let saved = save(draft.edits());
         assert!(saved.left.is_empty(), "{:?}", saved.refused);
         assert_eq!(sandbox.read(file), after.replace('\n', ending));
@@ -81,11 +85,11 @@ fn json_keeps_its_comments_layout_and_numbers() {
 }
 
 #[test]
-fn the_right_value_is_found_among_pages_greetings_and_swapped_names() {
+fn the_right_value_is_found_among_pages_initialize_results_and_swapped_names() {
     let text = |instructions: &str, first: &str, second: &str| {
         let page = |name| json!({"id": 2, "result": {"tools": [{"name": name, "title": null, "inputSchema": {}}]}});
-        let greeting = json!({"id": 1, "result": {"serverInfo": {"name": "a"}, "instructions": instructions}});
-        format!("{greeting}\n{}\n{}\n", page(first), page(second))
+        let initialize = json!({"id": 1, "result": {"serverInfo": {"name": "a"}, "instructions": instructions}});
+        format!("{initialize}\n{}\n{}\n", page(first), page(second))
     };
     let edits = [
         ("garden/a", Field::Name, "b"),
@@ -96,11 +100,11 @@ fn the_right_value_is_found_among_pages_greetings_and_swapped_names() {
     let after = text("New.", "b", "a").replacen("null", r#""T""#, 1);
     check("garden.jsonl", &text("Old.", "a", "b"), &edits, &after);
 
-    let greeted = LIST.replacen('{', r#"{"initialize": {"serverInfo": {}}, "#, 1);
-    let after = greeted.replacen("{}", r#"{}, "instructions": "New.""#, 1);
+    let with_initialize = LIST.replacen('{', r#"{"initialize": {"serverInfo": {}}, "#, 1);
+    let after = with_initialize.replacen("{}", r#"{}, "instructions": "New.""#, 1);
     check(
         "garden.json",
-        &greeted,
+        &with_initialize,
         &[("garden/sow", Field::Instructions, "New.")],
         &after,
     );
@@ -127,99 +131,173 @@ fn toml_keeps_its_comments_and_layout() {
 
 #[test]
 fn a_file_keeps_its_encoding() {
-    let encodings = |text: &str| {
-        let marked = format!("\u{feff}{text}");
-        let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect();
-        [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), marked.into_bytes()]
-    };
-    for (before, after) in encodings(LIST)
-        .into_iter()
-        .zip(encodings(&LIST.replace("Old.", "Né 🌱")))
-    {
+    let encoders: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| text.into(),
+    ];
+    let before = format!("\u{feff}{LIST}");
+    let after = before.replace("Old.", "Né 🌱");
+    for encode in encoders {
         let sandbox = Sandbox::new();
-        let mut draft = draft_of(sandbox.write("garden.json", before), "garden.json");
+        let mut draft = draft_of(sandbox.write("garden.json", encode(&before)), "garden.json");
         draft.set("garden/sow", Field::Description, "Né 🌱");
         save(draft.edits());
-        assert_eq!(fs::read(sandbox.path("garden.json")).unwrap(), after);
+        assert_eq!(fs::read(sandbox.path("garden.json")).unwrap(), encode(&after));
     }
 }
 
-#[test]
-fn a_changed_file_is_refused_and_a_changed_text_even_after_accepting_the_file() {
-    for (theirs, can_merge) in [(format!("{LIST}\n"), true), (LIST.replace("Old.", "Theirs."), false)] {
-        let sandbox = Sandbox::new();
-        let mut draft = draft_of(sandbox.write("garden.json", LIST), "garden.json");
-        draft.set("garden/sow", Field::Description, "Ours.");
-        sandbox.write("garden.json", &theirs);
-        let mut saved = save(draft.edits());
-        assert!(matches!(saved.refused[..], [SaveError::Changed(_)]));
-        assert_eq!(
-            (sandbox.read("garden.json"), &saved.left),
-            (theirs.clone(), draft.edits())
-        );
+/// Edits a description, lets someone else write `theirs` to the file, and tries to save. Returns the refused edits.
+fn refused_after_change(sandbox: &Sandbox, theirs: &str) -> Edits {
+    let mut draft = draft_of(sandbox.write("garden.json", LIST), "garden.json");
+    draft.set("garden/sow", Field::Description, "Ours.");
+    sandbox.write("garden.json", theirs);
 
-        saved.left.rebase(&open(&sandbox.path("garden.json")).setup);
-        assert_eq!(save(&saved.left).refused.is_empty(), can_merge);
-        assert_eq!(sandbox.read("garden.json"), theirs.replace("Old.", "Ours."));
-    }
+    let saved = save(draft.edits());
+    assert!(matches!(saved.refused[..], [SaveError::Changed(_)]));
+    assert_eq!(sandbox.read("garden.json"), theirs);
+    assert_eq!(saved.left, *draft.edits());
+    saved.left
 }
 
 #[test]
-fn edits_without_a_place_stay_and_can_be_exported() {
+fn a_changed_file_takes_the_edits_once_they_are_rebased() {
     let sandbox = Sandbox::new();
+    let theirs = format!("{LIST}\n");
+    let mut edits = refused_after_change(&sandbox, &theirs);
+
+    edits.rebase(&open(&sandbox.path("garden.json")).setup);
+    assert!(save(&edits).refused.is_empty());
+    assert_eq!(sandbox.read("garden.json"), theirs.replace("Old.", "Ours."));
+}
+
+#[test]
+fn a_text_that_someone_else_changed_is_refused_even_after_a_rebase() {
+    let sandbox = Sandbox::new();
+    let theirs = LIST.replace("Old.", "Theirs.");
+    let mut edits = refused_after_change(&sandbox, &theirs);
+
+    edits.rebase(&open(&sandbox.path("garden.json")).setup);
+    assert!(!save(&edits).refused.is_empty());
+    assert_eq!(sandbox.read("garden.json"), theirs);
+}
+
+#[test]
+fn a_read_only_file_is_refused() {
+    let sandbox = Sandbox::new();
+    let mut draft = draft_of(sandbox.write("garden.json", LIST), "garden.json");
+    draft.set("garden/sow", Field::Description, "New.");
+    let mut permissions = sandbox.path("garden.json").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(sandbox.path("garden.json"), permissions).unwrap();
+
+    assert!(save(draft.edits()).refused[0].to_string().contains("is read-only"));
+    assert_eq!(sandbox.read("garden.json"), LIST);
+}
+
+/// An edit of the instructions of a list that is a bare array, and so has no place for them.
+fn edit_of_a_bare_list(sandbox: &Sandbox) -> Draft {
     sandbox.write("garden.json", json!([tool("sow", "")]).to_string());
-    let mut bare = draft_of(&sandbox, "garden.json");
-    bare.set("garden/sow", Field::Instructions, "Dig.");
+    let mut draft = draft_of(sandbox, "garden.json");
+    draft.set("garden/sow", Field::Instructions, "Dig.");
+    draft
+}
+
+fn edit_of_a_live_server() -> Draft {
+    let mut draft = Draft::new(plan(vec![tool("sow", "Old.")]), Edits::default());
+    draft.set("garden/sow", Field::Description, "New.");
+    draft
+}
+
+#[test]
+fn edits_without_a_place_in_a_file_are_left_over() {
+    let saved = save(edit_of_a_bare_list(&Sandbox::new()).edits());
     assert!(
-        save(bare.edits()).refused[0]
+        saved.refused[0]
             .to_string()
             .contains("has no place for the instructions of garden")
     );
 
-    let mut live = Draft::new(plan(vec![tool("sow", "Old.")]), Edits::default());
-    live.set("garden/sow", Field::Description, "New.");
+    let live = edit_of_a_live_server();
     assert_eq!(save(live.edits()).left, *live.edits());
-    assert!(
-        export(
-            live.edits(),
-            &Output::new(sandbox.path("garden.json"), Overwrite::SameKind)
-        )
-        .is_err()
-    );
-    [&bare, &live].iter().for_each(|draft| {
-        export(
-            draft.edits(),
-            &Output::new(sandbox.path("edits.json"), Overwrite::SameKind),
-        )
-        .unwrap()
-    });
+}
+
+#[test]
+fn an_export_adds_to_an_earlier_one() {
+    let sandbox = Sandbox::new();
+    let output = Output::new(sandbox.write("edits.json", "").path("edits.json"), Overwrite::SameKind);
+    export(edit_of_a_bare_list(&sandbox).edits(), &output).unwrap();
+    export(edit_of_a_live_server().edits(), &output).unwrap();
+
+    let exported: Value = serde_json::from_str(&sandbox.read("edits.json")).unwrap();
     let expected = json!({"edits": [
         {"server": "garden", "field": "instructions", "before": "", "after": "Dig."},
         {"tool": "garden/sow", "field": "description", "before": "Old.", "after": "New."},
     ]});
-    assert_eq!(
-        serde_json::from_str::<Value>(&sandbox.read("edits.json")).unwrap(),
-        expected
-    );
+    assert_eq!(exported, expected);
+}
+
+#[test]
+fn an_export_replaces_another_kind_of_file_only_with_permission() {
+    let sandbox = Sandbox::new();
+    let draft = edit_of_a_live_server();
+    let export_with = |overwrite| export(draft.edits(), &Output::new(sandbox.path("out"), overwrite));
+    for other in [LIST, "# Notes", r#"{"edits": [], "mine": 1}"#] {
+        sandbox.write("out", other);
+        assert!(matches!(
+            export_with(Overwrite::SameKind),
+            Err(OutputError::Occupied(_))
+        ));
+        assert_eq!(sandbox.read("out"), other);
+
+        export_with(Overwrite::Anything).unwrap();
+        assert!(sandbox.read("out").contains("New."));
+    }
+}
+
+/// The name and the content of a registry file, in each form that can be edited.
+fn registry_files() -> Vec<(&'static str, String)> {
+    let json = json!({
+        "version": 1,
+        "tools": [{"namespace": "shed", "name": "dig"}],
+        "servers": [
+            {"name": "garden", "tools": [tool("sow", "")]},
+            {"name": "orchard", "tools": {"tools": [tool("sow", "")]}},
+        ],
+    });
+    vec![
+        ("r.toml", REGISTRY.to_owned()),
+        ("r.toml", REGISTRY.replace('\n', "\r\n")),
+        ("r.json", format!("{json:#}")),
+    ]
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(6), ..ProptestConfig::default() })]
 
     #[test]
-    fn any_text_reads_back_as_it_was_saved(text in r#"(["'\\\n\r\t\x00\x1b\x7f#/*,}= a]|\PC){0,12}"#, form in 0..3usize) {
-        let inline = json!({"version": 1, "tools": [{"namespace": "shed", "name": "dig"}],
-            "servers": [{"name": "garden", "tools": [tool("sow", "")]}, {"name": "orchard", "tools": {"tools": [tool("sow", "")]}}]});
-        let forms = [("r.toml", REGISTRY.into()), ("r.toml", REGISTRY.replace('\n', "\r\n")), ("r.json", format!("{inline:#}"))];
-        let (sandbox, (file, content)) = (Sandbox::new(), &forms[form]);
+    fn any_text_reads_back_as_it_was_saved(
+        text in r#"(["'\\\n\r\t\x00\x1b\x7f#/*,}= a]|\PC){0,12}"#,
+        (file, content) in prop::sample::select(registry_files()),
+    ) {
+        let sandbox = Sandbox::new();
         let mut draft = draft_of(sandbox.write(file, content), file);
         let plan = draft.plan().clone();
-        let texts = ["garden/sow", "orchard/sow", "shed.dig"].into_iter().flat_map(|id| {
-            Field::of(plan.tool(id).unwrap()).iter().filter(|&&field| field != Field::Name).map(move |&field| (id, field))
-        });
-        texts.clone().for_each(|(id, field)| draft.set(id, field, &text));
+
+        let mut edited = Vec::new();
+        for id in ["garden/sow", "orchard/sow", "shed.dig"] {
+            for &field in Field::of(plan.tool(id).unwrap()) {
+                if field != Field::Name {
+                    draft.set(id, field, &text);
+                    edited.push((id, field));
+                }
+            }
+        }
         prop_assert!(save(draft.edits()).left.is_empty());
+
         let reread = draft_of(&sandbox, file);
-        texts.for_each(|(id, field)| assert_eq!(reread.text(id, field), text, "{field} of {id}"));
+        for (id, field) in edited {
+            assert_eq!(reread.text(id, field), text, "{field} of {id}");
+        }
     }
 }

@@ -143,6 +143,19 @@ fn a_recorded_case_holds_what_codex_did_without_its_prose() {
 }
 
 #[test]
+fn a_recorded_case_replaces_other_content_only_by_force() {
+    let sandbox = with_codex();
+    sandbox.write("case/config.toml", b"mine \xff");
+    play(&sandbox, &["--record", "case"], |_| {}).failed_with("--force");
+    assert_eq!(fs::read_dir(sandbox.path("case")).unwrap().count(), 1);
+
+    let sandbox = with_codex();
+    sandbox.write("case/config.toml", "mine");
+    play(&sandbox, &["--record", "case", "--force"], |_| {});
+    assert!(sandbox.read("case/config.toml").contains("mcp_servers"));
+}
+
+#[test]
 fn measuring_updates_a_release_file() {
     let sandbox = with_codex();
     sandbox.write(

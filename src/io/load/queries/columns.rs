@@ -21,7 +21,10 @@ impl QueryColumn {
         let names: Vec<String> = names.map(lowercase_letters).collect();
         let mut columns = vec![None; names.len()];
         for column in Self::ALL {
-            let best = column.names().iter().find(|known| names.iter().any(|name| name == *known));
+            let best = column
+                .names()
+                .iter()
+                .find(|known| names.iter().any(|name| name == *known));
             let Some(best) = best else {
                 continue;
             };

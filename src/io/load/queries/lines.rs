@@ -88,7 +88,11 @@ fn from_values(json: &Json, values: &[&RawValue]) -> JsonQueries {
     }
 
     let has_array = values.iter().any(|value| value.get().starts_with('['));
-    if has_array { JsonQueries::Array(rows) } else { JsonQueries::Lines(rows) }
+    if has_array {
+        JsonQueries::Array(rows)
+    } else {
+        JsonQueries::Lines(rows)
+    }
 }
 
 /// Extends a span to the start of the next line, if nothing but spaces follows it on its own.

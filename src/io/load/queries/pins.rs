@@ -18,7 +18,11 @@ use crate::io::write::stored::{Splice, StoredText};
 /// A new file is JSON Lines, unless its name ends in `.csv` or `.tsv`.
 pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> Result<(), Problem> {
     let name = path.display().to_string();
-    let mut file = if has_content(path) { StoredText::read(path)? } else { StoredText::default() };
+    let mut file = if has_content(path) {
+        StoredText::read(path)?
+    } else {
+        StoredText::default()
+    };
     if file.text.trim().is_empty() {
         file.text = sheet::header_for(path).unwrap_or_default().into();
     }
@@ -26,7 +30,10 @@ pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> R
         Content::Sheet(sheet, rows) => (Some(sheet), rows),
         Content::Json(JsonQueries::Lines(rows)) if rows.is_empty() || rows.iter().any(Result::is_ok) => (None, rows),
         Content::Json(_) => {
-            return Err(Problem::new(name, "is not a sheet or a file with a query on each line: choose another"));
+            return Err(Problem::new(
+                name,
+                "is not a sheet or a file with a query on each line: choose another",
+            ));
         }
     };
 
@@ -75,7 +82,10 @@ fn resolve(rows: Vec<Row>, plan: &Plan) -> Vec<Row> {
 
     set.queries
         .iter()
-        .map(|query| Row { query: without_line(query), span: rows[query.line].span.clone() })
+        .map(|query| Row {
+            query: without_line(query),
+            span: rows[query.line].span.clone(),
+        })
         .collect()
 }
 

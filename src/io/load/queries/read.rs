@@ -69,7 +69,10 @@ impl LoadedQueries {
             let reader = HistoryReader::open(&file, plan.setup.release);
             match reader.and_then(|reader| labelled_searches(reader, plan)) {
                 // A line number means nothing without its file.
-                Ok(queries) => self.set.queries.extend(queries.into_iter().map(|query| Query { line: 0, ..query })),
+                Ok(queries) => self
+                    .set
+                    .queries
+                    .extend(queries.into_iter().map(|query| Query { line: 0, ..query })),
                 Err(problem) => self.notices.push(format!("Skipped {problem}")),
             }
         }
@@ -83,7 +86,8 @@ impl LoadedQueries {
             self.problems = unknown_tools;
         } else if !unknown_tools.is_empty() {
             let tools = counted(unknown_tools.len(), "tool");
-            self.notices.push(format!("Left out the calls to {tools} that these sources lack"));
+            self.notices
+                .push(format!("Left out the calls to {tools} that these sources lack"));
         }
     }
 }
@@ -116,7 +120,11 @@ fn queries_in_history(name: &str, reader: HistoryReader, plan: &Plan) -> Result<
 }
 
 fn name_of(path: &Path) -> String {
-    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+    if path == "-" {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
+    }
 }
 
 fn no_queries(name: String) -> Problem {

@@ -66,7 +66,11 @@ impl Labeller<'_> {
 
     fn add_search(&mut self, call: &HistoryRow, text: String) {
         let search = self.queries.len();
-        self.queries.push(Query { text, line: call.line.unwrap_or(0), ..Query::default() });
+        self.queries.push(Query {
+            text,
+            line: call.line.unwrap_or(0),
+            ..Query::default()
+        });
         self.latest_search = Some(search);
 
         let Some((_, Some(output))) = self.history.search_at(call.index) else {
@@ -88,7 +92,12 @@ impl Labeller<'_> {
     fn search_behind(&mut self, tool: &WireName) -> Option<usize> {
         if let Some(search) = self.returned_by.remove(tool) {
             // The client gave a dynamic tool to this one session, so it is no fault that the sources lack it.
-            let is_dynamic = self.history.session().dynamic_tools.iter().any(|dynamic| dynamic.name == *tool);
+            let is_dynamic = self
+                .history
+                .session()
+                .dynamic_tools
+                .iter()
+                .any(|dynamic| dynamic.name == *tool);
             if is_dynamic && self.in_plan(tool).is_none() {
                 return None;
             }

@@ -42,9 +42,12 @@ pub fn header_for(path: &Path) -> Option<&'static str> {
 
 impl QuerySheet {
     pub fn parse(name: &str, text: &str) -> Result<(Self, Rows), Problem> {
-        let layouts = DELIMITERS.into_iter().filter_map(|delimiter| Self::find_header(text, delimiter));
+        let layouts = DELIMITERS
+            .into_iter()
+            .filter_map(|delimiter| Self::find_header(text, delimiter));
         let Some(sheet) = layouts.min_by_key(|sheet| sheet.header.start) else {
-            let message = format!("has no header with the columns `query` and `expect`. As JSON Lines, {EXPECTED_SHAPE}");
+            let message =
+                format!("has no header with the columns `query` and `expect`. As JSON Lines, {EXPECTED_SHAPE}");
             return Err(Problem::new(name, message));
         };
 
@@ -108,12 +111,18 @@ impl QuerySheet {
     /// Whether a row has more cells than the header, for any other reason than a list of tools without quotes that
     /// runs on from the last column.
     fn has_shifted_columns(&self, cells: &StringRecord) -> bool {
-        let has_extra_cells = cells.iter().skip(self.columns.len()).any(|cell| !cell.trim().is_empty());
+        let has_extra_cells = cells
+            .iter()
+            .skip(self.columns.len())
+            .any(|cell| !cell.trim().is_empty());
         if !has_extra_cells {
             return false;
         }
         let ends_with_tools = self.columns[self.last_column()] == Some(QueryColumn::Expect);
-        let rest_are_names = cells.iter().skip(self.last_column()).all(|cell| !cell.trim().contains(' '));
+        let rest_are_names = cells
+            .iter()
+            .skip(self.last_column())
+            .all(|cell| !cell.trim().contains(' '));
         !(ends_with_tools && rest_are_names)
     }
 
@@ -131,7 +140,10 @@ impl QuerySheet {
                 continue;
             }
             let Some(index) = self.columns.iter().position(|&held| held == Some(column)) else {
-                return Err(format!("has no column `{}`, which a pinned query needs: add one", column.heading()));
+                return Err(format!(
+                    "has no column `{}`, which a pinned query needs: add one",
+                    column.heading()
+                ));
             };
             cells[index] = value;
         }
@@ -147,7 +159,8 @@ impl QuerySheet {
 /// The tools in one cell. They may have any usual separator, or be written as a list in JSON or Python.
 fn tool_names(cell: &str) -> impl Iterator<Item = &str> {
     let is_padding = |c: char| c.is_whitespace() || "[]\"'".contains(c);
-    cell.split([',', ';', '|', '\n']).map(move |name| name.trim_matches(is_padding))
+    cell.split([',', ';', '|', '\n'])
+        .map(move |name| name.trim_matches(is_padding))
 }
 
 /// The rows that are not blank.

@@ -85,9 +85,15 @@ fn read_if_exists(file: &Path) -> Result<Option<String>, Problem> {
 }
 
 fn changed(file: &Path) -> Problem {
-    Problem::in_file(file, "has changed since it was read, so nothing was written: look at the fix again")
+    Problem::in_file(
+        file,
+        "has changed since it was read, so nothing was written: look at the fix again",
+    )
 }
 
 fn cannot_edit(file: &Path) -> Problem {
-    Problem::in_file(file, "is laid out in a way that toolscope cannot edit: copy the TOML into it")
+    Problem::in_file(
+        file,
+        "is laid out in a way that toolscope cannot edit: copy the TOML into it",
+    )
 }

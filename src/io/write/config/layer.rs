@@ -11,7 +11,12 @@ use crate::engine::input::{Layer, LayerKind, Problem};
 use crate::engine::plan::Plan;
 
 /// A twin gets all the keys of its original, approvals included, apart from these.
-const NOT_FOR_TWINS: [&str; 4] = ["enabled_tools", "disabled_tools", "omit_tools_from", "tool_input_schema_max_bytes"];
+const NOT_FOR_TWINS: [&str; 4] = [
+    "enabled_tools",
+    "disabled_tools",
+    "omit_tools_from",
+    "tool_input_schema_max_bytes",
+];
 
 /// A layer whose file toolscope may edit.
 #[derive(Clone, Copy)]
@@ -90,7 +95,10 @@ pub fn for_twin<'a>(plan: &'a Plan, twin: &Twin) -> Result<WritableLayer<'a>, Pr
     {
         return Ok(writable);
     }
-    Err(Problem::new(&twin.of, "is not defined in one config file that is open here: copy the TOML into yours"))
+    Err(Problem::new(
+        &twin.of,
+        "is not defined in one config file that is open here: copy the TOML into yours",
+    ))
 }
 
 /// The settings that a twin takes over from its original, from the lowest layer to the highest.
@@ -134,18 +142,27 @@ fn may_hold(plan: &Plan, layer: &Layer, top_key: &str) -> bool {
 }
 
 fn highest_with<'a>(layers: &[&'a Layer], path: &[&str]) -> Option<&'a Layer> {
-    layers.iter().copied().rfind(|layer| layer.table().is_some_and(|table| table.get(path).is_some()))
+    layers
+        .iter()
+        .copied()
+        .rfind(|layer| layer.table().is_some_and(|table| table.get(path).is_some()))
 }
 
 fn lowest_writable<'a>(layers: &[&'a Layer], kinds: &[LayerKind]) -> Option<WritableLayer<'a>> {
-    layers.iter().copied().filter(|layer| kinds.contains(&layer.kind)).find_map(WritableLayer::new)
+    layers
+        .iter()
+        .copied()
+        .filter(|layer| kinds.contains(&layer.kind))
+        .find_map(WritableLayer::new)
 }
 
 fn says_how_to_start(layer: &Layer, server: &str) -> bool {
     let Some(table) = server_table(layer, server) else {
         return false;
     };
-    table.keys().any(|key| STDIO_KEYS.contains(&key.as_str()) || HTTP_KEYS.contains(&key.as_str()))
+    table
+        .keys()
+        .any(|key| STDIO_KEYS.contains(&key.as_str()) || HTTP_KEYS.contains(&key.as_str()))
 }
 
 fn server_table<'a>(layer: &'a Layer, server: &str) -> Option<&'a Map<String, Value>> {

@@ -72,7 +72,10 @@ struct Gap {
 impl Gap {
     fn new(text: &str) -> Self {
         let (line_end, lead) = text.split_at(text.find('\n').unwrap_or(0));
-        Self { line_end: line_end.to_owned(), lead: lead.to_owned() }
+        Self {
+            line_end: line_end.to_owned(),
+            lead: lead.to_owned(),
+        }
     }
 }
 
@@ -106,7 +109,11 @@ fn rewrite_list(list: &mut Array, wanted: &[Value]) {
     };
     for name in wanted {
         if list.iter().all(|old| old.as_str() != name.as_str()) {
-            items.push(ListItem { name: to_toml(name), lead: lead_of_new_names, line_end: "" });
+            items.push(ListItem {
+                name: to_toml(name),
+                lead: lead_of_new_names,
+                line_end: "",
+            });
         }
     }
 
@@ -123,7 +130,10 @@ fn rewrite_list(list: &mut Array, wanted: &[Value]) {
 
 /// The gap before each name, and then the gap before the closing bracket.
 fn gaps_in(list: &Array) -> Vec<Gap> {
-    let mut gaps: Vec<Gap> = list.iter().map(|name| Gap::new(raw_text(name.decor().prefix()))).collect();
+    let mut gaps: Vec<Gap> = list
+        .iter()
+        .map(|name| Gap::new(raw_text(name.decor().prefix())))
+        .collect();
     let after_last_name = raw_text(list.iter().last().and_then(|last| last.decor().suffix()));
     let after_last_comma = raw_text(Some(list.trailing()));
     gaps.push(Gap::new(&format!("{after_last_name}{after_last_comma}")));
@@ -152,7 +162,10 @@ pub fn with_line_endings_of(original: &str, edited: &str) -> String {
     let new_lines: Vec<&str> = edited.lines().collect();
 
     let mut text = String::new();
-    for change in TextDiff::configure().diff_slices(&old_lines, &new_lines).iter_all_changes() {
+    for change in TextDiff::configure()
+        .diff_slices(&old_lines, &new_lines)
+        .iter_all_changes()
+    {
         if change.tag() == ChangeTag::Delete {
             continue;
         }
