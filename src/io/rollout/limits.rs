@@ -16,7 +16,7 @@ pub const MAX_STREAM_BYTES: u64 = 2 << 30;
 
 /// Counts the bytes and lines of a text that arrives in chunks.
 #[derive(Default)]
-pub struct Size {
+pub struct TextSize {
     pub bytes: u64,
     /// The number of lines that have ended.
     pub lines: u64,
@@ -24,7 +24,7 @@ pub struct Size {
     pub open_line_bytes: u64,
 }
 
-impl Size {
+impl TextSize {
     pub fn add(&mut self, chunk: &[u8]) {
         self.bytes += chunk.len() as u64;
         self.lines += memchr::memchr_iter(b'\n', chunk).count() as u64;
@@ -41,7 +41,7 @@ impl Size {
 
 /// Reads through a rollout without parsing or keeping any of it, and fails as soon as it is past the limit.
 pub fn check_size(mut rollout: impl BufRead) -> io::Result<()> {
-    let mut size = Size::default();
+    let mut size = TextSize::default();
     while !size.is_too_large() {
         let chunk = rollout.fill_buf()?;
         let length = chunk.len();

@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 
 use super::bytes::{BUFFER_BYTES, Unpacker, ZSTD_MAGIC};
 use super::layout::{HistoryLayout, NOT_A_HISTORY, read_start};
-use super::limits::{self, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_STREAM_BYTES, Size};
+use super::limits::{self, MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_STREAM_BYTES, TextSize};
 use crate::engine::input::Problem;
 
 /// Returns a file without a name that holds the stream's history, unpacked. `name` stands for the stream in messages.
@@ -47,7 +47,7 @@ fn copy_within_limits(name: &str, mut content: impl BufRead) -> Result<File, Pro
 
     let mut content = start.as_slice().chain(content);
     let mut copy = tempfile::tempfile().map_err(not_copied)?;
-    let mut size = Size::default();
+    let mut size = TextSize::default();
     loop {
         let chunk = content.fill_buf().map_err(unreadable)?;
         let length = chunk.len();
@@ -61,7 +61,7 @@ fn copy_within_limits(name: &str, mut content: impl BufRead) -> Result<File, Pro
     }
 }
 
-fn check_limits(name: &str, layout: HistoryLayout, size: &Size) -> Result<(), Problem> {
+fn check_limits(name: &str, layout: HistoryLayout, size: &TextSize) -> Result<(), Problem> {
     let is_read_in_steps = matches!(layout, HistoryLayout::Lines(_));
     if !is_read_in_steps {
         if size.bytes > MAX_DOCUMENT_BYTES {
