@@ -6,6 +6,7 @@ pub mod json;
 pub mod load;
 pub mod mcp;
 pub mod process;
+pub mod recovery;
 pub mod reload;
 pub mod rollout;
 pub mod secrets;

@@ -1,4 +1,4 @@
-//! `toolscope` without a command.
+//! `toolscope` without a command opens the explorer. If the output is not a terminal, it prints the plan instead.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -45,16 +45,20 @@ impl Args {
             path.metadata()
                 .map_err(|error| file::unreadable(&path.display().to_string(), &error))?;
         }
+
         let mut inputs = self.sources.named()?;
         inputs.restart_on = self.watch;
         inputs.poll = self.poll;
-        let has_nothing = inputs.sources.is_empty() && !own_setup::exists(&inputs);
+        let mut greeting = None;
         if inputs.sources.is_empty() {
-            inputs
-                .sources
-                .push(if has_nothing { Source::Demo } else { Source::Codex });
+            if own_setup::exists(&inputs) {
+                inputs.sources.push(Source::Codex);
+            } else {
+                inputs.sources.push(Source::Demo);
+                greeting = Some("No Codex setup was found, so this is the sample.".to_owned());
+            }
         }
-        let greeting = has_nothing.then(|| "No Codex setup was found, so this is the sample.".to_owned());
+
         let places = Places {
             theme: self.theme,
             ascii: self.ascii,
@@ -66,18 +70,19 @@ impl Args {
     }
 
     fn refuse_misspelt_command(&self) -> Result<()> {
-        let first = self
-            .sources
-            .sources
-            .first()
-            .filter(|word| !word.exists() && word.extension().is_none());
-        let (word, cli) = (
-            first.map(|word| word.to_string_lossy()).unwrap_or_default(),
-            Cli::command(),
-        );
-        match nearest(&word, cli.get_subcommands().map(|command| command.get_name())).first() {
-            Some(near) => bail!("{word} is no file and no command; did you mean `toolscope {near}`?"),
-            None => Ok(()),
+        let Some(first) = self.sources.sources.first() else {
+            return Ok(());
+        };
+        if first.exists() || first.extension().is_some() {
+            return Ok(());
         }
+
+        let word = first.to_string_lossy();
+        let cli = Cli::command();
+        let commands = cli.get_subcommands().map(|command| command.get_name());
+        if let Some(near) = nearest(&word, commands).first() {
+            bail!("{word} is neither a file nor a command; did you mean `toolscope {near}`?");
+        }
+        Ok(())
     }
 }

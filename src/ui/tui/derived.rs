@@ -1,7 +1,9 @@
-//! Values that follow from a key, and are made again only when it changes: at once, or in the background.
+//! Cached values that are computed from a key, and computed again only when the key changes.
+//!
+//! A [`Memo`] does that at once, and a [`Derived`] does it in the background.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::event::{Effect, Effects, Event, Job};
 
@@ -32,7 +34,7 @@ impl<T> Deref for Same<T> {
     }
 }
 
-/// Made on the interface's thread.
+/// A value that is computed on the interface's thread.
 pub struct Memo<K, V> {
     key: Option<K>,
     value: V,
@@ -45,7 +47,7 @@ impl<K, V: Default> Default for Memo<K, V> {
 }
 
 impl<K: PartialEq, V> Memo<K, V> {
-    /// Returns whether the value was made again.
+    /// Computes the value again if the key is new, and returns whether it did.
     pub fn refresh(&mut self, key: K, make: impl FnOnce(&K) -> V) -> bool {
         let is_new = self.key.as_ref() != Some(&key);
         if is_new {
@@ -64,13 +66,14 @@ impl<K, V> Deref for Memo<K, V> {
     }
 }
 
-/// Made by a job. Only the newest key counts: an older job finds its mailbox gone, and stops or never starts.
+/// A value that is computed by a job. Only the newest key counts: an older job finds its mailbox gone, and stops.
 pub struct Derived<K, V> {
     key: Option<K>,
+    /// Where the job for `key` leaves its value. It is `None` once that value has been taken.
     mailbox: Option<Arc<Mailbox<V>>>,
     latest: Option<Arc<V>>,
-    /// Held by the job that is running, so that there is one at a time.
-    lane: Arc<Mutex<()>>,
+    /// The running job holds this lock, so that only one runs at a time.
+    job_lock: Arc<Mutex<()>>,
 }
 
 type Mailbox<V> = Mutex<Option<V>>;
@@ -84,7 +87,7 @@ impl<K, V> Default for Derived<K, V> {
             key: None,
             mailbox: None,
             latest: None,
-            lane: Arc::default(),
+            job_lock: Arc::default(),
         }
     }
 }
@@ -97,48 +100,61 @@ impl<K: Clone + PartialEq + Send + 'static, V: Send + 'static> Derived<K, V> {
         effects: &mut Effects,
         make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static,
     ) -> bool {
-        self.follow(key, |job| effects.push(Effect::Job(job)), make)
+        if self.key.as_ref() != Some(&key) {
+            effects.push(Effect::Job(self.new_job(key, make)));
+        }
+        self.take_finished()
     }
 
-    /// The same for work that would slow typing down, which waits for a pause.
+    /// Like [`Self::refresh`], but the job waits for a pause. This is for work that would slow typing down.
     pub fn refresh_later(
         &mut self,
         key: K,
         effects: &mut Effects,
         make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static,
     ) -> bool {
-        self.follow(key, |job| effects.push(Effect::Later(job)), make)
+        if self.key.as_ref() != Some(&key) {
+            effects.push(Effect::Later(self.new_job(key, make)));
+        }
+        self.take_finished()
     }
 
-    fn follow(
-        &mut self,
-        key: K,
-        start: impl FnOnce(Job),
-        make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static,
-    ) -> bool {
-        if self.key.as_ref() != Some(&key) {
-            let mailbox = Arc::downgrade(self.mailbox.insert(Arc::default()));
-            let (lane, key) = (self.lane.clone(), self.key.insert(key).clone());
-            start(Box::new(move || {
-                let _turn = lane.lock().unwrap_or_else(PoisonError::into_inner);
-                let wanted = || mailbox.strong_count() > 0;
-                deliver(&mailbox, wanted().then(|| make(key, &wanted))??)
-            }));
-        }
-        let arrived = self.mailbox.as_ref().and_then(|mailbox| mailbox.lock().ok()?.take());
-        let Some(value) = arrived else { return false };
-        (self.latest, self.mailbox) = (Some(value.into()), None);
+    fn new_job(&mut self, key: K, make: impl FnOnce(K, Wanted) -> Option<V> + Send + 'static) -> Job {
+        self.key = Some(key.clone());
+        let mailbox = Arc::downgrade(self.mailbox.insert(Arc::default()));
+        let job_lock = self.job_lock.clone();
+
+        Box::new(move || {
+            let _running = job_lock.lock().unwrap_or_else(PoisonError::into_inner);
+            let is_wanted = || mailbox.strong_count() > 0;
+            if !is_wanted() {
+                return None;
+            }
+            let value = make(key, &is_wanted)?;
+            let mailbox = mailbox.upgrade()?;
+            *mailbox.lock().ok()? = Some(value);
+            Some(Event::Derived)
+        })
+    }
+
+    fn take_finished(&mut self) -> bool {
+        let finished = self.mailbox.as_ref().and_then(|mailbox| mailbox.lock().ok()?.take());
+        let Some(value) = finished else {
+            return false;
+        };
+        self.latest = Some(Arc::new(value));
+        self.mailbox = None;
         true
     }
 }
 
 impl<K, V> Derived<K, V> {
-    /// The value of the current key.
+    /// The value of the current key, if its job has finished.
     pub fn fresh(&self) -> Option<&Arc<V>> {
-        self.latest.as_ref().filter(|_| self.mailbox.is_none())
+        if self.is_working() { None } else { self.latest.as_ref() }
     }
 
-    /// The newest value, to keep on the screen until the fresh one is there.
+    /// The newest value, which stays on the screen until the fresh one is there.
     pub fn latest(&self) -> Option<&Arc<V>> {
         self.latest.as_ref()
     }
@@ -148,43 +164,44 @@ impl<K, V> Derived<K, V> {
     }
 
     pub fn clear(&mut self) {
-        (self.key, self.mailbox, self.latest) = (None, None, None);
+        self.key = None;
+        self.mailbox = None;
+        self.latest = None;
     }
-}
-
-fn deliver<V>(mailbox: &Weak<Mailbox<V>>, value: V) -> Option<Event> {
-    *mailbox.upgrade()?.lock().ok()? = Some(value);
-    Some(Event::Derived)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn ask_for(double: &mut Derived<u32, u32>, number: u32, effects: &mut Effects) {
+        double.refresh(number, effects, |number, _| Some(number * 2));
+    }
+
+    /// Runs the jobs, and returns for each whether it delivered a value.
+    fn run_jobs(effects: &mut Effects) -> Vec<bool> {
+        let mut delivered = Vec::new();
+        for effect in effects.drain(..) {
+            if let Effect::Job(job) = effect {
+                delivered.push(job().is_some());
+            }
+        }
+        delivered
+    }
+
     #[test]
     fn only_the_newest_job_runs_and_the_old_value_stays_until_then() {
-        let (mut double, mut effects) = (Derived::<u32, u32>::default(), Effects::new());
-        let run = |effects: &mut Effects| {
-            let delivers = |effect| {
-                if let Effect::Job(job) = effect {
-                    job().is_some()
-                } else {
-                    false
-                }
-            };
-            effects.drain(..).map(delivers).collect::<Vec<_>>()
-        };
-        let mut refresh = |key, effects: &mut Effects| {
-            double.refresh(key, effects, |key, _| Some(key * 2));
-            (
-                double.fresh().map(|value| **value),
-                double.latest().map(|value| **value),
-            )
-        };
-        refresh(1, &mut effects);
-        refresh(2, &mut effects);
-        assert_eq!(run(&mut effects), [false, true]);
-        assert_eq!(refresh(2, &mut effects), (Some(4), Some(4)));
-        assert_eq!(refresh(3, &mut effects), (None, Some(4)));
+        let mut double = Derived::default();
+        let mut effects = Effects::new();
+        ask_for(&mut double, 1, &mut effects);
+        ask_for(&mut double, 2, &mut effects);
+        assert_eq!(run_jobs(&mut effects), [false, true]);
+
+        ask_for(&mut double, 2, &mut effects);
+        assert_eq!(double.fresh(), Some(&Arc::new(4)));
+
+        ask_for(&mut double, 3, &mut effects);
+        assert_eq!(double.fresh(), None);
+        assert_eq!(double.latest(), Some(&Arc::new(4)));
     }
 }

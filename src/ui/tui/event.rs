@@ -4,17 +4,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::overlays::Dialog;
+use super::dialog::Dialog;
+use super::external_editor::{EditedText, EditorRequest};
 use super::preferences::Preferences;
-use crate::analysis::tune::edit::{Edits, Form};
+use crate::analysis::tune::edit::Edits;
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
-use crate::io::codex::verify::{self, Stage, Verified};
-use crate::io::load::queries;
+use crate::io::codex::verify::{Stage, Verified, VerifyOptions};
+use crate::io::load::queries::LoadedQueries;
 use crate::io::reload::{Command, Update};
-use crate::io::write::edits;
+use crate::io::write::edits::Saved;
 use crate::ui::report::Role;
+
+/// How long an [`Effect::Later`] waits.
+pub const PAUSE: Duration = Duration::from_millis(120);
+
+pub type Job = Box<dyn FnOnce() -> Option<Event> + Send>;
+pub type Effects = Vec<Effect>;
 
 pub enum Event {
     Terminal(crossterm::event::Event),
@@ -22,44 +29,40 @@ pub enum Event {
     /// A job has left a value in its mailbox.
     Derived,
     Preferences(Box<Preferences>),
-    /// A form, and its text as `$EDITOR` left it.
-    Edited(Form, String),
-    /// The edits that were to be saved, and what came of that.
-    Saved(Edits, edits::Saved),
+    /// `$EDITOR` has ended.
+    Edited(EditedText),
+    /// These edits were to be saved, with this result.
+    Saved(Edits, Saved),
     Exported(Edits, PathBuf),
-    PinsRead(queries::LoadedQueries),
+    PinsRead(LoadedQueries),
     PinsSaved(Vec<Query>, PathBuf),
-    /// Items for the history, and what to say of them.
+    /// A job has made items for the history, and a message about them.
     Played(Vec<serde_json::Value>, String),
     Verifying(Stage),
     Verified(Result<Arc<Verified>, String>),
-    /// For the status line.
+    /// A job has a message for the status line.
     Said(Role, String),
+    /// A job has a dialog to open.
     Asked(Dialog),
 }
 
 pub enum Effect {
-    /// Work for another thread.
+    /// Runs a job on another thread.
     Job(Job),
-    /// The same after [`PAUSE`], by when the next key may have made it needless.
+    /// Runs a job after [`PAUSE`]. By then, the next key may have made it needless.
     Later(Job),
-    /// Work on the user's files, for which quitting waits.
+    /// Runs a job on the user's files. Quitting waits for it.
     FileJob(Job),
     Workspace(Command),
     Copy(String),
     /// Gives a tool's texts to `$EDITOR`.
-    Edit(Form),
-    /// Ends any run that is under way.
-    Verify(Arc<Plan>, verify::VerifyOptions),
+    Edit(EditorRequest),
+    /// Compares the plan with the installed Codex, and ends any comparison that is still running.
+    Verify(Arc<Plan>, VerifyOptions),
     Suspend,
-    /// With the sources that could not be read, if that is why.
+    /// Ends the explorer. The list is empty unless it ends because sources cannot be read.
     Quit(Vec<Problem>),
 }
-
-pub const PAUSE: Duration = Duration::from_millis(120);
-
-pub type Job = Box<dyn FnOnce() -> Option<Event> + Send>;
-pub type Effects = Vec<Effect>;
 
 impl Effect {
     pub fn job(work: impl FnOnce() -> Option<Event> + Send + 'static) -> Self {
@@ -68,8 +71,9 @@ impl Effect {
 
     /// A job that reads or writes a file. If it fails, a dialog says why.
     pub fn file_job(work: impl FnOnce() -> Result<Event, Problem> + Send + 'static) -> Self {
-        Self::FileJob(Box::new(|| {
-            Some(work().unwrap_or_else(|problem| Event::Asked(Dialog::failure(problem))))
+        Self::FileJob(Box::new(|| match work() {
+            Ok(event) => Some(event),
+            Err(problem) => Some(Event::Asked(Dialog::failure(problem))),
         }))
     }
 }

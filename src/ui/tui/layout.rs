@@ -1,21 +1,23 @@
-//! Where everything goes: a function of the screen's size and of what has the focus.
+//! Decides where everything goes, from the size of the screen and from what has the focus.
 
 use ratatui::layout::Constraint::{Fill, Length, Percentage};
-use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::layout::{Layout, Margin, Position, Rect};
 
 use super::panes::PaneId::{self, Editor, History, Inspector, ModelSees, Registry, Search, Tuning};
 use super::widgets::Size;
 
 /// From this size on, all panes show at once.
-const ALL_PANES: (u16, u16) = (120, 30);
+const ALL_PANES_WIDTH: u16 = 120;
+const ALL_PANES_HEIGHT: u16 = 30;
 /// From this width on, the inspector has the full height.
-const TALL_INSPECTOR: u16 = 170;
-const SIDE_BY_SIDE: u16 = 76;
+const TALL_INSPECTOR_WIDTH: u16 = 170;
+/// Below this width, two panes stand one above the other.
+const SIDE_BY_SIDE_WIDTH: u16 = 76;
 
 pub struct Areas {
     pub header: Rect,
     pub notice: Rect,
-    /// Names every pane when only some are shown.
+    /// The row that names every pane. It is empty when all of them are shown.
     pub tabs: Rect,
     pub body: Rect,
     pub panes: Vec<(PaneId, Rect)>,
@@ -33,8 +35,9 @@ pub struct Arrangement {
 }
 
 impl Areas {
-    pub fn of(screen: Rect, Arrangement { focus, main, is_zoomed, has_notice }: Arrangement) -> Self {
-        let fits_all = screen.width >= ALL_PANES.0 && screen.height >= ALL_PANES.1;
+    pub fn of(screen: Rect, arrangement: Arrangement) -> Self {
+        let Arrangement { focus, main, is_zoomed, has_notice } = arrangement;
+        let fits_all = screen.width >= ALL_PANES_WIDTH && screen.height >= ALL_PANES_HEIGHT;
         let has_tabs = focus != Editor && (is_zoomed || !fits_all);
         let rows = [
             Length(1),
@@ -45,27 +48,41 @@ impl Areas {
             Length(1),
         ];
         let [header, notice, tabs, body, status, key_bar] = Layout::vertical(rows).areas(screen);
-        let panes = match focus {
-            Editor => editing(body),
-            _ if is_zoomed => vec![(focus, body)],
-            _ if fits_all => all(body, focus),
-            _ => pair(body, main),
+
+        let panes = if focus == Editor {
+            editing_panes(body)
+        } else if is_zoomed {
+            vec![(focus, body)]
+        } else if !fits_all {
+            two_panes(body, main)
+        } else if body.width >= TALL_INSPECTOR_WIDTH {
+            all_panes_with_tall_inspector(body)
+        } else {
+            all_panes(body, focus)
         };
         Self { header, notice, tabs, body, panes, status, key_bar }
     }
 
-    /// In the middle of the body, with `rows` of content if that fits.
-    pub fn overlay(&self, widest: u16, rows: usize) -> Rect {
-        let width = widest.min(self.body.width.saturating_sub(if self.body.width > 90 { 8 } else { 0 }));
-        let height = u16::try_from(rows)
-            .unwrap_or(u16::MAX)
-            .saturating_add(2)
-            .min(self.body.height);
+    pub fn pane_at(&self, position: Position) -> Option<(PaneId, Rect)> {
+        self.panes.iter().copied().find(|(_, area)| area.contains(position))
+    }
+
+    /// An area in the middle of the body, with room for `rows` of content if they fit.
+    pub fn overlay(&self, max_width: u16, rows: usize) -> Rect {
+        let margins = if self.body.width > 90 { 8 } else { 0 };
+        let width = max_width.min(self.body.width - margins);
+        let rows_with_border = u16::try_from(rows + 2).unwrap_or(u16::MAX);
+        let height = rows_with_border.min(self.body.height);
         self.body.centered(Length(width), Length(height))
+    }
+
+    /// An area in the middle of the body, with all of the body's height.
+    pub fn tall_overlay(&self, max_width: u16) -> Rect {
+        self.overlay(max_width, self.body.height.into())
     }
 }
 
-/// Without the border and a column of padding.
+/// The area without its border and a column of padding on each side.
 pub fn inside(area: Rect) -> Rect {
     area.inner(Margin::new(2, 1))
 }
@@ -77,52 +94,50 @@ pub fn size_inside(area: Rect) -> Size {
     }
 }
 
-fn all(body: Rect, focus: PaneId) -> Vec<(PaneId, Rect)> {
-    let rows = Layout::vertical([Percentage(63), Fill(1)]);
-    if body.width >= TALL_INSPECTOR {
-        let [left, inspector] = Layout::horizontal([Fill(1), Percentage(38)]).areas(body);
-        let columns = Layout::horizontal([Percentage(44), Fill(1)]);
-        let [[registry, search], [model, history]] = rows.areas(left).map(|row| columns.areas(row));
-        return vec![
-            (Registry, registry),
-            (Search, search),
-            (Inspector, inspector),
-            (ModelSees, model),
-            (History, history),
-        ];
-    }
-    let [top, bottom] = rows.areas(body);
-    // Three panes are tight here, so the one with the focus gets more.
-    let shares = match focus {
-        Search => [24, 46],
-        Inspector | History => [24, 31],
-        _ => [30, 34],
+fn all_panes(body: Rect, focus: PaneId) -> Vec<(PaneId, Rect)> {
+    // Three panes are tight here, so the one with the focus gets more room.
+    let top_columns = match focus {
+        Search => [Percentage(24), Percentage(46), Fill(1)],
+        Inspector | History => [Percentage(24), Percentage(31), Fill(1)],
+        Registry | ModelSees | Editor | Tuning => [Percentage(30), Percentage(34), Fill(1)],
     };
-    let [registry, search, inspector] =
-        Layout::horizontal([Percentage(shares[0]), Percentage(shares[1]), Fill(1)]).areas(top);
-    let [model, history] = Layout::horizontal([Percentage(42), Fill(1)]).areas(bottom);
-    vec![
-        (Registry, registry),
-        (Search, search),
-        (Inspector, inspector),
-        (ModelSees, model),
-        (History, history),
-    ]
+    let [top, bottom] = two_rows(body);
+    let [registry, search, inspector] = Layout::horizontal(top_columns).areas(top);
+    let [model_sees, history] = Layout::horizontal([Percentage(42), Fill(1)]).areas(bottom);
+    in_tab_order([registry, search, inspector, model_sees, history])
 }
 
-fn pair(body: Rect, main: PaneId) -> Vec<(PaneId, Rect)> {
-    let shares = [Percentage(if main == Registry { 44 } else { 55 }), Fill(1)];
-    let is_stacked = body.width < SIDE_BY_SIDE || (main == History && body.width < ALL_PANES.0);
-    let [first, second] = if is_stacked {
+fn all_panes_with_tall_inspector(body: Rect) -> Vec<(PaneId, Rect)> {
+    let [left, inspector] = Layout::horizontal([Fill(1), Percentage(38)]).areas(body);
+    let [top, bottom] = two_rows(left);
+    let columns = Layout::horizontal([Percentage(44), Fill(1)]);
+    let [registry, search] = columns.areas(top);
+    let [model_sees, history] = columns.areas(bottom);
+    in_tab_order([registry, search, inspector, model_sees, history])
+}
+
+fn two_rows(area: Rect) -> [Rect; 2] {
+    Layout::vertical([Percentage(63), Fill(1)]).areas(area)
+}
+
+fn in_tab_order(areas: [Rect; 5]) -> Vec<(PaneId, Rect)> {
+    PaneId::TABS.into_iter().zip(areas).collect()
+}
+
+fn two_panes(body: Rect, main: PaneId) -> Vec<(PaneId, Rect)> {
+    let main_percent = if main == Registry { 44 } else { 55 };
+    let shares = [Percentage(main_percent), Fill(1)];
+    let is_stacked = body.width < SIDE_BY_SIDE_WIDTH || (main == History && body.width < ALL_PANES_WIDTH);
+    let layout = if is_stacked {
         Layout::vertical(shares)
     } else {
         Layout::horizontal(shares)
-    }
-    .areas(body);
+    };
+    let [first, second] = layout.areas(body);
     vec![(main, first), (Inspector, second)]
 }
 
-fn editing(body: Rect) -> Vec<(PaneId, Rect)> {
+fn editing_panes(body: Rect) -> Vec<(PaneId, Rect)> {
     let [top, tuning] = Layout::vertical([Percentage(58), Fill(1)]).areas(body);
     let [editor, search] = Layout::horizontal([Percentage(50), Fill(1)]).areas(top);
     vec![(Editor, editor), (Search, search), (Tuning, tuning)]

@@ -1,11 +1,13 @@
 //! The explorer.
 //!
-//! [`update`] takes an [`Event`] and changes the [`State`]; [`draw`] paints it; [`run`] feeds the one, calls the other
-//! and carries out the [`Effect`]s. Only `run` waits for anything, so tests and benchmarks drive the other two alone.
+//! [`update`] takes an [`Event`] and changes the [`State`], and [`draw`] paints that state. [`run`] calls both in a
+//! loop and carries out the [`Effect`]s. Only `run` ever waits, so tests and benchmarks can drive the other two alone.
 
 mod derived;
+mod dialog;
 mod draw;
 mod event;
+pub mod external_editor;
 pub mod keys;
 mod layout;
 mod overlays;

@@ -1,5 +1,6 @@
-//! The user's settings and themes, from the platform's usual place. A fault in one file leaves the others in force.
+//! Reads the user's settings and themes. An error in one file does not stop the others from being used.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -9,18 +10,21 @@ use serde::de::IgnoredAny;
 use super::keys::Keymap;
 use crate::engine::input::{Problem, SettingsTable};
 use crate::io::file::read_text;
+use crate::io::load::codex_home::codex_home;
 use crate::ui::report::page::theme::{BUILT_IN, Theme, colour_is_unwanted};
 
 const VERSION: u64 = 1;
 
-/// Where the preferences come from.
+/// The folders that the explorer uses, and the flags that outrank the settings in them.
 #[derive(Clone, Default)]
 pub struct Places {
-    /// Holds `config.toml` and `themes/`.
+    /// The folder with `config.toml` and `themes/`.
     pub folder: Option<PathBuf>,
-    /// Holds the remembered queries.
+    /// The folder with the remembered queries and the recovery files.
     pub state_folder: Option<PathBuf>,
-    /// `--theme`: a name or a file.
+    /// The Codex home whose rollouts can be opened.
+    pub codex_home: Option<PathBuf>,
+    /// The value of `--theme`, which is a name or a file.
     pub theme: Option<String>,
     pub ascii: bool,
 }
@@ -30,153 +34,197 @@ pub struct Preferences {
     pub keys: Keymap,
     pub ascii: bool,
     pub mouse: bool,
-    /// Where queries are remembered, if they are.
+    /// The file in which queries are remembered, unless the user has turned that off.
     pub queries_file: Option<PathBuf>,
     pub problems: Vec<Problem>,
     themes: Vec<Theme>,
-    /// The theme that the settings ask for, and the one on the screen.
-    configured: String,
-    shown: usize,
-    is_switched: bool,
+    /// The name of the theme that the flag or the settings ask for.
+    configured_theme: String,
+    /// The index of the theme on the screen.
+    shown_theme: usize,
+    /// Whether the user chose that theme with the key.
+    is_theme_switched: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Stored {
+struct SettingsFile {
     version: Option<u64>,
     theme: Option<String>,
     ascii: bool,
     mouse: Option<bool>,
     remember_queries: Option<bool>,
+    /// [`Keymap::parse`] reads these, with their line numbers.
     #[serde(rename = "keys")]
-    _keys: std::collections::HashMap<String, IgnoredAny>,
+    _keys: HashMap<String, IgnoredAny>,
 }
 
 impl Places {
+    /// The platform's usual folders.
     pub fn usual() -> Self {
-        let base = etcetera::choose_base_strategy().ok();
-        let folder = base.as_ref().map(|base| base.config_dir().join("toolscope"));
-        let state_folder = base.map(|base| base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolscope"));
-        Self { folder, state_folder, ..Self::default() }
+        let mut places = Self { codex_home: Some(codex_home()), ..Self::default() };
+        if let Ok(base) = etcetera::choose_base_strategy() {
+            let state_root = base.state_dir().unwrap_or_else(|| base.data_dir());
+            places.folder = Some(base.config_dir().join("toolscope"));
+            places.state_folder = Some(state_root.join("toolscope"));
+        }
+        places
     }
 
-    /// The files and folders whose change calls for reading them again.
+    /// The files and folders to watch. When one changes, the preferences are read again.
     pub fn watched(&self) -> Vec<PathBuf> {
-        let inside = self
-            .folder
-            .iter()
-            .flat_map(|folder| [folder.join("config.toml"), folder.join("themes")]);
-        inside.chain(self.theme_file()).collect()
+        let paths = [self.settings_file(), self.themes_folder(), self.theme_file()];
+        paths.into_iter().flatten().collect()
     }
 
+    fn settings_file(&self) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join("config.toml"))
+    }
+
+    fn themes_folder(&self) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.join("themes"))
+    }
+
+    /// The file that `--theme` names, if it names one.
     fn theme_file(&self) -> Option<PathBuf> {
         self.theme.as_ref().map(PathBuf::from).filter(|path| is_toml(path))
+    }
+
+    /// The name of the theme that `--theme` asks for.
+    fn theme_name(&self) -> Option<String> {
+        match self.theme_file() {
+            Some(file) => Some(stem(&file)),
+            None => self.theme.clone(),
+        }
     }
 }
 
 impl Preferences {
     pub fn read(places: &Places) -> Self {
         let mut problems = Vec::new();
-        let file = places
-            .folder
-            .as_ref()
-            .map(|folder| folder.join("config.toml"))
-            .filter(|file| file.exists());
-        let settings = file.and_then(|file| read_settings(&file).map_err(|problem| problems.push(problem)).ok());
-        let (stored, keys) = settings.unwrap_or_default();
-        let themes = read_themes(places, &mut problems);
+        let (settings, keys) = match read_settings(places) {
+            Ok(read) => read,
+            Err(problem) => {
+                problems.push(problem);
+                (SettingsFile::default(), Keymap::default())
+            }
+        };
 
-        let flagged = places.theme_file().map(|file| stem(&file)).or(places.theme.clone());
-        let fallback = if colour_is_unwanted() { "mono" } else { BUILT_IN[0].0 };
-        let configured = flagged.or(stored.theme).unwrap_or_else(|| fallback.into());
-        let shown = themes
-            .iter()
-            .position(|theme| theme.name == configured)
-            .unwrap_or_else(|| {
-                let names: Vec<_> = themes.iter().map(|theme| theme.name.as_str()).collect();
-                problems.push(Problem::new(
-                    format!("theme {configured}"),
-                    format!("not found: try {}", names.join(", ")),
-                ));
-                names.iter().position(|name| *name == fallback).unwrap_or(0)
-            });
-        let state_folder = places
-            .state_folder
-            .as_ref()
-            .filter(|_| stored.remember_queries != Some(false));
-        let queries_file = state_folder.map(|folder| folder.join("queries"));
-        let (ascii, mouse) = (places.ascii || stored.ascii, stored.mouse != Some(false));
+        let themes = read_themes(places, &mut problems);
+        let default_theme = if colour_is_unwanted() { "mono" } else { "dark" };
+        let wanted_theme = places.theme_name().or(settings.theme);
+        let configured_theme = wanted_theme.unwrap_or_else(|| default_theme.to_owned());
+        let shown_theme = match find_theme(&themes, &configured_theme) {
+            Some(index) => index,
+            None => {
+                problems.push(unknown_theme(&themes, &configured_theme));
+                find_theme(&themes, default_theme).unwrap_or(0)
+            }
+        };
+
+        let queries_file = if settings.remember_queries.unwrap_or(true) {
+            places.state_folder.as_ref().map(|folder| folder.join("queries"))
+        } else {
+            None
+        };
         Self {
             keys,
-            ascii,
-            mouse,
+            ascii: places.ascii || settings.ascii,
+            mouse: settings.mouse.unwrap_or(true),
             queries_file,
             problems,
             themes,
-            configured,
-            shown,
-            is_switched: false,
+            configured_theme,
+            shown_theme,
+            is_theme_switched: false,
         }
     }
 
-    /// Takes what was read again. A theme that was chosen with the key stays, unless the settings now name another.
-    pub fn replace(&mut self, newer: Self) {
-        let kept = newer.themes.iter().position(|theme| theme.name == self.theme().name);
-        let kept = kept.filter(|_| self.is_switched && newer.configured == self.configured);
-        *self = Self {
-            shown: kept.unwrap_or(newer.shown),
-            is_switched: kept.is_some(),
-            ..newer
-        };
+    /// Takes what was read again. A theme that was chosen with the key stays, unless the settings name a new one.
+    pub fn replace(&mut self, mut newer: Self) {
+        if self.is_theme_switched
+            && newer.configured_theme == self.configured_theme
+            && let Some(index) = find_theme(&newer.themes, &self.theme().name)
+        {
+            newer.shown_theme = index;
+            newer.is_theme_switched = true;
+        }
+        *self = newer;
     }
 
     pub fn theme(&self) -> &Theme {
-        &self.themes[self.shown]
+        &self.themes[self.shown_theme]
     }
 
     pub fn next_theme(&mut self) -> &Theme {
-        (self.shown, self.is_switched) = ((self.shown + 1) % self.themes.len(), true);
+        self.shown_theme = (self.shown_theme + 1) % self.themes.len();
+        self.is_theme_switched = true;
         self.theme()
     }
 }
 
-fn read_settings(file: &Path) -> Result<(Stored, Keymap), Problem> {
-    let (source, text) = (file.display().to_string(), read_text(file)?);
+fn read_settings(places: &Places) -> Result<(SettingsFile, Keymap), Problem> {
+    let Some(file) = places.settings_file().filter(|file| file.exists()) else {
+        return Ok((SettingsFile::default(), Keymap::default()));
+    };
+    let source = file.display().to_string();
+    let text = read_text(&file)?;
+
     let table = SettingsTable::from_toml(&source, &text)?;
-    let stored: Stored = toml::from_str(&text).map_err(|error| {
-        Problem::new(&source, error.message()).at_offset(&text, error.span().map_or(0, |span| span.start))
+    let settings: SettingsFile = toml::from_str(&text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        Problem::new(&source, error.message()).at_offset(&text, offset)
     })?;
-    if stored.version.is_some_and(|version| version != VERSION) {
+    if settings.version.is_some_and(|version| version != VERSION) {
         let message = format!("this toolscope reads settings of version {VERSION}");
         return Err(Problem::new(source, message).on_line(table.line(&["version"])));
     }
-    Ok((
-        stored,
-        Keymap::parse(&source, &table.descend("keys").unwrap_or_default())?,
-    ))
+
+    let keys = Keymap::parse(&source, &table.descend("keys").unwrap_or_default())?;
+    Ok((settings, keys))
 }
 
-/// The built-in themes and then the user's. One with the name of an earlier one takes its place.
+/// Reads the built-in themes and then the user's. A theme with the name of an earlier one takes its place.
 fn read_themes(places: &Places, problems: &mut Vec<Problem>) -> Vec<Theme> {
-    let mut themes: Vec<_> = BUILT_IN.iter().filter_map(|(name, _)| Theme::built_in(name)).collect();
-    let entries = places
-        .folder
-        .iter()
-        .flat_map(|folder| folder.join("themes").read_dir())
-        .flatten()
-        .flatten();
-    let mut files: Vec<_> = entries.map(|entry| entry.path()).filter(|path| is_toml(path)).collect();
-    files.sort();
-    for file in files.into_iter().chain(places.theme_file()) {
-        match read_text(&file).and_then(|text| Theme::parse(&stem(&file), &file.display().to_string(), &text)) {
-            Ok(theme) => match themes.iter_mut().find(|known| known.name == theme.name) {
-                Some(known) => *known = theme,
+    let mut themes: Vec<Theme> = BUILT_IN.iter().filter_map(|(name, _)| Theme::built_in(name)).collect();
+    for file in theme_files(places) {
+        match read_theme(&file) {
+            Ok(theme) => match find_theme(&themes, &theme.name) {
+                Some(index) => themes[index] = theme,
                 None => themes.push(theme),
             },
             Err(problem) => problems.push(problem),
         }
     }
     themes
+}
+
+fn theme_files(places: &Places) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    if let Some(folder) = places.themes_folder()
+        && let Ok(entries) = folder.read_dir()
+    {
+        files = entries.flatten().map(|entry| entry.path()).collect();
+        files.retain(|file| is_toml(file));
+        files.sort();
+    }
+    if let Some(file) = places.theme_file() {
+        files.push(file);
+    }
+    files
+}
+
+fn read_theme(file: &Path) -> Result<Theme, Problem> {
+    Theme::parse(&stem(file), &file.display().to_string(), &read_text(file)?)
+}
+
+fn find_theme(themes: &[Theme], name: &str) -> Option<usize> {
+    themes.iter().position(|theme| theme.name == name)
+}
+
+fn unknown_theme(themes: &[Theme], name: &str) -> Problem {
+    let known: Vec<&str> = themes.iter().map(|theme| theme.name.as_str()).collect();
+    Problem::new(format!("theme {name}"), format!("not found: try {}", known.join(", ")))
 }
 
 fn is_toml(path: &Path) -> bool {

@@ -1,28 +1,32 @@
-//! All that the explorer knows, and what follows from it for the layout and the keys.
+//! Everything that the explorer knows, and what follows from it for the layout and the active keys.
 
 use std::path::PathBuf;
 
 use ratatui::layout::Rect;
 
+use super::dialog::Dialog;
 use super::event::Effects;
-use super::keys::{Action, Scope};
+use super::keys::Scope;
 use super::layout::{Areas, Arrangement, size_inside};
-use super::overlays::{Dialog, Overlay};
+use super::overlays::Overlay;
 use super::panes::{PaneId, Panes};
 use super::preferences::{Places, Preferences};
 use super::world::World;
-use crate::engine::plan::Way;
+use super::world::recovery::{self, PendingText};
+use crate::engine::input::Problem;
+use crate::io::recovery::{RecoveryFile, RecoveryFolder, UnsavedWork};
 
 #[derive(Default)]
 pub struct ExplorerOptions {
     pub places: Places,
-    /// `--queries`.
+    /// The file that `--queries` names.
     pub pins_file: Option<PathBuf>,
-    /// A notice to open with.
+    /// A notice to show from the start.
     pub greeting: Option<String>,
 }
 
 pub struct State {
+    /// The size that the panes were last fitted to. The terminal may have another one by the time of drawing.
     pub(super) screen: Rect,
     pub(super) world: World,
     pub(super) panes: Panes,
@@ -30,13 +34,16 @@ pub struct State {
     /// The last pane with the focus that was neither the inspector nor the editor.
     pub(super) main: PaneId,
     pub(super) is_zoomed: bool,
-    /// The pane whose box takes the keys.
+    /// The pane whose text box takes the keys.
     pub(super) typing: Option<PaneId>,
     /// The last one is on top.
     pub(super) overlays: Vec<Overlay>,
-    /// The fix that the what-if is a preview of.
+    /// The dialog of the fix that the what-if is a preview of.
     pub(super) previewed: Option<Dialog>,
     pub(super) quits_when_saved: bool,
+    pub(super) codex_home: Option<PathBuf>,
+    /// The unsaved work of earlier runs that has not been offered yet. The newest comes last.
+    pub(super) recovery_files: Vec<Result<RecoveryFile, Problem>>,
 }
 
 impl State {
@@ -53,28 +60,53 @@ impl State {
             overlays: Vec::new(),
             previewed: None,
             quits_when_saved: false,
+            codex_home: options.places.codex_home,
+            recovery_files: Vec::new(),
         }
     }
 
-    pub(super) fn areas(&self) -> Areas {
-        let has_notice = self.world.is_what_if() || !self.world.notices.is_empty();
-        Areas::of(
-            self.screen,
-            Arrangement {
-                focus: self.focus,
-                main: self.main,
-                is_zoomed: self.is_zoomed,
-                has_notice,
-            },
-        )
+    /// Reads the unsaved work of earlier runs, which is offered once the sources have loaded.
+    pub fn load_recovery_files(&mut self, folder: &RecoveryFolder) {
+        self.recovery_files = folder.read();
     }
 
+    /// The work that would be lost if toolscope ended at this moment.
+    pub fn unsaved_work(&self) -> UnsavedWork {
+        let pending = match (self.world.editable(), self.panes.editor.pending_text()) {
+            (Some(tool), Some((field, text))) => Some(PendingText { tool, field, text }),
+            _ => None,
+        };
+        recovery::unsaved_work(&self.world.tuning, pending)
+    }
+
+    /// Whether Enter would write a file under the name that has been typed.
+    pub fn is_asking_for_a_file(&self) -> bool {
+        matches!(self.overlays.last(), Some(Overlay::Prompt(_)))
+    }
+
+    pub(super) fn areas(&self) -> Areas {
+        let arrangement = Arrangement {
+            focus: self.focus,
+            main: self.main,
+            is_zoomed: self.is_zoomed,
+            has_notice: self.world.is_what_if() || !self.world.notices.is_empty(),
+        };
+        Areas::of(self.screen, arrangement)
+    }
+
+    /// The pane that takes the keys, if no overlay is open.
     pub(super) fn active_pane(&self) -> PaneId {
         self.typing.unwrap_or(self.focus)
     }
 
+    /// Whether a question would interrupt the user, and take a key that was meant for something else.
+    pub(super) fn is_busy(&self) -> bool {
+        !self.overlays.is_empty() || self.typing.is_some() || self.focus == PaneId::Editor
+    }
+
     pub(super) fn focus_on(&mut self, pane: PaneId) {
-        (self.focus, self.typing) = (pane, None);
+        self.focus = pane;
+        self.typing = None;
         if !matches!(pane, PaneId::Inspector | PaneId::Editor) {
             self.main = pane;
         }
@@ -88,101 +120,36 @@ impl State {
         }
         self.panes.search.is_typing = self.typing == Some(PaneId::Search);
         self.panes.registry.is_typing = self.typing == Some(PaneId::Registry);
+
         let areas = self.areas();
-        // The editor may change what Search ranks, and Search the selection that the others show.
+        // The editor can change what Search ranks, and Search can change the selection that the other panes show.
         let mut shown = areas.panes.clone();
-        shown.sort_by_key(|&(id, _)| (id != PaneId::Editor, id != PaneId::Search));
+        shown.sort_by_key(|(id, _)| match id {
+            PaneId::Editor => 0,
+            PaneId::Search => 1,
+            _ => 2,
+        });
         for (id, area) in shown {
-            self.panes
-                .get_mut(id)
-                .refresh(&mut self.world, size_inside(area), effects);
+            let pane = self.panes.get_mut(id);
+            pane.refresh(&mut self.world, size_inside(area), effects);
         }
         if let Some(overlay) = self.overlays.last_mut() {
             overlay.refresh(&self.world, &areas, effects);
         }
     }
 
+    /// The scopes whose keys are active.
     pub(super) fn scopes(&self) -> &'static [Scope] {
-        use Scope::{Always, Editor, History, Moving, Panes, Registry, Typing};
-        match (self.overlays.last(), self.typing, self.focus) {
-            (Some(Overlay::Menu(_) | Overlay::Prompt(_)), ..) | (None, Some(_), _) => &[Always, Typing],
-            (Some(_), ..) => &[Always, Moving],
-            (None, None, PaneId::Editor) => &[Always, Editor],
-            (None, None, PaneId::Registry) => &[Always, Moving, Panes, Registry],
-            (None, None, PaneId::History) => &[Always, Moving, Panes, History],
-            (None, None, _) => &[Always, Moving, Panes],
+        match self.overlays.last() {
+            Some(Overlay::Menu(_) | Overlay::Prompt(_)) => &[Scope::Always, Scope::Typing],
+            Some(Overlay::Viewer(_) | Overlay::Dialog(_)) => &[Scope::Always, Scope::Moving],
+            None if self.typing.is_some() => &[Scope::Always, Scope::Typing],
+            None => match self.focus {
+                PaneId::Editor => &[Scope::Always, Scope::Editor],
+                PaneId::Registry => &[Scope::Always, Scope::Moving, Scope::Panes, Scope::Registry],
+                PaneId::History => &[Scope::Always, Scope::Moving, Scope::Panes, Scope::History],
+                _ => &[Scope::Always, Scope::Moving, Scope::Panes],
+            },
         }
-    }
-
-    /// The keys that matter most now, each with its hint.
-    pub(super) fn hints(&self) -> Vec<(String, String)> {
-        let keys = &self.world.preferences.keys;
-        let named = |&(action, hint): &(Action, &str)| (keys.key(action).to_owned(), hint.to_owned());
-        let own = match (self.overlays.last(), self.typing) {
-            (Some(overlay), _) => overlay.hints(),
-            (None, Some(PaneId::Search)) if self.focus != PaneId::Editor => &[
-                (Action::Accept, "play in History"),
-                (Action::NextItem, "select"),
-                (Action::OlderQuery, "older query"),
-                (Action::Back, "leave the box"),
-            ][..],
-            (None, Some(PaneId::Registry)) => &[(Action::Accept, "keep the filter"), (Action::Back, "clear it")],
-            (None, Some(_)) => &[(Action::Back, "back to the text")],
-            (None, None) => &[],
-        };
-        let actions = if own.is_empty() {
-            self.useful_actions()
-        } else {
-            Vec::new()
-        };
-        own.iter()
-            .copied()
-            .chain(actions.into_iter().map(|action| (action, action.binding().hint)))
-            .map(|hint| named(&hint))
-            .collect()
-    }
-
-    fn useful_actions(&self) -> Vec<Action> {
-        use Action::*;
-        let world = &self.world;
-        if self.focus == PaneId::Editor {
-            return vec![
-                NextField,
-                Save,
-                SuggestWords,
-                EditQuery,
-                UndoEdit,
-                PinEdited,
-                OpenOutside,
-                Back,
-            ];
-        }
-        let timely = [
-            (
-                !world.waiting_servers().is_empty() || world.idle_server().is_some(),
-                StartServer,
-            ),
-            (
-                world.selected_server().is_some_and(|own| own.failure().is_some()),
-                Restart,
-            ),
-            (world.tuning.unsaved().is_some(), Save),
-            (world.is_what_if(), Reset),
-        ];
-        let own: &[Action] = match self.focus {
-            PaneId::Registry => &[Search, Filter, Why, Fixes, Edit],
-            PaneId::Search if world.way == Way::Filter => &[Search, View, Why, Fixes, Edit],
-            PaneId::Search => &[Search, MoreHits, View, Edit, Pin, Call],
-            PaneId::ModelSees => &[Search, View, Cost, Why],
-            PaneId::History => &[NextFinding, View, Remove, Call, Rollouts, Repair],
-            _ => &[NextTab, Fixes, Edit, Copy, Zoom],
-        };
-        let timely = timely
-            .into_iter()
-            .filter_map(|(applies, action)| applies.then_some(action));
-        timely
-            .chain(own.iter().copied())
-            .chain([SwitchWay, WhatIf, Check, NextPane, Palette, Quit, Help])
-            .collect()
     }
 }

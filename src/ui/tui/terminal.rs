@@ -1,133 +1,131 @@
 //! Takes the terminal over, lends it to other programs, and gives it back however toolscope ends.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, Stdout, StdoutLock, Write};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use anyhow::{Context, Result, ensure};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste, EnableMouseCapture};
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
+use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 
-use crate::io::file::read_text;
+use super::preferences::Preferences;
+use crate::engine::text::printable;
 use crate::io::secrets::mask;
+use crate::io::{mcp, process, recovery};
+
+/// The status with which Rust programs end after a panic.
+const PANIC_STATUS: i32 = 101;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 static IS_LENT: AtomicBool = AtomicBool::new(false);
 
-pub struct Screen {
-    pub terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
-    has_mouse: bool,
+pub(super) struct Screen {
+    pub terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    captures_mouse: bool,
 }
 
 impl Screen {
-    pub fn open(has_mouse: bool) -> io::Result<Self> {
-        // A panic on any thread ends the program, since the others would go on drawing over its message.
-        let report = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            let _output = restore();
-            crate::io::mcp::kill_all();
-            report(panic);
-            std::process::exit(101);
-        }));
+    pub fn open(preferences: &Preferences) -> io::Result<Self> {
+        exit_on_panic();
+        let backend = CrosstermBackend::new(BufWriter::new(io::stdout()));
         let screen = Self {
-            terminal: ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stdout())))?,
-            has_mouse,
+            terminal: Terminal::new(backend)?,
+            captures_mouse: preferences.mouse,
         };
-        screen.take().map(|()| screen)
+        screen.take_over()?;
+        Ok(screen)
     }
 
-    /// By OSC 52, which also crosses SSH. Nothing tells whether the terminal obeyed.
+    /// Copies with the OSC 52 sequence, which also works over SSH. There is no way to tell if the terminal obeyed.
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
         let masked = mask::json_or_text(text);
         execute!(io::stdout(), CopyToClipboard::to_clipboard_from(&*masked))
     }
 
-    pub fn suspend(&mut self) -> io::Result<()> {
-        self.lend(|| {
-            #[cfg(unix)]
-            nix::sys::signal::killpg(nix::unistd::getpgrp(), nix::sys::signal::Signal::SIGTSTP).ok();
-        })
-    }
-
-    /// The text after the user's editor has had it.
-    pub fn edit(&mut self, text: &str) -> Result<String> {
-        let chosen = ["VISUAL", "EDITOR"]
-            .iter()
-            .find_map(|name| std::env::var(name).ok().filter(|it| !it.trim().is_empty()));
-        let editor = chosen.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into());
-        let words = shlex::split(&editor)
-            .filter(|words| !words.is_empty())
-            .context("$EDITOR is not a command")?;
-        let mut file = tempfile::Builder::new().prefix("toolscope-").suffix(".md").tempfile()?;
-        let masked = mask::text(text);
-        file.write_all(masked.as_bytes())?;
-        let path = file.into_temp_path();
-        let status = self.lend(|| {
-            std::process::Command::new(&words[0])
-                .args(&words[1..])
-                .arg(&path)
-                .status()
-        })?;
-        let status = status.with_context(|| format!("{editor} cannot be run; set $EDITOR"))?;
-        ensure!(
-            status.success(),
-            "{editor} {}, so nothing changed",
-            crate::io::process::ending(status)
-        );
-        let edited = read_text(&path)?;
-        // A mask is no edit of the user's.
-        Ok(if edited == masked { text.to_owned() } else { edited })
-    }
-
-    fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
-        drop(restore());
+    /// Gives the terminal back while `borrower` runs, and takes it over again afterwards.
+    pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+        give_back();
         IS_LENT.store(true, SeqCst);
-        let result = crate::io::process::without_adopting(borrower);
-        self.take()?;
+        let result = process::without_adopting(borrower);
+        self.take_over()?;
         IS_LENT.store(false, SeqCst);
-        // Both buffers are blanked, so that the next frame draws every cell.
+
+        // Each swap blanks one of the two buffers, so the next frame draws every cell.
         self.terminal.swap_buffers();
         self.terminal.swap_buffers();
         Ok(result)
     }
 
-    fn take(&self) -> io::Result<()> {
+    fn take_over(&self) -> io::Result<()> {
         IS_TAKEN.store(true, SeqCst);
         terminal::enable_raw_mode()?;
+        let mut output = io::stdout();
         execute!(
-            io::stdout(),
+            output,
             EnterAlternateScreen,
             Clear(ClearType::All),
             EnableBracketedPaste
         )?;
-        if self.has_mouse {
-            execute!(io::stdout(), EnableMouseCapture)
-        } else {
-            Ok(())
+        if self.captures_mouse {
+            execute!(output, EnableMouseCapture)?;
         }
+        Ok(())
     }
 }
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        drop(restore());
+        restore();
     }
 }
 
-/// Whether another program has the terminal, so that its Ctrl-C is not meant for toolscope.
+/// Stops toolscope as the shell's Ctrl-Z would, and returns when it is continued.
+pub(super) fn suspend() {
+    #[cfg(unix)]
+    nix::sys::signal::killpg(nix::unistd::getpgrp(), nix::sys::signal::Signal::SIGTSTP).ok();
+}
+
+/// Whether another program has the terminal, in which case a Ctrl-C is not meant for toolscope.
 pub fn is_lent() -> bool {
     IS_LENT.load(SeqCst)
 }
 
-/// Gives the terminal back, if it was taken. While the result is held, no other thread can draw.
-pub fn restore() -> Option<io::StdoutLock<'static>> {
-    IS_TAKEN.swap(false, SeqCst).then(|| {
-        let mut out = io::stdout().lock();
-        execute!(out, DisableMouseCapture, DisableBracketedPaste).ok();
-        terminal::disable_raw_mode().ok();
-        execute!(out, LeaveAlternateScreen, cursor::Show).ok();
-        out
-    })
+/// Every way of ending calls this. It writes any unsaved work to a recovery file and gives the terminal back. While
+/// the result is held, no other thread can draw.
+pub fn restore() -> Option<StdoutLock<'static>> {
+    // The work comes first, because writing to a terminal that has gone away can block.
+    let rescued = recovery::rescue();
+    let output = give_back();
+
+    let message = match rescued {
+        Ok(false) => return output,
+        Ok(true) => "Your unsaved work is kept. Open the same sources again to restore it.".to_owned(),
+        Err(problem) => format!("Your unsaved work could not be kept: {problem}"),
+    };
+    writeln!(io::stderr(), "{}", printable(&message)).ok();
+    output
+}
+
+fn give_back() -> Option<StdoutLock<'static>> {
+    if !IS_TAKEN.swap(false, SeqCst) {
+        return None;
+    }
+    let mut output = io::stdout().lock();
+    execute!(output, DisableMouseCapture, DisableBracketedPaste).ok();
+    terminal::disable_raw_mode().ok();
+    execute!(output, LeaveAlternateScreen, cursor::Show).ok();
+    Some(output)
+}
+
+/// Makes a panic on any thread end the program, since the other threads would go on drawing over its message.
+fn exit_on_panic() {
+    let print_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let _output = restore();
+        mcp::kill_all();
+        print_panic(panic);
+        std::process::exit(PANIC_STATUS);
+    }));
 }

@@ -1,12 +1,12 @@
 //! Browsing, searching, playing and trying what-ifs on the demo.
 
+use crossterm::event::Event as Input;
+use toolscope::internals::io::codex::verify::Stage;
 use toolscope::internals::io::load::inputs::Source;
-use toolscope::internals::ui::tui::{Event, ExplorerOptions};
+use toolscope::internals::ui::tui::{Event, ExplorerOptions, Places};
 
-use super::{Explorer, NARROW, WIDE, list};
-use crate::support::Sandbox;
-
-const LARGE: (u16, u16) = (200, 60);
+use super::driver::{Explorer, KILN, LARGE, NARROW, WIDE, has_row, list};
+use crate::support::{Sandbox, in_repository};
 
 #[test]
 fn registry_has_the_six_exposures_and_the_removed_tools() {
@@ -101,7 +101,7 @@ fn a_played_search_loads_tools_and_removing_its_call_makes_an_orphan() {
         .keys("kkkx")
         .shows("2 orphans")
         .shows("no call has its id, so Codex drops it");
-    assert!(!super::has_row(&explorer.keys("G").screen(), &["explain_query", "●"]));
+    assert!(!has_row(&explorer.keys("G").screen(), &["explain_query", "●"]));
     explorer.keys("XC").shows("1 orphan").shows("play3");
 }
 
@@ -169,9 +169,7 @@ fn a_what_if_names_the_gate_that_removes_hosted_search_and_one_key_resets() {
 fn a_fix_is_previewed_copied_and_written_after_its_diff() {
     let sandbox = Sandbox::new();
     let config = "model = 'gpt-5.5'\n\n[mcp_servers.kiln] # The old one.\ndisabled_tools = [\"fire\"]\n";
-    sandbox
-        .write("kiln.json", list(&super::KILN))
-        .write("config.toml", config);
+    sandbox.write("kiln.json", list(&KILN)).write("config.toml", config);
     let mut explorer = Explorer::on(&sandbox, &["kiln.json", "config.toml"]);
     explorer
         .keys("ffire<enter>")
@@ -206,7 +204,11 @@ fn the_views_of_the_whole_setup_open_and_close() {
     for (key, text) in views {
         explorer.keys(key).shows(text).keys("<esc>").shows("Registry");
     }
-    assert!(!explorer.keys(":cost<enter>").shows("Token cost").keys("q").has_quit && explorer.keys("q").has_quit);
+
+    explorer.keys(":cost<enter>").shows("Token cost").keys("q");
+    assert!(!explorer.has_quit);
+    explorer.keys("q");
+    assert!(explorer.has_quit);
 }
 
 #[test]
@@ -231,9 +233,7 @@ fn every_pane_is_reachable_on_a_small_screen_and_can_be_zoomed() {
 fn pasted_text_is_a_query_and_earlier_queries_come_back() {
     let mut explorer = Explorer::demo(WIDE);
     explorer
-        .send(Event::Terminal(crossterm::event::Event::Paste(
-            "quit\r\nrollback\n".into(),
-        )))
+        .input(Input::Paste("quit\r\nrollback\n".into()))
         .shows("/ quit rollback");
     explorer
         .keys("<esc>/<ctrl-u>sql<esc>/<ctrl-u>x<ctrl-p>")
@@ -256,16 +256,14 @@ fn control_codes_are_shown_escaped_and_wide_characters_line_up() {
         .shows(r"fire\u{1b}[2J")
         .shows(r"\u{202e}");
     let screen = explorer.screen();
-    let widths = screen
-        .lines()
-        .filter(|line| line.starts_with(['│', '┃']))
-        .map(unicode_width::UnicodeWidthStr::width);
-    assert!(widths.into_iter().all(|width| width == 200), "{screen}");
+    for line in screen.lines().filter(|line| line.starts_with(['│', '┃'])) {
+        assert_eq!(unicode_width::UnicodeWidthStr::width(line), 200, "{screen}");
+    }
     explorer.keys("e").shows(r"\u{202e}").lacks("\u{202e}");
 }
 
 #[test]
-fn the_filter_prefers_a_whole_name() {
+fn find_prefers_a_whole_name() {
     let sandbox = Sandbox::new();
     sandbox.write("kiln.json", list(&[("backfire", ""), ("fire", "")]));
     Explorer::on(&sandbox, &["kiln.json"])
@@ -274,7 +272,7 @@ fn the_filter_prefers_a_whole_name() {
 }
 
 #[test]
-fn a_remedy_pins_no_tool_that_is_turned_off() {
+fn a_fix_promotes_no_tool_that_is_turned_off() {
     Explorer::demo(LARGE)
         .keys("fdelete_project<enter>zbPin<enter>")
         .shows("tracker_hot")
@@ -299,7 +297,7 @@ fn a_repair_overwrites_another_file_only_when_the_user_confirms() {
 #[test]
 fn a_repair_is_written_once_and_replaces_no_file() {
     let sandbox = Sandbox::new();
-    let rollout = std::fs::read(crate::support::in_repository("samples/blocked-rollout.jsonl")).unwrap();
+    let rollout = std::fs::read(in_repository("samples/blocked-rollout.jsonl")).unwrap();
     let mut explorer = Explorer::on(
         sandbox.write("rollout.jsonl", rollout).write("taken", "mine"),
         &["rollout.jsonl"],
@@ -311,8 +309,83 @@ fn a_repair_is_written_once_and_replaces_no_file() {
         .keys("<esc>")
         .keys(&repair("copy"))
         .shows("Repaired");
-    assert_eq!(
-        (sandbox.read("taken").as_str(), sandbox.run(&["history", "copy"]).status),
-        ("mine", 0)
-    );
+    assert_eq!(sandbox.read("taken"), "mine");
+    assert_eq!(sandbox.run(&["history", "copy"]).status, 0);
+}
+
+#[test]
+fn a_key_that_arrives_with_a_smaller_window_is_drawn() {
+    let mut explorer = Explorer::demo(LARGE);
+    explorer
+        .keys("/issu")
+        .resize_unnoticed(NARROW)
+        .keys("e")
+        .shows("Registry");
+    explorer.resize(NARROW).shows("/ issue");
+}
+
+#[test]
+fn every_tab_of_the_inspector_is_copied_at_its_own_width() {
+    for model_switch in ["", "m"] {
+        let mut explorer = Explorer::demo(WIDE);
+        explorer.keys(model_switch).keys("/issue<esc>3y]y]y]y");
+        assert_eq!(explorer.copied.len(), 4);
+        for text in &explorer.copied {
+            assert!(!text.contains(&" ".repeat(100)), "{text}");
+        }
+    }
+}
+
+#[test]
+fn verify_runs_once_with_the_pins_and_a_what_if_outdates_it() {
+    let mut explorer = Explorer::demo(WIDE);
+    explorer
+        .keys("/rollback<esc>pV")
+        .shows("Verify against Codex")
+        .shows("verifying…");
+    explorer
+        .send(Event::Verifying(Stage::Running("0.1.2".into())))
+        .shows("0.1.2");
+    explorer.keys("<esc>V");
+    assert_eq!(explorer.verifications, [["rollback"]]);
+
+    explorer.keys("<esc>m").lacks("verifying…");
+    explorer
+        .keys("V")
+        .send(Event::Verified(Err("Codex is not installed".into())))
+        .shows("Codex is not installed");
+    explorer.keys("<esc>V");
+    assert_eq!(explorer.verifications.len(), 3);
+}
+
+#[test]
+fn a_rollout_is_picked_from_the_codex_home_and_closed_again() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kiln.json", list(&KILN));
+    let places = Places {
+        codex_home: Some(sandbox.path("home/.codex")),
+        ..Places::default()
+    };
+    let options = ExplorerOptions { places, ..ExplorerOptions::default() };
+    let mut explorer = Explorer::open(vec![Source::Path(sandbox.path("kiln.json"))], options, LARGE);
+    explorer
+        .keys("o")
+        .shows("The Codex home has no sessions")
+        .keys("<enter><esc>");
+
+    let checkout = std::fs::read_to_string(in_repository("samples/blocked-rollout.jsonl")).unwrap();
+    let glazing = checkout.replace("Is the checkout release healthy?", "Is the glaze dry?");
+    sandbox
+        .write("home/.codex/sessions/2026/03/09/rollout-1.jsonl", &checkout)
+        .write("home/.codex/sessions/2026/03/10/rollout-2.jsonl", glazing);
+    explorer.keys("o").shows("Is the checkout").shows("Is the glaze");
+    explorer.keys("checkout").lacks("Is the glaze");
+
+    explorer
+        .keys("<enter>")
+        .lacks("Rollouts, newest first")
+        .wait_for("Is the checkout release");
+    explorer
+        .keys("O")
+        .wait_until(|screen| !screen.contains("Is the checkout release"));
 }

@@ -6,16 +6,15 @@ use ratatui::style::{Color, Modifier};
 use toolscope::internals::io::load::inputs::Source;
 use toolscope::internals::ui::tui::{ExplorerOptions, Places};
 
-use super::{Explorer, WIDE};
+use super::driver::{Explorer, WIDE};
 use crate::support::{Sandbox, in_repository};
 
 fn with_settings(sandbox: &Sandbox, theme: Option<&str>) -> Explorer {
-    let (folder, state_folder) = (Some(sandbox.path("settings")), Some(sandbox.path("state")));
     let places = Places {
-        folder,
-        state_folder,
+        folder: Some(sandbox.path("settings")),
+        state_folder: Some(sandbox.path("state")),
         theme: theme.map(Into::into),
-        ascii: false,
+        ..Places::default()
     };
     Explorer::open(
         vec![Source::Demo],
@@ -62,15 +61,26 @@ fn a_key_goes_through_the_themes_and_mono_has_no_colour() {
 }
 
 #[test]
-fn a_fault_in_the_settings_is_named_and_the_defaults_hold() {
+fn an_error_in_the_settings_is_named_and_the_defaults_hold() {
     let sandbox = Sandbox::new();
-    sandbox.write("settings/config.toml", "[keys]\nzoom = 'w'");
+    sandbox.write("settings/config.toml", "[keys]\nwhy = 'w'\nzoom = 'w'");
     let mut explorer = with_settings(&sandbox, None);
     explorer
         .resize((200, 40))
-        .shows("config.toml:2: `why` and `zoom` are both on w")
+        .shows("config.toml:3: `why` and `zoom` are both on w")
         .keys("?")
         .shows("Help");
+}
+
+#[test]
+fn a_users_key_outranks_a_default_on_the_same_key() {
+    let sandbox = Sandbox::new();
+    sandbox.write("settings/config.toml", "[keys]\ncost = 'w'");
+    with_settings(&sandbox, None)
+        .lacks("config.toml:")
+        .shows("(no key) why")
+        .keys("w")
+        .shows("Token cost");
 }
 
 #[test]

@@ -1,14 +1,16 @@
 //! Each pane and view of the demo, at both sizes.
 
-use super::{Explorer, NARROW, WIDE};
+use super::driver::{Explorer, NARROW, WIDE};
 
 #[track_caller]
 fn check(name: &str, keys: &str) {
-    for size in [WIDE, NARROW] {
-        let screen = Explorer::demo(size).keys(keys).screen();
-        insta::with_settings!({filters => vec![(r"\d+ ms *", "N ms ")], omit_expression => true, prepend_module_to_snapshot => false}, {
-            insta::assert_snapshot!(format!("{name}-{}x{}", size.0, size.1), screen);
-        });
+    for (columns, rows) in [WIDE, NARROW] {
+        let screen = Explorer::demo((columns, rows)).keys(keys).screen();
+        let mut settings = insta::Settings::clone_current();
+        settings.add_filter(r"\d+ ms *", "N ms ");
+        settings.set_omit_expression(true);
+        settings.set_prepend_module_to_snapshot(false);
+        settings.bind(|| insta::assert_snapshot!(format!("{name}-{columns}x{rows}"), screen));
     }
 }
 

@@ -1,107 +1,10 @@
 //! Whole journeys through the real binary in a pseudo-terminal.
 
-use std::io::{Read, Write};
-use std::num::NonZero;
-use std::sync::mpsc::{Receiver, channel};
-use std::time::Instant;
+use nix::sys::signal::Signal;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
-
-use super::{KILN, PATIENCE, has_row, list};
+use super::driver::{KILN, NARROW, list};
+use super::session::Session;
 use crate::support::{BINARY, Sandbox};
-
-struct Session {
-    child: Box<dyn Child + Send + Sync>,
-    pty: Box<dyn MasterPty + Send>,
-    keys: Box<dyn Write + Send>,
-    output: Receiver<Vec<u8>>,
-    parser: vt100::Parser,
-    printed: Vec<u8>,
-}
-
-impl Session {
-    fn start(sandbox: &Sandbox, words: &[&str], variables: &[(&str, &str)]) -> Self {
-        let pair = native_pty_system()
-            .openpty(PtySize { rows: 30, cols: 120, ..PtySize::default() })
-            .unwrap();
-        let mut command = CommandBuilder::from_argv(words.iter().map(Into::into).collect());
-        command.env_clear();
-        command.cwd(sandbox.path(""));
-        sandbox
-            .environment()
-            .into_iter()
-            .for_each(|(name, value)| command.env(name, value));
-        variables.iter().for_each(|(name, value)| command.env(name, value));
-        let child = pair.slave.spawn_command(command).unwrap();
-        let (mut reader, (sender, output)) = (pair.master.try_clone_reader().unwrap(), channel());
-        std::thread::spawn(move || {
-            let mut bytes = [0; 4096];
-            while let Ok(count @ 1..) = reader.read(&mut bytes) {
-                sender.send(bytes[..count].to_vec()).ok();
-            }
-        });
-        let parser = vt100::Parser::new(NonZero::new(30).unwrap(), NonZero::new(120).unwrap(), 0);
-        Self {
-            child,
-            keys: pair.master.take_writer().unwrap(),
-            pty: pair.master,
-            output,
-            parser,
-            printed: Vec::new(),
-        }
-    }
-
-    fn keys(&mut self, keys: &str) -> &mut Self {
-        self.keys.write_all(keys.as_bytes()).unwrap();
-        self
-    }
-
-    #[track_caller]
-    fn wait_for(&mut self, row: &[&str]) -> &mut Self {
-        self.wait_until(|session| has_row(&session.text(), row))
-    }
-
-    #[track_caller]
-    fn wait_until(&mut self, is_there: impl Fn(&Self) -> bool) -> &mut Self {
-        let deadline = Instant::now() + PATIENCE;
-        while !is_there(self) {
-            let bytes = self
-                .output
-                .recv_timeout(deadline.saturating_duration_since(Instant::now()));
-            let bytes = bytes.unwrap_or_else(|_| panic!("it never came:\n{}", self.text()));
-            self.parser.process(&bytes);
-            self.printed.extend(bytes);
-        }
-        self
-    }
-
-    fn text(&self) -> String {
-        self.parser.screen().rows(0, u16::MAX).map(|row| row + "\n").collect()
-    }
-
-    /// The exit status, once the terminal is as it was.
-    #[track_caller]
-    fn end(&mut self) -> u32 {
-        self.wait_until(|session| {
-            !session.parser.screen().alternate_screen() && !session.parser.screen().hide_cursor()
-        });
-        let status = self.child.wait().unwrap().exit_code();
-        let flags = format!("{:?}", self.pty.get_termios().unwrap().local_flags);
-        assert!(
-            flags.contains("ICANON") && !self.parser.screen().bracketed_paste(),
-            "{flags}"
-        );
-        status
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.child.kill().ok();
-    }
-}
 
 #[test]
 fn a_query_is_typed_a_file_is_saved_and_the_ranking_changes() {
@@ -118,10 +21,7 @@ fn a_query_is_typed_a_file_is_saved_and_the_ranking_changes() {
     );
     session.wait_for(&[" 1 █", "kiln/cool"]).wait_for(&["index rebuilt"]);
 
-    session
-        .pty
-        .resize(PtySize { rows: 24, cols: 80, ..PtySize::default() })
-        .unwrap();
+    session.resize(NARROW);
     assert_eq!(session.wait_for(&["[2 Search]"]).keys("\x1bq").end(), 0);
 }
 
@@ -130,12 +30,7 @@ fn sigterm_restores_the_terminal() {
     let sandbox = Sandbox::new();
     let mut session = Session::start(&sandbox, &[BINARY], &[]);
     session.wait_for(&["No Codex setup was found, so this is the sample"]);
-    kill(
-        Pid::from_raw(session.child.process_id().unwrap() as i32),
-        Signal::SIGTERM,
-    )
-    .unwrap();
-    assert_eq!(session.end(), 143);
+    assert_eq!(session.signal(Signal::SIGTERM).end(), 143);
 }
 
 #[test]
@@ -162,8 +57,7 @@ fn a_layer_that_did_not_exist_and_a_new_theme_are_noticed() {
     sandbox
         .write("app/.codex/config.toml", "model = 'gpt-5.5'")
         .write("home/.config/toolscope/themes/mine.toml", "text = 'on 52'");
-    let has_the_theme =
-        |session: &Session| session.parser.screen().cell(28, 119).unwrap().bgcolor() == vt100::Color::Idx(52);
+    let has_the_theme = |session: &Session| session.screen().cell(28, 119).unwrap().bgcolor() == vt100::Color::Idx(52);
     session.wait_for(&["gpt-5.5 · Codex"]).wait_until(has_the_theme);
 }
 
@@ -199,14 +93,17 @@ fn the_users_editor_gets_the_terminal_and_copying_goes_through_it() {
     session
         .wait_for(&["Deferred"])
         .keys("frollback\ryE")
-        .wait_until(|session| !session.parser.screen().alternate_screen());
+        .wait_until(|session| !session.screen().alternate_screen());
     session
         .keys("Zebra\n")
         .wait_for(&["unsaved: 1 edit"])
         .keys("/zebra")
         .wait_for(&[" 1 █", "deploy/rollback"]);
-    let printed = String::from_utf8_lossy(&session.printed);
-    assert!(printed.contains("\x1b]52;c;ZGVwbG95L3JvbGxiYWNr") && !printed.contains("38;5;"));
+    let printed = session.printed();
+    let copy_of_the_id = "\x1b]52;c;ZGVwbG95L3JvbGxiYWNr";
+    let start_of_a_colour = "38;5;";
+    assert!(printed.contains(copy_of_the_id));
+    assert!(!printed.contains(start_of_a_colour));
 }
 
 #[test]
@@ -224,4 +121,21 @@ fn ctrl_z_suspends_and_fg_comes_back() {
         .keys("\n")
         .wait_for(&["Deferred"]);
     assert_eq!(session.keys("q").end(), 0);
+}
+
+#[test]
+fn verify_runs_the_installed_codex_and_shows_why_it_failed() {
+    let sandbox = Sandbox::new();
+    let codex = r#"#!/bin/sh
+        case $1 in
+        --version) echo codex-cli 0.177.3 ;;
+        exec) grep -q mcp_servers.kiln $CODEX_HOME/config.toml && echo the kiln is cold >&2; exit 3 ;;
+        esac"#;
+    sandbox.write("codex.sh", codex).write("kiln.json", list(&KILN));
+    let script = "cp codex.sh bin/codex && chmod +x bin/codex && exec toolscope kiln.json";
+    let mut session = Session::start(&sandbox, &["/bin/sh", "-c", script], &[]);
+    session
+        .wait_for(&["Deferred"])
+        .keys("V")
+        .wait_for(&["the kiln is cold"]);
 }

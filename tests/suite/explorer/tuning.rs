@@ -2,12 +2,12 @@
 
 use serde_json::json;
 use toolscope::internals::io::load::inputs::Source;
-use toolscope::internals::ui::tui::{Event, ExplorerOptions};
+use toolscope::internals::ui::tui::ExplorerOptions;
 
-use super::{Explorer, KILN, WIDE, list};
+use super::driver::{Explorer, KILN, WIDE, list};
 use crate::support::Sandbox;
 
-/// With `kiln/cool` selected, and a query that it does not match.
+/// An explorer with `kiln/cool` selected, and a query that it does not match.
 fn opened() -> (Sandbox, Explorer) {
     let sandbox = Sandbox::new();
     sandbox.write("kiln.json", list(&KILN));
@@ -95,14 +95,11 @@ fn a_save_is_refused_if_the_file_has_changed() {
 #[test]
 fn quitting_with_unsaved_work_asks_first() {
     let (sandbox, mut explorer) = opened();
-    assert!(
-        !explorer
-            .keys("pe!<esc>q")
-            .shows("1 edit and pins")
-            .keys("<esc>")
-            .has_quit
-    );
-    assert!(explorer.keys("<ctrl-c>s").has_quit);
+    explorer.keys("pe!<esc>q").shows("1 edit and pins").keys("<esc>");
+    assert!(!explorer.has_quit);
+
+    explorer.keys("<ctrl-c>s");
+    assert!(explorer.has_quit);
     assert_eq!(
         sandbox.read("pins.jsonl"),
         "{\"query\": \"quench heat\", \"expect\": [\"kiln/cool\"]}\n"
@@ -131,23 +128,22 @@ fn stored_pins_come_back_and_suggest_words() {
 
 #[test]
 fn edits_without_a_file_are_exported() {
-    let (sandbox, mut explorer) = (Sandbox::new(), Explorer::demo(WIDE));
+    let sandbox = Sandbox::new();
+    let mut explorer = Explorer::demo(WIDE);
     let earlier = |tool| json!({"tool": tool, "field": "description", "before": "", "after": "An earlier text."});
     sandbox.write(
         "edits.json",
         json!({"edits": [earlier("deploy/rollback"), earlier("deploy/status")]}).to_string(),
     );
-    let form = explorer.keys("frollback<enter>E").form.take().unwrap();
     let text = "=== name\nrollback\n=== title\n=== description\nUndo a release.\n=== instructions\nDeploys.\n";
     explorer
-        .send(Event::Edited(form, text.into()))
+        .keys("frollback<enter>E")
+        .edit_outside(|_| text.into(), Ok(()))
         .keys("<ctrl-s>")
         .shows("Export the edits");
-    assert!(
-        explorer
-            .keys(&format!("<ctrl-u>{}<enter>q", sandbox.path("edits.json").display()))
-            .has_quit
-    );
+    explorer.keys(&format!("<ctrl-u>{}<enter>q", sandbox.path("edits.json").display()));
+    assert!(explorer.has_quit);
+
     let exported = sandbox.read("edits.json");
     assert!(exported.contains("Undo a release.") && exported.contains("deploy/status"));
     assert_eq!(exported.matches("An earlier text.").count(), 1);
@@ -172,7 +168,7 @@ fn a_pin_follows_its_tool_through_a_rename() {
 }
 
 #[test]
-fn a_change_in_the_source_is_told_of_if_an_edit_hides_it_and_wins_over_an_exported_one() {
+fn an_edit_that_hides_a_change_is_reported_and_an_exported_edit_gives_way() {
     let (sandbox, mut explorer) = opened();
     explorer.keys("e Mine.<esc>");
     sandbox.write("kiln.json", list(&[KILN[0], ("cool", "Theirs.")]));

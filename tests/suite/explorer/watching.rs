@@ -3,7 +3,9 @@
 use std::fs;
 use std::io::Write;
 
-use super::{Explorer, KILN, list};
+use serde_json::json;
+
+use super::driver::{Explorer, KILN, list};
 use crate::support::{BINARY, Sandbox};
 
 fn opened() -> (Sandbox, Explorer) {
@@ -23,13 +25,8 @@ fn a_save_in_place_by_rename_or_after_a_delete_is_noticed() {
     sandbox.write("lists/kiln.json", list(&[("fire", "Stoneware"), KILN[1]]));
     explorer.wait_for("1 of 12");
 
-    fs::rename(
-        sandbox
-            .write("new", list(&[("fire", "Stoneware"), ("cool", "Stoneware")]))
-            .path("new"),
-        &file,
-    )
-    .unwrap();
+    sandbox.write("new", list(&[("fire", "Stoneware"), ("cool", "Stoneware")]));
+    fs::rename(sandbox.path("new"), &file).unwrap();
     explorer
         .wait_for("2 of 12")
         .shows("kiln.json changed · index rebuilt: kiln is a new instance");
@@ -68,13 +65,11 @@ fn a_broken_save_keeps_the_view_and_the_query_selection_and_folds_survive() {
 }
 
 #[test]
-fn a_growing_history_is_followed_and_a_half_written_line_is_no_fault() {
+fn a_growing_history_is_followed_and_a_half_written_line_is_no_error() {
     let sandbox = Sandbox::new();
     let item = |text| {
-        format!(
-            "{}\n",
-            serde_json::json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]})
-        )
+        let content = json!([{"type": "input_text", "text": text}]);
+        format!("{}\n", json!({"type": "message", "role": "user", "content": content}))
     };
     let mut explorer = Explorer::on(sandbox.write("items.jsonl", item("first words")), &["items.jsonl"]);
     let mut file = fs::OpenOptions::new()
@@ -90,14 +85,15 @@ fn a_growing_history_is_followed_and_a_half_written_line_is_no_fault() {
 #[test]
 fn a_server_from_another_file_starts_only_after_a_yes_and_a_key_restarts_it() {
     let sandbox = Sandbox::new();
-    let server = serde_json::json!({"command": BINARY, "args": ["serve", sandbox.path("list.json")], "env": {"TOKEN": "hunter2hunter2"}});
-    sandbox.write("list.json", list(&KILN)).write(
-        ".mcp.json",
-        serde_json::json!({"mcpServers": {"kiln": server}}).to_string(),
-    );
+    let server =
+        json!({"command": BINARY, "args": ["serve", sandbox.path("list.json")], "env": {"TOKEN": "hunter2hunter2"}});
+    sandbox
+        .write("list.json", list(&KILN))
+        .write(".mcp.json", json!({"mcpServers": {"kiln": server}}).to_string());
     let mut explorer = Explorer::on(&sandbox, &[".mcp.json"]);
     explorer
         .shows("Start servers?")
+        .shows("in the folder /")
         .lacks("hunter2")
         .keys("n")
         .has_row(&["kiln", "needs a yes"]);

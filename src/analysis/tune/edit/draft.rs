@@ -150,6 +150,14 @@ impl Draft {
         self.plan.corpus.search_in(&self.index, query, limit, near)
     }
 
+    /// What the model gets from a `tool_search` call with these arguments, with the edits.
+    pub fn answer_search(&self, query: &str, limit: usize, near: usize) -> Results {
+        match crate::engine::history::SearchArguments::new(query, limit) {
+            Ok(arguments) => self.search(&arguments.query, arguments.limit, near),
+            Err(_) => Results::default(),
+        }
+    }
+
     /// Where a tool stands for a query, with the edits.
     pub fn standing(&self, query: &str, tool: ToolIndex) -> Option<Standing> {
         self.index.standing(query, self.plan.corpus.doc_of(tool)?)

@@ -9,6 +9,9 @@ const RULE: &str = " │ ";
 /// A table whose last column would get less room than this is shown as one paragraph for each row.
 const NARROWEST_COLUMN: usize = 16;
 
+/// A page that is wider than any terminal has no limit, so there is no half of it to pad a column to.
+const MAX_SCREEN_WIDTH: usize = u16::MAX as usize;
+
 /// Aligned columns, of which the last wraps.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
@@ -122,7 +125,7 @@ impl Table {
 /// Printed code has to stay whole, so it never stands in a column.
 fn columns([left, right]: &[Page; 2], narrowest: usize, width: usize, code_width: usize) -> Vec<Line> {
     let half = width.saturating_sub(RULE.width()) / 2;
-    if half < narrowest || code_width > width {
+    if half < narrowest || code_width > width || width > MAX_SCREEN_WIDTH {
         return [
             left.rows(width, code_width),
             vec![Line::new()],

@@ -1,90 +1,82 @@
-//! Which key does what: the table of bindings, with the user's changes on top.
+//! Says which key does what: the table of default bindings, with the user's changes on top.
+//!
+//! A user's binding always outranks a default one, so a new default can never break a settings file.
 
+mod action;
 mod bindings;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use serde_json::Value;
 
-pub use bindings::{Action, BINDINGS, Binding, Scope};
+pub use action::{Action, Scope};
+pub use bindings::{BINDINGS, Binding, hint};
 
 use crate::engine::input::{Problem, SettingsTable};
 use crate::engine::text::nearest;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Keymap {
-    /// The keys of each row of [`BINDINGS`].
-    keys: Vec<Vec<Key>>,
+    /// There is one for each of [`BINDINGS`], in the same order.
+    actions: Vec<BoundAction>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct BoundAction {
+    action: Action,
+    scope: Scope,
+    keys: Vec<Key>,
+    is_set_by_user: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 struct Key {
-    press: (KeyCode, KeyModifiers),
-    /// As it was written.
+    press: Press,
+    /// The name as it was written.
     name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Press {
+    code: KeyCode,
+    modifiers: KeyModifiers,
 }
 
 impl Default for Keymap {
     fn default() -> Self {
-        let keys = |binding: &Binding| binding.keys.iter().filter_map(|name| Key::parse(name)).collect();
-        Self { keys: BINDINGS.iter().map(keys).collect() }
+        let actions = BINDINGS.iter().map(|binding| BoundAction {
+            action: binding.action,
+            scope: binding.scope,
+            keys: binding.keys.iter().filter_map(|name| Key::parse(name)).collect(),
+            is_set_by_user: false,
+        });
+        Self { actions: actions.collect() }
     }
 }
 
 impl Keymap {
-    /// `table` is the `[keys]` of a settings file. An action that it names has only the keys given there.
+    /// Reads the `[keys]` table of a settings file. An action that it names has only the keys given there.
     pub fn parse(source: &str, table: &SettingsTable) -> Result<Self, Problem> {
         let mut keymap = Self::default();
-        let names: Vec<String> = BINDINGS.iter().map(|binding| binding.action.name()).collect();
-        let problem = |name: &str, message: String| Problem::new(source, message).on_line(table.line(&[name]));
         for (name, value) in &table.values {
-            let Some(row) = names.iter().position(|known| known == name) else {
-                let near = nearest(name, names.iter().map(String::as_str))
-                    .first()
-                    .map(|near| format!("try `{near}`"));
-                let advice = near.unwrap_or_else(|| "the help lists them".into());
-                return Err(problem(name, format!("there is no action `{name}`: {advice}")));
-            };
-            let words = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let key = |word: &Value| {
-                let unknown = || {
-                    problem(
-                        name,
-                        format!("{word} is not a key, such as \"x\", \"ctrl-x\" or \"f2\""),
-                    )
-                };
-                word.as_str().and_then(Key::parse).ok_or_else(unknown)
-            };
-            keymap.keys[row] = words.iter().map(key).collect::<Result<_, _>>()?;
-        }
-        match keymap.conflict() {
-            Some((key, [one, other])) => {
-                let (one, other) = (&names[one], &names[other]);
-                let changed = if table.values.contains_key(one) { one } else { other };
-                Err(problem(
-                    changed,
-                    format!("`{one}` and `{other}` are both on {key}: give one of them another key"),
-                ))
+            if let Err(message) = keymap.rebind(name, value) {
+                return Err(Problem::new(source, message).on_line(table.line(&[name])));
             }
-            None => Ok(keymap),
         }
+        Ok(keymap)
     }
 
     pub fn action(&self, scopes: &[Scope], event: KeyEvent) -> Option<Action> {
-        let press = press(event.code, event.modifiers);
-        let mut open = BINDINGS
-            .iter()
-            .zip(&self.keys)
-            .filter(|(binding, _)| scopes.contains(&binding.scope));
-        open.find(|(_, keys)| keys.iter().any(|key| key.press == press))
-            .map(|(binding, _)| binding.action)
+        let press = Press::of(event);
+        let applies = |bound: &&BoundAction| scopes.contains(&bound.scope) && has_press(&bound.keys, press);
+        Some(self.actions.iter().find(applies)?.action)
     }
 
     pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
-        let own = BINDINGS
+        self.actions
             .iter()
-            .zip(&self.keys)
-            .filter(move |(binding, _)| binding.action == action);
-        own.flat_map(|(_, keys)| keys).map(|key| key.name.as_str())
+            .filter(move |bound| bound.action == action)
+            .flat_map(|bound| &bound.keys)
+            .map(|key| key.name.as_str())
     }
 
     /// The key to name in a hint. An action without one is still in the palette.
@@ -92,42 +84,88 @@ impl Keymap {
         self.keys(action).next().unwrap_or("(no key)")
     }
 
-    fn conflict(&self) -> Option<(&str, [usize; 2])> {
-        let meet = |a: usize, b: usize| {
-            Scope::TOGETHER
-                .iter()
-                .any(|open| open.contains(&BINDINGS[a].scope) && open.contains(&BINDINGS[b].scope))
-        };
-        let pairs = (0..BINDINGS.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-        pairs.filter(|&(a, b)| meet(a, b)).find_map(|(a, b)| {
-            let shared = self.keys[a]
-                .iter()
-                .find(|key| self.keys[b].iter().any(|other| other.press == key.press))?;
-            Some((shared.name.as_str(), [a, b]))
-        })
+    /// Gives an action these keys, and takes them from the actions that have them by default in the same place.
+    fn rebind(&mut self, name: &str, value: &Value) -> Result<(), String> {
+        let binding = find_binding(name)?;
+        let keys = parse_keys(value)?;
+
+        for bound in &mut self.actions {
+            if bound.action == binding.action {
+                bound.keys = keys.clone();
+                bound.is_set_by_user = true;
+                continue;
+            }
+            if !bound.scope.overlaps(binding.scope) {
+                continue;
+            }
+            if bound.is_set_by_user
+                && let Some(shared) = keys.iter().find(|key| has_press(&bound.keys, key.press))
+            {
+                let other = bound.action.name();
+                let key = &shared.name;
+                return Err(format!(
+                    "`{other}` and `{name}` are both on {key}: give one of them another key"
+                ));
+            }
+            bound.keys.retain(|key| !has_press(&keys, key.press));
+        }
+        Ok(())
     }
 }
 
 impl Key {
     fn parse(name: &str) -> Option<Self> {
-        let press = match name.parse::<char>() {
-            Ok(character) => (KeyCode::Char(character), KeyModifiers::NONE),
-            Err(_) => {
-                let event: KeyEvent = crokey::parse(&name.replace('+', "-")).ok()?.into();
-                press(event.code, event.modifiers)
-            }
+        let event = match name.parse::<char>() {
+            Ok(character) => KeyEvent::from(KeyCode::Char(character)),
+            Err(_) => crokey::parse(&name.replace('+', "-")).ok()?.into(),
         };
-        Some(Self { press, name: name.to_owned() })
+        Some(Self { press: Press::of(event), name: name.to_owned() })
     }
 }
 
-/// Terminals differ in whether they report Shift with a character that implies it.
-fn press(code: KeyCode, modifiers: KeyModifiers) -> (KeyCode, KeyModifiers) {
-    match code {
-        KeyCode::Tab if modifiers.contains(KeyModifiers::SHIFT) => (KeyCode::BackTab, modifiers - KeyModifiers::SHIFT),
-        KeyCode::Char(_) | KeyCode::BackTab => (code, modifiers - KeyModifiers::SHIFT),
-        _ => (code, modifiers),
+impl Press {
+    /// Terminals differ in whether they report Shift with a key that implies it, so it is left out for those keys.
+    fn of(event: KeyEvent) -> Self {
+        let KeyEvent { mut code, mut modifiers, .. } = event;
+        if code == KeyCode::Tab && modifiers.contains(KeyModifiers::SHIFT) {
+            code = KeyCode::BackTab;
+        }
+        if matches!(code, KeyCode::Char(_) | KeyCode::BackTab) {
+            modifiers.remove(KeyModifiers::SHIFT);
+        }
+        Self { code, modifiers }
     }
+}
+
+fn has_press(keys: &[Key], press: Press) -> bool {
+    keys.iter().any(|key| key.press == press)
+}
+
+fn find_binding(name: &str) -> Result<&'static Binding, String> {
+    if let Some(binding) = BINDINGS.iter().find(|binding| binding.action.name() == name) {
+        return Ok(binding);
+    }
+    let known: Vec<String> = BINDINGS.iter().map(|binding| binding.action.name()).collect();
+    match nearest(name, known.iter().map(String::as_str)).first() {
+        Some(near) => Err(format!("there is no action `{name}`: try `{near}`")),
+        None => Err(format!("there is no action `{name}`: the help lists them")),
+    }
+}
+
+/// Reads one key or a list of keys.
+fn parse_keys(value: &Value) -> Result<Vec<Key>, String> {
+    let names = match value {
+        Value::Array(names) => names.as_slice(),
+        name => std::slice::from_ref(name),
+    };
+    let mut keys = Vec::new();
+    for name in names {
+        let Some(key) = name.as_str().and_then(Key::parse) else {
+            return Err(format!("{name} is not a key, such as \"x\", \"ctrl-x\" or \"f2\""));
+        };
+        keys.push(key);
+    }
+    Ok(keys)
 }
 
 #[cfg(test)]
@@ -141,12 +179,25 @@ mod tests {
 
     #[test]
     fn every_default_key_parses_and_none_is_taken_twice() {
-        let keymap = parse("").unwrap();
-        assert!(
-            BINDINGS
-                .iter()
-                .all(|binding| keymap.keys(binding.action).eq(binding.keys.iter().copied()))
-        );
+        // A default that is set as if by the user gets the check for conflicts.
+        let mut keymap = Keymap::default();
+        for binding in BINDINGS {
+            keymap.rebind(&binding.action.name(), &binding.keys.into()).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_users_key_outranks_a_default_only_where_both_apply() {
+        let keymap = parse("zoom = ['r', 'ctrl-p']").unwrap();
+        assert!(keymap.keys(Action::Zoom).eq(["r", "ctrl-p"]));
+        assert!(keymap.keys(Action::Reload).eq(["f5"]));
+        assert!(keymap.keys(Action::OlderQuery).eq(["ctrl-p"]));
+    }
+
+    #[test]
+    fn two_actions_can_swap_their_keys() {
+        let keymap = parse("why = 'q'\nquit = 'w'").unwrap();
+        assert_eq!((keymap.key(Action::Why), keymap.key(Action::Quit)), ("q", "w"));
     }
 
     #[test]
@@ -159,9 +210,9 @@ mod tests {
     }
 
     #[test]
-    fn a_fault_names_its_line_and_both_actions() {
+    fn an_error_names_its_line_and_both_actions() {
         let both = "config.toml:2: `why` and `quit` are both on q: give one of them another key";
-        assert_eq!(parse("\nwhy = 'q'").unwrap_err(), both);
+        assert_eq!(parse("why = 'q'\nquit = 'q'").unwrap_err(), both);
         assert_eq!(
             parse("serch = 'x'").unwrap_err(),
             "config.toml:1: there is no action `serch`: try `search`"

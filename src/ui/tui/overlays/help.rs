@@ -1,4 +1,4 @@
-//! The keys as the user has bound them, and what the marks mean.
+//! The help page: the keys as the user has bound them, and what the marks mean.
 
 use crate::engine::release::Reach;
 use crate::ui::report::{Line, Page, Role, Table};
@@ -17,22 +17,30 @@ const MARKS: [(Role, &str, &str); 8] = [
 
 pub fn help(keys: &Keymap) -> Page {
     let mut page = Page::new();
-    for scope in BINDINGS.chunk_by(|a, b| a.scope == b.scope) {
+    for bindings in BINDINGS.chunk_by(|a, b| a.scope == b.scope) {
         let mut table = Table::new(&[]);
-        for binding in scope {
-            let bound = keys.keys(binding.action).collect::<Vec<_>>().join(" ");
-            table.row([Line::of(Role::Accent, bound).padded(10), Line::from(binding.help)]);
+        for binding in bindings {
+            let names: Vec<&str> = keys.keys(binding.action).collect();
+            table.row([
+                Line::of(Role::Accent, names.join(" ")).padded(10),
+                Line::from(binding.help),
+            ]);
         }
-        page.heading(scope[0].scope.title()).table(table);
+        page.heading(bindings[0].scope.title()).table(table);
     }
-    let (mut marks, mut reaches) = (Table::new(&[]), Table::new(&[]));
-    MARKS
-        .iter()
-        .for_each(|&(role, sign, meaning)| marks.row([Line::of(role, sign), meaning.into()]));
-    Reach::ALL
-        .iter()
-        .for_each(|&reach| reaches.row([Line::of(reach.into(), reach.word()), reach.meaning().into()]));
-    page.heading("Marks").table(marks).heading("Reach").table(reaches);
+
+    let mut marks = Table::new(&[]);
+    for (role, sign, meaning) in MARKS {
+        marks.row([Line::of(role, sign), Line::from(meaning)]);
+    }
+    page.heading("Marks").table(marks);
+
+    let mut reaches = Table::new(&[]);
+    for &reach in Reach::ALL {
+        reaches.row([Line::of(reach.into(), reach.word()), Line::from(reach.meaning())]);
+    }
+    page.heading("Reach").table(reaches);
+
     page.heading("Mouse")
         .line("Click a pane, a row or a tab. The wheel scrolls. Hold Shift to select text.");
     page

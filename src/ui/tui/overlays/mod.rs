@@ -1,19 +1,18 @@
 //! What opens on top of the panes: a page to read, a menu, a question, or a prompt for a file's name.
 
-mod dialog;
+mod dialog_view;
 mod help;
 mod menu;
-mod offers;
+mod menu_items;
+mod prompt;
 mod viewer;
-
-use std::path::PathBuf;
-use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-pub use dialog::{Dialog, Prompt, Purpose};
+pub use dialog_view::DialogView;
 pub use menu::Menu;
-pub use offers::MenuKind;
+pub use menu_items::MenuKind;
+pub use prompt::Prompt;
 pub use viewer::{Topic, Viewer};
 
 use super::event::Effects;
@@ -21,53 +20,28 @@ use super::keys::Action;
 use super::layout::{Areas, size_inside};
 use super::widgets::{List, Sheet, Size};
 use super::world::World;
-use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::engine::plan::WhatIf;
-use crate::io::reload::Command;
-use crate::io::write::config::ConfigEdit;
+
+const MAX_VIEWER_WIDTH: u16 = 116;
+const MAX_MENU_WIDTH: u16 = 104;
+const MAX_DIALOG_WIDTH: u16 = 92;
 
 pub enum Overlay {
     Viewer(Viewer),
     Menu(Menu),
-    Dialog(Dialog),
+    Dialog(DialogView),
     Prompt(Prompt),
-}
-
-/// What an item of a menu, or an answer to a question, does.
-#[derive(Clone)]
-pub enum Choice {
-    Close,
-    Do(Action),
-    /// On top of the what-if in force.
-    Try(WhatIf),
-    /// The same, for a fix that the user may come back to.
-    Preview(WhatIf),
-    Copy(String),
-    Ask(Box<Dialog>),
-    Prompt(Purpose),
-    /// Writes to a file after all, although it holds something else.
-    Overwrite(Purpose, PathBuf),
-    Send(Command),
-    /// Shows the diff of writing a fix into its config layer, and then writes it.
-    Propose(SettingsChange),
-    Write(Arc<ConfigEdit>),
-    AddWord(Arc<str>, String),
-    /// Saves into files that have changed since the edits began.
-    SaveAnyway,
-    SaveAndQuit,
-    Quit,
 }
 
 impl Overlay {
     pub fn area(&self, areas: &Areas) -> Rect {
         match self {
-            Self::Viewer(_) => areas.overlay(116, usize::MAX),
-            Self::Menu(menu) => areas.overlay(104, menu.height()),
-            Self::Dialog(dialog) => {
-                let width = size_inside(areas.overlay(92, usize::MAX)).width;
-                areas.overlay(92, dialog.height(width))
+            Self::Viewer(_) => areas.tall_overlay(MAX_VIEWER_WIDTH),
+            Self::Menu(menu) => areas.overlay(MAX_MENU_WIDTH, menu.height()),
+            Self::Dialog(view) => {
+                let width = size_inside(areas.tall_overlay(MAX_DIALOG_WIDTH)).width;
+                areas.overlay(MAX_DIALOG_WIDTH, view.height(width))
             }
-            Self::Prompt(_) => areas.overlay(92, 3),
+            Self::Prompt(_) => areas.overlay(MAX_DIALOG_WIDTH, Prompt::HEIGHT),
         }
     }
 
@@ -76,7 +50,7 @@ impl Overlay {
         match self {
             Self::Viewer(viewer) => viewer.refresh(world, size, effects),
             Self::Menu(menu) => menu.refresh(world, size, effects),
-            Self::Dialog(dialog) => dialog.refresh(size),
+            Self::Dialog(view) => view.refresh(size),
             Self::Prompt(_) => {}
         }
     }
@@ -85,7 +59,7 @@ impl Overlay {
         match self {
             Self::Viewer(viewer) => viewer.sheet(size),
             Self::Menu(menu) => menu.sheet(size),
-            Self::Dialog(dialog) => dialog.sheet(size),
+            Self::Dialog(view) => view.sheet(size),
             Self::Prompt(prompt) => prompt.sheet(size),
         }
     }
@@ -94,11 +68,12 @@ impl Overlay {
         match self {
             Self::Viewer(viewer) => Some(&mut viewer.pager.list),
             Self::Menu(menu) => Some(&mut menu.list),
-            Self::Dialog(dialog) => Some(&mut dialog.pager.list),
+            Self::Dialog(view) => Some(&mut view.pager.list),
             Self::Prompt(_) => None,
         }
     }
 
+    /// The actions for the key bar, each with the words that describe it here.
     pub fn hints(&self) -> &'static [(Action, &'static str)] {
         match self {
             Self::Viewer(viewer) if viewer.pager.tool().is_some() => &[
@@ -118,7 +93,7 @@ impl Overlay {
                 (Action::NextItem, "next"),
                 (Action::Back, "close"),
             ],
-            Self::Dialog(dialog) if dialog.has_answers() => &[(Action::Back, "close")],
+            Self::Dialog(view) if !view.dialog.answers.is_empty() => &[(Action::Back, "close")],
             Self::Dialog(_) => &[(Action::Copy, "copy"), (Action::Back, "close")],
             Self::Prompt(_) => &[(Action::Accept, "write"), (Action::Back, "cancel")],
         }

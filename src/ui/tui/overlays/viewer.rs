@@ -1,6 +1,4 @@
-//! A page about the whole setup. It follows every change, as the panes do.
-
-use std::sync::Arc;
+//! Shows a page about the whole setup. The page follows every change, as the panes do.
 
 use super::help::help;
 use crate::analysis::compare::matrix::matrix;
@@ -14,7 +12,7 @@ use crate::ui::tui::keys::{Action, Keymap};
 use crate::ui::tui::widgets::{Pager, Sheet, Size};
 use crate::ui::tui::world::{Verification, World};
 
-/// Each takes a search, and a longer list is a job for `toolscope eval`.
+/// Each pin that is shown costs a search. A longer list is a job for `toolscope eval`.
 const MAX_PINS: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,14 +30,14 @@ pub enum Topic {
 }
 
 pub struct Viewer {
-    pub topic: Topic,
-    page: Derived<Facts, Page>,
+    topic: Topic,
+    page: Derived<PageInputs, Page>,
     pub pager: Pager,
 }
 
-/// All that any of the pages depends on.
+/// Everything that any of the pages depends on.
 #[derive(Clone, PartialEq)]
-struct Facts {
+struct PageInputs {
     draft: Same<Draft>,
     pins: Same<Vec<Query>>,
     notices: Vec<(Role, String)>,
@@ -57,7 +55,7 @@ impl Viewer {
     }
 
     pub(super) fn refresh(&mut self, world: &World, size: Size, effects: &mut Effects) {
-        let facts = Facts {
+        let inputs = PageInputs {
             draft: same(&world.tuning.draft),
             pins: same(&world.tuning.pins),
             notices: world.notices.clone(),
@@ -66,9 +64,10 @@ impl Viewer {
         };
         let topic = self.topic;
         self.page
-            .refresh(facts, effects, move |facts, _| Some(topic.page(&facts)));
-        self.pager
-            .show_with_links(&self.page.latest().cloned().unwrap_or_else(Arc::default), size);
+            .refresh(inputs, effects, move |inputs, _| Some(topic.page(&inputs)));
+
+        let page = self.page.latest().cloned().unwrap_or_default();
+        self.pager.show_with_links(&page, size);
     }
 
     pub(super) fn sheet(&self, size: Size) -> Sheet {
@@ -94,19 +93,19 @@ impl Topic {
         }
     }
 
-    fn page(self, facts: &Facts) -> Page {
-        let plan = facts.draft.plan();
+    fn page(self, inputs: &PageInputs) -> Page {
+        let plan = inputs.draft.plan();
         match self {
-            Self::Help => help(&facts.keys),
-            Self::Notices => notices(&facts.notices),
+            Self::Help => help(&inputs.keys),
+            Self::Notices => notices(&inputs.notices),
             Self::Servers => report::setup::servers(plan),
             Self::Layers => report::setup::layers(plan),
             Self::Cost => report::cost::servers(plan),
             Self::Matrix => report::matrix::matrix(&matrix(plan)),
             Self::Check => report::check::check(plan, &check(plan, &[]), report::check::Detail::Grouped),
-            Self::Diff => report::tuning::diff(facts.draft.edits()),
-            Self::Pins => pins(facts),
-            Self::Verify => verification(&facts.verification),
+            Self::Diff => report::tuning::diff(inputs.draft.edits()),
+            Self::Pins => pins(inputs),
+            Self::Verify => verification(&inputs.verification),
         }
     }
 }
@@ -114,42 +113,44 @@ impl Topic {
 fn notices(notices: &[(Role, String)]) -> Page {
     let mut page = Page::new();
     for (role, text) in notices {
-        page.item(report::plan::mark(*role), text);
+        page.item(report::mark(*role), text);
     }
     if notices.is_empty() {
-        page.line(Line::of(Role::Dim, "There are none."));
+        page.note("There are no notices.");
     }
     page
 }
 
-fn pins(Facts { draft, pins, keys, .. }: &Facts) -> Page {
-    let mut page = report::tuning::pins(draft, pins.iter().take(MAX_PINS));
-    match pins.len() {
-        0 => page.line(format!(
-            "Type a query, select the tool that it should find, and press {}.",
-            keys.key(Action::Pin)
-        )),
-        1..=MAX_PINS => &mut page,
-        _ => page.gap().line(Line::of(
-            Role::Dim,
-            "There are more: `toolscope eval` measures them all.",
-        )),
-    };
+fn pins(inputs: &PageInputs) -> Page {
+    let mut page = report::tuning::pins(&inputs.draft, inputs.pins.iter().take(MAX_PINS));
+    if inputs.pins.is_empty() {
+        let key = inputs.keys.key(Action::Pin);
+        page.line(format!(
+            "Type a query, select the tool that it should find, and press {key}."
+        ));
+    } else if inputs.pins.len() > MAX_PINS {
+        page.gap().note("There are more: `toolscope eval` measures them all.");
+    }
     page
 }
 
 fn verification(verification: &Verification) -> Page {
     let mut page = Page::new();
     match verification {
-        Verification::None => page.line("The setup has changed since Codex was asked. Close this, and verify again."),
-        Verification::Running(stage) => page
-            .line(format!("{stage}…"))
-            .line(Line::of(Role::Dim, "It goes on if you close this.")),
-        Verification::Failed(why) => page.text(Role::Error, why),
-        Verification::Done(verdict) => page
-            .append(report::verify::page(verdict))
-            .gap()
-            .append(report::verify::side_by_side(verdict)),
-    };
+        Verification::None => {
+            page.line("The setup has changed since Codex was asked. Close this, and verify again.");
+        }
+        Verification::Running(stage) => {
+            page.line(format!("{stage}…"));
+            page.note("This continues if you close the view.");
+        }
+        Verification::Failed(error) => {
+            page.text(Role::Error, error);
+        }
+        Verification::Done(verdict) => {
+            page.append(report::verify::page(verdict));
+            page.gap().append(report::verify::side_by_side(verdict));
+        }
+    }
     page
 }

@@ -74,6 +74,15 @@ impl EditorPane {
         self.commit(world);
     }
 
+    /// The field and its text, while the draft has yet to get what was typed.
+    pub fn pending_text(&self) -> Option<(Field, &str)> {
+        if self.is_ahead {
+            Some((self.field, self.text.text()))
+        } else {
+            None
+        }
+    }
+
     fn has_lines(&self) -> bool {
         !matches!(self.field, Field::Name | Field::Title)
     }

@@ -1,8 +1,8 @@
-//! What the items of menus and the answers of dialogs do.
+//! Carries out the items of menus and the answers of dialogs.
 
 use std::sync::Arc;
 
-use super::Step;
+use super::step::Step;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::WhatIf;
 use crate::engine::text::some_of;
@@ -10,42 +10,50 @@ use crate::io::reload::Command;
 use crate::io::write::config::ConfigEdit;
 use crate::io::write::output::{Output, Overwrite};
 use crate::ui::report::{Page, Role, Syntax};
+use crate::ui::tui::dialog::{Choice, Dialog};
 use crate::ui::tui::event::{Effect, Event};
 use crate::ui::tui::keys::Action;
-use crate::ui::tui::overlays::{Choice, Dialog, MenuKind, Overlay};
+use crate::ui::tui::overlays::{MenuKind, Overlay};
 use crate::ui::tui::panes::PaneId;
 use crate::ui::tui::world::Selected;
 
-/// More pinned tools than this would no longer be a few hot ones.
-const MAX_HOT_TOOLS: usize = 8;
+/// Promoting is for a few tools that are used often. With more, it would cost as much as listing everything.
+const MAX_PROMOTED_TOOLS: usize = 8;
 
 impl Step<'_> {
     pub(super) fn choose(&mut self, choice: Choice) {
-        // These lead on from what is open, which closing them goes back to.
+        // After these choices, the user comes back to the menu or dialog that offered them.
         let stays_open = matches!(
             choice,
-            Choice::Ask(_) | Choice::Copy(_) | Choice::Propose(_) | Choice::AddWord(..)
+            Choice::Ask(_) | Choice::Copy(_) | Choice::Propose(_) | Choice::AddWord { .. }
         );
         let closed = if stays_open { None } else { self.state.overlays.pop() };
+
         match choice {
             Choice::Close => {}
             Choice::Do(action) => self.act(action),
-            Choice::Try(change) => self.try_also(&change),
+            Choice::Try(change) => self.add_to_what_if(&change),
             Choice::Preview(change) => self.preview(&change, closed),
             Choice::Copy(text) => self.copy_text(text),
-            Choice::Ask(dialog) => self.open(Overlay::Dialog(*dialog)),
+            Choice::Ask(dialog) => self.open_dialog(*dialog),
             Choice::Prompt(purpose) => self.prompt(purpose),
             Choice::Overwrite(purpose, file) => self.write_output(purpose, Output::new(file, Overwrite::Anything)),
             Choice::Send(command) => {
-                matches!(command, Command::OpenHistory(_)).then(|| self.focus(PaneId::History));
+                if matches!(command, Command::OpenHistory(_)) {
+                    self.focus(PaneId::History);
+                }
                 self.effects.push(Effect::Workspace(command));
             }
-            Choice::Propose(patch) => self.propose(patch),
-            Choice::Write(edit) => self.write(edit),
-            Choice::AddWord(id, word) => {
-                self.world().tuning.edit(|draft| draft.append(&id, &word));
-                self.world().say(Role::Good, format!("Added \"{word}\" to {id}"));
+            Choice::Propose(change) => self.propose(change),
+            Choice::Write(edit) => self.write_config(edit),
+            Choice::AddWord { tool, word } => {
+                self.state.world.tuning.edit(|draft| draft.append(&tool, &word));
+                self.say(Role::Good, format!("Added \"{word}\" to {tool}"));
             }
+            Choice::EditAgain(request) => self.effects.push(Effect::Edit(request)),
+            Choice::UseText(edited) => self.use_edited_text(edited),
+            Choice::Restore(file) => self.restore(file),
+            Choice::Discard(file) => self.discard(file),
             Choice::SaveAnyway => self.save_anyway(),
             Choice::SaveAndQuit => {
                 self.state.quits_when_saved = true;
@@ -57,84 +65,82 @@ impl Step<'_> {
 
     pub(super) fn offer_fixes(&mut self) {
         let selection = &self.state.world.selection;
-        match (self.state.previewed.clone(), &selection.subject, selection.tool_id()) {
-            (Some(previewed), ..) => self.open(Overlay::Dialog(previewed)),
-            (_, Selected::Server(name), _) => self.offer(MenuKind::Fixes(name.as_str().into())),
-            (_, _, Some(id)) => self.offer(MenuKind::Fixes(id.clone())),
-            (_, _, None) => self.decline("Select a tool or a server first."),
+        if let Some(previewed) = self.state.previewed.clone() {
+            self.open_dialog(previewed);
+        } else if let Selected::Server(name) = &selection.subject {
+            self.open_menu(MenuKind::Fixes(name.as_str().into()));
+        } else if let Some(id) = selection.tool_id() {
+            self.open_menu(MenuKind::Fixes(id.clone()));
+        } else {
+            self.decline("Select a tool or a server first.");
         }
     }
 
-    /// The tools that pinned queries expect are the hot ones, or else the selected tool is.
-    pub(super) fn offer_remedies(&mut self) {
+    /// The tools to promote are those that pinned queries expect, and the selected one.
+    pub(super) fn offer_setup_fixes(&mut self) {
         let world = &self.state.world;
-        let expected = world
-            .tuning
-            .pins
-            .iter()
-            .flat_map(|pin| &pin.expect)
-            .chain(world.selection.tool_id());
-        let hot: indexmap::IndexSet<_> = expected
-            .filter(|id| {
-                world
-                    .plan
-                    .tool(id)
-                    .is_some_and(|it| it.server().is_some() && it.is_registered())
-            })
-            .collect();
-        self.offer(MenuKind::Remedies(
-            hot.into_iter().take(MAX_HOT_TOOLS).cloned().collect(),
-        ));
+        let expected = world.tuning.pins.iter().flat_map(|pin| &pin.expect);
+
+        let mut tools_to_promote = Vec::new();
+        for id in expected.chain(world.selection.tool_id()) {
+            let Some(tool) = world.plan.tool(id) else { continue };
+            if tool.server().is_some() && tool.is_registered() && !tools_to_promote.contains(id) {
+                tools_to_promote.push(id.clone());
+            }
+            if tools_to_promote.len() == MAX_PROMOTED_TOOLS {
+                break;
+            }
+        }
+        self.open_menu(MenuKind::SetupFixes { tools_to_promote });
     }
 
-    pub(super) fn reset(&mut self) {
+    pub(super) fn reset_what_if(&mut self) {
         self.state.previewed = None;
-        self.world().try_out(WhatIf::default());
+        self.state.world.try_out(WhatIf::default());
     }
 
-    fn try_also(&mut self, change: &WhatIf) {
-        let both = self.state.world.applied.clone().and(change);
+    fn add_to_what_if(&mut self, change: &WhatIf) {
+        let combined = self.state.world.applied.clone().and(change);
         self.state.previewed = None;
-        self.world().try_out(both);
+        self.state.world.try_out(combined);
     }
 
-    fn preview(&mut self, change: &WhatIf, proposal: Option<Overlay>) {
-        self.try_also(change);
+    fn preview(&mut self, change: &WhatIf, offered_by: Option<Overlay>) {
+        self.add_to_what_if(change);
         self.state.overlays.clear();
-        self.state.previewed = if let Some(Overlay::Dialog(dialog)) = proposal {
-            Some(dialog)
-        } else {
-            None
-        };
+        if let Some(Overlay::Dialog(view)) = offered_by {
+            self.state.previewed = Some(view.dialog);
+        }
+
         let keys = &self.state.world.preferences.keys;
-        let text = format!(
-            "A preview: {} copies or writes it, {} resets.",
-            keys.key(Action::Fixes),
-            keys.key(Action::Reset)
+        let fixes = keys.key(Action::Fixes);
+        let reset = keys.key(Action::Reset);
+        self.say(
+            Role::WhatIf,
+            format!("This is a preview: {fixes} copies or writes the fix, {reset} resets."),
         );
-        self.world().say(Role::WhatIf, text);
     }
 
-    fn propose(&mut self, patch: SettingsChange) {
+    fn propose(&mut self, change: SettingsChange) {
         let plan = self.state.world.scene.plan.clone();
         self.effects.push(Effect::file_job(move || {
-            let edit = ConfigEdit::prepare(&plan, &patch)?;
-            let dialog = Dialog::new("Write this?", Page::new().code(Syntax::Diff, &edit.diff()).clone());
-            Ok(Event::Asked(
-                dialog
-                    .answer('y', "write", Choice::Write(edit.into()))
-                    .answer('n', "leave it", Choice::Close),
-            ))
+            let edit = ConfigEdit::prepare(&plan, &change)?;
+            let mut page = Page::new();
+            page.code(Syntax::Diff, &edit.diff());
+            let dialog = Dialog::new("Write this?", page)
+                .answer('y', "write", Choice::Write(edit.into()))
+                .answer('n', "leave it", Choice::Close);
+            Ok(Event::Asked(dialog))
         }));
     }
 
-    fn write(&mut self, edit: Arc<ConfigEdit>) {
+    fn write_config(&mut self, edit: Arc<ConfigEdit>) {
         self.state.overlays.clear();
-        self.reset();
+        self.reset_what_if();
         self.effects.push(Effect::file_job(move || {
-            let files: Vec<_> = edit.files().map(|file| file.display().to_string()).collect();
-            edit.write()
-                .map(|()| Event::Said(Role::Good, format!("Wrote {}", some_of(&files, 2))))
+            edit.write()?;
+            let files: Vec<String> = edit.files().map(|file| file.display().to_string()).collect();
+            Ok(Event::Said(Role::Good, format!("Wrote {}", some_of(&files, 2))))
         }));
     }
 }

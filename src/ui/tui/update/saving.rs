@@ -1,8 +1,8 @@
-//! Saving edits and pins, and quitting without losing them.
+//! Saves edits and pins, and makes sure that quitting does not lose them.
 
 use std::path::PathBuf;
 
-use super::Step;
+use super::step::Step;
 use crate::analysis::tune::edit::Edits;
 use crate::engine::text::{counted, some_of};
 use crate::io::load::queries;
@@ -10,98 +10,89 @@ use crate::io::reload::Command;
 use crate::io::write::edits::{self, SaveError, Saved};
 use crate::io::write::output::{Output, OutputError, Overwrite};
 use crate::ui::report::{Page, Role};
+use crate::ui::tui::dialog::{Choice, Dialog, Purpose};
 use crate::ui::tui::event::{Effect, Event};
-use crate::ui::tui::overlays::{Choice, Dialog, Overlay, Prompt, Purpose};
+use crate::ui::tui::overlays::{Overlay, Prompt};
 
 impl Step<'_> {
     pub(super) fn quit(&mut self) {
         let Some(unsaved) = self.state.world.tuning.unsaved() else {
-            return self.effects.push(Effect::Quit(Vec::new()));
+            self.effects.push(Effect::Quit(Vec::new()));
+            return;
         };
-        let dialog = Dialog::saying("Quit?", format!("You have unsaved work: {unsaved}."))
+        let dialog = Dialog::with_text("Quit?", format!("You have unsaved work: {unsaved}."))
             .answer('s', "save and quit", Choice::SaveAndQuit)
             .answer('d', "discard and quit", Choice::Quit);
-        self.state.overlays = vec![Overlay::Dialog(dialog)];
+        self.state.overlays.clear();
+        self.open_dialog(dialog);
     }
 
     pub(super) fn save(&mut self) {
         let tuning = &self.state.world.tuning;
-        if tuning.unsaved().is_none() {
-            return self.decline("There is nothing to save.");
-        }
-        // The pins wait for the edits, which may rename the tools that they expect.
-        match tuning.unsaved_edits() {
-            edits if edits.is_empty() => self.save_or_name_pins(),
-            edits => self.save_edits(edits),
+        let edits = tuning.unsaved_edits();
+        if !edits.is_empty() {
+            // The pins are saved afterwards, because the edits may rename the tools that they expect.
+            self.save_edits(edits);
+        } else if tuning.has_unsaved_pins() {
+            self.save_pins();
+        } else {
+            self.decline("There is nothing to save.");
         }
     }
 
+    /// Saves into files that have changed since the edits began.
     pub(super) fn save_anyway(&mut self) {
         let mut edits = self.state.world.tuning.unsaved_edits();
         edits.rebase(&self.state.world.scene.plan.setup);
-        self.save_edits(edits);
+        if !edits.is_empty() {
+            self.save_edits(edits);
+        }
     }
 
-    pub(super) fn take_saved(&mut self, mut edits: Edits, Saved { written, refused, left }: Saved) {
-        edits.retain(|target, _| left.get(target).is_none());
-        if !written.is_empty() {
-            let files: Vec<_> = written.iter().map(|file| file.display().to_string()).collect();
-            self.world().say(
-                Role::Good,
-                format!("Saved {} into {}", counted(edits.len(), "edit"), some_of(&files, 2)),
-            );
-            self.world().tuning.mark_written(edits);
+    pub(super) fn handle_saved(&mut self, mut edits: Edits, saved: Saved) {
+        if !saved.written.is_empty() {
+            edits.retain(|target, _| saved.left.get(target).is_none());
+            let count = counted(edits.len(), "edit");
+            let files: Vec<String> = saved.written.iter().map(|file| file.display().to_string()).collect();
+            self.say(Role::Good, format!("Saved {count} into {}", some_of(&files, 2)));
+            self.state.world.tuning.mark_written(edits);
             self.effects.push(Effect::Workspace(Command::Reload));
         }
-        self.save_or_name_pins();
-        if left.iter().any(|(_, change)| change.location.is_none()) {
+        if self.state.world.tuning.has_unsaved_pins() {
+            self.save_pins();
+        }
+        if saved.left.iter().any(|(_, edit)| edit.location.is_none()) {
             self.prompt(Purpose::Export);
         }
-        if !refused.is_empty() {
-            let mut page = Page::new();
-            refused
-                .iter()
-                .for_each(|refusal| _ = page.text(Role::Error, &refusal.to_string()));
-            let mut dialog = Dialog::new("Not saved", page);
-            if refused.iter().any(|refusal| matches!(refusal, SaveError::Changed(_))) {
-                dialog = dialog.answer('a', "apply the edits to the file as it is now", Choice::SaveAnyway);
-            }
-            self.open(Overlay::Dialog(dialog.answer(
-                'e',
-                "export them",
-                Choice::Prompt(Purpose::Export),
-            )));
+        if !saved.refused.is_empty() {
+            self.open_dialog(not_saved_dialog(&saved.refused));
         }
     }
 
+    /// Asks for a file name, unless that question is open already.
     pub(super) fn prompt(&mut self, purpose: Purpose) {
-        if !self
-            .state
-            .overlays
+        let overlays = &mut self.state.overlays;
+        let is_open = overlays
             .iter()
-            .any(|open| matches!(open, Overlay::Prompt(prompt) if prompt.purpose == purpose))
-        {
-            self.open(Overlay::Prompt(Prompt::new(purpose)));
+            .any(|open| matches!(open, Overlay::Prompt(prompt) if prompt.purpose == purpose));
+        if !is_open {
+            overlays.push(Overlay::Prompt(Prompt::new(purpose)));
         }
     }
 
     pub(super) fn accept_prompt(&mut self) {
-        let has_a_name = |open: &mut Overlay| matches!(open, Overlay::Prompt(it) if !it.field.text().trim().is_empty());
-        let Some(Overlay::Prompt(prompt)) = self.state.overlays.pop_if(has_a_name) else {
+        let Some(Overlay::Prompt(prompt)) = self.state.overlays.last() else {
             return;
         };
-        let typed = prompt.field.text().trim();
-        let in_home = typed
-            .strip_prefix("~/")
-            .zip(std::env::home_dir())
-            .map(|(rest, home)| home.join(rest));
-        let file = in_home.unwrap_or_else(|| typed.into());
-        self.write_output(prompt.purpose, Output::new(file, Overwrite::SameKind));
+        let Some(file) = prompt.path() else { return };
+        let purpose = prompt.purpose;
+        self.state.overlays.pop();
+        self.write_output(purpose, Output::new(file, Overwrite::SameKind));
     }
 
     pub(super) fn write_output(&mut self, purpose: Purpose, output: Output) {
         match purpose {
-            Purpose::Pins => self.save_pins(output.path),
+            Purpose::Pins => self.save_pins_to(output.path),
             Purpose::Repair(strictness) => self.repair(output, strictness),
             Purpose::Export => {
                 let edits = self.state.world.tuning.draft.edits().clone();
@@ -124,7 +115,7 @@ impl Step<'_> {
             Ok(event) => Ok(event),
             Err(OutputError::Failed(problem)) => Err(problem),
             Err(OutputError::Occupied(problem)) => {
-                let dialog = Dialog::saying("The file exists already", format!("{problem}."))
+                let dialog = Dialog::with_text("The file exists already", format!("{problem}."))
                     .answer('n', "choose another name", Choice::Prompt(purpose))
                     .answer('o', "overwrite it", Choice::Overwrite(purpose, output.path));
                 Ok(Event::Asked(dialog))
@@ -133,31 +124,40 @@ impl Step<'_> {
     }
 
     fn save_edits(&mut self, edits: Edits) {
-        if !edits.is_empty() {
-            self.effects.push(Effect::file_job(|| {
-                Ok(edits::save(&edits)).map(|saved| Event::Saved(edits, saved))
-            }));
-        }
+        self.effects.push(Effect::file_job(|| {
+            let saved = edits::save(&edits);
+            Ok(Event::Saved(edits, saved))
+        }));
     }
 
-    fn save_or_name_pins(&mut self) {
-        let tuning = &self.state.world.tuning;
-        match tuning.pins_file.clone() {
-            _ if !tuning.has_unsaved_pins() => {}
-            Some(file) => self.save_pins(file),
+    fn save_pins(&mut self) {
+        match self.state.world.tuning.pins_file.clone() {
+            Some(file) => self.save_pins_to(file),
             None => self.prompt(Purpose::Pins),
         }
     }
 
-    fn save_pins(&mut self, file: PathBuf) {
+    fn save_pins_to(&mut self, file: PathBuf) {
         let world = &self.state.world;
-        let (plan, stored, pins) = (
-            world.plan.clone(),
-            world.tuning.stored_pins.clone(),
-            Vec::clone(&world.tuning.pins),
-        );
+        let plan = world.plan.clone();
+        let stored = world.tuning.stored_pins.clone();
+        let pins = Vec::clone(&world.tuning.pins);
         self.effects.push(Effect::file_job(move || {
-            queries::write(&file, &plan, &stored, &pins).map(|()| Event::PinsSaved(pins, file))
+            queries::write(&file, &plan, &stored, &pins)?;
+            Ok(Event::PinsSaved(pins, file))
         }));
     }
+}
+
+fn not_saved_dialog(errors: &[SaveError]) -> Dialog {
+    let mut page = Page::new();
+    for error in errors {
+        page.text(Role::Error, &error.to_string());
+    }
+
+    let mut dialog = Dialog::new("Not saved", page);
+    if errors.iter().any(|error| matches!(error, SaveError::Changed(_))) {
+        dialog = dialog.answer('a', "apply the edits to the file as it is now", Choice::SaveAnyway);
+    }
+    dialog.answer('e', "export them", Choice::Prompt(Purpose::Export))
 }

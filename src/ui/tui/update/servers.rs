@@ -1,95 +1,114 @@
-//! Starting programs: the setup's servers, with the user's consent, and Codex itself.
+//! Starts programs: the setup's servers, with the user's consent, and Codex itself.
 
-use super::Step;
-use crate::engine::input::{Launch, ServerSource};
-use crate::io::codex::verify::{self, Stage};
+use super::step::Step;
+use crate::engine::input::{Launch, ServerSource, Setup, Transport};
+use crate::io::codex::verify::{Stage, VerifyOptions};
 use crate::io::mcp;
 use crate::io::reload::Command;
 use crate::ui::report::{Line, Page, Role};
+use crate::ui::tui::dialog::{Choice, Dialog};
 use crate::ui::tui::event::Effect;
-use crate::ui::tui::overlays::{Choice, Dialog, Overlay, Topic};
-use crate::ui::tui::panes::PaneId;
+use crate::ui::tui::overlays::Topic;
 use crate::ui::tui::world::Verification;
 
+const FROM_ANOTHER_FILE: &str = "These come from a file that is not your own Codex setup.";
+
 impl Step<'_> {
-    /// Asks once for each command, and never while the user is typing, when a `y` means something else.
+    /// Asks once for each command. It never asks while the user is typing, when a `y` means something else.
     pub(super) fn ask_about_new_servers(&mut self) {
-        let state = &*self.state;
-        let waiting = state.world.waiting_servers();
-        let is_busy = !state.overlays.is_empty() || state.typing.is_some() || state.focus == PaneId::Editor;
-        if !is_busy && waiting.iter().any(|server| !state.world.asked_about.contains(server)) {
-            self.ask_to_start(waiting, "These come from a file that is not your own Codex setup.");
+        let world = &self.state.world;
+        let waiting = world.waiting_servers();
+        let has_new_one = waiting.iter().any(|server| !world.asked_about.contains(server));
+        if has_new_one && !self.state.is_busy() {
+            self.ask_to_start(waiting, FROM_ANOTHER_FILE);
         }
     }
 
     pub(super) fn ask_about_servers(&mut self) {
-        let world = &self.state.world;
-        match (world.idle_server(), world.waiting_servers()) {
-            (Some(idle), _) => self.ask_to_start(
+        let waiting = self.state.world.waiting_servers();
+        if let Some(idle) = self.state.world.idle_server() {
+            self.ask_to_start(
                 vec![idle],
                 "Codex would not start this. toolscope can, to learn its tools.",
-            ),
-            (None, waiting) if waiting.is_empty() => {
-                self.decline("No server waits. To start a disabled one, select it in Registry.")
-            }
-            (None, waiting) => self.ask_to_start(waiting, "These come from a file that is not your own Codex setup."),
+            );
+        } else if waiting.is_empty() {
+            self.decline("No server is waiting to start. To start a disabled one, select it in Registry.");
+        } else {
+            self.ask_to_start(waiting, FROM_ANOTHER_FILE);
         }
     }
 
+    /// Restarts the selected server if it is live, and otherwise all live servers.
     pub(super) fn restart(&mut self) {
         let world = &self.state.world;
-        let servers = &world.scene.plan.setup.servers;
-        let is_live = |name: &String| {
-            servers
-                .get(name)
-                .is_some_and(|own| matches!(own.source, ServerSource::Live(_)))
-        };
-        if !servers.keys().any(is_live) {
-            return self.decline("No server is live: these are saved lists.");
+        let setup = &world.scene.plan.setup;
+        if !setup.servers.keys().any(|name| is_live(setup, name)) {
+            self.decline("No server is live: these are saved lists.");
+            return;
         }
-        self.effects.push(Effect::Workspace(Command::Restart(
-            world.selected_server().map(|own| own.name().to_owned()).filter(is_live),
-        )));
+        let selected = world.selected_server().map(|server| server.name().to_owned());
+        let only = selected.filter(|name| is_live(setup, name));
+        self.effects.push(Effect::Workspace(Command::Restart(only)));
     }
 
+    /// Shows the comparison with Codex, and starts one unless it is running or still valid.
     pub(super) fn verify(&mut self) {
         let world = &mut self.state.world;
         if matches!(world.verification, Verification::None | Verification::Failed(_)) {
-            let queries = world
-                .tuning
-                .pins
-                .iter()
-                .map(|pin| pin.text.clone())
-                .filter(|text| !text.is_empty())
-                .collect();
+            let pins = world.tuning.pins.iter().filter(|pin| !pin.text.is_empty());
+            let options = VerifyOptions {
+                queries: pins.map(|pin| pin.text.clone()).collect(),
+                ..VerifyOptions::default()
+            };
             world.verification = Verification::Running(Stage::Finding);
-            self.effects.push(Effect::Verify(
-                world.plan.clone(),
-                verify::VerifyOptions { queries, ..Default::default() },
-            ));
+            self.effects.push(Effect::Verify(world.plan.clone(), options));
         }
-        self.view(Topic::Verify);
+        self.open_viewer(Topic::Verify);
     }
 
-    fn ask_to_start(&mut self, servers: Vec<(String, Launch)>, why: &str) {
-        let mut page = Page::new();
-        page.line(why)
-            .line("Starting them runs these commands, or calls these URLs:")
+    fn ask_to_start(&mut self, servers: Vec<(String, Launch)>, reason: &str) {
+        let mut page = Page::of(reason);
+        page.line("Starting them runs these commands, or calls these URLs:")
             .gap();
+        let mut hides_something = false;
         for (name, launch) in &servers {
-            page.item(Line::of(Role::Name, name), mcp::describe(launch));
+            let description = mcp::describe(launch);
+            hides_something |= description.contains(mcp::MASK);
+            page.item(Line::of(Role::Name, name), description);
+            if let Some(details) = launch_details(launch) {
+                page.indented(|page| page.note(details));
+            }
         }
-        if servers
-            .iter()
-            .any(|(_, launch)| mcp::describe(launch).contains(mcp::MASK))
-        {
+        if hides_something {
+            let mask = mcp::MASK;
             page.gap().line(format!(
-                "{} may be a secret, so it is hidden. Read the file if you do not know it.",
-                mcp::MASK
+                "{mask} may be a secret, so it is hidden. Read the file if you do not know it."
             ));
         }
-        self.world().asked_about.extend(servers.iter().cloned());
-        let dialog = Dialog::new("Start servers?", page).answer('y', "start", Choice::Send(Command::Start(servers)));
-        self.open(Overlay::Dialog(dialog.answer('n', "not now", Choice::Close)));
+
+        self.state.world.asked_about.extend(servers.iter().cloned());
+        let dialog = Dialog::new("Start servers?", page)
+            .answer('y', "start", Choice::Send(Command::Start(servers)))
+            .answer('n', "not now", Choice::Close);
+        self.open_dialog(dialog);
     }
+}
+
+/// The rest of what decides what runs. Another file can change only the folder of a familiar command.
+fn launch_details(launch: &Launch) -> Option<String> {
+    match &launch.transport {
+        Transport::Stdio(stdio) => Some(format!("in the folder {}", stdio.cwd.display())),
+        Transport::Http(http) if http.headers.is_empty() => None,
+        Transport::Http(http) => {
+            let names: Vec<&str> = http.headers.keys().map(String::as_str).collect();
+            Some(format!("with the headers {}", names.join(", ")))
+        }
+    }
+}
+
+fn is_live(setup: &Setup, name: &str) -> bool {
+    setup
+        .servers
+        .get(name)
+        .is_some_and(|server| matches!(server.source, ServerSource::Live(_)))
 }

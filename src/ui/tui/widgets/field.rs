@@ -1,4 +1,4 @@
-//! Text that is being typed, with the usual readline keys.
+//! A box of text that is being typed, with the usual readline keys.
 
 use std::ops::Range;
 
@@ -8,14 +8,17 @@ use tui_input::{Input, InputRequest};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::engine::text::printable;
+use crate::engine::text::{head, printable};
 use crate::ui::report::Line;
+
+/// A generous bound, which keeps a huge pasted text from being measured whole on each frame.
+const MAX_CHARACTERS_PER_COLUMN: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct TextField(Input);
 
 impl TextField {
-    /// With the caret at the end.
+    /// A field with this text and the caret at its end.
     pub fn new(text: &str) -> Self {
         Self(Input::new(text.to_owned()))
     }
@@ -34,86 +37,100 @@ impl TextField {
         self.0 = Input::new([before, inserted, after].concat()).with_cursor(caret);
     }
 
-    /// For a field of one line, where pasted line breaks are spaces.
+    /// Pastes into a field of one line, where line breaks become spaces.
     pub fn paste(&mut self, pasted: &str) {
-        self.insert(
-            &pasted
-                .trim_end_matches(['\r', '\n'])
-                .replace("\r\n", " ")
-                .replace(['\r', '\n', '\t'], " "),
-        );
+        let trimmed = pasted.trim_end_matches(['\r', '\n']);
+        let one_line = trimmed.replace("\r\n", " ").replace(['\r', '\n', '\t'], " ");
+        self.insert(&one_line);
     }
 
-    /// The part around the caret that fits on one line, and the caret's column in it.
+    /// Returns the part around the caret that fits on one line, and the caret's column in it.
     pub fn line(&self, width: usize) -> (Line, usize) {
-        let caret = self.caret();
-        let (mut start, mut column) = (caret, 0);
-        for (at, grapheme) in self.text()[..caret].grapheme_indices(true).rev() {
-            if column + cells(grapheme) >= width {
+        let mut start = self.caret();
+        let mut column = 0;
+        for (offset, grapheme) in self.text()[..start].grapheme_indices(true).rev() {
+            if column + columns(grapheme) >= width {
                 break;
             }
-            (start, column) = (at, column + cells(grapheme));
+            start = offset;
+            column += columns(grapheme);
         }
-        (
-            Line::from(crate::engine::text::head(&self.text()[start..], 16 * width)).clipped(width),
-            column,
-        )
+
+        let visible = head(&self.text()[start..], MAX_CHARACTERS_PER_COLUMN * width);
+        (Line::from(visible).clipped(width), column)
     }
 
-    /// The bytes of each row when the text wraps between words. A column is kept free for the caret.
+    /// Returns the byte range of each row when the text wraps between words. One column stays free for the caret.
     pub fn rows(&self, width: usize) -> Vec<Range<usize>> {
-        let (text, mut rows) = (self.text(), Vec::new());
-        let (mut start, mut column, mut after_space) = (0, 0, None);
-        for (at, grapheme) in text.grapheme_indices(true) {
+        let text = self.text();
+        let mut rows = Vec::new();
+        let mut row_start = 0;
+        let mut column = 0;
+        let mut word_start = None;
+
+        for (offset, grapheme) in text.grapheme_indices(true) {
             if grapheme.ends_with('\n') {
-                rows.push(start..at);
-                (start, column, after_space) = (at + grapheme.len(), 0, None);
+                rows.push(row_start..offset);
+                row_start = offset + grapheme.len();
+                column = 0;
+                word_start = None;
                 continue;
             }
-            if column + cells(grapheme) >= width && at > start {
-                let end = after_space.take().unwrap_or(at);
-                rows.push(start..end);
-                (start, column) = (end, cells(&text[end..at]));
+            if column + columns(grapheme) >= width && offset > row_start {
+                let row_end = word_start.take().unwrap_or(offset);
+                rows.push(row_start..row_end);
+                row_start = row_end;
+                column = columns(&text[row_end..offset]);
             }
-            column += cells(grapheme);
-            after_space = if grapheme == " " { Some(at + 1) } else { after_space };
+            column += columns(grapheme);
+            if grapheme == " " {
+                word_start = Some(offset + 1);
+            }
         }
-        rows.push(start..text.len());
+        rows.push(row_start..text.len());
         rows
     }
 
-    /// The caret's column and row among these rows.
+    /// Returns the caret's column and row among these rows.
     pub fn caret_in(&self, rows: &[Range<usize>]) -> (usize, usize) {
-        let row = rows.partition_point(|row| row.start <= self.caret()).saturating_sub(1);
-        (cells(&self.text()[rows[row].start..self.caret()]), row)
+        let caret = self.caret();
+        let row = rows.partition_point(|row| row.start <= caret).saturating_sub(1);
+        (columns(&self.text()[rows[row].start..caret]), row)
     }
 
-    /// Moves the caret up or down, keeping its column as far as the row allows.
+    /// Moves the caret up or down, and keeps its column as far as the new row allows.
     pub fn move_rows(&mut self, by: isize, width: usize) {
         let rows = self.rows(width);
         let (column, row) = self.caret_in(&rows);
         let target = row.saturating_add_signed(by).min(rows.len() - 1);
         let Range { start, end } = rows[target];
-        let wraps = rows.get(target + 1).is_some_and(|next| next.start == end);
-        let stops = self.text()[start..end].grapheme_indices(true).map(|(at, _)| start + at);
-        let stop = stops
-            .chain((!wraps).then_some(end))
-            .take_while(|&at| cells(&self.text()[start..at]) <= column)
-            .last();
-        let characters = self.text()[..stop.unwrap_or(start)].chars().count();
+
+        // The end of a wrapped row is the start of the next one, so the caret cannot stand there.
+        let is_wrapped = rows.get(target + 1).is_some_and(|next| next.start == end);
+        let mut caret = start;
+        for grapheme in self.text()[start..end].graphemes(true) {
+            let next = caret + grapheme.len();
+            if columns(&self.text()[start..next]) > column || (is_wrapped && next == end) {
+                break;
+            }
+            caret = next;
+        }
+
+        let characters = self.text()[..caret].chars().count();
         self.0.handle(InputRequest::SetCursor(characters));
     }
 
-    /// In bytes.
+    /// The caret's offset in bytes.
     fn caret(&self) -> usize {
-        self.text()
-            .char_indices()
-            .nth(self.0.cursor())
-            .map_or(self.text().len(), |(at, _)| at)
+        match self.text().char_indices().nth(self.0.cursor()) {
+            Some((offset, _)) => offset,
+            None => self.text().len(),
+        }
     }
 }
 
-fn cells(text: &str) -> usize {
+/// How many columns the text takes on the screen.
+fn columns(text: &str) -> usize {
     printable(text).width()
 }
 

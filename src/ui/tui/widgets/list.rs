@@ -1,4 +1,4 @@
-//! A cursor and a window over rows.
+//! Tracks a cursor, and the window of rows that is in view around it.
 
 use std::ops::Range;
 
@@ -8,6 +8,7 @@ const MARGIN: usize = 1;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct List {
     cursor: usize,
+    /// The first row in view.
     offset: usize,
     len: usize,
     height: usize,
@@ -21,12 +22,15 @@ pub struct List {
 pub enum Motion {
     By(isize),
     Pages(isize),
+    /// A row past the end stands for the last one.
     To(usize),
 }
 
 impl List {
+    /// Sets the number of rows and the height of the window, and scrolls so that the cursor is in view.
     pub fn fit(&mut self, len: usize, height: usize) {
-        (self.len, self.height) = (len, height);
+        self.len = len;
+        self.height = height;
         self.cursor = self.cursor.min(len.saturating_sub(1));
         if !self.is_page {
             let margin = MARGIN.min(height.saturating_sub(1) / 2);
@@ -41,22 +45,29 @@ impl List {
     }
 
     pub fn go(&mut self, motion: Motion) {
-        let was_parked = std::mem::take(&mut self.is_parked) && !self.is_page;
-        let place = if self.is_page {
-            &mut self.offset
+        let was_parked = self.is_parked;
+        self.is_parked = false;
+        if self.is_page {
+            self.offset = self.row_after(self.offset, motion);
+        } else if was_parked && matches!(motion, Motion::By(_)) {
+            // The first step only shows the cursor.
         } else {
-            &mut self.cursor
-        };
-        *place = match motion {
-            Motion::By(_) if was_parked => *place,
-            Motion::By(rows) => place.saturating_add_signed(rows),
-            Motion::Pages(pages) => place.saturating_add_signed(pages * (self.height.max(2) - 1) as isize),
-            Motion::To(row) => row,
-        };
+            self.cursor = self.row_after(self.cursor, motion);
+        }
         self.fit(self.len, self.height);
     }
 
-    /// At the top, with the cursor hidden.
+    fn row_after(&self, row: usize, motion: Motion) -> usize {
+        // One row of the old page stays in view.
+        let page_rows = self.height.saturating_sub(1).max(1) as isize;
+        match motion {
+            Motion::By(rows) => row.saturating_add_signed(rows),
+            Motion::Pages(pages) => row.saturating_add_signed(pages * page_rows),
+            Motion::To(target) => target,
+        }
+    }
+
+    /// A list that is at its top, with the cursor hidden.
     pub fn parked() -> Self {
         Self { is_parked: true, ..Self::default() }
     }
@@ -66,7 +77,8 @@ impl List {
     }
 
     pub fn cursor(&self) -> Option<usize> {
-        Some(self.cursor).filter(|&cursor| cursor < self.len && !self.is_page && !self.is_parked)
+        let is_shown = self.cursor < self.len && !self.is_page && !self.is_parked;
+        if is_shown { Some(self.cursor) } else { None }
     }
 
     pub fn is_page(&self) -> bool {
@@ -77,8 +89,9 @@ impl List {
         self.len
     }
 
+    /// The rows that are in view.
     pub fn window(&self) -> Range<usize> {
-        self.offset..self.len.min(self.offset + self.height)
+        self.offset..self.len.min(self.offset.saturating_add(self.height))
     }
 }
 

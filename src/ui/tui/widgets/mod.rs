@@ -1,4 +1,4 @@
-//! The parts that panes and overlays are made of. None knows of tools.
+//! The parts that panes and overlays are made of. None of them knows what a tool is.
 
 mod field;
 mod list;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{List, Sheet, Size};
+use super::list::List;
+use super::sheet::{Sheet, Size};
 use crate::ui::report::{Line, Page};
 use crate::ui::tui::derived::{Memo, Same, same};
 
@@ -14,23 +15,26 @@ pub struct Pager {
 }
 
 impl Pager {
+    /// Shows a page without a cursor.
     pub fn show(&mut self, page: &Arc<Page>, size: Size) {
-        self.page = page.clone();
-        self.rows
-            .refresh((same(page), size.width), |(page, width)| page.layout(*width));
+        self.lay_out(page, size.width);
         self.list.make_page(true);
         self.list.fit(self.rows.len(), size.height);
     }
 
+    /// Shows a page, with a cursor if any of its lines is about a tool.
     pub fn show_with_links(&mut self, page: &Arc<Page>, size: Size) {
-        self.page = page.clone();
-        if self
-            .rows
-            .refresh((same(page), size.width), |(page, width)| page.layout(*width))
-        {
-            self.list.make_page(self.rows.iter().all(|row| row.tool.is_none()));
+        if self.lay_out(page, size.width) {
+            let has_links = self.rows.iter().any(|row| row.tool.is_some());
+            self.list.make_page(!has_links);
         }
         self.list.fit(self.rows.len(), size.height);
+    }
+
+    /// Returns whether the rows have changed.
+    fn lay_out(&mut self, page: &Arc<Page>, width: usize) -> bool {
+        self.page = page.clone();
+        self.rows.refresh((same(page), width), |_| page.layout(width))
     }
 
     /// The tool that the line under the cursor is about.
@@ -43,6 +47,6 @@ impl Pager {
     }
 
     pub fn sheet(&self, title: impl Into<Line>) -> Sheet {
-        Sheet::new(title, self.list, |at| self.rows[at].clone())
+        Sheet::new(title, self.list, |index| self.rows[index].clone())
     }
 }

@@ -1,7 +1,7 @@
-//! What a pane or an overlay shows in one frame. One function paints them all.
+//! Describes what a pane or an overlay shows in one frame, so that one function can paint them all.
 
-use super::List;
-use crate::ui::report::{Line, Page};
+use super::list::List;
+use crate::ui::report::{Line, Page, Role};
 
 /// The room inside a border.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,9 +13,9 @@ pub struct Size {
 #[derive(Default)]
 pub struct Sheet {
     pub title: Line,
-    /// In the lower border.
+    /// The text in the lower border.
     pub footer: Line,
-    /// These do not scroll.
+    /// The lines above and below the rows, which do not scroll.
     pub above: Vec<Line>,
     pub below: Vec<Line>,
     /// The rows in the list's window.
@@ -38,7 +38,7 @@ impl Sheet {
     /// Shows `text` if there are no rows.
     pub fn or_say(mut self, text: &str, size: Size) -> Self {
         if self.rows.is_empty() {
-            self.rows = Page::new().text(crate::ui::report::Role::Dim, text).layout(size.width);
+            self.rows = Page::new().text(Role::Dim, text).layout(size.width);
         }
         self
     }

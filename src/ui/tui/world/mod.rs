@@ -1,6 +1,7 @@
-//! What all panes are views of: the plan, the selection, the query, the edits and the history.
+//! The state that all panes show: the plan, the selection, the query, the edits and the history.
 
 mod playback;
+pub mod recovery;
 mod selection;
 mod tuning;
 mod verification;
@@ -13,12 +14,12 @@ pub use playback::Shown;
 pub use selection::{Pick, Selected, Selection};
 pub use verification::Verification;
 
-use super::derived::{Derived, Same, same};
+use super::derived::{Derived, Same};
 use super::event::Effects;
 use super::keys::Action;
 use super::preferences::Preferences;
 use crate::analysis::tune::queries::Query;
-use crate::engine::input::{Launch, Problem, ServerState, Setup};
+use crate::engine::input::{Launch, ServerState, Setup};
 use crate::engine::plan::{Plan, Way, WhatIf};
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::Release;
@@ -30,17 +31,18 @@ use tuning::EditSession;
 
 pub struct World {
     pub preferences: Preferences,
-    /// Until the first scene, `scene` is an empty one.
+    /// This is true until the first scene arrives. Until then, `scene` is an empty one.
     pub is_loading: bool,
     pub scene: Scene,
-    /// The scene's plan, or the what-if on it. Edits are not in it: see [`EditSession`].
+    /// The scene's plan with the what-if applied. The edits are not in it: see [`EditSession`].
     pub plan: Arc<Plan>,
     pub way: Way,
-    /// What the user asks for, and what `plan` has: that, and any switch of model that opens the chosen way.
+    /// The what-if that the user has asked for.
     what_if: WhatIf,
+    /// The what-if that `plan` has. It includes any switch of model that the chosen way needs.
     pub applied: WhatIf,
     chosen_way: Option<Way>,
-    tried: Derived<(Same<Plan>, WhatIf, Option<Way>), Tried>,
+    what_if_plan: Derived<(Same<Plan>, WhatIf, Option<Way>), WhatIfPlan>,
 
     pub query: String,
     pub limit: usize,
@@ -49,19 +51,20 @@ pub struct World {
     pub playback: Playback,
     pub verification: Verification,
 
-    /// The most serious first.
+    /// The most serious notice comes first.
     pub notices: Vec<(Role, String)>,
     greeting: Option<String>,
-    /// For the status line: the last reload, and the answer to the last key.
+    /// What the status line says about the last reload.
     pub last_change: String,
+    /// What the status line says in answer to the last key.
     pub message: Option<(Role, String)>,
-    /// A message stays until the next key, so the news of a later reload stands beside it.
+    /// A message stays until the next key, so a later reload is shown beside it.
     pub has_reloaded_since_message: bool,
     /// The servers whose start the user has been asked about.
     pub asked_about: Vec<(String, Launch)>,
 }
 
-struct Tried {
+struct WhatIfPlan {
     plan: Arc<Plan>,
     applied: WhatIf,
     way: Way,
@@ -70,22 +73,21 @@ struct Tried {
 impl World {
     pub fn new(preferences: Preferences, pins_file: Option<PathBuf>, greeting: Option<String>) -> Self {
         let plan = Arc::new(Plan::new(Setup::new(Release::newest())));
-        let (history, failures, stale, notices) = Default::default();
         Self {
             preferences,
             is_loading: true,
             scene: Scene {
                 plan: plan.clone(),
-                history,
-                failures,
-                stale,
-                notices,
+                history: None,
+                failures: Vec::new(),
+                stale: Vec::new(),
+                notices: Vec::new(),
             },
             way: Way::Search,
             what_if: WhatIf::default(),
             applied: WhatIf::default(),
             chosen_way: None,
-            tried: Derived::default(),
+            what_if_plan: Derived::default(),
             query: String::new(),
             limit: DEFAULT_SEARCH_LIMIT,
             selection: Selection::default(),
@@ -102,34 +104,39 @@ impl World {
         }
     }
 
-    pub fn take_scene(&mut self, scene: Scene, change: Option<(String, Duration)>) {
+    /// `change` says what caused the reload, and how long it took.
+    pub fn set_scene(&mut self, scene: Scene, change: Option<(String, Duration)>) {
         if let Some((cause, took)) = change {
             self.last_change = match scene.stale.first() {
                 Some(problem) => format!("the last good view stays: {problem}"),
                 None => format!("{cause} · {} · {} ms", scene.plan.cache, took.as_millis()),
             };
             self.has_reloaded_since_message = true;
-            self.verification.outdate();
+            self.verification.invalidate();
         }
-        self.playback.take(scene.history.clone(), scene.plan.setup.release);
-        self.tuning.notice_reload();
-        (self.scene, self.is_loading) = (scene, false);
+        self.playback
+            .set_source(scene.history.clone(), scene.plan.setup.release);
+        self.tuning.mark_reloaded();
+        self.scene = scene;
+        self.is_loading = false;
         self.gather_notices();
     }
 
     pub fn gather_notices(&mut self) {
         let Scene { plan, failures, stale, notices, .. } = &self.scene;
-        let faults = [failures, stale, &self.preferences.problems, &self.tuning.problems];
-        let faults = faults
-            .into_iter()
-            .flatten()
-            .map(|problem: &Problem| (Role::Error, problem.to_string()));
-        let warnings = self
-            .greeting
-            .iter()
-            .chain(notices)
-            .map(|notice| (Role::Warning, notice.clone()));
-        self.notices = faults.chain(warnings).chain(report::plan::caveats(plan)).collect();
+        self.notices.clear();
+        for problems in [failures, stale, &self.preferences.problems, &self.tuning.problems] {
+            for problem in problems {
+                self.notices.push((Role::Error, problem.to_string()));
+            }
+        }
+        if let Some(greeting) = &self.greeting {
+            self.notices.push((Role::Warning, greeting.clone()));
+        }
+        for notice in notices {
+            self.notices.push((Role::Warning, notice.clone()));
+        }
+        self.notices.extend(report::plan::caveats(plan));
         self.notices.sort_by_key(|(role, _)| *role != Role::Error);
     }
 
@@ -137,25 +144,35 @@ impl World {
         if self.is_loading {
             return;
         }
-        let base = &self.scene.plan;
-        if self.what_if.is_empty() && self.chosen_way.is_none_or(|way| way == base.way() && base.has(way)) {
-            self.tried.clear();
-            self.show(&Tried {
-                plan: base.clone(),
-                applied: WhatIf::default(),
-                way: base.way(),
-            });
-        } else {
-            let key = (same(base), self.what_if.clone(), self.chosen_way);
-            if self.tried.refresh(key, effects, |(base, what_if, way), _| {
-                Some(Tried::of(&base.0, what_if, way))
-            }) && let Some(tried) = self.tried.fresh().cloned()
-            {
-                self.show(&tried);
-            }
+        self.refresh_plan(effects);
+        // The names in the query file can be resolved only once every server has answered.
+        if self.starting_servers() == 0 {
+            self.tuning.read_pins_once(&self.scene.plan, effects);
         }
-        self.tuning.refresh(&self.scene.plan, effects);
+        self.tuning.refresh_added_pins();
         self.playback.refresh(&self.plan, self.selection.history_row(), effects);
+    }
+
+    fn refresh_plan(&mut self, effects: &mut Effects) {
+        let base = self.scene.plan.clone();
+        let has_chosen_way = self.chosen_way.is_none_or(|way| way == base.way() && base.has(way));
+        if self.what_if.is_empty() && has_chosen_way {
+            self.what_if_plan.clear();
+            self.show(&WhatIfPlan {
+                way: base.way(),
+                plan: base,
+                applied: WhatIf::default(),
+            });
+            return;
+        }
+
+        let key = (Same(base), self.what_if.clone(), self.chosen_way);
+        let has_arrived = self.what_if_plan.refresh(key, effects, |(base, what_if, way), _| {
+            Some(WhatIfPlan::new(&base.0, what_if, way))
+        });
+        if has_arrived && let Some(planned) = self.what_if_plan.fresh().cloned() {
+            self.show(&planned);
+        }
     }
 
     pub fn is_what_if(&self) -> bool {
@@ -163,26 +180,28 @@ impl World {
     }
 
     pub fn is_planning(&self) -> bool {
-        self.tried.is_working()
+        self.what_if_plan.is_working()
     }
 
     pub fn try_out(&mut self, what_if: WhatIf) {
-        (self.what_if, self.chosen_way) = (what_if, None);
+        self.what_if = what_if;
+        self.chosen_way = None;
     }
 
-    /// To the other way of finding tools, or to this one if the model has it not.
+    /// Switches to the other way of finding tools. If the model lacks the current way, switches to a model with it.
     pub fn switch_way(&mut self) {
-        let has_it = self.is_planning() || self.plan.has(self.way);
+        let has_current_way = self.is_planning() || self.plan.has(self.way);
         let current = self.chosen_way.unwrap_or(self.way);
-        self.chosen_way = Some(if has_it { current.other() } else { current });
+        self.chosen_way = Some(if has_current_way { current.other() } else { current });
     }
 
     pub fn say(&mut self, role: Role, text: impl Into<String>) {
-        (self.message, self.has_reloaded_since_message) = (Some((role, text.into())), false);
+        self.message = Some((role, text.into()));
+        self.has_reloaded_since_message = false;
     }
 
     pub fn selected(&self) -> Option<&Tool> {
-        self.selection.position().map(|at| &self.plan.tools[at])
+        self.selection.position().map(|index| &self.plan.tools[index])
     }
 
     /// The selected tool, if its author can change it.
@@ -190,38 +209,39 @@ impl World {
         self.selected().filter(|tool| !tool.is_builtin())
     }
 
-    /// What is in the search box, with this tool as the one to find.
+    /// The query in the search box, with this tool as the one to find.
     pub fn query_for(&self, tool: &Arc<str>) -> Option<Query> {
         let mut query = Query::new(&self.query, tool.clone());
-        query.pattern = (self.way == Way::Filter).then(|| self.query.clone());
-        Some(query).filter(|query| !query.text.is_empty())
+        if query.text.is_empty() {
+            return None;
+        }
+        query.pattern = match self.way {
+            Way::Filter => Some(self.query.clone()),
+            Way::Search => None,
+        };
+        Some(query)
     }
 
-    /// That query and the pinned ones, first those that expect the tool.
+    /// The query in the search box, then the pins that expect this tool, then the other pins.
     pub fn queries_for(&self, tool: &Arc<str>) -> impl Iterator<Item = Query> {
         let pins = &self.tuning.pins;
-        let is_pinned = |query: &Query| {
-            pins.iter()
-                .any(|pin| pin.text == query.text && pin.expect.contains(tool))
-        };
-        let expecting = move |wanted| {
-            pins.iter()
-                .filter(move |pin| pin.expect.contains(tool) == wanted)
-                .cloned()
-        };
-        self.query_for(tool)
-            .filter(|query| !is_pinned(query))
-            .into_iter()
-            .chain(expecting(true))
-            .chain(expecting(false))
+        let own_pins = pins.iter().filter(|pin| pin.expect.contains(tool));
+        let other_pins = pins.iter().filter(|pin| !pin.expect.contains(tool));
+        let typed = self.query_for(tool);
+        let unpinned = typed.filter(|query| own_pins.clone().all(|pin| pin.text != query.text));
+        unpinned.into_iter().chain(own_pins.chain(other_pins).cloned())
     }
 
-    /// Whether the what-if has moved this tool of the plan.
-    pub fn has_moved(&self, at: ToolIndex) -> bool {
-        let tool = &self.plan.tools[at];
-        let place = |tool: &Tool| (tool.exposure(), tool.reach());
-        let is_best_of_its_id = || self.plan.position(&tool.id) == Some(at);
-        self.is_what_if() && self.scene.plan.tool(&tool.id).map(place) != Some(place(tool)) && is_best_of_its_id()
+    /// Whether the what-if has changed this tool's exposure or reach.
+    pub fn has_moved(&self, index: ToolIndex) -> bool {
+        if !self.is_what_if() {
+            return false;
+        }
+        let tool = &self.plan.tools[index];
+        let before = self.scene.plan.tool(&tool.id);
+        let is_unchanged = before.is_some_and(|old| old.exposure() == tool.exposure() && old.reach() == tool.reach());
+        // Of the tools that share an id, only the one that the id stands for can be compared.
+        !is_unchanged && self.plan.position(&tool.id) == Some(index)
     }
 
     /// The selected server, or that of the selected tool, as it is outside any what-if.
@@ -233,62 +253,75 @@ impl World {
         }
     }
 
-    /// That server, if it was never started and could be.
+    /// The selected server, if it was never started and could be.
     pub fn idle_server(&self) -> Option<(String, Launch)> {
-        let server = self.selected_server().filter(|own| own.server.is_none())?;
+        let server = self.selected_server().filter(|planned| planned.server.is_none())?;
         Some((server.name().to_owned(), server.config.launch.clone()?))
     }
 
-    /// The servers that start only after a yes.
+    /// The servers that wait for the user's consent to start.
     pub fn waiting_servers(&self) -> Vec<(String, Launch)> {
-        let waits = |state: &ServerState| matches!(state, ServerState::NeedsConsent);
-        let servers = self
-            .scene
-            .plan
-            .servers
-            .iter()
-            .filter(|own| own.server.as_ref().is_some_and(|it| waits(&it.state)));
-        servers
-            .filter_map(|own| Some((own.name().to_owned(), own.config.launch.clone()?)))
-            .collect()
+        let mut waiting = Vec::new();
+        for planned in &self.scene.plan.servers {
+            if let Some(server) = &planned.server
+                && matches!(server.state, ServerState::NeedsConsent)
+                && let Some(launch) = &planned.config.launch
+            {
+                waiting.push((planned.name().to_owned(), launch.clone()));
+            }
+        }
+        waiting
     }
 
-    fn show(&mut self, tried: &Tried) {
-        if self.applied != tried.applied {
-            self.verification.outdate();
+    /// How many servers have been started and have not answered yet.
+    pub fn starting_servers(&self) -> usize {
+        let servers = self.scene.plan.setup.servers.values();
+        servers
+            .filter(|server| matches!(server.state, ServerState::Starting))
+            .count()
+    }
+
+    fn show(&mut self, planned: &WhatIfPlan) {
+        if self.applied != planned.applied {
+            self.verification.invalidate();
         }
-        (self.applied, self.way) = (tried.applied.clone(), tried.way);
-        if !Arc::ptr_eq(&self.plan, &tried.plan) {
-            let renamed = self.selected().map(|tool| self.tuning.id_once_saved(tool));
-            self.plan = tried.plan.clone();
-            self.selection.find_again(&self.plan, renamed);
-            if let Some(target) = self.tuning.move_to(&self.plan) {
-                let undo = self.preferences.keys.key(Action::Undo);
-                self.say(
-                    Role::Warning,
-                    format!("Your edit hides a change to {target} in its source: {undo} undoes it."),
-                );
-            }
+        self.applied = planned.applied.clone();
+        self.way = planned.way;
+        if Arc::ptr_eq(&self.plan, &planned.plan) {
+            return;
+        }
+
+        let new_id = self.selected().map(|tool| self.tuning.id_once_saved(tool));
+        self.plan = planned.plan.clone();
+        self.selection.find_again(&self.plan, new_id);
+        if let Some(target) = self.tuning.move_to(&self.plan) {
+            let undo = self.preferences.keys.key(Action::Undo);
+            let warning = format!("Your edit hides a change to {target} in its source: {undo} undoes it.");
+            self.say(Role::Warning, warning);
         }
     }
 }
 
-impl Tried {
-    fn of(base: &Arc<Plan>, what_if: WhatIf, way: Option<Way>) -> Self {
-        let plan_for = |what_if: &WhatIf| {
-            if what_if.is_empty() {
-                base.clone()
-            } else {
-                Plan::following(what_if.apply(&base.setup), Some(base)).into()
-            }
-        };
-        let (mut plan, mut applied) = (plan_for(&what_if), what_if);
-        if let Some(way) = way.filter(|&way| !plan.has(way)) {
+impl WhatIfPlan {
+    fn new(base: &Arc<Plan>, what_if: WhatIf, chosen_way: Option<Way>) -> Self {
+        let mut applied = what_if;
+        let mut plan = plan_with(base, &applied);
+        if let Some(way) = chosen_way
+            && !plan.has(way)
+        {
             applied = plan.switch_to(way, &applied);
-            plan = plan_for(&applied);
+            plan = plan_with(base, &applied);
         }
-        let way = way.unwrap_or(plan.way());
+
+        let way = chosen_way.unwrap_or(plan.way());
         plan.prepare(way);
         Self { plan, applied, way }
     }
+}
+
+fn plan_with(base: &Arc<Plan>, what_if: &WhatIf) -> Arc<Plan> {
+    if what_if.is_empty() {
+        return base.clone();
+    }
+    Arc::new(Plan::following(what_if.apply(&base.setup), Some(base)))
 }

@@ -15,42 +15,42 @@ use crate::ui::tui::event::Effects;
 pub struct Playback {
     pub view: View,
     pub play: Arc<Play>,
-    /// The file alone.
+    /// The history as it is in its file.
     pub source: Arc<LoadedHistory>,
-    shown: Derived<Ingredients, Shown>,
+    shown: Derived<(Same<LoadedHistory>, Same<Play>, Same<Plan>), Shown>,
+    /// The tools that searches have loaded up to the selected row.
     loaded: Derived<(Same<Shown>, Option<usize>), HashSet<WireName>>,
-    calls: usize,
+    played_calls: usize,
 }
 
-type Ingredients = (Same<LoadedHistory>, Same<Play>, Same<Plan>);
-
+/// The history with the played items in it.
 pub struct Shown {
     pub snapshot: LoadedHistory,
     pub tally: SeverityCounts,
     pub orphans: usize,
-    /// The plan, if it has tools of its own to hold the history against.
+    /// The current plan, if it has tools of its own to compare the history with.
     pub today: Option<Arc<Plan>>,
 }
 
 impl Playback {
     pub fn new(release: &'static Release) -> Self {
-        let (play, shown, loaded) = Default::default();
         Self {
             view: View::Written,
-            play,
+            play: Arc::default(),
             source: LoadedHistory::empty(release).into(),
-            shown,
-            loaded,
-            calls: 0,
+            shown: Derived::default(),
+            loaded: Derived::default(),
+            played_calls: 0,
         }
     }
 
-    pub fn take(&mut self, snapshot: Option<LoadedHistory>, release: &'static Release) {
-        let snapshot = snapshot.unwrap_or_else(|| LoadedHistory::empty(release));
-        if snapshot.path() != self.source.path() {
+    /// Takes a history that was loaded again. What the user has played is dropped if this is another file.
+    pub fn set_source(&mut self, history: Option<LoadedHistory>, release: &'static Release) {
+        let history = history.unwrap_or_else(|| LoadedHistory::empty(release));
+        if history.path() != self.source.path() {
             self.play = Arc::default();
         }
-        self.source = snapshot.into();
+        self.source = Arc::new(history);
     }
 
     pub fn shown(&self) -> Option<&Arc<Shown>> {
@@ -69,47 +69,44 @@ impl Playback {
     }
 
     pub fn next_call_id(&mut self) -> String {
-        self.calls += 1;
-        format!("play{}", self.calls)
+        self.played_calls += 1;
+        format!("play{}", self.played_calls)
     }
 
     pub(super) fn refresh(&mut self, plan: &Arc<Plan>, row: Option<usize>, effects: &mut Effects) {
-        self.shown.refresh(
-            (same(&self.source), same(&self.play), same(plan)),
-            effects,
-            |(source, play, plan), _| {
-                let has_tools = !plan.servers.is_empty()
-                    || plan
-                        .setup
-                        .layers
-                        .iter()
-                        .any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Registry));
-                let snapshot = source.with_play(&play);
-                let has_rows = snapshot.history.len(View::Written) > 0;
-                let snapshot = if has_tools && has_rows {
-                    snapshot.with_plan(&plan)
-                } else {
-                    snapshot
-                };
-                let (tally, orphans) = (snapshot.history.tally(), snapshot.history.count(Fate::Orphan));
-                Some(Shown {
-                    snapshot,
-                    tally,
-                    orphans,
-                    today: has_tools.then_some(plan.0),
-                })
-            },
-        );
+        let key = (same(&self.source), same(&self.play), same(plan));
+        self.shown.refresh(key, effects, |(source, play, plan), _| {
+            Some(Shown::new(&source, &play, plan.0))
+        });
+
         let Some(shown) = self.shown.latest() else { return };
         self.loaded.refresh((same(shown), row), effects, |(shown, row), _| {
-            Some(
-                shown
-                    .snapshot
-                    .history
-                    .loaded_at(row.unwrap_or(usize::MAX))
-                    .into_iter()
-                    .collect(),
-            )
+            let loaded = shown.snapshot.history.loaded_at(row.unwrap_or(usize::MAX));
+            Some(loaded.into_iter().collect())
         });
     }
+}
+
+impl Shown {
+    fn new(source: &LoadedHistory, play: &Play, plan: Arc<Plan>) -> Self {
+        let current_plan = if has_own_tools(&plan) { Some(plan) } else { None };
+        let mut loaded = source.with_play(play);
+        if let Some(plan) = &current_plan
+            && loaded.history.len(View::Written) > 0
+        {
+            loaded = loaded.with_plan(plan);
+        }
+        Self {
+            tally: loaded.history.tally(),
+            orphans: loaded.history.count(Fate::Orphan),
+            snapshot: loaded,
+            today: current_plan,
+        }
+    }
+}
+
+/// Whether the user gave any source of tools. If not, the plan has only Codex's built-in ones.
+fn has_own_tools(plan: &Plan) -> bool {
+    let mut layers = plan.setup.layers.iter();
+    !plan.servers.is_empty() || layers.any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::Registry))
 }

@@ -6,21 +6,21 @@ use crate::engine::plan::Plan;
 use crate::engine::registry::{Status, ToolIndex};
 use crate::ui::report::Page;
 
-/// What a row stands for.
+/// What choosing a row selects.
 pub enum Pick {
-    /// A position in the plan.
     Tool(ToolIndex),
     Other(Selected),
 }
 
+/// What the inspector shows.
 #[derive(Clone, Default, PartialEq)]
 pub enum Selected {
     #[default]
     Overview,
-    /// The selected one.
+    /// The selected tool.
     Tool,
     Server(String),
-    /// A place in the history's current view, and the row that is there.
+    /// An item of the history: its position in the current view, and its row in the whole history.
     Item {
         place: usize,
         row: usize,
@@ -31,31 +31,35 @@ pub enum Selected {
 #[derive(Default)]
 pub struct Selection {
     pub subject: Selected,
-    /// Kept while the tool is gone, as it is during a restart. The status tells a collision's loser from its winner.
-    tool: Option<(Arc<str>, Status)>,
+    /// It is remembered while the plan lacks the tool, as it does during a restart.
+    tool: Option<SelectedTool>,
     position: Option<ToolIndex>,
-    /// Whether it stays when a new query has another best hit.
+    /// Whether the tool stays selected when a new query has another best hit.
     pub is_held: bool,
+}
+
+struct SelectedTool {
+    id: Arc<str>,
+    /// Two tools that collide have the same id, and only this tells the loser from the winner.
+    status: Status,
 }
 
 impl Selection {
     pub fn pick(&mut self, pick: Pick, plan: &Plan) {
+        self.is_held = false;
         match pick {
-            Pick::Tool(at) => {
-                let tool = Some((plan.tools[at].id.clone(), plan.tools[at].status));
-                *self = Self {
-                    subject: Selected::Tool,
-                    tool,
-                    position: Some(at),
-                    is_held: false,
-                };
+            Pick::Tool(index) => {
+                let tool = &plan.tools[index];
+                self.subject = Selected::Tool;
+                self.tool = Some(SelectedTool { id: tool.id.clone(), status: tool.status });
+                self.position = Some(index);
             }
-            Pick::Other(subject) => (self.subject, self.is_held) = (subject, false),
+            Pick::Other(subject) => self.subject = subject,
         }
     }
 
     pub fn tool_id(&self) -> Option<&Arc<str>> {
-        self.tool.as_ref().map(|(id, _)| id)
+        self.tool.as_ref().map(|tool| &tool.id)
     }
 
     pub fn position(&self) -> Option<ToolIndex> {
@@ -70,22 +74,29 @@ impl Selection {
         }
     }
 
-    /// In a new plan, where the tool may have a new id.
+    /// Finds the selected tool in a new plan, where a saved edit may have given it a new id.
     pub(super) fn find_again(&mut self, plan: &Plan, new_id: Option<Arc<str>>) {
-        let Some((id, status)) = &mut self.tool else { return };
-        if let Some(new_id) = new_id.filter(|new_id| plan.position(new_id).is_some()) {
-            *id = new_id;
+        let Some(selected) = &mut self.tool else { return };
+        if let Some(new_id) = new_id
+            && plan.position(&new_id).is_some()
+        {
+            selected.id = new_id;
         }
-        let best = plan.position(id);
-        let twin = || {
-            plan.tools
-                .iter()
-                .position(|tool| tool.id == *id && tool.status == *status)
-                .map(ToolIndex::new)
-        };
-        self.position = best
-            .filter(|&at| plan.tools[at].status == *status)
-            .or_else(twin)
-            .or(best);
+        self.position = selected.position_in(plan);
+    }
+}
+
+impl SelectedTool {
+    /// Prefers the tool with the same id and status, and settles for one with the same id.
+    fn position_in(&self, plan: &Plan) -> Option<ToolIndex> {
+        let by_id = plan.position(&self.id);
+        if by_id.is_some_and(|index| plan.tools[index].status == self.status) {
+            return by_id;
+        }
+        let exact = plan
+            .tools
+            .iter()
+            .position(|tool| tool.id == self.id && tool.status == self.status);
+        exact.map(ToolIndex::new).or(by_id)
     }
 }

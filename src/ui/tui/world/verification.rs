@@ -1,4 +1,4 @@
-//! What the installed Codex said of the plan. It holds until the setup changes.
+//! The result of comparing the plan with the installed Codex. It is valid until the setup changes.
 
 use std::sync::Arc;
 
@@ -16,8 +16,8 @@ pub enum Verification {
 }
 
 impl Verification {
-    /// A run that is under way is of the old setup too, so its result will be ignored.
-    pub fn outdate(&mut self) {
+    /// Forgets the result. A run that is under way is about the old setup too, so its result will be ignored.
+    pub fn invalidate(&mut self) {
         *self = Self::None;
     }
 
@@ -29,11 +29,14 @@ impl Verification {
 
     pub fn finish(&mut self, result: Result<Arc<Verified>, String>) {
         if let Self::Running(_) = self {
-            *self = result.map_or_else(Self::Failed, |verdict| Self::Done(Same(verdict)));
+            *self = match result {
+                Ok(verdict) => Self::Done(Same(verdict)),
+                Err(error) => Self::Failed(error),
+            };
         }
     }
 
-    /// For the header.
+    /// The text that the header shows.
     pub fn badge(&self) -> Option<Line> {
         match self {
             Self::Running(_) => Some(Line::of(Role::Dim, "verifying…")),
