@@ -1,4 +1,6 @@
-//! What to make of a plan. Everything here is pure, as the engine is.
+//! Draws conclusions from a plan. Everything here is pure, as the engine is.
+//!
+//! Each folder imports only those before it in this order: `what_if`, `tune`, `diagnose`, `fix`, `compare`.
 
 pub mod compare;
 pub mod diagnose;

@@ -1,10 +1,10 @@
-//! The reach of each source of tools, across the models.
+//! Counts the reach of the tools of each source, for each model.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
-use crate::analysis::what_if::effects::ReachCounts;
+use crate::analysis::what_if::effects::{ReachCounts, replan};
 use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::analysis::what_if::switches::UNKNOWN_MODEL;
+use crate::analysis::what_if::switches::{UNKNOWN_MODEL, current_model};
 use crate::engine::plan::Plan;
 use crate::engine::release::Mode;
 
@@ -19,60 +19,52 @@ pub struct ModelGroup {
     pub models: Vec<String>,
     pub mode: Mode,
     pub has_current_model: bool,
-    /// One for each source. A server whose tools are unknown has an empty one.
+    /// There is one cell for each source. It is empty for a server whose tools are unknown.
     pub cells: Vec<ReachCounts>,
 }
 
 pub fn matrix(plan: &Plan) -> Matrix {
-    let chosen = &plan.config.model;
-    let current = if chosen.in_catalog {
-        &chosen.facts.slug
-    } else {
-        UNKNOWN_MODEL
-    };
-    let mut names: indexmap::IndexSet<&str> = chosen
-        .catalog
-        .offered()
-        .iter()
-        .map(|model| model.slug.as_str())
-        .collect();
-    names.extend([current, UNKNOWN_MODEL]);
+    let current = current_model(plan);
+    let offered = plan.config.model.catalog.offered();
+    let mut models: IndexSet<&str> = offered.iter().map(|model| model.slug.as_str()).collect();
+    models.extend([current, UNKNOWN_MODEL]);
 
-    let mut columns = IndexMap::<_, Vec<String>>::new();
-    for name in names {
-        let other = Plan::new(
-            SettingsChange::set(&plan.config, &["model"], name)
-                .what_if()
-                .apply(&plan.setup),
-        );
-        let cells: Vec<ReachCounts> = tallies(&other).into_values().collect();
-        columns
-            .entry((other.config.mode.value, cells))
-            .or_default()
-            .push(name.to_owned());
+    let mut columns: Vec<ModelGroup> = Vec::new();
+    for model in models {
+        let with_model = replan(plan, &SettingsChange::set(&plan.config, &["model"], model).what_if());
+        let mode = with_model.config.mode.value;
+        let cells: Vec<ReachCounts> = counts_by_source(&with_model).into_values().collect();
+
+        let has_current_model = model == current;
+        match columns
+            .iter_mut()
+            .find(|group| group.mode == mode && group.cells == cells)
+        {
+            Some(group) => {
+                group.models.push(model.to_owned());
+                group.has_current_model |= has_current_model;
+            }
+            None => columns.push(ModelGroup {
+                models: vec![model.to_owned()],
+                mode,
+                has_current_model,
+                cells,
+            }),
+        }
     }
-    let column = |((mode, cells), models): (_, Vec<String>)| {
-        let has_current_model = models.iter().any(|model| model == current);
-        ModelGroup { models, mode, has_current_model, cells }
-    };
-    Matrix {
-        sources: tallies(plan).into_keys().map(str::to_owned).collect(),
-        columns: columns.into_iter().map(column).collect(),
-    }
+
+    let sources = counts_by_source(plan).into_keys().map(str::to_owned).collect();
+    Matrix { sources, columns }
 }
 
-pub fn tallies(plan: &Plan) -> IndexMap<&str, ReachCounts> {
-    let mut sources: IndexMap<&str, ReachCounts> = plan
-        .servers
-        .iter()
-        .map(|server| (server.name(), ReachCounts::new()))
-        .collect();
+fn counts_by_source(plan: &Plan) -> IndexMap<&str, ReachCounts> {
+    let mut sources = IndexMap::new();
+    for server in plan.servers.iter() {
+        sources.insert(server.name(), ReachCounts::new());
+    }
     for tool in plan.tools.iter().filter(|tool| !tool.is_builtin()) {
-        *sources
-            .entry(tool.source())
-            .or_default()
-            .entry(tool.reach())
-            .or_default() += 1;
+        let counts = sources.entry(tool.source()).or_default();
+        *counts.entry(tool.reach()).or_default() += 1;
     }
     sources
 }

@@ -1,8 +1,8 @@
-//! How hard a tool that is not up front is to find, in each way that the model has.
+//! Tests how hard it is to find a tool that is not up front, in each way that the model has.
 
 use crate::analysis::tune::explain::{Explanation, explain};
 use crate::analysis::tune::queries::alternatives;
-use crate::engine::code_mode::{Filtered, Pattern};
+use crate::engine::code_mode::Pattern;
 use crate::engine::plan::{Plan, Way};
 use crate::engine::registry::ToolIndex;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -22,16 +22,16 @@ pub struct Probe {
 pub enum ProbeResult {
     Unmatched,
     Ranked(Standing),
-    /// One of this many matches of a filter, and read by the model.
+    /// The filter has this many matches, and the model is shown this one.
     Shown(usize),
-    /// One of this many matches, and lost in the middle of the output.
+    /// The filter has this many matches, and Codex cuts this one from the middle of the output.
     Cut(usize),
 }
 
 /// Why one query does or does not find a tool.
 #[derive(Clone, Debug)]
 pub struct Attempt {
-    /// Empty if the tool is up front or unreachable.
+    /// There are none if the tool is up front or unreachable.
     pub probes: Vec<Probe>,
     /// The last hit that a full search returns.
     pub cut_off: Option<Found>,
@@ -50,67 +50,71 @@ impl ProbeResult {
 }
 
 /// Tries the tool's own name, the words of that name, and its source's name as a filter.
-pub fn by_own_name(plan: &Plan, at: ToolIndex) -> Vec<Probe> {
-    let tool = &plan.tools[at];
+pub fn by_own_name(plan: &Plan, position: ToolIndex) -> Vec<Probe> {
+    let tool = &plan.tools[position];
     let name = tool.own_name();
     let mut queries = vec![name.to_owned(), name.replace('_', " ")];
     queries.dedup();
-    let patterns = [
-        Some(&tool.name.name),
-        (!tool.name.is_plain()).then_some(&tool.name.namespace),
-    ];
-    let searches = queries.iter().filter_map(|query| search(plan, at, query));
-    searches
-        .chain(
-            patterns
-                .into_iter()
-                .flatten()
-                .filter_map(|pattern| filter(plan, at, pattern)),
-        )
-        .collect()
+    let mut patterns = vec![&tool.name.name];
+    if !tool.name.is_plain() {
+        patterns.push(&tool.name.namespace);
+    }
+
+    let mut probes = Vec::new();
+    probes.extend(queries.iter().filter_map(|query| search(plan, position, query)));
+    probes.extend(patterns.iter().filter_map(|pattern| filter(plan, position, pattern)));
+    probes
 }
 
-/// A model without a search would look for any of the query's words. One word may be a pattern already.
-pub fn attempt(plan: &Plan, at: ToolIndex, query: &str) -> Attempt {
-    let searched = search(plan, at, query);
+/// Tries one query as a search, and as a filter.
+pub fn attempt(plan: &Plan, position: ToolIndex, query: &str) -> Attempt {
+    let mut attempt = Attempt {
+        probes: Vec::new(),
+        cut_off: None,
+        explanation: None,
+    };
+    if let Some(probe) = search(plan, position, query) {
+        let hits = plan.corpus.search(query, DEFAULT_SEARCH_LIMIT, 0).hits;
+        attempt.probes.push(probe);
+        attempt.cut_off = hits.get(DEFAULT_SEARCH_LIMIT - 1).copied();
+        attempt.explanation = explain(plan, position, query);
+    }
+
+    // A model that filters would look for any of the query's words. A single word may be a pattern already.
     let pattern = if query.trim().contains(' ') {
         alternatives(query)
     } else {
         query.trim().to_owned()
     };
-    let filtered = filter(plan, at, &pattern).or_else(|| filter(plan, at, &regex::escape(query)));
-    let last_hit = || {
-        plan.corpus
-            .search(query, DEFAULT_SEARCH_LIMIT, 0)
-            .hits
-            .get(DEFAULT_SEARCH_LIMIT - 1)
-            .copied()
-    };
-    Attempt {
-        cut_off: searched.as_ref().and_then(|_| last_hit()),
-        explanation: searched.as_ref().and_then(|_| explain(plan, at, query)),
-        probes: searched.into_iter().chain(filtered).collect(),
+    if let Some(probe) = filter(plan, position, &pattern) {
+        attempt.probes.push(probe);
+    } else if let Some(probe) = filter(plan, position, &regex::escape(query)) {
+        attempt.probes.push(probe);
     }
+    attempt
 }
 
-fn search(plan: &Plan, at: ToolIndex, query: &str) -> Option<Probe> {
-    plan.tools[at].placement.searchable.then(|| {
-        let outcome = plan
-            .corpus
-            .standing(query, at)
-            .map_or(ProbeResult::Unmatched, ProbeResult::Ranked);
-        Probe { way: Way::Search, text: query.to_owned(), outcome }
-    })
+/// Returns `None` if the model cannot search for this tool.
+fn search(plan: &Plan, position: ToolIndex, query: &str) -> Option<Probe> {
+    if !plan.tools[position].placement.searchable {
+        return None;
+    }
+    let outcome = match plan.corpus.standing(query, position) {
+        Some(standing) => ProbeResult::Ranked(standing),
+        None => ProbeResult::Unmatched,
+    };
+    Some(Probe { way: Way::Search, text: query.to_owned(), outcome })
 }
 
-fn filter(plan: &Plan, at: ToolIndex, pattern: &str) -> Option<Probe> {
-    let tool = &plan.tools[at];
-    let is_sought = tool.placement.scriptable && !tool.reach().is_up_front();
-    let compiled = Pattern::new(pattern)
-        .ok()
-        .filter(|_| is_sought && !pattern.is_empty())?;
-    let Filtered { matches, .. } = plan.filter(&compiled);
-    let outcome = match matches.iter().find(|found| found.tool == at) {
+/// Returns `None` if the model would not filter for this tool, or if the pattern is empty or cannot run.
+fn filter(plan: &Plan, position: ToolIndex, pattern: &str) -> Option<Probe> {
+    let tool = &plan.tools[position];
+    if !tool.placement.scriptable || tool.reach().is_up_front() || pattern.is_empty() {
+        return None;
+    }
+
+    let matches = plan.filter(&Pattern::new(pattern).ok()?).matches;
+    let outcome = match matches.iter().find(|found| found.tool == position) {
         Some(found) if found.shown => ProbeResult::Shown(matches.len()),
         Some(_) => ProbeResult::Cut(matches.len()),
         None => ProbeResult::Unmatched,

@@ -4,4 +4,5 @@ pub mod approval;
 pub mod check;
 pub mod findability;
 pub mod schema;
+pub(super) mod subject;
 pub mod why;

@@ -1,234 +1,273 @@
-//! Ways to bring a whole setup's tools nearer to the model, each planned and priced.
+//! Finds ways to bring a whole setup's tools nearer to the model. Each is planned, and priced in tokens.
 
 use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use crate::analysis::what_if::effects::{added_tokens, changed_tools};
+use crate::analysis::what_if::effects::{added_tokens, changed_tools, replan};
 use crate::analysis::what_if::settings_change::{SettingsChange, Twin};
 use crate::engine::plan::{Plan, Way, WhatIf};
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::{Feature, Mode, Reach};
 use crate::engine::text::{counted, some_of};
 
-/// Each server takes two plans, so only this many get rows of their own: those with the most tools.
+/// Each server takes two plans, so only this many get fixes of their own: those with the most tools.
 pub const MAX_SERVERS: usize = 24;
-const EXAMPLE_PINS: usize = 5;
+/// If the user names no tools to promote, this many serve as an example.
+const EXAMPLE_TOOLS: usize = 5;
 
 #[derive(Clone)]
 pub struct SetupFix {
     pub title: String,
-    /// What else to know before choosing it.
+    /// What else the user should know before choosing it.
     pub catch: Option<String>,
     pub change: SettingsChange,
     pub what_if: WhatIf,
-    /// How many tools come nearer, and the reach that they get.
+    /// How many tools come nearer to the model.
     pub tools: usize,
+    /// The worst reach that one of those tools gets.
     pub reach: Reach,
-    /// What every request takes more.
+    /// How many tokens it adds to every request.
     pub tokens: isize,
 }
 
-/// Every remedy that helps. `pins` are the tools to pin; without any, a few serve as an example.
-pub fn setup_fixes(plan: &Plan, pins: &[ToolIndex]) -> Vec<SetupFix> {
+/// Every fix that helps the setup. `to_promote` are the tools to list through a second entry for their server.
+pub fn setup_fixes(plan: &Plan, to_promote: &[ToolIndex]) -> Vec<SetupFix> {
     let trials = Trials::new(plan);
     let mut servers = trials.waiting_servers();
-    let mut remedies: Vec<_> = [trials.nested_search(), trials.searching_model()]
-        .into_iter()
-        .flatten()
-        .collect();
-    if servers.len() > 1 {
-        remedies.extend(trials.show(&servers));
+
+    let mut fixes = Vec::new();
+    if let Some(fix) = trials.search_inside_scripts() {
+        fixes.push(fix);
     }
-    servers.sort_by_key(|(_, tools)| Reverse(tools.len()));
+    if let Some(fix) = trials.use_searching_model() {
+        fixes.push(fix);
+    }
+    if servers.len() > 1 {
+        fixes.extend(trials.show_servers(&servers));
+    }
+
+    servers.sort_by_key(|server| Reverse(server.tools.len()));
     servers.truncate(MAX_SERVERS);
 
-    let example = servers
-        .iter()
-        .find(|(_, tools)| tools.len() > EXAMPLE_PINS && can_be_promoted(tools[0]));
-    let mut pinned: Vec<&Tool> = pins.iter().map(|&at| &plan.tools[at]).collect();
-    pinned.extend(
-        example
-            .filter(|_| pins.is_empty())
-            .into_iter()
-            .flat_map(|(_, tools)| &tools[..EXAMPLE_PINS]),
-    );
-    pinned.sort_by_key(|tool| &tool.id);
-    pinned.dedup_by_key(|tool| &tool.id);
-    remedies.extend(
-        pinned
-            .chunk_by(|a, b| a.source() == b.source())
-            .filter_map(|tools| trials.pin(tools)),
-    );
-    remedies.extend(servers.chunks(1).flat_map(|server| trials.show(server)));
-    remedies
+    let mut promoted: Vec<&Tool> = to_promote.iter().map(|&position| &plan.tools[position]).collect();
+    if promoted.is_empty() {
+        promoted = example_to_promote(&servers);
+    }
+    promoted.sort_by_key(|tool| &tool.id);
+    promoted.dedup_by_key(|tool| &tool.id);
+    let promoted_by_server = promoted.chunk_by(|a, b| a.source() == b.source());
+    fixes.extend(promoted_by_server.filter_map(|tools| trials.promote(tools)));
+
+    for server in &servers {
+        fixes.extend(trials.show_servers(std::slice::from_ref(server)));
+    }
+    fixes
 }
 
-/// A plugin's server has no entry in a config to copy.
+fn example_to_promote<'a>(servers: &[WaitingServer<'a>]) -> Vec<&'a Tool> {
+    for WaitingServer { tools, .. } in servers {
+        if tools.len() > EXAMPLE_TOOLS && can_be_promoted(tools[0]) {
+            return tools[..EXAMPLE_TOOLS].to_vec();
+        }
+    }
+    Vec::new()
+}
+
+/// Promoting copies a server's entry in a config, and a plugin's server has no such entry.
 pub fn can_be_promoted(tool: &Tool) -> bool {
     tool.server().is_some_and(|server| server.config.plugin.is_none())
 }
 
-/// Pins one tool that the model has to look for, if showing its whole server would bring many others along.
-pub fn promote_one(plan: &Plan, at: ToolIndex) -> Option<SetupFix> {
-    let tool = &plan.tools[at];
-    let is_waiting = |tool: &Tool| matches!(tool.reach(), Reach::Searchable | Reach::Scriptable);
-    let beside = plan
-        .tools
-        .iter()
-        .filter(|other| other.source() == tool.source() && is_waiting(other))
-        .count();
-    (is_waiting(tool) && beside > EXAMPLE_PINS).then(|| Trials::new(plan).pin(&[tool]))?
+/// Promotes one tool that the model has to look for, if showing its whole server would bring many others along.
+pub fn promote_one(plan: &Plan, position: ToolIndex) -> Option<SetupFix> {
+    let tool = &plan.tools[position];
+    let must_be_found = |tool: &Tool| matches!(tool.reach(), Reach::Searchable | Reach::Scriptable);
+    if !must_be_found(tool) {
+        return None;
+    }
+
+    let same_source = plan.tools.iter().filter(|other| other.source() == tool.source());
+    if same_source.filter(|other| must_be_found(other)).count() <= EXAMPLE_TOOLS {
+        return None;
+    }
+    Trials::new(plan).promote(&[tool])
 }
 
 /// A server, with those of its tools that the model has to look for or cannot reach.
-type Waiting<'a> = (&'a ServerPlan, Vec<&'a Tool>);
+pub(super) struct WaitingServer<'a> {
+    server: &'a ServerPlan,
+    /// There is at least one.
+    pub tools: Vec<&'a Tool>,
+}
 
-/// Tries remedies against one plan.
-pub(crate) struct Trials<'a> {
+/// Tries fixes against one plan.
+pub(super) struct Trials<'a> {
     plan: &'a Plan,
-    tokens: usize,
+    request_tokens: usize,
 }
 
 impl<'a> Trials<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, tokens: plan.request_tokens() }
+        Self { plan, request_tokens: plan.request_tokens() }
     }
 
-    /// A server that is hidden on purpose is left alone.
-    pub fn waiting_servers(&self) -> Vec<Waiting<'a>> {
-        let mut servers = IndexMap::<&str, Waiting>::new();
-        for tool in self
-            .plan
-            .tools
-            .iter()
-            .filter(|tool| tool.is_registered() && !tool.reach().is_up_front())
-        {
-            if let Some(server) = tool.server().filter(|server| !server.config.is_hidden()) {
-                servers
+    /// The servers that have tools which are not up front. A server that is hidden on purpose is left out.
+    pub fn waiting_servers(&self) -> Vec<WaitingServer<'a>> {
+        let mut servers = IndexMap::<&str, WaitingServer>::new();
+        for tool in self.plan.tools.iter() {
+            let Some(server) = tool.server() else { continue };
+            if tool.is_registered() && !tool.reach().is_up_front() && !server.config.is_hidden() {
+                let waiting = servers
                     .entry(server.name())
-                    .or_insert((server, Vec::new()))
-                    .1
-                    .push(tool);
+                    .or_insert(WaitingServer { server, tools: Vec::new() });
+                waiting.tools.push(tool);
             }
         }
         servers.into_values().collect()
     }
 
-    /// Declares the servers in `exec` where that is possible, and lists them.
-    pub fn show(&self, servers: &[Waiting]) -> Vec<SetupFix> {
+    /// Up to two fixes: one declares the servers in `exec`, if the model only has scripts, and one lists them.
+    pub fn show_servers(&self, servers: &[WaitingServer]) -> Vec<SetupFix> {
+        let name = match servers {
+            [only] => only.server.name(),
+            _ => "every server",
+        };
+
+        let mut fixes = Vec::new();
+        let mut list = self.omit_from(servers, &["deferred"]);
+        if self.plan.config.mode.value == Mode::CodeModeOnly {
+            // With only scripts, a tool that is not deferred is declared. To be listed it must leave code mode too.
+            if let Some(fix) = self.try_settings(format!("Declare {name}"), list) {
+                fixes.push(fix);
+            }
+            list = self.omit_from(servers, &["deferred", "code_mode"]);
+        }
+
+        // A config cannot set `omit_tools_from` for a plugin's server, so such a server is listed by its namespace.
+        let of_plugins = servers.iter().filter(|waiting| waiting.server.config.plugin.is_some());
+        let namespaces: Vec<&str> = of_plugins.map(|waiting| &*waiting.tools[0].name.namespace).collect();
+        if !namespaces.is_empty() {
+            list = list.and(&SettingsChange::direct_only(&self.plan.config, &namespaces));
+        }
+        if let Some(fix) = self.try_settings(format!("List {name}"), list) {
+            fixes.push(fix);
+        }
+        fixes
+    }
+
+    /// Sets `omit_tools_from` on each of the servers that does not belong to a plugin.
+    fn omit_from(&self, servers: &[WaitingServer], surfaces: &[&str]) -> SettingsChange {
+        let mut change = SettingsChange::default();
+        for WaitingServer { server, .. } in servers {
+            if server.config.plugin.is_none() {
+                let omit = SettingsChange::on_server(&self.plan.config, &server.config, "omit_tools_from", surfaces);
+                change = change.and(&omit);
+            }
+        }
+        change
+    }
+
+    pub fn search_inside_scripts(&self) -> Option<SetupFix> {
+        let feature = Feature::CodeModeToolSearch;
+        let is_known = self.plan.setup.features().default_of(feature.name()).is_some();
+        if self.plan.has(Way::Search) || !is_known {
+            return None;
+        }
+        let change = SettingsChange::feature(&self.plan.config, feature, true);
+        self.try_settings("Search inside scripts".into(), change)
+    }
+
+    fn use_searching_model(&self) -> Option<SetupFix> {
+        if self.plan.has(Way::Search) {
+            return None;
+        }
+        let switched = self.plan.switch_to(Way::Search, &WhatIf::default());
+        if switched.bundled_catalog {
+            // The user's own catalog has no such model.
+            return None;
+        }
+        let model = switched.settings.get("model")?;
+
         let config = &self.plan.config;
-        let what = if let [(only, _)] = servers {
-            only.name()
-        } else {
-            "every server"
-        };
-        let (own, of_plugins): (Vec<_>, Vec<_>) =
-            servers.iter().partition(|(server, _)| server.config.plugin.is_none());
-        let omit = |surfaces: &[&str]| {
-            let patches = own
-                .iter()
-                .map(|(server, _)| SettingsChange::on_server(config, &server.config, "omit_tools_from", surfaces));
-            patches.fold(SettingsChange::default(), |all, one| all.and(&one))
-        };
-        let only_scripts = config.mode.value == Mode::CodeModeOnly;
-        let mut listed = omit(if only_scripts {
-            &["deferred", "code_mode"]
-        } else {
-            &["deferred"]
-        });
-        if !of_plugins.is_empty() {
-            // A config cannot set `omit_tools_from` for a plugin's server.
-            let namespaces: Vec<&str> = of_plugins.iter().map(|(_, tools)| &*tools[0].name.namespace).collect();
-            listed = listed.and(&SettingsChange::direct_only(config, &namespaces));
+        let mut change = SettingsChange::set(config, &["model"], model.as_str());
+        if config.settings.feature(Feature::CodeModeOnly).value {
+            change = change.and(&SettingsChange::feature(config, Feature::CodeModeOnly, false));
         }
-        let declared = only_scripts.then(|| self.of_patch(format!("Declare {what}"), omit(&["deferred"])));
-        declared
-            .flatten()
-            .into_iter()
-            .chain(self.of_patch(format!("List {what}"), listed))
-            .collect()
+        self.try_settings(format!("Use {model}, with tool_search"), change)
     }
 
-    pub fn nested_search(&self) -> Option<SetupFix> {
-        let (plan, flag) = (self.plan, Feature::CodeModeToolSearch);
-        let is_open = !plan.has(Way::Search) && plan.setup.features().default_of(flag.name()).is_some();
-        is_open.then(|| {
-            self.of_patch(
-                "Search inside scripts".into(),
-                SettingsChange::feature(&plan.config, flag, true),
-            )
-        })?
-    }
-
-    fn searching_model(&self) -> Option<SetupFix> {
-        let plan = self.plan;
-        let switched = (!plan.has(Way::Search)).then(|| plan.switch_to(Way::Search, &WhatIf::default()))?;
-        let model = switched.settings.get("model").filter(|_| !switched.bundled_catalog)?;
-        let mut change = SettingsChange::set(&plan.config, &["model"], model.as_str());
-        if plan.config.settings.feature(Feature::CodeModeOnly).value {
-            change = change.and(&SettingsChange::feature(&plan.config, Feature::CodeModeOnly, false));
+    /// Shows some tools of one server up front, through a second entry that starts the same server.
+    fn promote(&self, tools: &[&Tool]) -> Option<SetupFix> {
+        if !can_be_promoted(tools[0]) {
+            return None;
         }
-        self.of_patch(format!("Use {model}, with tool_search"), change)
-    }
+        let server = tools[0].server()?;
+        let twin_name = self.free_twin_name(server.name());
+        let names: Vec<&str> = tools.iter().map(|tool| tool.short_name()).collect();
 
-    /// The tools are of one server.
-    fn pin(&self, tools: &[&Tool]) -> Option<SetupFix> {
-        let (plan, server) = (self.plan, tools[0].server().filter(|_| can_be_promoted(tools[0]))?);
-        let mut names =
-            (1..).map(|n| format!("{}_hot{}", server.name(), if n > 1 { n.to_string() } else { "".into() }));
-        let twin = Twin {
-            name: names.find(|name| plan.server(name).is_none())?,
-            of: server.name().to_owned(),
-        };
-        let pinned: Vec<&str> = tools.iter().map(|tool| tool.short_name()).collect();
-        let set = |key, value: &[&str]| SettingsChange::set(&plan.config, &["mcp_servers", &twin.name, key], value);
-        let mut change = set("enabled_tools", &pinned).and(&set("omit_tools_from", &["deferred"]));
+        let config = &self.plan.config;
+        let path = |key| ["mcp_servers", twin_name.as_str(), key];
+        let mut change = SettingsChange::set(config, &path("enabled_tools"), names.as_slice());
+        change = change.and(&SettingsChange::set(config, &path("omit_tools_from"), ["deferred"]));
         if let Some(budget) = &server.config.schema_budget {
-            let path = ["mcp_servers", &twin.name, "tool_input_schema_max_bytes"];
-            change = change.and(&SettingsChange::set(&plan.config, &path, budget.value.get()));
+            let same_budget = SettingsChange::set(config, &path("tool_input_schema_max_bytes"), budget.value.get());
+            change = change.and(&same_budget);
         }
-        let what_if = WhatIf {
-            lists: [(twin.name.clone(), server.listing()?.clone())].into(),
-            ..change.what_if()
-        };
-        change.twin = Some(twin);
-        let remedy = self.try_out(
-            format!("Pin {} of {}", counted(pinned.len(), "tool"), server.name()),
-            change,
-            what_if,
-        )?;
-        Some(SetupFix {
-            catch: Some(format!("Pins {}, and starts the server twice.", some_of(&pinned, 5))),
-            ..remedy
-        })
+
+        let lists = [(twin_name.clone(), server.listing()?.clone())].into();
+        let what_if = WhatIf { lists, ..change.what_if() };
+        change.twin = Some(Twin { name: twin_name, of: server.name().to_owned() });
+
+        let title = format!("Pin {} of {}", counted(names.len(), "tool"), server.name());
+        let mut fix = self.try_out(title, change, what_if)?;
+        fix.catch = Some(format!("Pins {}, and starts the server twice.", some_of(&names, 5)));
+        Some(fix)
     }
 
-    fn of_patch(&self, title: String, change: SettingsChange) -> Option<SetupFix> {
+    /// The first of `SERVER_hot`, `SERVER_hot2` and so on that no server has.
+    fn free_twin_name(&self, server: &str) -> String {
+        let mut name = format!("{server}_hot");
+        let mut number = 1;
+        while self.plan.server(&name).is_some() {
+            number += 1;
+            name = format!("{server}_hot{number}");
+        }
+        name
+    }
+
+    fn try_settings(&self, title: String, change: SettingsChange) -> Option<SetupFix> {
         let what_if = change.what_if();
         self.try_out(title, change, what_if)
     }
 
-    /// `None` if it brings no tool nearer.
+    /// Returns `None` if the change brings no tool nearer, or if Codex would refuse or overrule it.
     fn try_out(&self, title: String, change: SettingsChange, what_if: WhatIf) -> Option<SetupFix> {
-        let after = Plan::new(what_if.apply(&self.plan.setup));
+        let after = replan(self.plan, &what_if);
+        let is_refused = after.config.refusals.len() > self.plan.config.refusals.len();
+        if is_refused || change.is_overruled(&self.plan.config) {
+            return None;
+        }
+
         let mut changed = changed_tools(self.plan, &after);
-        changed.retain(|tool| tool.changes_reach() && !tool.is_builtin);
-        let lost = changed
-            .iter()
-            .filter(|tool| tool.after.reach == Reach::Unreachable)
-            .count();
+        changed.retain(|tool| !tool.is_builtin);
+        let catch = match changed.iter().filter(|tool| tool.is_lost()).count() {
+            0 => None,
+            lost => Some(format!("Puts {} out of reach.", counted(lost, "tool"))),
+        };
+
+        // A better reach sorts before a worse one.
         changed.retain(|tool| tool.after.reach < tool.before.reach);
         let reach = changed.iter().map(|tool| tool.after.reach).max()?;
-        let is_usable = after.config.refusals.len() <= self.plan.config.refusals.len();
-        (is_usable && !change.is_overruled(&self.plan.config)).then(|| SetupFix {
+        let tokens = added_tokens(self.request_tokens, &after);
+        Some(SetupFix {
             title,
-            catch: (lost > 0).then(|| format!("Puts {} out of reach.", counted(lost, "tool"))),
+            catch,
             change,
             what_if,
             tools: changed.len(),
             reach,
-            tokens: added_tokens(self.tokens, &after),
+            tokens,
         })
     }
 }

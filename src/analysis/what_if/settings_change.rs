@@ -1,8 +1,8 @@
 //! A change to Codex's settings, and its three spellings: TOML, `-c` flags and a what-if.
 
-use std::fmt::Write;
+use std::path::Path;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use crate::engine::config::{Config, ServerConfig, may_set};
@@ -11,12 +11,14 @@ use crate::engine::plan::WhatIf;
 use crate::engine::release::Feature;
 use crate::engine::text::is_invisible;
 
-/// Never holds a secret.
+type Table = serde_json::Map<String, Value>;
+
+/// New values for some of Codex's settings. It never holds a secret.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SettingsChange {
-    values: serde_json::Map<String, Value>,
+    values: Table,
     pub twin: Option<Twin>,
-    /// Codex would not read one of its keys from `-c`.
+    /// Whether it has a key that Codex does not read from `-c`.
     needs_file: bool,
 }
 
@@ -28,20 +30,24 @@ pub struct Twin {
 }
 
 impl SettingsChange {
-    /// Sets one value. A feature is a boolean or a table, and either form would wipe out the other in a lower layer.
+    /// Sets one value.
+    ///
+    /// A feature is either a boolean or a table of options, and in Codex one form wipes out the other in a lower layer.
+    /// So a switch is written into an existing table, and an option carries an existing switch along.
     pub fn set<S: AsRef<str>>(config: &Config, path: &[S], value: impl Into<Value>) -> Self {
         let mut path: Vec<&str> = path.iter().map(AsRef::as_ref).collect();
         let mut table = SettingsTable::default();
         if let ["features", name, ref option @ ..] = path[..] {
             match config.settings.table().get(&["features", name]) {
                 Some(Value::Object(_)) if option.is_empty() => path.push("enabled"),
-                Some(on @ Value::Bool(_)) if !option.is_empty() => {
-                    table.set(&["features", name, "enabled"], on.clone())
+                Some(switch @ Value::Bool(_)) if !option.is_empty() => {
+                    table.set(&["features", name, "enabled"], switch.clone());
                 }
                 _ => {}
             }
         }
         table.set(&path, value.into());
+
         let needs_file = path
             .first()
             .is_some_and(|key| !may_set(LayerKind::CommandLine, key, config.behaviour));
@@ -56,10 +62,24 @@ impl SettingsChange {
         Self::set(config, &server.path(&[key]), value)
     }
 
+    /// Marks a project's folder as trusted.
+    pub fn trust(config: &Config, folder: &Path) -> Self {
+        Self::set(
+            config,
+            &["projects", &folder.to_string_lossy(), "trust_level"],
+            "trusted",
+        )
+    }
+
     /// Lists every tool of these wire namespaces in the request.
     pub fn direct_only(config: &Config, namespaces: &[&str]) -> Self {
-        let names = config.direct_only_namespaces.names().iter().map(String::as_str);
-        let names: indexmap::IndexSet<&str> = names.chain(namespaces.iter().copied()).collect();
+        let mut names: IndexSet<&str> = config
+            .direct_only_namespaces
+            .names()
+            .iter()
+            .map(String::as_str)
+            .collect();
+        names.extend(namespaces);
         Self::set(
             config,
             &["features", "code_mode", "direct_only_tool_namespaces"],
@@ -70,10 +90,9 @@ impl SettingsChange {
     /// This change with `later` on top.
     pub fn and(self, later: &Self) -> Self {
         let mut table = SettingsTable::from(self.values);
-        later
-            .settings()
-            .into_iter()
-            .for_each(|(path, value)| table.set(&path, value.clone()));
+        for (path, value) in later.settings() {
+            table.set(&path, value.clone());
+        }
         Self {
             values: table.values,
             twin: later.twin.clone().or(self.twin),
@@ -87,30 +106,31 @@ impl SettingsChange {
 
     /// Each value that it sets, with its path.
     pub fn settings(&self) -> Vec<(Vec<&str>, &Value)> {
-        walk(Vec::new(), &self.values, |_| true)
+        flatten(&[], &self.values, |_| true)
     }
 
     /// Whether an administrator's layer would override it.
     pub fn is_overruled(&self, config: &Config) -> bool {
-        !self
-            .keys_set_by(config, &[LayerKind::Managed, LayerKind::Requirements])
-            .is_empty()
+        let overruled_keys = self.keys_set_by(config, &[LayerKind::Managed, LayerKind::Requirements]);
+        !overruled_keys.is_empty()
     }
 
     /// Those of its keys that a layer of one of these kinds sets too.
     pub fn keys_set_by(&self, config: &Config, kinds: &[LayerKind]) -> Vec<String> {
-        let paths = self.settings().into_iter().map(|(path, _)| path);
-        paths
-            .filter(|path| config.settings.set_by(path).any(|kind| kinds.contains(&kind)))
-            .map(|path| dotted(&path))
-            .collect()
+        let mut keys = Vec::new();
+        for (path, _) in self.settings() {
+            if config.settings.set_by(&path).any(|kind| kinds.contains(&kind)) {
+                keys.push(dotted(&path));
+            }
+        }
+        keys
     }
 
     pub fn what_if(&self) -> WhatIf {
         WhatIf::default().with(&self.assignments())
     }
 
-    /// `KEY=VALUE` as Codex's `-c` takes it. A change that works only in a file has none.
+    /// The change as `KEY=VALUE` words for Codex's `-c`. A change that works only in a file has none.
     pub fn words(&self) -> Vec<String> {
         if self.twin.is_some() || self.needs_file {
             Vec::new()
@@ -119,98 +139,128 @@ impl SettingsChange {
         }
     }
 
-    /// The words as flags for a POSIX shell.
+    /// The change as `-c` flags for a POSIX shell.
     pub fn flags(&self) -> String {
-        let quoted = |word: &String| match word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.=".contains(c)) {
-            true => format!("-c {word}"),
-            false => format!("-c '{}'", word.replace('\'', r"'\''")),
-        };
-        self.words().iter().map(quoted).collect::<Vec<_>>().join(" ")
+        let flags: Vec<String> = self
+            .words()
+            .iter()
+            .map(|word| format!("-c {}", shell_quoted(word)))
+            .collect();
+        flags.join(" ")
     }
 
+    /// The change as text for `config.toml`.
     pub fn toml(&self) -> String {
-        let mut tables = IndexMap::<Vec<&str>, String>::from([(Vec::new(), String::new())]);
+        // The top level goes in first, because in TOML its keys must come before any table.
+        let mut lines_by_table = IndexMap::<Vec<&str>, String>::new();
+        lines_by_table.insert(Vec::new(), String::new());
         if let Some(Twin { name, of }) = &self.twin {
             let note = format!("# Copy the other keys of [{}] here.\n", dotted(&["mcp_servers", of]));
-            tables.insert(vec!["mcp_servers", name], note);
+            lines_by_table.insert(vec!["mcp_servers", name], note);
         }
         for (mut path, value) in self.settings() {
             let key = path.pop().unwrap_or_default();
-            *tables.entry(path).or_default() += &format!("{} = {}\n", dotted(&[key]), literal(value));
+            let line = format!("{} = {}\n", toml_key(key), literal(value));
+            lines_by_table.entry(path).or_default().push_str(&line);
         }
-        let sections = tables.iter().filter(|(_, lines)| !lines.is_empty());
-        let section = |(path, lines): (&Vec<&str>, &String)| match path.is_empty() {
-            true => lines.clone(),
-            false => format!("[{}]\n{lines}", dotted(path)),
-        };
-        sections.map(section).collect::<Vec<_>>().join("\n")
+
+        let mut sections = Vec::new();
+        for (path, lines) in lines_by_table {
+            if !path.is_empty() {
+                sections.push(format!("[{}]\n{lines}", dotted(&path)));
+            } else if !lines.is_empty() {
+                sections.push(lines);
+            }
+        }
+        sections.join("\n")
     }
 
-    /// `-c` splits a key at every dot and knows no quotes, so a table with such a key is given whole.
+    /// Codex's `-c` splits a key at every dot and knows no quotes, so a table with an awkward key is given whole.
     fn assignments(&self) -> Vec<String> {
-        let fits_a_key = |key: &String| !key.is_empty() && key.chars().all(|c| is_bare(c) || "@:/".contains(c));
-        let settings = walk(Vec::new(), &self.values, |table| table.keys().all(fits_a_key));
-        settings
+        flatten(&[], &self.values, |table| table.keys().all(|key| fits_a_flag(key)))
             .into_iter()
             .map(|(path, value)| format!("{}={}", path.join("."), literal(value)))
             .collect()
     }
 }
 
-type Values = serde_json::Map<String, Value>;
-
-fn walk<'a>(
-    path: Vec<&'a str>,
-    table: &'a Values,
-    enters: impl Fn(&Values) -> bool + Copy,
+/// Lists the values in a table with their paths. An inner table stays one value unless `should_open` accepts it.
+fn flatten<'a>(
+    prefix: &[&'a str],
+    table: &'a Table,
+    should_open: fn(&Table) -> bool,
 ) -> Vec<(Vec<&'a str>, &'a Value)> {
-    let found = table.iter().flat_map(|(key, value)| {
-        let path = [&path[..], &[key.as_str()]].concat();
+    let mut values = Vec::new();
+    for (key, value) in table {
+        let mut path = prefix.to_vec();
+        path.push(key);
         match value {
-            Value::Object(inner) if enters(inner) => walk(path, inner, enters),
-            _ => vec![(path, value)],
+            Value::Object(inner) if should_open(inner) => values.extend(flatten(&path, inner, should_open)),
+            _ => values.push((path, value)),
         }
-    });
-    found.collect()
+    }
+    values
 }
 
+/// Whether TOML allows this character in a key without quotes.
 fn is_bare(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
 }
 
-/// A path as a TOML key.
-pub fn dotted<S: AsRef<str>>(path: &[S]) -> String {
-    let key = |key: &str| {
-        if !key.is_empty() && key.chars().all(is_bare) {
-            key.into()
-        } else {
-            literal(&key.into())
-        }
-    };
-    path.iter()
-        .map(|part| key(part.as_ref()))
-        .collect::<Vec<String>>()
-        .join(".")
+fn fits_a_flag(key: &str) -> bool {
+    !key.is_empty() && key.chars().all(|c| is_bare(c) || "@:/".contains(c))
 }
 
-/// A value as TOML on one line, without invisible characters.
+fn shell_quoted(word: &str) -> String {
+    if word.chars().all(|c| is_bare(c) || ".=".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+fn toml_key(key: &str) -> String {
+    if !key.is_empty() && key.chars().all(is_bare) {
+        key.to_owned()
+    } else {
+        literal(&key.into())
+    }
+}
+
+/// Writes a path as a dotted TOML key.
+pub fn dotted<S: AsRef<str>>(path: &[S]) -> String {
+    let keys: Vec<String> = path.iter().map(|key| toml_key(key.as_ref())).collect();
+    keys.join(".")
+}
+
+/// Writes a value as TOML on one line, with invisible characters escaped.
 pub fn literal(value: &Value) -> String {
     match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
-        Value::Object(table) => {
-            let pairs = table
-                .iter()
-                .map(|(key, value)| format!("{} = {}", dotted(&[key]), literal(value)));
-            format!("{{ {} }}", pairs.collect::<Vec<_>>().join(", "))
+        Value::Array(items) => {
+            let items: Vec<String> = items.iter().map(literal).collect();
+            format!("[{}]", items.join(", "))
         }
-        _ => value.to_string().chars().fold(String::new(), |mut text, c| {
-            match is_invisible(c) {
-                true => write!(text, "\\U{:08X}", u32::from(c)).expect("a String takes any write"),
-                false => text.push(c),
-            }
-            text
-        }),
+        Value::Object(table) => {
+            let pairs: Vec<String> = table
+                .iter()
+                .map(|(key, value)| format!("{} = {}", toml_key(key), literal(value)))
+                .collect();
+            format!("{{ {} }}", pairs.join(", "))
+        }
+        _ => escape_invisible(&value.to_string()),
     }
+}
+
+fn escape_invisible(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if is_invisible(character) {
+            escaped.push_str(&format!("\\U{:08X}", u32::from(character)));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
 #[cfg(test)]
@@ -244,21 +294,18 @@ mod tests {
     fn awkward_keys_and_values_survive_every_spelling() {
         let path = ["mcp_servers", "docs.rs", "enabled_tools"];
         let value = json!(["it's", "a\"b\u{7f}\u{202e}\n"]);
-        let change = SettingsChange::set(&config(&[]), &path, value.clone()).and(&SettingsChange::set(
-            &config(&[]),
-            &["model"],
-            "m",
-        ));
-        assert_eq!(
-            SettingsTable::from_toml("change", &change.toml()).unwrap().values,
-            change.values
-        );
-        let words: Vec<_> = shlex::split(&change.flags())
-            .unwrap()
-            .into_iter()
-            .filter(|word| word != "-c")
+        let awkward = SettingsChange::set(&config(&[]), &path, value.clone());
+        let change = awkward.and(&SettingsChange::set(&config(&[]), &["model"], "m"));
+
+        let from_toml = SettingsTable::from_toml("change", &change.toml()).unwrap();
+        assert_eq!(from_toml.values, change.values);
+
+        let arguments = shlex::split(&change.flags()).unwrap();
+        let words: Vec<&str> = arguments
+            .iter()
+            .map(String::as_str)
+            .filter(|&word| word != "-c")
             .collect();
-        let words: Vec<_> = words.iter().map(String::as_str).collect();
         assert_eq!(config(&words).settings.table().get(&path), Some(&value));
     }
 }

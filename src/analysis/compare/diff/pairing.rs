@@ -1,4 +1,4 @@
-//! Which tool of one plan is which of another.
+//! Works out which tool of one plan is which tool of another, even across a rename.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,105 +6,147 @@ use std::sync::Arc;
 use crate::engine::plan::{NameMatch, Plan};
 use crate::engine::registry::{Status, Tool, ToolIndex};
 
-/// Tools are positions in their plans.
-pub struct MatchedTools {
-    /// In the order of the old plan.
-    pub kept: Vec<(ToolIndex, ToolIndex)>,
-    pub removed: Vec<ToolIndex>,
-    pub added: Vec<ToolIndex>,
-    /// `kept`, by the new position.
-    earlier: HashMap<ToolIndex, ToolIndex>,
+/// Something about one tool, in the old plan and in the new one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pair<T> {
+    pub old: T,
+    pub new: T,
 }
 
-/// Signs that two tools are one, surest first. A sign counts only if one tool on each side has it.
-const SIGNS: [fn(&Tool) -> Option<String>; 5] = [
-    |tool| Some(tool.id.to_string()),
-    |tool| {
-        Some(format!(
-            "{}\0{}\0{}",
-            tool.name.name,
-            described(tool)?,
-            tool.raw_schema()?
-        ))
-    },
-    |tool| tool.is_builtin().then(|| tool.name.name.to_string()),
-    |tool| Some(format!("{}\0{}", tool.source(), described(tool)?)),
-    |tool| {
-        let schema = tool
-            .raw_schema()
-            .filter(|schema| schema["properties"].as_object().is_some_and(|all| all.len() > 1))?;
-        Some(format!("{}\0{schema}", tool.source()))
-    },
+/// The tools of two plans, by their positions.
+pub struct MatchedTools {
+    /// The tools that both plans have, in the order of the old plan.
+    pub kept: Vec<Pair<ToolIndex>>,
+    pub removed: Vec<ToolIndex>,
+    pub added: Vec<ToolIndex>,
+    old_by_new: HashMap<ToolIndex, ToolIndex>,
+    new_by_old: HashMap<ToolIndex, ToolIndex>,
+}
+
+/// Gives a text that two versions of one tool are likely to share.
+type Fingerprint = fn(&Tool) -> Option<String>;
+
+/// The surest comes first. A fingerprint counts only if exactly one unmatched tool on each side has it.
+const FINGERPRINTS: [Fingerprint; 5] = [
+    by_id,
+    by_whole_definition,
+    by_builtin_name,
+    by_source_and_description,
+    by_source_and_schema,
 ];
 
 impl MatchedTools {
     pub fn of(old: &Plan, new: &Plan) -> Self {
-        let mut pairing = Self {
+        let mut matched = Self {
             kept: Vec::new(),
-            removed: offered(old),
-            added: offered(new),
-            earlier: HashMap::new(),
+            removed: present_tools(old),
+            added: present_tools(new),
+            old_by_new: HashMap::new(),
+            new_by_old: HashMap::new(),
         };
-        for sign in SIGNS {
-            let (before, after) = (bearers(old, &pairing.removed, sign), bearers(new, &pairing.added, sign));
-            let mut pairs: Vec<(ToolIndex, ToolIndex)> = before
-                .iter()
-                .filter_map(|(sign, &was)| Some((was?, (*after.get(sign)?)?)))
-                .collect();
-            pairs.sort_unstable_by_key(|pair| pair.1);
-            pairing
-                .added
-                .retain(|at| pairs.binary_search_by_key(at, |pair| pair.1).is_err());
-            pairs.sort_unstable();
-            pairing
-                .removed
-                .retain(|at| pairs.binary_search_by_key(at, |pair| pair.0).is_err());
-            pairing.kept.extend(pairs);
+        for fingerprint in FINGERPRINTS {
+            matched.match_by(fingerprint, old, new);
         }
-        pairing.kept.sort_unstable();
-        pairing.earlier = pairing.kept.iter().map(|&(was, is)| (is, was)).collect();
-        pairing
+        matched.kept.sort_unstable();
+        matched
     }
 
-    /// The old and the new id of the tool that either plan knows by this name.
-    pub fn ids_of(&self, name: &str, old: &Plan, new: &Plan) -> Option<[Arc<str>; 2]> {
-        let (pair, alone) = match (new.find(name), old.find(name)) {
-            (NameMatch::Found(at), _) => (self.earlier.get(&at).map(|&was| (was, at)), &new.tools[at].id),
-            (_, NameMatch::Found(at)) => (
-                self.kept
-                    .binary_search_by_key(&at, |pair| pair.0)
-                    .ok()
-                    .map(|at| self.kept[at]),
-                &old.tools[at].id,
-            ),
-            _ => return None,
-        };
-        Some(
-            pair.map_or([alone, alone], |(was, is)| [&old.tools[was].id, &new.tools[is].id])
-                .map(Arc::clone),
-        )
+    /// Moves the tools that this fingerprint identifies from `removed` and `added` to `kept`.
+    fn match_by(&mut self, fingerprint: Fingerprint, old: &Plan, new: &Plan) {
+        let new_owners = sole_owners(new, &self.added, fingerprint);
+        for (text, old_owner) in sole_owners(old, &self.removed, fingerprint) {
+            if let (Some(old), Some(&Some(new))) = (old_owner, new_owners.get(&text)) {
+                self.kept.push(Pair { old, new });
+                self.old_by_new.insert(new, old);
+                self.new_by_old.insert(old, new);
+            }
+        }
+        self.added.retain(|position| !self.old_by_new.contains_key(position));
+        self.removed.retain(|position| !self.new_by_old.contains_key(position));
+    }
+
+    /// The two ids of the tool that either plan knows by this name. A tool in only one plan has the same id twice.
+    pub fn ids_of(&self, name: &str, old: &Plan, new: &Plan) -> Option<Pair<Arc<str>>> {
+        if let NameMatch::Found(position) = new.find(name) {
+            let new_id = &new.tools[position].id;
+            let old_id = self
+                .old_by_new
+                .get(&position)
+                .map_or(new_id, |&partner| &old.tools[partner].id);
+            return Some(Pair { old: old_id.clone(), new: new_id.clone() });
+        }
+        if let NameMatch::Found(position) = old.find(name) {
+            let old_id = &old.tools[position].id;
+            let new_id = self
+                .new_by_old
+                .get(&position)
+                .map_or(old_id, |&partner| &new.tools[partner].id);
+            return Some(Pair { old: old_id.clone(), new: new_id.clone() });
+        }
+        None
     }
 }
 
-/// The tools that the setup has, one to an id.
-fn offered(plan: &Plan) -> Vec<ToolIndex> {
-    let counts =
-        |&at: &ToolIndex| plan.tools[at].status != Status::Absent && plan.position(&plan.tools[at].id) == Some(at);
-    ToolIndex::all(&plan.tools).filter(counts).collect()
+/// The tools that the setup has, one for each id.
+fn present_tools(plan: &Plan) -> Vec<ToolIndex> {
+    ToolIndex::enumerate(&plan.tools)
+        .filter(|(position, tool)| tool.status != Status::Absent && plan.position(&tool.id) == Some(*position))
+        .map(|(position, _)| position)
+        .collect()
 }
 
-/// Each sign with the tool that has it, or with `None` if several do.
-fn bearers(plan: &Plan, tools: &[ToolIndex], sign: fn(&Tool) -> Option<String>) -> HashMap<String, Option<ToolIndex>> {
-    let mut bearers = HashMap::new();
-    for (sign, at) in tools.iter().filter_map(|&at| Some((sign(&plan.tools[at])?, at))) {
-        bearers
-            .entry(sign)
-            .and_modify(|bearer| *bearer = None)
-            .or_insert(Some(at));
+/// Maps each fingerprint to the tool that has it, or to `None` if several do.
+fn sole_owners(plan: &Plan, tools: &[ToolIndex], fingerprint: Fingerprint) -> HashMap<String, Option<ToolIndex>> {
+    let mut owners = HashMap::new();
+    for &position in tools {
+        if let Some(text) = fingerprint(&plan.tools[position]) {
+            owners
+                .entry(text)
+                .and_modify(|owner| *owner = None)
+                .or_insert(Some(position));
+        }
     }
-    bearers
+    owners
 }
 
-fn described(tool: &Tool) -> Option<String> {
-    Some(tool.description().into_owned()).filter(|text| !tool.is_builtin() && !text.trim().is_empty())
+fn by_id(tool: &Tool) -> Option<String> {
+    Some(tool.id.to_string())
+}
+
+/// Recognises a tool that moved to another server.
+fn by_whole_definition(tool: &Tool) -> Option<String> {
+    let description = own_description(tool)?;
+    let schema = tool.raw_schema()?;
+    Some(format!("{}\0{description}\0{schema}", tool.name.name))
+}
+
+/// Recognises one of Codex's own tools that moved to another namespace.
+fn by_builtin_name(tool: &Tool) -> Option<String> {
+    if tool.is_builtin() {
+        Some(tool.name.name.to_string())
+    } else {
+        None
+    }
+}
+
+fn by_source_and_description(tool: &Tool) -> Option<String> {
+    Some(format!("{}\0{}", tool.source(), own_description(tool)?))
+}
+
+/// A schema with fewer than two properties is too common to identify a tool.
+fn by_source_and_schema(tool: &Tool) -> Option<String> {
+    let schema = tool.raw_schema()?;
+    if schema["properties"].as_object()?.len() < 2 {
+        return None;
+    }
+    Some(format!("{}\0{schema}", tool.source()))
+}
+
+/// The description, unless it is blank or the placeholder that built-in tools have.
+fn own_description(tool: &Tool) -> Option<String> {
+    let description = tool.description();
+    if tool.is_builtin() || description.trim().is_empty() {
+        return None;
+    }
+    Some(description.into_owned())
 }

@@ -1,4 +1,4 @@
-//! What makes a reachable tool hard to come by, in the ways that this model looks for tools.
+//! Checks what makes a reachable tool hard to find, in the ways that this model looks for tools.
 
 use std::cmp::Reverse;
 
@@ -6,202 +6,267 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::finding::Finding;
 use super::kind::{
     FILTER_CUT, INSTRUCTIONS_MATCH_ALL, NAME_NOT_FOUND, SERVER_UNANNOUNCED, SUMMARY_MISSING, TYPE_UNKNOWN,
 };
-use super::{Finding, tools_by_server};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::{AllTools, Pattern};
 use crate::engine::plan::{Plan, summary};
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::release::{Feature, Reach};
-use crate::engine::search::index::{self, Term};
+use crate::engine::search::index::{self, Index, Term};
 use crate::engine::text::{counted, grouped, head, some_of};
 
-/// No shorter schema gives a type that Codex finds too long.
-const SHORTEST_LONG_SCHEMA: usize = 500;
+/// A schema of fewer bytes never gives a type that Codex finds too long, so its type need not be built.
+const MIN_BYTES_FOR_LONG_TYPE: usize = 500;
+
+/// A server, with those of its tools that the model has to look for.
+struct ServerTools<'a> {
+    server: &'a ServerPlan,
+    tools: Vec<ToolIndex>,
+}
 
 pub fn check(plan: &Plan) -> Vec<Finding> {
-    let mut findings = unfound_names(plan);
-    let nested = plan.nested.par_iter().map(|&at| &plan.tools[at]);
-    findings.par_extend(nested.filter_map(|tool| unknown_type(plan, tool)));
+    let mut findings = names_not_found(plan);
     findings.par_extend(
-        tools_by_server(plan)
-            .into_par_iter()
-            .flat_map_iter(|(server, mut tools)| {
-                tools.retain(|&at| matches!(plan.tools[at].reach(), Reach::Searchable | Reach::Scriptable));
-                let checks = [announcement, cut_output, shared_words].into_iter();
-                checks
-                    .filter(|_| !tools.is_empty())
-                    .filter_map(|check| check(plan, server, &tools))
-                    .collect::<Vec<_>>()
-            }),
+        plan.nested
+            .par_iter()
+            .filter_map(|&position| unknown_type(plan, &plan.tools[position])),
+    );
+    findings.par_extend(
+        tools_to_look_for(plan)
+            .par_iter()
+            .flat_map_iter(|group| check_server(plan, group)),
     );
     findings
 }
 
-/// Tries each name as it is, then as words. Tools of one name share a search, and only its misses are ranked in full.
-fn unfound_names(plan: &Plan) -> Vec<Finding> {
-    let tools =
-        || ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin());
-    let mut names = IndexMap::<String, Vec<ToolIndex>>::new();
-    for spelling in [str::to_owned, |name: &str| name.replace('_', " ")] {
-        for (at, tool) in tools() {
-            names.entry(spelling(tool.own_name())).or_default().push(at);
+/// The servers that have tools which the model has to look for.
+fn tools_to_look_for(plan: &Plan) -> Vec<ServerTools<'_>> {
+    let mut servers = IndexMap::<&str, ServerTools>::new();
+    for (position, tool) in ToolIndex::enumerate(&plan.tools) {
+        let Some(server) = tool.server() else { continue };
+        if tool.is_registered() && matches!(tool.reach(), Reach::Searchable | Reach::Scriptable) {
+            let group = servers
+                .entry(server.name())
+                .or_insert(ServerTools { server, tools: Vec::new() });
+            group.tools.push(position);
         }
     }
-    if names.is_empty() {
+    servers.into_values().collect()
+}
+
+fn check_server(plan: &Plan, ServerTools { server, tools }: &ServerTools) -> Vec<Finding> {
+    let checks = [poor_announcement, cut_output, words_that_match_all];
+    checks.iter().filter_map(|check| check(plan, server, tools)).collect()
+}
+
+/// Searches for each tool's name as it is, and then as words. A tool is reported for the first search that misses it.
+fn names_not_found(plan: &Plan) -> Vec<Finding> {
+    let searchable: Vec<(ToolIndex, &Tool)> = ToolIndex::enumerate(&plan.tools)
+        .filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin())
+        .collect();
+    if searchable.is_empty() {
         return Vec::new();
     }
+
+    // Tools with the same name share one search.
+    let mut tools_by_query = IndexMap::<String, Vec<ToolIndex>>::new();
+    for &(position, tool) in &searchable {
+        tools_by_query
+            .entry(tool.own_name().to_owned())
+            .or_default()
+            .push(position);
+    }
+    for &(position, tool) in &searchable {
+        tools_by_query
+            .entry(tool.own_name().replace('_', " "))
+            .or_default()
+            .push(position);
+    }
+
     let index = plan.corpus.index();
-    let missed = Vec::from_iter(names).into_par_iter().flat_map_iter(|(name, tools)| {
-        let hits = index.top(&name, DEFAULT_SEARCH_LIMIT);
-        let last = hits
-            .last()
-            .map(|hit| hit.score)
-            .filter(|_| hits.len() > DEFAULT_SEARCH_LIMIT);
-        let scores: FxHashMap<ToolIndex, f32> = hits
-            .iter()
-            .map(|hit| (plan.corpus.tool_of(hit.doc), hit.score))
-            .collect();
-        let findings = tools.into_iter().filter_map(move |at| {
-            let (brief, weight) = match scores.get(&at) {
-                Some(&score) if Some(score) == last => ("tied at the cut".to_owned(), 0),
-                Some(_) => return None,
-                None => match plan.corpus.standing(&name, at) {
-                    Some(standing) => (format!("rank {}", grouped(standing.rank())), standing.rank()),
-                    None => ("no match".to_owned(), usize::MAX),
-                },
-            };
-            let message = format!(
-                "a search for \"{name}\" returns {DEFAULT_SEARCH_LIMIT} tools at most, and can miss it: {brief}"
-            );
-            Some((
-                at,
-                Finding::of_tool(NAME_NOT_FOUND, &plan.tools[at], message).in_brief(brief, weight),
-            ))
-        });
-        findings.collect::<Vec<_>>()
-    });
+    let mut misses: Vec<(ToolIndex, Finding)> = Vec::from_iter(tools_by_query)
+        .into_par_iter()
+        .flat_map_iter(|(query, tools)| missed_by(plan, index, &query, &tools))
+        .collect();
     let mut reported = FxHashSet::default();
-    missed
-        .collect::<Vec<_>>()
-        .into_iter()
-        .filter_map(|(at, finding)| reported.insert(at).then_some(finding))
-        .collect()
+    misses.retain(|(position, _)| reported.insert(*position));
+    misses.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// Those of `tools` that a search for `query` can miss. Only these are ranked among all tools, which is slower.
+fn missed_by(plan: &Plan, index: &Index, query: &str, tools: &[ToolIndex]) -> Vec<(ToolIndex, Finding)> {
+    // There are hits beyond the limit only if they tie with the last one within it.
+    let hits = index.top(query, DEFAULT_SEARCH_LIMIT);
+    let tied_score = hits.get(DEFAULT_SEARCH_LIMIT).map(|hit| hit.score);
+    let scores: FxHashMap<ToolIndex, f32> = hits
+        .iter()
+        .map(|hit| (plan.corpus.tool_of(hit.doc), hit.score))
+        .collect();
+
+    let mut misses = Vec::new();
+    for &position in tools {
+        let (brief, weight) = match scores.get(&position) {
+            Some(&score) if Some(score) == tied_score => ("tied at the cut".to_owned(), 0),
+            Some(_) => continue,
+            None => match plan.corpus.standing(query, position) {
+                Some(standing) => (format!("rank {}", grouped(standing.rank())), standing.rank()),
+                None => ("no match".to_owned(), usize::MAX),
+            },
+        };
+        let message =
+            format!("a search for \"{query}\" returns {DEFAULT_SEARCH_LIMIT} tools at most, and can miss it: {brief}");
+        let finding = Finding::of_tool(NAME_NOT_FOUND, &plan.tools[position], message);
+        misses.push((position, finding.with_brief(brief).with_weight(weight)));
+    }
+    misses
 }
 
 fn unknown_type(plan: &Plan, tool: &Tool) -> Option<Finding> {
-    let size = tool.schema.as_ref()?.as_ref().ok()?.schema.json().len();
-    let is_unknown = size >= SHORTEST_LONG_SCHEMA && plan.declarer().input_type(tool) == "unknown";
-    is_unknown.then(|| {
-        Finding::of_tool(
-            TYPE_UNKNOWN,
-            tool,
-            "its declaration takes `args: unknown`, so a script must guess them",
-        )
-    })
+    let Some(Ok(converted)) = &tool.schema else {
+        return None;
+    };
+    if converted.schema.json().len() < MIN_BYTES_FOR_LONG_TYPE || plan.declarer().input_type(tool) != "unknown" {
+        return None;
+    }
+    let message = "its declaration takes `args: unknown`, so a script must guess them";
+    Some(Finding::of_tool(TYPE_UNKNOWN, tool, message))
 }
 
-fn announcement(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
+/// Reports a server that the request does not name, or names without saying what it is for.
+fn poor_announcement(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
     let tool = &plan.tools[tools[0]];
     let is_deferred = tool.granted.is_deferred();
-    let row = |text: &String| {
-        [":", "\n"]
-            .iter()
-            .any(|end| text.contains(&format!("\n- {}{end}", tool.name.namespace)))
-    };
-    let has_row = is_deferred && plan.request.announcement.as_ref().is_some_and(row);
-    let is_a_source = is_deferred && plan.request.sources.is_some();
-    if !has_row && !is_a_source {
-        let flag = Feature::DeferredToolWorldState;
-        let change = (is_deferred && !plan.config.settings.feature(flag).value)
-            .then(|| SettingsChange::feature(&plan.config, flag, true));
-        let finding = Finding::of_server(SERVER_UNANNOUNCED, server, "nothing in the request names it");
-        return Some(
-            finding
-                .in_brief("not named in the request", tools.len())
-                .avoided_by(change),
-        );
+    let is_announced = is_deferred && announces(plan, &tool.name.namespace);
+    let is_search_source = is_deferred && plan.request.sources.is_some();
+
+    if !is_announced && !is_search_source {
+        let mut finding = Finding::of_server(SERVER_UNANNOUNCED, server, "nothing in the request names it");
+        let feature = Feature::DeferredToolWorldState;
+        if is_deferred && !plan.config.settings.feature(feature).value {
+            finding.change = Some(SettingsChange::feature(&plan.config, feature, true));
+        }
+        return Some(finding.with_brief("not named in the request").with_weight(tools.len()));
     }
-    let line = summary(server.instructions());
-    let is_heading = line.starts_with('#') || (line.ends_with(':') && line.split_whitespace().count() <= 4);
-    let (message, brief) = if line.is_empty() {
-        (
-            "it has no instructions, so the model learns only its name".to_owned(),
-            "no instructions".to_owned(),
-        )
-    } else if has_row && (is_heading || !line.contains(char::is_alphanumeric)) {
-        let brief = format!("only the heading \"{}\"", head(line, 60));
-        (
-            format!("the model reads the first line of its instructions, and that is {brief}"),
-            brief,
-        )
+
+    let first_line = summary(server.instructions());
+    let finding = if first_line.is_empty() {
+        let message = "it has no instructions, so the model learns only its name";
+        Finding::of_server(SUMMARY_MISSING, server, message).with_brief("no instructions")
+    } else if is_announced && is_only_a_heading(first_line) {
+        let brief = format!("only the heading \"{}\"", head(first_line, 60));
+        let message = format!("the model reads the first line of its instructions, and that is {brief}");
+        Finding::of_server(SUMMARY_MISSING, server, message).with_brief(brief)
     } else {
         return None;
     };
-    Some(Finding::of_server(SUMMARY_MISSING, server, message).in_brief(brief, tools.len()))
+    Some(finding.with_weight(tools.len()))
 }
 
-/// Prints only the server's own entries, since filtering all of `ALL_TOOLS` for each server would be quadratic.
+/// Whether the message that announces deferred tools has a row for this namespace.
+fn announces(plan: &Plan, namespace: &str) -> bool {
+    let Some(text) = &plan.request.announcement else {
+        return false;
+    };
+    text.contains(&format!("\n- {namespace}:")) || text.contains(&format!("\n- {namespace}\n"))
+}
+
+fn is_only_a_heading(line: &str) -> bool {
+    let is_short_label = line.ends_with(':') && line.split_whitespace().count() <= 4;
+    line.starts_with('#') || is_short_label || !line.contains(char::is_alphanumeric)
+}
+
+/// Reports a server whose tools a script cannot print without Codex cutting the output.
 fn cut_output(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
-    let only_scripts = tools.iter().all(|&at| plan.tools[at].reach() == Reach::Scriptable);
-    let own = AllTools::new(
-        &plan.tools,
-        only_scripts.then_some(tools)?,
-        plan.declarer(),
-        &plan.setup.release.behaviour,
-    );
-    let printed = own
-        .filter(&Pattern::new("").ok()?, plan.output_limits(), &|| true)
-        .filter(|printed| printed.is_cut)?;
+    if tools
+        .iter()
+        .any(|&position| plan.tools[position].reach() != Reach::Scriptable)
+    {
+        return None;
+    }
+
+    // Only the server's own tools are printed, because filtering all of `ALL_TOOLS` for each server is quadratic.
+    let own_tools = AllTools::new(&plan.tools, tools, plan.declarer(), &plan.setup.release.behaviour);
+    let match_all = Pattern::new("").ok()?;
+    let printed = own_tools.filter(&match_all, plan.output_limits(), &|| true)?;
+    if !printed.is_cut {
+        return None;
+    }
+
     let brief = format!(
         "{} of {} survive",
         printed.shown().count(),
         counted(tools.len(), "tool")
     );
-    let message = format!(
-        "printing its tools takes {} bytes, and Codex cuts that: {brief}",
-        grouped(printed.printed_bytes)
-    );
-    Some(Finding::of_server(FILTER_CUT, server, message).in_brief(brief, printed.printed_bytes))
+    let bytes = grouped(printed.printed_bytes);
+    let message = format!("printing its tools takes {bytes} bytes, and Codex cuts that: {brief}");
+    Some(
+        Finding::of_server(FILTER_CUT, server, message)
+            .with_brief(brief)
+            .with_weight(printed.printed_bytes),
+    )
 }
 
-/// Words of the instructions that would otherwise tell a few of the server's tools from the rest.
-fn shared_words(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
+/// How many tools of a server have a term.
+#[derive(Default)]
+struct TermCounts {
+    in_name: usize,
+    in_name_or_description: usize,
+}
+
+/// Reports words of a server's instructions that would otherwise tell a few of its tools from the rest.
+fn words_that_match_all(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> Option<Finding> {
     if tools.len() <= DEFAULT_SEARCH_LIMIT || server.instructions().is_empty() {
         return None;
     }
-    let terms = |text: &str| {
-        index::terms(&text.replace('_', " "))
-            .into_iter()
-            .collect::<FxHashSet<Term>>()
-    };
-    let (mut in_names, mut in_own_text) = (FxHashMap::<Term, usize>::default(), FxHashMap::<Term, usize>::default());
-    for tool in tools.iter().map(|&at| &plan.tools[at]) {
-        let name = terms(tool.own_name());
-        name.union(&terms(&tool.description()))
-            .for_each(|&term| *in_own_text.entry(term).or_default() += 1);
-        name.into_iter()
-            .for_each(|term| *in_names.entry(term).or_default() += 1);
+
+    let counts = count_terms(plan, tools);
+    let mut seen = distinct_terms(server.name());
+    let mut telling_words = Vec::new();
+    for word in index::words(server.instructions()) {
+        let Some(term) = word.term() else { continue };
+        let Some(count) = counts.get(&term) else { continue };
+        let is_rare = count.in_name_or_description * 3 <= tools.len();
+        if seen.insert(term) && count.in_name > 0 && is_rare {
+            telling_words.push((word.text, count.in_name));
+        }
     }
-    let mut seen = terms(server.name());
-    let words = index::words(server.instructions()).into_iter().filter_map(|word| {
-        let term = word.term().filter(|&term| seen.insert(term))?;
-        Some((
-            *in_names.get(&term).filter(|_| in_own_text[&term] * 3 <= tools.len())?,
-            word.text,
-        ))
-    });
-    let mut words: Vec<_> = words.collect();
-    words.sort_by_key(|&(names, _)| Reverse(names));
-    let words: Vec<String> = words.into_iter().map(|(_, word)| word).collect();
-    let (named, all) = (some_of(&words, 4), counted(tools.len(), "tool"));
-    let finding = Finding::of_server(
-        INSTRUCTIONS_MATCH_ALL,
-        server,
-        format!("these words match all of its {all}: {named}"),
+    if telling_words.is_empty() {
+        return None;
+    }
+
+    telling_words.sort_by_key(|&(_, in_name)| Reverse(in_name));
+    let words: Vec<String> = telling_words.into_iter().map(|(word, _)| word).collect();
+    let examples = some_of(&words, 4);
+    let message = format!(
+        "these words match all of its {}: {examples}",
+        counted(tools.len(), "tool")
     );
-    (!words.is_empty()).then(|| finding.in_brief(named, words.len()))
+    Some(
+        Finding::of_server(INSTRUCTIONS_MATCH_ALL, server, message)
+            .with_brief(examples)
+            .with_weight(words.len()),
+    )
+}
+
+fn count_terms(plan: &Plan, tools: &[ToolIndex]) -> FxHashMap<Term, TermCounts> {
+    let mut counts = FxHashMap::<Term, TermCounts>::default();
+    for &position in tools {
+        let tool = &plan.tools[position];
+        let in_name = distinct_terms(tool.own_name());
+        for &term in in_name.union(&distinct_terms(&tool.description())) {
+            counts.entry(term).or_default().in_name_or_description += 1;
+        }
+        for term in in_name {
+            counts.entry(term).or_default().in_name += 1;
+        }
+    }
+    counts
+}
+
+fn distinct_terms(text: &str) -> FxHashSet<Term> {
+    index::terms(&text.replace('_', " ")).into_iter().collect()
 }

@@ -1,6 +1,6 @@
 //! The kinds of finding. Their names are stable, and `docs/check.md` lists them.
 //!
-//! An unintended loss is an error, a degradation is a warning, and what someone chose is neither.
+//! An unintended loss is an error, a degradation is a warning, and what someone chose is only information.
 
 use crate::engine::history::Severity::{self, Error, Info, Warning};
 
@@ -24,6 +24,7 @@ impl FindingKind {
         ALL.iter().copied().find(|kind| kind.name == name)
     }
 
+    /// The position of this kind in [`ALL`].
     pub fn rank(&self) -> usize {
         ALL.iter().position(|kind| *kind == self).unwrap_or(ALL.len())
     }
@@ -33,7 +34,7 @@ macro_rules! kinds {
     ($($constant:ident = $name:literal, $severity:ident, $title:literal, $advice:literal;)+) => {
         $(pub static $constant: &FindingKind = &FindingKind { name: $name, severity: $severity, title: $title, advice: $advice };)+
 
-        /// Most serious first.
+        /// Every kind, with the most serious first.
         pub static ALL: &[&FindingKind] = &[$($constant),+];
     };
 }

@@ -1,65 +1,69 @@
-//! Whole servers: lost, off, slow, or filtered by a name that they do not have.
+//! Checks whole servers: whether they are lost, off or slow, and whether their allow and deny lists name real tools.
 
 use std::collections::BTreeSet;
 
-use super::kind::{FILTER_UNMATCHED, INVISIBLE_CHARACTERS, SERVER_LOST, SERVER_OFF, SERVER_UNCHECKED, SLOW_START};
-use super::{Finding, cited, tools};
+use super::finding::{Finding, did_you_mean, with_origin};
+use super::invisible::InvisibleCharacters;
+use super::kind::{
+    FILTER_UNMATCHED, FindingKind, INVISIBLE_CHARACTERS, SERVER_LOST, SERVER_OFF, SERVER_UNCHECKED, SLOW_START,
+};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::Skip;
-use crate::engine::input::Server;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Reason, ServerPlan};
 use crate::engine::text::nearest;
 
-/// Looking for a near name takes a pass over the server's tools, so a long list of wrong names gets only this many.
+/// Looking for a similar name takes a pass over the server's tools, so only this many wrong names get that hint.
 const MAX_HINTS: usize = 50;
 
 pub fn check(plan: &Plan) -> Vec<Finding> {
-    let of_server = |server: &ServerPlan| match server.obstacle() {
-        Some(reason) => vec![absence(server, reason)],
-        None => {
-            let hidden = tools::invisible([("its instructions", server.instructions())]);
-            let hidden = hidden.map(|message| Finding::of_server(INVISIBLE_CHARACTERS, server, message));
-            slow_start(plan, server)
-                .into_iter()
-                .chain(hidden)
-                .chain(unmatched_filters(server))
-                .collect()
+    let mut findings = Vec::new();
+    for server in plan.servers.iter() {
+        if let Some(reason) = server.obstacle() {
+            findings.push(missing_server(server, reason));
+            continue;
         }
-    };
-    plan.servers.iter().flat_map(|server| of_server(server)).collect()
+        if let Some(finding) = slow_start(plan, server) {
+            findings.push(finding);
+        }
+        if let Some(finding) = invisible_instructions(server) {
+            findings.push(finding);
+        }
+        findings.extend(unmatched_names(server));
+    }
+    findings
 }
 
-fn absence(server: &ServerPlan, reason: &Reason) -> Finding {
-    let kind = match reason {
-        Reason::LayerSkipped(skip)
-            if matches!(**skip, Skip::Untrusted { origin: None, .. }) && server.config.enabled.value =>
-        {
-            SERVER_LOST
+fn missing_server(server: &ServerPlan, reason: &Reason) -> Finding {
+    let mut sentences = vec![with_origin(reason)];
+    if let Some(known) = &server.server {
+        if let Some(line) = known.complaint() {
+            sentences.push(format!("On stderr: {line}"));
         }
-        Reason::LayerSkipped(_) | Reason::ServerDisabled(_) | Reason::ServerForbidden(_) => SERVER_OFF,
+        sentences.extend(known.hints.iter().cloned());
+    }
+
+    let mut finding = Finding::of_server(kind_of_absence(server, reason), server, sentences.join(". "));
+    if let Reason::MalformedEntry(entry) = reason {
+        let (_, name, _) = &**entry;
+        if !name.is_empty() {
+            finding.tool = Some(format!("{}/{name}", server.name()).into());
+        }
+    }
+    let lost_tools = server.listing().map_or(0, |listing| listing.entries().count());
+    finding.with_weight(lost_tools)
+}
+
+fn kind_of_absence(server: &ServerPlan, reason: &Reason) -> &'static FindingKind {
+    match reason {
+        Reason::LayerSkipped(skip) => {
+            // If no setting marks the project as untrusted, nobody chose to go without its servers.
+            let is_accident = matches!(**skip, Skip::Untrusted { origin: None, .. }) && server.config.enabled.value;
+            if is_accident { SERVER_LOST } else { SERVER_OFF }
+        }
+        Reason::ServerDisabled(_) | Reason::ServerForbidden(_) => SERVER_OFF,
         Reason::NotStarted | Reason::NeedsConsent | Reason::Starting => SERVER_UNCHECKED,
         _ => SERVER_LOST,
-    };
-    let complaint = server
-        .server
-        .as_deref()
-        .and_then(Server::complaint)
-        .map(|line| format!("On stderr: {line}"));
-    let hints = server.server.iter().flat_map(|known| &known.hints);
-    let message = complaint
-        .iter()
-        .chain(hints)
-        .fold(cited(reason), |message, hint| format!("{message}. {hint}"));
-    let culprit = match reason {
-        Reason::MalformedEntry(entry) if !entry.1.is_empty() => Some(format!("{}/{}", server.name(), entry.1).into()),
-        _ => None,
-    };
-    let tools = server.listing().map_or(0, |listing| listing.entries().count());
-    Finding {
-        tool: culprit,
-        weight: tools,
-        ..Finding::of_server(kind, server, message)
     }
 }
 
@@ -68,41 +72,52 @@ fn slow_start(plan: &Plan, server: &ServerPlan) -> Option<Finding> {
         .steps
         .iter()
         .find(|step| matches!(step.reason, Reason::SlowStart { .. }))?;
-    let wait = server
-        .config
-        .takes("required")
-        .then(|| SettingsChange::on_server(&plan.config, &server.config, "required", true));
-    Some(Finding::of_server(SLOW_START, server, &step.reason).avoided_by(wait))
+    let mut finding = Finding::of_server(SLOW_START, server, &step.reason);
+    if server.config.takes("required") {
+        finding.change = Some(SettingsChange::on_server(
+            &plan.config,
+            &server.config,
+            "required",
+            true,
+        ));
+    }
+    Some(finding)
 }
 
-fn unmatched_filters(server: &ServerPlan) -> Vec<Finding> {
-    let entries = server
-        .listing()
-        .into_iter()
-        .flat_map(|listing| listing.entries().chain(&listing.added));
-    let known: BTreeSet<&str> = entries.map(|entry| entry.name.as_str()).collect();
+fn invisible_instructions(server: &ServerPlan) -> Option<Finding> {
+    let mut invisible = InvisibleCharacters::default();
+    invisible.scan("its instructions", server.instructions());
+    Some(Finding::of_server(INVISIBLE_CHARACTERS, server, invisible.message()?))
+}
+
+/// Reports each name in the server's allow list or deny list that none of its tools has.
+fn unmatched_names(server: &ServerPlan) -> Vec<Finding> {
+    let mut known = BTreeSet::new();
+    if let Some(listing) = server.listing() {
+        known.extend(listing.entries().chain(&listing.added).map(|entry| entry.name.as_str()));
+    }
+
     let lists = [
         ("enabled_tools", &server.config.enabled_tools),
         ("disabled_tools", &server.config.disabled_tools),
     ];
-    let named = lists.into_iter().filter_map(|(key, list)| Some((key, list.as_ref()?)));
-    let named = named.flat_map(|(key, list)| list.value.iter().map(move |name| (key, name, &list.origin.place)));
-    let unmatched = named.filter(|(_, name, _)| !known.contains(name.as_str())).enumerate();
-    let findings = unmatched.map(|(count, (key, name, place))| {
-        let bare = name
-            .rsplit(['/', '.'])
-            .next()
-            .and_then(|last| last.rsplit("__").next())
-            .unwrap_or(name);
-        let near = (count < MAX_HINTS)
-            .then(|| nearest(bare, known.iter().copied()).first().copied())
-            .flatten();
-        let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
-        Finding::of_server(
-            FILTER_UNMATCHED,
-            server,
-            format!("`{name}` in {key} ({place}) is none of its tools{hint}"),
-        )
-    });
-    findings.collect()
+    let mut findings = Vec::new();
+    for (key, list) in lists {
+        let Some(list) = list else { continue };
+        for name in list.value.iter().filter(|name| !known.contains(name.as_str())) {
+            let mut message = format!("`{name}` in {key} ({}) is none of its tools", list.origin.place);
+            if findings.len() < MAX_HINTS {
+                let similar = nearest(without_prefix(name), known.iter().copied());
+                message.push_str(&did_you_mean(similar.first().copied()));
+            }
+            findings.push(Finding::of_server(FILTER_UNMATCHED, server, message));
+        }
+    }
+    findings
+}
+
+/// Turns `server/tool`, `server.tool` and `mcp__server__tool` into `tool`.
+fn without_prefix(name: &str) -> &str {
+    let name = name.rsplit_once(['/', '.']).map_or(name, |(_, last)| last);
+    name.rsplit_once("__").map_or(name, |(_, last)| last)
 }

@@ -1,208 +1,233 @@
-//! Settings that Codex refuses, skips or ignores.
+//! Checks for settings that Codex refuses, skips or ignores.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::Finding;
+use serde_json::Value;
+
+use super::finding::{Finding, did_you_mean};
 use super::kind::{CONFIG_REFUSED, FILTER_UNMATCHED, KEY_UNKNOWN, LAYER_SKIPPED};
 use crate::analysis::what_if::settings_change::{SettingsChange, dotted};
 use crate::engine::config::{LayerStatus, LayerUse, Place, Skip};
-use crate::engine::input::{LayerKind, SettingsTable};
+use crate::engine::input::{Layer, LayerKind, SettingsTable};
 use crate::engine::plan::Plan;
+use crate::engine::registry::namespace;
 use crate::engine::release::{Release, keys};
 use crate::engine::text::nearest;
 use crate::engine::wire::FUNCTIONS;
 
 pub fn check(plan: &Plan) -> Vec<Finding> {
-    let mut findings: Vec<_> = plan
-        .refusals()
-        .iter()
-        .map(|text| Finding::new(CONFIG_REFUSED, text))
-        .collect();
+    let mut findings = Vec::new();
+    for refusal in plan.refusals() {
+        findings.push(Finding::new(CONFIG_REFUSED, refusal));
+    }
+
     for used in &plan.config.layers {
-        findings.extend(skipped(plan, used));
-        let is_written = !matches!(
-            used.layer.kind,
+        findings.extend(skipped_settings(plan, used));
+
+        let layer = &*used.layer;
+        let is_user_config = !matches!(
+            layer.kind,
             LayerKind::Plugin | LayerKind::Requirements | LayerKind::Recorded
         );
-        if let Some(table) = used.layer.table().filter(|_| is_written && used.counts()) {
-            findings.extend(Keys { plan, used, table }.faults());
+        if is_user_config
+            && used.counts()
+            && let Some(table) = layer.table()
+        {
+            let keys = LayerKeys { plan, layer, table };
+            findings.extend(keys.unknown());
+            findings.extend(keys.without_effect());
         }
     }
+
     findings.extend(unmatched_namespaces(plan));
     findings
 }
 
-fn skipped(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
+/// Reports a layer that Codex skips as untrusted, or else the keys that Codex does not read from it.
+fn skipped_settings(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
     let file = used.layer.label();
-    match &used.status {
-        LayerStatus::Skipped(Skip::Untrusted { folder, origin }) => {
-            let trust = SettingsChange::set(
-                &plan.config,
-                &["projects", &folder.to_string_lossy(), "trust_level"],
-                "trusted",
-            );
-            let finding = Finding::new(LAYER_SKIPPED, format!("{file} is {}", used.status));
-            vec![finding.avoided_by(origin.is_none().then_some(trust))]
+    if let LayerStatus::Skipped(Skip::Untrusted { folder, origin }) = &used.status {
+        let mut finding = Finding::new(LAYER_SKIPPED, format!("{file} is {}", used.status));
+        // Trust is offered only if no setting withholds it on purpose.
+        if origin.is_none() {
+            finding.change = Some(SettingsChange::trust(&plan.config, folder));
         }
-        _ => {
-            let ignored = |key| Finding::new(LAYER_SKIPPED, format!("{file}: Codex does not read `{key}` from there"));
-            used.ignored_keys.iter().map(ignored).collect()
-        }
+        return vec![finding];
     }
+
+    used.ignored_keys
+        .iter()
+        .map(|key| Finding::new(LAYER_SKIPPED, format!("{file}: Codex does not read `{key}` from there")))
+        .collect()
 }
 
-struct Keys<'a> {
+/// Checks the keys of one layer of settings.
+struct LayerKeys<'a> {
     plan: &'a Plan,
-    used: &'a LayerUse,
+    layer: &'a Layer,
     table: &'a SettingsTable,
 }
 
-impl<'a> Keys<'a> {
-    fn faults(&self) -> Vec<Finding> {
+impl<'a> LayerKeys<'a> {
+    /// Reports the keys that Codex does not know.
+    fn unknown(&self) -> Vec<Finding> {
         let features = self.plan.setup.features();
-        let flags = features
-            .on
-            .iter()
-            .chain(&features.off)
-            .chain(&features.removed)
-            .map(String::as_str);
-        let flags: Vec<&str> = flags.chain(words(keys::OTHER_FEATURES)).collect();
-        let mut findings = self.unknown(&[], &words(keys::TOP_LEVEL));
-        findings.extend(self.unknown(&["features"], &flags));
-        findings.extend(self.unknown(&["features", "code_mode"], &words(keys::CODE_MODE)));
-        for server in self.keys(&["mcp_servers"]) {
-            findings.extend(self.unknown(&["mcp_servers", server], &words(keys::SERVER)));
+        let mut feature_keys: Vec<&str> = Vec::new();
+        for names in [&features.on, &features.off, &features.removed] {
+            feature_keys.extend(names.iter().map(String::as_str));
         }
-        findings.extend(self.idle());
+        feature_keys.extend(words(keys::OTHER_FEATURES));
+
+        let mut findings = self.unknown_in(&[], &words(keys::TOP_LEVEL));
+        findings.extend(self.unknown_in(&["features"], &feature_keys));
+        findings.extend(self.unknown_in(&["features", "code_mode"], &words(keys::CODE_MODE)));
+        for server in self.keys_in(&["mcp_servers"]) {
+            findings.extend(self.unknown_in(&["mcp_servers", server], &words(keys::SERVER)));
+        }
         findings
     }
 
-    fn keys(&self, path: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
-        let table = if path.is_empty() {
-            Some(&self.table.values)
-        } else {
-            self.table.get(path).and_then(Value::as_object)
-        };
-        table.into_iter().flat_map(Map::keys).map(String::as_str)
-    }
+    fn unknown_in(&self, table_path: &[&str], known: &[&str]) -> Vec<Finding> {
+        let behaviour = &self.plan.setup.release.behaviour;
+        let is_refused = self.layer.kind == LayerKind::CommandLine && behaviour.refuses_unknown_overrides;
 
-    fn unknown(&self, table: &[&str], known: &[&str]) -> Vec<Finding> {
-        let layer = &self.used.layer;
-        let is_fatal =
-            layer.kind == LayerKind::CommandLine && self.plan.setup.release.behaviour.refuses_unknown_overrides;
-        // A JSON file is some other client's, and has that client's keys.
-        let is_foreign = layer.kind == LayerKind::File
-            && layer
-                .file
-                .as_ref()
-                .is_some_and(|file| file.extension() != Some("toml".as_ref()));
-        let unknown = self.keys(table).filter(|key| !known.contains(key));
-        let findings = unknown.filter_map(|key| {
-            let hint = self.hint(table, key, known);
-            let (kind, verb) = if is_fatal {
-                (CONFIG_REFUSED, "refuses the unknown key")
-            } else {
-                (KEY_UNKNOWN, "ignores")
-            };
-            let path = [table, &[key]].concat();
-            let message = format!(
-                "{}: Codex {verb} `{}`{}",
-                self.place(&path),
-                dotted(&path),
-                hint.as_deref().unwrap_or_default()
-            );
-            (!is_foreign || hint.is_some()).then(|| Finding::new(kind, message))
-        });
-        findings.collect()
-    }
-
-    fn hint(&self, table: &[&str], key: &str, known: &[&str]) -> Option<String> {
-        let has_flag = |release: &&Release| release.features.default_of(key).is_some();
-        let flagged = Release::known().iter().find(has_flag).map(|release| &release.version);
-        let home = match (table, flagged) {
-            (["features"], Some(version)) => return Some(format!(", which Codex {version} has")),
-            ([_, ..], _) if words(keys::TOP_LEVEL).contains(&key) => "above the first [table]",
-            _ if words(keys::CODE_MODE).contains(&key) && key.ends_with("namespaces") => "in [features.code_mode]",
-            _ if words(keys::SERVER).contains(&key) => "in a server's [mcp_servers.NAME]",
-            (_, Some(_)) => "in [features]",
-            _ => {
-                return nearest(key, known.iter().copied())
-                    .first()
-                    .map(|near| format!("; did you mean `{near}`?"));
+        let mut findings = Vec::new();
+        for key in self.keys_in(table_path) {
+            if known.contains(&key) {
+                continue;
             }
-        };
-        Some(format!("; it belongs {home}"))
+            let hint = hint_for(table_path, key, known);
+            if hint.is_empty() && self.is_of_another_client() {
+                continue;
+            }
+
+            let path = [table_path, &[key]].concat();
+            let place = self.place(&path);
+            let key = dotted(&path);
+            findings.push(if is_refused {
+                Finding::new(
+                    CONFIG_REFUSED,
+                    format!("{place}: Codex refuses the unknown key `{key}`{hint}"),
+                )
+            } else {
+                Finding::new(KEY_UNKNOWN, format!("{place}: Codex ignores `{key}`{hint}"))
+            });
+        }
+        findings
     }
 
-    /// Keys that Codex knows, and that this release does not act on.
-    fn idle(&self) -> Vec<Finding> {
-        let (release, removed) = (self.plan.setup.release, &self.plan.setup.features().removed);
-        let flags = self
-            .keys(&["features"])
-            .filter(|flag| removed.contains(*flag))
-            .map(|flag| vec!["features", flag]);
-        let budgets = self
-            .keys(&["mcp_servers"])
-            .map(|server| vec!["mcp_servers", server, "tool_input_schema_max_bytes"]);
-        let paths = flags
-            .chain(budgets.filter(|_| !release.behaviour.reads_schema_budget))
-            .chain((!release.behaviour.reads_startup_grace).then(|| vec!["mcp_optional_startup_grace_ms"]))
-            .chain([vec!["profiles"]]);
-        let finding = |path: Vec<&str>| {
-            let (place, key) = (self.place(&path), dotted(&path));
-            Finding::new(
-                KEY_UNKNOWN,
-                format!("{place}: `{key}` has no effect in Codex {}", release.version),
-            )
+    /// A config file that is not TOML belongs to some other MCP client, and has that client's keys.
+    fn is_of_another_client(&self) -> bool {
+        let Some(file) = &self.layer.file else {
+            return false;
         };
-        paths
-            .filter(|path| self.table.get(path).is_some())
-            .map(finding)
-            .collect()
+        self.layer.kind == LayerKind::File && file.extension() != Some("toml".as_ref())
+    }
+
+    /// Reports the keys that Codex knows, but that this release does not act on.
+    fn without_effect(&self) -> Vec<Finding> {
+        let release = self.plan.setup.release;
+        let mut paths = Vec::new();
+        for feature in self.keys_in(&["features"]) {
+            if self.plan.setup.features().removed.contains(feature) {
+                paths.push(vec!["features", feature]);
+            }
+        }
+        if !release.behaviour.reads_schema_budget {
+            for server in self.keys_in(&["mcp_servers"]) {
+                paths.push(vec!["mcp_servers", server, "tool_input_schema_max_bytes"]);
+            }
+        }
+        if !release.behaviour.reads_startup_grace {
+            paths.push(vec!["mcp_optional_startup_grace_ms"]);
+        }
+        paths.push(vec!["profiles"]);
+
+        let mut findings = Vec::new();
+        for path in paths.iter().filter(|path| self.table.get(path).is_some()) {
+            let place = self.place(path);
+            let message = format!("{place}: `{}` has no effect in Codex {}", dotted(path), release.version);
+            findings.push(Finding::new(KEY_UNKNOWN, message));
+        }
+        findings
+    }
+
+    fn keys_in(&self, path: &[&str]) -> Vec<&'a str> {
+        if path.is_empty() {
+            return self.table.values.keys().map(String::as_str).collect();
+        }
+        match self.table.get(path) {
+            Some(Value::Object(table)) => table.keys().map(String::as_str).collect(),
+            _ => Vec::new(),
+        }
     }
 
     fn place(&self, path: &[&str]) -> Place {
         Place::Layer {
-            kind: self.used.layer.kind,
-            file: self.used.layer.file.clone(),
+            kind: self.layer.kind,
+            file: self.layer.file.clone(),
             line: self.table.line(path),
         }
     }
+}
+
+/// The end of the message about an unknown key: where the key belongs, or a similar key. It may be empty.
+fn hint_for(table_path: &[&str], key: &str, known: &[&str]) -> String {
+    let release_with_feature = Release::known()
+        .iter()
+        .find(|release| release.features.default_of(key).is_some());
+    if table_path == ["features"]
+        && let Some(release) = release_with_feature
+    {
+        return format!(", which Codex {} has", release.version);
+    }
+
+    let right_place = if !table_path.is_empty() && words(keys::TOP_LEVEL).contains(&key) {
+        "above the first [table]"
+    } else if words(keys::CODE_MODE).contains(&key) && key.ends_with("namespaces") {
+        "in [features.code_mode]"
+    } else if words(keys::SERVER).contains(&key) {
+        "in a server's [mcp_servers.NAME]"
+    } else if release_with_feature.is_some() {
+        "in [features]"
+    } else {
+        return did_you_mean(nearest(key, known.iter().copied()).first().copied());
+    };
+    format!("; it belongs {right_place}")
 }
 
 fn words(list: &str) -> Vec<&str> {
     list.split_whitespace().collect()
 }
 
-/// The two lists take wire namespaces, and a server's own name is the usual mistake.
+/// Reports the names in `direct_only_tool_namespaces` and `excluded_tool_namespaces` that are not wire namespaces.
 fn unmatched_namespaces(plan: &Plan) -> Vec<Finding> {
     let config = &plan.config;
-    let of_servers = plan
-        .servers
-        .iter()
-        .map(|server| crate::engine::registry::namespace(server.name(), config.prefixes(server.name())));
-    let of_tools = plan.tools.iter().map(|tool| tool.name.namespace.clone());
-    let known: std::collections::BTreeSet<_> = of_servers.chain(of_tools).chain([FUNCTIONS.into()]).collect();
-    let lists = [&config.direct_only_namespaces, &config.excluded_namespaces];
-    let named = lists.into_iter().flat_map(|list| {
-        list.names()
+    let mut known = BTreeSet::<Arc<str>>::from([FUNCTIONS.into()]);
+    known.extend(
+        plan.servers
             .iter()
-            .filter_map(move |name| Some((name, list.holding(name)?)))
-    });
-    let finding = |(name, origin): (&String, &crate::engine::config::Origin)| {
-        let wire = crate::engine::registry::namespace(name, true);
-        let near = known
-            .get(&wire)
-            .map(|wire| &**wire)
-            .or(nearest(name, known.iter().map(|name| &**name)).first().copied());
-        let hint = near.map_or(String::new(), |near| format!("; did you mean `{near}`?"));
-        Finding::new(
-            FILTER_UNMATCHED,
-            format!("{}: `{name}` in {} is no namespace{hint}", origin.place, origin.key()),
-        )
-    };
-    named
-        .filter(|(name, _)| !known.contains(name.as_str()))
-        .map(finding)
-        .collect()
+            .map(|server| namespace(server.name(), config.prefixes(server.name()))),
+    );
+    known.extend(plan.tools.iter().map(|tool| tool.name.namespace.clone()));
+
+    let mut findings = Vec::new();
+    for list in [&config.direct_only_namespaces, &config.excluded_namespaces] {
+        for name in list.names().iter().filter(|name| !known.contains(name.as_str())) {
+            let Some(origin) = list.holding(name) else { continue };
+            let hint = did_you_mean(similar_namespace(name, &known));
+            let message = format!("{}: `{name}` in {} is no namespace{hint}", origin.place, origin.key());
+            findings.push(Finding::new(FILTER_UNMATCHED, message));
+        }
+    }
+    findings
+}
+
+fn similar_namespace<'a>(name: &str, known: &'a BTreeSet<Arc<str>>) -> Option<&'a str> {
+    // The usual mistake is to give a server's name in place of its namespace.
+    if let Some(of_server) = known.get(&namespace(name, true)) {
+        return Some(of_server);
+    }
+    nearest(name, known.iter().map(|known| &**known)).first().copied()
 }

@@ -4,31 +4,40 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
+use crate::engine::text::some_of;
 use crate::engine::wire::schema::{RejectionKind, Rules, SchemaRejection, convert};
 
-/// Each round converts the schema again, so one with more faults than this gets no schema_fix.
+/// Each round converts the schema again, so one with more faults than this gets no fix.
 const MAX_FAULTS: usize = 200;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SchemaFix {
     pub before: Value,
     pub after: Value,
-    /// JSON Pointers, each with its new value, or `None` for a key to remove.
-    pub edits: Vec<(String, Option<Value>)>,
+    steps: Vec<SchemaStep>,
 }
 
-/// `None` if Codex accepts the schema as it is, or if no schema_fix is found.
-pub fn correct(schema: &Value, rules: Rules) -> Option<SchemaFix> {
+/// One change on the way from the rejected schema to the accepted one.
+#[derive(Clone, Debug, PartialEq)]
+struct SchemaStep {
+    /// A JSON Pointer into the schema.
+    pointer: String,
+    /// The new value, or `None` to remove the key.
+    value: Option<Value>,
+}
+
+/// Returns `None` if Codex accepts the schema as it is, or if no fix is found.
+pub fn fix_schema(schema: &Value, rules: Rules) -> Option<SchemaFix> {
     let mut rejection = convert(schema.clone(), rules).err()?;
-    let mut schema_fix = SchemaFix {
+    let mut fix = SchemaFix {
         before: schema.clone(),
         after: schema.clone(),
-        edits: Vec::new(),
+        steps: Vec::new(),
     };
     for _ in 0..MAX_FAULTS {
-        schema_fix.mend(&rejection)?;
-        match convert(schema_fix.after.clone(), rules) {
-            Ok(_) => return Some(schema_fix),
+        fix.remove_fault(&rejection)?;
+        match convert(fix.after.clone(), rules) {
+            Ok(_) => return Some(fix),
             Err(next) => rejection = next,
         }
     }
@@ -36,17 +45,23 @@ pub fn correct(schema: &Value, rules: Rules) -> Option<SchemaFix> {
 }
 
 impl SchemaFix {
-    fn mend(&mut self, SchemaRejection { pointer, kind }: &SchemaRejection) -> Option<()> {
+    /// Returns `None` if the fault is in a place that cannot be changed.
+    fn remove_fault(&mut self, SchemaRejection { pointer, kind }: &SchemaRejection) -> Option<()> {
         let (parent, key) = pointer.rsplit_once('/')?;
         let found = self.after.pointer(pointer)?.clone();
-        let value = match (kind, key, found) {
+
+        // The new value for the faulty place, or `None` to remove it.
+        let replacement = match (kind, key, found) {
             (RejectionKind::Encrypted, ..) => None,
             (RejectionKind::NullRoot, ..) => Some(json!("object")),
             (RejectionKind::WideInteger, _, found) => Some(without_wide_integers(found)),
             (_, "items", Value::Array(mut members)) if members.len() == 1 => members.pop(),
             (_, "items", Value::Array(members)) if !members.is_empty() => Some(json!({"anyOf": members})),
             (RejectionKind::MustBe(shape), _, found) if shape.ends_with("schema object") => Some(as_schema(&found)),
-            (_, "required", Value::Bool(true)) => self.require(parent).and(None),
+            (_, "required", Value::Bool(true)) => {
+                self.require_in_parent(parent);
+                None
+            }
             (_, "required", Value::Array(names)) => Some(names.into_iter().filter(Value::is_string).collect()),
             (_, "required", name @ Value::String(_)) => Some(json!([name])),
             (_, "enum", only) | (_, "anyOf" | "oneOf" | "allOf", only @ Value::Object(_)) => Some(json!([only])),
@@ -54,12 +69,12 @@ impl SchemaFix {
             (_, "properties", _) => Some(json!({})),
             _ => None,
         };
-        self.edit(pointer, value)
+        self.replace(pointer, replacement)
     }
 
-    /// Moves a property's own `"required": true` to the list of the object that holds it.
-    fn require(&mut self, property: &str) -> Option<()> {
-        let (properties, name) = property.rsplit_once('/')?;
+    /// Adds a property to the `required` list of the object that holds it, if there is such an object.
+    fn require_in_parent(&mut self, property_pointer: &str) -> Option<()> {
+        let (properties, name) = property_pointer.rsplit_once('/')?;
         let pointer = format!("{}/required", properties.strip_suffix("/properties")?);
         let mut names = match self.after.pointer(&pointer) {
             Some(names) => names.as_array()?.clone(),
@@ -69,54 +84,77 @@ impl SchemaFix {
         if !names.contains(&name) {
             names.push(name);
         }
-        self.edit(&pointer, Some(names.into()))
+        self.replace(&pointer, Some(names.into()))
     }
 
-    fn edit(&mut self, pointer: &str, value: Option<Value>) -> Option<()> {
+    /// Sets the value at a pointer or removes it, and records the step.
+    fn replace(&mut self, pointer: &str, value: Option<Value>) -> Option<()> {
         let (parent, key) = pointer.rsplit_once('/')?;
-        match (self.after.pointer_mut(parent)?, value.clone()) {
-            (Value::Object(node), Some(value)) => drop(node.insert(unescape(key), value)),
-            (Value::Object(node), None) => drop(node.shift_remove(&unescape(key))),
-            (list, value) => *list.get_mut(key.parse::<usize>().ok()?)? = value?,
+        match (self.after.pointer_mut(parent)?, &value) {
+            (Value::Object(fields), Some(value)) => {
+                fields.insert(unescape(key), value.clone());
+            }
+            (Value::Object(fields), None) => {
+                fields.shift_remove(&unescape(key));
+            }
+            (Value::Array(items), Some(value)) => {
+                let position: usize = key.parse().ok()?;
+                *items.get_mut(position)? = value.clone();
+            }
+            _ => return None,
         }
-        self.edits.retain(|(earlier, _)| earlier != pointer);
-        self.edits.push((pointer.to_owned(), value));
+
+        self.steps.retain(|earlier| earlier.pointer != pointer);
+        self.steps.push(SchemaStep { pointer: pointer.to_owned(), value });
         Some(())
     }
 }
 
+/// Turns one part of a JSON Pointer back into a key.
 fn unescape(token: &str) -> String {
     token.replace("~1", "/").replace("~0", "~")
 }
 
-/// What stands in place of a schema is most often the name of a type.
+/// A value that stands in place of a schema is most often the name of a type.
 fn as_schema(found: &Value) -> Value {
-    let named = found
-        .as_str()
-        .filter(|name| ["number", "integer", "boolean", "object", "array"].contains(name));
-    json!({"type": named.unwrap_or("string")})
+    match found.as_str() {
+        Some(name @ ("number" | "integer" | "boolean" | "object" | "array")) => json!({"type": name}),
+        _ => json!({"type": "string"}),
+    }
 }
 
 fn without_wide_integers(value: Value) -> Value {
-    let fits = |value: &Value| value.as_number().is_none_or(|n| n.is_i64() || n.is_u64() || n.is_f64());
     match value {
-        Value::Array(items) => items.into_iter().filter(fits).map(without_wide_integers).collect(),
-        Value::Object(node) => {
-            let kept = node.into_iter().filter(|(_, value)| fits(value));
-            kept.map(|(key, value)| (key, without_wide_integers(value))).collect()
-        }
+        Value::Array(items) => items
+            .into_iter()
+            .filter(|item| !is_wide_integer(item))
+            .map(without_wide_integers)
+            .collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(_, value)| !is_wide_integer(value))
+            .map(|(key, value)| (key, without_wide_integers(value)))
+            .collect(),
         other => other,
     }
 }
 
-/// `remove inputSchema/properties/a/required and set inputSchema/required to ["a"]`.
+/// Whether this is an integer that does not fit in 64 bits.
+fn is_wide_integer(value: &Value) -> bool {
+    value.is_number() && !value.is_i64() && !value.is_u64() && !value.is_f64()
+}
+
+/// Writes the steps, as in `remove inputSchema/properties/a/required and set inputSchema/required to ["a"]`.
 impl fmt::Display for SchemaFix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let edits = self.edits.iter().map(|(pointer, value)| match value {
-            Some(value) => format!("set inputSchema{pointer} to {value}"),
-            None => format!("remove inputSchema{pointer}"),
-        });
-        f.write_str(&crate::engine::text::some_of(&edits.collect::<Vec<_>>(), 4))
+        let mut steps = Vec::new();
+        for SchemaStep { pointer, value } in &self.steps {
+            steps.push(match value {
+                Some(value) => format!("set inputSchema{pointer} to {value}"),
+                None => format!("remove inputSchema{pointer}"),
+            });
+        }
+        f.write_str(&some_of(&steps, 4))
     }
 }
 
@@ -131,12 +169,12 @@ mod tests {
             drops_encrypted: true,
             keeps_min_items: true,
         };
-        let schema_fix = correct(&json!({"properties": {"a/b": property}}), rules).unwrap();
+        let schema_fix = fix_schema(&json!({"properties": {"a/b": property}}), rules).unwrap();
         assert_eq!(schema_fix.after, expected);
     }
 
     #[test]
-    fn a_correction_keeps_what_the_author_meant() {
+    fn a_fix_keeps_what_the_author_meant() {
         let with = |property: Value| json!({"properties": {"a/b": property}});
         let required = json!({"properties": {"a/b": {"type": "string"}}, "required": ["a/b"]});
         check(json!({"type": "string", "required": true}), required);
