@@ -282,7 +282,7 @@ fn a_fix_promotes_no_tool_that_is_turned_off() {
 #[test]
 fn a_repair_overwrites_another_file_only_when_the_user_confirms() {
     let sandbox = Sandbox::new();
-    let rollout = std::fs::read(crate::support::in_repository("samples/blocked-rollout.jsonl")).unwrap();
+    let rollout = std::fs::read(in_repository("samples/blocked-rollout.jsonl")).unwrap();
     sandbox.write("rollout.jsonl", rollout).write("taken", "mine");
     let mut explorer = Explorer::on(&sandbox, &["rollout.jsonl"]);
 

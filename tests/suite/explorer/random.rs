@@ -212,17 +212,22 @@ fn any_state_draws_at_any_size_on_a_model_that_filters() {
 
 #[cfg(unix)]
 mod in_a_terminal {
+    use std::time::Instant;
+
     use nix::sys::signal::Signal;
     use proptest::sample::select;
     use proptest::strategy::{Strategy, ValueTree};
 
-    use super::super::driver::WIDE;
+    use super::super::driver::{TIMEOUT, WIDE};
     use super::super::session::Session;
     use super::{MODELS, any_size, bound_keys, sandbox_with_a_rollout, seeded_runner};
     use crate::support::BINARY;
 
     /// As a terminal sends it. Esc is spelt out, so that the next key is not read as part of it.
     const ESCAPE: &str = "\x1b[27u";
+
+    /// This input changes nothing, but causes a frame.
+    const FOCUS_GAINED: &str = "\x1b[I";
 
     /// The bytes of the keys to press. `q` would end the run. `/` comes only after Esc, and no key types `.` or `~`,
     /// so a file name that is typed at a prompt stays in the sandbox.
@@ -262,7 +267,7 @@ mod in_a_terminal {
 
             for _ in 0..60 {
                 let (keys, (columns, rows)) = burst.new_tree(&mut runner).unwrap().current();
-                // A new size always causes a frame, and waiting for output keeps the bursts apart.
+                // A new size always causes a frame, so there is output to wait for.
                 session
                     .resize(WIDE)
                     .keys(&keys.concat())
@@ -270,8 +275,18 @@ mod in_a_terminal {
                 session.wait_for_output();
             }
 
+            let started = Instant::now();
             session.resize(WIDE).keys(&ESCAPE.repeat(6));
-            session.keys("/\x05\x15still here").wait_for(&["still here"]);
+            session.keys("/\x05\x15still here");
+            // crossterm can leave input unread until more arrives, if a resize came at the same moment.
+            while !session.text().contains("still here") {
+                assert!(
+                    started.elapsed() < TIMEOUT,
+                    "the keys had no effect:\n{}",
+                    session.text()
+                );
+                session.keys(FOCUS_GAINED).wait_for_output();
+            }
             assert_eq!(session.signal(Signal::SIGTERM).end(), 143);
         }
     }
