@@ -12,6 +12,7 @@ const USER: &str = "home/.codex/config.toml";
 const LIST: &str =
     r#"{"tools": [{"name": "fire", "description": "Heat", "inputSchema": {}}, {"name": "cool", "inputSchema": {}}]}"#;
 
+/// The config of a server that lists the tools of `LIST`.
 fn server(sandbox: &Sandbox, name: &str) -> String {
     sandbox.write("kiln.json", LIST);
     format!(
@@ -29,14 +30,15 @@ fn trust(sandbox: &Sandbox, folder: &str, level: &str) -> String {
 
 /// The MCP tools that the model can reach.
 fn reachable(plan: &Value) -> Vec<&str> {
-    let rows = plan["registry"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|row| row["reach"] != "unreachable");
-    rows.filter_map(|row| row["id"].as_str())
-        .filter(|id| id.contains('/'))
-        .collect()
+    let mut ids = Vec::new();
+    for row in plan["registry"].as_array().unwrap() {
+        let id = row["id"].as_str().unwrap();
+        let is_mcp_tool = id.contains('/');
+        if is_mcp_tool && row["reach"] != "unreachable" {
+            ids.push(id);
+        }
+    }
+    ids
 }
 
 fn catalog(slug: &str) -> String {
@@ -47,21 +49,17 @@ fn catalog(slug: &str) -> String {
 fn a_later_layer_wins() {
     let sandbox = Sandbox::new();
     sandbox.write(USER, format!("model = 'user'\n{}", trust(&sandbox, "app", "trusted")));
-    sandbox
-        .write("home/.codex/fast.config.toml", "model = 'profile'")
-        .write("app/.git/HEAD", "");
-    sandbox
-        .write("app/.codex/config.toml", "model = 'root'")
-        .write("app/web/.codex/config.toml", "model = 'inner'");
-    let model = |flags: &[&str]| sandbox.json(&[&["plan"], flags].concat())["model"].take();
-    let models = [
-        &[][..],
-        &["-p", "fast"],
-        &["-p", "fast", "-C", "app"],
-        &["-C", "app/web"],
-        &["-C", "app", "-m", "flag"],
-    ];
-    assert_eq!(models.map(model), ["user", "profile", "root", "inner", "flag"]);
+    sandbox.write("home/.codex/fast.config.toml", "model = 'profile'");
+    sandbox.write("app/.git/HEAD", "");
+    sandbox.write("app/.codex/config.toml", "model = 'root'");
+    sandbox.write("app/web/.codex/config.toml", "model = 'inner'");
+
+    let model = |args: &[&str]| sandbox.json(args)["model"].take();
+    assert_eq!(model(&["plan"]), "user");
+    assert_eq!(model(&["plan", "-p", "fast"]), "profile");
+    assert_eq!(model(&["plan", "-p", "fast", "-C", "app"]), "root");
+    assert_eq!(model(&["plan", "-C", "app/web"]), "inner");
+    assert_eq!(model(&["plan", "-C", "app", "-m", "flag"]), "flag");
 }
 
 #[test]
@@ -73,34 +71,29 @@ fn tables_merge_key_by_key_and_each_value_keeps_its_line() {
         "# Too hot.\n[mcp_servers.kiln]\ndisabled_tools = ['fire']\n",
     );
     assert_eq!(reachable(&sandbox.json(&["plan", "-C", "app"])), ["kiln/cool"]);
-    assert!(
-        sandbox
-            .run(&["why", "fire", "-C", "app"])
-            .stdout
-            .contains("app/.codex/config.toml:3")
-    );
+
+    let why = sandbox.run(&["why", "fire", "-C", "app"]);
+    assert!(why.stdout.contains("app/.codex/config.toml:3"), "{why:?}");
 }
 
 #[test]
 fn an_untrusted_project_is_skipped_and_its_servers_never_start() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write(
-            USER,
-            trust(&sandbox, "app/web", "untrusted") + &trust(&sandbox, "app", "trusted"),
-        )
-        .write("app/.git/HEAD", "");
+    sandbox.write(
+        USER,
+        trust(&sandbox, "app/web", "untrusted") + &trust(&sandbox, "app", "trusted"),
+    );
+    sandbox.write("app/.git/HEAD", "");
     let marker = sandbox.path("started");
     sandbox.write(
         "app/web/.codex/config.toml",
         format!("[mcp_servers.spy]\ncommand = 'touch'\nargs = ['{}']", marker.display()),
     );
     sandbox.write("app/web/ui/.codex/config.toml", server(&sandbox, "kiln"));
+
     let plan = sandbox.json(&["plan", "-C", "app/web/ui", "--start-servers"]);
-    assert_eq!(
-        (reachable(&plan), marker.exists()),
-        (vec!["kiln/cool", "kiln/fire"], false)
-    );
+    assert_eq!(reachable(&plan), ["kiln/cool", "kiln/fire"]);
+    assert!(!marker.exists());
     assert!(
         plan["notices"][0].as_str().unwrap().contains("app/web is not trusted"),
         "{plan}"
@@ -195,10 +188,11 @@ fn another_file_cannot_turn_a_server_on_without_consent() {
         "team.toml",
         trust(&sandbox, "app", "trusted") + "[mcp_servers.off]\nenabled = true",
     );
-    let count = |flags: &[&str]| {
-        reachable(&sandbox.json(&[&["plan", "--codex", "team.toml", "-C", "app"], flags].concat())).len()
-    };
-    assert_eq!([count(&[]), count(&["--start-servers"])], [0, 4]);
+
+    let without_consent = sandbox.json(&["plan", "--codex", "team.toml", "-C", "app"]);
+    assert!(reachable(&without_consent).is_empty());
+    let with_consent = sandbox.json(&["plan", "--codex", "team.toml", "-C", "app", "--start-servers"]);
+    assert_eq!(reachable(&with_consent).len(), 4);
 }
 
 #[test]
@@ -222,23 +216,22 @@ fn the_codex_home_is_left_as_it_is_and_auth_json_is_never_opened() {
     let sandbox = Sandbox::new();
     sandbox.write(USER, server(&sandbox, "kiln"));
     // Opening a pipe that nobody writes to would never return.
-    assert!(
-        std::process::Command::new("mkfifo")
-            .arg(sandbox.path("home/.codex/auth.json"))
-            .status()
-            .unwrap()
-            .success()
-    );
-    let entries = || {
-        sandbox
-            .path("home/.codex")
-            .read_dir()
-            .unwrap()
-            .map(|it| it.unwrap().metadata().unwrap().modified().unwrap())
-    };
-    let before: Vec<_> = entries().collect();
+    let mkfifo = std::process::Command::new("mkfifo")
+        .arg(sandbox.path("home/.codex/auth.json"))
+        .status();
+    assert!(mkfifo.unwrap().success());
+
+    let before = modification_times(&sandbox.path("home/.codex"));
     assert_eq!(reachable(&sandbox.json(&["plan"])).len(), 2);
-    assert_eq!(entries().collect::<Vec<_>>(), before);
+    assert_eq!(modification_times(&sandbox.path("home/.codex")), before);
+}
+
+#[cfg(unix)]
+fn modification_times(folder: &std::path::Path) -> Vec<std::time::SystemTime> {
+    let entries = folder.read_dir().unwrap();
+    entries
+        .map(|entry| entry.unwrap().metadata().unwrap().modified().unwrap())
+        .collect()
 }
 
 #[test]

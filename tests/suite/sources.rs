@@ -1,4 +1,4 @@
-//! Files as people save them give what clean ones give, and a file that cannot be read is named with the cause.
+//! A file as people really save it gives the same result as a clean one, or an error that names it and the cause.
 
 use serde_json::{Value, json};
 
@@ -8,20 +8,21 @@ const FIRE: &str =
     r#"{"name": "fire", "description": "Heat the kiln, très chaud.", "inputSchema": {"type": "object"}}"#;
 const COOL: &str = r#"{"name": "cool", "description": "Let the kiln cool.", "inputSchema": {"type": "object"}}"#;
 
-fn found(name: &str, content: impl AsRef<[u8]>) -> Value {
+/// The result of searching a file with this name and content for "kiln".
+fn search_in(name: &str, content: impl AsRef<[u8]>) -> Value {
     Sandbox::new()
         .write(name, content)
         .json(&["search", "kiln", name, "--no-builtins"])
 }
 
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
 }
 
 #[test]
 fn every_form_of_a_saved_list_gives_the_same_result() {
     let clean = format!("{{\"tools\": [\n{FIRE},\n{COOL}\n]}}\n");
-    let expected = found("kiln.json", &clean);
+    let expected = search_in("kiln.json", &clean);
     assert_eq!(expected["hits"].as_array().unwrap().len(), 2);
     let forms = [
         format!("[{FIRE}, {COOL}]").into_bytes(),
@@ -34,13 +35,13 @@ fn every_form_of_a_saved_list_gives_the_same_result() {
     ];
     for form in forms {
         assert_eq!(
-            found("kiln.json", &form),
+            search_in("kiln.json", &form),
             expected,
             "{}",
             String::from_utf8_lossy(&form)
         );
     }
-    assert_eq!(found("mes données/été 2/kiln.txt", &clean), expected);
+    assert_eq!(search_in("mes données/été 2/kiln.txt", &clean), expected);
 }
 
 #[test]
@@ -63,7 +64,8 @@ fn other_clients_server_files_are_configs() {
 fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
     let deep = format!("{}{}", "[".repeat(200_000), "]".repeat(200_000));
     let nested = format!("{}1{}", r#"{"result":"#.repeat(200_000), "}".repeat(200_000));
-    let faults: [(&str, &[u8], &str); 11] = [
+    // Each file has a name, its content, and words that its error must have.
+    let bad_files: [(&str, &[u8], &str); 11] = [
         ("nested.json", nested.as_bytes(), "is not a saved tools/list"),
         ("fenced.json", b"```json\n[]\n```", "remove the Markdown fence"),
         ("nan.json", b"{\"tools\": [{\"x\": NaN}]}", "JSON has no NaN"),
@@ -86,7 +88,7 @@ fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
     ];
     let sandbox = Sandbox::new();
     sandbox.write("lists/kiln.json", format!("[{FIRE}]"));
-    for (name, content, cause) in faults {
+    for (name, content, cause) in bad_files {
         let run = sandbox
             .write(&format!("lists/{name}"), content)
             .run(&["plan", &format!("lists/{name}")]);
@@ -95,7 +97,7 @@ fn a_bad_file_is_named_alone_and_skipped_in_a_folder() {
     }
     let run = sandbox.run(&["search", "kiln", "lists", "--json"]);
     assert_eq!(run.json()["hits"][0]["id"], "kiln/fire");
-    assert_eq!(run.stderr.matches("Skipped").count(), faults.len(), "{}", run.stderr);
+    assert_eq!(run.stderr.matches("Skipped").count(), bad_files.len(), "{}", run.stderr);
 }
 
 #[test]
@@ -111,7 +113,7 @@ fn a_file_past_the_limit_is_refused_unread() {
 }
 
 #[test]
-fn a_fault_in_a_registry_file_has_its_line() {
+fn an_error_in_a_registry_file_has_its_line() {
     let sandbox = Sandbox::new();
     sandbox.write("r.toml", "version = 1\n[[tools]]\nname = 'a'\nexposure = 'defered'\n");
     sandbox
@@ -150,10 +152,8 @@ fn a_rollouts_model_and_dynamic_tools_feed_the_plan() {
     let plan = Sandbox::new()
         .write("rollout.jsonl", rollout)
         .json(&["plan", "rollout.jsonl"]);
-    assert_eq!(
-        (&plan["model"], plan["declared"].get("glaze").is_some()),
-        (&json!("gpt-6.2-sol"), true)
-    );
+    assert_eq!(plan["model"], "gpt-6.2-sol");
+    assert!(plan["declared"].get("glaze").is_some(), "{plan}");
 }
 
 #[test]
@@ -196,17 +196,24 @@ fn no_command_lets_a_control_code_through() {
         &["history", "items.json"],
         &["diff", "empty.json"],
     ];
-    for (command, form) in commands
-        .iter()
-        .flat_map(|command| [(command, &[][..]), (command, &["--json"])])
-    {
-        let run = sandbox.run(&[command, &["kiln.json"][..], form].concat());
-        let printed = run.stdout + &run.stderr;
-        assert!(
-            !printed.is_empty() && !printed.contains(['\u{1b}', '\u{9b}', '\u{7}', '\u{202e}']),
-            "{command:?}: {printed:?}"
-        );
+    for command in commands {
+        let mut args = command.to_vec();
+        args.push("kiln.json");
+        assert_prints_no_control_code(&sandbox, &args);
+        args.push("--json");
+        assert_prints_no_control_code(&sandbox, &args);
     }
+}
+
+#[track_caller]
+fn assert_prints_no_control_code(sandbox: &Sandbox, args: &[&str]) {
+    let run = sandbox.run(args);
+    let printed = run.stdout + &run.stderr;
+    assert!(!printed.is_empty(), "{args:?}");
+    assert!(
+        !printed.contains(['\u{1b}', '\u{9b}', '\u{7}', '\u{202e}']),
+        "{args:?}: {printed:?}"
+    );
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 /// The namespace of tools that have none.
 pub const FUNCTIONS: &str = "functions";
 
+/// A tool's namespace and name, as they stand in a request.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct WireName {
     pub namespace: Arc<str>,
@@ -19,12 +20,13 @@ impl WireName {
 
     /// The target of a call, in which a missing or empty namespace means `functions`.
     pub fn called(namespace: Option<&str>, name: &str) -> Self {
-        Self::new(
-            namespace.filter(|namespace| !namespace.is_empty()).unwrap_or(FUNCTIONS),
-            name,
-        )
+        match namespace {
+            None | Some("") => Self::new(FUNCTIONS, name),
+            Some(namespace) => Self::new(namespace, name),
+        }
     }
 
+    /// Whether the tool is outside every namespace.
     pub fn is_plain(&self) -> bool {
         &*self.namespace == FUNCTIONS
     }
@@ -33,7 +35,7 @@ impl WireName {
         &*self.namespace == namespace && &*self.name == name
     }
 
-    /// Namespace and name with nothing between, as in Codex's errors and search text.
+    /// The namespace and the name with nothing between them, as in Codex's errors and search text.
     pub fn flat(&self) -> String {
         if self.is_plain() {
             self.name.to_string()
@@ -42,7 +44,7 @@ impl WireName {
         }
     }
 
-    /// Namespace and name as code mode joins them. `ALL_TOOLS` is sorted by this.
+    /// The namespace and the name as code mode joins them. `ALL_TOOLS` is sorted by this.
     pub fn joined(&self) -> String {
         if self.is_plain() || self.namespace.ends_with('_') || self.name.starts_with('_') {
             self.flat()
@@ -53,11 +55,13 @@ impl WireName {
 
     /// The JavaScript identifier under which a script calls the tool.
     pub fn nested(&self) -> String {
-        let allowed = |at: usize, c: char| c.is_ascii_alphabetic() || c == '$' || (at > 0 && c.is_ascii_digit());
-        self.joined()
-            .char_indices()
-            .map(|(at, c)| if allowed(at, c) { c } else { '_' })
-            .collect()
+        let joined = self.joined();
+        let mut identifier = String::with_capacity(joined.len());
+        for c in joined.chars() {
+            let is_allowed = c.is_ascii_alphabetic() || c == '$' || (c.is_ascii_digit() && !identifier.is_empty());
+            identifier.push(if is_allowed { c } else { '_' });
+        }
+        identifier
     }
 }
 

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::name::FUNCTIONS;
 use super::schema::Schema;
 
+/// One entry of a request's `tools`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Spec {
@@ -15,6 +17,7 @@ pub enum Spec {
     WebSearch(WebSearch),
 }
 
+/// A tool whose input is JSON.
 #[derive(Clone, Debug, Serialize)]
 pub struct Function {
     pub name: String,
@@ -35,6 +38,7 @@ pub struct Custom {
     pub format: Grammar,
 }
 
+/// The grammar that the input of a [`Custom`] tool must follow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename = "grammar")]
 pub struct Grammar {
@@ -42,6 +46,7 @@ pub struct Grammar {
     pub definition: String,
 }
 
+/// A group of tools, such as those of one MCP server.
 #[derive(Clone, Debug, Serialize)]
 pub struct Namespace {
     pub name: String,
@@ -49,6 +54,7 @@ pub struct Namespace {
     pub tools: Vec<Spec>,
 }
 
+/// The tool with which the model searches for deferred tools.
 #[derive(Clone, Debug, Serialize)]
 pub struct ToolSearch {
     pub execution: &'static str,
@@ -56,7 +62,7 @@ pub struct ToolSearch {
     pub parameters: Schema,
 }
 
-/// The hosted search: a spec that the provider runs.
+/// The hosted web search, which the provider runs and not Codex.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct WebSearch {
     pub external_web_access: bool,
@@ -73,7 +79,7 @@ pub struct WebSearch {
 }
 
 impl Spec {
-    /// The wire's `type`.
+    /// The value of the spec's `type` field.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Function(_) => "function",
@@ -84,6 +90,7 @@ impl Spec {
         }
     }
 
+    /// The spec's name. One that has no name field goes by its type.
     pub fn name(&self) -> &str {
         match self {
             Self::Function(Function { name, .. }) | Self::Custom(Custom { name, .. }) => name,
@@ -100,6 +107,7 @@ impl Spec {
         self
     }
 
+    /// Extends the description of a function or a custom tool. Other specs stay as they are.
     pub fn append_to_description(&mut self, text: &str) {
         if let Self::Function(Function { description, .. }) | Self::Custom(Custom { description, .. }) = self {
             description.push_str(text);
@@ -114,10 +122,12 @@ impl Spec {
 impl Namespace {
     /// The description on the wire, given what the namespace's owner wrote.
     pub fn describe(name: &str, given: &str) -> String {
-        match (name, given.trim()) {
-            (super::FUNCTIONS, "") => String::new(),
-            (_, "") => format!("Tools in the {name} namespace."),
-            _ => given.to_owned(),
+        if !given.trim().is_empty() {
+            given.to_owned()
+        } else if name == FUNCTIONS {
+            String::new()
+        } else {
+            format!("Tools in the {name} namespace.")
         }
     }
 }

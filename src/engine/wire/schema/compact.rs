@@ -2,70 +2,24 @@
 
 use serde_json::Value;
 
-use super::node::{COMPOSITIONS, Path, SchemaNode, TABLES, each_child, each_definition, has_any};
+use super::loss::{LossKind, Losses};
+use super::node::{COMPOSITIONS, DEFINITION_TABLES, Path, SchemaNode, each_child, each_definition, has_any};
+use super::pass::Pass;
 use super::references::definition_of;
-use super::{LossKind, Losses};
 
+/// [`Pass::DeepNodes`] clears structures that are at least this many levels below the root.
 const DEEP: usize = 3;
+/// The keywords that, besides the compositions, make a node a structure.
+const STRUCTURE: [&str; 4] = ["properties", "items", "additionalProperties", "$ref"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Pass {
-    Descriptions,
-    References,
-    DeepNodes,
-    Compositions,
-}
-
-impl Pass {
-    pub const ALL: [Self; 4] = [
-        Self::Descriptions,
-        Self::References,
-        Self::DeepNodes,
-        Self::Compositions,
-    ];
-
-    pub fn effect(self) -> &'static str {
-        match self {
-            Self::Descriptions => "every parameter description is removed",
-            Self::References => "references and their definitions become {}",
-            Self::DeepNodes => "structures three or more levels deep become {}",
-            Self::Compositions => "anyOf, oneOf and allOf become {}",
+pub fn apply(pass: Pass, schema: &mut Value, losses: &mut Losses) {
+    match pass {
+        Pass::Descriptions => remove_descriptions(schema, Path::Root, losses),
+        Pass::References => {
+            clear_nodes(pass, schema, Path::Root, 0, losses);
+            remove_definitions(schema, losses);
         }
-    }
-
-    pub(super) fn apply(self, schema: &mut Value, losses: &mut Losses) {
-        match self {
-            Self::Descriptions => remove_descriptions(schema, Path::Root, losses),
-            _ => self.clear_nodes(schema, Path::Root, 0, losses),
-        }
-        if let (Self::References, Value::Object(root)) = (self, schema) {
-            for table in TABLES {
-                if root.shift_remove(table).is_some() {
-                    losses.add(Path::Root.key(table), || LossKind::Compacted(self));
-                }
-            }
-        }
-    }
-
-    fn clears(self, node: &SchemaNode, depth: usize) -> bool {
-        let structure = ["properties", "items", "additionalProperties", "$ref"];
-        match self {
-            Self::Descriptions => false,
-            Self::References => definition_of(node).is_some(),
-            Self::DeepNodes => depth >= DEEP && (has_any(node, &structure) || has_any(node, &COMPOSITIONS)),
-            Self::Compositions => has_any(node, &COMPOSITIONS),
-        }
-    }
-
-    fn clear_nodes(self, schema: &mut Value, path: Path, depth: usize, losses: &mut Losses) {
-        let Value::Object(node) = schema else { return };
-        if self.clears(node, depth) {
-            losses.add(path, || LossKind::Compacted(self));
-            node.clear();
-        }
-        each_child(node, path, &mut |child, path| {
-            self.clear_nodes(child, path, depth + 1, losses)
-        });
+        Pass::DeepNodes | Pass::Compositions => clear_nodes(pass, schema, Path::Root, 0, losses),
     }
 }
 
@@ -76,4 +30,35 @@ fn remove_descriptions(schema: &mut Value, path: Path, losses: &mut Losses) {
     }
     each_child(node, path, &mut |child, path| remove_descriptions(child, path, losses));
     each_definition(node, path, &mut |entry, path| remove_descriptions(entry, path, losses));
+}
+
+fn remove_definitions(schema: &mut Value, losses: &mut Losses) {
+    let Value::Object(root) = schema else { return };
+    for table in DEFINITION_TABLES {
+        if root.shift_remove(table).is_some() {
+            losses.add(Path::Root.key(table), || LossKind::Compacted(Pass::References));
+        }
+    }
+}
+
+/// Replaces each node that the pass applies to with `{}`.
+fn clear_nodes(pass: Pass, schema: &mut Value, path: Path, depth: usize, losses: &mut Losses) {
+    let Value::Object(node) = schema else { return };
+    if clears(pass, node, depth) {
+        losses.add(path, || LossKind::Compacted(pass));
+        node.clear();
+        return;
+    }
+    each_child(node, path, &mut |child, path| {
+        clear_nodes(pass, child, path, depth + 1, losses);
+    });
+}
+
+fn clears(pass: Pass, node: &SchemaNode, depth: usize) -> bool {
+    match pass {
+        Pass::Descriptions => false,
+        Pass::References => definition_of(node).is_some(),
+        Pass::DeepNodes => depth >= DEEP && (has_any(node, &STRUCTURE) || has_any(node, &COMPOSITIONS)),
+        Pass::Compositions => has_any(node, &COMPOSITIONS),
+    }
 }

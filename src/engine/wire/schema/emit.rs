@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
+use super::loss::{LossKind, Losses, RejectionKind, SchemaRejection};
 use super::node::{Path, SchemaNode, TYPES};
-use super::{LossKind, Losses, RejectionKind, Rules, SchemaRejection};
+use super::rules::Rules;
 
+/// What the value of a keyword must be.
 #[derive(Clone, Copy)]
 enum Shape {
+    /// A value that holds no schema, with a description for errors and a test for it.
     Plain(&'static str, fn(&Value) -> bool),
     Schema,
     SchemaOrBoolean,
@@ -16,6 +19,19 @@ enum Shape {
     SchemaTable,
 }
 
+impl Shape {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Plain(description, _) => description,
+            Self::Schema => "one schema object",
+            Self::SchemaOrBoolean => "a boolean or a schema object",
+            Self::SchemaList => "an array of schema objects",
+            Self::SchemaTable => "an object of schema objects",
+        }
+    }
+}
+
+/// The keywords that Codex sends, in the order in which it sends them.
 const KEYWORDS: [(&str, Shape); 15] = [
     ("$ref", Shape::Plain("a string", Value::is_string)),
     ("type", Shape::Plain("a JSON Schema type, or an array of them", is_type)),
@@ -49,52 +65,68 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn node(&mut self, node: &SchemaNode, path: Path) -> Emitted {
-        let mut kept = Vec::new();
-        for (key, value) in node {
-            match KEYWORDS.iter().position(|(keyword, _)| keyword == key) {
-                Some(at) if key != "minItems" || self.rules.keeps_min_items => kept.push((at, value)),
-                _ => self.losses.add(path.key(key), || LossKind::Keyword(key.clone())),
-            }
-        }
-        kept.retain(|(_, value)| !value.is_null());
-        kept.sort_by_key(|&(at, _)| at);
-        let fields = kept.into_iter().map(|(at, value)| {
-            let (keyword, shape) = KEYWORDS[at];
-            Ok((keyword, self.value(value, shape, path.key(keyword))?))
-        });
-        fields.collect()
-    }
-
     fn value(&mut self, value: &Value, shape: Shape, path: Path) -> Emitted {
-        let must_be = |shape| Err(SchemaRejection::at(path, RejectionKind::MustBe(shape)));
         match (shape, value) {
             (Shape::Plain(_, fits), _) if fits(value) => Ok(value.clone()),
-            (Shape::Plain(shape, _), _) => must_be(shape),
             (Shape::SchemaOrBoolean, Value::Bool(_)) => Ok(value.clone()),
             (Shape::SchemaOrBoolean, _) if has_wide_integer(value) => {
                 Err(SchemaRejection::at(path, RejectionKind::WideInteger))
             }
             (Shape::Schema | Shape::SchemaOrBoolean, Value::Object(node)) => self.node(node, path),
-            (Shape::Schema, _) => must_be("one schema object"),
-            (Shape::SchemaOrBoolean, _) => must_be("a boolean or a schema object"),
-            (Shape::SchemaList, Value::Array(members)) => {
-                let members = members.iter().enumerate();
-                members
-                    .map(|(at, member)| self.value(member, Shape::Schema, path.index(at)))
-                    .collect()
-            }
-            (Shape::SchemaList, _) => must_be("an array of schema objects"),
-            (Shape::SchemaTable, Value::Object(table)) => {
-                let mut entries: Vec<_> = table.iter().collect();
-                entries.sort_by_key(|&(name, _)| name);
-                let entries = entries.into_iter();
-                entries
-                    .map(|(name, entry)| Ok((name, self.value(entry, Shape::Schema, path.key(name))?)))
-                    .collect()
-            }
-            (Shape::SchemaTable, _) => must_be("an object of schema objects"),
+            (Shape::SchemaList, Value::Array(members)) => self.list(members, path),
+            (Shape::SchemaTable, Value::Object(table)) => self.table(table, path),
+            _ => Err(SchemaRejection::at(path, RejectionKind::MustBe(shape.description()))),
         }
+    }
+
+    fn node(&mut self, node: &SchemaNode, path: Path) -> Emitted {
+        let mut kept = Vec::new();
+        for (key, value) in node {
+            let Some(position) = self.position_of(key) else {
+                self.losses.add(path.key(key), || LossKind::Keyword(key.clone()));
+                continue;
+            };
+            // Codex reads a null as an absent keyword.
+            if !value.is_null() {
+                kept.push((position, value));
+            }
+        }
+        kept.sort_by_key(|&(position, _)| position);
+
+        let mut emitted = Map::with_capacity(kept.len());
+        for (position, value) in kept {
+            let (keyword, shape) = KEYWORDS[position];
+            emitted.insert(keyword.to_owned(), self.value(value, shape, path.key(keyword))?);
+        }
+        Ok(Value::Object(emitted))
+    }
+
+    /// The position of a keyword in [`KEYWORDS`], if this release sends it.
+    fn position_of(&self, key: &str) -> Option<usize> {
+        if key == "minItems" && !self.rules.keeps_min_items {
+            return None;
+        }
+        KEYWORDS.iter().position(|(keyword, _)| *keyword == key)
+    }
+
+    fn list(&mut self, members: &[Value], path: Path) -> Emitted {
+        let mut emitted = Vec::with_capacity(members.len());
+        for (index, member) in members.iter().enumerate() {
+            emitted.push(self.value(member, Shape::Schema, path.index(index))?);
+        }
+        Ok(Value::Array(emitted))
+    }
+
+    /// Codex sends properties and definitions sorted by name.
+    fn table(&mut self, table: &Map<String, Value>, path: Path) -> Emitted {
+        let mut entries: Vec<_> = table.iter().collect();
+        entries.sort_by_key(|&(name, _)| name);
+
+        let mut emitted = Map::with_capacity(entries.len());
+        for (name, entry) in entries {
+            emitted.insert(name.clone(), self.value(entry, Shape::Schema, path.key(name))?);
+        }
+        Ok(Value::Object(emitted))
     }
 }
 
@@ -110,7 +142,10 @@ fn is_string_list(value: &Value) -> bool {
 /// Codex buffers `additionalProperties` to tell its two forms apart, and the buffer has no 128-bit integers.
 fn has_wide_integer(value: &Value) -> bool {
     match value {
-        Value::Number(n) => !n.is_u64() && !n.is_i64() && (n.as_u128().is_some() || n.as_i128().is_some()),
+        Value::Number(number) => {
+            let fits_64_bits = number.is_u64() || number.is_i64();
+            !fits_64_bits && (number.as_u128().is_some() || number.as_i128().is_some())
+        }
         Value::Array(items) => items.iter().any(has_wide_integer),
         Value::Object(node) => node.values().any(has_wide_integer),
         _ => false,

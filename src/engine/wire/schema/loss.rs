@@ -3,9 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Pass;
 use super::node::Path;
+use super::pass::Pass;
 
+/// Something in a schema that the model does not get to see.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loss {
     /// A JSON Pointer into the schema that the server sent.
@@ -23,6 +24,7 @@ pub enum LossKind {
     Boolean,
     /// An entry of `$defs` or `definitions` that nothing refers to.
     UnusedDefinition,
+    /// A part that this pass removes, because the schema is over its budget.
     Compacted(Pass),
 }
 
@@ -71,10 +73,13 @@ pub struct SchemaRejection {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum RejectionKind {
+    /// A parameter is marked as `encrypted`.
     Encrypted,
     /// The value is not of this shape.
     MustBe(&'static str),
+    /// The whole schema has the type `null`.
     NullRoot,
+    /// `additionalProperties` holds an integer that needs more than 64 bits.
     WideInteger,
 }
 

@@ -1,11 +1,14 @@
-//! The shape of a schema node: its children, and the way to it.
+//! Walking a schema: the children of a node, and the path that leads to it.
 
 use serde_json::{Map, Value};
 
 pub type SchemaNode = Map<String, Value>;
 
+/// The keywords that combine several schemas.
 pub const COMPOSITIONS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
-pub const TABLES: [&str; 2] = ["$defs", "definitions"];
+/// The keywords that hold the definitions which a `$ref` can point at.
+pub const DEFINITION_TABLES: [&str; 2] = ["$defs", "definitions"];
+/// The valid values of `type`.
 pub const TYPES: [&str; 7] = ["string", "number", "boolean", "integer", "object", "array", "null"];
 
 /// A place in a schema. It lives on the stack, so a walk allocates nothing until a place is reported.
@@ -25,6 +28,7 @@ impl<'a> Path<'a> {
         Self::Index(self, index)
     }
 
+    /// The path as a JSON Pointer.
     pub fn pointer(self) -> String {
         match self {
             Self::Root => String::new(),
@@ -44,15 +48,14 @@ pub fn each_child(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(&mut 
         let path = path.key(key);
         match (key.as_str(), value) {
             ("properties", Value::Object(properties)) => {
-                properties
-                    .iter_mut()
-                    .for_each(|(name, child)| visit(child, path.key(name)));
+                for (name, child) in properties {
+                    visit(child, path.key(name));
+                }
             }
             ("anyOf" | "oneOf" | "allOf", Value::Array(members)) => {
-                members
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(index, child)| visit(child, path.index(index)));
+                for (index, child) in members.iter_mut().enumerate() {
+                    visit(child, path.index(index));
+                }
             }
             ("additionalProperties", Value::Bool(_)) => {}
             ("items" | "additionalProperties", child) => visit(child, path),
@@ -63,12 +66,12 @@ pub fn each_child(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(&mut 
 
 /// Visits the entries of `$defs` and `definitions`.
 pub fn each_definition(node: &mut SchemaNode, path: Path, visit: &mut dyn FnMut(&mut Value, Path)) {
-    for table in TABLES {
+    for table in DEFINITION_TABLES {
         if let Some(Value::Object(entries)) = node.get_mut(table) {
             let path = path.key(table);
-            entries
-                .iter_mut()
-                .for_each(|(name, entry)| visit(entry, path.key(name)));
+            for (name, entry) in entries {
+                visit(entry, path.key(name));
+            }
         }
     }
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::node::{COMPOSITIONS, Path, SchemaNode, TABLES, TYPES, each_child, each_definition, has_any};
-use super::{LossKind, Losses, RejectionKind, Rules, SchemaRejection};
+use super::loss::{LossKind, Losses, RejectionKind, SchemaRejection};
+use super::node::{COMPOSITIONS, DEFINITION_TABLES, Path, SchemaNode, TYPES, each_child, each_definition, has_any};
+use super::rules::Rules;
 
-/// The keywords from which a missing type is guessed, first match first.
-const HINTS: [(&[&str], &str); 4] = [
+/// The keywords from which Codex guesses a missing type, each group with that type. The first match wins.
+const TYPE_HINTS: [(&[&str], &str); 4] = [
     (&["properties", "required", "additionalProperties"], "object"),
     (&["items", "prefixItems"], "array"),
     (&["enum", "format"], "string"),
@@ -24,67 +25,84 @@ const HINTS: [(&[&str], &str); 4] = [
     ),
 ];
 
+/// Refuses a schema with an `encrypted` parameter. Codex looks for one only under `properties` and `items`.
 pub fn refuse_encrypted(schema: &Value) -> Result<(), Arc<SchemaRejection>> {
-    fn visit(node: &Value, path: Path) -> Result<(), Arc<SchemaRejection>> {
-        if node["encrypted"] == true {
-            return Err(SchemaRejection::at(path.key("encrypted"), RejectionKind::Encrypted));
-        }
-        for (name, child) in node["properties"].as_object().into_iter().flatten() {
-            visit(child, path.key("properties").key(name))?;
-        }
-        node.get("items")
-            .map_or(Ok(()), |items| visit(items, path.key("items")))
+    refuse_encrypted_at(schema, Path::Root)
+}
+
+fn refuse_encrypted_at(node: &Value, path: Path) -> Result<(), Arc<SchemaRejection>> {
+    if node["encrypted"] == true {
+        return Err(SchemaRejection::at(path.key("encrypted"), RejectionKind::Encrypted));
     }
-    visit(schema, Path::Root)
+    if let Some(properties) = node["properties"].as_object() {
+        for (name, child) in properties {
+            refuse_encrypted_at(child, path.key("properties").key(name))?;
+        }
+    }
+    if let Some(items) = node.get("items") {
+        refuse_encrypted_at(items, path.key("items"))?;
+    }
+    Ok(())
 }
 
 pub fn normalise(schema: &mut Value, rules: Rules, losses: &mut Losses) {
-    visit(schema, Path::Root, rules, losses);
+    normalise_at(schema, Path::Root, rules, losses);
 }
 
-fn visit(schema: &mut Value, path: Path, rules: Rules, losses: &mut Losses) {
+fn normalise_at(schema: &mut Value, path: Path, rules: Rules, losses: &mut Losses) {
     if schema.is_boolean() {
         losses.add(path, || LossKind::Boolean);
         *schema = json!({"type": "string"});
     }
     let Value::Object(node) = schema else { return };
-    node.retain(|key, value| value.is_object() || !TABLES.contains(&key.as_str()));
-    each_child(node, path, &mut |child, path| visit(child, path, rules, losses));
-    each_definition(node, path, &mut |entry, path| visit(entry, path, rules, losses));
+
+    // Codex drops a table of definitions that is not an object, and does not refuse it.
+    node.retain(|key, value| value.is_object() || !DEFINITION_TABLES.contains(&key.as_str()));
+    each_child(node, path, &mut |child, path| normalise_at(child, path, rules, losses));
+    each_definition(node, path, &mut |entry, path| normalise_at(entry, path, rules, losses));
     if let Some(value) = node.shift_remove("const") {
         node.insert("enum".into(), json!([value]));
     }
 
-    let mut types = stated_types(node);
-    if types.is_empty() {
-        if node.contains_key("$ref") || has_any(node, &COMPOSITIONS) {
-            return;
-        }
-        let Some((_, guess)) = HINTS.iter().find(|(keywords, _)| has_any(node, keywords)) else {
-            if !node.is_empty() {
-                losses.add(path, || LossKind::Untyped);
-            }
-            node.retain(|key, value| rules.drops_encrypted && key == "encrypted" && *value == true);
-            return;
-        };
-        types.push(guess);
+    let types = stated_types(node);
+    if !types.is_empty() {
+        set_types(node, &types);
+        return;
     }
+    // A reference or a composition needs no type of its own.
+    if node.contains_key("$ref") || has_any(node, &COMPOSITIONS) {
+        return;
+    }
+    if let Some(guess) = guess_type(node) {
+        set_types(node, &[guess]);
+    } else if !node.is_empty() {
+        losses.add(path, || LossKind::Untyped);
+        // The releases that know `encrypted` keep that mark when they clear a node.
+        node.retain(|key, value| rules.drops_encrypted && key == "encrypted" && *value == true);
+    }
+}
+
+fn guess_type(node: &SchemaNode) -> Option<&'static str> {
+    let (_, guess) = TYPE_HINTS.iter().find(|(keywords, _)| has_any(node, keywords))?;
+    Some(guess)
+}
+
+/// Writes the node's `type`, and adds the children that an object or an array must have.
+fn set_types(node: &mut SchemaNode, types: &[&str]) {
     if types.contains(&"object") {
         node.entry("properties").or_insert_with(|| json!({}));
     }
     if types.contains(&"array") {
         node.entry("items").or_insert_with(|| json!({"type": "string"}));
     }
-    node.insert(
-        "type".into(),
-        if let [only] = types[..] {
-            json!(only)
-        } else {
-            json!(types)
-        },
-    );
+    let value = match types {
+        [only] => json!(only),
+        several => json!(several),
+    };
+    node.insert("type".into(), value);
 }
 
+/// The valid types that the node's `type` names. Anything else in it is ignored.
 fn stated_types(node: &SchemaNode) -> Vec<&'static str> {
     let names = match node.get("type") {
         Some(Value::Array(names)) => names.as_slice(),

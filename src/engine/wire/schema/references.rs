@@ -5,55 +5,58 @@ use std::collections::HashSet;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::node::{Path, SchemaNode, TABLES, each_child};
-use super::{LossKind, Losses};
+use super::loss::{LossKind, Losses};
+use super::node::{DEFINITION_TABLES, Path, SchemaNode, each_child};
 
-/// A table's name, and the name of an entry in it.
-type Definition = (&'static str, String);
+/// An entry of the root's `$defs` or `definitions`.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Definition {
+    table: &'static str,
+    name: String,
+}
 
 /// The JSON Pointer in a reference of the form `#POINTER`, percent-decoded.
 pub fn local_pointer(reference: &str) -> Option<String> {
-    let pointer = percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?;
-    let escapes_are_valid = pointer.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
-    (escapes_are_valid && (pointer.is_empty() || pointer.starts_with('/'))).then(|| pointer.into_owned())
+    let encoded = reference.strip_prefix('#')?;
+    let pointer = percent_decode_str(encoded).decode_utf8().ok()?;
+
+    let starts_at_root = pointer.is_empty() || pointer.starts_with('/');
+    let has_valid_escapes = pointer.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
+    if starts_at_root && has_valid_escapes {
+        Some(pointer.into_owned())
+    } else {
+        None
+    }
 }
 
-/// The entry that the node's `$ref` points at or into, whether or not it exists.
+/// The definition that the node's `$ref` points at or into, whether or not it exists.
 pub fn definition_of(node: &SchemaNode) -> Option<Definition> {
     let pointer = local_pointer(node.get("$ref")?.as_str()?)?;
-    let mut tokens = pointer.split('/').skip(1);
-    let (table, entry) = (tokens.next()?, tokens.next()?);
-    Some((
-        TABLES.into_iter().find(|name| *name == table)?,
-        entry.replace("~1", "/").replace("~0", "~"),
-    ))
+    let mut keys = pointer.split('/').skip(1);
+    let first_key = keys.next()?;
+    let table = DEFINITION_TABLES.into_iter().find(|table| *table == first_key)?;
+    let name = keys.next()?.replace("~1", "/").replace("~0", "~");
+    Some(Definition { table, name })
 }
 
-pub fn prune_tables(schema: &mut Value, losses: &mut Losses) {
-    if TABLES.iter().all(|table| schema.get(table).is_none()) {
+/// Removes each definition that the schema does not use, and then each table that is empty.
+pub fn remove_unused_definitions(schema: &mut Value, losses: &mut Losses) {
+    if DEFINITION_TABLES.iter().all(|table| schema.get(table).is_none()) {
         return;
     }
-    let mut waiting = Vec::new();
-    collect_from_children(schema, &mut waiting);
-    let mut reached = HashSet::new();
-    while let Some(definition) = waiting.pop() {
-        let entry = &schema[definition.0][&definition.1];
-        if reached.insert(definition) {
-            collect_from_anywhere(entry, &mut waiting);
-        }
-    }
+    let used = used_definitions(schema);
 
     let Value::Object(root) = schema else { return };
-    for table in TABLES {
+    for table in DEFINITION_TABLES {
         let Some(Value::Object(entries)) = root.get_mut(table) else {
             continue;
         };
         entries.retain(|name, _| {
-            let used = reached.contains(&(table, name.clone()));
-            if !used {
+            let is_used = used.contains(&Definition { table, name: name.clone() });
+            if !is_used {
                 losses.add(Path::Root.key(table).key(name), || LossKind::UnusedDefinition);
             }
-            used
+            is_used
         });
         if entries.is_empty() {
             root.shift_remove(table);
@@ -61,15 +64,36 @@ pub fn prune_tables(schema: &mut Value, losses: &mut Losses) {
     }
 }
 
+/// The definitions that the schema refers to, directly or through other definitions.
+///
+/// Outside the definitions, Codex looks for a `$ref` only where a schema belongs. Inside one, it looks everywhere.
+fn used_definitions(schema: &mut Value) -> HashSet<Definition> {
+    let mut waiting = Vec::new();
+    collect_from_children(schema, &mut waiting);
+
+    let mut used = HashSet::new();
+    while let Some(definition) = waiting.pop() {
+        let entry = &schema[definition.table][&definition.name];
+        if used.insert(definition) {
+            collect_from_anywhere(entry, &mut waiting);
+        }
+    }
+    used
+}
+
 fn collect_from_children(schema: &mut Value, found: &mut Vec<Definition>) {
     match schema {
         Value::Object(node) => {
-            found.extend(definition_of(node));
+            if let Some(definition) = definition_of(node) {
+                found.push(definition);
+            }
             each_child(node, Path::Root, &mut |child, _| collect_from_children(child, found));
         }
-        Value::Array(members) => members
-            .iter_mut()
-            .for_each(|member| collect_from_children(member, found)),
+        Value::Array(members) => {
+            for member in members {
+                collect_from_children(member, found);
+            }
+        }
         _ => {}
     }
 }
@@ -77,10 +101,18 @@ fn collect_from_children(schema: &mut Value, found: &mut Vec<Definition>) {
 fn collect_from_anywhere(value: &Value, found: &mut Vec<Definition>) {
     match value {
         Value::Object(node) => {
-            found.extend(definition_of(node));
-            node.values().for_each(|value| collect_from_anywhere(value, found));
+            if let Some(definition) = definition_of(node) {
+                found.push(definition);
+            }
+            for child in node.values() {
+                collect_from_anywhere(child, found);
+            }
         }
-        Value::Array(items) => items.iter().for_each(|item| collect_from_anywhere(item, found)),
+        Value::Array(items) => {
+            for item in items {
+                collect_from_anywhere(item, found);
+            }
+        }
         _ => {}
     }
 }
