@@ -42,9 +42,9 @@ fn an_unreadable_source_is_named_with_the_place_and_the_cause() {
 
 #[test]
 fn a_list_on_standard_input_takes_the_name_given() {
-    let command = Sandbox::new();
+    let sandbox = Sandbox::new();
     let found = Run::of(
-        command.command(&["search", "ping", "-", "--name", "net work", "--json"]),
+        sandbox.command(&["search", "ping", "-", "--name", "net work", "--json"]),
         LIST,
     )
     .json();
@@ -55,23 +55,17 @@ fn a_list_on_standard_input_takes_the_name_given() {
 fn the_way_that_a_model_lacks_is_a_what_if() {
     let sandbox = Sandbox::new();
     let what_if = |command, model| sandbox.json(&[command, "issue", "--demo", "-m", model])["what_if"].clone();
-    assert_eq!(
-        json!([what_if("search", "gpt-5.5"), what_if("filter", "gpt-5.5")]),
-        json!([false, true])
-    );
-    assert_eq!(
-        json!([what_if("search", "gpt-6.2-sol"), what_if("filter", "gpt-6.2-sol")]),
-        json!([true, false])
-    );
+    assert_eq!(what_if("search", "gpt-5.5"), false);
+    assert_eq!(what_if("filter", "gpt-5.5"), true);
+    assert_eq!(what_if("search", "gpt-6.2-sol"), true);
+    assert_eq!(what_if("filter", "gpt-6.2-sol"), false);
 }
 
 #[test]
 fn a_blank_query_gives_both_the_error_and_the_empty_result() {
     let found = Sandbox::new().json(&["search", " ", "--demo"]);
-    assert_eq!(
-        (&found["error"], &found["tools"]),
-        (&json!("query must not be empty"), &json!([]))
-    );
+    assert_eq!(found["error"], "query must not be empty");
+    assert_eq!(found["tools"], json!([]));
 }
 
 #[test]
@@ -88,29 +82,25 @@ fn replay_routes_a_registered_tool_and_refuses_a_filtered_one() {
 #[test]
 fn a_closed_pipe_ends_quietly() {
     let sandbox = Sandbox::new();
-    let fine = [
-        &["plan", "--demo", "--json"][..],
-        &["plan", "--demo"],
-        &["completions", "zsh"],
-        &["man"],
+    let cases = [
+        ("plan --demo --json", 0),
+        ("plan --demo", 0),
+        ("completions zsh", 0),
+        ("man", 0),
+        ("why delete_project --demo", 1),
     ];
-    for (args, status) in fine
-        .map(|args| (args, 0))
-        .into_iter()
-        .chain([(&["why", "delete_project", "--demo"][..], 1)])
-    {
+    for (line, status) in cases {
+        let args: Vec<&str> = line.split(' ').collect();
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = sandbox
-            .command(args)
+            .command(&args)
             .stdout(writer)
             .stderr(Stdio::piped())
             .output()
             .unwrap();
-        assert_eq!(
-            (output.status.code(), String::from_utf8(output.stderr).unwrap()),
-            (Some(status), String::new())
-        );
+        assert_eq!(output.status.code(), Some(status), "{line}");
+        assert_eq!(String::from_utf8(output.stderr).unwrap(), "", "{line}");
     }
 }
 
@@ -137,7 +127,7 @@ fn the_release_is_that_of_the_installed_codex() {
 }
 
 #[test]
-fn a_slip_gets_its_remedy() {
+fn a_common_mistake_is_told_what_to_do() {
     let sandbox = Sandbox::new();
     sandbox
         .write("a.json", LIST)
@@ -147,7 +137,7 @@ fn a_slip_gets_its_remedy() {
         .write("queries.csv", "query,expect\nping,ping\n")
         .write("script.json", r#"[[{"type": "function_call", "name": "ping"}]]"#)
         .write("home/.codex/config.toml", "");
-    let slips = [
+    let mistakes = [
         ("serach ping", "did you mean `toolscope search`?"),
         ("search ping a host a.json", "in quotes"),
         ("search ping a.json --limit \u{9b}\u{202e}", r"'\u{9b}\u{202e}'"),
@@ -167,10 +157,10 @@ fn a_slip_gets_its_remedy() {
         ("serve a.json --page-size 0", "1 or more"),
         ("history --demo --repair -", "name a file"),
     ];
-    for (line, remedy) in slips {
+    for (line, advice) in mistakes {
         let run = sandbox.run(&line.split(' ').collect::<Vec<_>>());
         assert!(
-            run.stdout.contains(remedy) || run.stderr.contains(remedy),
+            run.stdout.contains(advice) || run.stderr.contains(advice),
             "{line}: {run:?}"
         );
     }

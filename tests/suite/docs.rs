@@ -1,6 +1,5 @@
 //! The manual is true: its commands print what it shows, its links lead somewhere, and what is generated is current.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,17 +9,29 @@ use toolscope::internals::ui::tui::keys::BINDINGS;
 
 use crate::support::{Run, Sandbox, in_repository};
 
-fn pages() -> Vec<(PathBuf, String)> {
-    let docs = in_repository("docs")
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let files = docs
-        .filter(|file| file.extension().unwrap() == "md")
-        .chain(["README.md", "tests/README.md"].map(in_repository));
-    files
-        .map(|file| (file.clone(), fs::read_to_string(file).unwrap()))
-        .collect()
+const GENERATED_START: &str = "<!-- generated -->";
+const GENERATED_END: &str = "<!-- end -->";
+
+struct ManualPage {
+    file: PathBuf,
+    text: String,
+}
+
+fn pages() -> Vec<ManualPage> {
+    let mut files = Vec::from(["README.md", "CONTRIBUTING.md", "tests/README.md"].map(in_repository));
+    for entry in in_repository("docs").read_dir().unwrap() {
+        let file = entry.unwrap().path();
+        if file.extension().unwrap() == "md" {
+            files.push(file);
+        }
+    }
+
+    let mut pages = Vec::new();
+    for file in files {
+        let text = fs::read_to_string(&file).unwrap();
+        pages.push(ManualPage { file, text });
+    }
+    pages
 }
 
 /// Fails unless the file has this text, or writes it if `UPDATE_DOCS` is set.
@@ -30,91 +41,98 @@ pub fn keep_current(name: &str, text: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(&file, text).unwrap();
     }
-    assert!(
-        fs::read_to_string(file).unwrap() == text,
-        "{name} is out of date: run UPDATE_DOCS=1 cargo test docs"
-    );
+    let is_current = fs::read_to_string(file).unwrap() == text;
+    assert!(is_current, "{name} is out of date: run UPDATE_DOCS=1 cargo test docs");
 }
 
+/// The same, for the generated part of a page.
 #[track_caller]
-fn keep_section_current(name: &str, section: &str) {
+pub fn keep_section_current(name: &str, section: &str) {
     let page = fs::read_to_string(in_repository(name)).unwrap();
-    let (before, after) = (
-        page.split_once("<!-- generated -->").unwrap().0,
-        page.split_once("<!-- end -->").unwrap().1,
-    );
+    let (before, _) = page.split_once(GENERATED_START).unwrap();
+    let (_, after) = page.split_once(GENERATED_END).unwrap();
     keep_current(
         name,
-        &format!("{before}<!-- generated -->\n{section}<!-- end -->{after}"),
+        &format!("{before}{GENERATED_START}\n{section}\n{GENERATED_END}{after}"),
     );
 }
 
-/// A line `…` stands for any lines.
-fn fits(shown: &[&str], printed: &[&str]) -> bool {
+/// Every part of the text that stands between these two marks.
+fn between<'a>(text: &'a str, open: &str, close: &str) -> Vec<&'a str> {
+    let mut parts = Vec::new();
+    for rest in text.split(open).skip(1) {
+        let (part, _) = rest.split_once(close).unwrap();
+        parts.push(part);
+    }
+    parts
+}
+
+/// Whether the lines in the manual match the printed ones. A line `…` stands for any number of lines.
+fn matches_output(shown: &[&str], printed: &[&str]) -> bool {
     match shown {
         [] => printed.is_empty(),
-        ["…", rest @ ..] => (0..=printed.len()).any(|skipped| fits(rest, &printed[skipped..])),
-        [first, rest @ ..] => printed.first() == Some(first) && fits(rest, &printed[1..]),
+        ["…", rest @ ..] => (0..=printed.len()).any(|skipped| matches_output(rest, &printed[skipped..])),
+        [first, rest @ ..] => printed.first() == Some(first) && matches_output(rest, &printed[1..]),
     }
 }
 
 #[test]
 fn each_documented_command_prints_what_is_shown() {
-    let (sandbox, mut commands, mut failures) = (Sandbox::new(), 0, String::new());
-    for (file, page) in pages() {
-        let blocks = page
-            .split("```console\n")
-            .skip(1)
-            .map(|rest| rest.split_once("\n```").unwrap().0);
-        for example in blocks.flat_map(|block| block.split("$ toolscope ").skip(1)) {
-            let lines: Vec<&str> = example.trim_end().lines().collect();
-            let words = shlex::split(lines[0]).unwrap();
-            let mut command = sandbox.command(&words.iter().map(String::as_str).collect::<Vec<_>>());
-            command.current_dir(in_repository(""));
-            let Run { stdout, stderr, .. } = Run::of(command, "");
-            if !fits(&lines[1..], &stdout.trim_end().lines().collect::<Vec<_>>()) {
-                writeln!(
-                    failures,
-                    "{}: toolscope {} prints\n{stdout}{stderr}",
-                    file.display(),
-                    lines[0]
-                )
-                .unwrap();
+    let sandbox = Sandbox::new();
+    let mut examples = 0;
+    let mut failures = String::new();
+
+    for page in pages() {
+        for block in between(&page.text, "```console\n", "\n```") {
+            for example in block.split("$ toolscope ").skip(1) {
+                let lines: Vec<&str> = example.trim_end().lines().collect();
+                let (arguments, shown) = lines.split_first().unwrap();
+
+                let mut command = sandbox.command(&[]);
+                command.args(shlex::split(arguments).unwrap());
+                command.current_dir(in_repository(""));
+                let Run { stdout, stderr, .. } = Run::of(command, "");
+
+                let printed: Vec<&str> = stdout.trim_end().lines().collect();
+                if !matches_output(shown, &printed) {
+                    let file = page.file.display();
+                    failures += &format!("{file}: toolscope {arguments} prints\n{stdout}{stderr}\n");
+                }
+                examples += 1;
             }
-            commands += 1;
         }
     }
-    assert!(commands > 10 && failures.is_empty(), "{failures}");
+    assert!(examples > 10, "the examples were not found");
+    assert!(failures.is_empty(), "{failures}");
+}
+
+/// The name by which a link points to a heading.
+fn anchor_of(heading: &str) -> String {
+    let title = heading.trim_start_matches(['#', ' ']).to_lowercase();
+    title.replace(' ', "-").replace(['`', ',', '\'', ':'], "")
+}
+
+fn has_heading(file: &Path, anchor: &str) -> bool {
+    let text = fs::read_to_string(file).unwrap();
+    text.lines()
+        .any(|line| line.starts_with('#') && anchor_of(line) == anchor)
 }
 
 #[test]
 fn each_link_leads_to_a_file_and_a_heading() {
-    let anchor = |heading: &str| {
-        heading
-            .trim_start_matches(['#', ' '])
-            .to_lowercase()
-            .replace(' ', "-")
-            .replace(['`', ',', '\''], "")
-    };
-    for (file, page) in pages() {
-        for link in page.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0) {
-            let (name, heading) = link.split_once('#').unwrap_or((link, ""));
+    for page in pages() {
+        for link in between(&page.text, "](", ")") {
+            if link.starts_with("https://") {
+                continue;
+            }
+            let (name, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if name.is_empty() {
-                file.clone()
+                page.file.clone()
             } else {
-                file.parent().unwrap_or(Path::new("")).join(name)
+                page.file.parent().unwrap().join(name)
             };
-            let has_heading = || {
-                fs::read_to_string(&target)
-                    .unwrap()
-                    .lines()
-                    .any(|line| line.starts_with('#') && anchor(line) == heading)
-            };
-            assert!(
-                target.exists() && (heading.is_empty() || has_heading()),
-                "{}: {link}",
-                file.display()
-            );
+            let is_sound = target.exists() && (anchor.is_empty() || has_heading(&target, anchor));
+            assert!(is_sound, "{}: {link}", page.file.display());
         }
     }
 }
@@ -123,68 +141,58 @@ fn each_link_leads_to_a_file_and_a_heading() {
 fn the_key_reference_is_current() {
     let mut section = String::new();
     for bindings in BINDINGS.chunk_by(|a, b| a.scope == b.scope) {
-        writeln!(
-            section,
-            "\n### {}\n\n| Keys | Action | |\n|---|---|---|",
-            bindings[0].scope.title()
-        )
-        .unwrap();
+        section += &format!("\n### {}\n\n", bindings[0].scope.title());
+        section += "| Keys | Action | |\n|---|---|---|\n";
         for binding in bindings {
-            writeln!(
-                section,
-                "| `{}` | `{}` | {} |",
-                binding.keys.join("` `"),
-                binding.action.name(),
-                binding.help
-            )
-            .unwrap();
+            let keys = binding.keys.join("` `");
+            section += &format!("| `{keys}` | `{}` | {} |\n", binding.action.name(), binding.help);
         }
     }
-    keep_section_current("docs/keys.md", &(section + "\n"));
+    keep_section_current("docs/keys.md", &section);
+}
+
+/// A command's arguments, without the sources and without those that clap adds.
+fn documented_arguments(command: &clap::Command) -> Vec<&clap::Arg> {
+    let undocumented = ["sources", "server_command", "help", "version"];
+    command
+        .get_arguments()
+        .filter(|argument| !undocumented.contains(&argument.get_id().as_str()))
+        .collect()
+}
+
+fn table_of(arguments: &[&clap::Arg]) -> String {
+    if arguments.is_empty() {
+        return String::new();
+    }
+    let mut table = String::from("\n| | |\n|---|---|\n");
+    for argument in arguments {
+        let short = match argument.get_short() {
+            Some(letter) => format!("-{letter}, "),
+            None => String::new(),
+        };
+        table += &format!(
+            "| `{short}{argument}` | {} |\n",
+            argument.get_help().unwrap_or_default()
+        );
+    }
+    table
 }
 
 #[test]
 fn the_command_reference_is_current() {
-    let mut root = Cli::command().disable_help_subcommand(true);
-    root.build();
-    let is_own =
-        |argument: &&clap::Arg| !["sources", "server_command", "help", "version"].contains(&argument.get_id().as_str());
-    let row = |argument: &clap::Arg| {
-        let short = argument
-            .get_short()
-            .map_or(String::new(), |short| format!("-{short}, "));
-        format!(
-            "| `{short}{argument}` | {} |\n",
-            argument.get_help().unwrap_or_default()
-        )
-    };
-    let table = |rows: String| {
-        if rows.is_empty() {
-            rows
-        } else {
-            format!("\n| | |\n|---|---|\n{rows}")
-        }
-    };
-    let shared: Vec<_> = root.get_arguments().filter(is_own).collect();
-    let (explorers, others): (Vec<_>, Vec<_>) = shared
-        .iter()
-        .copied()
-        .partition(|it| it.get_help_heading() == Some("Explorer"));
-    let mut section = format!("\n### Shared flags\n{}", table(others.into_iter().map(row).collect()));
-    section += &format!(
-        "\n### The explorer\n{}",
-        table(explorers.into_iter().map(row).collect())
-    );
-    for command in root.get_subcommands() {
-        let own = command
-            .get_arguments()
-            .filter(is_own)
-            .filter(|it| shared.iter().all(|other| other.get_id() != it.get_id()));
-        section += &format!(
-            "\n### `{command}`\n\n{}.\n{}",
-            command.get_about().unwrap(),
-            table(own.map(row).collect())
-        );
+    let mut program = Cli::command().disable_help_subcommand(true);
+    program.build();
+    let (of_explorer, shared): (Vec<_>, Vec<_>) = documented_arguments(&program)
+        .into_iter()
+        .partition(|argument| argument.get_help_heading() == Some("Explorer"));
+
+    let mut section = format!("\n### Shared flags\n{}", table_of(&shared));
+    section += &format!("\n### The explorer\n{}", table_of(&of_explorer));
+    for command in program.get_subcommands() {
+        let mut own = documented_arguments(command);
+        own.retain(|argument| shared.iter().all(|other| other.get_id() != argument.get_id()));
+        section += &format!("\n### `{command}`\n\n{}.\n", command.get_about().unwrap());
+        section += &table_of(&own);
     }
-    keep_section_current("docs/commands.md", &(section + "\n"));
+    keep_section_current("docs/commands.md", &section);
 }
