@@ -64,7 +64,7 @@ pub fn run(inputs: Inputs, options: ExplorerOptions) -> Result<Vec<Problem>> {
     let sender = EventSender(sender);
     let workspace_sender = sender.clone();
     let workspace = reload::spawn(inputs, move |update| {
-        workspace_sender.send(Event::Workspace(update.into()))
+        workspace_sender.send(Event::Workspace(update.into()));
     });
     watch_preferences(options.places.clone(), sender.clone());
 

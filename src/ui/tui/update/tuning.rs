@@ -42,7 +42,7 @@ impl Step<'_> {
         let changed_fields = match tuning.edit(|draft| draft.fill(&edited.form, &edited.text)) {
             Ok(fields) => fields,
             Err(error) => {
-                self.open_dialog(unused_text_dialog(&edited, &error.to_string()));
+                self.open_dialog(unused_text_dialog(&edited, &error));
                 return;
             }
         };

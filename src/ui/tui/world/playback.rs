@@ -17,11 +17,13 @@ pub struct Playback {
     pub play: Arc<Play>,
     /// The history as it is in its file.
     pub source: Arc<LoadedHistory>,
-    shown: Derived<(Same<LoadedHistory>, Same<Play>, Same<Plan>), Shown>,
+    shown: Derived<ShownInputs, Shown>,
     /// The tools that searches have loaded up to the selected row.
     loaded: Derived<(Same<Shown>, Option<usize>), HashSet<WireName>>,
     played_calls: usize,
 }
+
+type ShownInputs = (Same<LoadedHistory>, Same<Play>, Same<Plan>);
 
 /// The history with the played items in it.
 pub struct Shown {
