@@ -1,4 +1,4 @@
-//! Changes made to a history in the explorer. They lie on top of the file, and never reach it.
+//! The changes that a user makes to a history in the explorer. They lie on top of the file, and never reach it.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -6,15 +6,23 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::read::line::ParsedLine;
-use super::read::log::{Log, Position};
+use super::read::log::Log;
 use super::read::log_builder::LogBuilder;
-use super::view::History;
+use super::read::record::Position;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Play {
     pub(super) added: Vec<Arc<Value>>,
-    /// Rows of the file, with their offsets: a removal lapses if the file is replaced by another.
-    removed: BTreeSet<(usize, u64)>,
+    removed: BTreeSet<RowId>,
+}
+
+/// Names a row in a way that stays right while its file grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum RowId {
+    /// A row of the file. If another file takes its place, the offset shows that the row is a different one.
+    Written { row: usize, offset: u64 },
+    /// The item that has this index among those that were played.
+    Played(usize),
 }
 
 impl Play {
@@ -27,37 +35,48 @@ impl Play {
         self.added.extend(items.into_iter().map(Arc::new));
     }
 
-    /// Takes a row out. `history` is the one in which this play is shown.
+    /// Takes a row out.
     ///
     /// A played row disappears. A row of the file stays in view as removed, and comes back if it is removed again.
-    pub fn remove(&mut self, history: &History, row: usize) {
-        match row.checked_sub(history.written.records.len()) {
-            Some(played) if played < self.added.len() => drop(self.added.remove(played)),
-            Some(_) => {}
-            None => {
-                let key = (row, history.written.records[row].offset);
-                if !self.removed.remove(&key) {
-                    self.removed.insert(key);
+    pub fn remove(&mut self, row: RowId) {
+        match row {
+            RowId::Played(index) => {
+                if index < self.added.len() {
+                    self.added.remove(index);
+                }
+            }
+            RowId::Written { .. } => {
+                let was_removed = self.removed.remove(&row);
+                if !was_removed {
+                    self.removed.insert(row);
                 }
             }
         }
     }
 
+    /// The removed rows that the file still has.
     pub(super) fn removed_rows(&self, written: &Log) -> BTreeSet<usize> {
-        let holds =
-            |&&(row, offset): &&(usize, u64)| row < written.records.len() && written.records[row].offset == offset;
-        self.removed.iter().filter(holds).map(|&(row, _)| row).collect()
+        let mut rows = BTreeSet::new();
+        for &id in &self.removed {
+            if let RowId::Written { row, offset } = id
+                && row < written.records.len()
+                && written.records[row].offset == offset
+            {
+                rows.insert(row);
+            }
+        }
+        rows
     }
 
-    /// The log with one more row for each added item.
-    pub(super) fn extend(&self, written: &Arc<Log>) -> Arc<Log> {
+    /// The file's log, with one more row for each added item.
+    pub(super) fn append_to(&self, written: &Arc<Log>) -> Arc<Log> {
         if self.added.is_empty() {
             return written.clone();
         }
-        let mut fold = LogBuilder::resume(Log::clone(written));
+        let mut builder = LogBuilder::continuing(Log::clone(written));
         for item in &self.added {
-            fold.push(Position::PLAYED, ParsedLine::of_item(item, written.release));
+            builder.push(Position::PLAYED, ParsedLine::of_item(item, written.release));
         }
-        fold.log.into()
+        Arc::new(builder.log().clone())
     }
 }

@@ -1,98 +1,97 @@
 //! A history at one moment: its rows as written and as sent, and its findings.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 use serde_json::Value;
 
+use super::item::kind::RowKind;
+use super::judge::cause::MarkCause;
 use super::judge::current_tools::CurrentTools;
-use super::judge::finding::{HistoryFinding, Severity, SeverityCounts};
-use super::judge::marks::{MarkCause, Marks};
-use super::play::Play;
-use super::read::kind::RowKind;
-use super::read::log::{Log, Note};
+use super::judge::finding::HistoryFinding;
+use super::judge::marks::Marks;
+use super::judge::severity::SeverityCounts;
+use super::play::{Play, RowId};
+use super::read::line::ParsedLine;
+use super::read::log::Log;
+use super::read::log_builder::LogBuilder;
+use super::read::note::Note;
+use super::read::record::Position;
 use super::read::session::{HistoryFormat, Session};
-use super::read::speaker::Speaker;
-use super::rebuild::pairing::Fate;
-use super::rebuild::replay::Rebuilt;
+use super::read::written::item_of;
+use super::rebuild::fate::Fate;
+use super::rebuild::pairing::inserted_output;
+use super::rebuild::rebuilt::Rebuilt;
+use super::rebuild::sent::sent_item;
+use super::repair::{ReadLine, Repair, Strictness};
+use super::row::{HistoryRow, ItemSource, View};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::engine::wire::WireName;
 
-/// Never changes, and is cheap to clone. A row's number is its place as written.
+/// A history never changes, and is cheap to clone.
+///
+/// A `row` is a position in the history as written. A `place` is a position in one of its two views.
 #[derive(Clone)]
 pub struct History {
-    /// The file alone, and the file with what was played.
-    pub(super) written: Arc<Log>,
-    pub(super) log: Arc<Log>,
-    pub(super) play: Arc<Play>,
-    pub(super) today: Arc<CurrentTools>,
-    pub(super) outcome: Arc<Rebuilt>,
-    pub(super) marks: Arc<Marks>,
-}
-
-/// The two ways to list a history.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    Written,
-    Sent,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct HistoryRow<'a> {
-    /// Its place as written. An inserted output has that of its call.
-    pub index: usize,
-    /// `None` if it was played or inserted.
-    pub line: Option<usize>,
-    /// The ancestor of a fork that the line is in.
-    pub file: Option<&'a str>,
-    pub kind: RowKind,
-    /// Whether it is one of the items that the `compacted` line above keeps.
-    pub is_kept_by_compaction: bool,
-    pub voice: Option<Speaker>,
-    pub call_id: Option<&'a str>,
-    pub tool: Option<WireName>,
-    /// Raw text from the file, on one line.
-    pub preview: &'a str,
-    pub fate: Fate,
-    /// The row that it is paired with, or the compaction or rollback that drops it.
-    pub related: Option<usize>,
-    /// That of its worst finding.
-    pub severity: Option<Severity>,
+    /// The log of the file alone.
+    written: Arc<Log>,
+    /// The log of the file, followed by the items that were played.
+    log: Arc<Log>,
+    play: Arc<Play>,
+    current: Arc<CurrentTools>,
+    rebuilt: Arc<Rebuilt>,
+    marks: Arc<Marks>,
 }
 
 impl History {
     pub fn empty(release: &'static Release) -> Self {
-        Self::new(Log::new(release, HistoryFormat::Items))
+        Self::of_log(Log::new(release, HistoryFormat::Items))
     }
 
-    pub(super) fn new(written: Log) -> Self {
-        let today = CurrentTools::assumed(&written).into();
-        Self::build(written.into(), Arc::default(), today)
+    /// The history of the lines so far, in a file that has more.
+    pub fn so_far(builder: &LogBuilder) -> Self {
+        Self::of_log(builder.log().clone())
     }
 
-    fn build(written: Arc<Log>, play: Arc<Play>, today: Arc<CurrentTools>) -> Self {
-        let log = play.extend(&written);
-        let outcome = Arc::new(Rebuilt::of(&log, &play.removed_rows(&written)));
-        let marks = Marks::of(&log, &outcome, &today).into();
-        Self { written, log, play, today, outcome, marks }
+    /// The history of a file that ends after the lines so far, or in one more line that is unfinished.
+    pub fn finished(builder: &LogBuilder, unfinished: Option<(Position, &ParsedLine)>) -> Self {
+        Self::of_log(builder.finished_log(unfinished))
     }
 
-    /// The file's history with `play` on top, in place of any earlier play. Takes time in proportion to the rows.
+    fn of_log(written: Log) -> Self {
+        let current = Arc::new(CurrentTools::assumed(&written));
+        Self::build(Arc::new(written), Arc::default(), current)
+    }
+
+    fn build(written: Arc<Log>, play: Arc<Play>, current: Arc<CurrentTools>) -> Self {
+        let log = play.append_to(&written);
+        let rebuilt = Arc::new(Rebuilt::of(&log, &play.removed_rows(&written)));
+        let marks = Arc::new(Marks::of(&log, &rebuilt, &current));
+        Self { written, log, play, current, rebuilt, marks }
+    }
+
+    /// The file's history with `play` on top, in place of any earlier play. This takes time in proportion to the rows.
     pub fn with_play(&self, play: &Play) -> Self {
         if *self.play == *play {
-            self.clone()
-        } else {
-            Self::build(self.written.clone(), play.clone().into(), self.today.clone())
+            return self.clone();
         }
+        Self::build(self.written.clone(), Arc::new(play.clone()), self.current.clone())
     }
 
-    /// The same history, with its calls held against the plan's tools, and its outputs cut for the plan's model.
-    /// Takes time in proportion to the rows.
+    /// The same history, with its calls checked against the plan's tools and its outputs cut for the plan's model.
+    /// This takes time in proportion to the rows.
     pub fn with_plan(&self, plan: &Plan) -> Self {
-        let today = Arc::new(CurrentTools::of(plan));
-        let marks = Marks::of(&self.log, &self.outcome, &today).into();
-        Self { today, marks, ..self.clone() }
+        let current = Arc::new(CurrentTools::of(plan));
+        let marks = Arc::new(Marks::of(&self.log, &self.rebuilt, &current));
+        Self { current, marks, ..self.clone() }
+    }
+
+    /// Plans the repair of a history that has no play on it.
+    pub fn plan_repair<E>(&self, strictness: Strictness, read_line: ReadLine<E>) -> Result<Repair<'_>, E> {
+        Repair::plan(&self.log, self.rebuilt.fates(), &self.marks, strictness, read_line)
     }
 
     pub fn release(&self) -> &'static Release {
@@ -107,63 +106,54 @@ impl History {
         &self.log.session
     }
 
-    /// The last line of the file, if it is still being written.
+    /// The number of the file's last line, if that is still being written.
     pub fn unfinished_line(&self) -> Option<usize> {
         self.log.unfinished_line
     }
 
-    /// How many lines Codex skips beyond those that have a row and a finding.
+    /// How many lines Codex skips, apart from those that have a row and a finding.
     pub fn unlisted_lines(&self) -> usize {
-        self.log.unlisted
+        self.log.unlisted_lines
     }
 
     pub fn len(&self, view: View) -> usize {
         match view {
             View::Written => self.log.records.len(),
-            View::Sent => self.outcome.sent_count(),
+            View::Sent => self.rebuilt.sent().len(),
         }
     }
 
-    /// The row at a place below [`Self::len`].
+    /// The row at a place of a view. The place must be less than [`Self::len`].
     pub fn row(&self, view: View, place: usize) -> HistoryRow<'_> {
-        let (index, is_inserted) = if view == View::Sent {
-            self.outcome.sent(place)
-        } else {
-            (place, false)
-        };
-        let (log, record) = (&self.log, &self.log.records[index]);
-        let row = HistoryRow {
-            index,
-            line: log.line_of(index),
-            file: log.ancestor_of(index),
-            kind: record.kind,
-            is_kept_by_compaction: record.is_member,
-            voice: record.voice,
-            call_id: log.call_id(index),
-            tool: record.tool().map(|tool| log.wire_name(tool)),
-            preview: log.previews.get(index),
-            fate: self.outcome.fates[index],
-            related: self.outcome.related(index),
-            severity: self.findings_at(index).map(|at| self.marks.list[at].1.severity()).max(),
-        };
-        if !is_inserted {
-            return row;
+        if view == View::Written {
+            return self.written_row(place);
         }
-        let kind = record.kind.output();
-        let preview = if kind == RowKind::SearchOutput {
-            "0 tools"
+        let item = self.rebuilt.sent()[place];
+        let row = self.written_row(item.row());
+        if item.is_inserted() {
+            row.into_inserted_output()
         } else {
-            "aborted"
-        };
+            row
+        }
+    }
+
+    fn written_row(&self, row: usize) -> HistoryRow<'_> {
+        let log = &self.log;
+        let record = &log.records[row];
+        let marks = &self.marks.list[self.marks.indices_at(row)];
         HistoryRow {
-            line: None,
-            kind,
-            tool: None,
-            preview,
-            fate: Fate::Inserted,
-            related: Some(index),
-            severity: None,
-            ..row
+            index: row,
+            line: log.line_of(row),
+            file: log.ancestor_of(row),
+            kind: record.kind,
+            is_kept_by_compaction: record.is_kept_by_compaction,
+            speaker: record.speaker,
+            call_id: log.call_id(row),
+            tool: record.tool().map(|tool| log.wire_name(tool)),
+            preview: log.previews.get(row),
+            fate: self.rebuilt.fate(row),
+            related: self.rebuilt.related(row),
+            severity: marks.iter().map(|mark| mark.cause.severity()).max(),
         }
     }
 
@@ -171,82 +161,81 @@ impl History {
         (0..self.len(view)).map(move |place| self.row(view, place))
     }
 
-    /// Where a row is in a view, or would be if it were sent.
+    /// The place that a row has in a view, or would have if it were sent.
     pub fn place_of(&self, view: View, row: usize) -> usize {
-        if view == View::Sent {
-            self.outcome.sent_before(row)
-        } else {
-            row
+        match view {
+            View::Written => row,
+            View::Sent => self.rebuilt.sent_before(row),
         }
     }
 
+    /// How many rows have this fate.
     pub fn count(&self, fate: Fate) -> usize {
-        let fate = if fate == Fate::Inserted { Fate::Unanswered } else { fate };
-        self.outcome.fates.iter().filter(|&&other| other == fate).count()
+        // An inserted output has no row, but there is one for each unanswered call.
+        let counted = if fate == Fate::Inserted { Fate::Unanswered } else { fate };
+        self.rebuilt.fates().iter().filter(|&&fate| fate == counted).count()
     }
 
     pub fn finding_count(&self) -> usize {
         self.marks.list.len()
     }
 
-    /// Findings are numbered in the order of their rows.
+    /// The finding with this number. Findings are numbered from 0, in the order of their rows.
     pub fn finding(&self, number: usize) -> HistoryFinding {
-        let (row, cause) = self.marks.list[number];
-        HistoryFinding::new(&self.log, &self.marks, row as usize, cause)
+        HistoryFinding::new(&self.log, &self.marks, self.marks.list[number])
     }
 
     pub fn findings(&self) -> impl Iterator<Item = HistoryFinding> {
         (0..self.finding_count()).map(|number| self.finding(number))
     }
 
-    /// The numbers of a row's findings. The next finding is at the range's end, and the previous one before its start.
-    pub fn findings_at(&self, row: usize) -> std::ops::Range<usize> {
-        let before = |row: usize| self.marks.list.partition_point(|&(marked, _)| (marked as usize) < row);
-        before(row)..before(row + 1)
+    /// The numbers of a row's findings. Even if the range is empty, its end is the number of the next finding.
+    pub fn findings_at(&self, row: usize) -> Range<usize> {
+        self.marks.indices_at(row)
     }
 
     pub fn tally(&self) -> SeverityCounts {
-        let count = |severity| {
-            self.marks
-                .list
-                .iter()
-                .filter(|(_, cause)| cause.severity() == severity)
-                .count()
-        };
-        SeverityCounts {
-            errors: count(Severity::Error),
-            warnings: count(Severity::Warning),
-            notes: count(Severity::Info),
-        }
+        self.causes().map(MarkCause::severity).collect()
     }
 
-    /// Whether it has a fault that blocks a request and that a repair removes.
+    /// Whether the history has a fault that blocks a request and that a repair removes.
     pub fn is_repairable(&self) -> bool {
-        self.marks
-            .list
-            .iter()
-            .any(|&(_, cause)| cause.severity() == Severity::Error && cause != MarkCause::DefersWithoutSearch)
+        self.causes().any(MarkCause::is_repairable_error)
     }
 
-    /// Whether Codex refuses to resume it at all.
+    /// Whether Codex refuses to resume the history at all.
     pub fn is_refused(&self) -> bool {
-        self.marks
-            .list
-            .iter()
-            .any(|(_, cause)| matches!(cause, MarkCause::Refusal(_)))
+        self.causes().any(|cause| matches!(cause, MarkCause::Refusal(_)))
+    }
+
+    fn causes(&self) -> impl Iterator<Item = MarkCause> {
+        self.marks.list.iter().map(|mark| mark.cause)
     }
 
     /// The tools that searches have loaded and that the model still knows, just after a row.
     pub fn loaded_at(&self, row: usize) -> Vec<WireName> {
-        let is_there = |output: usize| match self.outcome.fates[output] {
-            Fate::Compacted | Fate::RolledBack => self.outcome.related(output).is_some_and(|by| by > row),
-            fate => fate.is_sent(),
-        };
-        let notes = self.log.all_notes().take_while(|&(output, _)| output <= row);
-        let loads =
-            notes.filter(|&(output, _)| self.log.records[output].kind == RowKind::SearchOutput && is_there(output));
-        let tools: IndexSet<_> = loads.filter_map(|(_, note)| note.tool()).collect();
+        let mut tools = IndexSet::new();
+        for (declaring_row, tool) in self.log.declared_tools() {
+            if declaring_row > row {
+                break;
+            }
+            let is_search_output = self.log.records[declaring_row].kind == RowKind::SearchOutput;
+            if is_search_output && self.is_in_history_at(declaring_row, row) {
+                tools.insert(tool);
+            }
+        }
         tools.into_iter().map(|tool| self.log.wire_name(tool)).collect()
+    }
+
+    /// Whether an earlier row is still part of the history just after `row`.
+    fn is_in_history_at(&self, earlier_row: usize, row: usize) -> bool {
+        match self.rebuilt.fate(earlier_row) {
+            Fate::Compacted | Fate::RolledBack => self
+                .rebuilt
+                .related(earlier_row)
+                .is_some_and(|dropped_by| dropped_by > row),
+            fate => fate.is_sent(),
+        }
     }
 
     /// The tools that the model knows from searches in the next request.
@@ -256,37 +245,52 @@ impl History {
 
     /// The tools that a search's output, or another list of specs, holds.
     pub fn tools_of(&self, row: usize) -> Vec<WireName> {
-        self.log
-            .notes_of(row)
-            .filter_map(Note::tool)
-            .map(|tool| self.log.wire_name(tool))
-            .collect()
+        let tools = self.log.notes_of(row).filter_map(Note::declared_tool);
+        tools.map(|tool| self.log.wire_name(tool)).collect()
     }
 
-    /// The rows of the call and the output of the search that a row is part of, even one that is no longer sent.
+    /// The rows of the call and the output of the search that a row belongs to, even if it is no longer sent.
     pub fn search_at(&self, row: usize) -> Option<(usize, Option<usize>)> {
-        let paired = self
-            .outcome
-            .related(row)
-            .filter(|_| self.outcome.fates[row] == Fate::Paired);
-        let other = paired.or_else(|| self.log.other_half(row));
+        let partner = match self.rebuilt.fate(row) {
+            Fate::Paired => self.rebuilt.related(row),
+            _ => self.log.nearby_partner(row),
+        };
         match self.log.records[row].kind {
-            RowKind::SearchCall => Some((row, other)),
-            RowKind::SearchOutput => Some((other?, Some(row))),
+            RowKind::SearchCall => Some((row, partner)),
+            RowKind::SearchOutput => Some((partner?, Some(row))),
             _ => None,
+        }
+    }
+
+    /// The name by which a [`Play`] knows a row.
+    pub fn row_id(&self, row: usize) -> RowId {
+        let rows_in_file = self.written.records.len();
+        if row < rows_in_file {
+            RowId::Written { row, offset: self.written.records[row].offset }
+        } else {
+            RowId::Played(row - rows_in_file)
         }
     }
 
     /// Where a row's line starts in the files, or the item itself if it was played.
     pub fn origin(&self, row: usize) -> ItemSource<'_> {
-        match row.checked_sub(self.written.records.len()) {
-            Some(played) => ItemSource::Played(&self.play.added[played]),
-            None => ItemSource::Offset(self.log.records[row].offset),
+        match self.row_id(row) {
+            RowId::Written { offset, .. } => ItemSource::Offset(offset),
+            RowId::Played(index) => ItemSource::Played(&self.play.added[index]),
         }
     }
-}
 
-pub enum ItemSource<'a> {
-    Offset(u64),
-    Played(&'a Value),
+    /// A row's item as it was written, given the JSON at its [`Self::origin`].
+    pub fn written_item<'a>(&self, row: usize, line: &'a Value) -> Cow<'a, Value> {
+        item_of(line, self.log.index_in_compaction(row))
+    }
+
+    /// A row's item as Codex sends it, given the JSON at its [`Self::origin`].
+    pub fn sent_item(&self, row: &HistoryRow, line: &Value) -> Value {
+        if row.fate == Fate::Inserted {
+            let call = self.written_item(row.index, line);
+            return inserted_output(self.log.records[row.index].kind, &call);
+        }
+        sent_item(&self.log, &self.rebuilt, row.index, line, self.current.output_limits)
+    }
 }

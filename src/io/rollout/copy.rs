@@ -76,7 +76,7 @@ fn write_repaired_line(bytes: &[u8], offset: u64, repair: &mut Repair, out: &mut
     let text = line.trim_end_matches(['\r', '\n']);
     let ending = &line[text.len()..];
 
-    let new_lines = repair.mend(offset, text).ok_or_else(rewritten)?;
+    let new_lines = repair.rewrite_line(offset, text).ok_or_else(rewritten)?;
     if new_lines.is_empty() {
         return Ok(());
     }
@@ -97,7 +97,7 @@ fn write_document(original: &LoadedHistory, text: &str, repair: &mut Repair, out
         cursor.seek(offset)?;
         let item = read_json_value(&mut cursor)?;
         let new_items = repair
-            .mend(offset, &String::from_utf8_lossy(&item))
+            .rewrite_line(offset, &String::from_utf8_lossy(&item))
             .ok_or_else(rewritten)?;
 
         let start = offset as usize;

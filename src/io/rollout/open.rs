@@ -109,8 +109,8 @@ impl OpenHistory {
     fn of_document(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let original = whole_text(&part.bytes).map_err(|error| part.problem(error))?;
         let text = without_comments(&original);
-        let log = document::fold(&part.name, &text, release).map_err(|error| malformed(&part.name, &error))?;
-        if has_only_unreadable_rows(&log.so_far()) && !is_shaped_like_history(&text) {
+        let log = document::read(&part.name, &text, release).map_err(|error| malformed(&part.name, &error))?;
+        if has_only_unreadable_rows(&History::so_far(&log)) && !is_shaped_like_history(&text) {
             return Err(Problem::new(&part.name, NOT_A_HISTORY));
         }
 

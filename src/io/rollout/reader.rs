@@ -15,7 +15,7 @@ use super::layout::UTF8_BOM;
 use super::limits::{self, MAX_BYTES, MAX_LINES};
 use super::loaded::{LoadedHistory, Progress};
 use super::open::{self, OpenHistory};
-use crate::engine::history::{HistoryFormat, LogBuilder, ParsedLine, Position, ResumeRefusal};
+use crate::engine::history::{History, HistoryFormat, LogBuilder, ParsedLine, Position, ResumeRefusal};
 use crate::engine::input::Problem;
 use crate::engine::release::Release;
 
@@ -138,14 +138,14 @@ impl HistoryReader {
         if self.is_at_end {
             let unfinished = self.unfinished.as_ref().map(|(position, line)| (*position, line));
             return Ok(LoadedHistory {
-                history: self.log.finish(unfinished),
+                history: History::finished(&self.log, unfinished),
                 progress: None,
                 files,
             });
         }
         let progress = self.progress().map_err(|error| own.problem(error))?;
         Ok(LoadedHistory {
-            history: self.log.so_far(),
+            history: History::so_far(&self.log),
             progress: Some(progress),
             files,
         })

@@ -62,7 +62,7 @@ impl LoadedHistory {
     }
 
     fn plan_repair(&self, strictness: Strictness) -> Result<Repair<'_>, Problem> {
-        Repair::new(&self.history, strictness, &|row| self.line(row))
+        self.history.plan_repair(strictness, &|row| self.line(row))
     }
 
     /// Why no copy can be written to `out`, even by force.

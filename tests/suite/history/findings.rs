@@ -276,7 +276,7 @@ fn the_outputs_of_a_continued_request_are_no_orphans() {
 #[test]
 fn playing_pairs_again_and_leaves_the_file_s_history_alone() {
     let (snapshot, mut play) = (read(rollout(&[call("a"), output("a", "ok")])), Play::default());
-    play.remove(&snapshot.history, 1);
+    play.remove(snapshot.history.row_id(1));
     play.append([call("b")]);
     let played = snapshot.with_play(&play);
     let fates: Vec<_> = played.history.rows(View::Written).map(|row| row.fate).collect();

@@ -1,39 +1,43 @@
-//! What a history is held against: the tools that Codex has now, and how much of an output its model reads.
+//! What a history is judged against: the tools that Codex has now, and how much of an output its model reads.
 
-use super::names::Names;
+use super::names::ToolNames;
 use crate::engine::code_mode::OutputLimits;
 use crate::engine::history::read::log::Log;
 use crate::engine::plan::Plan;
-use crate::engine::release::{Catalog, Model, Truncation};
+use crate::engine::release::{Catalog, Model, Release, Truncation};
 
 pub struct CurrentTools {
-    /// The tools that Codex would route a call to, if a setup was given.
-    pub registry: Option<Names>,
-    pub outputs: OutputLimits,
+    /// The tools to which Codex would route a call, if a setup was given.
+    pub registry: Option<ToolNames>,
+    pub output_limits: OutputLimits,
 }
 
 impl CurrentTools {
-    /// Without a setup, the session goes on with its own model.
+    /// Without a setup, the session is assumed to go on with its own model.
     pub fn assumed(log: &Log) -> Self {
-        let catalog = Catalog { models: log.release.models.clone() };
-        let policy = log.session.model.as_deref().map_or(Truncation::default(), |name| {
-            catalog.find(name).unwrap_or(&Model::fallback(name)).truncation_policy
-        });
+        let truncation = match &log.session.model {
+            Some(model) => truncation_of(model, log.release),
+            None => Truncation::default(),
+        };
         Self {
             registry: None,
-            outputs: OutputLimits::of_model(policy),
+            output_limits: OutputLimits::of_model(truncation),
         }
     }
 
     pub fn of(plan: &Plan) -> Self {
-        let registered = plan
-            .tools
-            .iter()
-            .filter(|tool| tool.is_registered())
-            .map(|tool| tool.name.clone());
+        let registered = plan.tools.iter().filter(|tool| tool.is_registered());
         Self {
-            registry: Some(registered.collect()),
-            outputs: OutputLimits::of_model(plan.config.truncation),
+            registry: Some(registered.map(|tool| tool.name.clone()).collect()),
+            output_limits: OutputLimits::of_model(plan.config.truncation),
         }
+    }
+}
+
+fn truncation_of(model_name: &str, release: &Release) -> Truncation {
+    let catalog = Catalog { models: release.models.clone() };
+    match catalog.find(model_name) {
+        Some(model) => model.truncation_policy,
+        None => Model::fallback(model_name).truncation_policy,
     }
 }

@@ -1,157 +1,206 @@
-//! Finding what is wrong with a history. A mark is twelve bytes; its words are made only when someone reads them.
+//! Marks each row that has something wrong with it.
+//!
+//! A mark is a finding without its words. It takes twelve bytes, and the words are made only when someone reads them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use indexmap::IndexSet;
 
-use super::calls::{self, Unsupported};
+use super::calls::{WrongName, find_wrong_calls};
+use super::cause::MarkCause;
 use super::current_tools::CurrentTools;
-use crate::engine::history::read::chunks::Symbol;
-use crate::engine::history::read::fault::ItemFault;
-use crate::engine::history::read::kind::RowKind;
-use crate::engine::history::read::log::{Log, Note};
-use crate::engine::history::read::session::{HistoryFormat, ResumeRefusal};
-use crate::engine::history::rebuild::pairing::{CallPairs, Fate};
-use crate::engine::history::rebuild::replay::Rebuilt;
+use crate::engine::history::item::kind::RowKind;
+use crate::engine::history::read::log::Log;
+use crate::engine::history::read::note::Note;
+use crate::engine::history::read::session::HistoryFormat;
+use crate::engine::history::read::symbol::Symbol;
+use crate::engine::history::rebuild::fate::Fate;
+use crate::engine::history::rebuild::pairing::{CallPairs, PairingKey};
+use crate::engine::history::rebuild::rebuilt::Rebuilt;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MarkCause {
-    Refusal(ResumeRefusal),
-    Skipped,
-    /// A second `session_meta` hides what is above it.
-    Supersedes,
-    Fault(ItemFault),
-    Orphan,
-    Unanswered,
-    /// An earlier call, or an earlier output, has the same id.
-    Duplicate,
-    WithoutCallId,
-    RepeatedNamespace(Symbol),
-    /// An index into [`Marks::unsupported`].
-    Unsupported(u32),
-    CutDiscovery,
-    LostTools,
-    DefersWithoutSearch,
+#[derive(Clone, Copy)]
+pub struct Mark {
+    row: u32,
+    pub cause: MarkCause,
+}
+
+impl Mark {
+    pub fn row(self) -> usize {
+        self.row as usize
+    }
 }
 
 #[derive(Default)]
 pub struct Marks {
-    /// In the order of the rows.
-    pub list: Vec<(u32, MarkCause)>,
-    pub unsupported: Vec<Unsupported>,
-    /// The tools that each compaction takes away for good, by its row.
-    pub lost: BTreeMap<usize, IndexSet<Symbol>>,
-    /// The row that first declares each namespace.
-    pub declared_at: HashMap<Symbol, usize>,
+    /// The marks are in the order of their rows.
+    pub list: Vec<Mark>,
+    /// The names to which [`MarkCause::WrongName`] refers.
+    pub wrong_names: Vec<WrongName>,
+    /// For the row of a compaction, the tools that it drops and that no later search loads again.
+    pub lost_tools: BTreeMap<usize, IndexSet<Symbol>>,
+    /// For each namespace, the first row that declares it.
+    pub first_declarations: HashMap<Symbol, usize>,
 }
 
 impl Marks {
-    pub fn of(log: &Log, outcome: &Rebuilt, today: &CurrentTools) -> Self {
+    pub fn of(log: &Log, rebuilt: &Rebuilt, current: &CurrentTools) -> Self {
+        let fates = rebuilt.fates();
         let mut marks = Self::default();
-        marks.mark_notes(log, outcome);
-        marks.mark_pairing(log, &outcome.fates);
-        marks.mark_discoveries(log, &outcome.fates, today.outputs.tokens());
-        marks.mark_lost_tools(log, outcome);
-        calls::mark_unsupported(log, &outcome.fates, today.registry.as_ref(), &mut marks);
-        marks.list.sort_by_key(|&(row, _)| row);
-        // A script's wrong name is found in its text, and again in its error.
-        let mut seen = HashSet::new();
-        marks.list.retain(|&(row, cause)| match cause {
-            MarkCause::Unsupported(index) if marks.unsupported[index as usize].in_script => seen.insert((row, index)),
-            _ => true,
-        });
+        marks.mark_notes(log, rebuilt);
+        marks.mark_superseding_headers(log, fates);
+        marks.mark_fates(log, fates);
+        marks.mark_duplicates(log, fates);
+        marks.mark_truncated_discoveries(log, fates, current);
+        marks.mark_lost_tools(log, rebuilt);
+        marks.mark_wrong_calls(log, fates, current);
+        marks.list.sort_by_key(|mark| mark.row);
         marks
     }
 
-    pub fn add(&mut self, row: usize, cause: MarkCause) {
-        self.list.push((row as u32, cause));
+    /// The indices in [`Self::list`] of a row's marks.
+    pub fn indices_at(&self, row: usize) -> Range<usize> {
+        let start = self.list.partition_point(|mark| mark.row() < row);
+        let end = self.list.partition_point(|mark| mark.row() <= row);
+        start..end
     }
 
-    fn mark_notes(&mut self, log: &Log, outcome: &Rebuilt) {
-        let fates = &outcome.fates;
+    fn add(&mut self, row: usize, cause: MarkCause) {
+        self.list.push(Mark { row: row as u32, cause });
+    }
+
+    fn mark_notes(&mut self, log: &Log, rebuilt: &Rebuilt) {
         let offers_search = log.all_notes().any(|(_, note)| note == Note::OffersSearch);
-        let lacks_search = log.format == HistoryFormat::Request && !log.session.continues && !offers_search;
-        let mut repeated = HashSet::new();
-        for (row, note) in log
-            .all_notes()
-            .filter(|&(row, _)| fates[row].is_sent() || is_read(fates[row]))
-        {
+        let is_whole_request = log.format == HistoryFormat::Request && !log.session.continues;
+        let mut marked_repeats = HashSet::new();
+
+        for (row, note) in log.all_notes() {
+            if !bears_on_request(rebuilt.fate(row)) {
+                continue;
+            }
             match note {
                 Note::Refusal(refusal) => self.add(row, MarkCause::Refusal(refusal)),
-                Note::Fault(_) if row < outcome.summary_row && !log.release.history.summary_keeps_parts => {}
+                // The only faults of a message are in its id, which a summary drops in these releases.
+                Note::Fault(_) if rebuilt.is_summarised(row) && !log.release.history.summary_keeps_parts => {}
                 Note::Fault(fault) => self.add(row, MarkCause::Fault(fault)),
-                Note::Defers if lacks_search => self.add(row, MarkCause::DefersWithoutSearch),
-                Note::Namespace(name) if !self.declared_at.contains_key(&name) => {
-                    _ = self.declared_at.insert(name, row)
+                Note::DefersTools if is_whole_request && !offers_search => {
+                    self.add(row, MarkCause::DefersWithoutSearch);
                 }
-                // Such an item updates the declarations before it, by design.
-                Note::Namespace(name)
-                    if log.records[row].kind == RowKind::AdditionalTools && self.declared_at[&name] != row => {}
-                Note::Namespace(name) if repeated.insert((row, name)) => {
-                    self.add(row, MarkCause::RepeatedNamespace(name))
+                Note::DeclaresNamespace(name) => {
+                    let is_repeat = self.declare_namespace(log, row, name);
+                    if is_repeat && marked_repeats.insert((row, name)) {
+                        self.add(row, MarkCause::RepeatedNamespace(name));
+                    }
                 }
                 _ => {}
             }
         }
     }
 
-    fn mark_pairing(&mut self, log: &Log, fates: &[Fate]) {
-        let hiding = log
-            .files
-            .iter()
-            .filter(|file| (file.first_row..file.read_from).any(|row| fates[row] == Fate::Superseded));
-        hiding.for_each(|file| self.add(file.read_from, MarkCause::Supersedes));
-        let mut met = vec![[false; 2]; log.calls.len()];
-        for (row, (record, &fate)) in log.records.iter().zip(fates).enumerate() {
+    /// Records that a row declares a namespace, and returns whether that repeats an earlier declaration.
+    fn declare_namespace(&mut self, log: &Log, row: usize, name: Symbol) -> bool {
+        let Some(&first_row) = self.first_declarations.get(&name) else {
+            self.first_declarations.insert(name, row);
+            return false;
+        };
+        // It is the purpose of an `additional_tools` item to update the declarations above it.
+        let is_update = log.records[row].kind == RowKind::AdditionalTools && first_row != row;
+        !is_update
+    }
+
+    fn mark_superseding_headers(&mut self, log: &Log, fates: &[Fate]) {
+        for file in &log.files {
+            if (file.first_row..file.read_from).any(|row| fates[row] == Fate::Superseded) {
+                self.add(file.read_from, MarkCause::Supersedes);
+            }
+        }
+    }
+
+    fn mark_fates(&mut self, log: &Log, fates: &[Fate]) {
+        for (row, fate) in fates.iter().enumerate() {
             match fate {
                 Fate::Orphan => self.add(row, MarkCause::Orphan),
                 Fate::Unanswered => self.add(row, MarkCause::Unanswered),
-                Fate::WithoutId if record.kind.is_output() => self.add(row, MarkCause::WithoutCallId),
+                Fate::WithoutId if log.records[row].kind.is_output() => self.add(row, MarkCause::WithoutCallId),
+                // An unreadable row that has a note is a refusal, which is marked already.
                 Fate::Skipped if log.notes_of(row).next().is_none() => self.add(row, MarkCause::Skipped),
                 _ => {}
             }
-            if let Some(call) = record.call.filter(|_| fate.is_sent())
-                && std::mem::replace(&mut met[call.index()][usize::from(record.kind.is_output())], true)
+        }
+    }
+
+    fn mark_duplicates(&mut self, log: &Log, fates: &[Fate]) {
+        let mut seen_on_call = vec![false; log.calls.len()];
+        let mut seen_on_output = vec![false; log.calls.len()];
+        for (row, record) in log.records.iter().enumerate() {
+            if let Some(call) = record.call
+                && fates[row].is_sent()
             {
-                self.add(row, MarkCause::Duplicate);
+                let seen = if record.kind.is_output() {
+                    &mut seen_on_output
+                } else {
+                    &mut seen_on_call
+                };
+                if seen[call.index()] {
+                    self.add(row, MarkCause::Duplicate);
+                }
+                seen[call.index()] = true;
             }
         }
     }
 
-    fn mark_discoveries(&mut self, log: &Log, fates: &[Fate], output_tokens: usize) {
-        let scripts = log.all_notes().filter(|(_, note)| *note == Note::ReadsAllTools);
-        for output in scripts.filter_map(|(script, _)| log.other_half(script)) {
-            let is_cut =
-                log.records[output].size() > output_tokens || log.notes_of(output).any(|note| note == Note::Cut);
-            if is_cut && fates[output] != Fate::Removed {
-                self.add(output, MarkCause::CutDiscovery);
+    fn mark_truncated_discoveries(&mut self, log: &Log, fates: &[Fate], current: &CurrentTools) {
+        for (script, note) in log.all_notes() {
+            if note == Note::ReadsAllTools
+                && let Some(output) = log.nearby_partner(script)
+            {
+                let was_cut_when_run = log.notes_of(output).any(|note| note == Note::Truncated);
+                let is_cut_when_sent = log.records[output].size() > current.output_limits.tokens();
+                if (was_cut_when_run || is_cut_when_sent) && fates[output] != Fate::Removed {
+                    self.add(output, MarkCause::TruncatedDiscovery);
+                }
             }
         }
     }
 
-    fn mark_lost_tools(&mut self, log: &Log, outcome: &Rebuilt) {
-        if log.compactions.len() == 0 {
+    fn mark_lost_tools(&mut self, log: &Log, rebuilt: &Rebuilt) {
+        if log.compactions.is_empty() {
             return;
         }
-        let tools = || log.all_notes().filter_map(|(row, note)| Some((row, note.tool()?)));
-        let known: HashSet<_> = tools()
-            .filter(|&(row, _)| outcome.fates[row].is_sent())
-            .map(|(_, tool)| tool)
-            .collect();
-        let as_written = CallPairs::new(log.calls.len(), log.records.iter().map(|record| record.link()));
-        for (row, tool) in tools().filter(|(row, tool)| outcome.fates[*row] == Fate::Compacted && !known.contains(tool))
-        {
-            let was_loaded = log.records[row].kind.is_output() && as_written.fate(log.records[row].link()).is_sent();
-            if let Some(compaction) = outcome.related(row).filter(|_| was_loaded) {
-                self.lost.entry(compaction).or_default().insert(tool);
+        let mut still_known = HashSet::new();
+        for (row, tool) in log.declared_tools() {
+            if rebuilt.fate(row).is_sent() {
+                still_known.insert(tool);
             }
         }
-        self.list
-            .extend(self.lost.keys().map(|&row| (row as u32, MarkCause::LostTools)));
+
+        // An orphan never loaded its tools, so each output is judged as it was before anything was dropped.
+        let pairs_as_written = CallPairs::new(log.calls.len(), log.records.iter().map(PairingKey::of));
+        for (row, tool) in log.declared_tools() {
+            if rebuilt.fate(row) != Fate::Compacted || still_known.contains(&tool) {
+                continue;
+            }
+            let record = &log.records[row];
+            let was_loaded = record.kind.is_output() && pairs_as_written.fate(PairingKey::of(record)).is_sent();
+            if was_loaded && let Some(compaction) = rebuilt.related(row) {
+                if !self.lost_tools.contains_key(&compaction) {
+                    self.add(compaction, MarkCause::LostTools);
+                }
+                self.lost_tools.entry(compaction).or_default().insert(tool);
+            }
+        }
+    }
+
+    fn mark_wrong_calls(&mut self, log: &Log, fates: &[Fate], current: &CurrentTools) {
+        let found = find_wrong_calls(log, fates, current.registry.as_ref());
+        for call in found.calls {
+            self.add(call.row as usize, MarkCause::WrongName(call.name));
+        }
+        self.wrong_names = found.names;
     }
 }
 
-/// The fates of rows that are no items, and still bear on the request.
-fn is_read(fate: Fate) -> bool {
-    matches!(fate, Fate::Applied | Fate::Skipped)
+/// Whether a row with this fate is sent, or is no item and still affects what Codex does.
+fn bears_on_request(fate: Fate) -> bool {
+    fate.is_sent() || matches!(fate, Fate::Applied | Fate::Skipped)
 }

@@ -1,7 +1,10 @@
 //! Finds what is wrong with a history, and puts it into words.
 
-pub mod calls;
+mod calls;
+pub mod cause;
 pub mod current_tools;
 pub mod finding;
 pub mod marks;
-pub mod names;
+mod names;
+pub mod severity;
+mod wording;

@@ -4,14 +4,17 @@
 
 use std::sync::Arc;
 
-use super::chunks::{Shared, Symbol, Texts};
-use super::fault::ItemFault;
-use super::kind::{CallFamily, RowKind};
-use super::session::{HistoryFormat, ResumeRefusal, Session};
-use super::speaker::Speaker;
-use crate::engine::history::rebuild::pairing::PairingKey;
+use super::chunks::{ChunkedList, TextList};
+use super::note::{Checkpoint, Note};
+use super::record::Record;
+use super::session::{HistoryFormat, Session};
+use super::symbol::Symbol;
+use crate::engine::history::item::kind::{CallFamily, RowKind};
 use crate::engine::release::Release;
 use crate::engine::wire::WireName;
+
+/// How many rows apart a call and its output may be for [`Log::nearby_partner`] to find them.
+const MAX_PARTNER_DISTANCE: usize = 256;
 
 #[derive(Clone)]
 pub struct Log {
@@ -19,160 +22,49 @@ pub struct Log {
     pub format: HistoryFormat,
     pub session: Arc<Session>,
     /// A fork's ancestors, oldest first, and then the file itself.
-    pub files: Vec<File>,
-    pub records: Shared<Record>,
-    pub previews: Texts,
-    /// What few rows have, in the order of the rows.
-    pub notes: Shared<(u32, Note<Symbol>)>,
+    pub files: Vec<LogFile>,
+    pub records: ChunkedList<Record>,
+    /// The start of each row's text.
+    pub previews: TextList,
+    /// The notes are in the order of their rows.
+    notes: ChunkedList<RowNote>,
     /// The rows of the `compacted` lines.
-    pub compactions: Shared<u32>,
-    pub turns: Shared<Turn>,
-    /// The turn that is still open.
-    pub turn: Turn,
-    /// Each distinct `call_id`, after a letter for its family.
-    pub calls: Texts,
-    pub names: Texts,
-    /// Unreadable lines that have no row, because there are too many.
-    pub unlisted: usize,
-    /// The last line, if it is still being written.
+    pub compactions: ChunkedList<u32>,
+    pub finished_turns: ChunkedList<Turn>,
+    pub open_turn: Turn,
+    /// Each distinct `call_id`, in the form that [`encode_call`] gives it.
+    pub calls: TextList,
+    /// The names of tools and namespaces. A wire name has the form that [`encode_wire_name`] gives it.
+    pub names: TextList,
+    /// The number of unreadable lines that have no row, because there are too many.
+    pub unlisted_lines: usize,
+    /// The number of the last line, if it is still being written.
     pub unfinished_line: Option<usize>,
+    /// The `ordinal` that another line would get.
     pub next_ordinal: u64,
 }
 
 #[derive(Clone)]
-pub struct File {
+pub struct LogFile {
     pub name: Arc<str>,
     pub first_row: usize,
-    /// Codex reads a paginated file backwards, up to a `session_meta`. This is the row of the last one.
+    /// The row of the file's last `session_meta` if it has several, or else 0. Codex reads a paginated file backwards,
+    /// and stops there.
     pub read_from: usize,
 }
 
-#[derive(Clone, Copy)]
-pub struct Record {
-    /// Where its line starts, counting through all of the files.
-    pub offset: u64,
-    pub line: u32,
-    pub call: Option<Symbol>,
-    /// [`Self::tool`] or [`Self::size`]. No kind has both, and sharing keeps a record at 24 bytes.
-    pub detail: u32,
-    pub kind: RowKind,
-    pub voice: Option<Speaker>,
-    pub by_server: bool,
-    /// One of the items that a `compacted` line keeps.
-    pub is_member: bool,
-}
-
-/// Where a line starts. The offset counts through a fork's ancestors too; the number starts again in each file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Position {
-    pub offset: u64,
-    pub line: u32,
-}
-
+/// The rows from one `task_started` event to the next.
 #[derive(Clone, Copy, Default)]
 pub struct Turn {
     pub first_row: u32,
+    /// Whether the turn has a `user_message` event.
     pub has_user_event: bool,
 }
 
-/// A fact about a row. `T` is a text, or the symbol of one.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Note<T> {
-    Fault(ItemFault),
-    /// The line makes Codex refuse the whole file.
-    Refusal(ResumeRefusal),
-    /// A `compacted` line with a `replacement_history`.
-    Checkpoint {
-        records_window: bool,
-        has_resume_metadata: bool,
-    },
-    InputOrder(u32),
-    /// A list of specs declares this namespace, or this tool.
-    Namespace(T),
-    Tool(T),
-    Defers,
-    OffersSearch,
-    /// A script calls `tools.NAME`.
-    ScriptCalls(T),
-    ReadsAllTools,
-    /// A script's output names this tool, as an entry of `ALL_TOOLS` does.
-    Printed(T),
-    /// An output says that Codex has no such tool.
-    Unsupported,
-    /// A script's output says that `tools.NAME` is not a function.
-    Undefined(T),
-    /// A script's output has lost its middle.
-    Cut,
-}
-
-impl Position {
-    /// That of an item which is in no file.
-    pub const PLAYED: Self = Self { offset: 0, line: 0 };
-}
-
-impl<T> Note<T> {
-    pub fn tool(self) -> Option<T> {
-        if let Self::Tool(tool) = self { Some(tool) } else { None }
-    }
-
-    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Note<U> {
-        match self {
-            Self::Fault(fault) => Note::Fault(fault),
-            Self::Refusal(refusal) => Note::Refusal(refusal),
-            Self::Checkpoint { records_window, has_resume_metadata } => {
-                Note::Checkpoint { records_window, has_resume_metadata }
-            }
-            Self::InputOrder(order) => Note::InputOrder(order),
-            Self::Namespace(name) => Note::Namespace(convert(name)),
-            Self::Tool(name) => Note::Tool(convert(name)),
-            Self::Defers => Note::Defers,
-            Self::OffersSearch => Note::OffersSearch,
-            Self::ScriptCalls(name) => Note::ScriptCalls(convert(name)),
-            Self::ReadsAllTools => Note::ReadsAllTools,
-            Self::Printed(name) => Note::Printed(convert(name)),
-            Self::Unsupported => Note::Unsupported,
-            Self::Undefined(name) => Note::Undefined(convert(name)),
-            Self::Cut => Note::Cut,
-        }
-    }
-}
-
-impl Record {
-    pub fn new(at: Position, kind: RowKind) -> Self {
-        let Position { offset, line } = at;
-        Self {
-            offset,
-            line,
-            call: None,
-            detail: 0,
-            kind,
-            voice: None,
-            by_server: false,
-            is_member: false,
-        }
-    }
-
-    pub(crate) fn link(&self) -> PairingKey {
-        PairingKey {
-            kind: self.kind,
-            call: self.call.map(Symbol::index),
-            by_server: self.by_server,
-        }
-    }
-
-    /// The tool that a call names.
-    pub fn tool(&self) -> Option<Symbol> {
-        matches!(self.kind, RowKind::FunctionCall | RowKind::CustomCall).then(|| Symbol::at(self.detail as usize))
-    }
-
-    /// The tokens of a message's or an output's text, or the turns of a rollback.
-    pub fn size(&self) -> usize {
-        self.detail as usize
-    }
-
-    pub fn is_boundary(&self) -> bool {
-        self.voice.is_some_and(Speaker::is_boundary)
-    }
+#[derive(Clone, Copy)]
+struct RowNote {
+    row: u32,
+    note: Note<Symbol>,
 }
 
 impl Log {
@@ -182,38 +74,75 @@ impl Log {
             format,
             session: Arc::default(),
             files: Vec::new(),
-            records: Shared::default(),
-            previews: Texts::default(),
-            notes: Shared::default(),
-            compactions: Shared::default(),
-            turns: Shared::default(),
-            turn: Turn::default(),
-            calls: Texts::default(),
-            names: Texts::default(),
-            unlisted: 0,
+            records: ChunkedList::default(),
+            previews: TextList::default(),
+            notes: ChunkedList::default(),
+            compactions: ChunkedList::default(),
+            finished_turns: ChunkedList::default(),
+            open_turn: Turn::default(),
+            calls: TextList::default(),
+            names: TextList::default(),
+            unlisted_lines: 0,
             unfinished_line: None,
             next_ordinal: 0,
         }
     }
 
+    pub fn push_row(&mut self, record: Record, preview: &str) {
+        self.records.push(record);
+        self.previews.push(preview);
+    }
+
+    /// Adds a note to the row that was pushed last.
+    pub fn push_note(&mut self, note: Note<Symbol>) {
+        let row = self.records.len() as u32 - 1;
+        self.notes.push(RowNote { row, note });
+    }
+
     pub fn notes_of(&self, row: usize) -> impl Iterator<Item = Note<Symbol>> {
-        let first = self.notes.partition_point(|&(noted, _)| (noted as usize) < row);
+        let first = self.notes.partition_point(|entry| (entry.row as usize) < row);
         (first..self.notes.len())
-            .map(|at| self.notes[at])
-            .take_while(move |note| note.0 as usize == row)
-            .map(|note| note.1)
+            .map(|index| self.notes[index])
+            .take_while(move |entry| entry.row as usize == row)
+            .map(|entry| entry.note)
     }
 
+    /// Every note with its row, in the order of the rows.
     pub fn all_notes(&self) -> impl Iterator<Item = (usize, Note<Symbol>)> {
-        self.notes.iter().map(|&(row, note)| (row as usize, note))
+        self.notes.iter().map(|entry| (entry.row as usize, entry.note))
     }
 
+    /// Every tool that a list of specs declares, with its row, in the order of the rows.
+    pub fn declared_tools(&self) -> impl Iterator<Item = (usize, Symbol)> {
+        self.all_notes()
+            .filter_map(|(row, note)| Some((row, note.declared_tool()?)))
+    }
+
+    pub fn checkpoint(&self, row: usize) -> Option<Checkpoint> {
+        self.notes_of(row).find_map(|note| match note {
+            Note::Checkpoint(checkpoint) => Some(checkpoint),
+            _ => None,
+        })
+    }
+
+    pub fn input_order(&self, row: usize) -> Option<u32> {
+        self.notes_of(row).find_map(|note| match note {
+            Note::InputOrder(order) => Some(order),
+            _ => None,
+        })
+    }
+
+    /// The number of a row's line. A row that was played has none.
     pub fn line_of(&self, row: usize) -> Option<usize> {
-        Some(self.records[row].line as usize).filter(|&line| line > 0)
+        match self.records[row].line {
+            0 => None,
+            line => Some(line as usize),
+        }
     }
 
     pub fn call_id(&self, row: usize) -> Option<&str> {
-        self.records[row].call.map(|call| &self.calls.get(call.index())[1..])
+        let call = self.records[row].call?;
+        Some(decode_call_id(self.calls.get(call.index())))
     }
 
     pub fn name(&self, symbol: Symbol) -> &str {
@@ -221,60 +150,86 @@ impl Log {
     }
 
     pub fn wire_name(&self, symbol: Symbol) -> WireName {
-        let text = self.name(symbol);
-        let (namespace, name) = text.split_once('\0').unwrap_or((text, ""));
-        WireName::new(namespace, name)
+        decode_wire_name(self.name(symbol))
     }
 
-    /// Whether a later `session_meta` of its file hides the row. Damage there still makes Codex refuse the file.
+    /// The index in [`Self::files`] of the file that holds a row.
+    fn file_index(&self, row: usize) -> Option<usize> {
+        self.files.partition_point(|file| file.first_row <= row).checked_sub(1)
+    }
+
+    /// Whether a later `session_meta` of its file hides the row.
     pub fn is_superseded(&self, row: usize) -> bool {
-        let file = self.files[..self.files.partition_point(|file| file.first_row <= row)].last();
-        file.is_some_and(|file| row < file.read_from)
-            && !matches!(self.records[row].kind, RowKind::Header | RowKind::Unreadable)
+        // Damage in the hidden part still makes Codex refuse the file.
+        if matches!(self.records[row].kind, RowKind::Header | RowKind::Unreadable) {
+            return false;
+        }
+        self.file_index(row)
+            .is_some_and(|index| row < self.files[index].read_from)
     }
 
-    /// The ancestor that holds the row, unless the file itself does.
+    /// The name of the ancestor that holds the row, or `None` if the file itself holds it.
     pub fn ancestor_of(&self, row: usize) -> Option<&str> {
-        let next = self.files.partition_point(|file| file.first_row <= row);
-        (next < self.files.len()).then(|| &*self.files[next - 1].name)
+        let index = self.file_index(row)?;
+        let is_ancestor = index + 1 < self.files.len();
+        if is_ancestor {
+            Some(&self.files[index].name)
+        } else {
+            None
+        }
     }
 
-    /// The row's place among the items that its `compacted` line keeps.
-    pub fn member_index(&self, row: usize) -> Option<usize> {
-        let after = self
+    /// The row's index in the `replacement_history` of its line, if it is one of those items.
+    pub fn index_in_compaction(&self, row: usize) -> Option<usize> {
+        if !self.records[row].is_kept_by_compaction {
+            return None;
+        }
+        let compactions_above = self
             .compactions
             .partition_point(|&compaction| (compaction as usize) < row);
-        self.records[row]
-            .is_member
-            .then(|| row - 1 - self.compactions[after - 1] as usize)
+        let first_kept_row = self.compactions[compactions_above - 1] as usize + 1;
+        Some(row - first_kept_row)
     }
 
-    /// The other half of a call or an output, as written, if it is close by. Codex writes the two in one turn.
-    pub fn other_half(&self, row: usize) -> Option<usize> {
-        const NEAR: usize = 256;
-        let Record { call, kind, .. } = self.records[row];
-        let answers =
-            |&other: &usize| self.records[other].call == call && self.records[other].kind.is_call() != kind.is_call();
-        call?;
-        if kind.is_call() {
-            (row + 1..self.records.len()).take(NEAR).find(answers)
+    /// The output written soon after a call, or the call written shortly before an output, whether or not it is sent.
+    /// Codex writes the two in one turn, so they are never far apart.
+    pub fn nearby_partner(&self, row: usize) -> Option<usize> {
+        let record = &self.records[row];
+        let call = record.call?;
+        let is_partner = |&other_row: &usize| {
+            let other = &self.records[other_row];
+            other.call == Some(call) && other.kind.is_call() != record.kind.is_call()
+        };
+        if record.kind.is_call() {
+            (row + 1..self.records.len())
+                .take(MAX_PARTNER_DISTANCE)
+                .find(is_partner)
         } else {
-            (0..row).rev().take(NEAR).find(answers)
+            (0..row).rev().take(MAX_PARTNER_DISTANCE).find(is_partner)
         }
     }
 }
 
-/// A wire name as one text, which [`Log::wire_name`] splits again.
-pub fn name_text(name: &WireName) -> String {
+/// A wire name as one text.
+pub fn encode_wire_name(name: &WireName) -> String {
     format!("{}\0{}", name.namespace, name.name)
 }
 
-/// A `call_id` as the text that it shares with exactly the items that it pairs with.
-pub fn call_text(family: CallFamily, call_id: &str) -> String {
+fn decode_wire_name(text: &str) -> WireName {
+    let (namespace, name) = text.split_once('\0').unwrap_or((text, ""));
+    WireName::new(namespace, name)
+}
+
+/// A `call_id` after a letter for its family. Two items can pair exactly if this text is the same for both.
+pub fn encode_call(family: CallFamily, call_id: &str) -> String {
     let letter = match family {
         CallFamily::Function => "f",
         CallFamily::Custom => "c",
         CallFamily::Search => "s",
     };
     [letter, call_id].concat()
+}
+
+fn decode_call_id(text: &str) -> &str {
+    &text[1..]
 }

@@ -1,231 +1,298 @@
-//! The fold that turns lines and their offsets into a log.
+//! Builds a log from parsed lines, in the order of the files. The rules here are those that depend on earlier lines.
 
+use std::mem;
 use std::sync::Arc;
 
-use super::chunks::Interner;
-use super::entry::ItemSummary;
-use super::kind::RowKind;
-use super::line::{LineContent, ParsedLine, ToolUpdate};
-use super::log::{File, Log, Note, Position, Record, Turn, call_text, name_text};
-use super::session::{HistoryFormat, ResumeRefusal, Session};
-use crate::engine::history::view::History;
+use super::compaction::Compaction;
+use super::line::{Ordinal, ParsedLine};
+use super::line_content::LineContent;
+use super::log::{Log, LogFile, Turn, encode_call, encode_wire_name};
+use super::note::Note;
+use super::record::{Position, Record};
+use super::session::{HistoryFormat, ResumeRefusal, Session, ToolUpdate};
+use super::summary::ItemSummary;
+use super::symbol::Interner;
+use crate::engine::history::item::kind::RowKind;
 use crate::engine::release::Release;
 use crate::engine::text;
 
-/// Past this many, lines that Codex skips are only counted.
-const MAX_SKIPPED: usize = 10_000;
-/// Previews take at most this much, and one byte for every [`BYTES_PER_PREVIEW_BYTE`] read. Only a huge file of
-/// unusually short lines reaches that, and gets shorter previews.
-const FREE_PREVIEW_BYTES: u64 = 2 << 20;
-const BYTES_PER_PREVIEW_BYTE: u64 = 20;
+/// After this many, the lines that Codex skips get no row and are only counted.
+const MAX_SKIPPED_ROWS: usize = 10_000;
+/// All previews together may take this much memory, and one more byte for every [`BYTES_READ_PER_PREVIEW_BYTE`].
+/// Only a huge file of unusually short lines reaches that, and it gets shorter previews.
+const BASE_PREVIEW_BYTES: u64 = 2 << 20;
+const BYTES_READ_PER_PREVIEW_BYTE: u64 = 20;
 
 pub struct LogBuilder {
-    pub(crate) log: Log,
-    /// One JSON text, which Codex would never be given.
-    pub(crate) is_document: bool,
+    log: Log,
     calls: Interner,
     names: Interner,
     preview_bytes: u64,
-    skipped: usize,
-    /// Whether the current file has had a line that is not blank, and its `session_meta`.
-    has_begun: bool,
-    has_header: bool,
-    /// The last line that Codex can read, if it has no ordinal.
-    unnumbered: Option<Position>,
+    skipped_rows: usize,
+    /// Whether the history is one JSON text, which Codex would never be asked to resume.
+    is_document: bool,
+    /// Whether the current file has had a line that is not blank.
+    file_has_content: bool,
+    /// Whether the current file has had its `session_meta`.
+    file_has_header: bool,
+    /// The last line that Codex can parse, if it has no ordinal.
+    last_line_without_ordinal: Option<Position>,
+}
+
+/// Where in its line an item is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Placement {
+    OwnLine,
+    InCompaction,
 }
 
 impl LogBuilder {
     pub fn new(release: &'static Release, format: HistoryFormat) -> Self {
-        Self::resume(Log::new(release, format))
+        Self::continuing(Log::new(release, format))
     }
 
-    pub(crate) fn resume(log: Log) -> Self {
-        let (calls, names) = (Interner::of(&log.calls), Interner::of(&log.names));
+    pub(super) fn for_document(release: &'static Release, format: HistoryFormat) -> Self {
+        Self { is_document: true, ..Self::new(release, format) }
+    }
+
+    /// A builder that adds rows to the end of a log.
+    pub(crate) fn continuing(log: Log) -> Self {
         Self {
+            calls: Interner::new(&log.calls),
+            names: Interner::new(&log.names),
             log,
-            calls,
-            names,
             preview_bytes: 0,
-            skipped: 0,
+            skipped_rows: 0,
             is_document: false,
-            has_begun: true,
-            has_header: false,
-            unnumbered: None,
+            file_has_content: true,
+            file_has_header: false,
+            last_line_without_ordinal: None,
         }
-    }
-
-    /// Starts the lines of a file. A fork's ancestors come before it, oldest first.
-    pub fn begin_file(&mut self, name: &str) {
-        self.log.files.push(File {
-            name: name.into(),
-            first_row: self.log.records.len(),
-            read_from: 0,
-        });
-        (self.has_begun, self.has_header) = (false, false);
-    }
-
-    pub fn push(&mut self, at: Position, line: ParsedLine) {
-        let ParsedLine { content, ordinal, mut refusals } = line;
-        let forgives =
-            self.has_header && self.log.session.is_paginated && self.log.release.history.skips_invalid_paginated_lines;
-        if forgives && refusals.contains(&ResumeRefusal::InvalidUtf8) {
-            return self.skip(at, &ResumeRefusal::InvalidUtf8.to_string());
-        }
-        let is_header = matches!(content, LineContent::Header(_));
-        let supersedes = is_header && self.has_header && self.log.session.is_paginated && refusals.is_empty();
-        if is_header && self.has_header {
-            refusals.retain(|refusal| *refusal == ResumeRefusal::InvalidUtf8);
-        }
-        let is_first = !matches!(content, LineContent::Blank) && !std::mem::replace(&mut self.has_begun, true);
-        let lacks_header = match self.log.format {
-            HistoryFormat::Rollout => is_first && !is_header,
-            // Only a `session_meta` further down shows that these lines were meant for Codex.
-            _ => is_header && !self.has_header && !is_first && !self.is_document,
-        };
-        refusals.extend(lacks_header.then_some(ResumeRefusal::NoHeader));
-        // A header that comes late is judged as it would be once it is moved to the top.
-        if let Some(ordinal) = ordinal.filter(|_| !is_header || self.has_header || is_first) {
-            self.unnumbered = ordinal.is_none().then_some(at);
-            self.log.next_ordinal = ordinal.map_or(self.log.next_ordinal, |ordinal| ordinal.saturating_add(1));
-        }
-        match content {
-            LineContent::Header(session) if !self.has_header => self.begin_session(at, *session, &mut refusals),
-            LineContent::Header(_) if supersedes => {
-                let row = self.log.records.len();
-                self.log
-                    .files
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|file| file.read_from = row);
-                self.add(
-                    at,
-                    ItemSummary::new(RowKind::Header, "Codex reads this file only from here on"),
-                    false,
-                );
-            }
-            LineContent::Blank | LineContent::Nothing | LineContent::Header(_) => {}
-            LineContent::CutShort | LineContent::Skipped(_) if !refusals.is_empty() => {}
-            LineContent::CutShort => self.skip(at, "its JSON is cut short"),
-            LineContent::Skipped(reason) => self.skip(at, &reason),
-            LineContent::Row(entry) => self.add(at, entry, false),
-            LineContent::Compacted { entry, kept, tools } => {
-                self.log.compactions.push(self.log.records.len() as u32);
-                self.add(at, entry, false);
-                kept.into_iter().for_each(|entry| self.add(at, entry, true));
-                tools.into_iter().for_each(|update| self.update_tools(update));
-            }
-            LineContent::TurnStarted => {
-                let next = Turn {
-                    first_row: self.log.records.len() as u32,
-                    has_user_event: false,
-                };
-                self.log.turns.push(std::mem::replace(&mut self.log.turn, next));
-            }
-            LineContent::UserSpoke => self.log.turn.has_user_event = true,
-            LineContent::Model(model) if self.log.session.model.as_ref() == Some(&model) => {}
-            LineContent::Model(model) => self.session().model = Some(model),
-            LineContent::Tools(update) => self.update_tools(update),
-        }
-        refusals
-            .into_iter()
-            .for_each(|refusal| refuse(&mut self.log, at, refusal));
     }
 
     pub fn format(&self) -> HistoryFormat {
         self.log.format
     }
 
-    /// Whether any line so far was more than a header or damage.
+    /// Whether any line so far was an item, rather than a header or damage.
     pub fn has_items(&self) -> bool {
         self.log.records.iter().any(|record| record.kind.is_item())
     }
 
-    /// The history of the lines so far, of a file that has more.
-    pub fn so_far(&self) -> History {
-        History::new(self.log.clone())
+    /// The log of the lines so far.
+    pub(crate) fn log(&self) -> &Log {
+        &self.log
     }
 
-    /// The history of a file that ends here, perhaps in an unfinished line.
-    pub fn finish(&self, unfinished: Option<(Position, &ParsedLine)>) -> History {
+    /// The log of a file that ends here, perhaps in an unfinished line. More lines can still be pushed afterwards.
+    pub(crate) fn finished_log(&self, unfinished: Option<(Position, &ParsedLine)>) -> Log {
         let mut log = self.log.clone();
-        if let Some(at) = self.unnumbered.filter(|_| log.session.is_paginated) {
-            refuse(&mut log, at, ResumeRefusal::NoOrdinal);
+        let is_paginated = log.session.is_paginated;
+        if is_paginated && let Some(position) = self.last_line_without_ordinal {
+            push_refusal(&mut log, position, ResumeRefusal::NoOrdinal);
         }
-        if let Some((at, line)) = unfinished {
-            // Only a legacy file is refused for ending in the middle of a character.
-            if !log.session.is_paginated {
-                line.refusals.iter().for_each(|&refusal| refuse(&mut log, at, refusal));
+
+        let Some((position, line)) = unfinished else {
+            return log;
+        };
+        // Only a legacy file is refused for ending in the middle of a character.
+        if !is_paginated {
+            for &refusal in &line.refusals {
+                push_refusal(&mut log, position, refusal);
             }
-            log.unfinished_line = matches!(line.content, LineContent::CutShort).then_some(at.line as usize);
         }
-        History::new(log)
+        if matches!(line.content, LineContent::CutShort) {
+            log.unfinished_line = Some(position.line as usize);
+        }
+        log
     }
 
-    pub(crate) fn session(&mut self) -> &mut Session {
+    pub(super) fn session_mut(&mut self) -> &mut Session {
         Arc::make_mut(&mut self.log.session)
     }
 
-    fn begin_session(&mut self, at: Position, session: Session, refusals: &mut Vec<ResumeRefusal>) {
-        let known = |text: &Option<String>| text.clone().unwrap_or_else(|| "?".into());
-        let mut entry = ItemSummary::new(
-            RowKind::Header,
-            &format!("Codex {} in {}", known(&session.cli_version), known(&session.cwd)),
-        );
-        entry.notes.extend(refusals.drain(..).map(Note::Refusal));
-        self.add(at, entry, false);
-        *self.session() = Session { model: self.log.session.model.clone(), ..session };
-        self.has_header = true;
+    /// Starts the lines of a file. A fork's ancestors come before it, oldest first.
+    pub fn begin_file(&mut self, name: &str) {
+        let first_row = self.log.records.len();
+        self.log
+            .files
+            .push(LogFile { name: name.into(), first_row, read_from: 0 });
+        self.file_has_content = false;
+        self.file_has_header = false;
+    }
+
+    pub fn push(&mut self, position: Position, line: ParsedLine) {
+        let ParsedLine { content, ordinal, mut refusals } = line;
+        if refusals.contains(&ResumeRefusal::InvalidUtf8) && self.skips_invalid_utf8() {
+            self.push_skipped(position, &ResumeRefusal::InvalidUtf8.to_string());
+            return;
+        }
+
+        let is_blank = matches!(content, LineContent::Blank);
+        let is_header = matches!(content, LineContent::Header(_));
+        let is_first_line = !is_blank && !self.file_has_content;
+        let is_late_header = is_header && !self.file_has_header && !is_first_line;
+        if !is_blank {
+            self.file_has_content = true;
+        }
+
+        let lacks_header = match self.log.format {
+            HistoryFormat::Rollout => is_first_line && !is_header,
+            // Only a `session_meta` further down shows that these lines were meant for Codex.
+            HistoryFormat::Items | HistoryFormat::Request => is_late_header && !self.is_document,
+        };
+        if lacks_header {
+            refusals.push(ResumeRefusal::NoHeader);
+        }
+        // A repair moves a late header to the top, where it is not the last line.
+        if !is_late_header {
+            self.track_ordinal(position, ordinal);
+        }
+
+        self.push_content(position, content, &mut refusals);
+        for refusal in refusals {
+            push_refusal(&mut self.log, position, refusal);
+        }
+    }
+
+    fn skips_invalid_utf8(&self) -> bool {
+        self.file_has_header && self.log.session.is_paginated && self.log.release.history.skips_invalid_paginated_lines
+    }
+
+    fn track_ordinal(&mut self, position: Position, ordinal: Ordinal) {
+        match ordinal {
+            Ordinal::Present(ordinal) => {
+                self.last_line_without_ordinal = None;
+                self.log.next_ordinal = ordinal.saturating_add(1);
+            }
+            Ordinal::Missing => self.last_line_without_ordinal = Some(position),
+            Ordinal::Unparsed => {}
+        }
+    }
+
+    /// Adds what a line holds. The refusals that are left afterwards still need rows of their own.
+    fn push_content(&mut self, position: Position, content: LineContent, refusals: &mut Vec<ResumeRefusal>) {
+        match content {
+            LineContent::Blank | LineContent::Irrelevant => {}
+            LineContent::Header(_) if self.file_has_header => self.push_later_header(position, refusals),
+            LineContent::Header(session) => self.push_first_header(position, *session, mem::take(refusals)),
+            // The row of the refusal stands for the line.
+            LineContent::CutShort | LineContent::Skipped(_) if !refusals.is_empty() => {}
+            LineContent::CutShort => self.push_skipped(position, "its JSON is cut short"),
+            LineContent::Skipped(reason) => self.push_skipped(position, &reason),
+            LineContent::Row(summary) => self.push_row(position, summary, Placement::OwnLine),
+            LineContent::Compaction(compaction) => self.push_compaction(position, compaction),
+            LineContent::TurnStarted => self.start_turn(),
+            LineContent::UserEvent => self.log.open_turn.has_user_event = true,
+            LineContent::Model(model) => self.set_model(model),
+            LineContent::ToolUpdate(update) => self.update_tools(update),
+        }
+    }
+
+    fn push_first_header(&mut self, position: Position, session: Session, refusals: Vec<ResumeRefusal>) {
+        let version = session.cli_version.as_deref().unwrap_or("?");
+        let folder = session.cwd.as_deref().unwrap_or("?");
+        let mut summary = ItemSummary::new(RowKind::Header, &format!("Codex {version} in {folder}"));
+        summary.notes.extend(refusals.into_iter().map(Note::Refusal));
+        self.push_row(position, summary, Placement::OwnLine);
+
+        let model = self.log.session.model.clone();
+        *self.session_mut() = Session { model, ..session };
+        self.file_has_header = true;
+    }
+
+    /// Codex ignores a later `session_meta`, except that a valid one hides the lines above it in a paginated file.
+    fn push_later_header(&mut self, position: Position, refusals: &mut Vec<ResumeRefusal>) {
+        let hides_lines_above = self.log.session.is_paginated && refusals.is_empty();
+        refusals.retain(|refusal| *refusal == ResumeRefusal::InvalidUtf8);
+        if !hides_lines_above {
+            return;
+        }
+        if let Some(file) = self.log.files.last_mut() {
+            file.read_from = self.log.records.len();
+        }
+        let summary = ItemSummary::new(RowKind::Header, "Codex reads this file only from here on");
+        self.push_row(position, summary, Placement::OwnLine);
+    }
+
+    fn push_compaction(&mut self, position: Position, compaction: Compaction) {
+        self.log.compactions.push(self.log.records.len() as u32);
+        self.push_row(position, compaction.row, Placement::OwnLine);
+        for item in compaction.kept {
+            self.push_row(position, item, Placement::InCompaction);
+        }
+        if let Some(update) = compaction.tool_update {
+            self.update_tools(update);
+        }
+    }
+
+    fn start_turn(&mut self) {
+        self.log.finished_turns.push(self.log.open_turn);
+        self.log.open_turn = Turn {
+            first_row: self.log.records.len() as u32,
+            has_user_event: false,
+        };
+    }
+
+    fn set_model(&mut self, model: String) {
+        // Every turn names its model, and changing a session that a history shares would copy it.
+        if self.log.session.model.as_ref() != Some(&model) {
+            self.session_mut().model = Some(model);
+        }
     }
 
     fn update_tools(&mut self, update: ToolUpdate) {
         if update.thread == self.log.session.id {
-            self.session().dynamic_tools = update.tools;
+            self.session_mut().dynamic_tools = update.tools;
         }
     }
 
-    fn skip(&mut self, at: Position, reason: &str) {
-        self.skipped += 1;
-        if self.skipped > MAX_SKIPPED {
-            self.log.unlisted += 1;
-        } else {
-            self.log.records.push(Record::new(at, RowKind::Unreadable));
-            self.log.previews.push(reason);
+    fn push_skipped(&mut self, position: Position, reason: &str) {
+        if self.skipped_rows == MAX_SKIPPED_ROWS {
+            self.log.unlisted_lines += 1;
+            return;
+        }
+        self.skipped_rows += 1;
+        self.log.push_row(Record::new(position, RowKind::Unreadable), reason);
+    }
+
+    fn push_row(&mut self, position: Position, summary: ItemSummary, placement: Placement) {
+        let mut record = Record::new(position, summary.kind);
+        record.speaker = summary.speaker;
+        record.is_run_by_server = summary.is_run_by_server;
+        record.is_kept_by_compaction = placement == Placement::InCompaction;
+        if let Some(family) = summary.kind.family()
+            && let Some(call_id) = &summary.call_id
+        {
+            record.call = Some(self.calls.intern(&mut self.log.calls, &encode_call(family, call_id)));
+        }
+        let tool_or_size = match &summary.tool {
+            Some(tool) => self.names.intern(&mut self.log.names, &encode_wire_name(tool)).index(),
+            None => summary.size,
+        };
+        record.tool_or_size = tool_or_size.try_into().unwrap_or(u32::MAX);
+
+        let preview = self.fit_preview(position, &summary.preview);
+        self.log.push_row(record, preview);
+
+        for note in summary.notes {
+            let note = note.map_name(|name| self.names.intern(&mut self.log.names, &name));
+            self.log.push_note(note);
         }
     }
 
-    fn add(&mut self, at: Position, entry: ItemSummary, is_member: bool) {
-        let log = &mut self.log;
-        let row = log.records.len() as u32;
-        let call = entry
-            .kind
-            .family()
-            .zip(entry.call_id)
-            .map(|(family, id)| call_text(family, &id));
-        let tool = entry
-            .tool
-            .map(|tool| self.names.intern(&mut log.names, &name_text(&tool)).index());
-        log.records.push(Record {
-            call: call.map(|call| self.calls.intern(&mut log.calls, &call)),
-            detail: tool.unwrap_or(entry.size).try_into().unwrap_or(u32::MAX),
-            voice: entry.voice,
-            by_server: entry.by_server,
-            is_member,
-            ..Record::new(at, entry.kind)
-        });
-        let room = (FREE_PREVIEW_BYTES + at.offset / BYTES_PER_PREVIEW_BYTE).saturating_sub(self.preview_bytes);
-        let preview = text::head(&entry.preview, room as usize);
+    /// Cuts a preview to the memory that is left for previews, and counts it against that.
+    fn fit_preview<'a>(&mut self, position: Position, preview: &'a str) -> &'a str {
+        let allowed_bytes = BASE_PREVIEW_BYTES + position.offset / BYTES_READ_PER_PREVIEW_BYTE;
+        let free_bytes = allowed_bytes.saturating_sub(self.preview_bytes);
+        let preview = text::head(preview, free_bytes as usize);
         self.preview_bytes += preview.len() as u64;
-        log.previews.push(preview);
-        for note in entry.notes {
-            log.notes
-                .push((row, note.map(|name| self.names.intern(&mut log.names, &name))));
-        }
+        preview
     }
 }
 
 /// Gives a refusal a row of its own, since its line may have none.
-fn refuse(log: &mut Log, at: Position, refusal: ResumeRefusal) {
-    log.notes.push((log.records.len() as u32, Note::Refusal(refusal)));
-    log.records.push(Record::new(at, RowKind::Unreadable));
-    log.previews.push(&refusal.to_string());
+fn push_refusal(log: &mut Log, position: Position, refusal: ResumeRefusal) {
+    log.push_row(Record::new(position, RowKind::Unreadable), &refusal.to_string());
+    log.push_note(Note::Refusal(refusal));
 }

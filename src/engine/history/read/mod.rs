@@ -1,15 +1,15 @@
-//! Reads the lines of a history as Codex does, and keeps a small record of each.
+//! Reads the lines of a history as Codex does, and keeps a small record of each in a log.
 
-pub mod arguments;
-pub mod chunks;
-pub mod declared;
+pub(super) mod chunks;
+mod compaction;
 pub mod document;
-pub mod entry;
-pub mod fault;
-pub mod item;
-pub mod kind;
-pub mod line;
-pub mod log;
-pub mod log_builder;
-pub mod session;
-pub mod speaker;
+pub(super) mod line;
+mod line_content;
+pub(super) mod log;
+pub(super) mod log_builder;
+pub(super) mod note;
+pub(super) mod record;
+pub(super) mod session;
+mod summary;
+pub(super) mod symbol;
+pub(super) mod written;

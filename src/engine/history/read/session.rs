@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::engine::history::item::content::elements;
 use crate::engine::input::ExtraTool;
 
-/// Codex reads a `session_meta` only if these are strings.
-pub(crate) const HEADER_FIELDS: [&str; 5] = ["id", "timestamp", "cwd", "originator", "cli_version"];
+/// Codex reads a `session_meta` only if these fields of its payload are strings.
+pub const HEADER_FIELDS: [&str; 5] = ["id", "timestamp", "cwd", "originator", "cli_version"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HistoryFormat {
@@ -30,21 +31,24 @@ pub struct Session {
     pub cli_version: Option<String>,
     pub model: Option<String>,
     pub is_paginated: bool,
+    /// The rollout that this one continues, if it is a paginated fork.
     pub base: Option<Base>,
     pub dynamic_tools: Arc<[ExtraTool]>,
-    /// A request with `previous_response_id`, which holds only the newest items.
+    /// Whether this is a request with a `previous_response_id`, which holds only the newest items.
     pub continues: bool,
 }
 
-/// The start of another rollout, which this one continues.
+/// The first bytes of another rollout, which a fork continues.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Base {
+    /// Codex calls this `thread_id`, although it is the id at the end of the rollout's file name.
     #[serde(rename = "thread_id")]
     pub rollout_id: String,
     #[serde(rename = "end_byte_offset")]
     pub bytes: u64,
 }
 
+/// Why Codex refuses to resume a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ResumeRefusal {
     #[error("the file starts with a byte-order mark")]
@@ -69,37 +73,56 @@ pub enum ResumeRefusal {
     CompressedParent,
 }
 
+/// A new list of dynamic tools for a thread.
+pub struct ToolUpdate {
+    pub thread: Option<String>,
+    pub tools: Arc<[ExtraTool]>,
+}
+
 impl Session {
-    /// Reads a whole `session_meta` line, and says what in it Codex refuses.
-    pub(crate) fn from_header(line: &Value) -> (Self, Vec<ResumeRefusal>) {
-        let meta = &line["payload"];
-        let text = |key| meta[key].as_str().map(str::to_owned);
-        let mut refusals = Vec::new();
-        if !line["timestamp"].is_string() || HEADER_FIELDS.iter().any(|key| !meta[key].is_string()) {
+    /// Reads a whole `session_meta` line. What Codex refuses in it is added to `refusals`.
+    pub(super) fn from_header(line: &Value, refusals: &mut Vec<ResumeRefusal>) -> Self {
+        let payload = &line["payload"];
+        if !line["timestamp"].is_string() || HEADER_FIELDS.iter().any(|key| !payload[key].is_string()) {
             refusals.push(ResumeRefusal::IncompleteHeader);
         }
-        let is_paginated = match meta.get("history_mode").map(Value::as_str) {
-            None | Some(Some("legacy")) => false,
-            Some(Some("paginated")) => true,
+
+        let is_paginated = match payload.get("history_mode") {
+            None => false,
+            Some(mode) if mode == "legacy" => false,
+            Some(mode) if mode == "paginated" => true,
             Some(_) => {
                 refusals.push(ResumeRefusal::UnknownMode);
+                // A repair chooses the mode in the same way.
                 line["ordinal"].is_u64()
             }
         };
-        let session = Self {
+        let base = if is_paginated {
+            Base::deserialize(&payload["history_base"]).ok()
+        } else {
+            None
+        };
+
+        let text = |key| payload[key].as_str().map(str::to_owned);
+        Self {
             id: text("id"),
             started: text("timestamp"),
             cwd: text("cwd"),
             cli_version: text("cli_version"),
             is_paginated,
-            base: Base::deserialize(&meta["history_base"]).ok().filter(|_| is_paginated),
-            dynamic_tools: dynamic_tools(&meta["dynamic_tools"]),
+            base,
+            dynamic_tools: ExtraTool::from_dynamic_tools(elements(&payload["dynamic_tools"])).into(),
             ..Self::default()
-        };
-        (session, refusals)
+        }
     }
 }
 
-pub(crate) fn dynamic_tools(entries: &Value) -> Arc<[ExtraTool]> {
-    ExtraTool::from_dynamic_tools(entries.as_array().map_or(&[], Vec::as_slice)).into()
+impl ToolUpdate {
+    pub fn read(update: &Value) -> Option<Self> {
+        let entries = update["tools"].as_array()?;
+        Some(Self {
+            thread: update["thread_id"].as_str().map(str::to_owned),
+            tools: ExtraTool::from_dynamic_tools(entries).into(),
+        })
+    }
 }

@@ -1,157 +1,98 @@
-//! Pairing calls with outputs, as Codex does before every request.
+//! Pairs calls with outputs, as Codex does before every request.
 
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 use uuid::{Uuid, uuid};
 
-use crate::engine::history::read::item;
-use crate::engine::history::read::kind::RowKind;
+use super::fate::Fate;
+use crate::engine::history::item::accept::accept;
+use crate::engine::history::item::kind::RowKind;
+use crate::engine::history::item::outgoing::as_sent;
+use crate::engine::history::read::record::Record;
+use crate::engine::history::read::symbol::Symbol;
 use crate::engine::release::Release;
 
-/// Codex derives the id of an inserted output from its call's, in this namespace.
-const INSERTED_IDS: Uuid = uuid!("90d38d3e-6a5b-4d52-bfe2-2f1e634bfac4");
-
-/// What becomes of a row when Codex builds its next request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    /// Neither a call nor an output.
-    Sent,
-    Paired,
-    /// A call without an output. Codex inserts one after it.
-    Unanswered,
-    /// A call or an output without a `call_id`, sent as it is.
-    WithoutId,
-    /// A call that the provider ran. It has no output.
-    Hosted,
-    /// The output of a search that the provider ran, sent although it has no call.
-    ServerSearch,
-    /// An output without a call. Codex drops it.
-    Orphan,
-    /// An output whose call is in the response that its request continues.
-    Continued,
-    /// Not in the file: the output that Codex makes up for an unanswered call.
-    Inserted,
-    /// Dropped by a compaction.
-    Compacted,
-    RolledBack,
-    /// Taken out while playing.
-    Removed,
-    /// A line that Codex does not read.
-    Skipped,
-    /// Not an item, but obeyed: a header, a compaction or a rollback.
-    Applied,
-    /// Above a second `session_meta` in a paginated file.
-    Superseded,
-    /// A compaction that Codex does not start from, or an item that it keeps.
-    PassedOver,
-}
-
-impl Fate {
-    pub fn is_sent(self) -> bool {
-        use Fate::{Continued, Hosted, Inserted, Paired, Sent, ServerSearch, Unanswered, WithoutId};
-        matches!(
-            self,
-            Sent | Paired | Unanswered | WithoutId | Hosted | ServerSearch | Continued | Inserted
-        )
-    }
-
-    /// A word or two for a column.
-    pub fn name(self) -> &'static str {
-        self.words().0
-    }
-
-    /// Why, and what Codex does about it.
-    pub fn reason(self) -> &'static str {
-        self.words().1
-    }
-
-    fn words(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Sent => ("sent", "Codex sends it"),
-            Self::Paired => ("paired", "a call and an output share this id, so Codex sends both"),
-            Self::Unanswered => ("no output", "no output has its id, so Codex inserts one"),
-            Self::WithoutId => ("no id", "it has no call id, so Codex keeps it without pairing"),
-            Self::Hosted => ("hosted", "the provider ran it, so it has no output"),
-            Self::ServerSearch => (
-                "server",
-                "the provider ran this search, so Codex keeps it without a call",
-            ),
-            Self::Orphan => ("orphan", "no call has its id, so Codex drops it"),
-            Self::Continued => ("continued", "its call is in the response that this request continues"),
-            Self::Inserted => ("inserted", "Codex makes it up for a call without an output"),
-            Self::Compacted => ("compacted", "a later compaction drops it"),
-            Self::RolledBack => ("rolled back", "a later rollback drops it"),
-            Self::Removed => ("removed", "taken out here, while the file stays as it is"),
-            Self::Skipped => ("skipped", "Codex cannot read it"),
-            Self::Applied => ("applied", "Codex obeys it, and does not send it"),
-            Self::Superseded => (
-                "not read",
-                "Codex reads a paginated file only from its last session_meta on",
-            ),
-            Self::PassedOver => (
-                "passed over",
-                "its compaction was rolled back, so Codex does not start from it",
-            ),
-        }
-    }
-}
+/// Codex derives the id of an inserted output from the id of its call, in this UUID namespace.
+const INSERTED_ID_NAMESPACE: Uuid = uuid!("90d38d3e-6a5b-4d52-bfe2-2f1e634bfac4");
 
 /// What pairing needs to know of an item.
 #[derive(Clone, Copy)]
-pub(crate) struct PairingKey {
-    pub kind: RowKind,
-    /// A small number that stands for its family and `call_id`.
-    pub call: Option<usize>,
-    pub by_server: bool,
+pub struct PairingKey {
+    kind: RowKind,
+    /// A small number that stands for the item's family and `call_id`.
+    call: Option<usize>,
+    is_run_by_server: bool,
 }
 
-/// Which calls and outputs a history holds. Position and count do not matter to Codex.
-pub(crate) struct CallPairs {
-    called: Vec<bool>,
-    answered: Vec<bool>,
+impl PairingKey {
+    pub fn of(record: &Record) -> Self {
+        Self {
+            kind: record.kind,
+            call: record.call.map(Symbol::index),
+            is_run_by_server: record.is_run_by_server,
+        }
+    }
+}
+
+/// Which ids have a call, and which have an output. Codex does not care where those are, or how many there are.
+pub struct CallPairs {
+    has_call: Vec<bool>,
+    has_output: Vec<bool>,
 }
 
 impl CallPairs {
-    /// `calls` is one more than the largest [`PairingKey::call`].
-    pub fn new(calls: usize, links: impl Iterator<Item = PairingKey>) -> Self {
-        let (mut called, mut answered) = (vec![false; calls], vec![false; calls]);
-        for link in links {
-            match link.call {
-                Some(call) if link.kind.is_output() => answered[call] = true,
-                Some(call) => called[call] = true,
+    /// `id_count` is the number of distinct ids that the keys can stand for.
+    pub fn new(id_count: usize, keys: impl Iterator<Item = PairingKey>) -> Self {
+        let mut has_call = vec![false; id_count];
+        let mut has_output = vec![false; id_count];
+        for key in keys {
+            match key.call {
+                Some(call) if key.kind.is_output() => has_output[call] = true,
+                Some(call) => has_call[call] = true,
                 None => {}
             }
         }
-        Self { called, answered }
+        Self { has_call, has_output }
     }
 
-    pub fn fate(&self, link: PairingKey) -> Fate {
-        match link.call {
-            _ if link.kind.is_hosted() => Fate::Hosted,
-            _ if link.kind.family().is_none() => Fate::Sent,
-            None => Fate::WithoutId,
-            Some(call) if self.called[call] && self.answered[call] => Fate::Paired,
-            Some(_) if link.kind.is_call() => Fate::Unanswered,
-            Some(_) if link.kind == RowKind::SearchOutput && link.by_server => Fate::ServerSearch,
-            Some(_) => Fate::Orphan,
+    pub fn fate(&self, key: PairingKey) -> Fate {
+        if key.kind.is_hosted() {
+            return Fate::Hosted;
+        }
+        if key.kind.family().is_none() {
+            return Fate::Sent;
+        }
+        let Some(call) = key.call else {
+            return Fate::WithoutId;
+        };
+        if self.has_call[call] && self.has_output[call] {
+            Fate::Paired
+        } else if key.kind.is_call() {
+            Fate::Unanswered
+        } else if key.kind == RowKind::SearchOutput && key.is_run_by_server {
+            Fate::ServerSearch
+        } else {
+            Fate::Orphan
         }
     }
 }
 
 /// The output that Codex inserts after a call that has none.
-pub(crate) fn inserted_output(kind: RowKind, call: &Value) -> Value {
-    let kind = kind.output();
+pub fn inserted_output(call_kind: RowKind, call: &Value) -> Value {
+    let kind = call_kind.output();
     let mut output = json!({ "type": kind.name() });
-    if let (Some(id), Some(prefix)) = (call["id"].as_str(), kind.id_prefix()) {
-        output["id"] = format!(
-            "{prefix}_{}",
-            Uuid::new_v5(&INSERTED_IDS, format!("{prefix}:{id}").as_bytes())
-        )
-        .into();
+    if let Some(id_of_call) = call["id"].as_str()
+        && let Some(prefix) = kind.id_prefix()
+    {
+        let uuid = Uuid::new_v5(&INSERTED_ID_NAMESPACE, format!("{prefix}:{id_of_call}").as_bytes());
+        output["id"] = format!("{prefix}_{uuid}").into();
     }
     output["call_id"] = call["call_id"].clone();
+
     if kind == RowKind::SearchOutput {
-        (output["status"], output["execution"], output["tools"]) = ("completed".into(), "client".into(), json!([]));
+        output["status"] = "completed".into();
+        output["execution"] = "client".into();
+        output["tools"] = json!([]);
     } else {
         output["output"] = "aborted".into();
     }
@@ -160,27 +101,38 @@ pub(crate) fn inserted_output(kind: RowKind, call: &Value) -> Value {
 
 /// The items that Codex sends for a history of `items`: without orphans, and with an output for every call.
 pub fn pair(items: Vec<Value>, release: &Release) -> Vec<Value> {
-    let mut calls = IndexSet::new();
-    let mut link = |item: &Value| {
-        let kind = item::accept(item, &release.history).ok()?;
-        let call = kind.family().zip(item["call_id"].as_str().map(str::to_owned));
-        Some(PairingKey {
+    let mut ids = IndexSet::new();
+    let mut accepted = Vec::with_capacity(items.len());
+    for item in items {
+        let Ok(kind) = accept(&item, &release.history) else {
+            continue;
+        };
+        let mut key = PairingKey {
             kind,
-            call: call.map(|call| calls.insert_full(call).0),
-            by_server: item["execution"] == "server",
-        })
-    };
-    let linked: Vec<_> = items
-        .into_iter()
-        .filter_map(|item| Some((link(&item)?, item)))
-        .collect();
-    let pairing = CallPairs::new(calls.len(), linked.iter().map(|(link, _)| *link));
-    let mut sent = Vec::with_capacity(linked.len());
-    for (link, item) in linked {
-        let fate = pairing.fate(link);
-        let inserted = (fate == Fate::Unanswered).then(|| inserted_output(link.kind, &item));
-        sent.extend(fate.is_sent().then(|| item::as_sent(link.kind, item, &release.history)));
-        sent.extend(inserted);
+            call: None,
+            is_run_by_server: item["execution"] == "server",
+        };
+        if let Some(family) = kind.family()
+            && let Some(call_id) = item["call_id"].as_str()
+        {
+            let (index, _) = ids.insert_full((family, call_id.to_owned()));
+            key.call = Some(index);
+        }
+        accepted.push((key, item));
+    }
+
+    let pairs = CallPairs::new(ids.len(), accepted.iter().map(|(key, _)| *key));
+    let mut sent = Vec::with_capacity(accepted.len());
+    for (key, item) in accepted {
+        match pairs.fate(key) {
+            Fate::Orphan => {}
+            Fate::Unanswered => {
+                let output = inserted_output(key.kind, &item);
+                sent.push(as_sent(key.kind, item, &release.history));
+                sent.push(output);
+            }
+            _ => sent.push(as_sent(key.kind, item, &release.history)),
+        }
     }
     sent
 }

@@ -1,93 +1,92 @@
-//! Each item as Codex sends it: without private fields, and with long texts cut.
+//! A row's item as Codex sends it: with only the fields that Codex knows, and with long texts cut.
 
-use std::borrow::Cow;
+use serde_json::Value;
 
-use serde_json::{Value, json};
-
-use super::pairing::{self, Fate};
+use super::rebuilt::Rebuilt;
 use crate::engine::code_mode::{BYTES_PER_TOKEN, OutputLimits, squeezed_pieces};
-use crate::engine::history::read::entry::count;
-use crate::engine::history::read::kind::RowKind;
+use crate::engine::history::item::content::{as_count, remove_field, text_part, texts};
+use crate::engine::history::item::kind::RowKind;
+use crate::engine::history::item::outgoing::as_sent;
+use crate::engine::history::read::log::Log;
 use crate::engine::history::read::session::HistoryFormat;
-use crate::engine::history::read::{item, line};
-use crate::engine::history::view::{History, HistoryRow};
+use crate::engine::history::read::written::item_of;
 use crate::engine::release::HistoryBehaviour;
 
-impl History {
-    /// A row's item as it was written, given the JSON at its [`Self::origin`].
-    pub fn written_item<'a>(&self, row: usize, line: &'a Value) -> Cow<'a, Value> {
-        line::item_of(line, self.log.member_index(row))
+/// The item that Codex sends for a row, given the JSON of the row's line and the model's limits on an output.
+pub fn sent_item(log: &Log, rebuilt: &Rebuilt, row: usize, line: &Value, model_limits: OutputLimits) -> Value {
+    let rules = &log.release.history;
+    let record = &log.records[row];
+    let kind = match record.kind {
+        // The only `compacted` line that is sent is a summary, which becomes a message.
+        RowKind::Compacted => RowKind::Message,
+        kind => kind,
+    };
+    let written = item_of(line, log.index_in_compaction(row));
+    let mut item = as_sent(kind, written.into_owned(), rules);
+
+    // The outputs in a request are cut already, and Codex takes those that a compaction keeps as they are.
+    let is_final = log.format == HistoryFormat::Request || record.is_kept_by_compaction;
+    if matches!(kind, RowKind::FunctionOutput | RowKind::CustomOutput) && !is_final {
+        let limits = recorded_limits(line, rules).unwrap_or(model_limits);
+        cut_output(&mut item["output"], limits, rules);
     }
 
-    /// A row's item as Codex sends it, given the JSON at its [`Self::origin`].
-    pub fn sent_item(&self, row: &HistoryRow, line: &Value) -> Value {
-        let (kind, item) = (self.log.records[row.index].kind, self.written_item(row.index, line));
-        if row.fate == Fate::Inserted {
-            return pairing::inserted_output(kind, &item);
-        }
-        let rules = &self.release().history;
-        let mut item = item::as_sent(
-            if kind == RowKind::Compacted {
-                RowKind::Message
-            } else {
-                kind
-            },
-            item.into_owned(),
-            rules,
-        );
-        // What a request holds is cut already, and Codex takes what a compaction keeps as it is.
-        let is_whole = self.format() != HistoryFormat::Request && !row.is_kept_by_compaction;
-        if is_whole && matches!(kind, RowKind::FunctionOutput | RowKind::CustomOutput) {
-            let own =
-                count(&line["metadata"]["fallback_token_limit_override"]).filter(|_| rules.reads_output_limit_override);
-            let limits = own.map_or(self.today.outputs, |tokens| OutputLimits::in_tokens(tokens as usize));
-            cut_output(&mut item["output"], limits, rules);
-        }
-        if row.index < self.outcome.summary_row {
-            let shortened = self.outcome.shortened.filter(|&(shortened, _)| shortened == row.index);
-            keep_text(
-                &mut item,
-                shortened.map_or(usize::MAX, |(_, tokens)| tokens * BYTES_PER_TOKEN),
-                rules,
-            );
-        }
-        item
+    if rebuilt.is_summarised(row) {
+        let max_bytes = match rebuilt.summarised.shortened {
+            Some(shortened) if shortened.row == row => shortened.max_tokens * BYTES_PER_TOKEN,
+            _ => usize::MAX,
+        };
+        keep_only_text(&mut item, max_bytes, rules);
     }
+    item
+}
+
+/// The limits that are recorded beside an output, if the release reads them.
+fn recorded_limits(line: &Value, rules: &HistoryBehaviour) -> Option<OutputLimits> {
+    if !rules.reads_output_limit_override {
+        return None;
+    }
+    let tokens = as_count(&line["metadata"]["fallback_token_limit_override"])?;
+    Some(OutputLimits::in_tokens(tokens as usize))
 }
 
 fn cut_output(output: &mut Value, limits: OutputLimits, rules: &HistoryBehaviour) {
-    if let (Value::Array(parts), true) = (&mut *output, rules.drops_empty_output_texts) {
+    if rules.drops_empty_output_texts
+        && let Value::Array(parts) = output
+    {
         parts.retain(|part| part["text"] != "");
     }
-    let (kept, notice) = limits.fit(item::texts(output).map(str::to_owned));
-    let mut kept = kept.into_iter();
-    match output {
-        Value::Array(parts) => {
-            parts.retain_mut(|part| match part.get_mut("text").filter(|text| text.is_string()) {
-                Some(text) => kept.next().map(|kept| *text = kept.into()).is_some(),
-                None => true,
-            });
-            parts.extend(notice.as_deref().map(text_part));
+    let (kept_texts, omission_notice) = limits.fit(texts(output).map(str::to_owned));
+    let mut kept_texts = kept_texts.into_iter();
+
+    let Value::Array(parts) = output else {
+        *output = kept_texts.next().unwrap_or_default().into();
+        return;
+    };
+    for mut part in std::mem::take(parts) {
+        if !part["text"].is_string() {
+            parts.push(part);
+        } else if let Some(text) = kept_texts.next() {
+            part["text"] = text.into();
+            parts.push(part);
         }
-        _ => *output = kept.next().unwrap_or_default().into(),
+    }
+    if let Some(notice) = omission_notice {
+        parts.push(text_part(&notice));
     }
 }
 
-/// What a summary keeps of a user's message: up to `bytes` of its text.
-fn keep_text(message: &mut Value, bytes: usize, rules: &HistoryBehaviour) {
-    let mut texts: Vec<_> = item::texts(&message["content"]).map(str::to_owned).collect();
-    let whole = texts.concat();
-    if whole.len() > bytes {
-        let (start, marker, end) = squeezed_pieces(&whole, bytes);
-        texts = vec![start.into(), marker, end.into()];
+/// Leaves of a user's message what a summary keeps of it, which is up to `max_bytes` of its text.
+fn keep_only_text(message: &mut Value, max_bytes: usize, rules: &HistoryBehaviour) {
+    let mut kept_texts: Vec<_> = texts(&message["content"]).map(str::to_owned).collect();
+    let whole = kept_texts.concat();
+    if whole.len() > max_bytes {
+        let (start, marker, end) = squeezed_pieces(&whole, max_bytes);
+        kept_texts = vec![start.into(), marker, end.into()];
     }
     if !rules.summary_keeps_parts {
-        texts = vec![texts.concat()];
-        message.as_object_mut().map(|fields| fields.shift_remove("id"));
+        kept_texts = vec![kept_texts.concat()];
+        remove_field(message, "id");
     }
-    message["content"] = texts.iter().map(|text| text_part(text)).collect();
-}
-
-fn text_part(text: &str) -> Value {
-    json!({"type": "input_text", "text": text})
+    message["content"] = kept_texts.iter().map(|text| text_part(text)).collect();
 }

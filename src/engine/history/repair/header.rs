@@ -1,4 +1,4 @@
-//! A `session_meta` that Codex accepts, made of what is left of one.
+//! Makes a `session_meta` that Codex accepts out of what is left of one.
 
 use std::sync::LazyLock;
 
@@ -11,78 +11,101 @@ use crate::engine::history::read::session::HEADER_FIELDS;
 
 const UNKNOWN_TIME: &str = "1970-01-01T00:00:00.000Z";
 
-static TEXT_FIELD: LazyLock<Regex> =
+/// Matches a key and its string value, in a text that is no longer JSON as a whole.
+static STRING_FIELD: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#""(\w+)"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("the pattern is valid"));
-static THREAD_IN_NAME: LazyLock<Regex> = LazyLock::new(|| {
+/// Matches the first UUID in the last part of a path.
+static THREAD_IN_FILE_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})[^/\\]*$").expect("the pattern is valid")
 });
 
-/// Makes the header of a file whose `first` line is none. `header` is the one further down, or null.
-pub fn rebuild(header: &mut Value, first: &Value, file: &str) {
+/// Makes the header of a file that does not start with one. `header` is the one further down in the file, or null.
+///
+/// `first_line` is a string if that line is not JSON.
+pub fn rebuild(header: &mut Value, first_line: &Value, file_name: &str) {
     if !header["payload"].is_object() {
-        let time = first["timestamp"].as_str().unwrap_or(UNKNOWN_TIME);
+        let time = first_line["timestamp"].as_str().unwrap_or(UNKNOWN_TIME);
         *header = json!({"timestamp": time, "type": "session_meta", "payload": {}});
     }
     // A header further down may be that of the thread which this one was forked from.
-    if let Some(id) = thread_in_name(file) {
+    if let Some(id) = thread_in_file_name(file_name) {
         header["payload"]["id"] = id.into();
     }
-    let damaged = first
-        .as_str()
-        .filter(|text| text.contains("session_meta"))
-        .unwrap_or_default();
-    let fields: Vec<_> = TEXT_FIELD
-        .captures_iter(damaged)
-        .map(|found| found.extract().1)
-        .collect();
-    for key in HEADER_FIELDS {
-        let found = fields.iter().find(|[name, _]| *name == key);
-        if let Some(value) = found.and_then(|[_, text]| serde_json::from_str(text).ok()) {
-            header["payload"][key] = value;
+
+    if let Some(damaged) = first_line.as_str()
+        && damaged.contains("session_meta")
+    {
+        for key in HEADER_FIELDS {
+            if let Some(value) = salvage_field(damaged, key) {
+                header["payload"][key] = value;
+            }
         }
     }
 }
 
-/// Gives a header whatever Codex needs of it, and says what that was.
+/// The first string that a damaged line holds under this key.
+fn salvage_field(damaged: &str, key: &str) -> Option<Value> {
+    let field = STRING_FIELD.captures_iter(damaged).find(|field| &field[1] == key)?;
+    serde_json::from_str(&field[2]).ok()
+}
+
+/// Gives a header each field that Codex needs and it lacks, and returns a description of each change.
 pub fn complete(header: &mut Value, log: &Log) -> Vec<String> {
-    let file = log.files.last().map_or("", |file| &file.name);
-    let time = [&header["timestamp"], &header["payload"]["timestamp"]]
-        .into_iter()
-        .find_map(Value::as_str);
-    let time = time.unwrap_or(UNKNOWN_TIME).to_owned();
+    let recorded_time = header["timestamp"].as_str().or(header["payload"]["timestamp"].as_str());
+    let time = recorded_time.unwrap_or(UNKNOWN_TIME).to_owned();
+    let id = thread_id(header, log);
     let mode = if header["ordinal"].is_u64() {
         "paginated"
     } else {
         "legacy"
     };
-    let mut done = Vec::new();
-    let mut set = |place: &mut Value, key: &str, value: &str| {
-        place[key] = value.into();
-        done.push(format!("set `{key}` to \"{value}\""));
-    };
+
+    let mut changes = Vec::new();
     if !header["timestamp"].is_string() {
-        set(header, "timestamp", &time);
+        changes.push(set_field(header, "timestamp", &time));
     }
-    let meta = &mut header["payload"];
-    let id = thread_in_name(file).or(meta["session_id"].as_str()).map(str::to_owned);
-    let id = id.unwrap_or_else(|| Uuid::new_v5(&Uuid::NAMESPACE_URL, file.as_bytes()).to_string());
-    for (key, value) in HEADER_FIELDS
-        .into_iter()
-        .zip([&id, &time, "/", "toolscope", &log.release.version])
-    {
-        if !meta[key].is_string() {
-            set(meta, key, value);
+
+    let payload = &mut header["payload"];
+    let defaults = [
+        ("id", id.as_str()),
+        ("timestamp", &time),
+        ("cwd", "/"),
+        ("originator", "toolscope"),
+        ("cli_version", &log.release.version),
+    ];
+    for (key, default) in defaults {
+        if !payload[key].is_string() {
+            changes.push(set_field(payload, key, default));
         }
     }
-    if meta
+    if payload
         .get("history_mode")
         .is_some_and(|mode| mode != "legacy" && mode != "paginated")
     {
-        set(meta, "history_mode", mode);
+        changes.push(set_field(payload, "history_mode", mode));
     }
-    done
+    changes
 }
 
-fn thread_in_name(file: &str) -> Option<&str> {
-    Some(THREAD_IN_NAME.captures(file)?.get(1)?.as_str())
+/// Sets a field, and returns a description of that.
+fn set_field(object: &mut Value, key: &str, value: &str) -> String {
+    object[key] = value.into();
+    format!("set `{key}` to \"{value}\"")
+}
+
+/// The id for a header that has none. If nothing says what it was, the same file name always gives the same new id.
+fn thread_id(header: &Value, log: &Log) -> String {
+    let file_name = log.files.last().map_or("", |file| &file.name);
+    if let Some(id) = thread_in_file_name(file_name) {
+        return id.to_owned();
+    }
+    if let Some(id) = header["payload"]["session_id"].as_str() {
+        return id.to_owned();
+    }
+    Uuid::new_v5(&Uuid::NAMESPACE_URL, file_name.as_bytes()).to_string()
+}
+
+fn thread_in_file_name(file_name: &str) -> Option<&str> {
+    let (_, [id]) = THREAD_IN_FILE_NAME.captures(file_name)?.extract();
+    Some(id)
 }

@@ -26,7 +26,7 @@ pub fn labelled_searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Q
         if row.is_kept_by_compaction {
             continue;
         }
-        if row.voice == Some(Speaker::User) {
+        if row.speaker == Some(Speaker::User) {
             labeller.start_turn();
         } else if row.kind == RowKind::SearchCall {
             let call = loaded.item(View::Written, row.index)?;

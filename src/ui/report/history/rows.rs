@@ -90,7 +90,7 @@ fn label(row: &HistoryRow, name: &str) -> Line {
 }
 
 fn long_name(row: &HistoryRow) -> &'static str {
-    match row.voice {
+    match row.speaker {
         Some(speaker) if row.kind == RowKind::Message => speaker.name(),
         _ => row.kind.name(),
     }

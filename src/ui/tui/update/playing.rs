@@ -107,7 +107,9 @@ impl Step<'_> {
         if let Some(row) = self.state.panes.history.row(world)
             && let Some(shown) = world.playback.shown().cloned()
         {
-            world.playback.change(|play| play.remove(&shown.snapshot.history, row));
+            world
+                .playback
+                .change(|play| play.remove(shown.snapshot.history.row_id(row)));
         } else {
             self.decline("Select an item in History first.");
         }

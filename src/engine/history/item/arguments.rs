@@ -7,12 +7,12 @@ use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SearchArguments {
-    /// Trimmed, and never empty.
+    /// The query is trimmed, and never empty.
     pub query: String,
     pub limit: usize,
 }
 
-/// Displays as Codex's own message. The model never sees it: each of these gives it an empty result.
+/// Why Codex does not run a search. The messages are Codex's own, but the model never sees them: it gets an empty result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SearchError {
     #[error("query must not be empty")]
@@ -23,10 +23,10 @@ pub enum SearchError {
     Unparsable(String),
 }
 
-/// Serde takes an array for a struct too, which is why `[query, limit]` works in Codex.
+/// The arguments before they are checked. Serde also reads a struct from an array, so `[query, limit]` works in Codex.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a query")]
-struct Given {
+struct RawArguments {
     query: String,
     #[serde(default)]
     limit: Option<usize>,
@@ -34,16 +34,19 @@ struct Given {
 
 impl SearchArguments {
     pub fn new(query: &str, limit: usize) -> Result<Self, SearchError> {
-        match query.trim() {
-            "" => Err(SearchError::BlankQuery),
-            _ if limit == 0 => Err(SearchError::ZeroLimit),
-            query => Ok(Self { query: query.to_owned(), limit }),
+        let query = query.trim();
+        if query.is_empty() {
+            return Err(SearchError::BlankQuery);
         }
+        if limit == 0 {
+            return Err(SearchError::ZeroLimit);
+        }
+        Ok(Self { query: query.to_owned(), limit })
     }
 
     pub fn parse(arguments: &Value) -> Result<Self, SearchError> {
-        let given = Given::deserialize(arguments).map_err(|error| SearchError::Unparsable(error.to_string()))?;
-        Self::new(&given.query, given.limit.unwrap_or(DEFAULT_SEARCH_LIMIT))
+        let raw = RawArguments::deserialize(arguments).map_err(|error| SearchError::Unparsable(error.to_string()))?;
+        Self::new(&raw.query, raw.limit.unwrap_or(DEFAULT_SEARCH_LIMIT))
     }
 }
 

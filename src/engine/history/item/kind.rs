@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// What a row of a history is: an item, or a line that changes or fails to add to the items.
+/// What a row of a history is. Most rows are items. The rest are lines that change the items, or that Codex cannot read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowKind {
     Message,
@@ -33,7 +33,7 @@ pub enum RowKind {
     Unreadable,
 }
 
-/// A call and an output pair only within one family.
+/// A kind of call together with its kind of output. A call and an output pair only within one family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallFamily {
     Function,
@@ -41,6 +41,7 @@ pub enum CallFamily {
     Search,
 }
 
+/// The `type` of each kind of item. Where a kind has two, Codex reads both and sends the first.
 const ITEM_TYPES: &[(&str, RowKind)] = &[
     ("message", RowKind::Message),
     ("function_call", RowKind::FunctionCall),
@@ -62,7 +63,7 @@ const ITEM_TYPES: &[(&str, RowKind)] = &[
 ];
 
 impl RowKind {
-    /// The kind of item that a `type` names.
+    /// The kind that an item's `type` names.
     pub fn of(item: &Value) -> Option<Self> {
         let name = item["type"].as_str()?;
         ITEM_TYPES
@@ -71,7 +72,7 @@ impl RowKind {
             .map(|&(_, kind)| kind)
     }
 
-    /// Its `type` on the wire or in a rollout.
+    /// The `type` that a row of this kind has in a request or a rollout.
     pub fn name(self) -> &'static str {
         match self {
             Self::Other => "other",
@@ -79,10 +80,12 @@ impl RowKind {
             Self::Tools => "tools",
             Self::Compacted => "compacted",
             Self::RolledBack => "thread_rolled_back",
-            _ => ITEM_TYPES
-                .iter()
-                .find(|(_, kind)| *kind == self)
-                .map_or("unreadable", |(name, _)| name),
+            Self::Unreadable => "unreadable",
+            _ => {
+                let entry = ITEM_TYPES.iter().find(|(_, kind)| *kind == self);
+                let (name, _) = entry.expect("every other kind is in the table of item types");
+                name
+            }
         }
     }
 
@@ -106,11 +109,17 @@ impl RowKind {
         matches!(self, Self::FunctionOutput | Self::CustomOutput | Self::SearchOutput)
     }
 
-    /// A call that takes an output, unlike a hosted one.
+    /// Whether this is a call that needs an output, which a hosted call does not.
     pub fn is_call(self) -> bool {
         self.family().is_some() && !self.is_output()
     }
 
+    /// Whether this is a call that names the tool it calls.
+    pub fn is_named_call(self) -> bool {
+        matches!(self, Self::FunctionCall | Self::CustomCall)
+    }
+
+    /// Whether this is a call that the provider runs itself.
     pub fn is_hosted(self) -> bool {
         matches!(self, Self::WebSearchCall | Self::ImageGenerationCall)
     }
@@ -120,13 +129,13 @@ impl RowKind {
         match self.family() {
             Some(CallFamily::Custom) => Self::CustomOutput,
             Some(CallFamily::Search) => Self::SearchOutput,
-            _ => Self::FunctionOutput,
+            Some(CallFamily::Function) | None => Self::FunctionOutput,
         }
     }
 
-    /// What the `id` of such an item starts with, before an underscore.
+    /// The text before the first underscore in the `id` of such an item.
     pub fn id_prefix(self) -> Option<&'static str> {
-        Some(match self {
+        let prefix = match self {
             Self::Message => "msg",
             Self::Reasoning => "rs",
             Self::FunctionCall => "fc",
@@ -136,6 +145,7 @@ impl RowKind {
             Self::SearchCall => "tsc",
             Self::SearchOutput => "tso",
             _ => return None,
-        })
+        };
+        Some(prefix)
     }
 }
