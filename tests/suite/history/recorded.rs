@@ -1,37 +1,95 @@
 //! What the real Codex sends on resuming: the rollouts in `tests/histories`, and rules seen on both releases.
 
 use std::fs;
+use std::path::PathBuf;
 
 use super::*;
 use crate::support::in_repository;
 
+/// One folder of `tests/histories`, which `tests/codex/histories.py` records.
+struct Case {
+    folder: PathBuf,
+    /// The type and call id of each call and output that Codex sent.
+    calls: Value,
+    loaded: LoadedHistory,
+}
+
+fn recorded_cases() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for entry in fs::read_dir(in_repository("tests/histories")).unwrap() {
+        let folder = entry.unwrap().path();
+        let expected: Value = serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
+        let release = release(expected["codex"].as_str().unwrap());
+        let mut reader = HistoryReader::open(&folder.join("rollout.jsonl"), release).unwrap();
+        cases.push(Case {
+            folder,
+            calls: expected["calls"].clone(),
+            loaded: reader.finish().unwrap(),
+        });
+    }
+    assert_eq!(cases.len(), 19);
+    cases
+}
+
 #[test]
 fn each_recorded_rollout_gives_the_calls_that_codex_sent() {
-    let cases: Vec<_> = fs::read_dir(in_repository("tests/histories"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    assert_eq!(cases.len(), 17);
-    for case in cases {
-        let expected: Value = serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
-        let reader = HistoryReader::open(
-            &case.join("rollout.jsonl"),
-            release(expected["codex"].as_str().unwrap()),
-        );
-        let snapshot = reader.unwrap().finish().unwrap();
-        let is_call = |item: &&Value| {
-            ["_call", "_output"]
-                .iter()
-                .any(|end| item["type"].as_str().unwrap().ends_with(end))
-        };
-        let calls: Value = sent(&snapshot)
-            .iter()
-            .filter(is_call)
-            .map(|item| json!([item["type"], item["call_id"]]))
-            .collect();
-        assert_eq!(calls, expected["calls"], "{case:?}");
-        assert_eq!(snapshot.history.tally().errors, 0, "Codex resumed {case:?}");
+    for Case { folder, calls, loaded } in recorded_cases() {
+        let mut predicted = Vec::new();
+        for item in sent(&loaded) {
+            let item_type = item["type"].as_str().unwrap();
+            if item_type.ends_with("_call") || item_type.ends_with("_output") {
+                predicted.push(json!([item_type, item["call_id"]]));
+            }
+        }
+        assert_eq!(json!(predicted), calls, "{folder:?}");
+        assert_eq!(loaded.history.tally().errors, 0, "Codex resumed {folder:?}");
     }
+}
+
+#[test]
+fn each_recorded_rollout_gives_the_whole_items_that_codex_sent() {
+    for Case { folder, loaded, .. } in recorded_cases() {
+        let recording = fs::read_to_string(folder.join("items.jsonl")).unwrap();
+        let predicted = sent(&loaded);
+        assert_eq!(predicted.len(), recording.lines().count(), "{folder:?}");
+
+        for (mut item, line) in predicted.into_iter().zip(recording.lines()) {
+            let recorded: Value = serde_json::from_str(line).unwrap();
+            // A recording leaves out the text of the messages that Codex wrote itself.
+            if recorded["type"] == "message" && recorded.get("content").is_none() {
+                item.as_object_mut().unwrap().remove("content");
+            }
+            assert_eq!(item, recorded, "{folder:?}");
+        }
+    }
+}
+
+#[test]
+fn a_later_summary_drops_the_oldest_messages_and_a_rollback_frees_their_room() {
+    // Each of these takes 8,000 of the 20,000 tokens that a summary keeps.
+    let long = |letter: &str| lines(&[user(&letter.repeat(32_000))]);
+    let summary = line(
+        "compacted",
+        json!({"message": "Another language model started to solve this problem"}),
+    );
+    let rollback = line("event_msg", json!({"type": "thread_rolled_back", "num_turns": 2}));
+    // Each message that is sent, as its first letter and its number of parts. A shortened one has three.
+    let outline = |parts: &[&str]| -> Vec<String> {
+        let messages = sent(&read(rollout(&[]) + &parts.concat()));
+        let describe = |message: &Value| {
+            let content = message["content"].as_array().unwrap();
+            format!("{}{}", &content[0]["text"].as_str().unwrap()[..1], content.len())
+        };
+        messages.iter().map(describe).collect()
+    };
+
+    let start = [long("a"), long("b"), summary.clone()].concat();
+    assert_eq!(outline(&[&start, &long("c"), &summary]), ["a3", "b1", "c1", "A1"]);
+    assert_eq!(
+        outline(&[&start, &long("c"), &summary, &long("d"), &summary]),
+        ["b3", "c1", "d1", "A1"]
+    );
+    assert_eq!(outline(&[&start, &rollback, &long("c"), &summary]), ["a1", "c1", "A1"]);
 }
 
 fn parts(texts: &[&str]) -> Value {
