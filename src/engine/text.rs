@@ -23,7 +23,7 @@ pub fn is_invisible(c: char) -> bool {
             | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
 }
 
-/// `text` on one line, with every invisible character written as an escape.
+/// Puts `text` on one line, and writes every invisible character as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_invisible) {
         return text.into();
@@ -39,39 +39,38 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// JSON with spaces for its comments and trailing commas, so that every offset and line stays what it was.
+/// Replaces the comments and trailing commas in JSON with spaces, so that every offset and line stays what it was.
+/// Text that cannot be stripped, such as a stray slash, is returned as it is for the parser to report.
 pub fn without_comments(json: &str) -> String {
     let mut bytes = json.as_bytes().to_vec();
-    let stripped = json_strip_comments::strip_slice(&mut bytes).ok().and_then(|()| {
-        memchr::memchr_iter(b'\n', json.as_bytes()).for_each(|newline| bytes[newline] = b'\n');
-        String::from_utf8(bytes).ok()
-    });
-    // A stray slash is for the parser to report.
-    stripped.unwrap_or_else(|| json.to_owned())
+    if json_strip_comments::strip_slice(&mut bytes).is_err() {
+        return json.to_owned();
+    }
+    // Stripping also blanks the line breaks inside a comment.
+    for newline in memchr::memchr_iter(b'\n', json.as_bytes()) {
+        bytes[newline] = b'\n';
+    }
+    String::from_utf8(bytes).unwrap_or_else(|_| json.to_owned())
 }
 
-/// What a parser's "expected a value" really means, if `rest` starts with something that people paste by mistake.
+/// Advice for a syntax error, if `rest`, the text from the error on, starts with something often pasted by mistake.
 pub fn slip(rest: &str) -> Option<&'static str> {
-    let slips = [
-        (&["`"][..], "remove the Markdown fence around it"),
-        (
-            &["event:", "data:"],
-            "this is an event stream: keep only the JSON after `data:`",
-        ),
-        (&["NaN", "Infinity"], "JSON has no NaN or Infinity"),
-        (&["“", "”", "‘", "’"], "replace the curly quote with a straight one"),
-        (
-            &["\u{a0}", "\u{200b}", "\u{3000}"],
-            "there is an unusual space here: type it again",
-        ),
-    ];
-    slips
-        .into_iter()
-        .find(|(starts, _)| starts.iter().any(|start| rest.starts_with(start)))
-        .map(|(_, advice)| advice)
+    if rest.starts_with('`') {
+        Some("remove the Markdown fence around it")
+    } else if rest.starts_with("event:") || rest.starts_with("data:") {
+        Some("this is an event stream: keep only the JSON after `data:`")
+    } else if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        Some("JSON has no NaN or Infinity")
+    } else if rest.starts_with(['“', '”', '‘', '’']) {
+        Some("replace the curly quote with a straight one")
+    } else if rest.starts_with(['\u{a0}', '\u{200b}', '\u{3000}']) {
+        Some("there is an unusual space here: type it again")
+    } else {
+        None
+    }
 }
 
-/// `1234567` as `1,234,567`.
+/// Writes `1234567` as `1,234,567`.
 pub fn grouped(number: usize) -> String {
     let digits = number.to_string();
     let mut text = String::new();
@@ -84,41 +83,59 @@ pub fn grouped(number: usize) -> String {
     text
 }
 
-/// `1 tool`, `2 tools`, `3 queries`.
+/// Writes a count with its noun, as in `1 tool`, `2 tools` or `3 queries`.
 pub fn counted(count: usize, noun: &str) -> String {
     let number = grouped(count);
-    match noun.strip_suffix('y') {
-        _ if count == 1 => format!("1 {noun}"),
-        Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{number} {stem}ies"),
-        _ if noun.ends_with(['s', 'x']) || noun.ends_with("ch") => format!("{number} {noun}es"),
-        _ => format!("{number} {noun}s"),
+    if count == 1 {
+        format!("1 {noun}")
+    } else if let Some(stem) = noun.strip_suffix('y')
+        && !stem.ends_with(['a', 'e', 'o'])
+    {
+        format!("{number} {stem}ies")
+    } else if noun.ends_with(['s', 'x']) || noun.ends_with("ch") {
+        format!("{number} {noun}es")
+    } else {
+        format!("{number} {noun}s")
     }
 }
 
-/// The first `most` names, then how many are left: `a, b and 3 more`.
-pub fn some_of<T: AsRef<str>>(names: &[T], most: usize) -> String {
-    let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+/// Lists up to `max` names and counts the rest, as in `a, b and 3 more`.
+pub fn some_of<T: AsRef<str>>(names: &[T], max: usize) -> String {
+    let shown: Vec<&str> = names.iter().take(max).map(AsRef::as_ref).collect();
     match names.len() - shown.len() {
         0 => shown.join(", "),
         rest => format!("{} and {} more", shown.join(", "), grouped(rest)),
     }
 }
 
-/// `wanted`, or else the first of `wanted_2`, `wanted_3` and so on that is not taken.
+/// Returns the first of `wanted`, `wanted_2`, `wanted_3` and so on that is not taken.
 pub fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut names = std::iter::once(wanted.to_owned()).chain((2_usize..).map(|n| format!("{wanted}_{n}")));
-    names.find(|name| !is_taken(name)).expect("the names never end")
+    let mut name = wanted.to_owned();
+    let mut number = 1_usize;
+    while is_taken(&name) {
+        number += 1;
+        name = format!("{wanted}_{number}");
+    }
+    name
 }
 
 /// The candidates that `name` is probably a misspelling of, nearest first.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    const MIN_SIMILARITY: f64 = 0.6;
+
     let name = name.to_lowercase();
-    let similarity = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
-    let mut near: Vec<_> = candidates.into_iter().map(|text| (similarity(text), text)).collect();
-    near.retain(|&(similarity, _)| similarity >= 0.6);
-    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    let mut near = Vec::new();
+    for candidate in candidates {
+        let similarity = strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase());
+        if similarity >= MIN_SIMILARITY {
+            near.push((similarity, candidate));
+        }
+    }
+    near.sort_by(|(left_similarity, left), (right_similarity, right)| {
+        right_similarity.total_cmp(left_similarity).then(left.cmp(right))
+    });
     near.dedup();
-    near.into_iter().map(|(_, text)| text).collect()
+    near.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
 #[cfg(test)]

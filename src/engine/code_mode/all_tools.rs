@@ -1,8 +1,10 @@
 //! `ALL_TOOLS`: the name and description of every tool that a script can call.
 
+use std::io::{self, Write};
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::Declarer;
 use crate::engine::registry::{PLACEHOLDER, Tool, ToolIndex};
@@ -12,18 +14,18 @@ pub struct AllTools {
     pub entries: Vec<ScriptEntry>,
 }
 
+/// One entry of `ALL_TOOLS`.
 pub struct ScriptEntry {
-    /// A position in the plan's tools.
     pub tool: ToolIndex,
-    /// What the typical filter tests: the name, a newline, and the description.
+    /// The text that the typical filter tests: the name, a newline, and the description.
     pub text: String,
-    /// Where each part stands in `text`, the name first.
-    pub parts: [(EntryPart, Range<usize>); 4],
+    /// Where each part stands in `text`, in order. The name is first.
+    pub(super) parts: [(EntryPart, Range<usize>); 4],
     /// The size of a built-in tool's real entry. Its `text` has only the words that toolscope knows.
-    pub builtin_bytes: Option<usize>,
+    builtin_bytes: Option<usize>,
 }
 
-/// A part of an entry, in the order in which a match in it says most about the tool.
+/// A part of an entry. A match in an earlier variant says more about the tool than one in a later variant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EntryPart {
     Name,
@@ -46,83 +48,115 @@ impl EntryPart {
 }
 
 impl AllTools {
-    /// `nested` holds positions in `tools`, in the order of `ALL_TOOLS`.
+    /// Makes an entry for each of the `nested` tools, in that order.
     pub fn new(tools: &[Tool], nested: &[ToolIndex], declarer: Declarer, behaviour: &Behaviour) -> Self {
-        Self {
-            entries: nested
-                .par_iter()
-                .map(|&at| ScriptEntry::new(at, &tools[at], declarer, behaviour))
-                .collect(),
-        }
+        let entries = nested.par_iter().map(|&index| {
+            let tool = &tools[index];
+            ScriptEntry::new(index, tool, &tool.notes(), declarer, behaviour)
+        });
+        Self { entries: entries.collect() }
     }
 }
 
 impl ScriptEntry {
-    pub fn new(at: ToolIndex, tool: &Tool, declarer: Declarer, behaviour: &Behaviour) -> Self {
-        let (description, notes, declaration) = match tool.facts() {
-            Some(facts) => (facts.words.as_str().into(), tool.notes(), String::new()),
-            None => (tool.description(), tool.notes(), declarer.declaration(tool)),
-        };
-        let joint = if notes.is_empty() { "" } else { "\n\n" };
-        let mut prose = [
-            (EntryPart::Description, &*description),
-            (EntryPart::Instructions, &*notes),
-        ];
-        if !behaviour.description_before_instructions {
-            prose.reverse();
-        }
+    /// Makes the entry of a tool whose namespace has these `instructions`.
+    pub fn new(index: ToolIndex, tool: &Tool, instructions: &str, declarer: Declarer, behaviour: &Behaviour) -> Self {
         let name = tool.name.nested();
-        let pieces = [
-            ("", (EntryPart::Name, &*name)),
-            ("\n", prose[0]),
-            (joint, prose[1]),
-            ("", (EntryPart::Parameter, &*declaration)),
-        ];
-        let mut text = String::with_capacity(pieces.iter().map(|(joint, (_, piece))| joint.len() + piece.len()).sum());
-        let parts = pieces.map(|(joint, (part, piece))| {
-            text.extend([joint, piece]);
-            (part, text.len() - piece.len()..text.len())
-        });
-        Self {
-            tool: at,
-            text,
-            parts,
-            builtin_bytes: tool.facts().map(|facts| facts.entry_bytes),
-        }
+        let (description, declaration) = match tool.facts() {
+            Some(facts) => (facts.words.as_str().into(), String::new()),
+            None => (tool.description(), declarer.declaration(tool)),
+        };
+        let gap = if instructions.is_empty() { "" } else { "\n\n" };
+
+        let pieces = [&name, "\n", &description, gap, instructions, &declaration];
+        let mut text = String::with_capacity(pieces.iter().map(|piece| piece.len()).sum());
+        let mut append = |separator: &str, part: EntryPart, piece: &str| {
+            text.push_str(separator);
+            let start = text.len();
+            text.push_str(piece);
+            (part, start..text.len())
+        };
+        let parts = if behaviour.description_before_instructions {
+            [
+                append("", EntryPart::Name, &name),
+                append("\n", EntryPart::Description, &description),
+                append(gap, EntryPart::Instructions, instructions),
+                append("", EntryPart::Parameter, &declaration),
+            ]
+        } else {
+            [
+                append("", EntryPart::Name, &name),
+                append("\n", EntryPart::Instructions, instructions),
+                append(gap, EntryPart::Description, &description),
+                append("", EntryPart::Parameter, &declaration),
+            ]
+        };
+        let builtin_bytes = tool.facts().map(|facts| facts.entry_bytes);
+        Self { tool: index, text, parts, builtin_bytes }
     }
 
     pub fn name(&self) -> &str {
-        &self.text[self.parts[0].1.clone()]
+        let (_, span) = &self.parts[0];
+        &self.text[span.clone()]
     }
 
-    /// `None` for a built-in tool.
+    /// Returns `None` for a built-in tool, whose description toolscope does not have.
     pub fn description(&self) -> Option<&str> {
-        self.builtin_bytes
-            .is_none()
-            .then(|| &self.text[self.name().len() + 1..])
+        match self.builtin_bytes {
+            Some(_) => None,
+            None => Some(&self.text[self.name().len() + "\n".len()..]),
+        }
     }
 
     /// The entry as a script prints it. A built-in one is padded to its real size, so that a cut falls where it would.
     pub fn to_json(&self) -> String {
-        let json = |description: &str| {
-            let quote = |text| serde_json::to_string(text).expect("a string is JSON");
-            format!(
-                r#"{{"name":{},"description":{}}}"#,
-                quote(self.name()),
-                quote(description)
-            )
-        };
-        match (self.description(), self.builtin_bytes) {
-            (Some(description), _) => json(description),
-            (None, bytes) => {
-                let missing = bytes.unwrap_or(0).saturating_sub(json(PLACEHOLDER).len());
-                json(
-                    &PLACEHOLDER
-                        .chars()
-                        .chain(" etc".chars().cycle().take(missing))
-                        .collect::<String>(),
-                )
-            }
+        let name = self.name();
+        if let Some(description) = self.description() {
+            return PrintedEntry { name, description }.to_json();
         }
+        let unpadded_bytes = PrintedEntry { name, description: PLACEHOLDER }.json_bytes();
+        let missing_bytes = self.builtin_bytes.unwrap_or(0).saturating_sub(unpadded_bytes);
+        let mut padded = PLACEHOLDER.to_owned();
+        padded.extend(" etc".chars().cycle().take(missing_bytes));
+        PrintedEntry { name, description: &padded }.to_json()
+    }
+
+    /// The length of [`Self::to_json`], without a copy of the description.
+    pub(super) fn json_bytes(&self) -> usize {
+        match self.description() {
+            Some(description) => PrintedEntry { name: self.name(), description }.json_bytes(),
+            None => self.to_json().len(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct PrintedEntry<'a> {
+    name: &'a str,
+    description: &'a str,
+}
+
+impl PrintedEntry<'_> {
+    fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("two strings can be written as JSON")
+    }
+
+    fn json_bytes(&self) -> usize {
+        let mut counter = ByteCounter(0);
+        serde_json::to_writer(&mut counter, self).expect("two strings can be written as JSON");
+        counter.0
+    }
+}
+
+struct ByteCounter(usize);
+
+impl Write for ByteCounter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

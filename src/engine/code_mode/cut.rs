@@ -1,35 +1,46 @@
-//! How long output loses its middle on the way to the model.
+//! How Codex cuts the middle out of a long output before the model reads it.
+//!
+//! What a script prints can be cut three times: by the limit of the code mode session, by that of one `exec` call, and
+//! by the model's own budget for an output.
 
 use crate::engine::release::{Behaviour, Truncation, TruncationUnit};
 use crate::engine::text::{head, tail};
 
 pub const BYTES_PER_TOKEN: usize = 4;
-/// What one `exec` call may print, unless the script itself asks for more.
-pub const SCRIPT_OUTPUT_BYTES: usize = 10_000 * BYTES_PER_TOKEN;
+/// How much one `exec` call may print, unless the script itself asks for more.
+const SCRIPT_OUTPUT_BYTES: usize = 10_000 * BYTES_PER_TOKEN;
 const SESSION_OUTPUT_BYTES: usize = 1 << 20;
+/// No cut looks further than this into either end of what a script prints.
+pub(super) const KEPT_AT_EACH_END: usize = SESSION_OUTPUT_BYTES;
+/// Codex allows an output a fifth more than the limit that the model's catalog entry states.
+const BUDGET_FACTOR: f64 = 1.2;
 const STATUS: &str = "Script completed\nWall time 0.0 seconds\nOutput:\n";
 
 #[derive(Clone, Copy)]
 pub struct OutputLimits {
+    /// Whether this release has the limit of the code mode session.
     caps_session: bool,
     unit: TruncationUnit,
     budget: usize,
 }
 
+/// A text that may lack part of its middle, but has all its line breaks and [`KEPT_AT_EACH_END`] bytes of each end.
+#[derive(Clone, Copy)]
+pub(super) struct Abridged<'a> {
+    pub text: &'a str,
+    /// The length of the whole text.
+    pub total_bytes: usize,
+}
+
 impl OutputLimits {
     /// The limits on what a script prints.
     pub fn new(policy: Truncation, behaviour: &Behaviour) -> Self {
-        let limits = Self::of_model(policy);
-        let is_converted = limits.unit == TruncationUnit::Bytes && behaviour.budgets_output_in_tokens;
-        let limits = if is_converted {
-            Self::in_tokens(limits.tokens())
-        } else {
-            limits
-        };
-        Self {
-            caps_session: behaviour.caps_script_output,
-            ..limits
+        let mut limits = Self::of_model(policy);
+        if behaviour.budgets_output_in_tokens {
+            limits = Self::in_tokens(limits.tokens());
         }
+        limits.caps_session = behaviour.caps_script_output;
+        limits
     }
 
     /// The limit on an output that is read back from a rollout.
@@ -37,7 +48,7 @@ impl OutputLimits {
         Self {
             caps_session: false,
             unit: policy.mode,
-            budget: (policy.limit as f64 * 1.2).ceil() as usize,
+            budget: (policy.limit as f64 * BUDGET_FACTOR).ceil() as usize,
         }
     }
 
@@ -49,72 +60,101 @@ impl OutputLimits {
         }
     }
 
+    /// The model's budget in tokens.
     pub fn tokens(self) -> usize {
-        if self.unit == TruncationUnit::Tokens {
-            self.budget
-        } else {
-            tokens(self.budget)
+        match self.unit {
+            TruncationUnit::Tokens => self.budget,
+            TruncationUnit::Bytes => estimated_tokens(self.budget),
         }
     }
 
-    /// What the model reads after the status when a script prints `text`: the items, joined by newlines.
-    pub fn printed(self, text: &str) -> String {
-        let items = if self.caps_session && text.len() > SESSION_OUTPUT_BYTES {
-            let start = head(text, SESSION_OUTPUT_BYTES / 2);
-            let end = tail(text, SESSION_OUTPUT_BYTES - start.len());
-            let omitted = text.len() - start.len() - end.len();
-            let notice = format!(
-                "[Code Mode session output limit reached: omitted {omitted} text bytes; \
-                 discarded 0 text segments, 0 images, 0 audio items]"
-            );
-            let (before, after) = script_cut(&[start, end].concat());
-            vec![before, notice, after]
-        } else if text.len() > SCRIPT_OUTPUT_BYTES {
-            let (before, after) = script_cut(text);
-            vec![before + &after]
+    /// What the model reads after the status line when a script prints this. Its items are joined by newlines.
+    pub(super) fn printed(self, printed: Abridged) -> String {
+        let mut items = vec![STATUS.to_owned()];
+        if self.caps_session && printed.total_bytes > SESSION_OUTPUT_BYTES {
+            items.extend(session_cut(printed));
+        } else if printed.total_bytes > SCRIPT_OUTPUT_BYTES {
+            let (start, end) = script_cut(printed);
+            items.push(start + end);
         } else {
-            vec![text.to_owned()]
-        };
-        let (kept, notice) = self.fit(std::iter::once(STATUS.to_owned()).chain(items));
-        kept.into_iter().chain(notice).skip(1).collect::<Vec<_>>().join("\n")
+            items.push(printed.text.to_owned());
+        }
+
+        let (mut kept, notice) = self.fit(items.into_iter());
+        if let Some(notice) = notice {
+            kept.push(notice);
+        }
+        // The status counts against the budget, but is not part of the result.
+        kept[1..].join("\n")
     }
 
-    /// Charges each item to the model's budget. The first that does not fit is squeezed, and a notice counts the
-    /// rest.
+    /// Keeps the items that fit in the model's budget, and squeezes the first that does not. Returns those, and a
+    /// notice that counts any later items.
     pub fn fit(self, items: impl Iterator<Item = String>) -> (Vec<String>, Option<String>) {
-        let (mut left, mut omitted, mut kept) = (self.budget, 0, Vec::new());
+        let mut budget = self.budget;
+        let mut kept = Vec::new();
+        let mut omitted = 0;
         for item in items {
-            let cost = if self.unit == TruncationUnit::Tokens {
-                tokens(item.len())
-            } else {
-                item.len()
+            let cost = match self.unit {
+                TruncationUnit::Tokens => estimated_tokens(item.len()),
+                TruncationUnit::Bytes => item.len(),
             };
-            match self.unit {
-                _ if left == 0 => omitted += 1,
-                _ if cost <= left => kept.push(item),
-                TruncationUnit::Tokens => kept.push(squeeze(&item, left * BYTES_PER_TOKEN)),
-                TruncationUnit::Bytes => kept.push(squeeze_characters(&item, left)),
+            if budget == 0 {
+                omitted += 1;
+            } else if cost <= budget {
+                kept.push(item);
+            } else {
+                kept.push(match self.unit {
+                    TruncationUnit::Tokens => squeeze(&item, budget * BYTES_PER_TOKEN),
+                    TruncationUnit::Bytes => squeeze_characters(&item, budget),
+                });
             }
-            left = left.saturating_sub(cost);
+            budget = budget.saturating_sub(cost);
         }
-        (
-            kept,
-            (omitted > 0).then(|| format!("[omitted {omitted} text items ...]")),
-        )
+        let notice = if omitted > 0 {
+            Some(format!("[omitted {omitted} text items ...]"))
+        } else {
+            None
+        };
+        (kept, notice)
     }
 }
 
-/// `text` without its middle, if it is over `bytes`. The marker counts tokens.
-pub fn squeeze(text: &str, bytes: usize) -> String {
+/// Applies the session's limit and then the script's. Returns the start, the session's notice and the end.
+fn session_cut(printed: Abridged) -> [String; 3] {
+    let session_start = head(printed.text, SESSION_OUTPUT_BYTES / 2);
+    let session_end = tail(printed.text, SESSION_OUTPUT_BYTES - session_start.len());
+    let kept = [session_start, session_end].concat();
+    let omitted = printed.total_bytes - kept.len();
+    let notice = format!(
+        "[Code Mode session output limit reached: omitted {omitted} text bytes; \
+         discarded 0 text segments, 0 images, 0 audio items]"
+    );
+    let (start, end) = script_cut(Abridged { text: &kept, total_bytes: kept.len() });
+    [start, notice, end.to_owned()]
+}
+
+/// Applies the limit of one `exec` call. Returns the text up to and including the marker, and the text after it.
+fn script_cut(printed: Abridged<'_>) -> (String, &str) {
+    let (start, end) = ends(printed.text, SCRIPT_OUTPUT_BYTES);
+    let marker = token_marker(printed.total_bytes - SCRIPT_OUTPUT_BYTES);
+    let tokens = estimated_tokens(printed.total_bytes);
+    let lines = printed.text.lines().count();
+    let warning = format!("Warning: truncated output (original token count: {tokens})\nTotal output lines: {lines}");
+    (format!("{warning}\n\n{start}{marker}"), end)
+}
+
+/// Cuts the middle out of a text that is over `bytes`. The marker counts the missing tokens.
+fn squeeze(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }
-    let (start, end) = squeezed_halves(text, bytes);
-    start + end
+    let (start, marker, end) = squeezed_pieces(text, bytes);
+    format!("{start}{marker}{end}")
 }
 
-/// The same, for a budget in bytes, whose marker counts characters.
-pub fn squeeze_characters(text: &str, bytes: usize) -> String {
+/// Like [`squeeze`], but the marker counts the missing characters. Codex uses it when a budget is in bytes.
+fn squeeze_characters(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }
@@ -123,33 +163,23 @@ pub fn squeeze_characters(text: &str, bytes: usize) -> String {
     format!("{start}…{removed} chars truncated…{end}")
 }
 
-/// The warning and the squeezed text, split after the marker.
-fn script_cut(text: &str) -> (String, String) {
-    let (start, end) = squeezed_halves(text, SCRIPT_OUTPUT_BYTES);
-    let (tokens, lines) = (tokens(text.len()), text.lines().count());
-    (
-        format!("Warning: truncated output (original token count: {tokens})\nTotal output lines: {lines}\n\n{start}"),
-        end.into(),
-    )
-}
-
-fn squeezed_halves(text: &str, bytes: usize) -> (String, &str) {
-    let (start, marker, end) = squeezed_pieces(text, bytes);
-    (start.to_owned() + &marker, end)
-}
-
-/// The start, the marker and the end of a text that is over `bytes`.
+/// The start, the marker and the end that are left of a text that is over `bytes`.
 pub fn squeezed_pieces(text: &str, bytes: usize) -> (&str, String, &str) {
     let (start, end) = ends(text, bytes);
-    (start, format!("…{} tokens truncated…", tokens(text.len() - bytes)), end)
+    (start, token_marker(text.len() - bytes), end)
 }
 
+fn token_marker(removed_bytes: usize) -> String {
+    format!("…{} tokens truncated…", estimated_tokens(removed_bytes))
+}
+
+/// The start and the end of a text, which together take at most `bytes`.
 fn ends(text: &str, bytes: usize) -> (&str, &str) {
     (head(text, bytes / 2), tail(text, bytes.div_ceil(2)))
 }
 
-/// Codex's own estimate, which is not a tokenizer's.
-fn tokens(bytes: usize) -> usize {
+/// Codex estimates tokens from the size alone, without a tokenizer.
+fn estimated_tokens(bytes: usize) -> usize {
     bytes.div_ceil(BYTES_PER_TOKEN)
 }
 

@@ -1,16 +1,17 @@
 //! The typical script by which a model looks for tools, and what survives of its output:
 //! `text(ALL_TOOLS.filter(t => /PATTERN/i.test(t.name + "\n" + t.description)))`.
 
-use crate::engine::registry::ToolIndex;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::cut::{Abridged, KEPT_AT_EACH_END};
 use super::{AllTools, EntryPart, OutputLimits, Pattern, ScriptEntry};
+use crate::engine::registry::ToolIndex;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filtered {
-    /// In the order printed.
+    /// The entries that match, in the order in which the script prints them.
     pub matches: Vec<Match>,
     /// What the model reads.
     pub output: String,
@@ -21,7 +22,6 @@ pub struct Filtered {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Match {
-    /// A position in the plan's tools.
     pub tool: ToolIndex,
     /// The most telling part in which the pattern matches.
     pub part: EntryPart,
@@ -35,62 +35,123 @@ impl Filtered {
     }
 }
 
+/// An entry that matches, before the cut.
+struct MatchedEntry<'a> {
+    entry: &'a ScriptEntry,
+    part: EntryPart,
+    json_bytes: usize,
+}
+
+/// The JSON array that the script prints. Its middle, which no cut keeps, is only measured.
+struct PrintedArray {
+    text: String,
+    total_bytes: usize,
+    /// Where each entry stands in `text`. An entry in the middle is not there.
+    spans: Vec<Option<Range<usize>>>,
+}
+
 impl AllTools {
-    /// `None` if `wanted` turns false on the way, as it does when the user has typed on.
+    /// Runs the filter. Returns `None` if `wanted` turns false on the way, as it does when the user goes on typing.
     pub fn filter(
         &self,
         pattern: &Pattern,
         limits: OutputLimits,
         wanted: &(dyn Fn() -> bool + Sync),
     ) -> Option<Filtered> {
-        let tested = self.entries.par_iter().map(|entry| {
-            wanted().then(|| matching_part(entry, pattern).map(|part| (entry.tool, part, entry.to_json())))
-        });
-        let matched: Vec<_> = tested.while_some().flatten().collect();
-
-        let mut printed = String::with_capacity(matched.iter().map(|(.., json)| json.len() + 1).sum::<usize>() + 2);
-        let mut spans = Vec::new();
-        for (.., json) in &matched {
-            printed.push(if spans.is_empty() { '[' } else { ',' });
-            spans.push(printed.len()..printed.len() + json.len());
-            printed.push_str(json);
+        let matched: Vec<MatchedEntry> = self
+            .entries
+            .par_iter()
+            .take_any_while(|_| wanted())
+            .filter_map(|entry| MatchedEntry::test(entry, pattern))
+            .collect();
+        if !wanted() {
+            return None;
         }
-        printed.push_str(if spans.is_empty() { "[]" } else { "]" });
 
-        let output = limits.printed(&printed);
-        let is_cut = output != printed;
-        // Cuts take the middle, so only entries near an end need looking for.
-        let near_an_end = |span: &Range<usize>| span.end <= output.len() || printed.len() - span.start <= output.len();
-        let matches = matched.iter().zip(&spans).map(|((tool, part, json), span)| Match {
-            tool: *tool,
-            part: *part,
-            shown: !is_cut || (near_an_end(span) && memchr::memmem::find(output.as_bytes(), json.as_bytes()).is_some()),
+        let printed = PrintedArray::of(&matched);
+        let output = limits.printed(Abridged {
+            text: &printed.text,
+            total_bytes: printed.total_bytes,
         });
-        let matches = matches.collect();
-        wanted().then_some(Filtered {
+        let is_cut = output != printed.text;
+        let mut matches = Vec::with_capacity(matched.len());
+        for (index, found) in matched.iter().enumerate() {
+            let shown = !is_cut || printed.survives_in(&output, index);
+            matches.push(Match { tool: found.entry.tool, part: found.part, shown });
+        }
+        Some(Filtered {
             matches,
             output,
-            printed_bytes: printed.len(),
+            printed_bytes: printed.total_bytes,
             is_cut,
         })
     }
 }
 
-/// The best part in which some match starts.
+impl<'a> MatchedEntry<'a> {
+    fn test(entry: &'a ScriptEntry, pattern: &Pattern) -> Option<Self> {
+        let part = matching_part(entry, pattern)?;
+        Some(Self { entry, part, json_bytes: entry.json_bytes() })
+    }
+}
+
+impl PrintedArray {
+    fn of(matched: &[MatchedEntry]) -> Self {
+        let entry_bytes: usize = matched.iter().map(|found| found.json_bytes).sum();
+        let commas = matched.len().saturating_sub(1);
+        let total_bytes = "[]".len() + entry_bytes + commas;
+
+        let mut text = String::from("[");
+        let mut spans = Vec::with_capacity(matched.len());
+        let mut start = "[".len();
+        for found in matched {
+            let end = start + found.json_bytes;
+            if start <= KEPT_AT_EACH_END || total_bytes - end <= KEPT_AT_EACH_END {
+                if !spans.is_empty() {
+                    text.push(',');
+                }
+                spans.push(Some(text.len()..text.len() + found.json_bytes));
+                text.push_str(&found.entry.to_json());
+            } else {
+                spans.push(None);
+            }
+            start = end + ",".len();
+        }
+        text.push(']');
+        Self { text, total_bytes, spans }
+    }
+
+    /// Whether the whole entry at this position is still in the `output` of a cut.
+    fn survives_in(&self, output: &str, index: usize) -> bool {
+        let Some(span) = self.spans[index].clone() else {
+            return false;
+        };
+        // A cut takes the middle, so only an entry near an end is worth looking for.
+        let is_near_an_end = span.end <= output.len() || self.text.len() - span.start <= output.len();
+        is_near_an_end && memchr::memmem::find(output.as_bytes(), self.text[span].as_bytes()).is_some()
+    }
+}
+
+/// The most telling part in which some match starts, or `None` if the pattern does not match.
 fn matching_part(entry: &ScriptEntry, pattern: &Pattern) -> Option<EntryPart> {
     let mut found = pattern.find_at(&entry.text, 0)?;
-    let mut best = None::<EntryPart>;
-    for (part, span) in entry.parts.iter().filter(|(_, span)| !span.is_empty()) {
-        if found.start < span.end {
-            best = Some(best.map_or(*part, |best| best.min(*part)));
-            match pattern
-                .find_at(&entry.text, span.end)
-                .filter(|_| best > Some(EntryPart::Description))
-            {
-                Some(later) => found = later,
-                None => break,
-            }
+    let mut best: Option<EntryPart> = None;
+    for (part, span) in &entry.parts {
+        if span.is_empty() || found.start >= span.end {
+            continue;
+        }
+        // No later part says more than the name or the description.
+        if *part <= EntryPart::Description {
+            return Some(*part);
+        }
+        if best.is_none_or(|best| *part < best) {
+            best = Some(*part);
+        }
+        match pattern.find_at(&entry.text, span.end) {
+            Some(later) => found = later,
+            None => break,
         }
     }
-    best.or(Some(EntryPart::Parameter))
+    // An empty match at the very end is in no part, and counts for the last one.
+    Some(best.unwrap_or(EntryPart::Parameter))
 }

@@ -9,7 +9,7 @@ mod script;
 mod typescript;
 
 pub use all_tools::{AllTools, EntryPart, ScriptEntry};
-pub use cut::{BYTES_PER_TOKEN, OutputLimits, SCRIPT_OUTPUT_BYTES, squeeze, squeeze_characters, squeezed_pieces};
+pub use cut::{BYTES_PER_TOKEN, OutputLimits, squeezed_pieces};
 pub use declaration::Declarer;
 pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};

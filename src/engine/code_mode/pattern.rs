@@ -32,10 +32,13 @@ impl Pattern {
             .case_insensitive(true)
             .size_limit(MAX_COMPILED_BYTES)
             .build();
-        built.map(Self).map_err(|error| match error {
-            regex::Error::CompiledTooBig(_) => PatternError::TooLarge,
-            _ => PatternError::Invalid("a range or a count is out of order, or groups nest too deeply"),
-        })
+        match built {
+            Ok(regex) => Ok(Self(regex)),
+            Err(regex::Error::CompiledTooBig(_)) => Err(PatternError::TooLarge),
+            Err(_) => Err(PatternError::Invalid(
+                "a range or a count is out of order, or groups nest too deeply",
+            )),
+        }
     }
 
     pub fn is_match(&self, text: &str) -> bool {
@@ -52,9 +55,10 @@ impl Pattern {
     }
 }
 
+/// A piece of a pattern that matches one character.
 enum Atom {
     Char(char),
-    /// A class in the other syntax, which may also stand inside a class there.
+    /// A class in the `regex` crate's syntax, where it may also stand inside another class.
     Class(&'static str),
 }
 
@@ -70,83 +74,105 @@ impl Atom {
     }
 }
 
+/// Reads JavaScript's syntax and writes the `regex` crate's. Each method starts after the character that selects it.
 struct Rewriter<'a> {
     rest: Peekable<Chars<'a>>,
 }
 
 impl Rewriter<'_> {
     fn pattern(&mut self) -> Result<String, PatternError> {
-        let (mut text, mut depth, mut repeatable) = (String::new(), 0_usize, false);
+        let mut text = String::new();
+        let mut open_groups = 0_usize;
+        let mut can_repeat = false;
         while let Some(c) = self.rest.next() {
             if let Some(quantifier) = self.quantifier(c) {
-                if !std::mem::take(&mut repeatable) {
+                if !can_repeat {
                     return Err(PatternError::Invalid(
                         "a *, + or ? has nothing to repeat (try .* for \"anything\")",
                     ));
                 }
+                can_repeat = false;
                 text += &quantifier;
-                text.extend(self.rest.next_if_eq(&'?'));
+                let is_lazy = self.skip('?');
+                if is_lazy {
+                    text.push('?');
+                }
                 continue;
             }
-            repeatable = !"(|^$".contains(c);
-            text += &match c {
+
+            can_repeat = !matches!(c, '(' | '|' | '^' | '$');
+            match c {
                 '(' => {
-                    depth += 1;
-                    self.group()?.into()
+                    self.skip_group_prefix()?;
+                    open_groups += 1;
+                    text += "(?:";
                 }
                 ')' => {
-                    depth = depth.checked_sub(1).ok_or(PatternError::Invalid("a ) has no ("))?;
-                    c.into()
+                    open_groups = open_groups
+                        .checked_sub(1)
+                        .ok_or(PatternError::Invalid("a ) has no ("))?;
+                    text.push(c);
                 }
-                '|' | '^' | '$' => c.into(),
-                '.' => r"[^\n\r\u2028\u2029]".into(),
-                '[' => self.class()?,
-                '\\' => match self.rest.next_if(|c| matches!(c, 'b' | 'B' | '1'..='9')) {
-                    Some(edge @ ('b' | 'B')) => format!(r"(?-u:\{edge})"),
-                    Some(_) => return Err(PatternError::Unsupported("backreferences")),
-                    None => self.escape()?.text(),
-                },
-                _ => Atom::Char(c).text(),
-            };
-        }
-        if depth > 0 {
-            Err(PatternError::Unfinished("a )"))
-        } else {
-            Ok(text)
-        }
-    }
-
-    /// A `{` that starts no count is an ordinary character.
-    fn quantifier(&mut self, first: char) -> Option<String> {
-        if first != '{' {
-            return "*+?".contains(first).then(|| first.into());
-        }
-        let mut ahead = self.rest.clone();
-        let count: String = std::iter::from_fn(|| ahead.next_if(|c| c.is_ascii_digit() || *c == ',')).collect();
-        let is_count = count.starts_with(|c: char| c.is_ascii_digit()) && count.matches(',').count() < 2;
-        (is_count && ahead.next() == Some('}')).then(|| {
-            self.rest = ahead;
-            format!("{{{count}}}")
-        })
-    }
-
-    fn group(&mut self) -> Result<&'static str, PatternError> {
-        if self.rest.next_if_eq(&'?').is_some() {
-            match (self.rest.next(), self.rest.peek()) {
-                (Some(':'), _) => {}
-                (Some('=' | '!'), _) | (Some('<'), Some('=' | '!')) => {
-                    return Err(PatternError::Unsupported("look-arounds"));
-                }
-                (Some('<'), _) => drop(self.rest.find(|&c| c == '>').ok_or(PatternError::Unfinished("a >"))?),
-                (None, _) => return Err(PatternError::Unfinished("a )")),
-                _ => return Err(PatternError::Invalid("(? must go on with : or <name>")),
+                '|' | '^' | '$' => text.push(c),
+                '.' => text += r"[^\n\r\u2028\u2029]",
+                '[' => text += &self.class()?,
+                '\\' => text += &self.escape_outside_class()?,
+                _ => text += &Atom::Char(c).text(),
             }
         }
-        Ok("(?:")
+        if open_groups > 0 {
+            return Err(PatternError::Unfinished("a )"));
+        }
+        Ok(text)
+    }
+
+    /// Skips the next character if it is this one, and returns whether it was.
+    fn skip(&mut self, expected: char) -> bool {
+        self.rest.next_if_eq(&expected).is_some()
+    }
+
+    fn quantifier(&mut self, first: char) -> Option<String> {
+        match first {
+            '*' | '+' | '?' => Some(first.into()),
+            '{' => self.count(),
+            _ => None,
+        }
+    }
+
+    /// Reads `{2}`, `{2,}` or `{2,5}`. In JavaScript, any other `{` is an ordinary character.
+    fn count(&mut self) -> Option<String> {
+        let mut ahead = self.rest.clone();
+        let mut count = String::new();
+        while let Some(c) = ahead.next_if(|c| c.is_ascii_digit() || *c == ',') {
+            count.push(c);
+        }
+        let is_count = count.starts_with(|c: char| c.is_ascii_digit()) && count.matches(',').count() < 2;
+        if !is_count || ahead.next() != Some('}') {
+            return None;
+        }
+        self.rest = ahead;
+        Some(format!("{{{count}}}"))
+    }
+
+    /// Skips `?:` or `?<name>`. A filter never reads its groups, so all kinds are the same here.
+    fn skip_group_prefix(&mut self) -> Result<(), PatternError> {
+        if !self.skip('?') {
+            return Ok(());
+        }
+        match (self.rest.next(), self.rest.peek()) {
+            (Some(':'), _) => Ok(()),
+            (Some('=' | '!'), _) | (Some('<'), Some('=' | '!')) => Err(PatternError::Unsupported("look-arounds")),
+            (Some('<'), _) => match self.rest.find(|&c| c == '>') {
+                Some(_) => Ok(()),
+                None => Err(PatternError::Unfinished("a >")),
+            },
+            (Some(_), _) => Err(PatternError::Invalid("(? must go on with : or <name>")),
+            (None, _) => Err(PatternError::Unfinished("a )")),
+        }
     }
 
     fn class(&mut self) -> Result<String, PatternError> {
-        let negated = self.rest.next_if_eq(&'^').is_some();
+        let is_negated = self.skip('^');
         let mut members = String::new();
         while let Some(first) = self.class_atom()? {
             members += &first.text();
@@ -154,12 +180,13 @@ impl Rewriter<'_> {
             if ahead.next() == Some('-') && ahead.peek() != Some(&']') {
                 self.rest = ahead;
                 let Some(last) = self.class_atom()? else { break };
+                // Next to a class, as in `[\w-.]`, JavaScript takes the dash for an ordinary character.
                 let is_range = matches!((first, &last), (Atom::Char(_), Atom::Char(_)));
                 members += if is_range { "-" } else { r"\-" };
                 members += &last.text();
             }
         }
-        Ok(match (negated, members.is_empty()) {
+        Ok(match (is_negated, members.is_empty()) {
             (true, true) => ANYTHING.into(),
             (false, true) => NOTHING.into(),
             (true, false) => format!("[^{members}]"),
@@ -169,60 +196,79 @@ impl Rewriter<'_> {
 
     /// The next member of a class, or `None` at its end.
     fn class_atom(&mut self) -> Result<Option<Atom>, PatternError> {
-        match self.rest.next().ok_or(PatternError::Unfinished("a ]"))? {
-            ']' => Ok(None),
-            '\\' => self.escape().map(Some),
-            c => Ok(Some(Atom::Char(c))),
+        match self.rest.next() {
+            None => Err(PatternError::Unfinished("a ]")),
+            Some(']') => Ok(None),
+            Some('\\') => self.escape().map(Some),
+            Some(c) => Ok(Some(Atom::Char(c))),
         }
     }
 
-    fn escape(&mut self) -> Result<Atom, PatternError> {
-        Ok(
-            match self
-                .rest
-                .next()
-                .ok_or(PatternError::Unfinished("a character after \\"))?
-            {
-                'd' => Atom::Class("[0-9]"),
-                'D' => Atom::Class("[^0-9]"),
-                'w' => Atom::Class("[0-9A-Za-z_]"),
-                'W' => Atom::Class("[^0-9A-Za-z_]"),
-                's' => Atom::Class(r"[\s\uFEFF--\x85]"),
-                'S' => Atom::Class(r"[\S\x85--\uFEFF]"),
-                'n' => Atom::Char('\n'),
-                'r' => Atom::Char('\r'),
-                't' => Atom::Char('\t'),
-                'f' => Atom::Char('\x0c'),
-                'v' => Atom::Char('\x0b'),
-                'b' => Atom::Char('\x08'),
-                '0' => Atom::Char('\0'),
-                'x' => self.code(2)?.unwrap_or(Atom::Char('x')),
-                'u' => self.code(4)?.unwrap_or(Atom::Char('u')),
-                'c' => Atom::Char(
-                    self.rest
-                        .next_if(char::is_ascii_alphabetic)
-                        .map_or('c', |c| char::from(c as u8 % 32)),
-                ),
-                'k' if self.rest.peek() == Some(&'<') => return Err(PatternError::Unsupported("backreferences")),
-                c => Atom::Char(c),
-            },
-        )
+    fn escape_outside_class(&mut self) -> Result<String, PatternError> {
+        // JavaScript's word boundaries know only ASCII.
+        if self.skip('b') {
+            return Ok(r"(?-u:\b)".into());
+        }
+        if self.skip('B') {
+            return Ok(r"(?-u:\B)".into());
+        }
+        if let Some('1'..='9') = self.rest.peek() {
+            return Err(PatternError::Unsupported("backreferences"));
+        }
+        Ok(self.escape()?.text())
     }
 
-    /// The character with the code that follows, if that has this many hexadecimal digits.
-    fn code(&mut self, digits: usize) -> Result<Option<Atom>, PatternError> {
-        let hex: String = self
-            .rest
-            .clone()
-            .take(digits)
-            .take_while(char::is_ascii_hexdigit)
-            .collect();
-        let Some(code) = u32::from_str_radix(&hex, 16).ok().filter(|_| hex.len() == digits) else {
-            return Ok(None);
+    fn escape(&mut self) -> Result<Atom, PatternError> {
+        let Some(escaped) = self.rest.next() else {
+            return Err(PatternError::Unfinished("a character after \\"));
         };
-        self.rest.nth(digits - 1);
-        let half = PatternError::Invalid("type the character itself, not its surrogate halves");
-        char::from_u32(code).map(|c| Some(Atom::Char(c))).ok_or(half)
+        let atom = match escaped {
+            'd' => Atom::Class("[0-9]"),
+            'D' => Atom::Class("[^0-9]"),
+            'w' => Atom::Class("[0-9A-Za-z_]"),
+            'W' => Atom::Class("[^0-9A-Za-z_]"),
+            // Unlike Unicode's, JavaScript's white space has the byte-order mark and lacks the next-line character.
+            's' => Atom::Class(r"[\s\uFEFF--\x85]"),
+            'S' => Atom::Class(r"[\S\x85--\uFEFF]"),
+            'n' => Atom::Char('\n'),
+            'r' => Atom::Char('\r'),
+            't' => Atom::Char('\t'),
+            'f' => Atom::Char('\x0c'),
+            'v' => Atom::Char('\x0b'),
+            'b' => Atom::Char('\x08'),
+            '0' => Atom::Char('\0'),
+            'x' => Atom::Char(self.hex_character(2)?.unwrap_or('x')),
+            'u' => Atom::Char(self.hex_character(4)?.unwrap_or('u')),
+            'c' => Atom::Char(self.control_character().unwrap_or('c')),
+            'k' if self.rest.peek() == Some(&'<') => return Err(PatternError::Unsupported("backreferences")),
+            other => Atom::Char(other),
+        };
+        Ok(atom)
+    }
+
+    /// Reads the letter of an escape such as `\cJ`, which stands for Ctrl+J.
+    fn control_character(&mut self) -> Option<char> {
+        let letter = self.rest.next_if(char::is_ascii_alphabetic)?;
+        Some(char::from(letter as u8 % 32))
+    }
+
+    /// Reads a character's code, if this many hexadecimal digits follow.
+    fn hex_character(&mut self, digits: usize) -> Result<Option<char>, PatternError> {
+        let mut ahead = self.rest.clone();
+        let mut code = 0;
+        for _ in 0..digits {
+            let Some(digit) = ahead.next().and_then(|c| c.to_digit(16)) else {
+                return Ok(None);
+            };
+            code = code * 16 + digit;
+        }
+        self.rest = ahead;
+        match char::from_u32(code) {
+            Some(character) => Ok(Some(character)),
+            None => Err(PatternError::Invalid(
+                "type the character itself, not its surrogate halves",
+            )),
+        }
     }
 }
 

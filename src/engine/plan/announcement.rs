@@ -6,45 +6,50 @@ use std::collections::BTreeMap;
 use crate::engine::config::Config;
 use crate::engine::input::Setup;
 use crate::engine::registry::Tool;
-use crate::engine::release::{AnnouncementStyle, Exposure, Feature};
+use crate::engine::release::{AnnouncementStyle, Feature};
 use crate::engine::text::head;
 
 const OPENING: &str = "<tools>\nDeferred tool namespaces:\n";
 const CLOSING: &str = "</tools>";
-const ROWS_BUDGET: usize = 4096 - OPENING.len() - CLOSING.len();
-/// Kept free for the line that counts skipped rows.
-const OMISSION_RESERVE: usize = 64;
-const LONGEST_SUMMARY: usize = 250;
+const MAX_ROWS_BYTES: usize = 4096 - OPENING.len() - CLOSING.len();
+/// Codex keeps this much free for the line that counts the omitted rows.
+const OMISSION_LINE_BYTES: usize = 64;
+pub const MAX_SUMMARY_LENGTH: usize = 250;
 const ELLIPSIS: &str = "...";
 
-pub fn announce(tools: &[Tool], setup: &Setup, config: &Config) -> Option<String> {
-    let mut notes = BTreeMap::<&str, Cow<str>>::new();
-    for tool in tools
-        .iter()
-        .filter(|tool| tool.exposure().is_some_and(Exposure::is_deferred) && !tool.name.is_plain())
-    {
-        let kept = notes.entry(&tool.name.namespace).or_default();
-        if kept.is_empty() {
-            *kept = tool.notes();
-        }
-    }
-    let names_only = config.settings.feature(Feature::OmitToolNamespaceDescriptions).value;
-    let summaries = notes
-        .iter()
-        .map(|(&name, notes)| (name, if names_only { "" } else { summary(notes) }));
-    let summaries: Vec<_> = summaries.collect();
-    let rows = match setup.release.behaviour.announcement {
-        AnnouncementStyle::Greedy => greedy(
-            summaries
-                .iter()
-                .map(|&(name, text)| row(&escape(name), &escape(first(text, LONGEST_SUMMARY)))),
-        ),
-        AnnouncementStyle::Shared => shared(&summaries),
-    };
-    (!summaries.is_empty()).then(|| format!("{OPENING}{rows}{CLOSING}"))
+/// A namespace and its summary, before either is cut or escaped.
+struct Announced<'a> {
+    name: &'a str,
+    summary: &'a str,
 }
 
-/// The one line by which a namespace is announced.
+/// Returns `None` if no namespace has a deferred tool.
+pub fn announce(tools: &[Tool], setup: &Setup, config: &Config) -> Option<String> {
+    let mut notes_by_name = BTreeMap::<&str, Cow<str>>::new();
+    for tool in tools.iter().filter(|tool| tool.is_deferred() && !tool.name.is_plain()) {
+        let notes = notes_by_name.entry(&tool.name.namespace).or_default();
+        if notes.is_empty() {
+            *notes = tool.notes();
+        }
+    }
+    if notes_by_name.is_empty() {
+        return None;
+    }
+
+    let names_only = config.settings.feature(Feature::OmitToolNamespaceDescriptions).value;
+    let mut namespaces = Vec::new();
+    for (name, notes) in &notes_by_name {
+        let summary = if names_only { "" } else { summary(notes) };
+        namespaces.push(Announced { name, summary });
+    }
+    let rows = match setup.release.behaviour.announcement {
+        AnnouncementStyle::Greedy => rows_that_fit(namespaces.iter().map(escaped_row)),
+        AnnouncementStyle::Shared => rows_sharing_the_budget(&namespaces),
+    };
+    Some(format!("{OPENING}{rows}{CLOSING}"))
+}
+
+/// The line of a namespace's notes that Codex uses to announce it.
 pub fn summary(notes: &str) -> &str {
     notes.trim().lines().next().unwrap_or_default().trim()
 }
@@ -57,72 +62,94 @@ pub fn row(name: &str, summary: &str) -> String {
     }
 }
 
-/// Keeps each whole row that still fits.
-fn greedy(rows: impl Iterator<Item = String>) -> String {
-    let (mut text, mut skipped) = (String::new(), 0);
+fn escaped_row(namespace: &Announced) -> String {
+    let summary = first_characters(namespace.summary, MAX_SUMMARY_LENGTH);
+    row(&escape_xml(namespace.name), &escape_xml(summary))
+}
+
+/// Keeps each whole row that still fits, and counts the others in a last line.
+fn rows_that_fit(rows: impl Iterator<Item = String>) -> String {
+    let mut text = String::new();
+    let mut omitted = 0;
     for row in rows {
-        if text.len() + row.len() <= ROWS_BUDGET - OMISSION_RESERVE {
+        if text.len() + row.len() <= MAX_ROWS_BYTES - OMISSION_LINE_BYTES {
             text += &row;
         } else {
-            skipped += 1;
+            omitted += 1;
         }
     }
-    if skipped > 0 {
-        text += &format!("... {skipped} additional namespaces omitted.\n");
+    if omitted > 0 {
+        text += &format!("... {omitted} additional namespaces omitted.\n");
     }
     text
 }
 
-/// Charges every name, then deals out the rest in rounds, a character to each summary.
-fn shared(summaries: &[(&str, &str)]) -> String {
-    let bare = || summaries.iter().map(|(name, _)| row(name, ""));
-    let Some(mut left) = ROWS_BUDGET.checked_sub(bare().map(|row| row.len()).sum()) else {
-        return greedy(bare());
-    };
-    let texts: Vec<String> = summaries.iter().map(|(_, text)| capped(text)).collect();
-    let mut dealt = vec![0; texts.len()];
-    let mut playing: Vec<usize> = (0..texts.len()).collect();
-    while !playing.is_empty() {
-        playing.retain(|&at| {
-            let Some(next) = texts[at][dealt[at]..].chars().next() else {
-                return false;
+/// Keeps every name if they all fit, and divides the remaining bytes evenly among the summaries.
+fn rows_sharing_the_budget(namespaces: &[Announced]) -> String {
+    let name_rows: Vec<String> = namespaces.iter().map(|namespace| row(namespace.name, "")).collect();
+    let name_bytes: usize = name_rows.iter().map(String::len).sum();
+    if name_bytes > MAX_ROWS_BYTES {
+        return rows_that_fit(name_rows.into_iter());
+    }
+
+    let summaries: Vec<String> = namespaces.iter().map(|namespace| capped(namespace.summary)).collect();
+    let shares = divide_bytes(MAX_ROWS_BYTES - name_bytes, &summaries);
+    let mut text = String::new();
+    for (index, namespace) in namespaces.iter().enumerate() {
+        text += &row(namespace.name, &cut_to(&summaries[index], shares[index]));
+    }
+    text
+}
+
+/// Returns how many bytes each summary gets. They take turns, one character at a time, until nothing more fits.
+fn divide_bytes(mut budget: usize, summaries: &[String]) -> Vec<usize> {
+    let mut shares = vec![0; summaries.len()];
+    loop {
+        let budget_before_round = budget;
+        for (summary, share) in summaries.iter().zip(&mut shares) {
+            let Some(next) = summary[*share..].chars().next() else {
+                continue;
             };
-            let cost = next.len_utf8() + if dealt[at] == 0 { ": ".len() } else { 0 };
-            let fits = cost <= left;
-            if fits {
-                left -= cost;
-                dealt[at] += next.len_utf8();
+            let separator_bytes = if *share == 0 { ": ".len() } else { 0 };
+            let cost = separator_bytes + next.len_utf8();
+            if cost <= budget {
+                budget -= cost;
+                *share += next.len_utf8();
             }
-            fits
-        });
+        }
+        if budget == budget_before_round {
+            return shares;
+        }
     }
-    let rows = summaries
-        .iter()
-        .zip(&texts)
-        .zip(dealt)
-        .map(|(((name, _), text), dealt)| match dealt.checked_sub(ELLIPSIS.len()) {
-            _ if dealt == text.len() => row(name, text),
-            Some(bytes) => row(name, &format!("{}{ELLIPSIS}", head(text, bytes))),
-            None => row(name, ""),
-        });
-    rows.collect()
 }
 
-fn capped(text: &str) -> String {
-    if first(text, LONGEST_SUMMARY) == text {
-        text.into()
+/// The summary in at most `bytes`. If it is cut, the ellipsis counts too.
+fn cut_to(summary: &str, bytes: usize) -> String {
+    if summary.len() <= bytes {
+        summary.to_owned()
+    } else if bytes >= ELLIPSIS.len() {
+        format!("{}{ELLIPSIS}", head(summary, bytes - ELLIPSIS.len()))
     } else {
-        format!("{}{ELLIPSIS}", first(text, LONGEST_SUMMARY - ELLIPSIS.len()))
+        String::new()
     }
 }
 
-fn first(text: &str, characters: usize) -> &str {
-    text.char_indices()
-        .nth(characters)
-        .map_or(text, |(end, _)| &text[..end])
+fn capped(summary: &str) -> String {
+    if first_characters(summary, MAX_SUMMARY_LENGTH) == summary {
+        return summary.to_owned();
+    }
+    let start = first_characters(summary, MAX_SUMMARY_LENGTH - ELLIPSIS.len());
+    format!("{start}{ELLIPSIS}")
 }
 
-fn escape(text: &str) -> String {
+fn first_characters(text: &str, count: usize) -> &str {
+    match text.char_indices().nth(count) {
+        Some((end, _)) => &text[..end],
+        None => text,
+    }
+}
+
+fn escape_xml(text: &str) -> String {
     text.replace('&', "&amp;")
         .replace('<', "&lt;")
         .replace('>', "&gt;")

@@ -1,11 +1,14 @@
 //! Token counts, by the `o200k` tokenizer.
 //!
-//! They are estimates: the provider turns specs into a prompt in its own way. The first count loads the tokenizer,
-//! which takes a fifth of a second, so none of this belongs on an interface's thread.
+//! They are estimates, because the provider turns specs into a prompt in its own way. The first count loads the
+//! tokenizer, which takes a fifth of a second, so the explorer must not count on the thread that draws.
+
+use std::sync::PoisonError;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
-use super::announcement::{row, summary};
+use super::announcement::{MAX_SUMMARY_LENGTH, row, summary};
 use super::{Plan, RequestEntry};
 use crate::engine::code_mode::ScriptEntry;
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex, ToolKind};
@@ -14,145 +17,190 @@ use crate::engine::search::Found;
 use crate::engine::text::head;
 use crate::engine::wire::Spec;
 
-/// What a count leaves out, for showing beside it.
+/// A sentence to show beside a count, which says what the count leaves out.
 pub const LEFT_OUT: &str = "Token counts are o200k estimates of the tool definitions alone. \
     They leave out the prompt, the conversation and the provider's own framing.";
 
-/// The tokenizer takes quadratic time on one long word, so it gets the text in pieces.
-const PIECE_BYTES: usize = 4096;
+/// The tokenizer takes quadratic time on one long word, so it gets the text in pieces of at most this size.
+const MAX_PIECE_BYTES: usize = 4096;
+/// Instructions longer than this are counted once for all the tools that repeat them. That can miss by a token where
+/// they meet the rest of an entry, so shorter ones are counted in place.
+const LONG_INSTRUCTIONS_BYTES: usize = 16 * 1024;
 
 pub fn tokens(mut text: &str) -> usize {
     let mut count = 0;
     while !text.is_empty() {
-        let mut piece = head(text, PIECE_BYTES);
-        if piece.len() < text.len() {
-            piece = piece
-                .rfind(' ')
-                .filter(|&space| space > 0)
-                .map_or(piece, |space| &piece[..space]);
-        }
+        let piece = first_piece(text);
         count += tiktoken_rs::o200k_base_singleton().encode_ordinary(piece).len();
         text = &text[piece.len()..];
     }
     count
 }
 
+/// A piece ends before a space if it can, since a new token starts there anyway.
+fn first_piece(text: &str) -> &str {
+    if text.len() <= MAX_PIECE_BYTES {
+        return text;
+    }
+    let piece = head(text, MAX_PIECE_BYTES);
+    match piece.rfind(' ') {
+        Some(space) if space > 0 => &piece[..space],
+        _ => piece,
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServerCost {
     pub name: String,
     pub tools: usize,
-    /// With all of its tools in front of the model.
+    /// Its tokens if the request shows all of its tools.
     pub up_front: usize,
-    /// With all of them deferred: only the line that announces it.
+    /// Its tokens if all of its tools are deferred, which leaves only the line that announces it.
     pub deferred: usize,
 }
 
 impl Plan {
-    /// What the model reads about tools before it does anything.
+    /// The tokens that the model reads about tools before it does anything.
     pub fn request_tokens(&self) -> usize {
-        let entries = self.request.entries.par_iter().map(|listed| self.entry_tokens(listed));
-        self.announcement_tokens() + entries.sum::<usize>()
+        let entries: usize = self
+            .request
+            .entries
+            .par_iter()
+            .map(|entry| self.entry_tokens(entry))
+            .sum();
+        self.announcement_tokens() + entries
     }
 
     pub fn announcement_tokens(&self) -> usize {
         tokens(self.request.announcement.as_deref().unwrap_or_default())
     }
 
-    pub fn entry_tokens(&self, listed: &RequestEntry) -> usize {
-        let frame = match listed {
+    pub fn entry_tokens(&self, entry: &RequestEntry) -> usize {
+        let namespace = match entry {
             RequestEntry::Tool(_) => 0,
             RequestEntry::Namespace(members) => tokens(&Spec::Namespace(self.namespace_of(members)).to_json()),
         };
-        frame
-            + listed
-                .tools()
-                .par_iter()
-                .map(|&at| self.listed_tokens(&self.tools[at]))
-                .sum::<usize>()
+        let tools: usize = entry
+            .tools()
+            .par_iter()
+            .map(|&index| self.spec_tokens(&self.tools[index]))
+            .sum();
+        namespace + tools
     }
 
     /// What one tool costs where the model meets it: as a spec, in `exec`, or as an entry of `ALL_TOOLS`.
-    pub fn tool_tokens(&self, at: ToolIndex) -> usize {
-        let tool = &self.tools[at];
+    pub fn tool_tokens(&self, index: ToolIndex) -> usize {
+        let tool = &self.tools[index];
         let placement = tool.placement;
-        if placement.listed || !placement.nested || self.search_tool().placement.listed && placement.indexed {
-            return self.listed_tokens(tool);
-        }
-        match tool.facts() {
-            Some(facts) => facts.entry_tokens,
-            None if placement.declared => tokens(&self.declarer().block(tool)),
-            None => tokens(&ScriptEntry::new(at, tool, self.declarer(), &self.setup.release.behaviour).to_json()),
+        let is_found_as_spec = placement.indexed && self.search_tool().placement.listed;
+        if placement.listed || is_found_as_spec || !placement.nested {
+            self.spec_tokens(tool)
+        } else if let Some(facts) = tool.facts() {
+            facts.entry_tokens
+        } else if placement.declared {
+            tokens(&self.declarer().block(tool))
+        } else {
+            self.script_entry_tokens(index)
         }
     }
 
     /// What the output of a search with these hits costs.
     pub fn search_tokens(&self, hits: &[Found]) -> usize {
-        let own_text = hits
+        let specs: usize = self
+            .search_output(hits)
             .iter()
-            .filter_map(|hit| self.tools[hit.tool].facts())
-            .map(|facts| facts.tokens);
-        own_text.sum::<usize>()
-            + self
-                .search_output(hits)
-                .iter()
-                .map(|spec| tokens(&spec.to_json()))
-                .sum::<usize>()
+            .map(|spec| tokens(&spec.to_json()))
+            .sum();
+        // The specs of Codex's own tools hold only a placeholder, so their measured sizes are added.
+        let builtins = hits.iter().filter_map(|hit| self.tools[hit.tool].facts());
+        specs + builtins.map(|facts| facts.tokens).sum::<usize>()
     }
 
-    /// One row for each server that has tools.
+    /// The cost of each server that has a registered tool.
     pub fn server_costs(&self) -> Vec<ServerCost> {
+        let mut costs = Vec::new();
         let registered: Vec<&Tool> = self
             .tools
             .iter()
             .filter(|tool| tool.is_registered() && tool.server().is_some())
             .collect();
-        let servers = registered.chunk_by(|a, b| a.source() == b.source());
-        servers
-            .filter_map(|tools| Some(self.server_cost(tools[0].server()?, tools)))
-            .collect()
+        for tools in registered.chunk_by(|left, right| left.source() == right.source()) {
+            if let Some(server) = tools[0].server() {
+                costs.push(ServerCost {
+                    name: server.name().to_owned(),
+                    tools: tools.len(),
+                    up_front: self.up_front_tokens(tools),
+                    deferred: self.deferred_tokens(server, &tools[0].name.namespace),
+                });
+            }
+        }
+        costs
     }
 
-    fn server_cost(&self, server: &ServerPlan, tools: &[&Tool]) -> ServerCost {
-        let only_scripts = self.config.mode.value == Mode::CodeModeOnly;
-        let shown = |tool: &&Tool| {
-            tokens(&if only_scripts {
-                self.declarer().block(tool)
-            } else {
-                tool.spec().to_json()
-            })
+    fn up_front_tokens(&self, tools: &[&Tool]) -> usize {
+        let definition = |tool: &Tool| match self.config.mode.value {
+            Mode::CodeModeOnly => self.declarer().block(tool),
+            _ => tool.spec().to_json(),
         };
-        let line = if self.config.settings.feature(Feature::DeferredToolWorldState).value {
-            row(&tools[0].name.namespace, head(summary(server.instructions()), 250))
-        } else if only_scripts {
-            String::new()
+        let definitions: usize = tools.par_iter().map(|tool| tokens(&definition(tool))).sum();
+        tokens(tools[0].namespace_text()) + definitions
+    }
+
+    fn deferred_tokens(&self, server: &ServerPlan, namespace: &str) -> usize {
+        if self.config.settings.feature(Feature::DeferredToolWorldState).value {
+            tokens(&row(
+                namespace,
+                head(summary(server.instructions()), MAX_SUMMARY_LENGTH),
+            ))
+        } else if self.config.mode.value == Mode::CodeModeOnly {
+            0
         } else {
-            row(server.name(), server.instructions())
-        };
-        ServerCost {
-            name: server.name().to_owned(),
-            tools: tools.len(),
-            up_front: tokens(tools[0].namespace_text()) + tools.par_iter().map(shown).sum::<usize>(),
-            deferred: tokens(&line),
+            tokens(&row(server.name(), server.instructions()))
         }
     }
 
-    fn listed_tokens(&self, tool: &Tool) -> usize {
+    fn spec_tokens(&self, tool: &Tool) -> usize {
         let Some(facts) = tool.facts() else {
             return tokens(&self.listed_spec(tool).to_json());
         };
-        let addition = match tool.kind {
-            ToolKind::Search(_) => tokens(self.request.sources.as_deref().unwrap_or_default()),
-            _ if self.is_exec(tool) => {
-                let own = self
-                    .tools
-                    .iter()
-                    .filter(|tool| tool.placement.declared)
-                    .filter_map(Tool::facts);
-                own.map(|facts| facts.entry_tokens).sum::<usize>() + tokens(&self.declarer().blocks(self.declared()))
-            }
-            _ => 0,
+        // A built-in tool was measured without the part of its description that depends on other tools.
+        if let ToolKind::Search(_) = tool.kind {
+            facts.tokens + tokens(self.request.sources.as_deref().unwrap_or_default())
+        } else if self.is_exec(tool) {
+            facts.tokens + self.declaration_tokens()
+        } else {
+            facts.tokens
+        }
+    }
+
+    /// The tokens of all the declarations in the description of `exec`.
+    fn declaration_tokens(&self) -> usize {
+        let builtins = self
+            .tools
+            .iter()
+            .filter(|tool| tool.placement.declared)
+            .filter_map(Tool::facts);
+        let builtin_tokens: usize = builtins.map(|facts| facts.entry_tokens).sum();
+        builtin_tokens + tokens(&self.declarer().blocks(self.declared()))
+    }
+
+    fn script_entry_tokens(&self, index: ToolIndex) -> usize {
+        let tool = &self.tools[index];
+        let entry_tokens = |notes: &str| {
+            let entry = ScriptEntry::new(index, tool, notes, self.declarer(), &self.setup.release.behaviour);
+            tokens(&entry.to_json())
         };
-        facts.tokens + addition
+        let instructions = tool.namespace_text();
+        if instructions.len() <= LONG_INSTRUCTIONS_BYTES {
+            return entry_tokens(&tool.notes());
+        }
+
+        let mut known = self.instruction_tokens.lock().unwrap_or_else(PoisonError::into_inner);
+        let instruction_tokens = *known
+            .entry(instructions.as_ptr().addr())
+            .or_insert_with(|| tokens(&Value::from(instructions).to_string()));
+        drop(known);
+        instruction_tokens + entry_tokens("")
     }
 }
 

@@ -81,10 +81,11 @@ impl Plan {
     }
 
     fn positions_named(&self, name: &str, has_name: fn(&Tool, &str) -> bool) -> Vec<ToolIndex> {
-        let mut positions: Vec<ToolIndex> = self
-            .tools
+        let candidates = self.name_index().candidates(name);
+        let mut positions: Vec<ToolIndex> = candidates
             .iter()
-            .filter(|tool| could_have_name(tool, name) && has_name(tool, name))
+            .map(|&index| &self.tools[index])
+            .filter(|tool| has_name(tool, name))
             .filter_map(|tool| self.position(&tool.id))
             .collect();
         positions.dedup();
@@ -106,11 +107,6 @@ impl Plan {
         ids.truncate(MAX_SUGGESTIONS);
         ids
     }
-}
-
-/// A cheap test that rules out most tools: every name of an MCP tool ends in its wire name or its raw name.
-fn could_have_name(tool: &Tool, name: &str) -> bool {
-    tool.server().is_none() || name.ends_with(&*tool.name.name) || name.ends_with(tool.short_name())
 }
 
 /// Whether `name` is the tool's name together with its namespace or its source.

@@ -14,26 +14,31 @@ impl Plan {
         if !wanted.value || !self.config.lite.value {
             return None;
         }
-        let search_is_listed = self.search_tool().placement.listed;
+
+        let is_search_listed = self.search_tool().placement.listed;
         let mut info = json!({});
         for tool in self.tools.iter() {
-            let (direct, nested) = (tool.placement.listed, tool.placement.nested);
-            let deferred = tool.placement.indexed && search_is_listed;
+            let direct = tool.placement.listed;
+            let nested = tool.placement.nested;
+            let deferred = tool.placement.indexed && is_search_listed;
+            if !(direct || nested || deferred) {
+                continue;
+            }
             let (namespace, name) = match tool.kind {
-                _ if !(direct || nested || deferred) => continue,
                 ToolKind::Hosted => continue,
                 ToolKind::Search(_) if direct => ("tool_search", "tool_search_tool"),
                 _ => (&*tool.name.namespace, &*tool.name.name),
             };
-            let source = tool.server().map_or(
-                json!({"kind": "harness"}),
-                |server| json!({"kind": "mcp", "server_name": server.name()}),
-            );
+            let code_mode_name = if nested { Some(tool.name.nested()) } else { None };
+            let source = match tool.server() {
+                Some(server) => json!({"kind": "mcp", "server_name": server.name()}),
+                None => json!({"kind": "harness"}),
+            };
             info[namespace]["name"] = namespace.into();
             info[namespace]["functions"][name] = json!({
                 "name": name,
                 "direct": direct,
-                "code_mode_name": nested.then(|| tool.name.nested()),
+                "code_mode_name": code_mode_name,
                 "deferred": deferred,
                 "source": source,
             });

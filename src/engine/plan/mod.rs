@@ -7,6 +7,7 @@ pub mod cost;
 mod lookup;
 mod metadata;
 mod mount;
+mod name_index;
 mod notices;
 mod placement;
 mod planner;

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::name_index::NameIndex;
 use super::request::Request;
 use super::{announcement, mount, placement, web};
 use crate::engine::code_mode::{AllTools, Declarer, Filtered, OutputLimits, Pattern};
@@ -32,6 +33,7 @@ pub struct Plan {
     hosted_search: ToolIndex,
     all_tools: OnceLock<AllTools>,
     positions_by_id: OnceLock<FxHashMap<Arc<str>, ToolIndex>>,
+    name_index: OnceLock<NameIndex>,
     /// The token counts of long instructions, by the address of the text that a namespace's tools share.
     pub(super) instruction_tokens: Mutex<FxHashMap<usize, usize>>,
 }
@@ -84,6 +86,7 @@ impl Plan {
             hosted_search,
             all_tools: OnceLock::new(),
             positions_by_id: OnceLock::new(),
+            name_index: OnceLock::new(),
             instruction_tokens: Mutex::default(),
         }
     }
@@ -140,6 +143,10 @@ impl Plan {
     /// The `tools` field in the output of a search with these hits.
     pub fn search_output(&self, hits: &[Found]) -> Vec<Spec> {
         coalesce(hits.iter().map(|hit| &self.tools[hit.tool]))
+    }
+
+    pub(super) fn name_index(&self) -> &NameIndex {
+        self.name_index.get_or_init(|| NameIndex::new(&self.tools))
     }
 
     /// The position of each tool id. If several tools share an id, it is that of the one with the best status.

@@ -1,4 +1,4 @@
-//! Which of Codex's own tools a setup has.
+//! Decides which of Codex's own tools a setup has.
 
 use super::{Reason, Tool, ToolKind};
 use crate::engine::config::{Config, Origin, ServerConfig};
@@ -6,53 +6,88 @@ use crate::engine::input::Setup;
 use crate::engine::release::{BuiltinGroup, Exposure, Feature, Need, WebMode};
 use crate::engine::wire::{FUNCTIONS, WireName};
 
-pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> impl Iterator<Item = Tool> {
-    let namespace = group.namespace.as_deref().unwrap_or(FUNCTIONS);
-    let judged = group.rules.iter().map(|rule| {
-        let failed = rule
-            .needs
-            .iter()
-            .filter_map(|need| match check(need, namespace, config) {
-                (true, _) => None,
-                (false, origin) => Some(Reason::Unmet(need, origin)),
-            });
-        (rule.exposure, failed.collect::<Vec<_>>())
-    });
-    let judged: Vec<_> = judged.collect();
-    // The first rule that holds; failing that, the last of those that come closest.
-    let holding = judged.iter().find(|(_, failed)| failed.is_empty());
-    let closest = holding.or_else(|| judged.iter().rev().min_by_key(|(_, failed)| failed.len()));
-    let (exposure, failed) = closest.cloned().unwrap_or((Exposure::Direct, Vec::new()));
-    group.tools.iter().map(move |facts| {
-        let kind = ToolKind::Builtin { group: Some(group), facts };
-        let mut tool = Tool::new(kind, WireName::new(namespace, &facts.name), exposure);
-        failed.iter().for_each(|reason| tool.withhold(reason.clone()));
-        tool
-    })
+/// How one rule of a group fares under a config.
+struct RuleOutcome {
+    exposure: Exposure,
+    /// One reason for each need that is not met. The rule holds if there is none.
+    unmet: Vec<Reason>,
 }
 
-/// Whether the need is met, and the setting that decides that.
+/// The tools of a group. If none of its rules holds, they are withheld, with the reasons.
+pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> Vec<Tool> {
+    let namespace = group.namespace.as_deref().unwrap_or(FUNCTIONS);
+    let outcome = deciding_rule(group, namespace, config);
+    let mut tools = Vec::new();
+    for facts in &group.tools {
+        let kind = ToolKind::Builtin { group: Some(group), facts };
+        let mut tool = Tool::new(kind, WireName::new(namespace, &facts.name), outcome.exposure);
+        for reason in &outcome.unmet {
+            tool.withhold(reason.clone());
+        }
+        tools.push(tool);
+    }
+    tools
+}
+
+/// The first rule that holds, or else the last of those with the fewest unmet needs.
+fn deciding_rule(group: &'static BuiltinGroup, namespace: &str, config: &Config) -> RuleOutcome {
+    let mut closest: Option<RuleOutcome> = None;
+    for rule in &group.rules {
+        let unmet: Vec<Reason> = rule
+            .needs
+            .iter()
+            .filter_map(|need| why_unmet(need, namespace, config))
+            .collect();
+        let outcome = RuleOutcome { exposure: rule.exposure, unmet };
+        if outcome.unmet.is_empty() {
+            return outcome;
+        }
+        if closest
+            .as_ref()
+            .is_none_or(|closest| outcome.unmet.len() <= closest.unmet.len())
+        {
+            closest = Some(outcome);
+        }
+    }
+    closest.unwrap_or(RuleOutcome { exposure: Exposure::Direct, unmet: Vec::new() })
+}
+
+fn why_unmet(need: &'static Need, namespace: &str, config: &Config) -> Option<Reason> {
+    let (is_met, origin) = check(need, namespace, config);
+    if is_met {
+        None
+    } else {
+        Some(Reason::Unmet(need, origin))
+    }
+}
+
+/// Returns whether the need is met, and the setting that decides it if there is a single one.
 fn check(need: &Need, namespace: &str, config: &Config) -> (bool, Option<Origin>) {
     let model = &config.model;
-    let (met, origin) = match need {
-        Need::On(key) | Need::Off(key) => {
+    let (is_met, origin) = match need {
+        Need::On(key) => {
             let switch = config.settings.switch(key);
-            (switch.value == matches!(need, Need::On(_)), switch.origin)
+            (switch.value, switch.origin)
+        }
+        Need::Off(key) => {
+            let switch = config.settings.switch(key);
+            (!switch.value, switch.origin)
         }
         Need::Extra(names) => {
-            let listed = &model.facts.experimental_supported_tools;
+            let supported = &model.facts.experimental_supported_tools;
+            let is_supported = names.iter().any(|name| supported.contains(name));
             (
-                names.iter().any(|name| listed.contains(name)),
-                model.fact("experimental_supported_tools", listed.clone()),
+                is_supported,
+                model.fact("experimental_supported_tools", supported.clone()),
             )
         }
         Need::Agents(version) => (config.agents.value == *version, config.agents.origin.clone()),
         Need::Mode(mode) => (config.mode.value == *mode, config.mode.origin.clone()),
         Need::Search => (config.search.value, config.search.origin.clone()),
-        Need::Shell => (
-            model.facts.has_shell(),
-            model.fact("shell_type", model.facts.shell_type.clone()),
-        ),
+        Need::Shell => {
+            let origin = model.fact("shell_type", model.facts.shell_type.clone());
+            (model.facts.has_shell(), origin)
+        }
         Need::ApplyPatch => {
             let kind = &model.facts.apply_patch_tool_type;
             (kind.is_some(), model.fact("apply_patch_tool_type", kind.clone()))
@@ -63,7 +98,7 @@ fn check(need: &Need, namespace: &str, config: &Config) -> (bool, Option<Origin>
             None => (config.mode.value.runs_scripts(), config.mode.origin.clone()),
         },
     };
-    (met, Some(origin))
+    (is_met, Some(origin))
 }
 
 pub fn web_run(setup: &Setup) -> Tool {
@@ -71,16 +106,22 @@ pub fn web_run(setup: &Setup) -> Tool {
     Tool::new(kind, WireName::new("web", "run"), Exposure::Direct)
 }
 
-/// What stands against an extension called `web.run`.
-pub fn web_run_obstacles(config: &Config) -> impl Iterator<Item = Reason> {
+/// The reasons why Codex would not register an extension called `web.run`.
+pub fn web_run_obstacles(config: &Config) -> Vec<Reason> {
+    let mut obstacles = Vec::new();
     let provider = &config.provider;
+    for capability in [&provider.namespace_tools, &provider.hosted_search, &provider.web_run] {
+        if !capability.value {
+            obstacles.push(Reason::ProviderLacks(capability.origin.clone()));
+        }
+    }
     let standalone = config.settings.feature(Feature::StandaloneWebSearch);
-    let lacking = [&provider.namespace_tools, &provider.hosted_search, &provider.web_run].into_iter();
-    let lacking = lacking
-        .filter(|has| !has.value)
-        .map(|has| Reason::ProviderLacks(has.origin.clone()));
+    if !standalone.value && !config.lite.value {
+        obstacles.push(Reason::StandaloneOff(standalone.origin));
+    }
     let mode = &config.web.mode;
-    lacking
-        .chain((!standalone.value && !config.lite.value).then_some(Reason::StandaloneOff(standalone.origin)))
-        .chain((mode.value == WebMode::Disabled).then(|| Reason::WebMode(mode.value, mode.origin.clone())))
+    if mode.value == WebMode::Disabled {
+        obstacles.push(Reason::WebMode(mode.value, mode.origin.clone()));
+    }
+    obstacles
 }

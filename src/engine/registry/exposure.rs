@@ -1,6 +1,6 @@
-//! The exposure of each tool.
+//! Decides each tool's exposure: whether it may be listed, deferred, or called from scripts.
 
-use super::{Reason, Step, Tool, ToolKind};
+use super::{Reason, ServerPlan, Step, Tool, ToolKind};
 use crate::engine::config::{Config, Origin};
 use crate::engine::input::Setup;
 use crate::engine::release::{Exposure, Feature, Mode, Surface};
@@ -8,28 +8,27 @@ use crate::engine::release::{Exposure, Feature, Mode, Surface};
 /// The setting that leaves every third-party tool to scripts, if it is in force.
 pub fn strict_third_party(config: &Config) -> Option<Origin> {
     let strict = config.settings.feature(Feature::CodeModeOnlyStrict3pTools);
-    (strict.value && config.mode.value == Mode::CodeModeOnly).then_some(strict.origin)
+    if strict.value && config.mode.value == Mode::CodeModeOnly {
+        Some(strict.origin)
+    } else {
+        None
+    }
 }
 
+/// Sets the exposure of each tool, and records why.
 pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
     let strict = strict_third_party(config);
     for tool in tools {
         if let Some(&forced) = setup.exposures.get(&*tool.id) {
             tool.granted = forced;
             tool.steps.push(Step::note(Reason::Forced(forced)));
-        } else if let Some(origin) = strict.as_ref().filter(|_| tool.is_third_party()) {
+        } else if let Some(origin) = &strict
+            && tool.is_third_party()
+        {
             tool.granted = Exposure::Deferred;
             tool.steps.push(Step::note(Reason::StrictThirdParty(origin.clone())));
         } else if let ToolKind::Mcp { server, .. } = &tool.kind {
-            let omitted = server
-                .config
-                .omit_tools_from
-                .as_ref()
-                .filter(|omitted| !omitted.value.is_empty());
-            tool.steps
-                .extend(omitted.map(|omitted| Step::note(Reason::Omitted(omitted.origin.clone()))));
-            let omitted = omitted.map_or(&[][..], |omitted| &omitted.value);
-            tool.granted = of_mcp_tool(&tool.name.namespace, omitted, config, &mut tool.steps);
+            tool.granted = mcp_exposure(server, &tool.name.namespace, config, &mut tool.steps);
         } else if let Some(origin) = config.direct_only_namespaces.holding(&tool.name.namespace)
             && matches!(tool.granted, Exposure::Direct | Exposure::Deferred)
         {
@@ -41,34 +40,46 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
     }
 }
 
-fn of_mcp_tool(namespace: &str, omitted: &[Surface], config: &Config, steps: &mut Vec<Step>) -> Exposure {
-    let [direct, mut deferred, mut scripts] =
-        [Surface::Direct, Surface::Deferred, Surface::CodeMode].map(|surface| !omitted.contains(&surface));
-    if let Some(origin) = config
-        .direct_only_namespaces
-        .holding(namespace)
-        .filter(|_| deferred || scripts)
+/// An MCP tool starts with all three surfaces, and each setting can only take some away.
+fn mcp_exposure(server: &ServerPlan, namespace: &str, config: &Config, steps: &mut Vec<Step>) -> Exposure {
+    let mut direct = true;
+    let mut deferred = true;
+    let mut scripts = true;
+
+    if let Some(omitted) = &server.config.omit_tools_from
+        && !omitted.value.is_empty()
     {
-        (deferred, scripts) = (false, false);
+        direct = !omitted.value.contains(&Surface::Direct);
+        deferred = !omitted.value.contains(&Surface::Deferred);
+        scripts = !omitted.value.contains(&Surface::CodeMode);
+        steps.push(Step::note(Reason::Omitted(omitted.origin.clone())));
+    }
+    if let Some(origin) = config.direct_only_namespaces.holding(namespace)
+        && (deferred || scripts)
+    {
+        deferred = false;
+        scripts = false;
         steps.push(Step::note(Reason::DirectOnly(origin.clone())));
     }
+
     if deferred {
-        let step = if !config.search.value {
-            Step::note(Reason::NoSearch(config.search.origin.clone()))
+        if !config.search.value {
+            steps.push(Step::note(Reason::NoSearch(config.search.origin.clone())));
         } else if config.mode.value == Mode::CodeModeOnly && !scripts {
-            Step::note(Reason::NotDeferrable(config.mode.origin.clone()))
+            steps.push(Step::note(Reason::NotDeferrable(config.mode.origin.clone())));
         } else {
-            Step::pass(Reason::Deferred(config.search.origin.clone()))
-        };
-        deferred = matches!(step.reason, Reason::Deferred(_));
-        steps.push(step);
+            steps.push(Step::pass(Reason::Deferred(config.search.origin.clone())));
+            return if scripts {
+                Exposure::Deferred
+            } else {
+                Exposure::DeferredModelOnly
+            };
+        }
     }
-    match (deferred, direct, scripts) {
-        (true, _, true) => Exposure::Deferred,
-        (true, _, false) => Exposure::DeferredModelOnly,
-        (false, true, true) => Exposure::Direct,
-        (false, true, false) => Exposure::DirectModelOnly,
-        (false, false, true) => Exposure::CodeModeOnly,
-        (false, false, false) => Exposure::Hidden,
+    match (direct, scripts) {
+        (true, true) => Exposure::Direct,
+        (true, false) => Exposure::DirectModelOnly,
+        (false, true) => Exposure::CodeModeOnly,
+        (false, false) => Exposure::Hidden,
     }
 }

@@ -1,4 +1,4 @@
-//! Wire names for MCP tools: sanitised, told apart by a hash, and cut to length.
+//! The wire names of MCP tools. Codex sanitises them, tells equal ones apart by a hash, and cuts long ones.
 
 use std::sync::Arc;
 
@@ -9,19 +9,22 @@ use crate::engine::text::head;
 use crate::engine::wire::WireName;
 
 const PREFIX: &str = "mcp__";
-const LONGEST_FLAT_NAME: usize = 126;
-const SUFFIX_BYTES: usize = 13;
+/// The limit on a namespace and a name together.
+const MAX_NAME_BYTES: usize = 126;
+const HASH_DIGITS: usize = 12;
+const SUFFIX_BYTES: usize = "_".len() + HASH_DIGITS;
 
-/// Each character outside `A-Z a-z 0-9 _` becomes `_`.
+/// Replaces each character outside `A-Z a-z 0-9 _` with `_`. An empty name becomes `_`.
 pub fn sanitise(name: &str) -> String {
-    let safe: String = name
-        .chars()
+    if name.is_empty() {
+        return "_".into();
+    }
+    name.chars()
         .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
-        .collect();
-    if safe.is_empty() { "_".into() } else { safe }
+        .collect()
 }
 
-/// A server's namespace, unless another server has the same.
+/// The namespace that a server gets as long as no other server's name gives the same one.
 pub fn namespace(server: &str, prefixed: bool) -> Arc<str> {
     let name = sanitise(server);
     if prefixed && !name.starts_with(PREFIX) {
@@ -31,83 +34,98 @@ pub fn namespace(server: &str, prefixed: bool) -> Arc<str> {
     }
 }
 
-/// Makes the names of the registered tools unique and short enough. They must be in registry order.
-pub fn settle(tools: &mut [Tool]) {
-    let mut named: Vec<&mut Tool> = tools.iter_mut().filter(|tool| tool.is_registered()).collect();
-    separate_namespaces(&mut named);
-    separate_names(&mut named);
+/// Makes the names of the registered tools unique and short enough. The tools must be in the order of registration.
+pub fn make_names_unique(tools: &mut [Tool]) {
+    let mut registered: Vec<&mut Tool> = tools.iter_mut().filter(|tool| tool.is_registered()).collect();
+    hash_shared_namespaces(&mut registered);
+    hash_shared_names(&mut registered);
     let mut taken = FxHashSet::default();
-    for tool in named {
-        fit(tool, &mut taken);
+    for tool in registered {
+        claim_name(tool, &mut taken);
     }
 }
 
-fn separate_namespaces(tools: &mut [&mut Tool]) {
-    let same_server = |a: &&mut Tool, b: &&mut Tool| a.source() == b.source();
-    let mut servers = FxHashMap::<_, usize>::default();
-    for group in tools.chunk_by(same_server) {
-        *servers.entry(group[0].name.namespace.clone()).or_default() += 1;
+fn hash_shared_namespaces(tools: &mut [&mut Tool]) {
+    let same_server = |left: &&mut Tool, right: &&mut Tool| left.source() == right.source();
+    let mut server_counts = FxHashMap::<Arc<str>, usize>::default();
+    for server_tools in tools.chunk_by(same_server) {
+        *server_counts.entry(server_tools[0].name.namespace.clone()).or_default() += 1;
     }
-    for group in tools
-        .chunk_by_mut(same_server)
-        .filter(|group| servers[&group[0].name.namespace] > 1)
-    {
-        let (shared, hash) = (group[0].name.namespace.clone(), suffix(&server_identity(group[0])));
-        let own: Arc<str> = match shared.strip_suffix("__") {
-            Some(stem) => format!("{stem}{hash}__").into(),
-            None => format!("{shared}{hash}").into(),
+
+    for server_tools in tools.chunk_by_mut(same_server) {
+        let namespace = &server_tools[0].name.namespace;
+        if server_counts[namespace] == 1 {
+            continue;
+        }
+        let suffix = hash_suffix(&server_identity(server_tools[0]));
+        let hashed: Arc<str> = match namespace.strip_suffix("__") {
+            Some(stem) => format!("{stem}{suffix}__").into(),
+            None => format!("{namespace}{suffix}").into(),
         };
-        for tool in group {
-            tool.name.namespace = own.clone();
+        for tool in server_tools {
+            tool.name.namespace = hashed.clone();
             tool.steps.push(Step::note(Reason::SharedNamespace));
         }
     }
 }
 
-fn separate_names(tools: &mut [&mut Tool]) {
-    let mut holders = FxHashMap::<WireName, usize>::default();
+fn hash_shared_names(tools: &mut [&mut Tool]) {
+    let mut tool_counts = FxHashMap::<WireName, usize>::default();
     for tool in tools.iter() {
-        *holders.entry(tool.name.clone()).or_default() += 1;
+        *tool_counts.entry(tool.name.clone()).or_default() += 1;
     }
-    for tool in tools.iter_mut().filter(|tool| holders[&tool.name] > 1) {
-        tool.name.name = format!("{}{}", tool.name.name, suffix(&tool_identity(tool))).into();
+    for tool in tools.iter_mut().filter(|tool| tool_counts[&tool.name] > 1) {
+        let suffix = hash_suffix(&tool_identity(tool));
+        tool.name.name = format!("{}{suffix}", tool.name.name).into();
         tool.steps.push(Step::note(Reason::SharedName));
     }
 }
 
-fn fit(tool: &mut Tool, taken: &mut FxHashSet<String>) {
-    let flat = |name: &WireName| format!("{}{}", name.namespace, name.name);
-    let whole = flat(&tool.name);
-    let too_long = whole.len() > LONGEST_FLAT_NAME;
-    if !too_long && taken.insert(whole) {
+/// Adds the tool's name to `taken`. A name that is too long or already taken is first cut and given a hash.
+fn claim_name(tool: &mut Tool, taken: &mut FxHashSet<String>) {
+    let whole = concatenated(&tool.name);
+    let is_too_long = whole.len() > MAX_NAME_BYTES;
+    if !is_too_long && taken.insert(whole) {
         return;
     }
+
     let identity = tool_identity(tool);
-    let namespace = head(&tool.name.namespace, LONGEST_FLAT_NAME - SUFFIX_BYTES);
-    let stem = head(&tool.name.name, LONGEST_FLAT_NAME - SUFFIX_BYTES - namespace.len());
-    let hashes = std::iter::once(suffix(&identity)).chain((1_u64..).map(|n| suffix(&format!("{identity}\0{n}"))));
-    let mut candidates = hashes.map(|hash| WireName::new(namespace, &format!("{stem}{hash}")));
-    tool.name = candidates
-        .find(|name| taken.insert(flat(name)))
-        .expect("the candidates never end");
-    tool.steps.push(Step::note(if too_long {
+    let namespace = head(&tool.name.namespace, MAX_NAME_BYTES - SUFFIX_BYTES);
+    let stem = head(&tool.name.name, MAX_NAME_BYTES - SUFFIX_BYTES - namespace.len());
+    let name_hashed_from = |text: &str| WireName::new(namespace, &format!("{stem}{}", hash_suffix(text)));
+    let mut name = name_hashed_from(&identity);
+    let mut attempt = 0_u64;
+    while !taken.insert(concatenated(&name)) {
+        attempt += 1;
+        name = name_hashed_from(&format!("{identity}\0{attempt}"));
+    }
+
+    tool.name = name;
+    let reason = if is_too_long {
         Reason::Shortened
     } else {
         Reason::SharedName
-    }));
+    };
+    tool.steps.push(Step::note(reason));
 }
 
+fn concatenated(name: &WireName) -> String {
+    format!("{}{}", name.namespace, name.name)
+}
+
+/// The text that Codex hashes for a server. The name stands in it twice on purpose, as it does in Codex.
 fn server_identity(tool: &Tool) -> String {
-    format!("{0}\0{0}\0", tool.source())
+    let server = tool.source();
+    format!("{server}\0{server}\0")
 }
 
+/// The text that Codex hashes for a tool, which likewise has the tool's name twice.
 fn tool_identity(tool: &Tool) -> String {
-    format!("{0}\0{1}\0{1}", server_identity(tool), tool.short_name())
+    let name = tool.short_name();
+    format!("{}\0{name}\0{name}", server_identity(tool))
 }
 
-fn suffix(identity: &str) -> String {
-    format!(
-        "_{}",
-        &sha1_smol::Sha1::from(identity).digest().to_string()[..SUFFIX_BYTES - 1]
-    )
+fn hash_suffix(identity: &str) -> String {
+    let digest = sha1_smol::Sha1::from(identity).digest().to_string();
+    format!("_{}", &digest[..HASH_DIGITS])
 }

@@ -1,4 +1,6 @@
-//! Why a tool is where it is. The code that decides leaves a `Step`; nothing explains it a second time.
+//! The reasons why a tool does or does not reach the model.
+//!
+//! The code that makes a decision records a `Step`, so no separate explanation can drift from it.
 
 use std::fmt;
 use std::sync::Arc;
@@ -27,17 +29,19 @@ pub enum Gate {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GateResult {
     Pass,
-    /// Changes the tool or its place, without keeping it from the model.
+    /// The step changes the tool or its place, without keeping it from the model.
     Note,
     Block,
 }
 
+/// One decision about a tool or a server.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub verdict: GateResult,
     pub reason: Reason,
 }
 
+/// The reason for a step. An `Origin` in it is the setting that caused it, and `Display` gives its meaning.
 #[derive(Clone, Debug)]
 pub enum Reason {
     Defined(Origin),
@@ -45,7 +49,7 @@ pub enum Reason {
     ServerDisabled(Origin),
     ServerForbidden(Origin),
     ReservedServerName,
-    /// With the punctuation that a name may have.
+    /// Holds the punctuation that a name may have.
     BadServerName(&'static str),
 
     Answered {
@@ -58,11 +62,13 @@ pub enum Reason {
     Failed(Arc<str>),
     TooManyTools(usize),
     TooManyPages(usize),
+    /// Holds the entry's position in the list, its name and its fault.
     MalformedEntry(Arc<(usize, String, Malformed)>),
     SlowStart {
         took_ms: u32,
         grace_ms: u32,
     },
+    /// Holds the number of the page, counted from 1.
     LaterPage(usize),
     AddedAfterStart,
 
@@ -89,7 +95,7 @@ pub enum Reason {
     Unmet(&'static Need, Option<Origin>),
     NoCodeMode(Origin),
     Guardian,
-    /// With the id of the tool that registered the name first.
+    /// Holds the id of the tool that registered the name first.
     Collision(Arc<str>),
     ReservedName,
     TakenByCodeMode,
@@ -164,90 +170,155 @@ impl Reason {
         Self::SlowStart { took_ms: millis(took), grace_ms: millis(grace) }
     }
 
+    pub(super) fn compacted(size: usize, budget: usize, pass: Pass) -> Self {
+        let narrow = |bytes: usize| u32::try_from(bytes).unwrap_or(u32::MAX);
+        Self::Compacted { size: narrow(size), budget: narrow(budget), pass }
+    }
+
     pub fn gate(&self) -> Gate {
-        use Reason::*;
         match self {
-            Defined(_) | LayerSkipped(_) | ServerDisabled(_) | ServerForbidden(_) | ReservedServerName => Gate::Config,
-            BadServerName(_) | Answered { .. } | NotStarted | NeedsConsent | Starting | Failed(_) => Gate::Server,
-            TooManyTools(_) | TooManyPages(_) | MalformedEntry(_) => Gate::Server,
-            SlowStart { .. } | LaterPage(_) | AddedAfterStart => Gate::Server,
-            NotInEnabledTools(_) | InDisabledTools(_) | DuplicateName | AppOnly => Gate::Filter,
-            Sanitised | SharedNamespace | SharedName | Shortened => Gate::Name,
-            Compacted { .. } | SchemaRejected(_) => Gate::Schema,
-            Unmet(..) | Guardian | Collision(_) | ReservedName | TakenByCodeMode | TakenBySearch => Gate::Registration,
-            NoCodeMode(_) | NothingDeferred | StandaloneOff(_) => Gate::Registration,
-            Granted(_) | Forced(_) | Omitted(_) | DirectOnly(_) | StrictThirdParty(_) => Gate::Exposure,
-            Deferred(_) | Search(_) | NoSearch(_) | NotDeferrable(_) => Gate::Exposure,
-            Excluded(_) | NoScripts(_) | ScriptsFail(_) | NestedNameTaken(_) | SearchNotListed(_) => Gate::Request,
-            Lite(_) | NotLite(_) | NotGuardian | ProviderLacks(_) | ProviderHas(_) => Gate::Request,
-            ReplacedByWebRun(_) | NotReplaced | WebMode(..) | Reaches(_) => Gate::Request,
+            Self::Defined(_)
+            | Self::LayerSkipped(_)
+            | Self::ServerDisabled(_)
+            | Self::ServerForbidden(_)
+            | Self::ReservedServerName => Gate::Config,
+            Self::BadServerName(_)
+            | Self::Answered { .. }
+            | Self::NotStarted
+            | Self::NeedsConsent
+            | Self::Starting
+            | Self::Failed(_)
+            | Self::TooManyTools(_)
+            | Self::TooManyPages(_)
+            | Self::MalformedEntry(_)
+            | Self::SlowStart { .. }
+            | Self::LaterPage(_)
+            | Self::AddedAfterStart => Gate::Server,
+            Self::NotInEnabledTools(_) | Self::InDisabledTools(_) | Self::DuplicateName | Self::AppOnly => Gate::Filter,
+            Self::Sanitised | Self::SharedNamespace | Self::SharedName | Self::Shortened => Gate::Name,
+            Self::Compacted { .. } | Self::SchemaRejected(_) => Gate::Schema,
+            Self::Unmet(..)
+            | Self::Guardian
+            | Self::Collision(_)
+            | Self::ReservedName
+            | Self::TakenByCodeMode
+            | Self::TakenBySearch
+            | Self::NoCodeMode(_)
+            | Self::NothingDeferred
+            | Self::StandaloneOff(_) => Gate::Registration,
+            Self::Granted(_)
+            | Self::Forced(_)
+            | Self::Omitted(_)
+            | Self::DirectOnly(_)
+            | Self::StrictThirdParty(_)
+            | Self::Deferred(_)
+            | Self::Search(_)
+            | Self::NoSearch(_)
+            | Self::NotDeferrable(_) => Gate::Exposure,
+            Self::Excluded(_)
+            | Self::NoScripts(_)
+            | Self::ScriptsFail(_)
+            | Self::NestedNameTaken(_)
+            | Self::SearchNotListed(_)
+            | Self::Lite(_)
+            | Self::NotLite(_)
+            | Self::NotGuardian
+            | Self::ProviderLacks(_)
+            | Self::ProviderHas(_)
+            | Self::ReplacedByWebRun(_)
+            | Self::NotReplaced
+            | Self::WebMode(..)
+            | Self::Reaches(_) => Gate::Request,
         }
     }
 
     /// The setting behind the reason, with its value, file and line.
     pub fn origin(&self) -> Option<&Origin> {
-        use Reason::*;
         match self {
-            Defined(origin) | ServerDisabled(origin) | ServerForbidden(origin) => Some(origin),
-            NotInEnabledTools(origin) | InDisabledTools(origin) => Some(origin),
-            Omitted(origin) | DirectOnly(origin) | StrictThirdParty(origin) | NotDeferrable(origin) => Some(origin),
-            Deferred(origin) | Search(origin) | NoSearch(origin) | SearchNotListed(origin) => Some(origin),
-            NoCodeMode(origin) | Excluded(origin) | NoScripts(origin) | ScriptsFail(origin) => Some(origin),
-            Lite(origin) | NotLite(origin) | ProviderLacks(origin) | ProviderHas(origin) => Some(origin),
-            StandaloneOff(origin) | ReplacedByWebRun(origin) | WebMode(_, origin) => Some(origin),
-            Unmet(_, origin) => origin.as_ref(),
-            LayerSkipped(skip) => skip.origin(),
+            Self::Defined(origin)
+            | Self::ServerDisabled(origin)
+            | Self::ServerForbidden(origin)
+            | Self::NotInEnabledTools(origin)
+            | Self::InDisabledTools(origin)
+            | Self::Omitted(origin)
+            | Self::DirectOnly(origin)
+            | Self::StrictThirdParty(origin)
+            | Self::NotDeferrable(origin)
+            | Self::Deferred(origin)
+            | Self::Search(origin)
+            | Self::NoSearch(origin)
+            | Self::SearchNotListed(origin)
+            | Self::NoCodeMode(origin)
+            | Self::Excluded(origin)
+            | Self::NoScripts(origin)
+            | Self::ScriptsFail(origin)
+            | Self::Lite(origin)
+            | Self::NotLite(origin)
+            | Self::ProviderLacks(origin)
+            | Self::ProviderHas(origin)
+            | Self::StandaloneOff(origin)
+            | Self::ReplacedByWebRun(origin)
+            | Self::WebMode(_, origin) => Some(origin),
+            Self::Unmet(_, origin) => origin.as_ref(),
+            Self::LayerSkipped(skip) => skip.origin(),
             _ => None,
         }
     }
 }
 
-/// What a value of `omit_tools_from` closes.
-fn places(omitted: &Origin) -> String {
-    let all = [
+/// Says in words which places a value of `omit_tools_from` names.
+fn omitted_places(omitted: &Origin) -> String {
+    let all_places = [
         (Surface::Direct, "the request"),
         (Surface::Deferred, "the search"),
         (Surface::CodeMode, "scripts"),
     ];
-    let is_closed = |surface: Surface| {
-        omitted
+    let mut places = Vec::new();
+    for (surface, place) in all_places {
+        if omitted
             .value
             .as_array()
             .is_some_and(|words| words.contains(&surface.word().into()))
-    };
-    let closed: Vec<&str> = all
-        .into_iter()
-        .filter(|&(surface, _)| is_closed(surface))
-        .map(|(_, place)| place)
-        .collect();
-    closed
-        .join(" and ")
-        .replacen(" and ", ", ", closed.len().saturating_sub(2))
+        {
+            places.push(place);
+        }
+    }
+    match places[..] {
+        [first, second, third] => format!("{first}, {second} and {third}"),
+        _ => places.join(" and "),
+    }
 }
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        use Reason::*;
-        let fixed = match self {
-            Defined(_) => "the server is configured",
-            LayerSkipped(skip) => return write!(f, "Codex skips the layer that defines the server: {skip}"),
-            ServerDisabled(_) => "the server is turned off",
-            ServerForbidden(_) => "the administrator's requirements do not allow the server",
-            ReservedServerName => return write!(f, "the server name {APPS_SERVER} is reserved for an account's apps"),
-            BadServerName(marks) => return write!(f, "the server name may have only letters, digits and {marks}"),
-            Answered { tools, pages: 0 | 1 } => return write!(f, "the server lists {}", counted(*tools, "tool")),
-            Answered { tools, pages } => {
+        let text = match self {
+            Self::Defined(_) => "the server is configured",
+            Self::LayerSkipped(skip) => return write!(f, "Codex skips the layer that defines the server: {skip}"),
+            Self::ServerDisabled(_) => "the server is turned off",
+            Self::ServerForbidden(_) => "the administrator's requirements do not allow the server",
+            Self::ReservedServerName => {
+                return write!(f, "the server name {APPS_SERVER} is reserved for an account's apps");
+            }
+            Self::BadServerName(marks) => {
+                return write!(f, "the server name may have only letters, digits and {marks}");
+            }
+            Self::Answered { tools, pages: 0 | 1 } => return write!(f, "the server lists {}", counted(*tools, "tool")),
+            Self::Answered { tools, pages } => {
                 return write!(f, "the server lists {} in {pages} pages", counted(*tools, "tool"));
             }
-            NotStarted => "toolscope has not started the server, so its tools are unknown",
-            NeedsConsent => {
-                "the server is not from your own Codex setup, so it starts only with --start-servers or a yes"
+            Self::NotStarted => "toolscope has not started the server, so its tools are unknown",
+            Self::NeedsConsent => {
+                "the server is not from your own Codex setup, so it was not started: pass --start-servers, or confirm in the explorer"
             }
-            Starting => "the server is starting",
-            Failed(what) => return write!(f, "the server failed: {what}"),
-            TooManyTools(count) => return write!(f, "{count} tools fail the whole server: Codex takes {MAX_TOOLS}"),
-            TooManyPages(count) => return write!(f, "{count} pages fail the whole server: Codex takes {MAX_PAGES}"),
-            MalformedEntry(entry) => {
+            Self::Starting => "the server is starting",
+            Self::Failed(what) => return write!(f, "the server failed: {what}"),
+            Self::TooManyTools(count) => {
+                return write!(f, "{count} tools fail the whole server: Codex takes {MAX_TOOLS}");
+            }
+            Self::TooManyPages(count) => {
+                return write!(f, "{count} pages fail the whole server: Codex takes {MAX_PAGES}");
+            }
+            Self::MalformedEntry(entry) => {
                 let (index, name, fault) = &**entry;
                 let name = if name.is_empty() {
                     String::new()
@@ -259,31 +330,32 @@ impl fmt::Display for Reason {
                     "one malformed entry{name} fails the whole server: tools[{index}]{fault}"
                 );
             }
-            SlowStart { took_ms, grace_ms } => {
+            Self::SlowStart { took_ms, grace_ms } => {
                 return write!(
                     f,
                     "the server misses the first request: it took {took_ms} ms, and Codex waits {grace_ms} ms"
                 );
             }
-            LaterPage(page) => {
+            Self::LaterPage(page) => {
                 return write!(
                     f,
                     "it is on page {page}, and this release ignores pagination (nextCursor)"
                 );
             }
-            AddedAfterStart => {
+            Self::AddedAfterStart => {
                 "the server added it after the start (tools/list_changed), which Codex does not pick up in a turn"
             }
-            NotInEnabledTools(_) => "it is not in enabled_tools",
-            InDisabledTools(_) => "it is in disabled_tools",
-            DuplicateName => "it is a duplicate: an earlier entry of the server has the same name",
-            AppOnly => "its _meta.ui.visibility leaves out \"model\"",
-            Sanitised => "characters other than letters, digits and _ become _ in its wire name",
-            SharedNamespace => "another server's name gives the same namespace, so both get a hash",
-            SharedName => "another tool's name gives the same wire name, so it gets a hash",
-            Shortened => "its namespace and name take over 126 bytes, so they are cut and get a hash",
-            Compacted { size, budget, pass } => {
-                let (size, budget) = (grouped(*size as usize), grouped(*budget as usize));
+            Self::NotInEnabledTools(_) => "it is not in enabled_tools",
+            Self::InDisabledTools(_) => "it is in disabled_tools",
+            Self::DuplicateName => "it is a duplicate: an earlier entry of the server has the same name",
+            Self::AppOnly => "its _meta.ui.visibility leaves out \"model\"",
+            Self::Sanitised => "characters other than letters, digits and _ become _ in its wire name",
+            Self::SharedNamespace => "another server's name gives the same namespace, so both get a hash",
+            Self::SharedName => "another tool's name gives the same wire name, so it gets a hash",
+            Self::Shortened => "its namespace and name take over 126 bytes, so they are cut and get a hash",
+            Self::Compacted { size, budget, pass } => {
+                let size = grouped(*size as usize);
+                let budget = grouped(*budget as usize);
                 let effects: Vec<_> = Pass::ALL
                     .iter()
                     .filter(|ran| *ran <= pass)
@@ -295,40 +367,44 @@ impl fmt::Display for Reason {
                     effects.join("; ")
                 );
             }
-            SchemaRejected(rejection) => return write!(f, "Codex rejects its schema: {rejection}"),
-            Unmet(need, _) => return write!(f, "Codex has this tool only {need}"),
-            NoCodeMode(_) => "Codex has this tool only in a code mode",
-            Guardian => "a Guardian review gets only exec_command, write_stdin and view_image",
-            Collision(winner) => return write!(f, "name collision: an earlier tool, {winner}, has its name"),
-            ReservedName => "its name is reserved for Codex's shell tool",
-            TakenByCodeMode => "name collision: code mode takes the names exec and wait",
-            TakenBySearch => "name collision: Codex's tool_search takes that name, and the namespace of that name",
-            Granted(exposure) => return write!(f, "its exposure is {exposure}"),
-            Forced(exposure) => return write!(f, "a what-if sets its exposure to {exposure}"),
-            Omitted(origin) => return write!(f, "omit_tools_from keeps it out of {}", places(origin)),
-            Deferred(_) => "Codex defers MCP tools for a model that supports tool search",
-            DirectOnly(_) => "its namespace is in direct_only_tool_namespaces: never deferred, never in scripts",
-            StrictThirdParty(_) => "every third-party tool is deferred and left to scripts",
-            Search(_) => "Codex defers tools for a model that supports tool search",
-            NoSearch(_) => "model and provider do not offer tool search",
-            NotDeferrable(_) => "code-mode-only defers only what scripts can call",
-            Excluded(_) => "its namespace is in excluded_tool_namespaces, so scripts cannot call it",
-            NoScripts(_) => "only scripts could call it, and direct mode has none",
-            ScriptsFail(_) => "every exec call fails without the code mode host",
-            NestedNameTaken(winner) => return write!(f, "name collision: in scripts, its name belongs to {winner}"),
-            SearchNotListed(_) => "a code-mode-only model is not offered tool_search",
-            NothingDeferred => "no tool is deferred, so there is nothing to search",
-            Reaches(reach) => return write!(f, "{reach}: {}", reach.meaning()),
-            Lite(_) => "Responses Lite has no hosted tools",
-            NotLite(_) => "the model does not use Responses Lite",
-            NotGuardian => "this is no Guardian review",
-            ProviderLacks(_) => "the provider lacks a capability that it needs",
-            ProviderHas(_) => "the provider has hosted search",
-            StandaloneOff(_) => "web.run needs a Responses Lite model, or the standalone_web_search feature",
-            ReplacedByWebRun(_) => "the extension web.run replaces hosted search",
-            NotReplaced => "no web.run extension replaces it",
-            WebMode(mode, _) => return write!(f, "the web search mode is {mode}"),
+            Self::SchemaRejected(rejection) => return write!(f, "Codex rejects its schema: {rejection}"),
+            Self::Unmet(need, _) => return write!(f, "Codex has this tool only {need}"),
+            Self::NoCodeMode(_) => "Codex has this tool only in a code mode",
+            Self::Guardian => "a Guardian review gets only exec_command, write_stdin and view_image",
+            Self::Collision(winner) => return write!(f, "name collision: an earlier tool, {winner}, has its name"),
+            Self::ReservedName => "its name is reserved for Codex's shell tool",
+            Self::TakenByCodeMode => "name collision: code mode takes the names exec and wait",
+            Self::TakenBySearch => {
+                "name collision: Codex's tool_search takes that name, and the namespace of that name"
+            }
+            Self::Granted(exposure) => return write!(f, "its exposure is {exposure}"),
+            Self::Forced(exposure) => return write!(f, "a what-if sets its exposure to {exposure}"),
+            Self::Omitted(origin) => return write!(f, "omit_tools_from keeps it out of {}", omitted_places(origin)),
+            Self::Deferred(_) => "Codex defers MCP tools for a model that supports tool search",
+            Self::DirectOnly(_) => "its namespace is in direct_only_tool_namespaces: never deferred, never in scripts",
+            Self::StrictThirdParty(_) => "every third-party tool is deferred and left to scripts",
+            Self::Search(_) => "Codex defers tools for a model that supports tool search",
+            Self::NoSearch(_) => "model and provider do not offer tool search",
+            Self::NotDeferrable(_) => "code-mode-only defers only what scripts can call",
+            Self::Excluded(_) => "its namespace is in excluded_tool_namespaces, so scripts cannot call it",
+            Self::NoScripts(_) => "only scripts could call it, and direct mode has none",
+            Self::ScriptsFail(_) => "every exec call fails without the code mode host",
+            Self::NestedNameTaken(winner) => {
+                return write!(f, "name collision: in scripts, its name belongs to {winner}");
+            }
+            Self::SearchNotListed(_) => "a code-mode-only model is not offered tool_search",
+            Self::NothingDeferred => "no tool is deferred, so there is nothing to search",
+            Self::Reaches(reach) => return write!(f, "{reach}: {}", reach.meaning()),
+            Self::Lite(_) => "Responses Lite has no hosted tools",
+            Self::NotLite(_) => "the model does not use Responses Lite",
+            Self::NotGuardian => "this is no Guardian review",
+            Self::ProviderLacks(_) => "the provider lacks a capability that it needs",
+            Self::ProviderHas(_) => "the provider has hosted search",
+            Self::StandaloneOff(_) => "web.run needs a Responses Lite model, or the standalone_web_search feature",
+            Self::ReplacedByWebRun(_) => "the extension web.run replaces hosted search",
+            Self::NotReplaced => "no web.run extension replaces it",
+            Self::WebMode(mode, _) => return write!(f, "the web search mode is {mode}"),
         };
-        f.write_str(fixed)
+        f.write_str(text)
     }
 }

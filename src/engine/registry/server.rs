@@ -1,32 +1,37 @@
-//! Whether a server contributes tools, and which of its entries survive the filters.
+//! Decides whether a server contributes tools, and which entries of its list Codex keeps.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Reason, Step};
-use crate::engine::config::{Config, ServerConfig, Setting};
+use crate::engine::config::{Config, Origin, ServerConfig, Setting};
 use crate::engine::input::{Listing, Server, ServerState, Setup, ToolEntry, Transport};
 use crate::engine::release::limits::{APPS_SERVER, MAX_PAGES, MAX_TOOLS};
 use crate::engine::release::{Feature, Release};
 use crate::engine::wire::schema::{DEFAULT_BUDGET, Rules};
 
+/// A server with many malformed entries gets a step for only the first few.
+const MAX_REPORTED_MALFORMED: usize = 10;
+
+/// One server, and everything that was decided about it.
 #[derive(Clone)]
 pub struct ServerPlan {
     pub config: ServerConfig,
-    /// `None` for a server that was never started.
+    /// What is known of the server itself, which is nothing if it was never started.
     pub server: Option<Arc<Server>>,
     pub steps: Vec<Step>,
+    /// How Codex converts the schemas of this server's tools.
     pub rules: Rules,
     follows_pagination: bool,
 }
 
-/// Whether Codex starts a server that is configured so.
+/// Whether Codex starts a server with this config.
 pub fn starts(config: &ServerConfig, release: &Release) -> bool {
     config.is_on() && config.name != APPS_SERVER && is_valid_name(&config.name, release)
 }
 
-/// `name` with `_` for each character that Codex refuses in a server's name.
+/// Returns `name` with `_` for each character that Codex refuses in a server's name.
 pub fn valid_server_name(name: &str, release: &Release) -> String {
     let allowed = |c: char| c.is_ascii_alphanumeric() || release.behaviour.server_name_punctuation.contains(c);
     name.chars().map(|c| if allowed(c) { c } else { '_' }).collect()
@@ -37,24 +42,25 @@ fn is_valid_name(name: &str, release: &Release) -> bool {
 }
 
 impl ServerPlan {
-    pub(super) fn new(own: &ServerConfig, config: &Config, setup: &Setup) -> Self {
+    pub(super) fn new(server: &ServerConfig, config: &Config, setup: &Setup) -> Self {
         let behaviour = &setup.release.behaviour;
+        let budget = match &server.schema_budget {
+            Some(budget) => budget.value.get(),
+            None => DEFAULT_BUDGET,
+        };
         let mut plan = Self {
-            config: own.clone(),
-            server: setup.servers.get(&own.name).cloned(),
+            config: server.clone(),
+            server: setup.servers.get(&server.name).cloned(),
             steps: Vec::new(),
             rules: Rules {
-                budget: own
-                    .schema_budget
-                    .as_ref()
-                    .map_or(DEFAULT_BUDGET, |budget| budget.value.get()),
+                budget,
                 drops_encrypted: behaviour.drops_encrypted_schemas,
                 keeps_min_items: behaviour.keeps_min_items,
             },
-            follows_pagination: behaviour.follows_pagination || opts_into_pagination(own, config),
+            follows_pagination: behaviour.follows_pagination || opts_into_pagination(server, config),
         };
-        plan.judge_config(setup.release);
-        plan.judge_start(config);
+        plan.check_config(setup.release);
+        plan.check_start(config);
         plan
     }
 
@@ -70,7 +76,7 @@ impl ServerPlan {
         self.server.as_ref()?.connector.as_deref()
     }
 
-    /// Trimmed, and not cut.
+    /// The server's instructions, trimmed but not cut to Codex's limit.
     pub fn instructions(&self) -> &str {
         self.listing()
             .and_then(|listing| listing.instructions.as_deref())
@@ -78,18 +84,21 @@ impl ServerPlan {
             .trim()
     }
 
-    /// The first thing that keeps all of its tools from Codex.
+    /// The first reason why Codex gets none of this server's tools.
     pub fn obstacle(&self) -> Option<&Reason> {
         self.steps.iter().find(|step| step.blocks()).map(|step| &step.reason)
     }
 
-    /// Why Codex, having tried to start it, goes without it.
+    /// The obstacle, if it means that Codex tried to start the server and failed.
     pub fn failure(&self) -> Option<&Reason> {
-        use Reason::{BadServerName, Failed, MalformedEntry, TooManyPages, TooManyTools};
         self.obstacle().filter(|reason| {
             matches!(
                 reason,
-                BadServerName(_) | Failed(_) | TooManyTools(_) | TooManyPages(_) | MalformedEntry(_)
+                Reason::BadServerName(_)
+                    | Reason::Failed(_)
+                    | Reason::TooManyTools(_)
+                    | Reason::TooManyPages(_)
+                    | Reason::MalformedEntry(_)
             )
         })
     }
@@ -100,45 +109,50 @@ impl ServerPlan {
             return description.into();
         };
         let description = description.trim();
-        let joint = match description.chars().last() {
+        let separator = match description.chars().last() {
             None => "",
             Some('.' | '!' | '?') => " ",
             Some(_) => ". ",
         };
-        format!("{description}{joint}This tool is part of plugin `{plugin}`.").into()
+        format!("{description}{separator}This tool is part of plugin `{plugin}`.").into()
     }
 
     /// Every entry, sorted by name, with the reasons why Codex drops it before it names the tools.
     pub(super) fn entries(&self) -> Vec<(&Arc<ToolEntry>, Vec<Reason>)> {
-        fn names(list: &Setting<Vec<String>>) -> (HashSet<&str>, &crate::engine::config::Origin) {
-            (list.value.iter().map(String::as_str).collect(), &list.origin)
-        }
         let Some(listing) = self.listing() else {
             return Vec::new();
         };
-        let (allowed, denied) = (
-            self.config.enabled_tools.as_ref().map(names),
-            self.config.disabled_tools.as_ref().map(names),
-        );
-        let paged = listing.pages.iter().enumerate().flat_map(|(page, entries)| {
-            let unread = (page >= self.pages_read(listing).len()).then_some(Reason::LaterPage(page + 1));
-            entries.iter().map(move |entry| (entry, unread.clone()))
-        });
-        let added = listing.added.iter().map(|entry| (entry, Some(Reason::AddedAfterStart)));
+        let mut entries = Vec::new();
+        let pages_read = self.pages_read(listing).len();
+        for (index, page) in listing.pages.iter().enumerate() {
+            let reasons = if index < pages_read {
+                Vec::new()
+            } else {
+                vec![Reason::LaterPage(index + 1)]
+            };
+            entries.extend(page.iter().map(|entry| (entry, reasons.clone())));
+        }
+        entries.extend(listing.added.iter().map(|entry| (entry, vec![Reason::AddedAfterStart])));
+
+        let allow_list = self.config.enabled_tools.as_ref().map(NameList::new);
+        let deny_list = self.config.disabled_tools.as_ref().map(NameList::new);
         let mut seen = HashSet::new();
-        let judged = paged.chain(added).map(|(entry, unread)| {
+        for (entry, reasons) in &mut entries {
             let name = entry.name.as_str();
-            let not_allowed = allowed.as_ref().filter(|(names, _)| !names.contains(name));
-            let denied = denied.as_ref().filter(|(names, _)| names.contains(name));
-            let reasons = [
-                unread,
-                not_allowed.map(|&(_, origin)| Reason::NotInEnabledTools(origin.clone())),
-                denied.map(|&(_, origin)| Reason::InDisabledTools(origin.clone())),
-                (!seen.insert(name)).then_some(Reason::DuplicateName),
-            ];
-            (entry, reasons.into_iter().flatten().collect())
-        });
-        let mut entries: Vec<_> = judged.collect();
+            if let Some(allowed) = &allow_list
+                && !allowed.names.contains(name)
+            {
+                reasons.push(Reason::NotInEnabledTools(allowed.origin.clone()));
+            }
+            if let Some(denied) = &deny_list
+                && denied.names.contains(name)
+            {
+                reasons.push(Reason::InDisabledTools(denied.origin.clone()));
+            }
+            if !seen.insert(name) {
+                reasons.push(Reason::DuplicateName);
+            }
+        }
         entries.sort_by_key(|(entry, _)| &entry.name);
         entries
     }
@@ -152,7 +166,8 @@ impl ServerPlan {
         }
     }
 
-    /// The list as it must be saved to be read in the same way without the server's settings. Empty if there is none.
+    /// The list in a form that Codex reads in the same way without this server's settings, for saving. It is empty if
+    /// the server gave none.
     pub fn portable_listing(&self, release: &Release) -> Listing {
         let mut listing = self
             .listing()
@@ -164,59 +179,77 @@ impl ServerPlan {
         listing
     }
 
-    fn judge_config(&mut self, release: &'static Release) {
-        let own = &self.config;
-        let is_apps = own.name == APPS_SERVER && self.connector().is_none();
-        let obstacles = [
-            own.skipped.clone().map(|skip| Reason::LayerSkipped(Arc::new(skip))),
-            (!own.enabled.value).then(|| Reason::ServerDisabled(own.enabled.origin.clone())),
-            own.forbidden.clone().map(Reason::ServerForbidden),
-            is_apps.then_some(Reason::ReservedServerName),
-            (!is_valid_name(&own.name, release))
-                .then(|| Reason::BadServerName(&release.behaviour.server_name_punctuation)),
-        ];
-        self.steps
-            .extend(own.definition.clone().map(|origin| Step::pass(Reason::Defined(origin))));
-        self.steps.extend(obstacles.into_iter().flatten().map(Step::block));
+    fn check_config(&mut self, release: &'static Release) {
+        let takes_reserved_name = self.name() == APPS_SERVER && self.connector().is_none();
+        let Self { config, steps, .. } = self;
+        if let Some(origin) = &config.definition {
+            steps.push(Step::pass(Reason::Defined(origin.clone())));
+        }
+        if let Some(skip) = &config.skipped {
+            steps.push(Step::block(Reason::LayerSkipped(Arc::new(skip.clone()))));
+        }
+        if !config.enabled.value {
+            steps.push(Step::block(Reason::ServerDisabled(config.enabled.origin.clone())));
+        }
+        if let Some(origin) = &config.forbidden {
+            steps.push(Step::block(Reason::ServerForbidden(origin.clone())));
+        }
+        if takes_reserved_name {
+            steps.push(Step::block(Reason::ReservedServerName));
+        }
+        if !is_valid_name(&config.name, release) {
+            steps.push(Step::block(Reason::BadServerName(
+                &release.behaviour.server_name_punctuation,
+            )));
+        }
     }
 
-    fn judge_start(&mut self, config: &Config) {
+    fn check_start(&mut self, config: &Config) {
         let Some(server) = self.server.clone() else {
-            // A server that Codex would not start either needs no second reason.
-            let step = if self.obstacle().is_some() {
-                Step::note
+            // A server that Codex would not start either needs no second obstacle.
+            if self.obstacle().is_some() {
+                self.steps.push(Step::note(Reason::NotStarted));
             } else {
-                Step::block
-            };
-            return self.steps.push(step(Reason::NotStarted));
+                self.steps.push(Step::block(Reason::NotStarted));
+            }
+            return;
         };
-        let listing = match &server.state {
-            ServerState::NeedsConsent => return self.steps.push(Step::block(Reason::NeedsConsent)),
-            ServerState::NotStarted => return self.steps.push(Step::block(Reason::NotStarted)),
-            ServerState::Starting => return self.steps.push(Step::block(Reason::Starting)),
-            ServerState::Failed(what) => return self.steps.push(Step::block(Reason::Failed(what.as_str().into()))),
-            ServerState::Ready(listing) => listing,
-        };
+        match &server.state {
+            ServerState::NeedsConsent => self.steps.push(Step::block(Reason::NeedsConsent)),
+            ServerState::NotStarted => self.steps.push(Step::block(Reason::NotStarted)),
+            ServerState::Starting => self.steps.push(Step::block(Reason::Starting)),
+            ServerState::Failed(error) => self.steps.push(Step::block(Reason::Failed(error.as_str().into()))),
+            ServerState::Ready(listing) => {
+                self.check_listing(listing);
+                self.check_start_time(&server, config);
+            }
+        }
+    }
+
+    fn check_listing(&mut self, listing: &Listing) {
         self.steps.push(Step::pass(Reason::Answered {
             tools: listing.entries().count(),
             pages: listing.pages.len(),
         }));
+
         let pages = self.pages_read(listing);
-        let count = pages.iter().map(Vec::len).sum();
-        let malformed = pages.iter().flatten().enumerate().filter_map(|(index, entry)| {
-            Some(Reason::MalformedEntry(Arc::new((
-                index,
-                entry.name.clone(),
-                *entry.malformed.clone()?,
-            ))))
-        });
-        let limits = [
-            (count > MAX_TOOLS).then_some(Reason::TooManyTools(count)),
-            (pages.len() > MAX_PAGES).then_some(Reason::TooManyPages(pages.len())),
-        ];
+        let tool_count = pages.iter().map(Vec::len).sum();
+        if tool_count > MAX_TOOLS {
+            self.steps.push(Step::block(Reason::TooManyTools(tool_count)));
+        }
+        if pages.len() > MAX_PAGES {
+            self.steps.push(Step::block(Reason::TooManyPages(pages.len())));
+        }
+        let entries = pages.iter().flatten().enumerate();
+        let malformed = entries.filter_map(|(index, entry)| why_malformed(index, entry));
         self.steps
-            .extend(limits.into_iter().flatten().chain(malformed.take(10)).map(Step::block));
-        if let (Some(took), Some(grace)) = (server.start_time, config.startup_grace)
+            .extend(malformed.take(MAX_REPORTED_MALFORMED).map(Step::block));
+    }
+
+    /// Codex waits only a moment for an optional server before it sends the first request.
+    fn check_start_time(&mut self, server: &Server, config: &Config) {
+        if let Some(took) = server.start_time
+            && let Some(grace) = config.startup_grace
             && took > grace
             && !self.config.required.value
         {
@@ -225,14 +258,32 @@ impl ServerPlan {
     }
 }
 
-/// A release that ignores pagination still follows it under the newer protocol, if both sides ask for that.
-fn opts_into_pagination(own: &ServerConfig, config: &Config) -> bool {
-    let Some(Transport::Stdio(stdio)) = own.launch.as_ref().map(|launch| &launch.transport) else {
+/// A server's allow list or deny list.
+struct NameList<'a> {
+    names: HashSet<&'a str>,
+    origin: &'a Origin,
+}
+
+impl<'a> NameList<'a> {
+    fn new(setting: &'a Setting<Vec<String>>) -> Self {
+        let names = setting.value.iter().map(String::as_str).collect();
+        Self { names, origin: &setting.origin }
+    }
+}
+
+fn why_malformed(index: usize, entry: &ToolEntry) -> Option<Reason> {
+    let fault = entry.malformed.as_deref()?.clone();
+    Some(Reason::MalformedEntry(Arc::new((index, entry.name.clone(), fault))))
+}
+
+/// A release that ignores pagination still follows it under the newer protocol, if both sides ask for that protocol.
+fn opts_into_pagination(server: &ServerConfig, config: &Config) -> bool {
+    let Some(Transport::Stdio(stdio)) = server.launch.as_ref().map(|launch| &launch.transport) else {
         return false;
     };
-    stdio
+    let server_asks = stdio
         .env
         .get("CODEX_MCP_PROTOCOL_VERSION")
-        .is_some_and(|version| version == "2026-07-28")
-        && config.settings.feature(Feature::Mcp20260728).value
+        .is_some_and(|version| version == "2026-07-28");
+    server_asks && config.settings.feature(Feature::Mcp20260728).value
 }

@@ -18,7 +18,7 @@ pub const PLACEHOLDER: &str = "(Built into Codex. Its own text is not reproduced
 
 #[derive(Clone)]
 pub struct Tool {
-    /// `SERVER/RAW_NAME` or `NAMESPACE.NAME`. A tool that lost a collision may share its id with the winner.
+    /// The id is `SERVER/RAW_NAME` or `NAMESPACE.NAME`. A tool that lost a collision may share it with the winner.
     pub id: Arc<str>,
     pub kind: ToolKind,
     pub name: WireName,
@@ -27,7 +27,7 @@ pub struct Tool {
     pub granted: Exposure,
     /// The converted input schema of a function that is not built in.
     pub schema: Option<Conversion>,
-    /// Its own steps. Those of its server come before them: see `trail`.
+    /// The tool's own steps. [`Self::trail`] adds those of its server.
     pub steps: Vec<Step>,
     pub placement: Placement,
 }
@@ -38,46 +38,59 @@ pub enum ToolKind {
         server: Arc<ServerPlan>,
         entry: Arc<ToolEntry>,
     },
+    /// A dynamic, extension or core tool that a registry file or a history states.
     Extra(Arc<ExtraTool>),
-    /// Without a group it is `exec`, `wait` or `web.run`.
+    /// One of Codex's own tools. Only `exec`, `wait` and `web.run` have no group.
     Builtin {
         group: Option<&'static BuiltinGroup>,
         facts: &'static Builtin,
     },
+    /// Codex's `tool_search`.
     Search(&'static Builtin),
-    /// Hosted `web_search`, which has a spec and no runtime.
+    /// The hosted `web_search`, which the provider runs. Codex only lists it.
     Hosted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
     Registered,
-    /// Offered to Codex, which dropped it.
+    /// The tool was offered to Codex, which dropped it.
     Removed,
-    /// One of Codex's own that this setup does not have.
+    /// The tool is one of Codex's own, and this setup does not have it.
     Absent,
 }
 
 /// Where the model can meet a tool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Placement {
+    /// The request lists it.
     pub listed: bool,
-    /// Callable inside `exec`.
+    /// Scripts in `exec` have it in their `tools` object.
     pub nested: bool,
+    /// The description of `exec` declares it.
     pub declared: bool,
-    /// In the search index, whether or not the model is offered the search.
+    /// It is in the search index, whether or not the model is offered the search.
     pub indexed: bool,
+    /// The model can find it with `tool_search` and then call it.
     pub searchable: bool,
     /// A script can find it in `ALL_TOOLS`.
     pub scriptable: bool,
 }
 
 impl Placement {
+    /// The most direct way in which the model meets the tool.
     pub fn reach(self) -> Reach {
-        let ways = [self.listed, self.declared, self.searchable, self.scriptable];
-        ways.iter()
-            .position(|&open| open)
-            .map_or(Reach::Unreachable, |best| Reach::ALL[best])
+        if self.listed {
+            Reach::Listed
+        } else if self.declared {
+            Reach::Declared
+        } else if self.searchable {
+            Reach::Searchable
+        } else if self.scriptable {
+            Reach::Scriptable
+        } else {
+            Reach::Unreachable
+        }
     }
 }
 
@@ -88,7 +101,6 @@ impl Tool {
             ToolKind::Extra(_) | ToolKind::Builtin { .. } => name.to_string().into(),
             ToolKind::Search(_) | ToolKind::Hosted => name.name.clone(),
         };
-        let (steps, placement) = Default::default();
         Self {
             id,
             kind,
@@ -96,8 +108,8 @@ impl Tool {
             status: Status::Registered,
             granted,
             schema: None,
-            steps,
-            placement,
+            steps: Vec::new(),
+            placement: Placement::default(),
         }
     }
 
@@ -119,8 +131,9 @@ impl Tool {
         self.status == Status::Registered
     }
 
+    /// Only a registered tool has an exposure.
     pub fn exposure(&self) -> Option<Exposure> {
-        self.is_registered().then_some(self.granted)
+        if self.is_registered() { Some(self.granted) } else { None }
     }
 
     pub fn is_deferred(&self) -> bool {
@@ -133,10 +146,11 @@ impl Tool {
 
     /// Every step from the config to the request.
     pub fn trail(&self) -> impl Iterator<Item = &Step> {
-        self.server()
-            .into_iter()
-            .flat_map(|server| &server.steps)
-            .chain(&self.steps)
+        let server_steps: &[Step] = match self.server() {
+            Some(server) => &server.steps,
+            None => &[],
+        };
+        server_steps.iter().chain(&self.steps)
     }
 
     pub fn server(&self) -> Option<&Arc<ServerPlan>> {
@@ -153,12 +167,12 @@ impl Tool {
         }
     }
 
-    /// The measurements of one of Codex's own tools.
     /// The name as its author wrote it.
     pub fn own_name(&self) -> &str {
         self.entry().map_or(&self.name.name, |entry| &entry.name)
     }
 
+    /// What toolscope has measured of this tool, if it is one of Codex's own.
     pub fn facts(&self) -> Option<&'static Builtin> {
         match self.kind {
             ToolKind::Builtin { facts, .. } | ToolKind::Search(facts) => Some(facts),
@@ -183,13 +197,15 @@ impl Tool {
 
     /// The server's name, or the kind of source.
     pub fn source(&self) -> &str {
-        match (&self.kind, self.extra_kind()) {
-            (ToolKind::Mcp { server, .. }, _) => server.name(),
-            (ToolKind::Hosted, _) => "hosted",
-            (_, Some(ExtraKind::Dynamic)) => "dynamic tools",
-            (_, Some(ExtraKind::Extension)) => "extension tools",
-            (_, Some(ExtraKind::Core)) => "core tools",
-            (_, None) => "built in",
+        match &self.kind {
+            ToolKind::Mcp { server, .. } => server.name(),
+            ToolKind::Extra(extra) => match extra.kind {
+                ExtraKind::Dynamic => "dynamic tools",
+                ExtraKind::Extension => "extension tools",
+                ExtraKind::Core => "core tools",
+            },
+            ToolKind::Builtin { .. } | ToolKind::Search(_) => "built in",
+            ToolKind::Hosted => "hosted",
         }
     }
 
@@ -211,7 +227,7 @@ impl Tool {
         }
     }
 
-    /// What the owner of its namespace says of it: for an MCP tool, the server's instructions.
+    /// The description of the tool's namespace as its owner wrote it. For an MCP tool that is the server's instructions.
     pub fn namespace_text(&self) -> &str {
         match &self.kind {
             ToolKind::Mcp { server, .. } => head(server.instructions(), MAX_DESCRIPTION_BYTES),
@@ -221,22 +237,30 @@ impl Tool {
         }
     }
 
-    /// The namespace's description where a blank one stays blank for MCP tools alone: in `<tools>` and in code mode.
+    /// The description of the tool's namespace in `<tools>` and in code mode. There, Codex replaces a blank one with
+    /// a default sentence, except for an MCP server.
     pub fn notes(&self) -> Cow<'_, str> {
-        match self.kind {
-            _ if self.name.is_plain() => "".into(),
-            ToolKind::Mcp { .. } => self.namespace_text().into(),
-            _ => Namespace::describe(&self.name.namespace, self.namespace_text()).into(),
+        if self.name.is_plain() {
+            "".into()
+        } else if self.server().is_some() {
+            self.namespace_text().into()
+        } else {
+            Namespace::describe(&self.name.namespace, self.namespace_text()).into()
         }
     }
 
+    /// The grammar of a custom tool. A function has none.
     pub fn grammar(&self) -> Option<Grammar> {
-        match &self.kind {
-            ToolKind::Extra(extra) => extra.grammar.clone(),
-            _ => (self.facts()?.custom).then(|| Grammar {
+        if let ToolKind::Extra(extra) = &self.kind {
+            return extra.grammar.clone();
+        }
+        if self.facts()?.custom {
+            Some(Grammar {
                 syntax: "lark".into(),
                 definition: PLACEHOLDER.into(),
-            }),
+            })
+        } else {
+            None
         }
     }
 
@@ -258,19 +282,17 @@ impl Tool {
 
     /// The tool as a function or a custom tool, outside its namespace.
     pub fn spec(&self) -> Spec {
-        let (name, description) = (self.name.name.to_string(), self.description().into_owned());
+        let name = self.name.name.to_string();
+        let description = self.description().into_owned();
         match self.grammar() {
             Some(format) => Spec::Custom(Custom { name, description, defer_loading: false, format }),
-            None => {
-                let parameters = self.parameters();
-                Spec::Function(Function {
-                    name,
-                    description,
-                    strict: false,
-                    defer_loading: false,
-                    parameters,
-                })
-            }
+            None => Spec::Function(Function {
+                name,
+                description,
+                strict: false,
+                defer_loading: false,
+                parameters: self.parameters(),
+            }),
         }
     }
 }

@@ -1,6 +1,7 @@
-//! Whether Codex would keep its index from one plan to the next.
+//! Decides whether Codex would keep its search index from one plan to the next.
 //!
-//! An MCP tool counts by its server's instance, any other tool by value. Tools that are not deferred do not count.
+//! Codex compares only the deferred tools. It takes an MCP tool for changed whenever its server restarts or lists
+//! again, and compares any other tool by value.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -19,7 +20,7 @@ pub enum CacheVerdict {
     Rebuilt(IndexChange),
 }
 
-/// The first difference found, with a server's name or a tool's id.
+/// The first difference between two indexes. It holds a server's name or a tool's id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum IndexChange {
     NewInstance(String),
@@ -33,62 +34,78 @@ pub enum IndexChange {
 impl Corpus {
     /// Takes over the index of `previous` if its inputs are the same, and says whether they were.
     pub fn follow(&mut self, previous: Option<&Self>) -> CacheVerdict {
-        match previous.filter(|previous| !previous.is_empty()) {
-            _ if self.is_empty() => CacheVerdict::NoIndex,
-            None => CacheVerdict::Built,
-            Some(previous) => self.change_from(previous).map_or_else(
-                || {
-                    self.index = previous.index.clone();
-                    CacheVerdict::Reused
-                },
-                CacheVerdict::Rebuilt,
-            ),
+        if self.is_empty() {
+            return CacheVerdict::NoIndex;
         }
-    }
-
-    fn entries(&self) -> impl Iterator<Item = &Tool> {
-        self.docs.iter().map(|&at| &self.tools[at])
+        let Some(previous) = previous.filter(|previous| !previous.is_empty()) else {
+            return CacheVerdict::Built;
+        };
+        if let Some(change) = self.change_from(previous) {
+            return CacheVerdict::Rebuilt(change);
+        }
+        self.index = previous.index.clone();
+        CacheVerdict::Reused
     }
 
     fn change_from(&self, previous: &Self) -> Option<IndexChange> {
-        if !self
-            .entries()
-            .map(|tool| &tool.id)
-            .eq(previous.entries().map(|tool| &tool.id))
-        {
-            let only_in = |one: &Self, other: &Self| {
-                let others: HashSet<_> = other.entries().map(|tool| &tool.id).collect();
-                one.entries()
-                    .find(|tool| !others.contains(&tool.id))
-                    .map(|tool| tool.id.clone())
-            };
-            let entered = only_in(self, previous).map(IndexChange::Entered);
-            return entered
-                .or_else(|| only_in(previous, self).map(IndexChange::Left))
-                .or(Some(IndexChange::Order));
+        if !self.ids().eq(previous.ids()) {
+            if let Some(id) = self.first_id_missing_from(previous) {
+                return Some(IndexChange::Entered(id));
+            }
+            if let Some(id) = previous.first_id_missing_from(self) {
+                return Some(IndexChange::Left(id));
+            }
+            return Some(IndexChange::Order);
         }
-        let changed = self
-            .entries()
-            .zip(previous.entries())
-            .find_map(|(now, before)| difference(now, before));
-        changed.or_else(|| (self.sources != previous.sources).then_some(IndexChange::SourceList))
+        for (new, old) in self.indexed_tools().zip(previous.indexed_tools()) {
+            if let Some(change) = tool_change(new, old) {
+                return Some(change);
+            }
+        }
+        if self.sources != previous.sources {
+            return Some(IndexChange::SourceList);
+        }
+        None
+    }
+
+    fn first_id_missing_from(&self, other: &Self) -> Option<Arc<str>> {
+        let other_ids: HashSet<_> = other.ids().collect();
+        self.ids().find(|id| !other_ids.contains(id)).cloned()
+    }
+
+    fn ids(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.indexed_tools().map(|tool| &tool.id)
+    }
+
+    fn indexed_tools(&self) -> impl Iterator<Item = &Tool> {
+        self.docs.iter().map(|&index| &self.tools[index])
     }
 }
 
-fn difference(now: &Tool, before: &Tool) -> Option<IndexChange> {
-    let by_value = |tool: &ExtraTool| ExtraTool { location: None, ..tool.clone() };
-    let same = match (&now.kind, &before.kind) {
-        (ToolKind::Mcp { server, .. }, ToolKind::Mcp { server: old, .. }) => {
-            if server.listing().map(Arc::as_ptr) != old.listing().map(Arc::as_ptr) {
+fn tool_change(new: &Tool, old: &Tool) -> Option<IndexChange> {
+    let is_same = match (&new.kind, &old.kind) {
+        (ToolKind::Mcp { server, .. }, ToolKind::Mcp { server: old_server, .. }) => {
+            if server.listing().map(Arc::as_ptr) != old_server.listing().map(Arc::as_ptr) {
                 return Some(IndexChange::NewInstance(server.name().to_owned()));
             }
-            (server.rules, server.connector(), &server.config.plugin)
-                == (old.rules, old.connector(), &old.config.plugin)
+            server.rules == old_server.rules
+                && server.connector() == old_server.connector()
+                && server.config.plugin == old_server.config.plugin
         }
-        (ToolKind::Extra(tool), ToolKind::Extra(old)) => Arc::ptr_eq(tool, old) || by_value(tool) == by_value(old),
-        _ => now.facts().map(|facts| &facts.words) == before.facts().map(|facts| &facts.words),
+        (ToolKind::Extra(extra), ToolKind::Extra(old_extra)) => {
+            Arc::ptr_eq(extra, old_extra) || without_location(extra) == without_location(old_extra)
+        }
+        _ => new.facts().map(|facts| &facts.words) == old.facts().map(|facts| &facts.words),
     };
-    (!same || now.name != before.name).then(|| IndexChange::Changed(now.id.clone()))
+    if is_same && new.name == old.name {
+        None
+    } else {
+        Some(IndexChange::Changed(new.id.clone()))
+    }
+}
+
+fn without_location(tool: &ExtraTool) -> ExtraTool {
+    ExtraTool { location: None, ..tool.clone() }
 }
 
 impl fmt::Display for CacheVerdict {

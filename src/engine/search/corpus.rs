@@ -4,25 +4,23 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 
-use super::index::{Index, Standing};
+use super::index::{DocId, Hit, Index, Standing};
 use super::search_text;
 use crate::engine::registry::{Tool, ToolIndex};
-use crate::engine::search::index::DocId;
 use crate::engine::wire::{Namespace, Spec};
 
 pub struct Corpus {
     pub(super) tools: Arc<[Tool]>,
-    /// The position in `tools` of each document, ascending.
+    /// The tool of each document, in ascending order.
     pub(super) docs: Vec<ToolIndex>,
     /// The source list, if the description of `tool_search` has one.
     pub(super) sources: Option<String>,
-    /// Built on first use, since most what-ifs never search.
+    /// The index is built on first use, since most what-ifs never search.
     pub(super) index: Arc<OnceLock<Index>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Found {
-    /// A position in the plan's tools.
     pub tool: ToolIndex,
     pub score: f32,
     /// Another hit has the same score, so Codex orders the two at random.
@@ -32,7 +30,7 @@ pub struct Found {
 #[derive(Clone, Debug, Default)]
 pub struct Results {
     pub hits: Vec<Found>,
-    /// The best of those that missed the limit.
+    /// The best of the tools that missed the limit.
     pub near_misses: Vec<Found>,
     /// How many tools beyond the limit tie with the last hit. Codex may return any of them in its place.
     pub tied_at_cut: usize,
@@ -41,7 +39,7 @@ pub struct Results {
 impl Corpus {
     pub fn new(tools: Arc<[Tool]>, sources: Option<String>) -> Self {
         let docs = ToolIndex::all(&tools)
-            .filter(|&at| tools[at].placement.indexed)
+            .filter(|&index| tools[index].placement.indexed)
             .collect();
         Self { tools, docs, sources, index: Arc::default() }
     }
@@ -54,7 +52,7 @@ impl Corpus {
         self.docs.is_empty()
     }
 
-    /// The position among the plan's tools of a document.
+    /// The tool that a document stands for.
     pub fn tool_of(&self, doc: DocId) -> ToolIndex {
         self.docs[doc.get()]
     }
@@ -67,46 +65,52 @@ impl Corpus {
         if let Some(index) = self.index.get() {
             return index;
         }
-        // Built outside the cell's lock: the build runs on a thread pool whose threads may be waiting here too.
-        let built = Index::build(self.len(), |doc| search_text(&self.tools[self.docs[doc.get()]]));
+        // The build runs on a thread pool whose threads may be waiting here too, so it must not hold the cell's lock.
+        let built = Index::build(self.len(), |doc| search_text(&self.tools[self.tool_of(doc)]));
         self.index.get_or_init(|| built)
     }
 
-    /// The best `limit` tools, and up to `near` more.
+    /// Finds the best `limit` tools, and up to `near` near misses.
     pub fn search(&self, query: &str, limit: usize, near: usize) -> Results {
         self.search_in(self.index(), query, limit, near)
     }
 
-    /// The same, on an edited copy of the index.
+    /// Like [`Self::search`], but in an edited copy of the index.
     pub fn search_in(&self, index: &Index, query: &str, limit: usize, near: usize) -> Results {
         let ranked = index.top(query, limit.saturating_add(near));
-        let ties = |at: usize, other: Option<usize>| {
-            other
-                .and_then(|o| ranked.get(o))
-                .is_some_and(|o| o.score == ranked[at].score)
-        };
-        let found = |at: usize| Found {
-            tool: self.tool_of(ranked[at].doc),
-            score: ranked[at].score,
-            tied: ties(at, at.checked_sub(1)) || ties(at, Some(at + 1)),
-        };
         let cut = limit.min(ranked.len());
+        let tied_at_cut = match ranked[..cut].last() {
+            Some(last) => ranked[cut..].iter().take_while(|hit| hit.score == last.score).count(),
+            None => 0,
+        };
         Results {
-            hits: (0..cut).map(found).collect(),
-            near_misses: (cut..ranked.len()).take(near).map(found).collect(),
-            tied_at_cut: (cut..ranked.len())
-                .take_while(|&at| ties(at, cut.checked_sub(1)))
-                .count(),
+            hits: (0..cut).map(|rank| self.found(&ranked, rank)).collect(),
+            near_misses: (cut..ranked.len())
+                .take(near)
+                .map(|rank| self.found(&ranked, rank))
+                .collect(),
+            tied_at_cut,
         }
     }
 
-    /// Where a tool stands for a query; `None` if it is not indexed or shares no word with it.
+    fn found(&self, ranked: &[Hit], rank: usize) -> Found {
+        let Hit { doc, score } = ranked[rank];
+        let ties_with_previous = ranked[..rank].last().is_some_and(|previous| previous.score == score);
+        let ties_with_next = ranked.get(rank + 1).is_some_and(|next| next.score == score);
+        Found {
+            tool: self.tool_of(doc),
+            score,
+            tied: ties_with_previous || ties_with_next,
+        }
+    }
+
+    /// Where a tool stands for a query, or `None` if it is not indexed or shares no word with it.
     pub fn standing(&self, query: &str, tool: ToolIndex) -> Option<Standing> {
         self.index().standing(query, self.doc_of(tool)?)
     }
 }
 
-/// The output of a search: its tools by namespace, each namespace at the place of its best hit.
+/// Groups the hits of a search by namespace, as its output does. Each namespace stands where its best hit did.
 pub fn coalesce<'a>(hits: impl IntoIterator<Item = &'a Tool>) -> Vec<Spec> {
     let mut namespaces = IndexMap::<&str, Namespace>::new();
     for tool in hits {

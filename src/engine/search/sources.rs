@@ -7,39 +7,59 @@ use crate::engine::registry::{Tool, ToolKind};
 use crate::engine::release::limits::MAX_DESCRIPTION_BYTES;
 use crate::engine::text::head;
 
-const DYNAMIC: (&str, &str) = ("Dynamic tools", "Tools provided by the current Codex thread.");
-
-/// One line for each source of the indexed tools. Names are charged first; descriptions share what is left, in order.
-pub fn source_list<'a>(indexed: impl Iterator<Item = &'a Tool>) -> String {
-    let mut sources = BTreeMap::<&str, &str>::new();
-    for (name, description) in indexed.filter_map(source) {
-        let kept = sources.entry(name).or_default();
-        if kept.is_empty() {
-            *kept = description;
-        }
-    }
-    if sources.is_empty() {
-        return "None currently enabled.".into();
-    }
-    let names: usize = sources.keys().map(|name| "- \n".len() + name.len()).sum();
-    let mut left = MAX_DESCRIPTION_BYTES.saturating_sub(names - 1);
-    let lines = sources.into_iter().map(|(name, description)| {
-        if description.is_empty() || left < ": ".len() {
-            return format!("- {name}");
-        }
-        let shown = head(description, left - ": ".len());
-        left -= ": ".len() + shown.len();
-        format!("- {name}: {shown}")
-    });
-    lines.collect::<Vec<_>>().join("\n")
+struct ToolSource<'a> {
+    name: &'a str,
+    description: &'a str,
 }
 
-fn source(tool: &Tool) -> Option<(&str, &str)> {
+const DYNAMIC_TOOLS: ToolSource = ToolSource {
+    name: "Dynamic tools",
+    description: "Tools provided by the current Codex thread.",
+};
+
+/// Writes one line for each source of the indexed tools. Every name is kept. The descriptions get the bytes that are
+/// left, in the order of the names, so one long description can crowd out all the later ones.
+pub fn source_list<'a>(indexed: impl Iterator<Item = &'a Tool>) -> String {
+    let mut descriptions = BTreeMap::<&str, &str>::new();
+    for source in indexed.filter_map(source_of) {
+        let description = descriptions.entry(source.name).or_default();
+        if description.is_empty() {
+            *description = source.description;
+        }
+    }
+    if descriptions.is_empty() {
+        return "None currently enabled.".into();
+    }
+
+    let line_breaks = descriptions.len() - 1;
+    let name_bytes: usize = descriptions.keys().map(|name| "- ".len() + name.len()).sum();
+    let mut budget = MAX_DESCRIPTION_BYTES.saturating_sub(name_bytes + line_breaks);
+    let mut lines = Vec::new();
+    for (name, description) in descriptions {
+        if description.is_empty() || budget < ": ".len() {
+            lines.push(format!("- {name}"));
+        } else {
+            let shown = head(description, budget - ": ".len());
+            budget -= ": ".len() + shown.len();
+            lines.push(format!("- {name}: {shown}"));
+        }
+    }
+    lines.join("\n")
+}
+
+fn source_of(tool: &Tool) -> Option<ToolSource<'_>> {
     match &tool.kind {
-        ToolKind::Mcp { server, .. } => Some((server.connector().unwrap_or(server.name()), server.instructions())),
-        ToolKind::Extra(extra) if extra.kind == ExtraKind::Dynamic => Some(DYNAMIC),
+        ToolKind::Mcp { server, .. } => Some(ToolSource {
+            name: server.connector().unwrap_or(server.name()),
+            description: server.instructions(),
+        }),
+        ToolKind::Extra(extra) if extra.kind == ExtraKind::Dynamic => Some(DYNAMIC_TOOLS),
         ToolKind::Builtin { group: Some(group), .. } => {
-            group.source.as_ref().map(|own| (&*own.name, &*own.description))
+            let source = group.source.as_ref()?;
+            Some(ToolSource {
+                name: &source.name,
+                description: &source.description,
+            })
         }
         _ => None,
     }

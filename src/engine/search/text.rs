@@ -16,11 +16,12 @@ pub fn search_text(tool: &Tool) -> String {
             text.push_trimmed(server.connector().unwrap_or_default());
             text.push_trimmed(server.instructions());
             text.push_trimmed(server.config.plugin.as_deref().unwrap_or_default());
+            // Of an MCP tool's schema, Codex indexes only the names of the top-level parameters.
             text.push(&entry.parameter_names);
         }
         ToolKind::Extra(extra) => match &extra.search_text {
-            Some(own) => text.push(own),
-            None => default_text(tool, &mut text),
+            Some(stated) => text.push(stated),
+            None => push_default_text(tool, &mut text),
         },
         ToolKind::Builtin { facts, .. } if !facts.words.is_empty() => text.push(&facts.words.replace('\n', " ")),
         ToolKind::Builtin { .. } | ToolKind::Search(_) | ToolKind::Hosted => text.push(&tool.name.name),
@@ -28,7 +29,8 @@ pub fn search_text(tool: &Tool) -> String {
     text.0
 }
 
-fn default_text(tool: &Tool, text: &mut Parts) {
+/// The text of a tool that comes from no server and states no search text of its own.
+fn push_default_text(tool: &Tool, text: &mut Parts) {
     if !tool.name.is_plain() {
         text.push_trimmed(&tool.name.namespace);
         text.push_trimmed(&tool.notes());
@@ -40,22 +42,25 @@ fn default_text(tool: &Tool, text: &mut Parts) {
     } else {
         text.push_trimmed(&tool.name.name.replace('_', " "));
         text.push_trimmed(&tool.description());
-        schema_text(&tool.parameters().parse(), text);
+        push_schema_text(&tool.parameters().parse(), text);
     }
 }
 
-fn schema_text(node: &Value, text: &mut Parts) {
+fn push_schema_text(node: &Value, text: &mut Parts) {
     text.push_trimmed(node["description"].as_str().unwrap_or_default());
-    for (name, property) in node["properties"].as_object().into_iter().flatten() {
-        text.push_trimmed(name);
-        schema_text(property, text);
+    if let Some(properties) = node["properties"].as_object() {
+        for (name, property) in properties {
+            text.push_trimmed(name);
+            push_schema_text(property, text);
+        }
     }
-    for child in node
-        .get("items")
-        .into_iter()
-        .chain(node["anyOf"].as_array().into_iter().flatten())
-    {
-        schema_text(child, text);
+    if let Some(items) = node.get("items") {
+        push_schema_text(items, text);
+    }
+    if let Some(alternatives) = node["anyOf"].as_array() {
+        for alternative in alternatives {
+            push_schema_text(alternative, text);
+        }
     }
 }
 

@@ -1,109 +1,120 @@
 //! Builds an index: count the terms of consecutive batches of documents in parallel, then lay out the postings.
 
-use super::DocId;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::lists::Lists;
 use super::shapes::Shapes;
+use super::storage::{Index, OriginalDocs, Posting};
 use super::vocabulary::{Count, Vocabulary};
-use super::{Built, Index, Posting, Term, formula};
+use super::{DocId, Term};
 
 /// Each batch stems the common words again, so a smaller one is not worth a thread.
-const SMALLEST_BATCH: usize = 1024;
+const MIN_BATCH_SIZE: usize = 1024;
 
 impl Index {
     /// Indexes the documents `0..count`. Each text is asked for once, and dropped before the next.
     pub fn build(count: usize, text_of: impl Fn(DocId) -> String + Sync) -> Index {
-        let size = count.div_ceil(rayon::current_num_threads()).max(SMALLEST_BATCH);
-        let starts = (0..count).into_par_iter().step_by(size);
-        let mut batches: Vec<_> = starts
-            .map(|start| Batch::read(start..count.min(start + size), &text_of))
+        let batch_size = count.div_ceil(rayon::current_num_threads()).max(MIN_BATCH_SIZE);
+        let mut batches: Vec<Batch> = (0..count)
+            .into_par_iter()
+            .step_by(batch_size)
+            .map(|start| Batch::read(start..count.min(start + batch_size), &text_of))
             .collect();
 
         let mut vocabulary = Vocabulary::default();
-        batches.iter_mut().for_each(|batch| batch.renumber(&mut vocabulary));
+        for batch in &mut batches {
+            batch.renumber(&mut vocabulary);
+        }
         let terms = vocabulary.into_terms();
 
-        let documents = || batches.iter().flat_map(Batch::documents);
-        let total_length = documents().map(|(_, length)| u64::from(length)).sum();
         let mut shapes = Shapes::default();
-        let postings = postings(&batches, &terms, &mut shapes);
-        shapes.fit(formula::mean_length(total_length, count));
-
-        let mut contents = Vec::with_capacity(batches.iter().map(|batch| batch.counts.len()).sum());
-        batches
-            .iter()
-            .for_each(|batch| contents.extend(batch.counts.iter().map(|count| terms[count.id as usize])));
-        let contents = Lists::packed(contents, (0..).zip(documents().map(|(counts, _)| counts.len())));
-        Index {
-            built: Built { postings, contents }.into(),
-            overlay: Default::default(),
-            shapes,
-            documents: count,
-            total_length,
-            vocabulary: Default::default(),
-        }
+        let original = OriginalDocs {
+            postings: postings_by_term(&batches, &terms, &mut shapes),
+            terms: terms_by_document(&batches, &terms),
+        };
+        let documents = batches.iter().flat_map(|batch| &batch.documents);
+        let total_length = documents.map(|document| u64::from(document.length)).sum();
+        Index::new(original, shapes, count, total_length)
     }
 }
 
 /// The counted terms of consecutive documents.
 struct Batch {
-    /// The terms, by the number that `counts` has for them until [`Self::renumber`].
+    /// The terms, by the ids that `counts` has for them until [`Self::renumber`].
     terms: Vec<Term>,
     counts: Vec<Count>,
-    /// For each document, its part of `counts` and its length.
-    documents: Vec<(Range<usize>, u32)>,
+    documents: Vec<CountedDoc>,
+}
+
+struct CountedDoc {
+    doc: DocId,
+    /// This document's part of its batch's counts.
+    counts: Range<usize>,
+    length: u32,
 }
 
 impl Batch {
-    fn read(docs: Range<usize>, text_of: impl Fn(DocId) -> String) -> Batch {
+    fn read(positions: Range<usize>, text_of: impl Fn(DocId) -> String) -> Batch {
         let mut vocabulary = Vocabulary::default();
         let mut counts = Vec::new();
-        let read = |doc| {
+        let mut documents = Vec::with_capacity(positions.len());
+        for doc in positions.map(DocId::new) {
             let start = counts.len();
-            let length = vocabulary.count(&text_of(DocId::new(doc)), &mut counts);
-            (start..counts.len(), length)
-        };
-        let documents = docs.map(read).collect();
+            let length = vocabulary.count(&text_of(doc), &mut counts);
+            documents.push(CountedDoc { doc, counts: start..counts.len(), length });
+        }
         Batch { terms: vocabulary.into_terms(), counts, documents }
     }
 
-    /// Changes from the batch's own numbers for terms to those of the whole index.
+    /// Changes the batch's own term ids to those of the whole index.
     fn renumber(&mut self, vocabulary: &mut Vocabulary) {
-        let ids: Vec<u32> = self.terms.iter().map(|&term| vocabulary.id(term)).collect();
-        self.counts
-            .iter_mut()
-            .for_each(|count| count.id = ids[count.id as usize]);
-    }
-
-    fn documents(&self) -> impl Iterator<Item = (&[Count], u32)> {
-        self.documents
-            .iter()
-            .map(|(span, length)| (&self.counts[span.clone()], *length))
+        let new_ids: Vec<u32> = self.terms.iter().map(|&term| vocabulary.id(term)).collect();
+        for count in &mut self.counts {
+            count.id = new_ids[count.id as usize];
+        }
     }
 }
 
 /// Turns counts by document into postings by term, with a counting sort that keeps each list in document order.
-fn postings(batches: &[Batch], terms: &[Term], shapes: &mut Shapes) -> Lists<Posting> {
-    let mut having = vec![0; terms.len()];
-    batches
-        .iter()
-        .flat_map(|batch| &batch.counts)
-        .for_each(|count| having[count.id as usize] += 1);
-    let mut next: Vec<usize> = having
-        .iter()
-        .scan(0, |end, size| Some(std::mem::replace(end, *end + size)))
-        .collect();
-
-    let mut postings = vec![Posting::default(); having.iter().sum()];
-    for (doc, (counts, length)) in (0..).zip(batches.iter().flat_map(Batch::documents)) {
-        for count in counts {
-            let slot = &mut next[count.id as usize];
-            postings[*slot] = Posting { doc, shape: shapes.intern(count.times, length) };
-            *slot += 1;
+fn postings_by_term(batches: &[Batch], terms: &[Term], shapes: &mut Shapes) -> Lists<Term, Posting> {
+    let mut list_lengths = vec![0; terms.len()];
+    for batch in batches {
+        for count in &batch.counts {
+            list_lengths[count.id as usize] += 1;
         }
     }
-    Lists::packed(postings, terms.iter().copied().zip(having))
+
+    let mut next_slots = Vec::with_capacity(terms.len());
+    let mut total = 0;
+    for length in &list_lengths {
+        next_slots.push(total);
+        total += length;
+    }
+
+    let mut postings = vec![Posting::default(); total];
+    for batch in batches {
+        for document in &batch.documents {
+            for count in &batch.counts[document.counts.clone()] {
+                let shape = shapes.intern(count.frequency, document.length);
+                let slot = &mut next_slots[count.id as usize];
+                postings[*slot] = Posting { doc: document.doc, shape };
+                *slot += 1;
+            }
+        }
+    }
+    Lists::packed(postings, terms.iter().copied().zip(list_lengths))
+}
+
+fn terms_by_document(batches: &[Batch], terms: &[Term]) -> Lists<DocId, Term> {
+    let mut all_terms = Vec::with_capacity(batches.iter().map(|batch| batch.counts.len()).sum());
+    for batch in batches {
+        all_terms.extend(batch.counts.iter().map(|count| terms[count.id as usize]));
+    }
+    let documents = batches.iter().flat_map(|batch| &batch.documents);
+    Lists::packed(
+        all_terms,
+        documents.map(|document| (document.doc, document.counts.len())),
+    )
 }

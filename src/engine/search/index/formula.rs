@@ -17,9 +17,9 @@ pub fn mean_length(total_length: u64, documents: usize) -> f32 {
     }
 }
 
-/// The rarity of a term that `having` of the documents have.
-pub fn idf(documents: usize, having: usize) -> f32 {
-    (1.0 + (documents as f32 - having as f32 + 0.5) / (having as f32 + 0.5)).ln()
+/// The inverse document frequency: how rare a term is, given how many of the documents have it.
+pub fn idf(documents: usize, with_term: usize) -> f32 {
+    (1.0 + (documents as f32 - with_term as f32 + 0.5) / (with_term as f32 + 0.5)).ln()
 }
 
 /// The weight of a term that occurs `frequency` times in a document of `length` tokens.

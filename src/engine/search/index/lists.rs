@@ -1,28 +1,34 @@
-//! Many lists under integer keys, end to end in one allocation.
+//! Many lists, each under a key, stored end to end in one allocation.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 #[derive(Debug, Default)]
-pub struct Lists<T> {
-    spans: FxHashMap<u32, Range<usize>>,
-    items: Vec<T>,
+pub struct Lists<Key, Item> {
+    spans: FxHashMap<Key, Range<usize>>,
+    items: Vec<Item>,
 }
 
-impl<T> Lists<T> {
+impl<Key: Eq + Hash, Item> Lists<Key, Item> {
     /// Cuts `items` into consecutive lists, given each one's key and length.
-    pub fn packed(items: Vec<T>, lengths: impl Iterator<Item = (u32, usize)>) -> Self {
-        let mut end = 0;
-        let spans = lengths.map(|(key, length)| {
-            end += length;
-            (key, end - length..end)
-        });
-        Self { spans: spans.collect(), items }
+    pub fn packed(items: Vec<Item>, lengths: impl Iterator<Item = (Key, usize)>) -> Self {
+        let mut spans = FxHashMap::default();
+        spans.reserve(lengths.size_hint().0);
+        let mut start = 0;
+        for (key, length) in lengths {
+            spans.insert(key, start..start + length);
+            start += length;
+        }
+        Self { spans, items }
     }
 
     /// The list under `key`, which is empty if there is none.
-    pub fn get(&self, key: u32) -> &[T] {
-        self.spans.get(&key).map_or(&[], |span| &self.items[span.clone()])
+    pub fn get(&self, key: Key) -> &[Item] {
+        match self.spans.get(&key) {
+            Some(span) => &self.items[span.clone()],
+            None => &[],
+        }
     }
 }

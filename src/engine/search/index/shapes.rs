@@ -21,7 +21,7 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// The shape of this pair. A new one has no weight until [`Self::fit`].
+    /// Returns the shape of this pair. A new one has no weight until [`Self::compute_weights`].
     pub fn intern(&mut self, frequency: u32, length: u32) -> Shape {
         *self.known.entry((frequency, length)).or_insert_with(|| {
             self.frequencies.push(frequency);
@@ -31,11 +31,11 @@ impl Shapes {
     }
 
     /// Computes every weight for this mean length.
-    pub fn fit(&mut self, mean_length: f32) {
+    pub fn compute_weights(&mut self, mean_length: f32) {
         let pairs = self.frequencies.iter().zip(&self.lengths);
         self.weights.clear();
         self.weights
-            .extend(pairs.map(|(&times, &length)| formula::weight(times as f32, length as f32, mean_length)));
+            .extend(pairs.map(|(&frequency, &length)| formula::weight(frequency as f32, length as f32, mean_length)));
     }
 
     pub fn frequency(&self, shape: Shape) -> u32 {

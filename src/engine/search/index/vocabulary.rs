@@ -23,9 +23,9 @@ const IN_WORD: [bool; 256] = {
 /// How often a text has a term.
 #[derive(Clone, Copy)]
 pub struct Count {
-    /// The term's number in the vocabulary that counted it.
+    /// The term's id in the vocabulary that counted it.
     pub id: u32,
-    pub times: u32,
+    pub frequency: u32,
 }
 
 /// The terms seen so far, numbered from 0.
@@ -36,8 +36,8 @@ pub struct Vocabulary {
     /// For each piece, where its terms are in `piece_ids`.
     pieces: FxHashMap<Box<str>, Range<u32>>,
     piece_ids: Vec<u32>,
-    /// By id, the occurrences in the text being counted. All zero between texts.
-    times: Vec<u32>,
+    /// By id, how often the text being counted has each term. All are zero between texts.
+    frequencies: Vec<u32>,
 }
 
 impl Vocabulary {
@@ -46,27 +46,30 @@ impl Vocabulary {
         let first = counts.len();
         let mut length = 0;
         for piece in pieces(&words::transliterate(text)) {
-            let span = self.pieces.get(piece).cloned().unwrap_or_else(|| self.learn(piece));
+            let span = match self.pieces.get(piece) {
+                Some(span) => span.clone(),
+                None => self.learn(piece),
+            };
             length += span.end - span.start;
             for &id in &self.piece_ids[span.start as usize..span.end as usize] {
-                let times = &mut self.times[id as usize];
-                if *times == 0 {
-                    counts.push(Count { id, times: 0 });
+                let frequency = &mut self.frequencies[id as usize];
+                if *frequency == 0 {
+                    counts.push(Count { id, frequency: 0 });
                 }
-                *times += 1;
+                *frequency += 1;
             }
         }
         for count in &mut counts[first..] {
-            count.times = std::mem::take(&mut self.times[count.id as usize]);
+            count.frequency = std::mem::take(&mut self.frequencies[count.id as usize]);
         }
         length
     }
 
-    /// The number of a term, which is added if it is new.
+    /// Returns the id of a term, and adds the term if it is new.
     pub fn id(&mut self, term: Term) -> u32 {
         *self.ids.entry(term).or_insert_with(|| {
             self.terms.push(term);
-            self.times.push(0);
+            self.frequencies.push(0);
             self.terms.len() as u32 - 1
         })
     }
@@ -75,11 +78,12 @@ impl Vocabulary {
         self.terms[id as usize]
     }
 
-    /// The terms, by number.
+    /// The terms, by id.
     pub fn into_terms(self) -> Vec<Term> {
         self.terms
     }
 
+    /// Tokenizes a new piece, and returns where its terms are in `piece_ids`.
     #[cold]
     fn learn(&mut self, piece: &str) -> Range<u32> {
         let start = self.piece_ids.len() as u32;
@@ -94,15 +98,14 @@ impl Vocabulary {
 }
 
 fn pieces(ascii: &str) -> impl Iterator<Item = &str> {
+    let is_in_word = |byte: u8| IN_WORD[usize::from(byte)];
     let mut rest = ascii;
     std::iter::from_fn(move || {
-        rest = &rest[rest.bytes().position(|byte| IN_WORD[usize::from(byte)])?..];
-        let piece;
-        (piece, rest) = rest.split_at(
-            rest.bytes()
-                .position(|byte| !IN_WORD[usize::from(byte)])
-                .unwrap_or(rest.len()),
-        );
+        let start = rest.bytes().position(is_in_word)?;
+        rest = &rest[start..];
+        let end = rest.bytes().position(|byte| !is_in_word(byte)).unwrap_or(rest.len());
+        let (piece, after) = rest.split_at(end);
+        rest = after;
         Some(piece)
     })
 }

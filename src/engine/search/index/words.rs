@@ -22,7 +22,7 @@ static TOKENIZER: LazyLock<DefaultTokenizer> = LazyLock::new(|| DefaultTokenizer
 pub struct Word {
     /// The word in lower-case ASCII.
     pub text: String,
-    /// `None` for a stop word.
+    /// A stop word has no stem.
     pub stem: Option<String>,
     /// The bytes of the original text that it came from.
     pub span: Range<usize>,
@@ -47,22 +47,26 @@ pub fn terms(text: &str) -> Vec<Term> {
 /// Every word of a text, stop words included.
 pub fn words(text: &str) -> Vec<Word> {
     let (ascii, origins) = transliterate_with_origins(text);
-    let word = |(start, word): (usize, &str)| Word {
-        text: word.to_ascii_lowercase(),
-        stem: tokens(word).pop(),
-        span: origins[start].start..origins[start + word.len() - 1].end,
-    };
-    ascii.unicode_word_indices().map(word).collect()
+    let mut words = Vec::new();
+    for (start, word) in ascii.unicode_word_indices() {
+        let last = start + word.len() - 1;
+        words.push(Word {
+            text: word.to_ascii_lowercase(),
+            stem: tokens(word).pop(),
+            span: origins[start].start..origins[last].end,
+        });
+    }
+    words
 }
 
 /// The byte ranges of the words of `text` that share a term with `query`. They are in order and do not overlap.
 pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
     let wanted: FxHashSet<Term> = terms(query).into_iter().collect();
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for word in words(text)
-        .into_iter()
-        .filter(|word| word.term().is_some_and(|term| wanted.contains(&term)))
-    {
+    for word in words(text) {
+        if !word.term().is_some_and(|term| wanted.contains(&term)) {
+            continue;
+        }
         match spans.last_mut() {
             // One character can spell several words, as an emoji does.
             Some(last) if last.end > word.span.start => last.end = word.span.end,
@@ -72,9 +76,10 @@ pub fn matches(text: &str, query: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// The text in ASCII. From its first other character on, control characters are deleted, which joins lines.
+/// Spells the text in ASCII. As in Codex, control characters after the first non-ASCII character are deleted, so the
+/// last word of a line is joined to the first word of the next.
 pub(super) fn transliterate(text: &str) -> Cow<'_, str> {
-    let (plain, mut rest) = text.split_at(plain_start(text));
+    let (plain, mut rest) = text.split_at(plain_prefix_length(text));
     if rest.is_empty() {
         return text.into();
     }
@@ -84,32 +89,38 @@ pub(super) fn transliterate(text: &str) -> Cow<'_, str> {
     ascii.push_str(plain);
     while !rest.is_empty() {
         // A spelling may depend on the next character, so the first printable one goes with the others.
-        let (others, after) = rest.split_at(rest.bytes().position(is_printable).map_or(rest.len(), |at| at + 1));
+        let others_end = match rest.bytes().position(is_printable) {
+            Some(first_printable) => first_printable + 1,
+            None => rest.len(),
+        };
+        let (others, after_others) = rest.split_at(others_end);
         ascii.extend(others.ascii_chars().map(|spelling| spelling.unwrap_or(UNKNOWN)));
-        let printable;
-        (printable, rest) = after.split_at(after.bytes().take_while(|&byte| is_printable(byte)).count());
+
+        let printable_end = after_others.bytes().take_while(|&byte| is_printable(byte)).count();
+        let (printable, after_printable) = after_others.split_at(printable_end);
         ascii.push_str(printable);
+        rest = after_printable;
     }
     ascii.into()
 }
 
-/// The length of the start that is kept as it is.
-fn plain_start(text: &str) -> usize {
+/// The length of the start of a text that transliteration keeps as it is.
+fn plain_prefix_length(text: &str) -> usize {
+    const RUN_LENGTH: usize = 32;
+
     let is_plain = |byte: &u8| *byte < 0x7f;
-    // Without a branch for each byte, this compiles to vector instructions.
-    let runs = text.as_bytes().as_chunks::<32>().0.iter();
-    let whole = 32
-        * runs
-            .take_while(|run| run.iter().fold(true, |all, byte| all & is_plain(byte)))
-            .count();
-    whole + text.bytes().skip(whole).take_while(is_plain).count()
+    // Unlike `all`, this has no branch for each byte, and compiles to vector instructions.
+    let is_plain_run = |run: &&[u8; RUN_LENGTH]| run.iter().fold(true, |all, byte| all & is_plain(byte));
+    let (runs, _) = text.as_bytes().as_chunks::<RUN_LENGTH>();
+    let in_whole_runs = RUN_LENGTH * runs.iter().take_while(is_plain_run).count();
+    in_whole_runs + text.bytes().skip(in_whole_runs).take_while(is_plain).count()
 }
 
-/// [`transliterate`], and for each byte of the result the character that it came from.
+/// Like [`transliterate`], but also returns, for each byte of the result, the character of `text` that it came from.
 fn transliterate_with_origins(text: &str) -> (String, Vec<Range<usize>>) {
-    let (plain, rest) = text.split_at(plain_start(text));
+    let (plain, rest) = text.split_at(plain_prefix_length(text));
     let mut ascii = plain.to_owned();
-    let mut origins: Vec<_> = (0..plain.len()).map(|at| at..at + 1).collect();
+    let mut origins: Vec<_> = (0..plain.len()).map(|offset| offset..offset + 1).collect();
     for ((offset, character), spelling) in rest.char_indices().zip(rest.ascii_chars()) {
         let start = plain.len() + offset;
         ascii.push_str(spelling.unwrap_or(UNKNOWN));
