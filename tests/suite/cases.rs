@@ -21,14 +21,16 @@ const SETTINGS: [&str; 4] = [
     "features.plugins=false",
 ];
 /// In `code-mode`, a longer text is stored as its size and hash.
-const LONGEST_TEXT: usize = 50_000;
+const MAX_TEXT_BYTES: usize = 50_000;
 
-/// A recording has only the name and type of a tool that is called as one of Codex's own.
+/// The ids of Codex's own tools in any release. A recording has only the name and type of these.
 static BUILT_IN: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    let plans = Release::known().iter().map(|release| Plan::new(Setup::new(release)));
-    plans
-        .flat_map(|plan| plan.tools.iter().map(|tool| tool.id.to_string()).collect::<Vec<_>>())
-        .collect()
+    let mut ids = HashSet::new();
+    for release in Release::known() {
+        let plan = Plan::new(Setup::new(release));
+        ids.extend(plan.tools.iter().map(|tool| tool.id.to_string()));
+    }
+    ids
 });
 
 #[test]
@@ -55,91 +57,60 @@ fn check_folder(folder: &str) {
             .filter_map(|file| first_difference(file))
             .collect()
     });
-    assert!(
-        recordings.len() > 20 && failures.is_empty(),
-        "of {}:\n{}",
-        recordings.len(),
-        failures.join("\n")
-    );
+    assert!(recordings.len() > 20, "only {} recordings were found", recordings.len());
+    assert!(failures.is_empty(), "of {}:\n{}", recordings.len(), failures.join("\n"));
 }
 
 fn first_difference(recording: &Path) -> Option<String> {
     let mut expected: Map<String, Value> = serde_json::from_slice(&fs::read(recording).unwrap()).unwrap();
     let release = expected.shift_remove("codex").unwrap();
-    let sandbox = furnish(recording.parent().unwrap());
-    let ask = |words: &[&str]| {
-        let settings = SETTINGS.iter().flat_map(|setting| ["-c", setting]);
-        let flags = ["--codex", "--release", release.as_str().unwrap()]
-            .into_iter()
-            .chain(settings);
-        sandbox.json(&words.iter().copied().chain(flags).collect::<Vec<_>>())
-    };
-    let items = sandbox
-        .path("script.json")
-        .exists()
-        .then(|| ask(&["replay", "script.json"])["items"].take());
-    let filters = expected.get("filters").and_then(Value::as_object).map(|patterns| {
-        let filter = |pattern: &String| {
-            (
-                pattern.clone(),
-                only(&ask(&["filter", pattern]), &["matched", "shown", "output"]),
-            )
-        };
-        patterns.keys().map(filter).collect()
-    });
-    let facts = facts(&ask(&["plan"]), &items.unwrap_or_default(), filters);
+    let case = Case::new(recording.parent().unwrap(), release.as_str().unwrap());
+    let facts = case.facts(expected.get("filters").and_then(Value::as_object));
+
     let (key, value) = expected.iter().find(|(key, value)| facts[key] != **value)?;
-    let start = |value: &Value| value.to_string().chars().take(600).collect::<String>();
+    let excerpt = |value: &Value| value.to_string().chars().take(600).collect::<String>();
     Some(format!(
         "{}: {key}\n  Codex:     {}\n  toolscope: {}",
         recording.display(),
-        start(value),
-        start(&facts[key])
+        excerpt(value),
+        excerpt(&facts[key])
     ))
 }
 
-/// The case is both the Codex home and the project. `toolscope serve` takes the place of the server that replayed.
-fn furnish(case: &Path) -> Sandbox {
-    let sandbox = Sandbox::new();
-    for file in files_under(case) {
-        let name = file.strip_prefix(case).unwrap().to_str().unwrap();
-        let mut text = fs::read_to_string(&file).unwrap();
-        if name.ends_with("config.toml") {
-            let mut config: toml::Table = text.parse().unwrap();
-            let servers = config.get_mut("mcp_servers").and_then(toml::Value::as_table_mut);
-            for (_, server) in servers
-                .into_iter()
-                .flatten()
-                .filter(|(_, server)| server.get("args").is_some())
-            {
-                let mut args = server["args"].as_array().unwrap().clone();
-                (args.len() > 1).then(|| args.insert(1, "--page-size".into()));
-                args.insert(0, "serve".into());
-                (server["command"], server["args"]) = ("toolscope".into(), args.into());
+/// A copy of a recording's folder, which serves as both the Codex home and the project.
+struct Case<'a> {
+    sandbox: Sandbox,
+    release: &'a str,
+}
+
+impl<'a> Case<'a> {
+    fn new(folder: &Path, release: &'a str) -> Self {
+        let sandbox = Sandbox::new();
+        for file in files_under(folder) {
+            let name = file.strip_prefix(folder).unwrap().to_str().unwrap();
+            let mut text = fs::read_to_string(&file).unwrap();
+            if name.ends_with("config.toml") {
+                text = served_by_toolscope(&text);
             }
-            text = config.to_string();
+            sandbox.write(name, &text);
+            sandbox.write(&format!("home/.codex/{name}"), &text);
         }
-        sandbox.write(name, &text).write(&format!("home/.codex/{name}"), &text);
+        Self { sandbox, release }
     }
-    sandbox
-}
 
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    entries
-        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
-        .collect()
-}
+    fn run(&self, command: &[&str]) -> Value {
+        let mut arguments = command.to_vec();
+        arguments.extend(["--codex", "--release", self.release]);
+        for setting in SETTINGS {
+            arguments.extend(["-c", setting]);
+        }
+        self.sandbox.json(&arguments)
+    }
 
-/// The commands' JSON in the form of a recording.
-fn facts(plan: &Value, items: &Value, filters: Option<Map<String, Value>>) -> Value {
-    let mut outliner = Outliner {
-        definitions: Map::new(),
-        keeps_declarations: filters.is_some(),
-    };
-    let mut facts = only(
-        plan,
-        &[
+    /// The commands' JSON in the form of a recording. `filters` has the recorded patterns as its keys.
+    fn facts(&self, filters: Option<&Map<String, Value>>) -> Value {
+        let plan = self.run(&["plan"]);
+        let copied = [
             "layout",
             "sources",
             "announcement",
@@ -147,77 +118,136 @@ fn facts(plan: &Value, items: &Value, filters: Option<Map<String, Value>>) -> Va
             "nested",
             "all_tools",
             "declared",
-        ],
-    );
-    facts["nested"].as_array_mut().unwrap().sort_by_key(Value::to_string);
-    facts["outputs"] = json!({});
-    for item in items.as_array().into_iter().flatten() {
-        let outcome = match (
-            item["type"].as_str().unwrap(),
-            item["output"].as_str().unwrap_or_default(),
-        ) {
-            ("tool_search_output", _) => outliner.outline(&item["tools"], "functions"),
-            ("function_call_output", text) if text.starts_with("unsupported call") || text == "aborted" => text.into(),
-            ("function_call_output", _) => "routed".into(),
-            _ => continue,
+        ];
+        let mut facts = only(&plan, &copied);
+        facts["nested"].as_array_mut().unwrap().sort_by_key(Value::to_string);
+
+        let mut outliner = Outliner {
+            definitions: Map::new(),
+            keeps_declarations: filters.is_some(),
         };
-        facts["outputs"][item["call_id"].as_str().unwrap()] = outcome;
+        facts["outputs"] = self.outputs(&mut outliner).into();
+        facts["tools"] = outliner.outline(&plan["tools"], "functions");
+        facts["definitions"] = outliner.definitions.into();
+
+        if let Some(filters) = filters {
+            facts["filters"] = json!({});
+            for pattern in filters.keys() {
+                facts["filters"][pattern] = only(&self.run(&["filter", pattern]), &["matched", "shown", "output"]);
+            }
+            hash_long_texts(&mut facts);
+        }
+        facts
     }
-    facts["tools"] = outliner.outline(&plan["tools"], "functions");
-    facts["definitions"] = outliner.definitions.into();
-    if let Some(filters) = filters {
-        facts["filters"] = filters.into();
-        hash_long_texts(&mut facts);
+
+    /// What each call of the case's script gets back, by call id.
+    fn outputs(&self, outliner: &mut Outliner) -> Map<String, Value> {
+        let mut outputs = Map::new();
+        if !self.sandbox.path("script.json").exists() {
+            return outputs;
+        }
+        for item in self.run(&["replay", "script.json"])["items"].as_array().unwrap() {
+            let text = item["output"].as_str().unwrap_or_default();
+            let outcome = match item["type"].as_str().unwrap() {
+                "tool_search_output" => outliner.outline(&item["tools"], "functions"),
+                "function_call_output" if text.starts_with("unsupported call") || text == "aborted" => text.into(),
+                "function_call_output" => "routed".into(),
+                _ => continue,
+            };
+            outputs.insert(item["call_id"].as_str().unwrap().to_owned(), outcome);
+        }
+        outputs
     }
-    facts
 }
 
+/// Puts `toolscope serve` in the place of each recorded server, whose arguments are a list and perhaps a page size.
+fn served_by_toolscope(config: &str) -> String {
+    let mut config: toml::Table = config.parse().unwrap();
+    if let Some(toml::Value::Table(servers)) = config.get_mut("mcp_servers") {
+        for (_, server) in servers.iter_mut() {
+            let Some(toml::Value::Array(arguments)) = server.get_mut("args") else {
+                continue;
+            };
+            if arguments.len() > 1 {
+                arguments.insert(1, "--page-size".into());
+            }
+            arguments.insert(0, "serve".into());
+            server["command"] = "toolscope".into();
+        }
+    }
+    config.to_string()
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_under(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files
+}
+
+/// Replaces each tool's spec with a label, and collects the definitions of the tools that are not built in.
 struct Outliner {
     definitions: Map<String, Value>,
     keeps_declarations: bool,
 }
 
 impl Outliner {
-    /// A label for each tool. The definitions of those that are not built in are kept apart.
     fn outline(&mut self, specs: &Value, namespace: &str) -> Value {
-        specs
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|spec| self.outline_one(spec, namespace))
-            .collect()
+        let specs = specs.as_array().unwrap();
+        specs.iter().map(|spec| self.outline_spec(spec, namespace)).collect()
     }
 
-    fn outline_one(&mut self, spec: &Value, namespace: &str) -> Value {
-        let text = |key: &str| spec[key].as_str().unwrap_or_default();
-
-        match text("type") {
+    fn outline_spec(&mut self, spec: &Value, namespace: &str) -> Value {
+        match text(spec, "type") {
             "web_search" => spec.clone(),
-            "tool_search" => format!("tool_search {}", text("execution")).into(),
-            "namespace" => {
-                let is_codexs =
-                    text("name") != "functions" && BUILT_IN.iter().any(|id| id.split('.').next() == Some(text("name")));
-                let (description, tools) = (
-                    (!is_codexs).then(|| text("description")),
-                    self.outline(&spec["tools"], text("name")),
-                );
-                json!({"namespace": text("name"), "description": description, "tools": tools})
-            }
-            kind => {
-                let (id, mut definition) = (
-                    format!("{namespace}.{}", text("name")),
-                    spec.as_object().unwrap().clone(),
-                );
-                let is_deferred = definition.shift_remove("defer_loading").is_some();
-                if !self.keeps_declarations {
-                    definition["description"] = text("description").split("\n\nexec tool declaration:").next().into();
-                }
-                self.definitions
-                    .extend((!BUILT_IN.contains(&id)).then(|| (id.clone(), definition.into())));
-                format!("{kind} {id}{}", if is_deferred { " deferred" } else { "" }).into()
-            }
+            "tool_search" => format!("tool_search {}", text(spec, "execution")).into(),
+            "namespace" => self.outline_namespace(spec),
+            _ => self.label(spec, namespace).into(),
         }
     }
+
+    fn outline_namespace(&mut self, spec: &Value) -> Value {
+        let name = text(spec, "name");
+        let is_built_in = name != "functions" && BUILT_IN.iter().any(|id| id.split('.').next() == Some(name));
+        let description = if is_built_in {
+            None
+        } else {
+            Some(text(spec, "description"))
+        };
+        json!({"namespace": name, "description": description, "tools": self.outline(&spec["tools"], name)})
+    }
+
+    fn label(&mut self, spec: &Value, namespace: &str) -> String {
+        let id = format!("{namespace}.{}", text(spec, "name"));
+        let deferred = if spec.get("defer_loading").is_some() {
+            " deferred"
+        } else {
+            ""
+        };
+        let label = format!("{} {id}{deferred}", text(spec, "type"));
+        if !BUILT_IN.contains(&id) {
+            let mut definition = spec.as_object().unwrap().clone();
+            definition.shift_remove("defer_loading");
+            if !self.keeps_declarations {
+                definition["description"] = text(spec, "description")
+                    .split("\n\nexec tool declaration:")
+                    .next()
+                    .into();
+            }
+            self.definitions.insert(id, definition.into());
+        }
+        label
+    }
+}
+
+fn text<'a>(spec: &'a Value, key: &str) -> &'a str {
+    spec[key].as_str().unwrap_or_default()
 }
 
 fn only(object: &Value, keys: &[&str]) -> Value {
@@ -226,11 +256,19 @@ fn only(object: &Value, keys: &[&str]) -> Value {
 
 fn hash_long_texts(value: &mut Value) {
     match value {
-        Value::String(text) if text.len() > LONGEST_TEXT => {
+        Value::String(text) if text.len() > MAX_TEXT_BYTES => {
             *text = format!("{} bytes, SHA-1 {}", text.len(), sha1_smol::Sha1::from(&text).digest());
         }
-        Value::Array(items) => items.iter_mut().for_each(hash_long_texts),
-        Value::Object(fields) => fields.values_mut().for_each(hash_long_texts),
+        Value::Array(items) => {
+            for item in items {
+                hash_long_texts(item);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                hash_long_texts(field);
+            }
+        }
         _ => {}
     }
 }

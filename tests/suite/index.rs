@@ -33,29 +33,29 @@ fn check(index: &Index, texts: &[String], query: &str, limit: usize) {
     assert_eq!(index.top(query, usize::MAX), all);
 
     let floor = all.get(limit - 1).map_or(0.0, |hit| hit.score);
-    assert_eq!(
-        index.top(query, limit),
-        all.iter().copied().filter(|hit| hit.score >= floor).collect::<Vec<_>>()
-    );
+    let best_with_ties: Vec<Hit> = all.iter().copied().filter(|hit| hit.score >= floor).collect();
+    assert_eq!(index.top(query, limit), best_with_ties);
 
-    let docs = (0..texts.len()).step_by(texts.len() / 20 + 1).map(DocId::new);
-    for (doc, among_others) in docs.clone().zip(index.standings(query, docs.map(Some))) {
-        let standing = all
-            .iter()
-            .find(|hit| hit.doc == doc)
-            .map(|&Hit { score, .. }| Standing {
-                score,
-                better: all.iter().filter(|hit| hit.score > score).count(),
-                tied: all.iter().filter(|hit| hit.score == score).count() - 1,
-            });
-        assert_eq!([index.standing(query, doc), among_others], [standing; 2]);
-        let sum = index
-            .explain(query, doc)
-            .iter()
-            .fold(0.0, |sum, word| sum + word.contribution);
-        assert_eq!(sum, standing.map_or(0.0, |standing| standing.score));
+    let sample: Vec<DocId> = (0..texts.len()).step_by(texts.len() / 20 + 1).map(DocId::new).collect();
+    let standings = index.standings(query, sample.iter().copied().map(Some));
+    for (position, &doc) in sample.iter().enumerate() {
+        let expected = standing_among(&all, doc);
+        assert_eq!(index.standing(query, doc), expected);
+        assert_eq!(standings[position], expected);
+
+        let explained: f32 = index.explain(query, doc).iter().map(|word| word.contribution).sum();
+        assert_eq!(explained, expected.map_or(0.0, |standing| standing.score));
         assert_eq!(index.length(doc) as usize, tokens(&texts[doc.get()]).len());
     }
+}
+
+fn standing_among(hits: &[Hit], doc: DocId) -> Option<Standing> {
+    let score = hits.iter().find(|hit| hit.doc == doc)?.score;
+    Some(Standing {
+        score,
+        better: hits.iter().filter(|hit| hit.score > score).count(),
+        tied: hits.iter().filter(|hit| hit.score == score).count() - 1,
+    })
 }
 
 /// Texts from few enough parts that they share words, with every kind of character that the tokenizer treats specially.
@@ -83,11 +83,14 @@ proptest! {
         query in text(),
     ) {
         let first = build(&original);
-        let (mut index, mut texts) = (first.clone(), original.clone());
+        let mut index = first.clone();
+        let mut texts = original.clone();
         for round in rounds {
             let edits: Vec<_> = round.into_iter().map(|(pick, text)| (pick.index(texts.len()), text)).collect();
             index.set_all(edits.iter().map(|(doc, text)| (DocId::new(*doc), text)));
-            edits.into_iter().for_each(|(doc, text)| texts[doc] = text);
+            for (doc, text) in edits {
+                texts[doc] = text;
+            }
             check(&index, &texts, &query, 3);
         }
         check(&first, &original, &query, 3);

@@ -1,10 +1,10 @@
-//! Running the installed `codex` in a throwaway home, and what it says of itself.
+//! Runs the installed `codex` in a throwaway home, and asks it for its version, models and features.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -16,9 +16,12 @@ use crate::engine::text;
 use crate::io::process::{ProcessTree, ending};
 
 /// How long Codex may take to print something that it has built in.
-const PATIENCE: Duration = Duration::from_secs(5);
+const PRINT_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
-const LAST_WORDS: usize = 6;
+const MAX_STDERR_LINES: usize = 6;
+const MAX_STDERR_LINE_BYTES: usize = 400;
+/// Codex has no exit status for a required server that fails, so only its stderr tells.
+const REQUIRED_SERVER_FAILED: &str = "required MCP server";
 /// Variables that would give Codex an account, another provider or another home.
 const WITHHELD_PREFIXES: [&str; 4] = ["CODEX_", "OPENAI_", "AWS_", "OTEL_"];
 const PROXY_VARIABLES: [&str; 6] = [
@@ -30,24 +33,33 @@ const PROXY_VARIABLES: [&str; 6] = [
     "all_proxy",
 ];
 
-/// The program: a path, or a name to look for on `PATH`.
+/// The Codex program, as a path, or a name to look for on `PATH`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Codex(pub OsString);
 
-/// A private folder that holds all that one run reads and writes. It goes when the run does.
+/// A private folder that holds everything that one run reads and writes. It is removed when the run ends.
 pub struct Sandbox {
     folder: TempDir,
     /// Where every connection to another machine is sent instead.
     pub proxy: Option<String>,
 }
 
+/// A run of Codex that did not do its job.
 #[derive(Debug, thiserror::Error)]
-#[error("`{program}` {what}{}", .stderr.iter().map(|line| format!("\n  {line}")).collect::<String>())]
+#[error("`{program}` {what}{}", indented(.stderr))]
 pub struct Failure {
     program: String,
     what: String,
-    /// Its last lines.
-    pub stderr: Vec<String>,
+    /// The last lines of its stderr.
+    stderr: Vec<String>,
+    pub cause: FailureCause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureCause {
+    /// Codex exited because it could not use a server that is marked `required`.
+    RequiredServer,
+    Other,
 }
 
 impl Default for Codex {
@@ -59,9 +71,9 @@ impl Default for Codex {
 impl Sandbox {
     pub fn new() -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("toolscope-").tempdir()?;
-        ["home", "work", "tmp"]
-            .iter()
-            .try_for_each(|name| std::fs::create_dir(folder.path().join(name)))?;
+        for name in ["home", "work", "tmp"] {
+            std::fs::create_dir(folder.path().join(name))?;
+        }
         Ok(Self { folder, proxy: None })
     }
 
@@ -69,127 +81,193 @@ impl Sandbox {
         self.folder.path().join("home")
     }
 
+    /// Sets the environment and the working directory that keep a command in this sandbox.
     fn confine(&self, command: &mut Command) {
-        let is_withheld = |name: &OsStr| {
-            WITHHELD_PREFIXES
-                .iter()
-                .any(|start| name.to_string_lossy().starts_with(start))
-        };
-        command
-            .env_clear()
-            .envs(std::env::vars_os().filter(|(name, _)| !is_withheld(name)));
-        command
-            .env("CODEX_HOME", self.codex_home())
-            .env("TMPDIR", self.folder.path().join("tmp"));
-        command.envs(
-            self.proxy
-                .iter()
-                .flat_map(|proxy| PROXY_VARIABLES.map(|name| (name, proxy))),
-        );
-        command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1")));
+        command.env_clear();
+        command.envs(std::env::vars_os().filter(|(name, _)| !is_withheld(name)));
+        command.env("CODEX_HOME", self.codex_home());
+        command.env("TMPDIR", self.folder.path().join("tmp"));
+        if let Some(proxy) = &self.proxy {
+            for name in PROXY_VARIABLES {
+                command.env(name, proxy);
+            }
+        }
+        for name in ["NO_PROXY", "no_proxy"] {
+            command.env(name, "127.0.0.1");
+        }
         command.current_dir(self.folder.path().join("work"));
     }
+}
+
+fn is_withheld(variable: &OsStr) -> bool {
+    let name = variable.to_string_lossy();
+    WITHHELD_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
 impl Codex {
     pub async fn version(&self) -> Result<String, Failure> {
         let printed = self.print(&["--version"]).await?;
-        let version = printed
-            .split_whitespace()
-            .find(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        let version = version.filter(|word| word.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c)));
-        version
-            .map(str::to_owned)
-            .ok_or_else(|| self.failure("printed no version, so it does not seem to be Codex"))
+        match read_version(&printed) {
+            Some(version) => Ok(version.to_owned()),
+            None => Err(self.failure("printed no version, so it does not seem to be Codex")),
+        }
     }
 
-    /// The models that it has built in.
+    /// The models that this Codex has built in, if it can list them.
     pub async fn catalog(&self) -> Option<Arc<Catalog>> {
-        let catalog: Catalog = serde_json::from_str(&self.print(&["debug", "models", "--bundled"]).await.ok()?).ok()?;
-        (!catalog.models.is_empty()).then(|| Arc::new(catalog))
+        let printed = self.print(&["debug", "models", "--bundled"]).await.ok()?;
+        let catalog: Catalog = serde_json::from_str(&printed).ok()?;
+        if catalog.models.is_empty() {
+            None
+        } else {
+            Some(Arc::new(catalog))
+        }
     }
 
+    /// The features of this Codex with their defaults, if it can list them.
     pub async fn features(&self) -> Option<Arc<Features>> {
-        let features = read_features(&self.print(&["features", "list"]).await.ok()?);
-        (!features.on.is_empty()).then(|| Arc::new(features))
+        let printed = self.print(&["features", "list"]).await.ok()?;
+        let features = read_features(&printed);
+        if features.on.is_empty() {
+            None
+        } else {
+            Some(Arc::new(features))
+        }
     }
 
     async fn print(&self, arguments: &[&str]) -> Result<String, Failure> {
         // Codex writes into its home even to print its version.
         let sandbox = Sandbox::new().map_err(|error| self.failure(format!("has no temporary folder: {error}")))?;
-        self.run(arguments, sandbox, PATIENCE).await
+        self.run(arguments, sandbox, PRINT_TIMEOUT).await
     }
 
-    /// Returns its standard output. Dropping the future ends its processes and removes the sandbox.
+    /// Runs Codex and returns its standard output. Dropping the future ends its processes and removes the sandbox.
     pub async fn run(&self, arguments: &[&str], sandbox: Sandbox, limit: Duration) -> Result<String, Failure> {
-        let path = Path::new(&self.0);
-        let is_name = path.parent() == Some(Path::new(""));
-        let mut command = Command::new(
-            std::path::absolute(path)
-                .ok()
-                .filter(|_| !is_name)
-                .as_deref()
-                .unwrap_or(path),
-        );
-        sandbox.confine(command.args(arguments));
+        let subcommand = arguments[0];
+        let started = Instant::now();
+        log::info!("running Codex: {} {subcommand}", self.printable_name());
+        let result = self.run_to_end(arguments, sandbox, limit).await;
+        let millis = started.elapsed().as_millis();
+        match &result {
+            Ok(stdout) => log::info!(
+                "Codex {subcommand} succeeded after {millis} ms and printed {} bytes",
+                stdout.len()
+            ),
+            Err(failure) => log::info!("Codex {subcommand} failed after {millis} ms: it {}", failure.what),
+        }
+        result
+    }
+
+    async fn run_to_end(&self, arguments: &[&str], sandbox: Sandbox, limit: Duration) -> Result<String, Failure> {
+        let mut command = Command::new(self.program());
+        command.args(arguments);
+        sandbox.confine(&mut command);
         let (mut tree, pipes) =
-            ProcessTree::spawn(command, Some(sandbox.folder)).map_err(|error| match error.kind() {
-                ErrorKind::NotFound => self.failure("was not found. Install Codex, or give its path with --codex-bin"),
-                _ => self.failure(format!("could not be started: {error}")),
-            })?;
+            ProcessTree::spawn(command, Some(sandbox.folder)).map_err(|error| self.not_started(&error))?;
+        // Codex would otherwise wait for a prompt on its standard input.
         drop(pipes.stdin);
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let exit = async {
             let status = tree.exit().await;
             // A child that it left behind would hold the pipes open.
             tree.kill();
             status
         };
-        let run = async { tokio::join!(exit, keep(pipes.stdout, &mut stdout), keep(pipes.stderr, &mut stderr)).0 };
+        let run = async {
+            let (status, (), ()) = tokio::join!(
+                exit,
+                capture(pipes.stdout, &mut stdout),
+                capture(pipes.stderr, &mut stderr)
+            );
+            status
+        };
         let what = match timeout(limit, run).await {
             Ok(Ok(status)) if status.success() => return Ok(String::from_utf8_lossy(&stdout).into_owned()),
             Ok(Ok(status)) => ending(status),
-            Ok(Err(error)) => format!("was lost: {error}"),
+            Ok(Err(error)) => format!("could not be waited for: {error}"),
             Err(_) => format!("did not finish within {limit:?}, and was stopped"),
         };
-        Err(Failure {
-            stderr: last_words(&stderr),
-            ..self.failure(format!("{what} (`{}`)", arguments[0]))
-        })
+
+        let mut failure = self.failure(format!("{what} (`{}`)", arguments[0]));
+        failure.stderr = last_lines(&stderr);
+        if failure.stderr.iter().any(|line| line.contains(REQUIRED_SERVER_FAILED)) {
+            failure.cause = FailureCause::RequiredServer;
+        }
+        Err(failure)
     }
 
+    /// A relative path is made absolute, because Codex runs in another directory. A bare name is left for `PATH`.
+    fn program(&self) -> PathBuf {
+        let path = Path::new(&self.0);
+        if path.parent() == Some(Path::new("")) {
+            return path.to_owned();
+        }
+        std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+    }
+
+    fn not_started(&self, error: &io::Error) -> Failure {
+        match error.kind() {
+            ErrorKind::NotFound => self.failure("was not found. Install Codex, or give its path with --codex-bin"),
+            _ => self.failure(format!("could not be started: {error}")),
+        }
+    }
+
+    /// A failure whose message is the program's name followed by `what`.
     pub fn failure(&self, what: impl Into<String>) -> Failure {
         Failure {
-            program: text::printable(&self.0.to_string_lossy()).into(),
+            program: self.printable_name(),
             what: what.into(),
             stderr: Vec::new(),
+            cause: FailureCause::Other,
         }
+    }
+
+    fn printable_name(&self) -> String {
+        text::printable(&self.0.to_string_lossy()).into()
     }
 }
 
-async fn keep(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) {
+/// Reads a pipe to its end. After an error, `bytes` has what was read until then.
+async fn capture(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) {
     pipe.take(MAX_OUTPUT_BYTES).read_to_end(bytes).await.ok();
 }
 
-fn last_words(stderr: &[u8]) -> Vec<String> {
+fn last_lines(stderr: &[u8]) -> Vec<String> {
     let stderr = String::from_utf8_lossy(stderr);
-    let lines = stderr
+    let mut lines = Vec::new();
+    for line in stderr
         .lines()
         .rev()
         .filter(|line| !line.trim().is_empty())
-        .take(LAST_WORDS);
-    let mut lines: Vec<String> = lines
-        .map(|line| text::printable(text::head(line, 400)).into())
-        .collect();
+        .take(MAX_STDERR_LINES)
+    {
+        lines.push(text::printable(text::head(line, MAX_STDERR_LINE_BYTES)).into_owned());
+    }
     lines.reverse();
     lines
+}
+
+fn indented(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("\n  {line}")).collect()
+}
+
+/// The version is the first word that starts with a digit.
+fn read_version(printed: &str) -> Option<&str> {
+    let word = printed
+        .split_whitespace()
+        .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
+    let is_version = word.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c));
+    if is_version { Some(word) } else { None }
 }
 
 /// Reads rows of a name, a stage of one or two words, and `true` or `false`.
 fn read_features(table: &str) -> Features {
     let mut features = Features::default();
     for row in table.lines() {
-        match row.split_whitespace().collect::<Vec<_>>()[..] {
+        let words: Vec<&str> = row.split_whitespace().collect();
+        match words[..] {
             [name, "removed", _] => features.removed.insert(name.into()),
             [name, .., "true"] => features.on.insert(name.into()),
             [name, .., "false"] => features.off.insert(name.into()),

@@ -17,22 +17,25 @@ use crate::live::{is_running, wait_until};
 use crate::support::{Run, Sandbox};
 use stand_in::{HANG, Sent, install, play, with_codex};
 
-fn read(sandbox: &Sandbox, name: &str) -> String {
-    fs::read_to_string(sandbox.path(name)).unwrap()
-}
-
+/// The tool and field of each difference.
 fn places(report: &Value) -> Vec<String> {
     let differences = report["differences"].as_array().unwrap().iter();
     differences
-        .map(|it| format!("{} {}", it["tool"].as_str().unwrap(), it["field"].as_str().unwrap()))
+        .map(|found| {
+            format!(
+                "{} {}",
+                found["tool"].as_str().unwrap(),
+                found["field"].as_str().unwrap()
+            )
+        })
         .collect()
 }
 
 /// Waits until Codex's processes are gone, and asserts that its folder is.
 #[track_caller]
 fn assert_nothing_left(sandbox: &Sandbox) {
-    let home = read(sandbox, "seen/home");
-    wait_until("Codex is gone", || !read(sandbox, "seen/ids").lines().any(is_running));
+    let home = sandbox.read("seen/home");
+    wait_until("Codex is gone", || !sandbox.read("seen/ids").lines().any(is_running));
     wait_until("its folder is gone", || {
         !std::path::Path::new(home.trim()).parent().unwrap().exists()
     });
@@ -42,10 +45,9 @@ fn assert_nothing_left(sandbox: &Sandbox) {
 fn a_codex_that_sends_the_prediction_agrees() {
     let run = play(&with_codex(), &["--json", "--query", "kiln"], |_| {});
     let report = run.json();
-    assert_eq!(
-        (run.status, &report["agree"], places(&report)),
-        (0, &json!(true), Vec::new())
-    );
+    assert_eq!(run.status, 0);
+    assert_eq!(report["agree"], true);
+    assert_eq!(report["differences"], json!([]));
     // Six built-in tools and two of the server's; one pinned query and two for each deferred tool.
     assert_eq!(report["compared"], 8 + 5);
 }
@@ -64,21 +66,17 @@ fn each_difference_is_reported_by_tool_and_field() {
         "shop/fire deferred.parameters.required",
         "web_search listed.external_web_access",
     ];
-    assert_eq!(
-        (run.status, places(&run.json())),
-        (1, expected.map(str::to_owned).to_vec())
-    );
+    assert_eq!(run.status, 1);
+    assert_eq!(places(&run.json()), expected);
 }
 
 #[test]
 fn a_tie_may_fall_either_way_but_a_ranking_may_not() {
     let reversed = |query| {
-        places(
-            &play(&with_codex(), &["--json", "--query", query], |sent| {
-                sent.deferred.reverse()
-            })
-            .json(),
-        )
+        let run = play(&with_codex(), &["--json", "--query", query], |sent| {
+            sent.deferred.reverse()
+        });
+        places(&run.json())
     };
     assert_eq!(reversed("kiln pot"), [""; 0]);
     assert_eq!(reversed("fire kiln pot"), [r#"tool_search ranking of "fire kiln pot""#]);
@@ -86,7 +84,7 @@ fn a_tie_may_fall_either_way_but_a_ranking_may_not() {
 
 #[test]
 fn what_codex_sent_is_shown_beside_the_prediction() {
-    let printed = play(&with_codex(), &["--sent"], |sent| drop(sent.deferred.pop())).stdout;
+    let printed = play(&with_codex(), &["--sent"], |sent| sent.deferred.truncate(1)).stdout;
     let row = printed
         .lines()
         .find(|line| line.starts_with("✗  shop/glaze"))
@@ -101,20 +99,20 @@ fn what_codex_sent_is_shown_beside_the_prediction() {
 fn codex_gets_no_secret_no_command_and_none_of_the_users_files() {
     let sandbox = with_codex();
     sandbox.write("home/.codex/auth.json", "secret-1st");
-    let config = read(&sandbox, "home/.codex/config.toml");
+    let config = sandbox.read("home/.codex/config.toml");
     let report = play(&sandbox, &["--json"], |_| {}).json();
-    assert_eq!(read(&sandbox, "home/.codex/config.toml"), config);
+    assert_eq!(sandbox.read("home/.codex/config.toml"), config);
     assert_eq!(fs::read_dir(sandbox.path("home/.codex")).unwrap().count(), 2);
-    assert_eq!(read(&sandbox, "starts"), "once\n");
+    assert_eq!(sandbox.read("starts"), "once\n");
     assert!(report["unchecked"].to_string().contains("notify"));
 
-    let given = read(&sandbox, "seen/files") + &read(&sandbox, "seen/environment");
+    let given = sandbox.read("seen/files") + &sandbox.read("seen/environment");
     assert!(
         ["secret-", "notify", "starts"].iter().all(|word| !given.contains(word)),
         "{given}"
     );
     assert_eq!(
-        read(&sandbox, "seen/files").matches(r#"{"tools":["#).count(),
+        sandbox.read("seen/files").matches(r#"{"tools":["#).count(),
         2,
         "the two pages are kept"
     );
@@ -125,9 +123,9 @@ fn codex_gets_no_secret_no_command_and_none_of_the_users_files() {
 fn a_recorded_case_holds_what_codex_did_without_its_prose() {
     let sandbox = with_codex();
     play(&sandbox, &["--record", "case"], |sent| {
-        sent.deferred[0]["description"] = "Not as predicted.".into()
+        sent.deferred[0]["description"] = "Not as predicted.".into();
     });
-    let expected = read(&sandbox, "case/expected-0.177.3.json");
+    let expected = sandbox.read("case/expected-0.177.3.json");
     assert!(!expected.contains(stand_in::PROSE));
     let expected: Value = serde_json::from_str(&expected).unwrap();
     assert_eq!(
@@ -139,7 +137,11 @@ fn a_recorded_case_holds_what_codex_did_without_its_prose() {
         expected["outputs"]["s0"][0]["tools"],
         json!(["function mcp__shop.fire deferred"])
     );
-    assert!(read(&sandbox, "case/config.toml").contains(r#"args = ["list-1.json", "1"]"#));
+    assert!(
+        sandbox
+            .read("case/config.toml")
+            .contains(r#"args = ["list-1.json", "1"]"#)
+    );
 }
 
 #[test]
@@ -163,25 +165,19 @@ fn measuring_updates_a_release_file() {
         include_str!("../../../src/engine/release/profiles/0.149.1.toml"),
     );
     play(&sandbox, &["--measure", "next.toml"], |_| {});
-    let release: Release = toml::from_str(&read(&sandbox, "next.toml")).unwrap();
-    let patch = release
+    let release: Release = toml::from_str(&sandbox.read("next.toml")).unwrap();
+    let apply_patch = release
         .builtins
         .iter()
         .flat_map(|group| &group.tools)
         .find(|tool| tool.name == "apply_patch")
         .unwrap();
     let spec = json!({"type": "custom", "name": "apply_patch", "description": stand_in::PROSE}).to_string();
-    assert_eq!(
-        (&*release.version, &*release.models[0].slug, patch.tokens),
-        ("0.177.3", "gpt-next", tokens(&spec))
-    );
-    assert_eq!(
-        (
-            release.features.default_of("code_mode_host"),
-            release.features.default_of("goals")
-        ),
-        (Some(true), Some(false))
-    );
+    assert_eq!(release.version, "0.177.3");
+    assert_eq!(release.models[0].slug, "gpt-next");
+    assert_eq!(apply_patch.tokens, tokens(&spec));
+    assert_eq!(release.features.default_of("code_mode_host"), Some(true));
+    assert_eq!(release.features.default_of("goals"), Some(false));
 }
 
 #[test]
@@ -200,6 +196,23 @@ fn a_missing_crashing_or_silent_codex_is_explained() {
     sandbox
         .run(&["verify", "--demo", "--codex-bin", "toolscope/nowhere"])
         .failed_with("was not found");
+}
+
+#[test]
+fn codex_runs_again_without_required_servers_only_if_it_refuses_one() {
+    let sandbox = with_codex();
+    let runs_that_fail_with = |error: &str| {
+        sandbox.write("seen/runs", "");
+        let exec = format!("grep required $CODEX_HOME/config.toml >> $seen/runs; echo '{error}' >&2; exit 1");
+        install(&sandbox, "0.177.3", &exec);
+        sandbox.run(&["verify"]).failed_with(error);
+        sandbox.read("seen/runs")
+    };
+    assert_eq!(
+        runs_that_fail_with("required MCP servers failed"),
+        "required = true\nrequired = false\n"
+    );
+    assert_eq!(runs_that_fail_with("out of cheese"), "required = true\n");
 }
 
 #[test]
@@ -235,14 +248,14 @@ async fn dropping_the_call_ends_codex() {
         codex: Codex(sandbox.path("bin/codex").into()),
         ..VerifyOptions::default()
     };
-    let (stages, heard) = std::sync::mpsc::channel();
+    let (sender, stages) = std::sync::mpsc::channel();
     let plan = Arc::new(Plan::new(Setup::new(Release::newest())));
     let task = tokio::spawn(verify(plan, options, move |stage| {
-        stages.send(stage.to_string()).unwrap()
+        sender.send(stage.to_string()).unwrap();
     }));
     wait_until("Codex runs", || sandbox.path("seen/hanging").exists());
     task.abort();
-    assert!(heard.iter().last().unwrap().contains("Running Codex 0.177.3"));
+    assert!(stages.iter().last().unwrap().contains("Running Codex 0.177.3"));
     assert_nothing_left(&sandbox);
 }
 
@@ -252,10 +265,8 @@ fn an_unknown_release_is_asked_for_its_models_and_features() {
     sandbox.write("home/.codex/config.toml", "");
     install(&sandbox, "9.0.0", "");
     let plan = sandbox.json(&["plan"]);
-    assert_eq!(
-        (&plan["model"], &plan["mode"]),
-        (&json!("gpt-next"), &json!("code_mode"))
-    );
+    assert_eq!(plan["model"], "gpt-next");
+    assert_eq!(plan["mode"], "code_mode");
     assert!(plan["notices"].to_string().contains("does not know Codex 9.0.0"));
     assert!(!plan["registry"].to_string().contains("get_goal"));
     assert_ne!(sandbox.json(&["plan", "--release", "9.1.0"])["model"], "gpt-next");
@@ -263,8 +274,6 @@ fn an_unknown_release_is_asked_for_its_models_and_features() {
     sandbox.run(&["snapshot", "saved.json"]);
     fs::remove_file(sandbox.path("bin/codex")).unwrap();
     let saved = sandbox.json(&["plan", "saved.json"]);
-    assert_eq!(
-        (&saved["tools"], &saved["registry"]),
-        (&plan["tools"], &plan["registry"])
-    );
+    assert_eq!(saved["tools"], plan["tools"]);
+    assert_eq!(saved["registry"], plan["registry"]);
 }

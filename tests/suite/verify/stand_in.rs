@@ -4,7 +4,6 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::read;
 use crate::live::wait_until;
 use crate::support::{Run, Sandbox};
 
@@ -31,7 +30,8 @@ pub struct Sent {
     pub deferred: Vec<Value>,
 }
 
-/// `exec` is what the script does for `codex exec`, after noting in `seen/` what it was given.
+/// Installs the script as `codex`. It runs the shell commands in `exec` for `codex exec`, after it has noted
+/// in `seen/` what it was given.
 pub fn install(sandbox: &Sandbox, version: &str, exec: &str) {
     let seen = sandbox.path("seen");
     let script = format!(
@@ -70,9 +70,9 @@ pub fn with_codex() -> Sandbox {
 
 const TOOLS: [(&str, &str); 2] = [("fire", "hot kiln"), ("glaze", "wet pot")];
 
-/// Runs `verify`, with Codex sending the truth as `change` leaves it.
+/// Runs `verify` and plays the part of Codex, which sends what the real one would after `change` has altered that.
 pub fn play(sandbox: &Sandbox, words: &[&str], change: impl FnOnce(&mut Sent)) -> Run {
-    let mut sent = Sent::truth();
+    let mut sent = Sent::as_predicted();
     change(&mut sent);
     let mut command = sandbox.command(&[&["verify"], words].concat());
     command.env("OPENAI_API_KEY", "secret-3rd");
@@ -81,7 +81,7 @@ pub fn play(sandbox: &Sandbox, words: &[&str], change: impl FnOnce(&mut Sent)) -
         sandbox.path("seen/ready").exists() || run.is_finished()
     });
     assert!(!run.is_finished(), "{:?}", run.join());
-    let files = read(sandbox, "seen/files");
+    let files = sandbox.read("seen/files");
     let url = files
         .lines()
         .find_map(|line| line.strip_prefix("base_url = "))
@@ -95,7 +95,7 @@ pub fn play(sandbox: &Sandbox, words: &[&str], change: impl FnOnce(&mut Sent)) -
 }
 
 impl Sent {
-    fn truth() -> Self {
+    fn as_predicted() -> Self {
         let own = |kind, name| json!({"type": kind, "name": name, "description": PROSE});
         let resources = ["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"];
         let mut listed = resources.map(|name| own("function", name)).to_vec();
@@ -114,34 +114,19 @@ impl Sent {
     }
 
     async fn converse(&self, url: &str) {
-        let client = reqwest::Client::builder().no_proxy().build().unwrap();
         let message = json!({"type": "message", "role": "developer", "content": [{"text": self.announcement}]});
         let mut request = json!({"model": "gpt-5.5", "tools": self.listed, "input": [message]});
-        let events = client
-            .post(url)
-            .json(&request)
-            .send()
-            .await
-            .unwrap()
-            .text()
-            .await
-            .unwrap();
-        let events = events
-            .lines()
-            .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok());
-        let calls = events
-            .map(|event| event["item"].clone())
-            .filter(|item| item["type"] == "tool_search_call");
-        request["input"] = calls.map(|call| self.search(&call)).collect();
-        client
-            .post(url)
-            .json(&request)
-            .send()
-            .await
-            .unwrap()
-            .text()
-            .await
-            .unwrap();
+        let events = post(url, &request).await;
+
+        let mut outputs = Vec::new();
+        for data in events.lines().filter_map(|line| line.strip_prefix("data: ")) {
+            let event: Value = serde_json::from_str(data).unwrap();
+            if event["item"]["type"] == "tool_search_call" {
+                outputs.push(self.search(&event["item"]));
+            }
+        }
+        request["input"] = outputs.into();
+        post(url, &request).await;
     }
 
     /// Returns each tool that has one of the words, in the order of `deferred`.
@@ -157,7 +142,17 @@ impl Sent {
         let found: Vec<&Value> = self.deferred.iter().filter(has_word).collect();
         let description = "Tools in the mcp__shop namespace.";
         let namespace = json!({"type": "namespace", "name": "mcp__shop", "description": description, "tools": found});
-        let tools: Vec<Value> = (!found.is_empty()).then_some(namespace).into_iter().collect();
+        let tools = if found.is_empty() {
+            json!([])
+        } else {
+            json!([namespace])
+        };
         json!({"type": "tool_search_output", "call_id": call["call_id"], "tools": tools})
     }
+}
+
+async fn post(url: &str, request: &Value) -> String {
+    let client = reqwest::Client::builder().no_proxy().build().unwrap();
+    let response = client.post(url).json(request).send().await.unwrap();
+    response.text().await.unwrap()
 }

@@ -1,37 +1,27 @@
-//! The differences between a prediction and what Codex sent, by tool and field.
+//! Compares a prediction with what Codex sent, tool by tool.
 //!
-//! Codex's own tools count by name and type, since toolscope does not hold their text. Every other counts in full.
+//! Codex's own tools are compared by name and type alone, since toolscope does not hold their text.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::given::{Given, Member, members};
+use super::difference::{Difference, push_differences};
+use super::given::Given;
+use super::specs::{Member, members, members_of};
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Status, Tool};
+use crate::engine::registry::Tool;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
-use crate::engine::text;
+use crate::engine::search::Results;
 use crate::engine::wire::{FUNCTIONS, WireName};
 
 /// The subject of a difference that belongs to no one tool.
-pub const REQUEST: &str = "request";
+const REQUEST: &str = "request";
+const MCP_PREFIX: &str = "mcp__";
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Difference {
-    /// A tool's id, or [`REQUEST`].
-    pub tool: String,
-    /// Such as `deferred.parameters.required`. A tool is `listed`, `deferred`, `declared` or in `all_tools`.
-    pub field: String,
-    /// Null where that side has nothing.
-    pub predicted: Value,
-    pub actual: Value,
-}
-
-/// Where the model meets one tool, by the prediction and in what Codex sent.
+/// Where the model meets one tool on each side: any of `listed`, `deferred`, `all_tools` and `declared`.
 pub struct Sides {
     pub tool: String,
-    /// Of `listed`, `deferred`, `all_tools` and `declared`, those that hold.
     pub predicted: Vec<String>,
     pub sent: Vec<String>,
 }
@@ -42,212 +32,226 @@ pub struct RequestComparison<'a> {
     by_nested_name: HashMap<String, &'a Tool>,
 }
 
-/// What is known of each tool on one side, by id and then by the place where the model meets it.
-type Places = BTreeMap<String, Value>;
+/// What one side shows of a tool, by the place where the model meets it.
+type Places = Map<String, Value>;
+
+#[derive(Default)]
+struct BothSides {
+    predicted: Places,
+    sent: Places,
+}
 
 impl<'a> RequestComparison<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        // Of two tools with one name, the first that is registered must be entered last.
+        // Of several tools with one name, the first registered one keeps it.
         let mut tools: Vec<&Tool> = plan.tools.iter().collect();
-        tools.sort_by_key(|tool| tool.status != Status::Registered);
-        Self {
-            plan,
-            by_wire_name: tools.iter().rev().map(|&tool| (&tool.name, tool)).collect(),
-            by_nested_name: tools.iter().rev().map(|&tool| (tool.name.nested(), tool)).collect(),
+        tools.sort_by_key(|tool| !tool.is_registered());
+        let mut by_wire_name = HashMap::new();
+        let mut by_nested_name = HashMap::new();
+        for tool in tools {
+            by_wire_name.entry(&tool.name).or_insert(tool);
+            by_nested_name.entry(tool.name.nested()).or_insert(tool);
         }
+        Self { plan, by_wire_name, by_nested_name }
     }
 
-    /// The number of tools on either side, and the differences.
-    pub fn of(&self, predicted: &Given, sent: &Given) -> (usize, Vec<Difference>) {
-        let with_scripts = sent.all_tools.is_some();
-        let sides = [predicted, sent].map(|given| self.places(given, with_scripts));
-        let ids: BTreeSet<&String> = sides.iter().flat_map(Places::keys).collect();
+    /// Returns the number of tools that either side has, and the differences.
+    pub fn compare(&self, predicted: &Given, sent: &Given) -> (usize, Vec<Difference>) {
+        let tools = self.tools_of_both(predicted, sent);
+        let tool_count = tools.len();
         let mut differences = Vec::new();
-        let [ours, theirs] = [predicted, sent].map(|given| {
-            let Given {
-                model,
-                layout,
-                sources,
-                announcement,
-                tool_namespaces_info,
-                ..
-            } = given;
-            let shared = |id: &String, place: &str| {
-                sides
-                    .iter()
-                    .all(|side| side.get(id).is_some_and(|at| !at[place].is_null()))
-            };
-            let listed = members(&given.tools)
-                .map(|tool| self.id(&tool.name))
-                .filter(|id| shared(id, "listed"));
-            let nested = given.all_tools.iter().flatten().map(|(name, _)| self.nested_id(name));
-            json!({
-                "model": model,
-                "layout": layout,
-                "sources": sources,
-                "announcement": announcement,
-                "tool_namespaces_info": tool_namespaces_info,
-                "order": listed.collect::<Vec<_>>().join(" "),
-                "all_tools_order": nested.filter(|id| shared(id, "all_tools")).collect::<Vec<_>>().join(" "),
-            })
-        });
-        walk(REQUEST, "", &ours, &theirs, &mut differences);
-        let nowhere = json!({});
-        for id in &ids {
-            let [ours, theirs] = sides.each_ref().map(|side| side.get(*id).unwrap_or(&nowhere));
-            walk(id, "", ours, theirs, &mut differences);
+
+        let predicted_request = self.request_fields(predicted, &tools);
+        let sent_request = self.request_fields(sent, &tools);
+        push_differences(REQUEST, "", &predicted_request, &sent_request, &mut differences);
+        for (id, sides) in tools {
+            push_differences(&id, "", &sides.predicted.into(), &sides.sent.into(), &mut differences);
         }
-        (ids.len(), differences)
+        (tool_count, differences)
     }
 
     pub fn sides(&self, predicted: &Given, sent: &Given) -> Vec<Sides> {
-        let sides = [predicted, sent].map(|given| self.places(given, sent.all_tools.is_some()));
-        let ids: BTreeSet<&String> = sides.iter().flat_map(Places::keys).collect();
-        let of = |id: &String| {
-            let places = |side: &Places| Some(side.get(id)?.as_object()?.keys().cloned().collect());
-            let [predicted, sent] = sides.each_ref().map(|side| places(side).unwrap_or_default());
-            Sides { tool: id.clone(), predicted, sent }
-        };
-        ids.into_iter().map(of).collect()
+        let mut all_sides = Vec::new();
+        for (tool, sides) in self.tools_of_both(predicted, sent) {
+            all_sides.push(Sides {
+                tool,
+                predicted: sides.predicted.keys().cloned().collect(),
+                sent: sides.sent.keys().cloned().collect(),
+            });
+        }
+        all_sides
     }
 
-    /// Whether `found`, the output of a search, is one that the predicted scores allow. Codex orders ties at random.
-    pub fn ranking(&self, query: &str, found: &[Value]) -> Option<Difference> {
+    /// Returns a difference unless `found`, the output of a search, is one that the predicted scores allow.
+    pub fn compare_ranking(&self, query: &str, found: &[Value]) -> Option<Difference> {
         let results = self.plan.corpus.search(query, DEFAULT_SEARCH_LIMIT, usize::MAX);
-        let ranked = results.hits.iter().chain(&results.near_misses);
-        let scores: HashMap<&WireName, f32> = ranked.map(|hit| (&self.plan.tools[hit.tool].name, hit.score)).collect();
-        let score = |tool: Member| scores.get(&tool.name).copied().unwrap_or_default();
-        let groups: Vec<Vec<f32>> = found
-            .chunks(1)
-            .map(|namespace| members(namespace).map(score).collect())
+        if self.scores_allow(&results, found) {
+            return None;
+        }
+        let predicted: Vec<Value> = self
+            .plan
+            .search_output(&results.hits)
+            .iter()
+            .map(|spec| json!(spec))
             .collect();
-        let mut taken = groups.concat();
-        taken.sort_by(|a, b| b.total_cmp(a));
-        let descending = |scores: &Vec<f32>| scores.is_sorted_by(|a, b| a >= b);
-        let is_allowed = taken.into_iter().eq(results.hits.iter().map(|hit| hit.score))
-            && groups.iter().all(descending)
-            && descending(&groups.iter().filter_map(|group| group.first().copied()).collect());
-        let ids = |specs: &[Value]| members(specs).map(|tool| self.id(&tool.name)).collect::<Value>();
-        (!is_allowed).then(|| Difference {
+        Some(Difference {
             tool: self.plan.search_tool().id.to_string(),
             field: format!("ranking of {query:?}"),
-            predicted: ids(&self
-                .plan
-                .search_output(&results.hits)
-                .iter()
-                .map(|spec| json!(spec))
-                .collect::<Vec<_>>()),
-            actual: ids(found),
+            predicted: self.ids(&predicted).into(),
+            actual: self.ids(found).into(),
         })
     }
 
-    /// Whether the plan has the name as one of Codex's own tools, or else no server could have brought it.
-    pub fn is_builtin(&self, name: &WireName) -> bool {
-        self.by_wire_name
-            .get(name)
-            .map_or(!name.namespace.starts_with("mcp__"), |tool| tool.is_builtin())
+    /// Codex orders ties at random, so this compares the predicted scores of the tools and not the tools themselves.
+    fn scores_allow(&self, results: &Results, found: &[Value]) -> bool {
+        let ranked = results.hits.iter().chain(&results.near_misses);
+        let scores: HashMap<&WireName, f32> = ranked.map(|hit| (&self.plan.tools[hit.tool].name, hit.score)).collect();
+        let score_of = |tool: &Member| scores.get(&tool.name).copied().unwrap_or(0.0);
+
+        let mut found_scores = Vec::new();
+        let mut best_of_each_namespace = Vec::new();
+        for namespace in found {
+            let namespace_scores: Vec<f32> = members_of(namespace).iter().map(score_of).collect();
+            if !is_descending(&namespace_scores) {
+                return false;
+            }
+            if let Some(&best) = namespace_scores.first() {
+                best_of_each_namespace.push(best);
+            }
+            found_scores.extend(namespace_scores);
+        }
+
+        found_scores.sort_by(|left, right| right.total_cmp(left));
+        let predicted_scores: Vec<f32> = results.hits.iter().map(|hit| hit.score).collect();
+        found_scores == predicted_scores && is_descending(&best_of_each_namespace)
     }
 
-    fn nested_is_builtin(&self, name: &str) -> bool {
-        self.by_nested_name
-            .get(name)
-            .map_or(!name.starts_with("mcp__"), |tool| tool.is_builtin())
+    /// Whether the name is one of Codex's own tools. A name that the plan lacks is, unless a server could have it.
+    pub fn is_builtin(&self, name: &WireName) -> bool {
+        match self.by_wire_name.get(name) {
+            Some(tool) => tool.is_builtin(),
+            None => !name.namespace.starts_with(MCP_PREFIX),
+        }
+    }
+
+    fn is_builtin_nested(&self, name: &str) -> bool {
+        match self.by_nested_name.get(name) {
+            Some(tool) => tool.is_builtin(),
+            None => !name.starts_with(MCP_PREFIX),
+        }
     }
 
     fn id(&self, name: &WireName) -> String {
-        self.by_wire_name
-            .get(name)
-            .map_or_else(|| name.to_string(), |tool| tool.id.to_string())
+        match self.by_wire_name.get(name) {
+            Some(tool) => tool.id.to_string(),
+            None => name.to_string(),
+        }
     }
 
-    fn nested_id(&self, name: &str) -> String {
-        let (namespace, bare) = name.rsplit_once("__").unwrap_or((FUNCTIONS, name));
-        self.by_nested_name
-            .get(name)
-            .map_or_else(|| format!("{namespace}.{bare}"), |tool| tool.id.to_string())
+    fn ids(&self, specs: &[Value]) -> Vec<String> {
+        members(specs).iter().map(|tool| self.id(&tool.name)).collect()
     }
 
-    fn places(&self, given: &Given, with_scripts: bool) -> Places {
-        let mut places = Places::new();
-        for (place, specs) in [("listed", &given.tools), ("deferred", &given.deferred)] {
-            for tool in members(specs) {
-                places.entry(self.id(&tool.name)).or_default()[place] = self.definition(&tool);
+    fn id_of_nested(&self, name: &str) -> String {
+        if let Some(tool) = self.by_nested_name.get(name) {
+            return tool.id.to_string();
+        }
+        let (namespace, bare_name) = name.rsplit_once("__").unwrap_or((FUNCTIONS, name));
+        format!("{namespace}.{bare_name}")
+    }
+
+    /// Every tool of either side, by id.
+    fn tools_of_both(&self, predicted: &Given, sent: &Given) -> BTreeMap<String, BothSides> {
+        let mut tools = BTreeMap::<String, BothSides>::new();
+        // If Codex did not print `ALL_TOOLS`, its entries are left out of the prediction as well.
+        let predicted_entries = if sent.all_tools.is_some() {
+            script_entries(predicted)
+        } else {
+            &[]
+        };
+        for (id, places) in self.places_by_id(predicted, predicted_entries) {
+            tools.entry(id).or_default().predicted = places;
+        }
+        for (id, places) in self.places_by_id(sent, script_entries(sent)) {
+            tools.entry(id).or_default().sent = places;
+        }
+        tools
+    }
+
+    fn places_by_id(&self, given: &Given, script_entries: &[(String, String)]) -> BTreeMap<String, Places> {
+        let mut tools = BTreeMap::<String, Places>::new();
+        let mut add = |id: String, place: &str, shown: Value| {
+            tools.entry(id).or_default().insert(place.to_owned(), shown);
+        };
+        for tool in members(&given.tools) {
+            add(self.id(&tool.name), "listed", self.definition(&tool));
+        }
+        for tool in members(&given.deferred) {
+            add(self.id(&tool.name), "deferred", self.definition(&tool));
+        }
+        for (name, description) in script_entries {
+            let shown = if self.is_builtin_nested(name) {
+                "(present)"
+            } else {
+                description
+            };
+            add(self.id_of_nested(name), "all_tools", shown.into());
+        }
+        for (name, block) in given.declared() {
+            if !self.is_builtin_nested(name) {
+                add(self.id_of_nested(name), "declared", block.into());
             }
         }
-        for (name, description) in given.all_tools.iter().flatten().filter(|_| with_scripts) {
-            let entry = if self.nested_is_builtin(name) {
-                json!("(present)")
-            } else {
-                json!(description)
-            };
-            places.entry(self.nested_id(name)).or_default()["all_tools"] = entry;
-        }
-        for (name, block) in given
-            .declared()
-            .into_iter()
-            .filter(|(name, _)| !self.nested_is_builtin(name))
-        {
-            places.entry(self.nested_id(name)).or_default()["declared"] = block.into();
-        }
-        places
+        tools
     }
 
+    /// The part of a tool's spec that is compared.
     fn definition(&self, tool: &Member) -> Value {
         if self.is_builtin(&tool.name) && tool.spec["type"] != "web_search" {
             return json!({"type": tool.spec["type"]});
         }
         let mut definition = tool.spec.clone();
-        if let (Some(fields), Some(namespace)) = (definition.as_object_mut(), tool.namespace) {
+        if let Some(namespace) = tool.namespace
+            && let Some(fields) = definition.as_object_mut()
+        {
             fields.insert("namespace_description".to_owned(), namespace["description"].clone());
         }
         definition
     }
-}
 
-fn walk(tool: &str, field: &str, predicted: &Value, actual: &Value, differences: &mut Vec<Difference>) {
-    if let (Some(ours), Some(theirs)) = (predicted.as_object(), actual.as_object()) {
-        for key in ours.keys().chain(theirs.keys().filter(|key| !ours.contains_key(*key))) {
-            let field = if field.is_empty() {
-                key.clone()
-            } else {
-                format!("{field}.{key}")
-            };
-            walk(tool, &field, &predicted[key], &actual[key], differences);
-        }
-    } else if predicted != actual {
-        let (tool, field) = (tool.to_owned(), field.to_owned());
-        differences.push(Difference {
-            tool,
-            field,
-            predicted: predicted.clone(),
-            actual: actual.clone(),
-        });
-    }
-}
-
-impl Difference {
-    /// The prediction and what Codex sent, each on one short line that starts near where the two part.
-    pub fn excerpts(&self) -> [String; 2] {
-        const LEAD_BYTES: usize = 30;
-        const SHOWN_BYTES: usize = 140;
-        let sides = [&self.predicted, &self.actual].map(|value| match value {
-            Value::Null => "(nothing)".to_owned(),
-            Value::String(text) => text.clone(),
-            _ => value.to_string(),
-        });
-        let common = std::iter::zip(sides[0].bytes(), sides[1].bytes())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let start = text::head(&sides[0], common.saturating_sub(LEAD_BYTES)).len();
-        sides.map(|side| {
-            let shown = text::head(&side[start..], SHOWN_BYTES);
-            let ellipsis = |is_cut| if is_cut { "…" } else { "" };
-            format!(
-                "{}{}{}",
-                ellipsis(start > 0),
-                text::printable(shown),
-                ellipsis(start + shown.len() < side.len())
-            )
+    /// What is compared of the request as a whole. Only the tools that both sides have count for an order, so that a
+    /// missing tool is reported once.
+    fn request_fields(&self, given: &Given, tools: &BTreeMap<String, BothSides>) -> Value {
+        let order = |mut ids: Vec<String>, place: &str| {
+            ids.retain(|id| tools.get(id).is_some_and(|sides| sides.both_have(place)));
+            ids.join(" ")
+        };
+        let nested_ids = script_entries(given)
+            .iter()
+            .map(|(name, _)| self.id_of_nested(name))
+            .collect();
+        json!({
+            "model": given.model,
+            "layout": given.layout,
+            "sources": given.sources,
+            "announcement": given.announcement,
+            "tool_namespaces_info": given.tool_namespaces_info,
+            "order": order(self.ids(&given.tools), "listed"),
+            "all_tools_order": order(nested_ids, "all_tools"),
         })
     }
+}
+
+impl BothSides {
+    fn both_have(&self, place: &str) -> bool {
+        self.predicted.contains_key(place) && self.sent.contains_key(place)
+    }
+}
+
+fn script_entries(given: &Given) -> &[(String, String)] {
+    given.all_tools.as_deref().unwrap_or_default()
+}
+
+fn is_descending(scores: &[f32]) -> bool {
+    scores.is_sorted_by(|left, right| left >= right)
 }

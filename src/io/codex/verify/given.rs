@@ -1,14 +1,14 @@
-//! What a model is given, in the one form to which both Codex's requests and a plan reduce.
+//! What a model is given, in one form that can be made both from Codex's requests and from a plan.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::probes::Probes;
+use super::specs::{before, items, members, text};
 use crate::engine::plan::Plan;
 use crate::engine::search::coalesce;
-use crate::engine::wire::{FUNCTIONS, WireName};
+use crate::engine::wire::FUNCTIONS;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Given {
@@ -28,21 +28,15 @@ pub struct Given {
     pub all_tools: Option<Vec<(String, String)>>,
 }
 
-/// A tool in a list of specs, out of its namespace.
-pub struct Member<'a> {
-    pub name: WireName,
-    pub spec: &'a Value,
-    pub namespace: Option<&'a Value>,
-}
-
 impl Given {
     pub fn predicted(plan: &Plan) -> Self {
         let deferred = coalesce(plan.tools.iter().filter(|tool| tool.placement.indexed));
-        let entries = plan
-            .all_tools()
-            .entries
-            .iter()
-            .filter_map(|entry| entry.text.split_once('\n'));
+        let mut all_tools = Vec::new();
+        for entry in &plan.all_tools().entries {
+            if let Some((name, description)) = entry.text.split_once('\n') {
+                all_tools.push((name.to_owned(), description.to_owned()));
+            }
+        }
         Self {
             model: plan.config.model.name.value.clone(),
             layout: plan.layout().to_owned(),
@@ -51,79 +45,59 @@ impl Given {
             announcement: plan.request.announcement.clone(),
             tool_namespaces_info: plan.tool_namespaces_info(),
             deferred: deferred.iter().map(|spec| json!(spec)).collect(),
-            all_tools: Some(
-                entries
-                    .map(|(name, description)| (name.to_owned(), description.to_owned()))
-                    .collect(),
-            ),
+            all_tools: Some(all_tools),
         }
     }
 
-    /// What the first request shows by itself.
+    /// What a first request shows by itself, which is everything but the deferred tools and `ALL_TOOLS`.
     pub fn requested(request: &Value) -> Self {
-        let of_type = |kind: &'static str| items(&request["input"]).filter(move |item| item["type"] == kind);
-        let carried = of_type("additional_tools").flat_map(|item| items(&item["tools"]));
-        let tools: Vec<Value> = carried.chain(items(&request["tools"])).cloned().collect();
-        let mut texts = of_type("message")
-            .flat_map(|item| items(&item["content"]))
-            .map(|part| text(&part["text"]));
-        let search = tools
-            .iter()
-            .find(|spec| spec["type"] == "tool_search")
-            .map(|spec| text(&spec["description"]));
-        let sources =
-            search.and_then(|description| description.split_once("following sources:\n")?.1.rsplit_once('\n'));
-        let metadata = serde_json::from_str::<Value>(text(&request["client_metadata"]["x-codex-turn-metadata"]));
+        let mut layout = "tools";
+        let mut tools = Vec::new();
+        for item in input_items(request, "additional_tools") {
+            layout = "additional_tools";
+            tools.extend_from_slice(items(&item["tools"]));
+        }
+        tools.extend_from_slice(items(&request["tools"]));
+
         Self {
             model: text(&request["model"]).to_owned(),
-            layout: if of_type("additional_tools").count() > 0 {
-                "additional_tools"
-            } else {
-                "tools"
-            }
-            .to_owned(),
-            sources: sources.map(|(list, _)| list.to_owned()),
-            announcement: texts.find(|text| text.starts_with("<tools>")).map(str::to_owned),
-            tool_namespaces_info: metadata
-                .ok()
-                .and_then(|metadata| metadata.get("tool_namespaces_info").cloned()),
+            layout: layout.to_owned(),
+            sources: source_list(&tools).map(str::to_owned),
+            announcement: announcement(request).map(str::to_owned),
+            tool_namespaces_info: tool_namespaces_info(request),
             tools,
-            ..Self::default()
+            deferred: Vec::new(),
+            all_tools: None,
         }
-    }
-
-    /// What the first request shows, with what the probes found in the last.
-    pub fn sent(first: &Value, last: &Value, probes: &Probes) -> Self {
-        let mut given = Self::requested(first);
-        given.deferred = Probes::every_deferred_tool(last).to_vec();
-        given.all_tools = if given.exec().is_some() {
-            probes.all_tools(last)
-        } else {
-            Some(Vec::new())
-        };
-        given
     }
 
     /// The description of `exec`, if it is listed.
     pub fn exec(&self) -> Option<&str> {
-        let exec = members(&self.tools).find(|tool| tool.name.is(FUNCTIONS, "exec") && tool.spec["type"] == "custom");
-        exec.map(|exec| text(&exec.spec["description"]))
+        let exec = members(&self.tools)
+            .into_iter()
+            .find(|tool| tool.name.is(FUNCTIONS, "exec") && tool.spec["type"] == "custom")?;
+        Some(text(&exec.spec["description"]))
     }
 
     /// The block of each tool that the description of `exec` declares, by nested name.
     pub fn declared(&self) -> BTreeMap<&str, &str> {
-        const HEADING: &str = "\n### `";
+        const HEADING: &str = "### `";
+        const CLOSING_FENCE: &str = "\n```";
+
+        let heading_line = format!("\n{HEADING}");
         let mut rest = self.exec().unwrap_or_default();
         let mut blocks = BTreeMap::new();
-        while let Some(at) = rest.find(HEADING) {
-            rest = &rest[at + 1..];
-            let name = rest[HEADING.len() - 1..].split('`').next().unwrap_or_default();
+        while let Some(line_break) = rest.find(&heading_line) {
+            rest = &rest[line_break + 1..];
+            let name = before(&rest[HEADING.len()..], "`");
+            // A heading without a signature is only part of some description.
             let Some(signature) = rest.find(&format!("\ndeclare const tools: {{ {name}(")) else {
                 continue;
             };
-            let end = rest[signature..]
-                .find("\n```")
-                .map_or(rest.len(), |fence| signature + fence + "\n```".len());
+            let end = match rest[signature..].find(CLOSING_FENCE) {
+                Some(fence) => signature + fence + CLOSING_FENCE.len(),
+                None => rest.len(),
+            };
             blocks.insert(name, &rest[..end]);
             rest = &rest[end..];
         }
@@ -131,28 +105,27 @@ impl Given {
     }
 }
 
-/// `tool_search` and `web_search` have no name on the wire, and go by their type.
-pub fn members(specs: &[Value]) -> impl Iterator<Item = Member<'_>> {
-    specs.iter().flat_map(|outer| {
-        let namespace = (outer["type"] == "namespace").then_some(outer);
-        let specs = namespace.map_or(std::slice::from_ref(outer), |namespace| {
-            items(&namespace["tools"]).as_slice()
-        });
-        specs.iter().map(move |spec| {
-            let name = text(spec.get("name").unwrap_or(&spec["type"]));
-            Member {
-                name: WireName::called(namespace.and_then(|outer| outer["name"].as_str()), name),
-                spec,
-                namespace,
-            }
-        })
-    })
+fn input_items<'a>(request: &'a Value, kind: &'static str) -> impl Iterator<Item = &'a Value> {
+    items(&request["input"]).iter().filter(move |item| item["type"] == kind)
 }
 
-pub fn items(list: &Value) -> std::slice::Iter<'_, Value> {
-    list.as_array().map_or(&[][..], Vec::as_slice).iter()
+/// In the description of `tool_search`, the list stands between its introduction and one closing line.
+fn source_list(specs: &[Value]) -> Option<&str> {
+    let search = specs.iter().find(|spec| spec["type"] == "tool_search")?;
+    let (_, after_introduction) = text(&search["description"]).split_once("following sources:\n")?;
+    let (list, _) = after_introduction.rsplit_once('\n')?;
+    Some(list)
 }
 
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
+fn announcement(request: &Value) -> Option<&str> {
+    input_items(request, "message")
+        .flat_map(|message| items(&message["content"]))
+        .map(|part| text(&part["text"]))
+        .find(|text| text.starts_with("<tools>"))
+}
+
+fn tool_namespaces_info(request: &Value) -> Option<Value> {
+    let encoded = text(&request["client_metadata"]["x-codex-turn-metadata"]);
+    let metadata: Value = serde_json::from_str(encoded).ok()?;
+    metadata.get("tool_namespaces_info").cloned()
 }

@@ -5,104 +5,107 @@ use std::collections::{BTreeSet, HashSet};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::given::{Given, items, text};
+use super::given::Given;
+use super::specs::{before, items, text};
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 
-/// The most that Codex may let one script print. It must be allowed in the config as well.
+/// How many tokens Codex is asked to let one script print. The config must allow as many.
 pub const OUTPUT_TOKENS: usize = 250_000;
-/// How much of `ALL_TOOLS` one script is meant to print: far enough under that limit for entries of uneven size.
-const SHARE_BYTES: usize = 200_000;
-const SAMPLED_TOOLS: usize = 24;
-const EVERYTHING: &str = "everything";
+/// How much of `ALL_TOOLS` one script should print. It is far under that limit, since entries differ in size.
+const BYTES_PER_SCRIPT: usize = 200_000;
+/// Queries are made from at most this many tools.
+const MAX_SAMPLED_TOOLS: usize = 24;
+const DESCRIPTION_QUERY_WORDS: usize = 6;
+/// The call id of the search that finds every deferred tool.
+const CATCH_ALL_ID: &str = "everything";
 
-#[derive(Clone)]
 pub struct Probes {
-    /// Those that the user pinned, then those made from the tools.
+    /// The user's pinned queries, followed by those made from the tools.
     pub queries: Vec<String>,
-    /// Words of which every deferred tool has one.
-    dragnet: BTreeSet<String>,
+    /// Every deferred tool has at least one of these words.
+    catch_all_words: BTreeSet<String>,
+    /// How many scripts share the printing of `ALL_TOOLS`.
     scripts: usize,
 }
 
 impl Probes {
     pub fn new(plan: &Plan, pinned: &[String]) -> Self {
         let deferred: Vec<&Tool> = plan.tools.iter().filter(|tool| tool.placement.indexed).collect();
-        let sample = deferred.iter().step_by(deferred.len().div_ceil(SAMPLED_TOOLS).max(1));
-        let queries = pinned.iter().cloned().chain(sample.flat_map(|tool| queries_for(tool)));
-        let queries: IndexSet<String> = queries.filter(|query| !query.trim().is_empty()).collect();
+        let step = deferred.len().div_ceil(MAX_SAMPLED_TOOLS).max(1);
+        let mut queries: IndexSet<String> = pinned.iter().cloned().collect();
+        for tool in deferred.iter().step_by(step) {
+            queries.extend(queries_for(tool));
+        }
+        queries.retain(|query| !query.trim().is_empty());
 
-        // Tools that the plan does not defer are looked for too, in case Codex does.
-        let own = plan
-            .tools
-            .iter()
-            .filter(|tool| tool.is_builtin())
-            .flat_map(|tool| [&tool.name.name, &tool.name.namespace]);
-        let servers = plan.servers.iter().map(|server| server.name().to_owned());
-        let mut dragnet: BTreeSet<String> = own.map(ToString::to_string).chain(servers).collect();
-        let caught = plan.corpus.search(&joined(&dragnet), usize::MAX, 0).hits;
-        let caught: HashSet<ToolIndex> = caught.iter().map(|hit| hit.tool).collect();
-        let missed =
-            ToolIndex::enumerate(&plan.tools).filter(|(at, tool)| tool.placement.indexed && !caught.contains(at));
-        dragnet.extend(missed.map(|(_, tool)| tool.name.flat()));
-
-        let bytes: usize = plan.all_tools().entries.iter().map(|entry| entry.text.len()).sum();
+        let all_tools_bytes: usize = plan.all_tools().entries.iter().map(|entry| entry.text.len()).sum();
         Self {
             queries: queries.into_iter().collect(),
-            dragnet,
-            scripts: 1 + bytes / SHARE_BYTES,
+            catch_all_words: catch_all_words(plan),
+            scripts: 1 + all_tools_bytes / BYTES_PER_SCRIPT,
         }
     }
 
-    /// The model's one turn, in answer to the first request.
+    /// The calls of the model's one turn, in answer to the first request.
     pub fn calls(&self, request: &Value) -> Vec<Value> {
         let given = Given::requested(request);
-        let rows = given.announcement.iter().flat_map(|announcement| announcement.lines());
-        let announced = rows
-            .filter_map(|row| row.strip_prefix("- ")?.split(':').next())
-            .map(str::to_owned);
-        let dragnet = self.dragnet.iter().cloned().chain(announced).collect();
-        let mut calls = vec![search_call(EVERYTHING, &joined(&dragnet), u32::MAX as usize)];
-        calls.extend((0..self.queries.len()).map(|at| self.query_call(at)));
+        // Codex may announce a namespace that the plan does not know.
+        let mut words = self.catch_all_words.clone();
+        for row in given.announcement.as_deref().unwrap_or_default().lines() {
+            if let Some(announced) = row.strip_prefix("- ") {
+                words.insert(before(announced, ":").to_owned());
+            }
+        }
+
+        let mut calls = vec![search_call(CATCH_ALL_ID, &joined(&words), u32::MAX as usize)];
+        calls.extend((0..self.queries.len()).map(|index| self.query_call(index)));
         if given.exec().is_some() {
-            calls.extend((0..self.scripts).map(|share| self.script_call(share)));
+            calls.extend((0..self.scripts).map(|index| self.script_call(index)));
         }
         calls
     }
 
-    pub fn query_call(&self, at: usize) -> Value {
-        search_call(&format!("s{at}"), &self.queries[at], DEFAULT_SEARCH_LIMIT)
+    pub fn query_call(&self, index: usize) -> Value {
+        search_call(&query_id(index), &self.queries[index], DEFAULT_SEARCH_LIMIT)
     }
 
-    fn script_call(&self, share: usize) -> Value {
+    /// A script that prints its share of `ALL_TOOLS`, each entry with its position.
+    fn script_call(&self, index: usize) -> Value {
+        let scripts = self.scripts;
         let options = json!({"max_output_tokens": OUTPUT_TOKENS, "yield_time_ms": 60_000});
         let entries = "ALL_TOOLS.map((tool, at) => [at, tool.name, tool.description])";
-        let input = format!(
-            "// @exec: {options}\ntext({entries}.filter(([at]) => at % {} == {share}))",
-            self.scripts
-        );
-        json!({"type": "custom_tool_call", "call_id": format!("x{share}"), "name": "exec", "input": input})
-    }
-
-    /// The `tools` that a query returned.
-    pub fn found(request: &Value, query: usize) -> &[Value] {
-        items(&output(request, &format!("s{query}"))["tools"]).as_slice()
-    }
-
-    pub fn every_deferred_tool(request: &Value) -> &[Value] {
-        items(&output(request, EVERYTHING)["tools"]).as_slice()
+        let input = format!("// @exec: {options}\ntext({entries}.filter(([at]) => at % {scripts} == {index}))");
+        json!({"type": "custom_tool_call", "call_id": script_id(index), "name": "exec", "input": input})
     }
 
     pub fn were_answered(request: &Value) -> bool {
-        !output(request, EVERYTHING).is_null()
+        !output(request, CATCH_ALL_ID).is_null()
     }
 
-    pub fn all_tools(&self, request: &Value) -> Option<Vec<(String, String)>> {
-        let mut entries: Vec<(usize, String, String)> = Vec::new();
-        for share in 0..self.scripts {
-            let printed = items(&output(request, &format!("x{share}"))["output"]).last()?;
-            entries.extend(serde_json::from_str::<Vec<_>>(text(&printed["text"])).ok()?);
+    /// The `tools` that the query at this position returned.
+    pub fn found(answers: &Value, index: usize) -> &[Value] {
+        items(&output(answers, &query_id(index))["tools"])
+    }
+
+    /// Adds the deferred tools and `ALL_TOOLS`, as the probes found them, to what the first request gave.
+    pub fn complete(&self, mut given: Given, answers: &Value) -> Given {
+        given.deferred = items(&output(answers, CATCH_ALL_ID)["tools"]).to_vec();
+        given.all_tools = match given.exec() {
+            Some(_) => self.printed_entries(answers),
+            None => Some(Vec::new()),
+        };
+        given
+    }
+
+    /// The names and descriptions in `ALL_TOOLS`, or `None` if some script did not print its share.
+    fn printed_entries(&self, answers: &Value) -> Option<Vec<(String, String)>> {
+        let mut entries = Vec::new();
+        for index in 0..self.scripts {
+            let printed = items(&output(answers, &script_id(index))["output"]).last()?;
+            let share: Vec<(usize, String, String)> = serde_json::from_str(text(&printed["text"])).ok()?;
+            entries.extend(share);
         }
         entries.sort();
         Some(
@@ -114,24 +117,54 @@ impl Probes {
     }
 }
 
+/// The names of all servers and built-in tools, even those that the plan does not defer, in case Codex does. A deferred
+/// tool that none of these finds adds its own name.
+fn catch_all_words(plan: &Plan) -> BTreeSet<String> {
+    let mut words: BTreeSet<String> = plan.servers.iter().map(|server| server.name().to_owned()).collect();
+    for tool in plan.tools.iter().filter(|tool| tool.is_builtin()) {
+        words.insert(tool.name.name.to_string());
+        words.insert(tool.name.namespace.to_string());
+    }
+
+    let results = plan.corpus.search(&joined(&words), usize::MAX, 0);
+    let found: HashSet<ToolIndex> = results.hits.iter().map(|hit| hit.tool).collect();
+    for (index, tool) in ToolIndex::enumerate(&plan.tools) {
+        if tool.placement.indexed && !found.contains(&index) {
+            words.insert(tool.name.flat());
+        }
+    }
+    words
+}
+
 /// A tool's name as a person would say it, and the opening of its description.
 fn queries_for(tool: &Tool) -> [String; 2] {
     let description = tool.entry().map_or("", |entry| &entry.description);
-    [
-        tool.name.name.replace('_', " "),
-        description.split_whitespace().take(6).collect::<Vec<_>>().join(" "),
-    ]
+    let opening: Vec<&str> = description.split_whitespace().take(DESCRIPTION_QUERY_WORDS).collect();
+    [tool.name.name.replace('_', " "), opening.join(" ")]
 }
 
 fn joined(words: &BTreeSet<String>) -> String {
-    words.iter().map(String::as_str).collect::<Vec<_>>().join(" ")
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    words.join(" ")
+}
+
+pub fn query_id(index: usize) -> String {
+    format!("s{index}")
+}
+
+fn script_id(index: usize) -> String {
+    format!("x{index}")
 }
 
 fn search_call(id: &str, query: &str, limit: usize) -> Value {
-    json!({"type": "tool_search_call", "call_id": id, "execution": "client", "arguments": {"query": query, "limit": limit}})
+    let arguments = json!({"query": query, "limit": limit});
+    json!({"type": "tool_search_call", "call_id": id, "execution": "client", "arguments": arguments})
 }
 
-fn output<'a>(request: &'a Value, id: &str) -> &'a Value {
-    let is_it = |item: &&Value| item["call_id"] == id && text(&item["type"]).ends_with("_output");
-    items(&request["input"]).find(is_it).unwrap_or(&Value::Null)
+/// The item that answers a call, or null.
+fn output<'a>(request: &'a Value, call_id: &str) -> &'a Value {
+    items(&request["input"])
+        .iter()
+        .find(|item| item["call_id"] == call_id && text(&item["type"]).ends_with("_output"))
+        .unwrap_or(&Value::Null)
 }

@@ -24,12 +24,25 @@ impl ScriptedProvider {
         let listener = TcpListener::bind(("127.0.0.1", 0)).await?;
         let url = format!("http://{}", listener.local_addr()?);
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let (kept, turn) = (Arc::clone(&requests), Arc::new(turn));
+        let shared_requests = Arc::clone(&requests);
+        let turn = Arc::new(turn);
         let respond = move |Json(request): Json<Value>| async move {
-            let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-            let calls = if kept.is_empty() { turn(&request) } else { Vec::new() };
-            kept.push(request);
-            ([(CONTENT_TYPE, "text/event-stream")], events(kept.len(), calls))
+            let mut requests = shared_requests.lock().unwrap_or_else(PoisonError::into_inner);
+            let items = if requests.is_empty() {
+                turn(&request)
+            } else {
+                vec![closing_message()]
+            };
+            requests.push(request);
+            log::info!(
+                "answering Codex's request {} with {} items",
+                requests.len(),
+                items.len()
+            );
+            (
+                [(CONTENT_TYPE, "text/event-stream")],
+                event_stream(requests.len(), &items),
+            )
         };
         let routes = Router::new()
             .route("/v1/responses", post(respond))
@@ -44,22 +57,21 @@ impl ScriptedProvider {
     }
 }
 
-fn events(turn: usize, mut items: Vec<Value>) -> String {
-    if items.is_empty() {
-        items.push(
-            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}),
-        );
+fn closing_message() -> Value {
+    json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]})
+}
+
+/// A whole response with these output items, as server-sent events.
+fn event_stream(response_number: usize, items: &[Value]) -> String {
+    let response = json!({"id": format!("resp_{response_number}")});
+    let mut stream = event("response.created", "response", &response);
+    for item in items {
+        stream += &event("response.output_item.done", "item", item);
     }
-    let response = json!({"id": format!("resp_{turn}")});
-    let mut events = vec![("response.created", "response", response.clone())];
-    events.extend(
-        items
-            .into_iter()
-            .map(|item| ("response.output_item.done", "item", item)),
-    );
-    events.push(("response.completed", "response", response));
-    events
-        .into_iter()
-        .map(|(kind, key, value)| format!("event: {kind}\ndata: {}\n\n", json!({"type": kind, key: value})))
-        .collect()
+    stream + &event("response.completed", "response", &response)
+}
+
+fn event(kind: &str, key: &str, value: &Value) -> String {
+    let data = json!({"type": kind, key: value});
+    format!("event: {kind}\ndata: {data}\n\n")
 }

@@ -1,31 +1,27 @@
-//! A run of Codex as a case for `tests/cases`: a config, the lists, the model's searches, and what Codex did.
+//! Saves a run of Codex as a case for `tests/cases`: a config, the lists, the model's searches, and what Codex did.
 //!
 //! Codex's own tools appear by name and type alone, so a case holds none of its prose.
 
 use anyhow::ensure;
 use serde_json::{Map, Value, json};
 
-use super::given::{members, text};
-use super::probes::Probes;
-use super::{RequestComparison, Verified};
+use super::Verified;
+use super::compare::RequestComparison;
+use super::probes::{Probes, query_id};
+use super::specs::{members_of, text, without_declaration};
 use crate::engine::input::Listing;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::wire::{FUNCTIONS, WireName};
 use crate::io::write::toml_text;
 
-/// The names by which every case calls its provider and the server that replays its lists.
+/// The name that every case gives its provider.
 const PROVIDER: &str = "oracle";
+/// The command that every case gives its servers. The tests put `toolscope serve` in its place.
 const REPLAY_SERVER: &str = "replay_server.py";
-const CATALOG: &str = "catalog.json";
-const DECLARATION: &str = "\n\nexec tool declaration:";
-
-struct Recorder<'a> {
-    comparison: RequestComparison<'a>,
-    definitions: Map<String, Value>,
-}
+const CATALOG_FILE: &str = "catalog.json";
 
 impl Verified {
-    /// The files of the case, each with its text.
+    /// The name and the text of each file of the case.
     pub fn case(&self) -> anyhow::Result<Vec<(String, String)>> {
         let plan = self.plan();
         ensure!(
@@ -33,91 +29,109 @@ impl Verified {
             "a case has a provider of its own, so it cannot record Bedrock"
         );
         let mut config = plan.config.portable();
-        let mut files = Vec::new();
         config.values.shift_remove("model_provider");
         config.set(
             &["model_providers"],
-            json!({PROVIDER: self.trial.provider_abilities(PROVIDER)}),
+            json!({PROVIDER: self.trial.custom_provider(PROVIDER)}),
         );
-        for (at, server) in plan.servers.iter().enumerate() {
+
+        let mut files = Vec::new();
+        for (index, server) in plan.servers.iter().enumerate() {
             let Some(listing) = server.listing() else { continue };
-            let file = format!("list-{}.json", at + 1);
-            let page_size = (listing.pages.len() > 1).then(|| listing.pages[0].len().max(1).to_string());
+            let file = format!("list-{}.json", index + 1);
+            let mut arguments = vec![file.clone()];
+            if listing.pages.len() > 1 {
+                let page_size = listing.pages[0].len().max(1);
+                arguments.push(page_size.to_string());
+            }
             let mut set = |key, value| config.set(&["mcp_servers", server.name(), key], value);
             set("command", REPLAY_SERVER.into());
-            set("args", [file.clone()].into_iter().chain(page_size).collect());
+            set("args", arguments.into());
             set("required", server.obstacle().is_none().into());
-            files.push((file, list(listing)));
+            files.push((file, list_file(listing)));
         }
         if let Some(catalog) = &self.trial.catalog_file {
-            config.set(&["model_catalog_json"], CATALOG.into());
-            files.push((CATALOG.into(), std::fs::read_to_string(catalog)?));
+            config.set(&["model_catalog_json"], CATALOG_FILE.into());
+            files.push((CATALOG_FILE.into(), std::fs::read_to_string(catalog)?));
         }
 
         // Codex orders ties at random, so a search that has one cannot be a test.
-        let has_no_tie = |&at: &usize| {
-            let results = plan.corpus.search(&self.probes.queries[at], DEFAULT_SEARCH_LIMIT, 1);
-            results.hits.iter().all(|hit| !hit.tied)
-        };
-        let searches: Vec<usize> = (0..self.probes.queries.len()).filter(has_no_tie).collect();
-        let calls = searches.iter().map(|&at| self.probes.query_call(at).to_string());
-        files.push(("script.json".into(), format!("[[\n{}\n]]\n", rows(calls))));
-        files.push((format!("expected-{}.json", self.version), self.expected(&searches)));
+        let searches: Vec<usize> = (0..self.probes.queries.len())
+            .filter(|&index| !self.has_tie(index))
+            .collect();
+        let calls = rows(searches.iter().map(|&index| self.probes.query_call(index).to_string()));
+        files.push(("script.json".into(), format!("[[\n{calls}\n]]\n")));
+        files.push((format!("expected-{}.json", self.version), self.expected_file(&searches)));
         files.push(("config.toml".into(), toml_text::of(&config.values)));
         Ok(files)
     }
 
-    fn expected(&self, searches: &[usize]) -> String {
-        let mut recorder = Recorder {
+    fn has_tie(&self, query_index: usize) -> bool {
+        let results = self
+            .plan()
+            .corpus
+            .search(&self.probes.queries[query_index], DEFAULT_SEARCH_LIMIT, 1);
+        results.hits.iter().any(|hit| hit.tied)
+    }
+
+    /// What Codex sent, and what it found for the queries at these positions.
+    fn expected_file(&self, searches: &[usize]) -> String {
+        let mut outliner = Outliner {
             comparison: RequestComparison::new(self.plan()),
             definitions: Map::new(),
         };
-        let output = |&at: &usize| {
-            let id = text(&self.probes.query_call(at)["call_id"]).to_owned();
-            (id, recorder.outline(Probes::found(&self.answers, at)))
-        };
-        let outputs: Map<String, Value> = searches.iter().map(output).collect();
+        let mut outputs = Map::new();
+        for &index in searches {
+            outputs.insert(query_id(index), outliner.outline(Probes::found(&self.answers, index)));
+        }
+
         let sent = &self.sent;
         let mut facts = vec![
             ("codex", json!(self.version)),
-            ("tools", recorder.outline(&sent.tools)),
+            ("tools", outliner.outline(&sent.tools)),
             ("layout", json!(sent.layout)),
             ("sources", json!(sent.sources)),
             ("announcement", json!(sent.announcement)),
             ("tool_namespaces_info", json!(sent.tool_namespaces_info)),
             ("outputs", outputs.into()),
-            ("definitions", recorder.definitions.into()),
+            ("definitions", outliner.definitions.into()),
         ];
         if let Some(all_tools) = &sent.all_tools {
             let mut nested: Vec<&String> = all_tools.iter().map(|(name, _)| name).collect();
             nested.sort();
             facts.push(("nested", json!(nested)));
         }
-        format!(
-            "{{\n{}\n}}\n",
-            rows(facts.iter().map(|(key, value)| format!("\"{key}\": {value}")))
-        )
+        let fields = rows(facts.iter().map(|(key, value)| format!("\"{key}\": {value}")));
+        format!("{{\n{fields}\n}}\n")
     }
 }
 
-impl Recorder<'_> {
-    /// The specs with a label for each tool. The definitions of those that are not built in are kept apart.
+/// Replaces each tool's spec with a label, and collects the definitions of the tools that are not built in.
+struct Outliner<'a> {
+    comparison: RequestComparison<'a>,
+    definitions: Map<String, Value>,
+}
+
+impl Outliner<'_> {
     fn outline(&mut self, specs: &[Value]) -> Value {
-        let outline = |spec: &Value| {
-            let tools = || members(std::slice::from_ref(spec));
-            let is_builtin = tools().all(|tool| self.comparison.is_builtin(&tool.name));
-            match text(&spec["type"]) {
-                "web_search" => spec.clone(),
-                "tool_search" => format!("tool_search {}", text(&spec["execution"])).into(),
-                "namespace" => json!({
-                    "namespace": spec["name"],
-                    "description": if is_builtin && spec["name"] != FUNCTIONS { &Value::Null } else { &spec["description"] },
-                    "tools": tools().map(|tool| self.label(&tool.name, tool.spec)).collect::<Value>(),
-                }),
-                _ => self.label(&WireName::new(FUNCTIONS, text(&spec["name"])), spec),
-            }
-        };
-        specs.iter().map(outline).collect()
+        specs.iter().map(|spec| self.outline_spec(spec)).collect()
+    }
+
+    fn outline_spec(&mut self, spec: &Value) -> Value {
+        match text(&spec["type"]) {
+            "web_search" => spec.clone(),
+            "tool_search" => format!("tool_search {}", text(&spec["execution"])).into(),
+            "namespace" => self.outline_namespace(spec),
+            _ => self.label(&WireName::new(FUNCTIONS, text(&spec["name"])), spec),
+        }
+    }
+
+    fn outline_namespace(&mut self, spec: &Value) -> Value {
+        let tools = members_of(spec);
+        let is_builtin = spec["name"] != FUNCTIONS && tools.iter().all(|tool| self.comparison.is_builtin(&tool.name));
+        let description = if is_builtin { &Value::Null } else { &spec["description"] };
+        let labels: Vec<Value> = tools.iter().map(|tool| self.label(&tool.name, tool.spec)).collect();
+        json!({"namespace": spec["name"], "description": description, "tools": labels})
     }
 
     fn label(&mut self, name: &WireName, spec: &Value) -> Value {
@@ -135,19 +149,14 @@ impl Recorder<'_> {
     }
 }
 
-/// A description as it is outside code mode.
-pub fn without_declaration(description: &str) -> &str {
-    description.split(DECLARATION).next().unwrap_or_default()
-}
-
-fn list(listing: &Listing) -> String {
+fn list_file(listing: &Listing) -> String {
+    let initialize = json!({"instructions": listing.instructions});
     let tools = rows(listing.entries().map(|entry| entry.raw.get().to_owned()));
-    format!(
-        "{{\"initialize\": {}, \"tools\": [\n{tools}\n]}}\n",
-        json!({"instructions": listing.instructions})
-    )
+    format!("{{\"initialize\": {initialize}, \"tools\": [\n{tools}\n]}}\n")
 }
 
+/// The items of a JSON array or object, one on each line.
 fn rows(items: impl Iterator<Item = String>) -> String {
-    items.collect::<Vec<_>>().join(",\n")
+    let items: Vec<String> = items.collect();
+    items.join(",\n")
 }
