@@ -1,4 +1,4 @@
-//! A server behind streamable HTTP: each message is a POST, answered by JSON or by a stream of events.
+//! Connects to a server over streamable HTTP. Each message is a POST, answered by JSON or by a stream of events.
 
 use std::error::Error;
 use std::sync::{Arc, OnceLock};
@@ -8,185 +8,204 @@ use futures_util::StreamExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
-use rmcp::model::{ErrorCode, ErrorData, ServerJsonRpcMessage};
 use serde_json::Value;
 use sse_stream::SseStream;
-use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
 
-use super::link::Inbox;
+use super::link::{Inbox, ServerEnd};
 
-/// The code of the error that stands in for the answer to a request which HTTP failed to carry.
-pub const UNDELIVERED: ErrorCode = ErrorCode(i32::MIN);
-
-const SESSION: &str = "mcp-session-id";
-const VERSION: &str = "mcp-protocol-version";
+const SESSION_HEADER: &str = "mcp-session-id";
+const VERSION_HEADER: &str = "mcp-protocol-version";
+const MAX_REDIRECTS: usize = 10;
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
-const FAREWELL: Duration = Duration::from_millis(300);
+const END_SESSION_TIMEOUT: Duration = Duration::from_millis(300);
 
 pub struct Endpoint {
     client: Client,
     url: Url,
-    session: OnceLock<HeaderValue>,
-    /// The protocol version that `initialize` settled on.
-    pub version: OnceLock<String>,
+    session_id: OnceLock<HeaderValue>,
+    protocol_version: OnceLock<String>,
 }
 
+/// Why the body of a response could not be read to its end.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct BodyError(String);
+
+/// Adds to `tasks` the one that sends each message of the link. No request is made before the first of those.
 pub fn connect(
     url: &str,
     headers: HeaderMap,
     user_agent: String,
-    inbox: Inbox,
-    outbox: UnboundedReceiver<Value>,
+    link: ServerEnd,
     tasks: &mut JoinSet<()>,
 ) -> Result<Arc<Endpoint>, String> {
     let url = Url::parse(url).map_err(|error| format!("its `url` is not valid: {error}"))?;
-    // Headers hold secrets, so they follow no redirect to another site.
-    let origin = url.origin();
-    let redirects = Policy::custom(move |next| {
-        if next.url().origin() == origin && next.previous().len() < 10 {
-            next.follow()
-        } else {
-            next.stop()
-        }
-    });
     let client = Client::builder()
         .user_agent(user_agent)
         .default_headers(headers)
-        .redirect(redirects);
-    let client = client
+        .redirect(redirects_within(&url))
         .build()
-        .map_err(|error| format!("could not set up HTTP: {}", cause(&error)))?;
+        .map_err(|error| format!("could not set up HTTP: {}", root_cause(error)))?;
     let endpoint = Arc::new(Endpoint {
         client,
         url,
-        session: OnceLock::new(),
-        version: OnceLock::new(),
+        session_id: OnceLock::new(),
+        protocol_version: OnceLock::new(),
     });
-    tasks.spawn(Arc::clone(&endpoint).carry(outbox, inbox));
+    tasks.spawn(Arc::clone(&endpoint).send_messages(link));
     Ok(endpoint)
 }
 
+/// The headers hold secrets, so they follow no redirect to another site.
+fn redirects_within(url: &Url) -> Policy {
+    let origin = url.origin();
+    Policy::custom(move |redirect| {
+        if redirect.url().origin() == origin && redirect.previous().len() < MAX_REDIRECTS {
+            redirect.follow()
+        } else {
+            redirect.stop()
+        }
+    })
+}
+
 impl Endpoint {
-    async fn carry(self: Arc<Self>, mut outbox: UnboundedReceiver<Value>, inbox: Inbox) {
-        let mut streams = JoinSet::new();
+    /// Every later request names the version on which `initialize` has settled.
+    pub fn set_protocol_version(&self, version: String) {
+        self.protocol_version.set(version).ok();
+    }
+
+    pub async fn end_session(&self) {
+        if self.session_id.get().is_some() {
+            self.send(self.request(Method::DELETE).timeout(END_SESSION_TIMEOUT)).await.ok();
+        }
+    }
+
+    async fn send_messages(self: Arc<Self>, link: ServerEnd) {
+        let ServerEnd { inbox, mut outbox } = link;
+        let mut readers = JoinSet::new();
         while let Some(message) = outbox.recv().await {
-            while streams.try_join_next().is_some() {}
-            if message.get("id").is_some() && message.get("method").is_some() {
-                streams.spawn(Arc::clone(&self).ask(message, inbox.clone()));
+            // The set keeps each finished task until it is taken out.
+            while readers.try_join_next().is_some() {}
+
+            let is_request = message.get("id").is_some() && message.get("method").is_some();
+            if is_request {
+                readers.spawn(Arc::clone(&self).ask(message, inbox.clone()));
                 continue;
             }
-            // The server must have a notification before the request that follows it.
-            self.post(&message).send().await.ok();
+            // This waits, because the server must have a notification before the request that follows it.
+            self.post(&message).await.ok();
             if message["method"] == "notifications/initialized" {
-                streams.spawn(Arc::clone(&self).listen(inbox.clone()));
+                readers.spawn(Arc::clone(&self).listen(inbox.clone()));
             }
         }
     }
 
-    /// Sends a request, and then an error for it, which the client ignores if the answer came first.
+    /// Sends a request. When the response has ended, the request is failed, in case it held no answer.
     async fn ask(self: Arc<Self>, request: Value, inbox: Inbox) {
-        let fault = match self.post(&request).send().await {
-            Ok(response) if response.status().is_success() => {
-                if let Some(session) = response
-                    .headers()
-                    .get(SESSION)
-                    .filter(|_| request["method"] == "initialize")
-                {
-                    self.session.get_or_init(|| session.clone());
-                }
-                read(response, &inbox)
-                    .await
-                    .err()
-                    .unwrap_or_else(|| "did not answer in MCP; check its `url`".to_owned())
-            }
-            Ok(response) => refusal(response.status()),
-            Err(error) => format!("could not be reached: {}", cause(&error.without_url())),
+        let reason = match self.exchange(&request, &inbox).await {
+            Ok(()) => "did not answer in MCP; check its `url`".to_owned(),
+            Err(reason) => reason,
         };
-        let id = serde_json::from_value(request["id"].clone()).ok();
-        inbox
-            .send(ServerJsonRpcMessage::error(
-                ErrorData::new(UNDELIVERED, fault, None),
-                id,
-            ))
-            .await;
+        inbox.fail(&request, reason).await;
     }
 
-    /// Follows the stream on which the server speaks unasked, if it has one.
-    async fn listen(self: Arc<Self>, inbox: Inbox) {
-        while let Ok(response) = self.request(Method::GET).send().await
-            && response.status().is_success()
-            && is_event_stream(&response)
-            && read(response, &inbox).await.is_ok()
+    async fn exchange(&self, request: &Value, inbox: &Inbox) -> Result<(), String> {
+        let response = self.post(request).await?;
+        if !response.status().is_success() {
+            return Err(explain_status(response.status()));
+        }
+        if request["method"] == "initialize"
+            && let Some(session_id) = response.headers().get(SESSION_HEADER)
         {
+            self.session_id.set(session_id.clone()).ok();
+        }
+        read_body(response, inbox).await
+    }
+
+    /// Follows the stream on which the server sends notifications, if it has one.
+    async fn listen(self: Arc<Self>, inbox: Inbox) {
+        while let Ok(response) = self.send(self.request(Method::GET)).await {
+            if !response.status().is_success() || !is_event_stream(&response) {
+                return;
+            }
+            if read_body(response, &inbox).await.is_err() {
+                return;
+            }
             tokio::time::sleep(RECONNECT_AFTER).await;
         }
     }
 
-    pub async fn end_session(&self) {
-        if self.session.get().is_some() {
-            self.request(Method::DELETE).timeout(FAREWELL).send().await.ok();
-        }
-    }
-
-    fn post(&self, message: &Value) -> RequestBuilder {
-        self.request(Method::POST).json(message)
+    async fn post(&self, message: &Value) -> Result<Response, String> {
+        self.send(self.request(Method::POST).json(message)).await
     }
 
     fn request(&self, method: Method) -> RequestBuilder {
-        let mut request = self
-            .client
-            .request(method, self.url.clone())
-            .header(ACCEPT, "text/event-stream, application/json");
-        if let Some(session) = self.session.get() {
-            request = request.header(SESSION, session);
+        let mut request = self.client.request(method, self.url.clone());
+        request = request.header(ACCEPT, "text/event-stream, application/json");
+        if let Some(session_id) = self.session_id.get() {
+            request = request.header(SESSION_HEADER, session_id);
         }
-        if let Some(version) = self.version.get() {
-            request = request.header(VERSION, version);
+        if let Some(version) = self.protocol_version.get() {
+            request = request.header(VERSION_HEADER, version);
         }
         request
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, String> {
+        let unreachable = |error| format!("could not be reached: {}", root_cause(error));
+        let request = request.build().map_err(unreachable)?;
+        let method = request.method().clone();
+        let response = self.client.execute(request).await.map_err(unreachable);
+
+        // Any other part of the URL may be a secret.
+        let host = self.url.host_str().unwrap_or_default();
+        match &response {
+            Ok(response) => log::info!("HTTP {method} to {host}: {}", response.status()),
+            Err(_) => log::info!("HTTP {method} to {host}: no response"),
+        }
+        response
     }
 }
 
 fn is_event_stream(response: &Response) -> bool {
-    response
-        .headers()
-        .get(CONTENT_TYPE)
-        .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+    let content_type = response.headers().get(CONTENT_TYPE);
+    content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream"))
 }
 
-async fn read(response: Response, inbox: &Inbox) -> Result<(), String> {
+/// Delivers the messages in a response.
+async fn read_body(response: Response, inbox: &Inbox) -> Result<(), String> {
     let is_event_stream = is_event_stream(&response);
-    let mut length = 0;
+    let mut total_bytes = 0;
     let mut chunks = response.bytes_stream().map(|chunk| {
-        let chunk = chunk.map_err(|error| format!("broke off its answer: {}", cause(&error.without_url())));
-        length += chunk.as_ref().map_or(0, |chunk| chunk.len());
-        (if length > inbox.max_message_bytes {
-            Err(inbox.too_large())
-        } else {
-            chunk
-        })
-        .map_err(std::io::Error::other)
-    });
-    if is_event_stream {
-        let mut events = SseStream::from_bytes_stream(chunks);
-        while let Some(event) = events.next().await {
-            let event = event.map_err(|error| match error {
-                sse_stream::Error::Body(error) => error.to_string(),
-                _ => "sent a malformed event stream".to_owned(),
-            })?;
-            inbox.deliver(event.data.unwrap_or_default().as_bytes()).await?;
+        let chunk = chunk.map_err(|error| BodyError(format!("broke off its answer: {}", root_cause(error))))?;
+        total_bytes += chunk.len();
+        if total_bytes > inbox.max_message_bytes {
+            return Err(BodyError(inbox.too_large()));
         }
-        return Ok(());
+        Ok(chunk)
+    });
+
+    if !is_event_stream {
+        let mut body = Vec::new();
+        while let Some(chunk) = chunks.next().await {
+            body.extend_from_slice(&chunk.map_err(|error| error.to_string())?);
+        }
+        return inbox.deliver(&body).await;
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = chunks.next().await {
-        body.extend_from_slice(&chunk.map_err(|error| error.to_string())?);
+
+    let mut events = SseStream::from_bytes_stream(chunks);
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(event) => inbox.deliver(event.data.unwrap_or_default().as_bytes()).await?,
+            Err(sse_stream::Error::Body(error)) => return Err(error.to_string()),
+            Err(_) => return Err("sent a malformed event stream".to_owned()),
+        }
     }
-    inbox.deliver(&body).await
+    Ok(())
 }
 
-fn refusal(status: StatusCode) -> String {
+fn explain_status(status: StatusCode) -> String {
     match status {
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => format!(
             "needs a sign-in (HTTP {status}). toolscope does not read the sign-ins that Codex stores: \
@@ -202,10 +221,11 @@ fn refusal(status: StatusCode) -> String {
     }
 }
 
-/// The innermost error, which is the one that says what happened.
-fn cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+/// The innermost error, which is the one that says what happened. The URL is left out, since it may hold a secret.
+fn root_cause(error: reqwest::Error) -> String {
+    let mut cause: &dyn Error = &error.without_url();
+    while let Some(source) = cause.source() {
+        cause = source;
+    }
+    cause.to_string()
 }

@@ -9,8 +9,10 @@ mod headers;
 mod http;
 mod link;
 mod reporter;
+mod requester;
 pub mod serve;
 mod session;
+mod side_output;
 mod stdio;
 mod supervisor;
 

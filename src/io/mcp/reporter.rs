@@ -4,127 +4,153 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::environment;
-use super::link::Notes;
+use super::side_output::SharedSideOutput;
 use crate::engine::input::{Launch, Listing, Server, ServerState, Transport};
 use crate::engine::text;
 use crate::io::secrets::Secrets;
 
+/// How many of the last lines of stderr a report has.
 const STDERR_LINES: usize = 20;
 
 pub struct Reporter {
-    pub notes: Notes,
+    pub side_output: SharedSideOutput,
     transport: Transport,
     report: Box<dyn Fn(Server) + Send + Sync>,
-    known: Mutex<Known>,
+    state: Mutex<State>,
 }
 
-struct Known {
+struct State {
+    /// The server, without what its side output adds.
     server: Server,
     secrets: Secrets,
-    /// The progress of the notes at the last look, and what was last told of them.
-    progress: usize,
-    told: (Vec<String>, Vec<String>),
+    /// The progress of the side output when it was last looked at.
+    seen_progress: usize,
+    reported_stderr: Vec<String>,
+    reported_hints: Vec<String>,
 }
 
 impl Reporter {
     pub fn new(server: Server, launch: &Launch, report: Box<dyn Fn(Server) + Send + Sync>) -> Self {
-        let known = Known {
+        let state = State {
             server,
             secrets: Secrets::of(launch),
-            progress: 0,
-            told: Default::default(),
+            seen_progress: 0,
+            reported_stderr: Vec::new(),
+            reported_hints: Vec::new(),
         };
         Self {
-            notes: Notes::default(),
+            side_output: SharedSideOutput::default(),
             transport: launch.transport.clone(),
             report,
-            known: Mutex::new(known),
+            state: Mutex::new(state),
         }
+    }
+
+    pub fn server_name(&self) -> String {
+        self.state().server.name.clone()
     }
 
     pub fn secrets(&self) -> Secrets {
-        self.known().secrets.clone()
+        self.state().secrets.clone()
     }
 
     pub fn set_secrets(&self, secrets: Secrets) {
-        self.known().secrets = secrets;
+        self.state().secrets = secrets;
     }
 
     /// Adds advice to the next report.
-    pub fn hint(&self, hint: String) {
-        self.known().server.hints.push(hint);
+    pub fn add_hint(&self, hint: String) {
+        self.state().server.hints.push(hint);
     }
 
-    pub fn ready(&self, listing: Listing, took: Duration) {
-        self.known().server.start_time = Some(took);
-        self.changed(listing);
+    pub fn report_ready(&self, listing: Listing, took: Duration) {
+        log::info!("{}: gave {} tools after {took:.0?}", self.server_name(), listing.entries().count());
+        self.state().server.start_time = Some(took);
+        self.report_listing(listing);
     }
 
-    pub fn changed(&self, listing: Listing) {
-        self.known().server.state = ServerState::Ready(Arc::new(listing));
-        self.send();
+    pub fn report_listing(&self, listing: Listing) {
+        self.state().server.state = ServerState::Ready(Arc::new(listing));
+        self.report();
     }
 
-    pub fn failed(&self, reason: String, took: Duration) {
-        self.known().server.start_time = Some(took);
-        self.known().server.state = ServerState::Failed(reason);
-        self.send();
+    pub fn report_failure(&self, reason: String, took: Duration) {
+        log::info!("{}: failed after {took:.0?}", self.server_name());
+        self.state().server.start_time = Some(took);
+        self.state().server.state = ServerState::Failed(reason);
+        self.report();
     }
 
-    /// Reports, if the server has written something new.
-    pub fn refresh(&self) {
-        let progress = self.notes.lock().progress();
-        if std::mem::replace(&mut self.known().progress, progress) == progress {
+    /// Reports only if the server has written something that changes the report.
+    pub fn report_new_output(&self) {
+        let progress = self.side_output.lock().progress();
+        let seen_progress = std::mem::replace(&mut self.state().seen_progress, progress);
+        if progress == seen_progress {
             return;
         }
-        let Server { stderr, hints, .. } = self.current();
-        if self.known().told != (stderr, hints) {
-            self.send();
+        let server = self.current();
+        if !self.state().has_reported(&server) {
+            self.report();
         }
     }
 
-    pub fn send(&self) {
+    pub fn report(&self) {
         let server = self.current();
-        self.known().told = (server.stderr.clone(), server.hints.clone());
+        self.state().reported_stderr = server.stderr.clone();
+        self.state().reported_hints = server.hints.clone();
         (self.report)(server);
     }
 
+    /// The server with its stderr, and with the advice that its side output calls for.
     fn current(&self) -> Server {
-        let (known, seen) = (self.known(), self.notes.lock());
-        let mut server = known.server.clone();
-        let mut stderr = seen.stderr();
+        let state = self.state();
+        let side_output = self.side_output.lock();
+        let mut server = state.server.clone();
+
+        let mut stderr = side_output.stderr();
         if !matches!(server.state, ServerState::Failed(_)) {
             // An unfinished line may end in half a secret.
             stderr.truncate(stderr.rfind('\n').unwrap_or(0));
         }
-        let lines = stderr
-            .rsplit(['\n', '\r'])
-            .filter(|line| !line.trim().is_empty())
-            .take(STDERR_LINES);
-        server.stderr = lines.map(|line| known.secrets.excerpt(line)).collect();
-        server.stderr.reverse();
+        server.stderr = last_lines(&stderr, &state.secrets);
 
         let Transport::Stdio(stdio) = &self.transport else {
             return server;
         };
-        if seen.junk_lines > 0 {
+        if side_output.junk_lines > 0 {
             server.hints.push(format!(
                 "Its stdout has {} besides JSON-RPC, which Codex skips. Log to stderr instead. The first: {}",
-                text::counted(seen.junk_lines, "line"),
-                known.secrets.excerpt(&seen.first_junk)
+                text::counted(side_output.junk_lines, "line"),
+                state.secrets.excerpt(&side_output.first_junk)
             ));
         }
-        let complaint = match &server.state {
+
+        // Only a server that failed, or has no tools, is likely to lack a variable.
+        let failure = match &server.state {
             ServerState::Failed(reason) => reason.as_str(),
             ServerState::Ready(listing) if listing.entries().next().is_none() => "",
             _ => return server,
         };
-        server.withheld = environment::withheld(stdio, &format!("{complaint} {stderr} {}", seen.first_junk));
+        let output = format!("{failure} {stderr} {}", side_output.first_junk);
+        server.withheld = environment::withheld(stdio, &output);
         server.hints.extend(environment::hints(stdio, &server.withheld));
         server
     }
 
-    fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+impl State {
+    fn has_reported(&self, server: &Server) -> bool {
+        self.reported_stderr == server.stderr && self.reported_hints == server.hints
+    }
+}
+
+fn last_lines(stderr: &str, secrets: &Secrets) -> Vec<String> {
+    let newest_first = stderr.rsplit(['\n', '\r']).filter(|line| !line.trim().is_empty());
+    let mut lines: Vec<String> = newest_first.take(STDERR_LINES).map(|line| secrets.excerpt(line)).collect();
+    lines.reverse();
+    lines
 }

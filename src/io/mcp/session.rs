@@ -1,57 +1,52 @@
 //! Codex's side of MCP: the handshake, and reading the pages of `tools/list`.
+//!
+//! There are two handshakes. The older is `initialize`. In the newer, the client asks `server/discover` and then sends
+//! its details with every request. A release that knows the newer one tries it first, which is called the probe.
 
 use std::collections::HashSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use rmcp::model::{ClientNotification, ClientRequest, CustomRequest, DiscoverResult, InitializeResult};
+use rmcp::model::{ClientNotification, DiscoverResult, InitializeResult, InitializedNotification};
 use rmcp::service::{NotificationContext, RunningService, serve_directly};
-use rmcp::{ClientHandler, RoleClient, ServiceError};
+use rmcp::{ClientHandler, RoleClient};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use super::http::UNDELIVERED;
-use super::link::{self, Connection, MEBIBYTE};
+use super::link::{ClientEnd, MEBIBYTE};
+use super::requester::{Requester, SessionError};
 use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::release::Release;
 use crate::io::secrets::Secrets;
-use crate::io::secrets::mask;
 
 pub const CLIENT_NAME: &str = "codex-mcp-client";
 const INITIALIZE_VERSION: &str = "2025-06-18";
 const DISCOVER_VERSION: &str = "2026-07-28";
 
-/// Codex waits out the whole startup timeout for an answer to `server/discover`. toolscope sends `initialize` after
-/// this long, and tells a server that is slow to start from one that ignores the probe by which answer comes.
+/// Codex waits out the whole startup timeout for an answer to the probe. toolscope sends `initialize` after this long.
+/// A server that is only slow to start then answers both, and one that ignores the probe answers only the second.
 const PROBE_PATIENCE: Duration = Duration::from_millis(250);
 
 /// toolscope's own limits on one list. Codex's are lower, and the registry applies those.
 const MAX_PAGES: usize = 1000;
 const MAX_LIST_BYTES: usize = 128 * MEBIBYTE;
 
-#[derive(Clone)]
-pub enum SessionError {
-    /// The connection ended; its other end knows why.
-    Closed,
-    /// What happened, without secrets.
-    Said(String),
-}
-
-type Answer = Shared<BoxFuture<'static, Result<String, SessionError>>>;
+/// The answer to the probe, which may come at any time or never.
+type ProbeAnswer = Shared<BoxFuture<'static, Result<String, SessionError>>>;
 
 pub struct McpSession {
     service: RunningService<RoleClient, Listener>,
+    requester: Arc<Requester>,
     release: &'static Release,
-    secrets: Arc<Secrets>,
-    probe: Option<Answer>,
-    /// What each request carries in the protocol that has no `initialize`.
-    meta: Option<Value>,
-    echoed_secret: Arc<AtomicBool>,
+    probe: Option<ProbeAnswer>,
+    /// The version on which `initialize` has settled.
+    protocol_version: Option<String>,
+    /// Whether the server has taken up the newer handshake.
+    is_discovered: bool,
 }
 
 #[derive(Default)]
@@ -74,100 +69,92 @@ impl ClientHandler for Listener {
 }
 
 impl McpSession {
-    pub fn new(link: Connection, release: &'static Release, secrets: Arc<Secrets>) -> Self {
+    pub fn new(link: ClientEnd, release: &'static Release, server_name: String, secrets: Secrets) -> Self {
         let service = serve_directly(Listener::default(), link, None);
-        Self {
-            service,
-            release,
-            secrets,
-            probe: None,
-            meta: None,
-            echoed_secret: Arc::default(),
-        }
+        let requester = Arc::new(Requester::new(service.peer().clone(), server_name, secrets));
+        Self { service, requester, release, probe: None, protocol_version: None, is_discovered: false }
     }
 
     /// Sends `server/discover`, and waits a little for the answer.
     pub async fn probe(&mut self) {
-        let probe = self.request("server/discover", json!({"_meta": self.discover_meta()}));
-        tokio::time::timeout(PROBE_PATIENCE, probe.clone()).await.ok();
-        self.probe = Some(probe);
+        let requester = Arc::clone(&self.requester);
+        let params = json!({"_meta": self.client_details()});
+        let answer = async move { requester.request("server/discover", params).await };
+        let answer = answer.boxed().shared();
+        tokio::time::timeout(PROBE_PATIENCE, answer.clone()).await.ok();
+        self.probe = Some(answer);
     }
 
+    /// Whether a probe was sent, and has had neither a result nor an error.
     pub fn probe_is_unanswered(&self) -> bool {
-        self.probe
-            .as_ref()
-            .is_some_and(|probe| matches!(probe.clone().now_or_never(), None | Some(Err(SessionError::Closed))))
+        self.probe.is_some() && matches!(self.probe_answer(), None | Some(Err(SessionError::Closed)))
     }
 
-    /// Completes the handshake, and returns a list without pages. `agreed` gets the protocol version of a session.
-    pub async fn greet(&mut self, agreed: impl FnOnce(String)) -> Result<Listing, SessionError> {
-        if let Some(listing) = self.discovered() {
+    /// Makes the handshake, and returns a list that has no pages yet. [`Self::confirm`] must follow.
+    pub async fn greet(&mut self) -> Result<Listing, SessionError> {
+        if let Some(listing) = self.accept_discovery() {
             return Ok(listing);
         }
-        let params =
-            json!({"protocolVersion": INITIALIZE_VERSION, "capabilities": capabilities(), "clientInfo": self.client()});
-        let answer = match self.request("initialize", params).await {
+        let params = json!({
+            "protocolVersion": INITIALIZE_VERSION,
+            "capabilities": capabilities(),
+            "clientInfo": self.client_info(),
+        });
+        let answer = match self.requester.request("initialize", params).await {
             Ok(answer) => answer,
-            Err(fault) => return self.discovered().ok_or(fault),
+            // A slow server may have answered the probe meanwhile, and know only the newer handshake.
+            Err(error) => return self.accept_discovery().ok_or(error),
         };
-        let result: InitializeResult = self.decode("initialize", &answer)?;
-        agreed(result.protocol_version.to_string());
-        let initialized = ClientNotification::InitializedNotification(Default::default());
-        self.service
-            .send_notification(initialized)
-            .await
-            .map_err(|_| SessionError::Closed)?;
-        let server_info = serde_json::to_value(result.server_info).ok();
+
+        let result: InitializeResult = self.requester.parse("initialize", &answer)?;
+        self.protocol_version = Some(result.protocol_version.to_string());
         Ok(Listing {
             instructions: result.instructions,
-            server_info,
+            server_info: serde_json::to_value(result.server_info).ok(),
             ..Listing::default()
         })
     }
 
-    /// Takes up the protocol without `initialize`, if the server has offered it.
-    fn discovered(&mut self) -> Option<Listing> {
-        let answer: Value = serde_json::from_str(&self.probe.clone()?.now_or_never()?.ok()?).ok()?;
-        let result = DiscoverResult::deserialize(&answer).ok()?;
-        result
-            .supported_versions
-            .iter()
-            .find(|version| version.as_str() == DISCOVER_VERSION)?;
-        self.meta = Some(self.discover_meta());
-        let server_info = answer["_meta"].get("io.modelcontextprotocol/serverInfo").cloned();
-        Some(Listing {
-            instructions: result.instructions,
-            server_info,
-            ..Listing::default()
-        })
+    pub fn protocol_version(&self) -> Option<&str> {
+        self.protocol_version.as_deref()
     }
 
-    /// Reads every page into `pages`, which keeps those that came before a fault.
+    /// Tells the server that the handshake is complete, which only the older handshake needs.
+    pub async fn confirm(&self) -> Result<(), SessionError> {
+        if self.is_discovered {
+            return Ok(());
+        }
+        let initialized = ClientNotification::InitializedNotification(InitializedNotification::default());
+        self.service.send_notification(initialized).await.map_err(|_| SessionError::Closed)
+    }
+
+    /// Reads every page into `pages`, which keeps those that came before an error.
     pub async fn list(&self, pages: &mut Vec<Vec<Arc<ToolEntry>>>) -> Result<(), SessionError> {
-        let mut params = self
-            .meta
-            .as_ref()
-            .map_or_else(|| json!({}), |meta| json!({"_meta": meta}));
-        let (mut cursors, mut bytes) = (HashSet::new(), 0);
-        while pages.len() < MAX_PAGES && bytes < MAX_LIST_BYTES {
-            let answer = self.request("tools/list", params.clone()).await?;
-            bytes += answer.len();
-            let page: Page = self.decode("tools/list", &answer)?;
+        let mut params = json!({});
+        if self.is_discovered {
+            params["_meta"] = self.client_details();
+        }
+        let mut seen_cursors = HashSet::new();
+        let mut total_bytes = 0;
+        while pages.len() < MAX_PAGES && total_bytes < MAX_LIST_BYTES {
+            let answer = self.requester.request("tools/list", params.clone()).await?;
+            total_bytes += answer.len();
+            let page: Page = self.requester.parse("tools/list", &answer)?;
             pages.push(Listing::page(&page.tools));
-            let Some(cursor) = page.next_cursor else { return Ok(()) };
-            if !cursors.insert(cursor.clone()) {
-                return Err(SessionError::Said(
-                    "repeated a `nextCursor`, so its list never ends".to_owned(),
-                ));
+
+            let Some(cursor) = page.next_cursor else {
+                return Ok(());
+            };
+            if !seen_cursors.insert(cursor.clone()) {
+                return Err(SessionError::Failed("repeated a `nextCursor`, so its list never ends".to_owned()));
             }
             params["cursor"] = cursor.into();
         }
-        Err(SessionError::Said(format!(
-            "has a list of more than {MAX_PAGES} pages or {} MiB",
-            MAX_LIST_BYTES / MEBIBYTE
-        )))
+        let max_mebibytes = MAX_LIST_BYTES / MEBIBYTE;
+        Err(SessionError::Failed(format!("has a list of more than {MAX_PAGES} pages or {max_mebibytes} MiB")))
     }
 
+    /// Waits until the server sends `tools/list_changed`.
     pub async fn list_changed(&self) {
         self.service.service().list_changed.notified().await;
     }
@@ -176,59 +163,42 @@ impl McpSession {
         self.service.is_transport_closed()
     }
 
-    pub fn echoed_secret(&self) -> bool {
-        self.echoed_secret.load(Ordering::Relaxed)
+    pub fn has_repeated_a_secret(&self) -> bool {
+        self.requester.has_seen_a_secret()
     }
 
-    fn request(&self, method: &'static str, params: Value) -> Answer {
-        let (peer, secrets, echoed) = (
-            self.service.peer().clone(),
-            self.secrets.clone(),
-            self.echoed_secret.clone(),
-        );
-        let answer = async move {
-            match peer
-                .send_request(ClientRequest::CustomRequest(CustomRequest::new(method, Some(params))))
-                .await
-            {
-                Ok(result) => {
-                    let text = link::text_of(result);
-                    if mask::remember(&text, &secrets, "") {
-                        echoed.store(true, Ordering::Relaxed);
-                    }
-                    Ok(text)
-                }
-                Err(ServiceError::McpError(error)) if error.code == UNDELIVERED => {
-                    Err(SessionError::Said(error.message.into()))
-                }
-                Err(ServiceError::McpError(error)) => Err(SessionError::Said(format!(
-                    "refused `{method}`: {} ({})",
-                    secrets.excerpt(&error.message),
-                    error.code.0
-                ))),
-                Err(_) => Err(SessionError::Closed),
-            }
+    /// The answer to the probe, if it has come.
+    fn probe_answer(&self) -> Option<Result<String, SessionError>> {
+        self.probe.clone()?.now_or_never()
+    }
+
+    /// Takes up the newer handshake, if the server has offered it.
+    fn accept_discovery(&mut self) -> Option<Listing> {
+        let Some(Ok(text)) = self.probe_answer() else {
+            return None;
         };
-        answer.boxed().shared()
-    }
-
-    fn decode<'a, T: Deserialize<'a>>(&self, method: &str, answer: &'a str) -> Result<T, SessionError> {
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(answer)).map_err(|error| {
-            SessionError::Said(format!(
-                "gave a malformed answer to `{method}`: {}",
-                self.secrets.excerpt(&error.to_string())
-            ))
+        let answer: Value = serde_json::from_str(&text).ok()?;
+        let result = DiscoverResult::deserialize(&answer).ok()?;
+        if !result.supported_versions.iter().any(|version| version.as_str() == DISCOVER_VERSION) {
+            return None;
+        }
+        self.is_discovered = true;
+        Some(Listing {
+            instructions: result.instructions,
+            server_info: answer["_meta"].get("io.modelcontextprotocol/serverInfo").cloned(),
+            ..Listing::default()
         })
     }
 
-    fn client(&self) -> Value {
+    fn client_info(&self) -> Value {
         json!({"name": CLIENT_NAME, "title": "Codex", "version": self.release.version})
     }
 
-    fn discover_meta(&self) -> Value {
+    /// The `_meta` of each request under the newer handshake.
+    fn client_details(&self) -> Value {
         json!({
             "io.modelcontextprotocol/protocolVersion": DISCOVER_VERSION,
-            "io.modelcontextprotocol/clientInfo": self.client(),
+            "io.modelcontextprotocol/clientInfo": self.client_info(),
             "io.modelcontextprotocol/clientCapabilities": capabilities(),
         })
     }

@@ -1,4 +1,4 @@
-//! One server's life: start it, read its list, follow changes, and report each turn of events.
+//! Looks after one server: starts it, reads its list, follows changes to that list, and stops it.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,9 +8,11 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use super::link::{self, MEBIBYTE, Notes};
+use super::link::{self, MEBIBYTE};
 use super::reporter::Reporter;
-use super::session::{CLIENT_NAME, McpSession, SessionError};
+use super::requester::SessionError;
+use super::session::{CLIENT_NAME, McpSession};
+use super::side_output::SideOutput;
 use super::{headers, http, stdio};
 use crate::engine::input::{Launch, Listing, ToolEntry, Transport};
 use crate::engine::release::Release;
@@ -18,181 +20,177 @@ use crate::io::process::{ProcessTree, ending};
 
 /// toolscope's limit on one message, for a release that has none.
 const MAX_MESSAGE_BYTES: usize = 64 * MEBIBYTE;
-/// The least time between two reports of stderr, or two readings of a changing list.
-const PACE: Duration = Duration::from_millis(250);
-/// How long a process's exit and the end of its output may lag each other.
-const LAG: Duration = Duration::from_millis(200);
+/// The least time between two reports of stderr, or between two readings of a changing list.
+const UPDATE_INTERVAL: Duration = Duration::from_millis(250);
+/// How far apart a process's exit and the end of its output may be.
+const EXIT_LAG: Duration = Duration::from_millis(200);
 
 struct Supervisor<'a> {
     launch: &'a Launch,
     release: &'static Release,
     reporter: &'a Reporter,
-    notes: &'a Notes,
+    /// A connected server has either a process or an endpoint.
     process: Option<ProcessTree>,
     endpoint: Option<Arc<http::Endpoint>>,
     /// The tasks that move bytes to and from the server.
     tasks: JoinSet<()>,
 }
 
+/// Runs a server until it is gone or `stop` is signalled.
 pub async fn run(launch: Launch, release: &'static Release, reporter: Reporter, stop: oneshot::Receiver<()>) {
-    let (launch, reporter) = (&launch, &reporter);
     let mut supervisor = Supervisor {
-        launch,
+        launch: &launch,
         release,
-        reporter,
-        notes: &reporter.notes,
+        reporter: &reporter,
         process: None,
         endpoint: None,
         tasks: JoinSet::new(),
     };
-    let relay_stderr = async {
-        loop {
-            sleep(PACE).await;
-            reporter.refresh();
-        }
-    };
     tokio::select! {
-        () = supervisor.attend() => {}
-        () = relay_stderr => {}
+        () = supervisor.supervise() => {}
+        () = keep_reporting_output(&reporter) => {}
         _ = stop => {}
     }
     supervisor.disconnect().await;
 }
 
+async fn keep_reporting_output(reporter: &Reporter) {
+    loop {
+        sleep(UPDATE_INTERVAL).await;
+        reporter.report_new_output();
+    }
+}
+
 impl Supervisor<'_> {
-    async fn attend(&mut self) {
+    async fn supervise(&mut self) {
         let started = Instant::now();
         match self.start().await {
             Ok((session, listing)) => {
-                self.reporter.ready(listing.clone(), started.elapsed());
-                let reason = self.follow(&session, listing).await;
-                self.reporter
-                    .hint(format!("After giving its list, the server {reason}."));
-                self.reporter.send();
+                self.reporter.report_ready(listing.clone(), started.elapsed());
+                self.follow_changes(&session, listing).await;
+                let reason = self.explain(SessionError::Closed).await;
+                self.reporter.add_hint(format!("After giving its list, the server {reason}."));
+                self.reporter.report();
             }
-            Err(fault) => {
-                let reason = self.explain(fault).await;
+            Err(error) => {
+                let reason = self.explain(error).await;
                 let took = started.elapsed();
+                // Disconnecting first lets the report have the last lines of stderr.
                 self.disconnect().await;
-                self.reporter.failed(reason, took);
+                self.reporter.report_failure(reason, took);
             }
         }
     }
 
+    /// Connects, makes the handshake and reads the list.
     async fn start(&mut self) -> Result<(McpSession, Listing), SessionError> {
         let limit = self.launch.timeout;
-        let late = |step: &str| {
-            SessionError::Said(format!(
-                "did not answer `{step}` within {limit:?} (`startup_timeout_sec`)"
-            ))
-        };
-        let (session, mut listing) = timeout(limit, self.greet()).await.map_err(|_| late("initialize"))??;
-        let listed = timeout(limit, while_alive(&mut self.process, session.list(&mut listing.pages))).await;
-        match listed.unwrap_or_else(|_| Err(late("tools/list"))) {
-            Err(fault) if !self.release.behaviour.follows_pagination && !listing.pages.is_empty() => {
-                let reason = self.explain(fault).await;
-                listing.pages.truncate(1);
-                self.reporter.hint(format!(
-                    "After its first page, which is all that this Codex reads, the server {reason}."
-                ));
+        let (session, mut listing) = answered_within(limit, "initialize", self.connect_and_greet()).await?;
+
+        let list = while_alive(&mut self.process, session.list(&mut listing.pages));
+        if let Err(error) = answered_within(limit, "tools/list", list).await {
+            if self.release.behaviour.follows_pagination || listing.pages.is_empty() {
+                return Err(error);
             }
-            other => other?,
+            let reason = self.explain(error).await;
+            listing.pages.truncate(1);
+            self.reporter.add_hint(format!(
+                "After its first page, which is all that this Codex reads, the server {reason}."
+            ));
         }
+
         if session.probe_is_unanswered() {
-            self.reporter.hint(format!(
+            self.reporter.add_hint(format!(
                 "It ignores `server/discover`, so Codex {} waits {limit:?} and starts it again: an optional server \
                  then misses the first request. Answer unknown methods with error -32601.",
                 self.release.version
             ));
         }
-        if session.echoed_secret() {
-            self.reporter
-                .hint("Its list repeats a secret from its settings. It is hidden here; the model gets it.".to_owned());
+        if session.has_repeated_a_secret() {
+            let hint = "Its list repeats a secret from its settings. toolscope shows *** instead, but the model gets \
+                        the secret.";
+            self.reporter.add_hint(hint.to_owned());
         }
         Ok((session, listing))
     }
 
-    async fn greet(&mut self) -> Result<(McpSession, Listing), SessionError> {
+    async fn connect_and_greet(&mut self) -> Result<(McpSession, Listing), SessionError> {
         let is_stdio = matches!(self.launch.transport, Transport::Stdio(_));
-        let mut probes = is_stdio && self.release.behaviour.probes_with_discover;
-        loop {
-            let mut session = self.connect().await.map_err(SessionError::Said)?;
-            if probes {
-                session.probe().await;
-            }
-            let agreed = |version| {
-                self.endpoint
-                    .iter()
-                    .for_each(|endpoint| _ = endpoint.version.set(String::clone(&version)))
-            };
-            match while_alive(&mut self.process, session.greet(agreed)).await {
-                // Some servers exit on a method that they do not know. Codex starts them again.
-                Err(SessionError::Closed) if probes && self.notes.lock().fault.is_none() => probes = false,
-                greeted => return Ok((session, greeted?)),
+        if is_stdio && self.release.behaviour.probes_with_discover {
+            let mut session = self.connect().await?;
+            session.probe().await;
+            match self.greet(&mut session).await {
+                Ok(listing) => return Ok((session, listing)),
+                // Some servers exit on a method that they do not know. Codex starts those again, without the probe.
+                Err(SessionError::Closed) if self.reporter.side_output.lock().hang_up_reason.is_none() => {}
+                Err(error) => return Err(error),
             }
             self.disconnect().await;
-            *self.notes.lock() = Default::default();
+            *self.reporter.side_output.lock() = SideOutput::default();
         }
+
+        let mut session = self.connect().await?;
+        let listing = self.greet(&mut session).await?;
+        Ok((session, listing))
     }
 
-    async fn connect(&mut self) -> Result<McpSession, String> {
-        let most_bytes = self.release.behaviour.max_message_bytes.unwrap_or(MAX_MESSAGE_BYTES);
-        let (link, inbox, outbox) = link::open(self.notes.clone(), most_bytes);
+    async fn connect(&mut self) -> Result<McpSession, SessionError> {
+        let max_message_bytes = self.release.behaviour.max_message_bytes.unwrap_or(MAX_MESSAGE_BYTES);
+        let (client_end, server_end) = link::open(self.reporter.side_output.clone(), max_message_bytes);
         let mut secrets = self.reporter.secrets();
         match &self.launch.transport {
             Transport::Stdio(settings) => {
-                self.process = Some(stdio::connect(settings, &secrets, inbox, outbox, &mut self.tasks)?);
+                let process = stdio::connect(settings, &secrets, server_end, &mut self.tasks);
+                self.process = Some(process.map_err(SessionError::Failed)?);
             }
             Transport::Http(settings) => {
-                let headers = headers::of(settings, &mut secrets).await?;
+                let headers = headers::of(settings, &mut secrets).await.map_err(SessionError::Failed)?;
                 self.reporter.set_secrets(secrets.clone());
-                let agent = format!("{CLIENT_NAME}/{}", self.release.version);
-                self.endpoint = Some(http::connect(
-                    &settings.url,
-                    headers,
-                    agent,
-                    inbox,
-                    outbox,
-                    &mut self.tasks,
-                )?);
+                let user_agent = format!("{CLIENT_NAME}/{}", self.release.version);
+                let endpoint = http::connect(&settings.url, headers, user_agent, server_end, &mut self.tasks);
+                self.endpoint = Some(endpoint.map_err(SessionError::Failed)?);
             }
         }
-        Ok(McpSession::new(link, self.release, Arc::new(secrets)))
+        Ok(McpSession::new(client_end, self.release, self.reporter.server_name(), secrets))
     }
 
-    /// Reads the list again after each `tools/list_changed`, until the server is gone. Returns how it went.
-    async fn follow(&mut self, session: &McpSession, mut listing: Listing) -> String {
-        while !session.is_closed() {
-            let changed = while_alive(&mut self.process, async {
-                Ok(timeout(PACE, session.list_changed()).await.is_ok())
-            });
-            match changed.await {
-                Ok(true) => {}
-                Ok(false) => continue,
-                Err(_) => break,
-            }
+    async fn greet(&mut self, session: &mut McpSession) -> Result<Listing, SessionError> {
+        let listing = while_alive(&mut self.process, session.greet()).await?;
+        if let Some(endpoint) = &self.endpoint
+            && let Some(version) = session.protocol_version()
+        {
+            endpoint.set_protocol_version(version.to_owned());
+        }
+        session.confirm().await?;
+        Ok(listing)
+    }
+
+    /// Reads the list again after each `tools/list_changed`, until the server is gone.
+    async fn follow_changes(&mut self, session: &McpSession, mut listing: Listing) {
+        while while_alive(&mut self.process, next_change(session)).await.is_ok() {
             let mut pages = Vec::new();
-            if let Ok(Ok(())) = timeout(self.launch.timeout, session.list(&mut pages)).await {
-                let added = additions(&listing, pages);
+            let listed = answered_within(self.launch.timeout, "tools/list", session.list(&mut pages)).await;
+            if listed.is_ok() {
+                let added = added_tools(&listing, pages);
                 if added != listing.added {
                     listing.added = added;
-                    self.reporter.changed(listing.clone());
+                    self.reporter.report_listing(listing.clone());
                 }
             }
-            sleep(PACE).await;
+            sleep(UPDATE_INTERVAL).await;
         }
-        self.explain(SessionError::Closed).await
     }
 
-    async fn explain(&mut self, fault: SessionError) -> String {
-        if let SessionError::Said(reason) = fault {
+    /// What the server did, in words that follow its name.
+    async fn explain(&mut self, error: SessionError) -> String {
+        if let SessionError::Failed(reason) = error {
             return reason;
         }
-        if let Some(reason) = self.notes.lock().fault.take() {
+        if let Some(reason) = self.reporter.side_output.lock().hang_up_reason.take() {
             return reason;
         }
         if let Some(process) = &mut self.process
-            && let Ok(Ok(status)) = timeout(LAG, process.exit()).await
+            && let Ok(Ok(status)) = timeout(EXIT_LAG, process.exit()).await
         {
             return ending(status);
         }
@@ -205,33 +203,57 @@ impl Supervisor<'_> {
         }
         if let Some(process) = self.process.take() {
             process.stop().await;
-            // The last words on stderr usually say what went wrong.
-            timeout(LAG, async { while self.tasks.join_next().await.is_some() {} })
-                .await
-                .ok();
+            // The last lines of stderr usually say what went wrong, so the readers get a moment to finish.
+            let all_finished = async { while self.tasks.join_next().await.is_some() {} };
+            timeout(EXIT_LAG, all_finished).await.ok();
         }
         self.tasks.shutdown().await;
     }
 }
 
-/// Gives up on `work` once the process has exited, even if a child of its own holds the pipe open.
+/// Gives up on the `work` for a `method` when the startup timeout is over.
+async fn answered_within<T>(
+    limit: Duration,
+    method: &str,
+    work: impl Future<Output = Result<T, SessionError>>,
+) -> Result<T, SessionError> {
+    match timeout(limit, work).await {
+        Ok(result) => result,
+        Err(_) => Err(SessionError::Failed(format!(
+            "did not answer `{method}` within {limit:?} (`startup_timeout_sec`)"
+        ))),
+    }
+}
+
+/// Gives up on `work` once the process has exited, even if a child of the process holds its pipe open.
 async fn while_alive<T>(
     process: &mut Option<ProcessTree>,
     work: impl Future<Output = Result<T, SessionError>>,
 ) -> Result<T, SessionError> {
-    let Some(process) = process else { return work.await };
+    let Some(process) = process else {
+        return work.await;
+    };
     let mut work = std::pin::pin!(work);
     tokio::select! {
-        done = &mut work => done,
-        _ = process.exit() => timeout(LAG, work).await.unwrap_or(Err(SessionError::Closed)),
+        result = &mut work => result,
+        _ = process.exit() => timeout(EXIT_LAG, work).await.unwrap_or(Err(SessionError::Closed)),
     }
 }
 
-fn additions(first: &Listing, pages: Vec<Vec<Arc<ToolEntry>>>) -> Vec<Arc<ToolEntry>> {
+/// Waits for `tools/list_changed`. The client does not announce that it has closed, so this asks it now and then.
+async fn next_change(session: &McpSession) -> Result<(), SessionError> {
+    while !session.is_closed() {
+        if timeout(UPDATE_INTERVAL, session.list_changed()).await.is_ok() {
+            return Ok(());
+        }
+    }
+    Err(SessionError::Closed)
+}
+
+/// The tools in `pages` that the first list did not have.
+fn added_tools(first: &Listing, pages: Vec<Vec<Arc<ToolEntry>>>) -> Vec<Arc<ToolEntry>> {
     let known: HashSet<&str> = first.entries().map(|entry| entry.name.as_str()).collect();
-    pages
-        .into_iter()
-        .flatten()
-        .filter(|entry| !known.contains(entry.name.as_str()))
-        .collect()
+    let mut added = pages.concat();
+    added.retain(|entry| !known.contains(entry.name.as_str()));
+    added
 }
