@@ -24,7 +24,9 @@ pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String>
         }
     }
     if let Some(helper) = &http.headers_helper {
-        let printed = run_helper(helper).await.map_err(|reason| format!("its `http_headers_helper` {reason}"))?;
+        let printed = run_helper(helper)
+            .await
+            .map_err(|reason| format!("its `http_headers_helper` {reason}"))?;
         for (name, value) in &printed {
             secrets.add(name, value);
             insert(&mut headers, name, value);
@@ -32,7 +34,10 @@ pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String>
     }
     if let Some(name) = &http.bearer_token_env_var {
         let Some(token) = variable(name) else {
-            return Err(format!("`bearer_token_env_var` names {}, which is not set", secrets.excerpt(name)));
+            return Err(format!(
+                "`bearer_token_env_var` names {}, which is not set",
+                secrets.excerpt(name)
+            ));
         };
         insert(&mut headers, "authorization", &format!("Bearer {token}"));
     }
@@ -57,7 +62,8 @@ fn variable(name: &str) -> Option<String> {
 async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
     let mut command = shell_command(helper);
     command.env_clear().envs(environment::of(&Stdio::default()));
-    let (mut process, pipes) = ProcessTree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
+    let (mut process, pipes) =
+        ProcessTree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
 
     // The helper gets no input, and must not block on a full stderr.
     let Pipes { stdin, stdout, mut stderr } = pipes;

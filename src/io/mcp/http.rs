@@ -77,7 +77,9 @@ impl Endpoint {
 
     pub async fn end_session(&self) {
         if self.session_id.get().is_some() {
-            self.send(self.request(Method::DELETE).timeout(END_SESSION_TIMEOUT)).await.ok();
+            self.send(self.request(Method::DELETE).timeout(END_SESSION_TIMEOUT))
+                .await
+                .ok();
         }
     }
 

@@ -78,7 +78,11 @@ impl Inbox {
     pub async fn deliver(&self, bytes: &[u8]) -> Result<(), String> {
         if let Ok(response) = serde_json::from_slice::<Response>(bytes) {
             let text = CustomResult(response.result.get().into());
-            self.send(ServerJsonRpcMessage::response(ServerResult::CustomResult(text), response.id)).await;
+            self.send(ServerJsonRpcMessage::response(
+                ServerResult::CustomResult(text),
+                response.id,
+            ))
+            .await;
         } else if let Some(message) = self.read_other_message(bytes)? {
             self.send(message).await;
         }
@@ -88,7 +92,11 @@ impl Inbox {
     /// Answers a request with an error in the server's place. The client ignores it if the real answer came first.
     pub async fn fail(&self, request: &Value, reason: String) {
         let id = RequestId::deserialize(&request["id"]).ok();
-        self.send(ServerJsonRpcMessage::error(ErrorData::new(UNDELIVERED, reason, None), id)).await;
+        self.send(ServerJsonRpcMessage::error(
+            ErrorData::new(UNDELIVERED, reason, None),
+            id,
+        ))
+        .await;
     }
 
     /// The reason to give for a message that is over the limit.
@@ -99,7 +107,11 @@ impl Inbox {
     /// Reads an error, a notification or a request of the server's. Anything else is junk.
     fn read_other_message(&self, bytes: &[u8]) -> Result<Option<ServerJsonRpcMessage>, String> {
         let line = bytes.trim_ascii();
-        let message = if line.starts_with(b"{") { serde_json::from_slice(line).ok() } else { None };
+        let message = if line.starts_with(b"{") {
+            serde_json::from_slice(line).ok()
+        } else {
+            None
+        };
 
         let mut side_output = self.side_output.lock();
         if message.is_none() && !line.is_empty() {

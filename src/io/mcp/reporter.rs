@@ -64,7 +64,11 @@ impl Reporter {
     }
 
     pub fn report_ready(&self, listing: Listing, took: Duration) {
-        log::info!("{}: gave {} tools after {took:.0?}", self.server_name(), listing.entries().count());
+        log::info!(
+            "{}: gave {} tools after {took:.0?}",
+            self.server_name(),
+            listing.entries().count()
+        );
         self.state().server.start_time = Some(took);
         self.report_listing(listing);
     }
@@ -150,7 +154,10 @@ impl State {
 
 fn last_lines(stderr: &str, secrets: &Secrets) -> Vec<String> {
     let newest_first = stderr.rsplit(['\n', '\r']).filter(|line| !line.trim().is_empty());
-    let mut lines: Vec<String> = newest_first.take(STDERR_LINES).map(|line| secrets.excerpt(line)).collect();
+    let mut lines: Vec<String> = newest_first
+        .take(STDERR_LINES)
+        .map(|line| secrets.excerpt(line))
+        .collect();
     lines.reverse();
     lines
 }

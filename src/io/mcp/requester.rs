@@ -27,7 +27,12 @@ pub struct Requester {
 
 impl Requester {
     pub fn new(peer: Peer<RoleClient>, server_name: String, secrets: Secrets) -> Self {
-        Self { peer, server_name, secrets, has_seen_a_secret: AtomicBool::new(false) }
+        Self {
+            peer,
+            server_name,
+            secrets,
+            has_seen_a_secret: AtomicBool::new(false),
+        }
     }
 
     /// Returns the exact text of the result. Any secret in it is masked in all output from then on.

@@ -10,7 +10,10 @@ use serde_json::{Value, json};
 use crate::engine::input::Listing;
 
 const PARSE_ERROR: RpcError = RpcError { code: -32700, message: "not JSON" };
-const NO_SUCH_METHOD: RpcError = RpcError { code: -32601, message: "this server only replays a saved tool list" };
+const NO_SUCH_METHOD: RpcError = RpcError {
+    code: -32601,
+    message: "this server only replays a saved tool list",
+};
 const NO_SUCH_CURSOR: RpcError = RpcError { code: -32602, message: "no such cursor" };
 
 /// The version to offer a client that names none.
@@ -107,10 +110,18 @@ impl<'a> ReplayServer<'a> {
 
     /// The JSON of the page that `cursor` names, if there is one.
     fn page(&self, cursor: &Value) -> Option<String> {
-        let index = if cursor.is_null() { 0 } else { cursor.as_str()?.parse().ok()? };
+        let index = if cursor.is_null() {
+            0
+        } else {
+            cursor.as_str()?.parse().ok()?
+        };
         let tools = self.pages.get(index)?;
         let next_index = index + 1;
-        let next_cursor = if next_index < self.pages.len() { Some(next_index.to_string()) } else { None };
+        let next_cursor = if next_index < self.pages.len() {
+            Some(next_index.to_string())
+        } else {
+            None
+        };
         let json = serde_json::to_string(&Page { tools, next_cursor }).expect("a page is JSON");
         // A saved entry may be indented. JSON has line breaks only between tokens, so a space can stand in.
         Some(json.replace(['\n', '\r'], " "))

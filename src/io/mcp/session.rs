@@ -72,7 +72,14 @@ impl McpSession {
     pub fn new(link: ClientEnd, release: &'static Release, server_name: String, secrets: Secrets) -> Self {
         let service = serve_directly(Listener::default(), link, None);
         let requester = Arc::new(Requester::new(service.peer().clone(), server_name, secrets));
-        Self { service, requester, release, probe: None, protocol_version: None, is_discovered: false }
+        Self {
+            service,
+            requester,
+            release,
+            probe: None,
+            protocol_version: None,
+            is_discovered: false,
+        }
     }
 
     /// Sends `server/discover`, and waits a little for the answer.
@@ -125,7 +132,10 @@ impl McpSession {
             return Ok(());
         }
         let initialized = ClientNotification::InitializedNotification(InitializedNotification::default());
-        self.service.send_notification(initialized).await.map_err(|_| SessionError::Closed)
+        self.service
+            .send_notification(initialized)
+            .await
+            .map_err(|_| SessionError::Closed)
     }
 
     /// Reads every page into `pages`, which keeps those that came before an error.
@@ -146,12 +156,16 @@ impl McpSession {
                 return Ok(());
             };
             if !seen_cursors.insert(cursor.clone()) {
-                return Err(SessionError::Failed("repeated a `nextCursor`, so its list never ends".to_owned()));
+                return Err(SessionError::Failed(
+                    "repeated a `nextCursor`, so its list never ends".to_owned(),
+                ));
             }
             params["cursor"] = cursor.into();
         }
         let max_mebibytes = MAX_LIST_BYTES / MEBIBYTE;
-        Err(SessionError::Failed(format!("has a list of more than {MAX_PAGES} pages or {max_mebibytes} MiB")))
+        Err(SessionError::Failed(format!(
+            "has a list of more than {MAX_PAGES} pages or {max_mebibytes} MiB"
+        )))
     }
 
     /// Waits until the server sends `tools/list_changed`.
@@ -179,7 +193,11 @@ impl McpSession {
         };
         let answer: Value = serde_json::from_str(&text).ok()?;
         let result = DiscoverResult::deserialize(&answer).ok()?;
-        if !result.supported_versions.iter().any(|version| version.as_str() == DISCOVER_VERSION) {
+        if !result
+            .supported_versions
+            .iter()
+            .any(|version| version.as_str() == DISCOVER_VERSION)
+        {
             return None;
         }
         self.is_discovered = true;

@@ -30,9 +30,16 @@ pub fn connect(
 ) -> Result<ProcessTree, String> {
     let cwd = std::path::absolute(Path::new(".").join(&stdio.cwd)).unwrap_or_default();
     if !cwd.is_dir() {
-        return Err(format!("its `cwd`, {}, is not a folder", secrets.excerpt(&cwd.to_string_lossy())));
+        return Err(format!(
+            "its `cwd`, {}, is not a folder",
+            secrets.excerpt(&cwd.to_string_lossy())
+        ));
     }
-    let program = if is_path(&stdio.command) { cwd.join(&stdio.command) } else { stdio.command.clone().into() };
+    let program = if is_path(&stdio.command) {
+        cwd.join(&stdio.command)
+    } else {
+        stdio.command.clone().into()
+    };
     let mut command = Command::new(program);
     command.args(&stdio.args).current_dir(cwd);
     command.env_clear().envs(environment::of(stdio));

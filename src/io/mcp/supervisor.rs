@@ -69,7 +69,8 @@ impl Supervisor<'_> {
                 self.reporter.report_ready(listing.clone(), started.elapsed());
                 self.follow_changes(&session, listing).await;
                 let reason = self.explain(SessionError::Closed).await;
-                self.reporter.add_hint(format!("After giving its list, the server {reason}."));
+                self.reporter
+                    .add_hint(format!("After giving its list, the server {reason}."));
                 self.reporter.report();
             }
             Err(error) => {
@@ -144,14 +145,21 @@ impl Supervisor<'_> {
                 self.process = Some(process.map_err(SessionError::Failed)?);
             }
             Transport::Http(settings) => {
-                let headers = headers::of(settings, &mut secrets).await.map_err(SessionError::Failed)?;
+                let headers = headers::of(settings, &mut secrets)
+                    .await
+                    .map_err(SessionError::Failed)?;
                 self.reporter.set_secrets(secrets.clone());
                 let user_agent = format!("{CLIENT_NAME}/{}", self.release.version);
                 let endpoint = http::connect(&settings.url, headers, user_agent, server_end, &mut self.tasks);
                 self.endpoint = Some(endpoint.map_err(SessionError::Failed)?);
             }
         }
-        Ok(McpSession::new(client_end, self.release, self.reporter.server_name(), secrets))
+        Ok(McpSession::new(
+            client_end,
+            self.release,
+            self.reporter.server_name(),
+            secrets,
+        ))
     }
 
     async fn greet(&mut self, session: &mut McpSession) -> Result<Listing, SessionError> {

@@ -16,3 +16,5 @@ mod tuning;
 mod watching;
 
 pub use driver::Explorer;
+#[cfg(unix)]
+pub use session::Session;

@@ -14,12 +14,13 @@ fn start(script: &str) -> (mcp::ServerHandle, UnboundedReceiver<Server>) {
     let transport = Transport::Stdio(Stdio { command: "sh".to_owned(), args, ..Stdio::default() });
     let (sender, reports) = unbounded_channel();
     let launch = Launch { transport, timeout: Duration::from_secs(60) };
-    (
-        mcp::start("shop", launch, Release::newest(), move |server| _ = sender.send(server)),
-        reports,
-    )
+    let report = move |server| {
+        sender.send(server).ok();
+    };
+    (mcp::start("shop", launch, Release::newest(), report), reports)
 }
 
+/// Waits for the first report of which `holds` is true.
 async fn until(reports: &mut UnboundedReceiver<Server>, holds: impl Fn(&Server) -> bool) -> Server {
     loop {
         let server = tokio::time::timeout(Duration::from_secs(60), reports.recv())

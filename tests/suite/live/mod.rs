@@ -6,7 +6,11 @@ mod http;
 #[cfg(unix)]
 mod lifetime;
 #[cfg(unix)]
+mod secrets;
+#[cfg(unix)]
 mod stdio;
+#[cfg(unix)]
+mod watching;
 
 use std::time::{Duration, Instant};
 
@@ -101,7 +105,7 @@ pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
     }
 }
 
-/// Every secret of such a test starts with `secret-`.
+/// Asserts that no command prints a secret. Each starts with `secret-`, and one is in the environment `variable`.
 #[track_caller]
 fn assert_keeps_secrets(sandbox: &Sandbox, variable: (&str, &str)) {
     let commands: [&[&str]; 7] = [

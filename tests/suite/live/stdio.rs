@@ -29,7 +29,7 @@ fn a_server_gets_the_environment_and_folder_that_codex_gives() {
 }
 
 #[test]
-fn a_crash_is_reported_with_its_last_words() {
+fn a_crash_is_reported_with_the_error_from_its_stderr() {
     fails_alone(
         &shop("echo 'no database' >&2; exit 3", ""),
         "exited with status 3. On stderr: no database",
@@ -98,7 +98,7 @@ fn a_variable_that_codex_withholds_is_pointed_to_env_vars() {
 
 #[test]
 fn a_slow_optional_server_stays_in_the_plan_and_is_flagged() {
-    let notices = |settings| {
+    let is_flagged = |settings| {
         let plan = shop(&format!("sleep 1.1; {WORKS}"), settings).json(&["plan"]);
         assert_eq!(reachable(&plan), ["good/fine", "shop/a"]);
         plan["notices"].as_array().unwrap().iter().any(|notice| {
@@ -107,7 +107,8 @@ fn a_slow_optional_server_stays_in_the_plan_and_is_flagged() {
                 .is_some_and(|notice| notice.starts_with("shop:") && notice.contains("first request"))
         })
     };
-    assert_eq!([notices(""), notices("required = true")], [true, false]);
+    assert!(is_flagged(""));
+    assert!(!is_flagged("required = true"));
 }
 
 #[test]
@@ -115,7 +116,8 @@ fn servers_start_in_parallel() {
     // Each answers only once all have started, so one at a time none would.
     let script = format!("touch up.$1; until [ $(ls up.* | wc -l) -eq 8 ]; do sleep 0.05; done; {WORKS}");
     let sandbox = shop(&script, "");
-    let servers = (0..8).map(|at| format!("[mcp_servers.s{at}]\ncommand = 'sh'\nargs = ['shop.sh', '{at}']\n"));
+    let servers =
+        (0..8).map(|index| format!("[mcp_servers.s{index}]\ncommand = 'sh'\nargs = ['shop.sh', '{index}']\n"));
     sandbox.write(CONFIG, servers.collect::<String>());
     assert_eq!(reachable(&sandbox.json(&["plan"])).len(), 8);
 }
