@@ -7,11 +7,12 @@ use serde::Serialize;
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
 use crate::analysis::diagnose::check::{Finding, FindingKind, kind};
-use crate::analysis::fix::summary::check;
+use crate::analysis::fix::summary::{Checked, check};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
+use crate::engine::plan::Plan;
 use crate::ui::report::check::Detail;
-use crate::ui::report::{self, Line, Role};
+use crate::ui::report::{self, Line, Page, Role, mark};
 
 /// List what a setup loses on its way to the model
 #[derive(clap::Args)]
@@ -24,7 +25,7 @@ Examples:
 Exit status: 1 if there is an error.")]
 pub struct Args {
     /// Leave out the findings of these kinds
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kinds(), hide_possible_values = true)]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_parser(), hide_possible_values = true)]
     allow: Vec<&'static FindingKind>,
     /// List every finding, instead of grouping them
     #[arg(long)]
@@ -36,12 +37,12 @@ pub struct Args {
 #[derive(Serialize)]
 struct Output<'a> {
     summary: String,
-    best_change: Option<Change<'a>>,
+    best_change: Option<BestChange<'a>>,
     findings: Vec<FindingOutput<'a>>,
 }
 
 #[derive(Serialize)]
-struct Change<'a> {
+struct BestChange<'a> {
     text: &'a str,
     set: Vec<String>,
 }
@@ -58,59 +59,71 @@ struct FindingOutput<'a> {
     set: Vec<String>,
 }
 
-fn kinds() -> impl TypedValueParser<Value = &'static FindingKind> {
-    let names = PossibleValuesParser::new(kind::ALL.iter().map(|kind| kind.name));
-    names.map(|name| FindingKind::named(&name).expect("clap passes only the listed names"))
-}
-
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = load_despite_refusals(self.sources.inputs()?)?.plan;
         let checked = check(&plan, &self.allow);
-        let json = || Output {
-            summary: report::check::sentences(&plan, &checked.summary),
-            best_change: checked
-                .summary
-                .best
-                .as_ref()
-                .map(|best| Change { text: &best.text, set: words(&best.change) }),
-            findings: checked.findings.iter().map(FindingOutput::from).collect(),
-        };
-        let page = || {
-            let mut page = report::check::check(&plan, &checked, if self.all { Detail::All } else { Detail::Grouped });
-            if !self.all && !checked.findings.is_empty() {
-                let hint = "--all lists every finding, and --allow KIND leaves out a kind.";
-                page.item(report::plan::mark(Role::Dim), Line::of(Role::Dim, hint));
-            }
-            page
-        };
-        self.sources.flags.print(json, page)?;
-        Ok(if checked.count(Severity::Error) > 0 {
-            Outcome::Found
-        } else {
-            Outcome::Fine
-        })
+        self.sources
+            .flags
+            .print(|| Output::new(&plan, &checked), || self.page(&plan, &checked))?;
+
+        if checked.count(Severity::Error) > 0 {
+            return Ok(Outcome::Found);
+        }
+        Ok(Outcome::Fine)
+    }
+
+    fn page(&self, plan: &Plan, checked: &Checked) -> Page {
+        let detail = if self.all { Detail::All } else { Detail::Grouped };
+        let mut page = report::check::check(plan, checked, detail);
+        if detail == Detail::Grouped && !checked.findings.is_empty() {
+            let hint = "--all lists every finding, and --allow KIND leaves out a kind.";
+            page.item(mark(Role::Dim), Line::of(Role::Dim, hint));
+        }
+        page
     }
 }
 
-fn words(change: &Option<SettingsChange>) -> Vec<String> {
-    change.as_ref().map_or(Vec::new(), SettingsChange::words)
+impl<'a> Output<'a> {
+    fn new(plan: &Plan, checked: &'a Checked) -> Self {
+        let best_change = checked.summary.best.as_ref().map(|best| BestChange {
+            text: &best.text,
+            set: assignments(best.change.as_ref()),
+        });
+        Self {
+            summary: report::check::summary(plan, &checked.summary),
+            best_change,
+            findings: checked.findings.iter().map(FindingOutput::from).collect(),
+        }
+    }
 }
 
 impl<'a> From<&'a Finding> for FindingOutput<'a> {
-    fn from(Finding { kind, source, tool, message, change, .. }: &'a Finding) -> Self {
+    fn from(finding: &'a Finding) -> Self {
+        let tool = finding.tool.as_deref();
+        let source = finding.source.as_deref();
+        // A finding about a whole server names that server in its message too.
         let message = match (tool, source) {
-            (None, Some(source)) => format!("{source}: {message}"),
-            _ => message.clone(),
+            (None, Some(source)) => format!("{source}: {}", finding.message),
+            _ => finding.message.clone(),
         };
-        let (tool, source) = (tool.as_deref(), source.as_deref());
         Self {
-            kind: kind.name,
-            severity: kind.severity,
+            kind: finding.kind.name,
+            severity: finding.kind.severity,
             tool,
             source,
             message,
-            set: words(change),
+            set: assignments(finding.change.as_ref()),
         }
     }
+}
+
+fn kind_parser() -> impl TypedValueParser<Value = &'static FindingKind> {
+    let names = PossibleValuesParser::new(kind::ALL.iter().map(|kind| kind.name));
+    names.map(|name| FindingKind::named(&name).expect("clap passes only the listed names"))
+}
+
+/// The settings as `KEY=VALUE`, the form that Codex's `-c` takes.
+fn assignments(change: Option<&SettingsChange>) -> Vec<String> {
+    change.map(SettingsChange::words).unwrap_or_default()
 }

@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use crate::io::json::is_hidden_in_json;
 use crate::io::secrets::mask;
-use crate::ui::report::page::theme::{Theme, colour_is_unwanted};
+use crate::ui::colour::colour_is_unwanted;
+use crate::ui::report::theme::Theme;
 use crate::ui::report::{Line, Page, Role};
 
 /// Text for a file or a pipe is as wide as it needs, so that `grep` finds whole sentences.

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::sources::fail_on;
 use super::{Console, Outcome, Sources};
-use crate::analysis::tune::eval::{CUTS, Miss, MissCause, Scores, evaluate};
+use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores, evaluate};
 use crate::analysis::tune::queries::QuerySet;
 use crate::engine::plan::Plan;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -21,9 +21,9 @@ use crate::ui::report::{self, Role};
 const MAX_MISSES: usize = 10;
 const MAX_PROBLEMS: usize = 20;
 /// A mean of shares may fall short of its true value by rounding.
-const ROUNDING: f64 = 1e-9;
+const ROUNDING_ERROR: f64 = 1e-9;
 
-const HELP: &str = r#"Each line of QUERIES is like {"query": "open an issue", "expect": ["SERVER/TOOL"]}. A sheet has the same as columns. For a default model, a line may give a "pattern".
+const HELP: &str = r#"Each line of QUERIES is like {"query": "open an issue", "expect": ["SERVER/TOOL"]}. A CSV file has the same fields as columns. For a default model, a line may give a "pattern".
 
 Examples:
   toolscope eval samples/queries.jsonl --demo
@@ -37,7 +37,7 @@ pub struct Args {
     /// Labelled queries: JSON Lines, CSV, a rollout, or a folder of rollouts
     queries: PathBuf,
     /// Exit with 1 if recall at 8 is below this share, from 0 to 1
-    #[arg(long, value_name = "R", value_parser = share)]
+    #[arg(long, value_name = "R", value_parser = parse_share)]
     min_recall: Option<f64>,
     #[command(flatten)]
     sources: Sources,
@@ -48,7 +48,7 @@ struct Output<'a> {
     queries: usize,
     #[serde(flatten)]
     figures: Figures,
-    misses: Vec<Missed<'a>>,
+    misses: Vec<MissOutput<'a>>,
     what_if: bool,
 }
 
@@ -59,14 +59,14 @@ pub(super) struct Figures {
 }
 
 #[derive(Serialize)]
-struct Missed<'a> {
+struct MissOutput<'a> {
     line: Option<usize>,
     query: &'a str,
     pattern: Option<&'a str>,
     tool: &'a str,
     cause: &'static str,
     rank: Option<usize>,
-    /// That the model gets the tool all the same, which is above zero only in a tie.
+    /// The chance that the model gets the tool anyway. It is above zero only in a tie.
     chance: f64,
     instead: Vec<&'a str>,
 }
@@ -75,28 +75,39 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
         let set = read_queries(&self.queries, &plan)?;
-        let bar = progress("Searching", set.queries.len());
+
+        let bar = progress_bar("Searching", set.queries.len());
         let evaluation = evaluate(&plan, &set, || bar.inc(1))?;
-        drop(bar);
-        let json = || Output {
-            queries: evaluation.queries,
-            figures: evaluation.scores.into(),
-            misses: evaluation.misses.iter().map(|miss| Missed::new(miss, &set)).collect(),
-            what_if: !evaluation.stand_ins.is_empty(),
-        };
-        self.sources
-            .flags
-            .print(json, || report::eval::eval(&set, &evaluation, MAX_MISSES))?;
+        bar.finish_and_clear();
+
+        let json = || Output::new(&evaluation, &set);
+        let page = || report::eval::eval(&set, &evaluation, MAX_MISSES);
+        self.sources.flags.print(json, page)?;
 
         let recall = evaluation.scores.recall_at_limit();
-        let Some(least) = self.min_recall.filter(|&least| recall + ROUNDING < least) else {
-            return Ok(Outcome::Fine);
-        };
-        Console::note(
-            Role::Error,
-            &format!("recall at {DEFAULT_SEARCH_LIMIT} is {recall:.4}, below {least}"),
-        );
-        Ok(Outcome::Found)
+        if let Some(min_recall) = self.min_recall
+            && recall + ROUNDING_ERROR < min_recall
+        {
+            let message = format!("recall at {DEFAULT_SEARCH_LIMIT} is {recall:.4}, below {min_recall}");
+            Console::note(Role::Error, &message);
+            return Ok(Outcome::Found);
+        }
+        Ok(Outcome::Fine)
+    }
+}
+
+impl<'a> Output<'a> {
+    fn new(evaluation: &'a Evaluation, set: &'a QuerySet) -> Self {
+        Self {
+            queries: evaluation.queries,
+            figures: evaluation.scores.into(),
+            misses: evaluation
+                .misses
+                .iter()
+                .map(|miss| MissOutput::new(miss, set))
+                .collect(),
+            what_if: !evaluation.stand_ins.is_empty(),
+        }
     }
 }
 
@@ -109,7 +120,7 @@ impl From<Scores> for Figures {
     }
 }
 
-impl<'a> Missed<'a> {
+impl<'a> MissOutput<'a> {
     fn new(miss: &'a Miss, set: &'a QuerySet) -> Self {
         let query = &set.queries[miss.query];
         let (cause, standing) = match miss.cause {
@@ -120,7 +131,7 @@ impl<'a> Missed<'a> {
             MissCause::Elsewhere(_) => ("elsewhere", None),
         };
         Self {
-            line: Some(query.line).filter(|&line| line > 0),
+            line: if query.line > 0 { Some(query.line) } else { None },
             query: &query.text,
             pattern: query.pattern.as_deref(),
             tool: &miss.tool,
@@ -132,31 +143,36 @@ impl<'a> Missed<'a> {
     }
 }
 
-/// Fails on any faulty line, since figures for a part of the set would mislead.
+/// Reads labelled queries. Any bad line is an error, because figures for only a part of the set would mislead.
 pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
     let queries::LoadedQueries { set, problems, notices } = queries::read(path, plan);
-    plan.losses()
-        .iter()
-        .chain(&notices)
-        .for_each(|notice| Console::note(Role::Warning, notice));
-    let rest = problems.len().checked_sub(MAX_PROBLEMS).filter(|&rest| rest > 0);
-    let first = problems.iter().take(MAX_PROBLEMS).map(ToString::to_string);
-    fail_on(first.chain(rest.map(|rest| format!("and {}", counted(rest, "more fault")))))?;
+    for warning in plan.losses().iter().chain(&notices) {
+        Console::note(Role::Warning, warning);
+    }
+
+    let mut errors: Vec<String> = problems.iter().take(MAX_PROBLEMS).map(ToString::to_string).collect();
+    if problems.len() > MAX_PROBLEMS {
+        errors.push(format!(
+            "and {}",
+            counted(problems.len() - MAX_PROBLEMS, "more problem")
+        ));
+    }
+    fail_on(errors.into_iter())?;
     Ok(set)
 }
 
-/// A bar on standard error, if that is a terminal. It goes away when dropped.
-pub(super) fn progress(job: &'static str, steps: usize) -> ProgressBar {
+/// A bar on standard error, which shows only if that is a terminal. It is cleared when it is dropped.
+pub(super) fn progress_bar(label: &'static str, steps: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {bar:24} {percent}%, {eta} left").expect("the template is valid");
     ProgressBar::new(steps as u64)
         .with_style(style)
-        .with_message(job)
+        .with_message(label)
         .with_finish(ProgressFinish::AndClear)
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|share| (0.0..=1.0).contains(share))
-        .ok_or("give a share from 0 to 1, such as 0.8")
+fn parse_share(text: &str) -> Result<f64, &'static str> {
+    match text.parse() {
+        Ok(share) if (0.0..=1.0).contains(&share) => Ok(share),
+        _ => Err("give a share from 0 to 1, such as 0.8"),
+    }
 }

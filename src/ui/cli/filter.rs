@@ -1,7 +1,7 @@
 //! `toolscope filter`.
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde::Serialize;
 
 use super::{Outcome, Sources};
 use crate::engine::code_mode::{Match, Pattern};
@@ -20,25 +20,33 @@ pub struct Args {
     sources: Sources,
 }
 
+#[derive(Serialize)]
+struct Output<'a> {
+    /// The name of each tool that the pattern matches.
+    matched: Vec<String>,
+    /// The names of those that survive the cut.
+    shown: Vec<String>,
+    output: &'a str,
+    what_if: bool,
+}
+
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let pattern = Pattern::new(&self.pattern).context("the pattern cannot be used")?;
-        let own = self.sources.load()?.plan;
-        let (plan, what_if) = own.for_way(Way::Filter);
+        let own_plan = self.sources.load()?.plan;
+        let (plan, what_if) = own_plan.for_way(Way::Filter);
         let filtered = plan.filter(&pattern);
+
         let name = |found: &Match| plan.tools[found.tool].name.nested();
-        let json = || {
-            json!({
-                "matched": filtered.matches.iter().map(name).collect::<Vec<_>>(),
-                "shown": filtered.shown().map(name).collect::<Vec<_>>(),
-                "output": filtered.output,
-                "what_if": what_if,
-            })
+        let json = || Output {
+            matched: filtered.matches.iter().map(name).collect(),
+            shown: filtered.shown().map(name).collect(),
+            output: &filtered.output,
+            what_if,
         };
         let page = || {
-            let mut page = report::plan::preface_for_way(&own, &plan, Way::Filter);
-            page.gap()
-                .append(report::filter::filter(&plan, &self.pattern, &filtered));
+            let mut page = report::plan::preface_for_way(&own_plan, &plan, Way::Filter);
+            page.paragraph(report::filter::filter(&plan, &self.pattern, &filtered));
             page
         };
         self.sources.flags.print(json, page)?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man as ManPage;
@@ -40,10 +40,11 @@ impl Man {
     pub fn run(self) -> Result<Outcome> {
         let mut root = Cli::command().disable_help_subcommand(true);
         root.build();
+
         let command = match &self.command {
             Some(name) => root
                 .find_subcommand(name)
-                .ok_or_else(|| anyhow::anyhow!("there is no command {name}"))?,
+                .with_context(|| format!("there is no command {name}: `toolscope --help` lists them"))?,
             None => &root,
         };
         ManPage::new(command.clone()).render(&mut io::stdout())?;

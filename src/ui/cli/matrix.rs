@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{Outcome, Sources};
-use crate::analysis::compare::matrix::matrix;
+use crate::analysis::compare::matrix::{Matrix, matrix};
 use crate::analysis::what_if::effects::ReachCounts;
 use crate::ui::report;
 
@@ -27,16 +27,26 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
         let matrix = matrix(&plan);
-        let models = matrix.columns.iter().flat_map(|column| {
-            let cells: IndexMap<_, _> = matrix.sources.iter().map(String::as_str).zip(&column.cells).collect();
-            column.models.iter().map(move |model| (model.as_str(), cells.clone()))
-        });
+
         let page = || {
             let mut page = report::plan::preface(&plan);
-            page.gap().append(report::matrix::matrix(&matrix));
+            page.paragraph(report::matrix::matrix(&matrix));
             page
         };
-        self.sources.flags.print(|| Output { models: models.collect() }, page)?;
+        self.sources.flags.print(|| Output::new(&matrix), page)?;
         Ok(Outcome::Fine)
+    }
+}
+
+impl<'a> Output<'a> {
+    fn new(matrix: &'a Matrix) -> Self {
+        let mut models = IndexMap::new();
+        for group in &matrix.columns {
+            let counts: IndexMap<_, _> = matrix.sources.iter().map(String::as_str).zip(&group.cells).collect();
+            for model in &group.models {
+                models.insert(model.as_str(), counts.clone());
+            }
+        }
+        Self { models }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Outcome, Sources};
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Status, ToolKind};
+use crate::engine::registry::Tool;
 use crate::engine::release::{Exposure, Reach};
 use crate::engine::wire::Spec;
 use crate::ui::report;
@@ -32,13 +32,13 @@ struct Output<'a> {
     nested: Vec<&'a str>,
     all_tools: Vec<Value>,
     declared: Map<String, Value>,
-    registry: Vec<Registered<'a>>,
+    registry: Vec<RegistryEntry<'a>>,
     /// Why Codex would send no request, what is missing from this one, and what toolscope had to assume.
     notices: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Registered<'a> {
+struct RegistryEntry<'a> {
     id: &'a str,
     exposure: Option<Exposure>,
     reach: Reach,
@@ -49,18 +49,25 @@ impl Args {
         let plan = self.sources.load()?.plan;
         self.sources
             .flags
-            .print(|| Output::of(&plan), || report::plan::plan(&plan))?;
+            .print(|| Output::new(&plan), || report::plan::plan(&plan))?;
         Ok(Outcome::Fine)
     }
 }
 
 impl<'a> Output<'a> {
-    fn of(plan: &'a Plan) -> Self {
-        let entries = &plan.all_tools().entries;
-        let registry = plan
-            .tools
-            .iter()
-            .filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted));
+    fn new(plan: &'a Plan) -> Self {
+        let mut nested = Vec::new();
+        let mut all_tools = Vec::new();
+        for entry in &plan.all_tools().entries {
+            nested.push(entry.name());
+            all_tools.push(json!({"name": entry.name(), "description": entry.description()}));
+        }
+
+        let mut declared = Map::new();
+        for tool in plan.declared() {
+            declared.insert(tool.name.nested(), plan.declarer().block(tool).into());
+        }
+
         Self {
             model: &plan.config.model.name.value,
             release: &plan.setup.release.version,
@@ -70,23 +77,21 @@ impl<'a> Output<'a> {
             sources: plan.request.sources.as_deref(),
             announcement: plan.request.announcement.as_deref(),
             tool_namespaces_info: plan.tool_namespaces_info(),
-            nested: entries.iter().map(|entry| entry.name()).collect(),
-            all_tools: entries
-                .iter()
-                .map(|entry| json!({"name": entry.name(), "description": entry.description()}))
-                .collect(),
-            declared: plan
-                .declared()
-                .map(|tool| (tool.name.nested(), plan.declarer().block(tool).into()))
-                .collect(),
-            registry: registry
-                .map(|tool| Registered {
-                    id: &tool.id,
-                    exposure: tool.exposure(),
-                    reach: tool.reach(),
-                })
-                .collect(),
+            nested,
+            all_tools,
+            declared,
+            registry: report::plan::registry_tools(plan).map(RegistryEntry::from).collect(),
             notices: report::plan::caveats(plan).into_iter().map(|(_, text)| text).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a Tool> for RegistryEntry<'a> {
+    fn from(tool: &'a Tool) -> Self {
+        Self {
+            id: &tool.id,
+            exposure: tool.exposure(),
+            reach: tool.reach(),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! `toolscope schema`.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::why::tool_named;
+use super::why::tool_name::tool_named;
 use super::{Console, Outcome, Sources};
 use crate::analysis::diagnose::schema::{SchemaComparison, compare};
 use crate::engine::text::printable;
 use crate::engine::wire::schema::Schema;
-use crate::ui::report::{self, Role};
+use crate::ui::report::{self, Line, Page, Role};
 
 /// Show a tool's schema as the server sent it and as the model gets it
 #[derive(clap::Args)]
@@ -30,13 +30,13 @@ struct Output<'a> {
     typescript: Option<&'a str>,
     bytes: Option<usize>,
     budget: usize,
-    losses: Vec<Loss<'a>>,
-    rejection: Option<Loss<'a>>,
+    losses: Vec<LossOutput<'a>>,
+    rejection: Option<LossOutput<'a>>,
     corrected: Option<&'a Value>,
 }
 
 #[derive(Serialize)]
-struct Loss<'a> {
+struct LossOutput<'a> {
     /// A JSON Pointer into `sent`.
     path: &'a str,
     message: String,
@@ -46,18 +46,16 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let plan = self.sources.load()?.plan;
         let tool = &plan.tools[tool_named(&plan, &self.tool)?];
-        let lack = || {
-            format!(
+        let Some(comparison) = compare(&plan, tool) else {
+            bail!(
                 "{} has no schema to compare: it is built into Codex, or takes text",
                 printable(&tool.id)
-            )
+            );
         };
-        let comparison = compare(&plan, tool).with_context(lack)?;
+
         let page = || {
-            let mut page = report::Page::new();
-            page.line(report::plan::headline(&plan))
-                .gap()
-                .line(report::Line::of(Role::Name, &tool.id));
+            let mut page = Page::of(report::plan::headline(&plan));
+            page.gap().line(Line::of(Role::Name, &tool.id));
             page.append(report::schema::schema(&comparison, Console::new().width()));
             page
         };
@@ -67,38 +65,26 @@ impl Args {
 }
 
 impl<'a> Output<'a> {
-    fn new(
-        id: &'a str,
-        SchemaComparison {
-            sent,
-            conversion,
-            losses,
-            budget,
-            typescript,
-            schema_fix,
-            ..
-        }: &'a SchemaComparison,
-    ) -> Self {
-        let converted = conversion.as_ref().ok();
+    fn new(id: &'a str, comparison: &'a SchemaComparison) -> Self {
+        let converted = comparison.conversion.as_ref().ok();
+        let rejection = comparison.conversion.as_ref().err();
+        let losses = comparison.losses.iter().map(|loss| LossOutput {
+            path: &loss.pointer,
+            message: loss.kind.to_string(),
+        });
         Self {
             id,
-            sent,
+            sent: &comparison.sent,
             parameters: converted.map(|converted| &converted.schema),
-            typescript: typescript.as_deref(),
+            typescript: comparison.typescript.as_deref(),
             bytes: converted.map(|converted| converted.full_size),
-            budget: *budget,
-            losses: losses
-                .iter()
-                .map(|loss| Loss {
-                    path: &loss.pointer,
-                    message: loss.kind.to_string(),
-                })
-                .collect(),
-            rejection: conversion
-                .as_ref()
-                .err()
-                .map(|fault| Loss { path: &fault.pointer, message: fault.to_string() }),
-            corrected: schema_fix.as_ref().map(|schema_fix| &schema_fix.after),
+            budget: comparison.budget,
+            losses: losses.collect(),
+            rejection: rejection.map(|rejection| LossOutput {
+                path: &rejection.pointer,
+                message: rejection.to_string(),
+            }),
+            corrected: comparison.schema_fix.as_ref().map(|fix| &fix.after),
         }
     }
 }

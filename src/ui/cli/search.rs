@@ -1,15 +1,13 @@
 //! `toolscope search`.
 
-use std::path::PathBuf;
-
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 use super::{Outcome, Sources};
 use crate::engine::history::SearchArguments;
-use crate::engine::plan::Way;
+use crate::engine::plan::{Plan, Way};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
-use crate::engine::search::Results;
+use crate::engine::search::{Found, Results};
 use crate::engine::wire::Spec;
 use crate::ui::report;
 
@@ -48,40 +46,52 @@ struct Hit<'a> {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let is_stray_word = |word: &PathBuf| !word.exists() && word.to_string_lossy().chars().all(char::is_alphabetic);
-        let own = self.sources.load().map_err(|error| match self.sources.sources.first() {
-            Some(word) if is_stray_word(word) => anyhow!("{error:#}\nPut a query of several words in quotes."),
-            _ => error,
-        });
-        let own = own?.plan;
-        let (plan, what_if) = own.for_way(Way::Search);
+        let own_plan = self.sources.load().map_err(|error| self.suggest_quotes(error))?.plan;
+        let (plan, what_if) = own_plan.for_way(Way::Search);
+
         let arguments = SearchArguments::new(&self.query, self.limit);
-        let search =
-            |SearchArguments { query, limit }: &SearchArguments| plan.corpus.search(query, *limit, NEAR_MISSES);
-        let results = arguments.as_ref().map_or_else(|_| Results::default(), search);
+        let results = match &arguments {
+            Ok(arguments) => plan.corpus.search(&arguments.query, arguments.limit, NEAR_MISSES),
+            Err(_) => Results::default(),
+        };
+
         let json = || Output {
-            hits: results
-                .hits
-                .iter()
-                .map(|hit| Hit {
-                    id: &plan.tools[hit.tool].id,
-                    score: hit.score,
-                    tied: hit.tied,
-                })
-                .collect(),
+            hits: results.hits.iter().map(|found| Hit::new(&plan, found)).collect(),
             tools: plan.search_output(&results.hits),
             what_if,
             error: arguments.as_ref().err().map(ToString::to_string),
         };
         let page = || {
-            let mut page = report::plan::preface_for_way(&own, &plan, Way::Search);
-            page.gap().append(match &arguments {
+            let answer = match &arguments {
                 Ok(arguments) => report::search::search(&plan, &arguments.query, &results),
                 Err(error) => report::search::refused(error),
-            });
+            };
+            let mut page = report::plan::preface_for_way(&own_plan, &plan, Way::Search);
+            page.paragraph(answer);
             page
         };
         self.sources.flags.print(json, page)?;
         Ok(Outcome::Fine)
+    }
+
+    /// In `toolscope search open issue`, the second word is taken for a source. This adds a hint to that error.
+    fn suggest_quotes(&self, error: anyhow::Error) -> anyhow::Error {
+        if let Some(source) = self.sources.sources.first()
+            && !source.exists()
+            && source.to_string_lossy().chars().all(char::is_alphabetic)
+        {
+            return anyhow!("{error:#}\nPut a query of several words in quotes.");
+        }
+        error
+    }
+}
+
+impl<'a> Hit<'a> {
+    fn new(plan: &'a Plan, found: &Found) -> Self {
+        Self {
+            id: &plan.tools[found.tool].id,
+            score: found.score,
+            tied: found.tied,
+        }
     }
 }

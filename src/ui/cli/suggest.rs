@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::eval::{Figures, progress, read_queries};
+use super::eval::{Figures, progress_bar, read_queries};
 use super::{Outcome, Sources};
-use crate::analysis::tune::suggest::suggest;
+use crate::analysis::tune::suggest::{HeldOut, Suggestion, suggest};
 use crate::engine::plan::Way;
 use crate::ui::report;
 
@@ -21,7 +21,7 @@ const HELP: &str = "Examples:
 pub struct Args {
     /// Labelled queries, as `eval` takes them
     queries: PathBuf,
-    /// The most words for one tool
+    /// Suggest at most this many words for one tool
     #[arg(long, value_name = "N", default_value_t = 5)]
     max_words: u16,
     #[command(flatten)]
@@ -30,20 +30,20 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Output<'a> {
-    suggestions: Vec<Suggestion<'a>>,
-    held_out: Option<HeldOut>,
+    suggestions: Vec<SuggestionOutput<'a>>,
+    held_out: Option<HeldOutOutput>,
     what_if: bool,
 }
 
 #[derive(Serialize)]
-struct Suggestion<'a> {
+struct SuggestionOutput<'a> {
     tool: &'a str,
     words: &'a [String],
     field: &'static str,
 }
 
 #[derive(Serialize)]
-struct HeldOut {
+struct HeldOutOutput {
     queries: usize,
     before: Figures,
     after: Figures,
@@ -53,31 +53,47 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let (plan, what_if) = self.sources.load()?.plan.for_way(Way::Search);
         let set = read_queries(&self.queries, &plan)?;
-        let bar = progress("Choosing words", 1);
-        let found = suggest(&plan, &set.queries, self.max_words.into(), |done, total| {
+
+        let bar = progress_bar("Choosing words", 1);
+        let suggestions = suggest(&plan, &set.queries, self.max_words.into(), |done, total| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         });
-        drop(bar);
+        bar.finish_and_clear();
+
         let json = || Output {
-            suggestions: (found.tools.iter())
-                .map(|it| Suggestion {
-                    tool: &it.tool,
-                    words: &it.words,
-                    field: it.field.key(),
-                })
-                .collect(),
-            held_out: (found.held_out.as_ref()).map(|it| HeldOut {
-                queries: it.queries,
-                before: it.before.into(),
-                after: it.after.into(),
-            }),
+            suggestions: suggestions.tools.iter().map(SuggestionOutput::from).collect(),
+            held_out: suggestions.held_out.as_ref().map(HeldOutOutput::from),
             what_if,
         };
-        let stand_in = what_if.then_some(plan.config.model.name.value.as_str());
+        let stand_in_model = if what_if {
+            Some(plan.config.model.name.value.as_str())
+        } else {
+            None
+        };
         self.sources
             .flags
-            .print(json, || report::suggest::suggest(&found, stand_in))?;
+            .print(json, || report::suggest::suggest(&suggestions, stand_in_model))?;
         Ok(Outcome::Fine)
+    }
+}
+
+impl<'a> From<&'a Suggestion> for SuggestionOutput<'a> {
+    fn from(suggestion: &'a Suggestion) -> Self {
+        Self {
+            tool: &suggestion.tool,
+            words: &suggestion.words,
+            field: suggestion.field.key(),
+        }
+    }
+}
+
+impl From<&HeldOut> for HeldOutOutput {
+    fn from(held_out: &HeldOut) -> Self {
+        Self {
+            queries: held_out.queries,
+            before: held_out.before.into(),
+            after: held_out.after.into(),
+        }
     }
 }

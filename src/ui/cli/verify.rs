@@ -10,15 +10,16 @@ use tokio::runtime::Handle;
 
 use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
+use crate::engine::plan::Plan;
 use crate::io::codex::installed::Codex;
 use crate::io::codex::verify::{self, DEFAULT_TIMEOUT, Difference, Given, Stage, Verified, VerifyOptions};
 use crate::io::file;
 use crate::io::load::queries;
 use crate::io::secrets::mask;
 use crate::io::write::output;
-use crate::ui::report::{self, Role};
+use crate::ui::report::{self, Page, Role};
 
-const MAINTAINERS: &str = "For adding a Codex release";
+const MAINTAINER_HEADING: &str = "For adding a Codex release";
 
 /// Run the installed Codex offline, and compare what it sends with the prediction
 #[derive(clap::Args)]
@@ -40,10 +41,10 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT.as_secs())]
     timeout: u64,
     /// Write the run as a test case
-    #[arg(long, value_name = "DIR", help_heading = MAINTAINERS)]
+    #[arg(long, value_name = "DIR", help_heading = MAINTAINER_HEADING)]
     record: Option<PathBuf>,
     /// Update a release file with this Codex's features, models and sizes of tools
-    #[arg(long, value_name = "FILE", help_heading = MAINTAINERS)]
+    #[arg(long, value_name = "FILE", help_heading = MAINTAINER_HEADING)]
     measure: Option<PathBuf>,
     #[command(flatten)]
     force: Force,
@@ -57,8 +58,9 @@ struct Output<'a> {
     compared: usize,
     differences: &'a [Difference],
     unchecked: &'a [String],
-    /// The version that ran, and the release whose rules made the prediction.
+    /// The version of Codex that ran.
     codex: &'a str,
+    /// The release whose rules made the prediction.
     release: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     predicted: Option<&'a Given>,
@@ -69,65 +71,78 @@ struct Output<'a> {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let runtime = Handle::current();
-        let codex = self
-            .codex_bin
-            .clone()
-            .map_or_else(Codex::default, |path| Codex(path.into()));
+        let codex = match &self.codex_bin {
+            Some(path) => Codex(path.clone().into()),
+            None => Codex::default(),
+        };
+
+        // Unless the user names a release, the prediction follows the one that is installed.
         let mut inputs = self.sources.inputs()?;
-        let version = runtime.block_on(codex.version())?;
-        inputs.release.get_or_insert(version);
+        let installed_version = runtime.block_on(codex.version())?;
+        inputs.release.get_or_insert(installed_version);
         inputs.codex = codex.clone();
         let plan = sources::load(inputs)?.plan;
-        plan.losses().iter().for_each(|loss| Console::note(Role::Warning, loss));
-        let mut queries = self.query.clone();
-        if let Some(file) = &self.queries {
-            queries.extend(
-                queries::read_unresolved(file, &plan)?
-                    .queries
-                    .into_iter()
-                    .map(|query| query.text),
-            );
+        for loss in plan.losses() {
+            Console::note(Role::Warning, &loss);
         }
 
         let options = VerifyOptions {
             codex: codex.clone(),
-            queries,
+            queries: self.all_queries(&plan)?,
             timeout: Duration::from_secs(self.timeout),
         };
-        let verdict = runtime.block_on(verify::verify(plan, options, show_progress))?;
+        let verified = runtime.block_on(verify::verify(plan, options, show_progress))?;
+
         if let Some(folder) = &self.record {
-            record(&verdict, folder, &self.force)?;
+            record(&verified, folder, &self.force)?;
         }
         if let Some(release_file) = &self.measure {
-            runtime.block_on(measure(&verdict, &codex, release_file))?;
+            runtime.block_on(measure(&verified, &codex, release_file))?;
         }
-        self.print(&verdict)?;
-        Ok(if verdict.agrees() {
-            Outcome::Fine
-        } else {
-            Outcome::Found
-        })
+        self.sources
+            .flags
+            .print(|| self.json(&verified), || self.page(&verified))?;
+
+        if !verified.agrees() {
+            return Ok(Outcome::Found);
+        }
+        Ok(Outcome::Fine)
     }
 
-    fn print(&self, verdict: &Verified) -> Result<()> {
-        let json = || Output {
-            agree: verdict.agrees(),
-            compared: verdict.tools + verdict.queries,
-            differences: &verdict.differences,
-            unchecked: &verdict.unchecked,
-            codex: &verdict.version,
-            release: &verdict.plan().setup.release.version,
-            predicted: self.sent.then_some(&verdict.predicted),
-            sent: self.sent.then_some(&verdict.sent),
+    /// The queries of `--query`, then those in the file of `--queries`.
+    fn all_queries(&self, plan: &Plan) -> Result<Vec<String>> {
+        let mut texts = self.query.clone();
+        if let Some(file) = &self.queries {
+            let set = queries::read_unresolved(file, plan)?;
+            texts.extend(set.queries.into_iter().map(|query| query.text));
+        }
+        Ok(texts)
+    }
+
+    fn json<'a>(&self, verified: &'a Verified) -> Output<'a> {
+        let mut output = Output {
+            agree: verified.agrees(),
+            compared: verified.tools + verified.queries,
+            differences: &verified.differences,
+            unchecked: &verified.unchecked,
+            codex: &verified.version,
+            release: &verified.plan().setup.release.version,
+            predicted: None,
+            sent: None,
         };
-        let page = || {
-            let mut page = report::verify::page(verdict);
-            if self.sent {
-                page.gap().append(report::verify::side_by_side(verdict));
-            }
-            page
-        };
-        self.sources.flags.print(json, page)
+        if self.sent {
+            output.predicted = Some(&verified.predicted);
+            output.sent = Some(&verified.sent);
+        }
+        output
+    }
+
+    fn page(&self, verified: &Verified) -> Page {
+        let mut page = report::verify::page(verified);
+        if self.sent {
+            page.paragraph(report::verify::side_by_side(verified));
+        }
+        page
     }
 }
 
@@ -138,9 +153,9 @@ fn show_progress(stage: Stage) {
 }
 
 /// Writes all the files of a test case, or none. A recorded result is never changed without `--force`.
-fn record(verdict: &Verified, folder: &Path, force: &Force) -> Result<()> {
+fn record(verified: &Verified, folder: &Path, force: &Force) -> Result<()> {
     let mut writes = Vec::new();
-    for (name, real_text) in verdict.case()? {
+    for (name, real_text) in verified.case()? {
         let path = folder.join(&name);
         let text = mask::file(&path, &real_text).into_owned();
         if text != real_text {
@@ -161,13 +176,15 @@ fn record(verdict: &Verified, folder: &Path, force: &Force) -> Result<()> {
     Ok(())
 }
 
-async fn measure(verdict: &Verified, codex: &Codex, path: &Path) -> Result<()> {
-    let (features, catalog) = tokio::join!(codex.features(), codex.catalog());
-    let (features, catalog) = features
-        .zip(catalog)
-        .ok_or_else(|| codex.failure("lists no features, or no models"))?;
-    let measured = verdict.measure(&file::read_text(path)?, &features, &catalog);
-    let measured = measured.with_context(|| path.display().to_string())?;
-    output::update(path, measured.as_bytes())?;
+/// Updates a release file with this Codex's features, its models and the sizes of its tools.
+async fn measure(verified: &Verified, codex: &Codex, path: &Path) -> Result<()> {
+    let (Some(features), Some(catalog)) = tokio::join!(codex.features(), codex.catalog()) else {
+        return Err(codex.failure("lists no features, or no models").into());
+    };
+    let old_text = file::read_text(path)?;
+    let new_text = verified
+        .measure(&old_text, &features, &catalog)
+        .with_context(|| path.display().to_string())?;
+    output::update(path, new_text.as_bytes())?;
     Ok(())
 }

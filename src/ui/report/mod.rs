@@ -8,10 +8,11 @@ pub mod history;
 mod mark;
 pub mod page;
 mod request;
+mod stand_in;
 mod tune;
 
 pub use compare::{diff, matrix, verify};
-pub use diagnose::{check, remedies, schema, why};
+pub use diagnose::{check, fix, remedies, schema, why};
 pub use mark::mark;
 pub use page::theme;
 pub use page::{Line, Page, Role, Syntax, Table, bar};

@@ -11,7 +11,8 @@ use super::keys::Keymap;
 use crate::engine::input::{Problem, SettingsTable};
 use crate::io::file::read_text;
 use crate::io::load::codex_home::codex_home;
-use crate::ui::report::page::theme::{BUILT_IN, Theme, colour_is_unwanted};
+use crate::ui::colour::colour_is_unwanted;
+use crate::ui::report::theme::{BUILT_IN, Theme};
 
 const VERSION: u64 = 1;
 

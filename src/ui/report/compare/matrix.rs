@@ -6,59 +6,71 @@ use crate::analysis::what_if::switches::UNKNOWN_MODEL;
 use crate::engine::text::grouped;
 use crate::ui::report::page::{Line, Page, Role, Table};
 
-pub fn matrix(Matrix { sources, columns }: &Matrix) -> Page {
-    let mut page = Page::new();
-    if sources.is_empty() {
-        page.line("There are no tools apart from Codex's own.");
-        return page;
+/// A table of sources against groups of models, then a legend that lists the models of each group.
+pub fn matrix(matrix: &Matrix) -> Page {
+    if matrix.sources.is_empty() {
+        return Page::of("There are no tools apart from Codex's own.");
     }
-    let labels: Vec<String> = columns.iter().map(label).collect();
-    let headers: Vec<&str> = [""].into_iter().chain(labels.iter().map(String::as_str)).collect();
-    let mut table = Table::new(&headers);
-    for (row, source) in sources.iter().enumerate() {
-        let tallies = || columns.iter().map(|column| &column.cells[row]);
-        // A source whose tools differ takes a line for each reach.
-        for nth in 0..tallies().map(ReachCounts::len).fold(1, usize::max) {
-            let name = Line::of(Role::Name, if nth == 0 { source } else { "" });
-            table.row([name].into_iter().chain(tallies().map(|tally| cell(tally, nth))));
-        }
-    }
-    page.table(table).gap();
-    for (column, label) in columns.iter().zip(&labels) {
-        let models: Vec<&str> = column.models.iter().map(|model| name(model)).collect();
-        let which = match models.len() {
-            1 => String::new(),
-            _ => format!("{}; ", models.join(", ")),
-        };
-        let current = if column.has_current_model {
-            "; has the current model"
-        } else {
-            ""
-        };
-        page.item(
-            format!("{label}:"),
-            Line::of(Role::Dim, format!("{which}{}{current}", column.mode.phrase())),
-        );
+
+    let mut page = Page::from(table(matrix));
+    page.gap();
+    for group in &matrix.columns {
+        page.item(format!("{}:", label(group)), Line::of(Role::Dim, legend(group)));
     }
     page
 }
 
-fn name(model: &str) -> &str {
-    if model == UNKNOWN_MODEL { "any other" } else { model }
-}
+fn table(matrix: &Matrix) -> Table {
+    let labels: Vec<String> = matrix.columns.iter().map(label).collect();
+    let mut headers = vec![""];
+    headers.extend(labels.iter().map(String::as_str));
 
-fn label(ModelGroup { models, .. }: &ModelGroup) -> String {
-    let first = name(&models[0]);
-    if models.len() > 1 {
-        format!("{first} +{}", models.len() - 1)
-    } else {
-        first.to_owned()
+    let mut table = Table::new(&headers);
+    for (source_index, source) in matrix.sources.iter().enumerate() {
+        let cells: Vec<&ReachCounts> = matrix.columns.iter().map(|group| &group.cells[source_index]).collect();
+
+        // A source takes one line for each reach that its tools have, and at least one.
+        let max_reaches = cells.iter().map(|counts| counts.len()).max().unwrap_or(0);
+        for line_index in 0..max_reaches.max(1) {
+            let name = if line_index == 0 { source } else { "" };
+            let mut row = vec![Line::of(Role::Name, name)];
+            row.extend(cells.iter().map(|counts| cell_line(counts, line_index)));
+            table.row(row);
+        }
     }
+    table
 }
 
-fn cell(tally: &ReachCounts, nth: usize) -> Line {
-    match tally.iter().nth(nth) {
+fn cell_line(counts: &ReachCounts, line_index: usize) -> Line {
+    match counts.iter().nth(line_index) {
         Some((&reach, &count)) => Line::of(reach.into(), format!("{} {reach}", grouped(count))),
-        None => Line::of(Role::Dim, if nth == 0 { "no tools" } else { "" }),
+        None if line_index == 0 => Line::of(Role::Dim, "no tools"),
+        None => Line::new(),
     }
+}
+
+/// The group's first model, and how many more it has.
+fn label(group: &ModelGroup) -> String {
+    let first = model_name(&group.models[0]);
+    match group.models.len() - 1 {
+        0 => first.to_owned(),
+        others => format!("{first} +{others}"),
+    }
+}
+
+fn legend(group: &ModelGroup) -> String {
+    let mut parts = Vec::new();
+    if group.models.len() > 1 {
+        let names: Vec<&str> = group.models.iter().map(|model| model_name(model)).collect();
+        parts.push(names.join(", "));
+    }
+    parts.push(group.mode.phrase().to_owned());
+    if group.has_current_model {
+        parts.push("has the current model".to_owned());
+    }
+    parts.join("; ")
+}
+
+fn model_name(model: &str) -> &str {
+    if model == UNKNOWN_MODEL { "any other" } else { model }
 }

@@ -1,5 +1,7 @@
 //! Pages that set plans side by side.
 
+mod change_text;
 pub mod diff;
+mod markdown;
 pub mod matrix;
 pub mod verify;

@@ -1,6 +1,9 @@
 //! Pages about what is wrong with a setup, and what fixes it.
 
 pub mod check;
+mod findings;
+pub mod fix;
+mod marked_json;
 pub mod remedies;
 pub mod schema;
 pub mod why;

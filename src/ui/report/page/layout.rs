@@ -1,206 +1,124 @@
 //! Fits a page to a width.
 
+use std::fmt;
+
 use unicode_width::UnicodeWidthStr;
 
-use super::{Block, Line, Page, Role};
+use super::blocks::{BlockContent, Page};
+use super::line::Line;
+use super::role::Role;
+use super::wrap::wrap;
 
-const COLUMN_GAP: usize = 2;
-const RULE: &str = " │ ";
-/// A table whose last column would get less room than this is shown as one paragraph for each row.
-const NARROWEST_COLUMN: usize = 16;
+const COLUMN_RULE: &str = " │ ";
+/// The later rows of a wrapped line of code start this much further in than its first.
+const CODE_CONTINUATION_INDENT: usize = 2;
 
-/// A page that is wider than any terminal has no limit, so there is no half of it to pad a column to.
-const MAX_SCREEN_WIDTH: usize = u16::MAX as usize;
-
-/// Aligned columns, of which the last wraps.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Table {
-    headers: Vec<String>,
-    right_aligned: Vec<usize>,
-    rows: Vec<Vec<Line>>,
+/// Where the rows will be shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Medium {
+    /// No row may be wider than the screen.
+    Screen,
+    /// The text may be copied, so code never wraps and never stands in a column.
+    Print,
 }
 
 impl Page {
-    /// Rows for a screen: none is wider than `width`.
+    /// The rows for a screen. None is wider than `width`.
     pub fn layout(&self, width: usize) -> Vec<Line> {
-        self.rows(width, width)
+        self.rows(width, Medium::Screen)
     }
 
-    /// Rows for printing, where code stays whole.
+    /// The rows for printing. Prose and tables wrap at `width`, and code stays whole.
     pub fn printed(&self, width: usize) -> Vec<Line> {
-        self.rows(width, usize::MAX)
+        self.rows(width, Medium::Print)
     }
 
-    fn rows(&self, width: usize, code_width: usize) -> Vec<Line> {
+    fn rows(&self, width: usize, medium: Medium) -> Vec<Line> {
         let mut rows = Vec::new();
-        for (indent, block) in &self.blocks {
-            let indent = (*indent).min(width / 2);
-            let inner = match block {
-                Block::Prose { line, hang } => wrap(line, width - indent, *hang),
-                Block::Code(line) => {
-                    let own_indent = line.graphemes().take_while(|&(_, grapheme)| grapheme == " ").count();
-                    wrap(line, code_width - indent, own_indent + 2)
-                }
-                Block::Table(table) => table.layout(width - indent),
-                Block::Columns(pages, narrowest) => columns(pages, *narrowest, width - indent, code_width - indent),
-            };
-            rows.extend(inner.into_iter().map(|row| shifted(row, indent)));
+        for block in &self.blocks {
+            let indent = block.indent.min(width / 2);
+            for row in block_rows(&block.content, width - indent, medium) {
+                rows.push(indented(row, indent));
+            }
         }
         rows
     }
 }
 
-impl Table {
-    /// Without headers, it has no first row.
-    pub fn new(headers: &[&str]) -> Self {
-        Self {
-            headers: headers.iter().map(|&header| header.to_owned()).collect(),
-            ..Self::default()
+/// The page without styles, and as wide as it needs to be.
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for line in self.printed(usize::MAX) {
+            writeln!(f, "{line}")?;
         }
-    }
-
-    pub fn right_aligned(self, columns: &[usize]) -> Self {
-        Self { right_aligned: columns.to_vec(), ..self }
-    }
-
-    pub fn row(&mut self, cells: impl IntoIterator<Item = Line>) {
-        self.rows.push(cells.into_iter().collect());
-    }
-
-    fn layout(&self, width: usize) -> Vec<Line> {
-        let headers: Vec<Line> = self.headers.iter().map(|header| Line::of(Role::Dim, header)).collect();
-        let rows = || {
-            [&headers]
-                .into_iter()
-                .filter(|headers| !headers.is_empty())
-                .chain(&self.rows)
-        };
-        let column_width = |column| rows().filter_map(|row| row.get(column)).map(Line::width).max();
-        let widths: Vec<usize> = (0..).map_while(column_width).collect();
-        let Some((last, others)) = widths.split_last() else {
-            return Vec::new();
-        };
-        let last_start = others.iter().map(|width| width + COLUMN_GAP).sum::<usize>();
-        if last_start + NARROWEST_COLUMN.min(*last) > width {
-            return self.rows.iter().flat_map(|row| self.stacked(row, width)).collect();
-        }
-        rows()
-            .flat_map(|row| wrap_after(&self.joined(row, &widths), width, last_start))
-            .collect()
-    }
-
-    fn joined(&self, row: &[Line], widths: &[usize]) -> Line {
-        let (mut line, mut start) = (Line::new(), 0);
-        for (column, cell) in row.iter().enumerate() {
-            let slack = if self.right_aligned.contains(&column) {
-                widths[column] - cell.width()
-            } else {
-                0
-            };
-            if !cell.is_empty() {
-                line = line.padded(start + slack).then(cell.clone());
-            }
-            start += widths[column] + COLUMN_GAP;
-        }
-        line
-    }
-
-    fn stacked(&self, row: &[Line], width: usize) -> Vec<Line> {
-        let mut line = Line::new();
-        for (column, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let label = self
-                .headers
-                .get(column)
-                .filter(|header| column > 0 && !header.is_empty());
-            let joint = if line.is_empty() { "" } else { " · " };
-            line = line
-                .dim(joint)
-                .dim(label.map_or(String::new(), |label| format!("{label}: ")))
-                .then(cell.clone());
-        }
-        wrap(&line, width, 2)
+        Ok(())
     }
 }
 
-/// Printed code has to stay whole, so it never stands in a column.
-fn columns([left, right]: &[Page; 2], narrowest: usize, width: usize, code_width: usize) -> Vec<Line> {
-    let half = width.saturating_sub(RULE.width()) / 2;
-    if half < narrowest || code_width > width || width > MAX_SCREEN_WIDTH {
-        return [
-            left.rows(width, code_width),
-            vec![Line::new()],
-            right.rows(width, code_width),
-        ]
-        .concat();
-    }
-    let (left, right) = (left.layout(half), right.layout(half));
-    let cell = |rows: &[Line], at: usize| rows.get(at).cloned().unwrap_or_default();
-    let row = |at| {
-        cell(&left, at)
-            .padded(half)
-            .with(Role::Border, RULE)
-            .then(cell(&right, at))
-    };
-    (0..left.len().max(right.len())).map(row).collect()
-}
+/// Two pages in two equal columns, with a rule between them.
+pub fn side_by_side(left: &Page, right: &Page, width: usize) -> Vec<Line> {
+    let column_width = column_width(width);
+    let mut left_rows = left.layout(column_width).into_iter();
+    let mut right_rows = right.layout(column_width).into_iter();
 
-fn shifted(row: Line, indent: usize) -> Line {
-    if indent == 0 || row.is_empty() {
-        row
-    } else {
-        Line::new().padded(indent).then(row)
-    }
-}
-
-fn wrap(line: &Line, width: usize, hang: usize) -> Vec<Line> {
-    wrap_after(line, width, hang.min(width / 2))
-}
-
-/// Breaks at the last space that fits, or else inside the word. Later rows start at the column `hang`.
-fn wrap_after(line: &Line, width: usize, hang: usize) -> Vec<Line> {
-    if line.width() <= width {
-        return vec![line.clone()];
-    }
-    let graphemes: Vec<(Role, &str)> = line.graphemes().collect();
-    let (mut rows, mut rest) = (Vec::new(), &graphemes[..]);
-    while !rest.is_empty() {
-        let start = if rows.is_empty() { 0 } else { hang };
-        let (mut column, mut space, mut fitting) = (start, None, 0);
-        for (at, &(_, grapheme)) in rest.iter().enumerate() {
-            if grapheme == " " && column > hang {
-                space = Some(at);
-            }
-            column += grapheme.width();
-            if column > width {
-                break;
-            }
-            fitting = at + 1;
-        }
-        let end = space.filter(|_| fitting < rest.len()).unwrap_or(fitting).max(1);
-        let mut row = Line {
-            tool: line.tool.clone().filter(|_| rows.is_empty()),
-            ..Line::new().padded(start)
-        };
-        rest[..end]
-            .iter()
-            .for_each(|&(role, grapheme)| row.push_escaped(role, grapheme));
-        rows.push(row);
-        rest = &rest[end..];
-        rest = &rest[rest.iter().take_while(|&&(_, grapheme)| grapheme == " ").count()..];
+    let mut rows = Vec::new();
+    for _ in 0..left_rows.len().max(right_rows.len()) {
+        let left_row = left_rows.next().unwrap_or_default();
+        let right_row = right_rows.next().unwrap_or_default();
+        rows.push(
+            left_row
+                .padded(column_width)
+                .with(Role::Border, COLUMN_RULE)
+                .then(right_row),
+        );
     }
     rows
 }
 
+fn block_rows(content: &BlockContent, width: usize, medium: Medium) -> Vec<Line> {
+    match content {
+        BlockContent::Prose { line, hanging_indent } => wrap(line, width, *hanging_indent),
+        BlockContent::Code(line) => match medium {
+            Medium::Screen => wrap(line, width, leading_spaces(line) + CODE_CONTINUATION_INDENT),
+            Medium::Print => vec![line.clone()],
+        },
+        BlockContent::Table(table) => table.layout(width),
+        BlockContent::Columns { left, right, min_width } => {
+            if medium == Medium::Screen && column_width(width) >= *min_width {
+                return side_by_side(left, right, width);
+            }
+            let mut rows = left.rows(width, medium);
+            rows.push(Line::new());
+            rows.extend(right.rows(width, medium));
+            rows
+        }
+    }
+}
+
+fn column_width(width: usize) -> usize {
+    width.saturating_sub(COLUMN_RULE.width()) / 2
+}
+
+fn leading_spaces(line: &Line) -> usize {
+    line.graphemes().take_while(|&(_, grapheme)| grapheme == " ").count()
+}
+
+fn indented(row: Line, indent: usize) -> Line {
+    if indent == 0 || row.is_empty() {
+        return row;
+    }
+    Line::new().padded(indent).then(row)
+}
+
 #[cfg(test)]
 mod tests {
+    use super::super::table::Table;
     use super::*;
 
     #[track_caller]
     fn check(page: &Page, width: usize, expected: &[&str]) {
-        assert_eq!(
-            page.layout(width).iter().map(Line::to_string).collect::<Vec<_>>(),
-            expected
-        );
+        let rows: Vec<String> = page.layout(width).iter().map(Line::to_string).collect();
+        assert_eq!(rows, expected);
     }
 
     #[test]
@@ -210,14 +128,15 @@ mod tests {
             11,
             &["! one two", "  three", "  four"],
         );
-        check(Page::new().line("abcdefgh 日本語"), 5, &["abcde", "fgh", "日本", "語"]);
+        check(&Page::of("abcdefgh 日本語"), 5, &["abcde", "fgh", "日本", "語"]);
     }
 
     #[test]
     fn a_table_wraps_its_last_column_and_then_stacks() {
         let mut table = Table::new(&["tool", "n", "why"]).right_aligned(&[1]);
         table.row(["git_log", "12", "it is in disabled_tools"].map(Line::from));
-        let page = Page::new().table(table).clone();
+        let page = Page::from(table);
+
         check(
             &page,
             30,
@@ -232,7 +151,20 @@ mod tests {
 
     #[test]
     fn printed_code_stays_whole() {
-        let page = Page::new().code_line("a long command".into()).clone();
-        assert_eq!((page.printed(8).len(), page.layout(8).len()), (1, 3));
+        let mut page = Page::new();
+        page.code_line("a long command".into());
+
+        assert_eq!(page.printed(8).len(), 1);
+        assert_eq!(page.layout(8).len(), 3);
+    }
+
+    #[test]
+    fn columns_stand_side_by_side_only_on_a_screen_with_room() {
+        let mut page = Page::new();
+        page.columns([Page::of("left"), Page::of("right")], 5);
+
+        check(&page, 13, &["left  │ right"]);
+        check(&page, 12, &["left", "", "right"]);
+        assert_eq!(page.to_string(), "left\n\nright\n");
     }
 }

@@ -1,17 +1,19 @@
-//! A theme gives each role a style. The built-in ones are read by the same parser as a user's.
+//! A theme gives each role a style. The built-in themes are read by the same parser as a user's.
 
 use std::collections::HashMap;
 
 use ratatui::style::{Color, Modifier, Style};
 use serde::Deserialize;
-use serde::de::value::{Error as WordError, StrDeserializer};
+use serde::de::value::{Error as DeserializeError, StrDeserializer};
+use serde_json::Value;
 
 use super::role::Role;
 use crate::engine::input::{Problem, SettingsTable};
 
-pub const VERSION: u64 = 1;
+/// The version of the file format.
+const VERSION: u64 = 1;
 
-/// The first is the default.
+/// The name and text of each built-in theme. The first is the default.
 pub const BUILT_IN: [(&str, &str); 5] = [
     ("dark", include_str!("../../../../themes/dark.toml")),
     ("light", include_str!("../../../../themes/light.toml")),
@@ -36,66 +38,84 @@ pub struct Theme {
 
 impl Theme {
     pub fn built_in(name: &str) -> Option<Self> {
-        let (_, text) = BUILT_IN.iter().find(|(own, _)| *own == name)?;
-        Some(
-            Self::default()
-                .patched(name, name, &SettingsTable::from_toml(name, text).ok()?)
-                .expect("a built-in theme is valid"),
-        )
+        let (_, text) = BUILT_IN.iter().find(|(built_in_name, _)| *built_in_name == name)?;
+        let table = SettingsTable::from_toml(name, text).expect("a built-in theme is TOML");
+
+        let mut theme = Self { name: name.to_owned(), ..Self::default() };
+        theme.apply(&table, name).expect("a built-in theme is valid");
+        Some(theme)
     }
 
-    /// A user's theme, which changes the roles that it names in its `base`.
+    /// Reads a user's theme, which starts from its `base` and changes the roles that it names.
+    /// `source` is what errors call the file.
     pub fn parse(name: &str, source: &str, text: &str) -> Result<Self, Problem> {
         let table = SettingsTable::from_toml(source, text)?;
-        let base = table
-            .get(&["base"])
-            .map_or(Some(BUILT_IN[0].0), |base| base.as_str())
-            .and_then(Self::built_in);
-        let unknown = || {
-            let names = BUILT_IN.map(|(name, _)| name).join(", ");
-            Problem::new(source, format!("`base` must be one of {names}")).on_line(table.line(&["base"]))
+
+        let names = BUILT_IN.map(|(name, _)| name);
+        let base_name = match table.get(&["base"]) {
+            Some(base) => base.as_str(),
+            None => Some(names[0]),
         };
-        base.ok_or_else(unknown)?.patched(name, source, &table)
+        let Some(mut theme) = base_name.and_then(Self::built_in) else {
+            let message = format!("`base` must be one of {}", names.join(", "));
+            return Err(Problem::new(source, message).on_line(table.line(&["base"])));
+        };
+
+        theme.name = name.to_owned();
+        theme.apply(&table, source)?;
+        Ok(theme)
     }
 
     pub fn style(&self, role: Role) -> Style {
         self.styles.get(&role).copied().unwrap_or_default()
     }
 
-    fn patched(mut self, name: &str, source: &str, table: &SettingsTable) -> Result<Self, Problem> {
-        for (key, value) in table.values.iter().filter(|(key, _)| *key != "base") {
-            let problem = |message: String| Problem::new(source, message).on_line(table.line(&[key]));
-            if key == "version" {
-                let newer = || problem(format!("this toolscope reads themes of version {VERSION}"));
-                (*value == VERSION).then_some(()).ok_or_else(newer)?;
-                continue;
+    fn apply(&mut self, table: &SettingsTable, source: &str) -> Result<(), Problem> {
+        for (key, value) in table.values.iter() {
+            if let Err(message) = self.apply_entry(key, value) {
+                return Err(Problem::new(source, message).on_line(table.line(&[key])));
             }
-            let role = Role::deserialize(StrDeserializer::<WordError>::new(key));
-            let role = role.map_err(|error| problem(error.to_string().replace("variant", "role")))?;
-            let must_be = "must be a style, such as \"bold #ff8800 on black\"";
-            let style = value
-                .as_str()
-                .and_then(style)
-                .ok_or_else(|| problem(format!("`{key}` {must_be}")))?;
-            self.styles.insert(role, style);
         }
-        Ok(Self { name: name.to_owned(), ..self })
+        Ok(())
+    }
+
+    fn apply_entry(&mut self, key: &str, value: &Value) -> Result<(), String> {
+        match key {
+            "base" => {}
+            "version" if *value == VERSION => {}
+            "version" => return Err(format!("this toolscope reads themes of version {VERSION}")),
+            _ => {
+                let role = parse_role(key)?;
+                let Some(style) = value.as_str().and_then(parse_style) else {
+                    return Err(format!("`{key}` must be a style, such as \"bold #ff8800 on black\""));
+                };
+                self.styles.insert(role, style);
+            }
+        }
+        Ok(())
     }
 }
 
-/// Whether the user's environment asks for no colour.
-pub fn colour_is_unwanted() -> bool {
-    std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+/// The error is serde's, because that lists every role.
+fn parse_role(name: &str) -> Result<Role, String> {
+    let deserializer = StrDeserializer::<DeserializeError>::new(name);
+    Role::deserialize(deserializer).map_err(|error| error.to_string().replace("variant", "role"))
 }
 
-fn style(text: &str) -> Option<Style> {
-    let (mut style, mut words) = (Style::new(), text.split_whitespace());
+/// Reads words such as `bold #ff8800 on black`: modifiers, a colour, and `on` before a background colour.
+fn parse_style(text: &str) -> Option<Style> {
+    let mut style = Style::new();
+    let mut words = text.split_whitespace();
     while let Some(word) = words.next() {
-        style = match MODIFIERS.iter().find(|(name, _)| *name == word) {
-            Some(&(_, modifier)) => style.add_modifier(modifier),
-            None if word == "on" => style.bg(words.next()?.parse::<Color>().ok()?),
-            None => style.fg(word.parse::<Color>().ok()?),
-        };
+        if let Some(&(_, modifier)) = MODIFIERS.iter().find(|(name, _)| *name == word) {
+            style = style.add_modifier(modifier);
+        } else if word == "on" {
+            let background: Color = words.next()?.parse().ok()?;
+            style = style.bg(background);
+        } else {
+            let foreground: Color = word.parse().ok()?;
+            style = style.fg(foreground);
+        }
     }
     Some(style)
 }
@@ -106,27 +126,29 @@ mod tests {
 
     #[test]
     fn every_built_in_theme_has_every_role() {
-        let roles = |name| Theme::built_in(name).unwrap().styles.len();
-        assert_eq!(BUILT_IN.map(|(name, _)| roles(name)), [Role::Bar as usize + 1; 5]);
+        // `Bar` is the last role.
+        let role_count = Role::Bar as usize + 1;
+        for (name, _) in BUILT_IN {
+            assert_eq!(Theme::built_in(name).unwrap().styles.len(), role_count, "{name}");
+        }
     }
 
     #[test]
     fn a_theme_changes_only_the_roles_that_it_names() {
         let theme = Theme::parse("mine", "mine.toml", "base = 'light'\nerror = 'bold #ff0000 on 15'").unwrap();
+        let light = Theme::built_in("light").unwrap();
+
         assert_eq!(
             theme.style(Role::Error),
             Style::new().bold().fg(Color::Rgb(255, 0, 0)).bg(Color::Indexed(15))
         );
-        assert_eq!(
-            theme.style(Role::Dim),
-            Theme::built_in("light").unwrap().style(Role::Dim)
-        );
+        assert_eq!(theme.style(Role::Dim), light.style(Role::Dim));
     }
 
     #[test]
-    fn a_fault_has_its_line() {
-        let fault = |text| Theme::parse("mine", "mine.toml", text).unwrap_err().to_string();
-        assert!(fault("\neror = 'red'").starts_with("mine.toml:2: unknown role `eror`, expected one of `text`"));
-        assert!(fault("error = 'redish'").starts_with("mine.toml:1: `error` must be a style"));
+    fn an_error_names_its_line() {
+        let error = |text| Theme::parse("mine", "mine.toml", text).unwrap_err().to_string();
+        assert!(error("\neror = 'red'").starts_with("mine.toml:2: unknown role `eror`, expected one of `text`"));
+        assert!(error("error = 'redish'").starts_with("mine.toml:1: `error` must be a style"));
     }
 }

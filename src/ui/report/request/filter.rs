@@ -1,79 +1,74 @@
-//! What a script's filter of `ALL_TOOLS` prints, and what the cut leaves of it.
+//! What a script's filter of `ALL_TOOLS` prints, and how much of it is left after Codex cuts the output.
 
-use crate::engine::code_mode::{Filtered, Match};
+use crate::engine::code_mode::{Filtered, Match, filter_script};
 use crate::engine::plan::{Plan, cost};
 use crate::engine::text::{counted, grouped};
 use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
 
-pub const TYPICAL: &str = "The model writes its own script, and this is the typical one. \
+/// Goes under the script, wherever that is shown.
+pub const SCRIPT_CAVEAT: &str = "The model writes its own script, and this is the typical one. \
     Matches in Codex's built-in tools are approximate.";
 
-pub fn script(pattern: &str) -> String {
-    format!(r#"text(ALL_TOOLS.filter(t => /{pattern}/i.test(t.name + "\n" + t.description)))"#)
-}
-
+/// The script, its matches in the order printed, and the size of the cut.
 pub fn filter(plan: &Plan, pattern: &str, filtered: &Filtered) -> Page {
     let mut page = Page::new();
-    page.code(Syntax::Plain, &script(pattern))
-        .line(Line::of(Role::Dim, TYPICAL));
-    page.heading(format!(
-        "{}, about {}",
-        tally(filtered),
-        counted(cost::tokens(&filtered.output), "token")
-    ));
-    if filtered.matches.is_empty() && pattern.starts_with('/') && pattern.trim_end_matches(['g', 'i']).ends_with('/') {
+    page.code(Syntax::Plain, &filter_script(pattern));
+    page.note(SCRIPT_CAVEAT);
+
+    let tokens = counted(cost::tokens(&filtered.output), "token");
+    page.heading(format!("{}, about {tokens}", tally(filtered)));
+    if filtered.matches.is_empty() && has_slashes(pattern) {
         page.line("Give the pattern without its slashes and flags.");
     }
-    let mut table = Table::new(&[]);
-    for found in &filtered.matches {
-        let name = Line::of(
-            if found.shown { Role::Name } else { Role::Dim },
-            plan.tools[found.tool].name.nested(),
-        );
-        table.row([
-            fate(found),
-            name,
-            Line::of(Role::Dim, format!("in {}", place(plan, found))),
-        ]);
-    }
-    page.indented(|page| page.table(table));
+    page.append_indented(matches(plan, filtered).into());
+
     if filtered.is_cut {
-        let (printed, kept) = (grouped(filtered.printed_bytes), grouped(filtered.output.len()));
-        page.gap().line(format!(
-            "The script prints {printed} bytes. Codex cuts out the middle and keeps {kept}."
+        let printed = counted(filtered.printed_bytes, "byte");
+        let kept = grouped(filtered.output.len());
+        page.gap();
+        page.line(format!(
+            "The script prints {printed}. Codex cuts out the middle and keeps {kept}."
         ));
     }
     page
 }
 
-/// `80 matches: 38 shown, 42 cut off`.
+/// The number of matches, such as `80 matches: 38 shown, 42 cut off`.
 pub fn tally(filtered: &Filtered) -> String {
-    let (all, shown) = (filtered.matches.len(), filtered.shown().count());
-    match all - shown {
-        0 => counted(all, "match"),
-        lost => format!(
-            "{}: {} shown, {} cut off",
-            counted(all, "match"),
-            grouped(shown),
-            grouped(lost)
-        ),
+    let matches = counted(filtered.matches.len(), "match");
+    let shown = filtered.shown().count();
+    let cut_off = filtered.matches.len() - shown;
+    if cut_off == 0 {
+        return matches;
+    }
+    format!("{matches}: {} shown, {} cut off", grouped(shown), grouped(cut_off))
+}
+
+/// The part of a tool's entry in which the pattern matched.
+pub fn matched_part(plan: &Plan, found: &Match) -> String {
+    let part = found.part.word();
+    if plan.tools[found.tool].is_builtin() {
+        format!("{part} (approx.)")
+    } else {
+        part.to_owned()
     }
 }
 
-pub fn fate(found: &Match) -> Line {
-    if found.shown {
-        Line::of(Role::Good, "shown")
-    } else {
-        Line::of(Role::Error, "cut")
+fn matches(plan: &Plan, filtered: &Filtered) -> Table {
+    let mut table = Table::new(&[]);
+    for found in &filtered.matches {
+        let name = plan.tools[found.tool].name.nested();
+        let part = Line::of(Role::Dim, format!("in {}", matched_part(plan, found)));
+        if found.shown {
+            table.row([Line::of(Role::Good, "shown"), Line::of(Role::Name, name), part]);
+        } else {
+            table.row([Line::of(Role::Error, "cut"), Line::of(Role::Dim, name), part]);
+        }
     }
+    table
 }
 
-/// Where a tool matched.
-pub fn place(plan: &Plan, found: &Match) -> String {
-    let approximate = if plan.tools[found.tool].is_builtin() {
-        " (approx.)"
-    } else {
-        ""
-    };
-    format!("{}{approximate}", found.part.word())
+/// Whether the user typed a whole JavaScript literal, such as `/issue/i`.
+fn has_slashes(pattern: &str) -> bool {
+    pattern.starts_with('/') && pattern.trim_end_matches(['g', 'i']).ends_with('/')
 }

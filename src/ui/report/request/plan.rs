@@ -4,185 +4,223 @@ use std::collections::BTreeMap;
 
 use crate::engine::plan::{Plan, RequestEntry, Way, cost};
 use crate::engine::registry::{Status, Tool, ToolKind};
-use crate::engine::release::Reach;
+use crate::engine::release::{Exposure, Reach};
 use crate::engine::text::{counted, grouped, some_of};
 use crate::engine::wire::Spec;
-pub use crate::ui::report::mark;
+use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role, Table};
+use crate::ui::report::stand_in;
 
-/// How many of a group's tools are named.
-const NAMED: usize = 6;
+/// How many tools are named in the row of a namespace, in the list of declared tools, and in a row of the registry.
+const MAX_NAMESPACE_NAMES: usize = 6;
+const MAX_DECLARED_NAMES: usize = 40;
+const MAX_REGISTRY_NAMES: usize = 3;
+/// The summary of a source is cut to this many columns.
+const MAX_SOURCE_WIDTH: usize = 110;
 
-pub fn headline(plan: &Plan) -> Line {
-    let mut parts = plan.headline().into_iter();
-    let model = Line::of(Role::Heading, parts.next().unwrap_or_default());
-    parts.fold(model, |line, part| line.dim(" · ").text(part))
+/// What the tools in one row of the registry have in common. Rows are sorted by these fields.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RegistryRow<'a> {
+    status: Status,
+    exposure: Option<Exposure>,
+    reach: Reach,
+    source: &'a str,
+    /// Why the tools are unreachable, if they are.
+    obstacle: Option<String>,
 }
 
-/// Why Codex would send nothing, what is missing from the plan, and what toolscope had to assume.
+/// The model, the Codex release and the main settings, on one line.
+pub fn headline(plan: &Plan) -> Line {
+    let mut line = Line::new();
+    for (index, part) in plan.headline().iter().enumerate() {
+        if index == 0 {
+            line = line.with(Role::Heading, part);
+        } else {
+            line = line.dim(" · ").text(part);
+        }
+    }
+    line
+}
+
+/// Why Codex would send no request, what is missing from the plan, and what toolscope had to assume.
 pub fn caveats(plan: &Plan) -> Vec<(Role, String)> {
-    let kinds = [
-        (Role::Error, plan.refusals()),
-        (Role::Warning, plan.losses()),
-        (Role::Dim, plan.assumptions()),
-    ];
-    kinds
-        .into_iter()
-        .flat_map(|(role, texts)| texts.into_iter().map(move |text| (role, text)))
-        .collect()
+    let mut caveats = Vec::new();
+    for refusal in plan.refusals() {
+        caveats.push((Role::Error, refusal));
+    }
+    for loss in plan.losses() {
+        caveats.push((Role::Warning, loss));
+    }
+    for assumption in plan.assumptions() {
+        caveats.push((Role::Dim, assumption));
+    }
+    caveats
 }
 
 /// The headline and the caveats, with which a command's report opens.
 pub fn preface(plan: &Plan) -> Page {
-    let mut page = Page::new();
-    page.line(headline(plan));
+    let mut page = Page::of(headline(plan));
     for (role, text) in caveats(plan) {
         page.item(mark(role), Line::of(role, text));
     }
     page
 }
 
-/// The same, for a command that had to plan `used` because the model of `own` does not find tools in that way.
+/// The preface of `own`, the user's plan. If its model cannot find tools in this way, a line says that the report is
+/// about the model of `used` instead.
 pub fn preface_for_way(own: &Plan, used: &Plan, way: Way) -> Page {
     let mut page = preface(own);
     if !own.has(way) {
-        let lack = if way == Way::Search {
-            "has no tool_search"
-        } else {
-            "runs no scripts"
-        };
-        let (own, used) = (&own.config.model.name.value, &used.config.model.name.value);
-        page.item(
-            Line::of(Role::WhatIf, "What-if:"),
-            format!("{own} {lack} here, so this is what {used} would get."),
-        );
+        let own_model = &own.config.model.name.value;
+        let used_model = &used.config.model.name.value;
+        let lack = stand_in::lack(way);
+        let text = format!("{own_model} {lack} here, so this is what {used_model} would get.");
+        page.item(Line::of(Role::WhatIf, "What-if:"), text);
     }
     page
 }
 
+/// The whole report of `toolscope plan`.
 pub fn plan(plan: &Plan) -> Page {
     let mut page = preface(plan);
-    let listed = plan.request.entries.iter().map(|entry| entry.tools().len()).sum();
-    let tokens = grouped(plan.request_tokens());
-    page.heading(format!(
-        "Model sees: {} in `{}`, about {tokens} tokens",
-        counted(listed, "tool"),
-        plan.layout()
-    ));
-    let mut table = Table::new(&[]).right_aligned(&[0]);
-    for (position, entry) in plan.request.entries.iter().enumerate() {
-        let (name, summary) = entry_summary(plan, entry);
-        table.row([
-            Line::of(Role::Dim, position.to_string()),
-            Line::of(Role::Name, name),
-            summary.into(),
-        ]);
+
+    let listed = counted(listed_count(plan), "tool");
+    let tokens = counted(plan.request_tokens(), "token");
+    let title = format!("Model sees: {listed} in `{}`, about {tokens}", plan.layout());
+    page.section(title, request_entries(plan));
+
+    if let Some(sources) = &plan.request.sources {
+        page.section("Sources of tool_search", source_summaries(sources));
     }
-    page.indented(|page| page.table(table));
-    if let Some(reason) = missing_web_search(plan) {
-        page.indented(|page| page.line(Line::of(Role::Dim, reason)));
+    if let Some(announcement) = &plan.request.announcement {
+        page.section("Announced", source_summaries(announcement));
     }
-    let texts = [
-        ("Sources of tool_search", &plan.request.sources),
-        ("Announced", &plan.request.announcement),
-    ];
-    for (title, text) in texts.iter().filter_map(|(title, text)| Some((title, text.as_ref()?))) {
-        page.heading(title).indented(|page| first_lines(page, text));
+
+    let declared: Vec<_> = plan.declared().map(|tool| tool.name.nested()).collect();
+    if !declared.is_empty() {
+        page.section("Declared in exec", Page::of(some_of(&declared, MAX_DECLARED_NAMES)));
     }
-    if plan.declared().next().is_some() {
-        let names: Vec<_> = plan.declared().map(|tool| tool.name.nested()).collect();
-        page.heading("Declared in exec")
-            .indented(|page| page.line(some_of(&names, 40)));
-    }
-    page.heading("Registry").indented(|page| page.table(registry(plan)));
-    page.gap().line(Line::of(Role::Dim, cost::LEFT_OUT));
+
+    page.section("Registry", registry(plan));
+    page.gap().note(cost::LEFT_OUT);
     page
 }
 
-/// The name of an entry of the request, and a few words on it.
-pub fn entry_summary(plan: &Plan, entry: &RequestEntry) -> (String, String) {
-    let tool = &plan.tools[entry.tools()[0]];
-    match entry {
-        RequestEntry::Tool(_) => (tool.name.name.to_string(), tool_summary(plan, tool)),
-        RequestEntry::Namespace(members) => {
-            let names: Vec<&str> = members.iter().map(|&at| &*plan.tools[at].name.name).collect();
-            (
-                tool.name.namespace.to_string(),
-                format!("namespace: {}", some_of(&names, NAMED)),
-            )
-        }
-    }
+/// How many tools the request lists, counting those inside namespaces.
+pub fn listed_count(plan: &Plan) -> usize {
+    plan.request.entries.iter().map(|entry| entry.tools().len()).sum()
 }
 
+/// The tools that a listing of the registry shows: those that were offered to it, whether or not Codex kept them.
+pub fn registry_tools(plan: &Plan) -> impl Iterator<Item = &Tool> {
+    plan.tools
+        .iter()
+        .filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted))
+}
+
+/// A few words on what kind of tool this is.
 pub fn tool_summary(plan: &Plan, tool: &Tool) -> String {
     match tool.kind {
         ToolKind::Hosted => format!("hosted, {}", web_fields(plan).join(", ")),
         ToolKind::Search(_) => format!("searches {}", counted(plan.corpus.len(), "deferred tool")),
         _ if plan.is_exec(tool) => {
-            format!(
-                "custom: declares {}, scripts can call {}",
-                plan.declared().count(),
-                grouped(plan.nested.len())
-            )
+            let declared = plan.declared().count();
+            let callable = grouped(plan.nested.len());
+            format!("custom: declares {declared}, scripts can call {callable}")
         }
         _ if tool.grammar().is_some() => "custom".into(),
         _ => "function".into(),
     }
 }
 
-/// The fields of hosted search's spec, each as `name: value`.
+/// The fields in the spec of the hosted web search, each as `name: value`.
 pub fn web_fields(plan: &Plan) -> Vec<String> {
     let spec = serde_json::json!(Spec::WebSearch(plan.config.web.spec.clone()));
-    let fields = spec
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| *name != "type");
-    fields.map(|(name, value)| format!("{name}: {value}")).collect()
-}
-
-/// The gate that removed hosted search, if one did.
-pub fn missing_web_search(plan: &Plan) -> Option<String> {
-    Some(format!("no web_search: {}", obstacle(plan.hosted_search())?))
+    let Some(fields) = spec.as_object() else {
+        return Vec::new();
+    };
+    fields
+        .iter()
+        .filter(|(name, _)| *name != "type")
+        .map(|(name, value)| format!("{name}: {value}"))
+        .collect()
 }
 
 /// The first reason that blocks a tool.
 pub fn obstacle(tool: &Tool) -> Option<String> {
-    tool.trail()
-        .find(|step| step.blocks())
-        .map(|step| step.reason.to_string())
+    let step = tool.trail().find(|step| step.blocks())?;
+    Some(step.reason.to_string())
 }
 
-fn first_lines<'a>(page: &'a mut Page, text: &str) -> &'a mut Page {
-    list_lines(text).fold(page, |page, line| page.line(Line::from(line).clipped(110)))
-}
-
-/// A source's line may go on for pages of instructions. These are the lines that start an item, if there are any.
+/// The first line of each item, if `text` has a list, or else every line. An item may go on for pages of instructions.
 pub fn list_lines(text: &str) -> impl Iterator<Item = &str> {
     let is_list = text.lines().any(|line| line.starts_with("- "));
     text.lines().filter(move |line| !is_list || line.starts_with("- "))
 }
 
-fn registry(plan: &Plan) -> Table {
-    let mut groups = BTreeMap::<_, Vec<&str>>::new();
-    for tool in plan
-        .tools
-        .iter()
-        .filter(|tool| tool.status != Status::Absent && !matches!(tool.kind, ToolKind::Hosted))
-    {
-        let why = obstacle(tool).filter(|_| tool.reach() == Reach::Unreachable);
-        let key = (tool.status, tool.exposure(), tool.reach(), tool.source(), why);
-        groups.entry(key).or_default().push(tool.short_name());
+fn request_entries(plan: &Plan) -> Page {
+    let mut table = Table::new(&[]).right_aligned(&[0]);
+    for (position, entry) in plan.request.entries.iter().enumerate() {
+        let position = Line::of(Role::Dim, position.to_string());
+        let first = &plan.tools[entry.tools()[0]];
+        match entry {
+            RequestEntry::Tool(_) => {
+                let summary = tool_summary(plan, first);
+                table.row([position, Line::of(Role::Name, &first.name.name), summary.into()]);
+            }
+            RequestEntry::Namespace(members) => {
+                let names: Vec<&str> = members.iter().map(|&index| &*plan.tools[index].name.name).collect();
+                let summary = format!("namespace: {}", some_of(&names, MAX_NAMESPACE_NAMES));
+                table.row([position, Line::of(Role::Name, &first.name.namespace), summary.into()]);
+            }
+        }
     }
+
+    let mut page = Page::from(table);
+    if let Some(reason) = obstacle(plan.hosted_search()) {
+        page.note(format!("no web_search: {reason}"));
+    }
+    page
+}
+
+fn source_summaries(text: &str) -> Page {
+    let mut page = Page::new();
+    for line in list_lines(text) {
+        page.line(Line::from(line).clipped(MAX_SOURCE_WIDTH));
+    }
+    page
+}
+
+fn registry(plan: &Plan) -> Table {
+    let mut rows = BTreeMap::<RegistryRow, Vec<&str>>::new();
+    for tool in registry_tools(plan) {
+        let reach = tool.reach();
+        let row = RegistryRow {
+            status: tool.status,
+            exposure: tool.exposure(),
+            reach,
+            source: tool.source(),
+            obstacle: if reach == Reach::Unreachable {
+                obstacle(tool)
+            } else {
+                None
+            },
+        };
+        rows.entry(row).or_default().push(tool.short_name());
+    }
+
     let mut table = Table::new(&["exposure", "reach", "source", "", "tools"]).right_aligned(&[3]);
-    for ((_, exposure, reach, source, why), names) in groups {
-        let why = why.map_or(String::new(), |why| format!(" ({why})"));
+    for (row, names) in rows {
+        let mut tools = Line::from(some_of(&names, MAX_REGISTRY_NAMES));
+        if let Some(obstacle) = row.obstacle {
+            tools = tools.dim(format!(" ({obstacle})"));
+        }
         table.row([
-            exposure.map_or("removed", |exposure| exposure.word()).into(),
-            Line::of(reach.into(), reach.word()),
-            Line::of(Role::Name, source),
+            row.exposure.map_or("removed", |exposure| exposure.word()).into(),
+            Line::of(row.reach.into(), row.reach.word()),
+            Line::of(Role::Name, row.source),
             Line::of(Role::Accent, grouped(names.len())),
-            Line::from(some_of(&names, 3)).dim(why),
+            tools,
         ]);
     }
     table

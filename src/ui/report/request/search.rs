@@ -1,57 +1,49 @@
 //! The ranking of one search, and the output that the model gets.
 
-use crate::engine::history::SearchError;
+use crate::engine::history::{SearchError, search_output};
 use crate::engine::plan::Plan;
-use crate::engine::search::{Found, Results};
-use crate::engine::text::{counted, grouped, some_of};
+use crate::engine::search::Results;
+use crate::engine::text::counted;
 use crate::engine::wire::Spec;
-use crate::ui::report::page::{Line, Page, Role, Table, bar};
+use crate::ui::report::page::{Line, Page, Role, Syntax, Table, bar};
 
-pub const EMPTY_RESULT: &str = r#""status": "completed", "tools": []"#;
-const TIES: &str = "Codex orders tools with the same score at random.";
+const BAR_WIDTH: usize = 8;
 
+/// The names in one namespace of a search's output.
+pub struct NamespaceNames<'a> {
+    pub namespace: &'a str,
+    pub tools: Vec<&'a str>,
+}
+
+/// The hits and near misses with their scores, then the output by namespace.
 pub fn search(plan: &Plan, query: &str, results: &Results) -> Page {
     let mut page = Page::new();
-    let title = format!(
-        "{} of {} for \"{query}\"",
-        results.hits.len(),
-        counted(plan.corpus.len(), "tool")
-    );
-    page.heading(title).indented(|page| match results.hits.first() {
-        Some(best) => page.table(ranking(plan, results, best.score)),
-        None => page.line(nothing_found(plan)),
-    });
-    if results.hits.iter().any(|hit| hit.tied) {
-        page.indented(|page| page.line(Line::of(Role::Dim, TIES)));
-    }
-    let tokens = grouped(plan.search_tokens(&results.hits));
-    page.heading(format!("Output: about {tokens} tokens"));
-    let mut table = Table::new(&[]);
-    for (namespace, names) in output_tree(&plan.search_output(&results.hits)) {
-        table.row([Line::of(Role::Name, namespace), some_of(&names, usize::MAX).into()]);
-    }
-    page.indented(|page| {
-        if results.hits.is_empty() {
-            page.line("\"tools\": []")
-        } else {
-            page.table(table)
-        }
-    });
+
+    let searched = counted(plan.corpus.len(), "tool");
+    let title = format!("{} of {searched} for \"{query}\"", results.hits.len());
+    page.section(title, ranking(plan, results));
+
+    let tokens = counted(plan.search_tokens(&results.hits), "token");
+    page.section(format!("Output: about {tokens}"), output(plan, results));
     page
 }
 
-/// Both what Codex logs and what the model gets.
+/// A search whose arguments Codex refuses: the error that Codex logs, and the result that the model gets.
 pub fn refused(error: &SearchError) -> Page {
     let mut page = Page::new();
     page.item(Line::of(Role::Error, "error:"), error.to_string());
-    page.line(Line::of(
-        Role::Dim,
-        "The model never sees that. It gets an empty result:",
-    ));
-    page.code(crate::ui::report::page::Syntax::Json, EMPTY_RESULT);
+    page.note("The model never sees that error. It gets an empty result:");
+    page.code(Syntax::Json, &empty_result());
     page
 }
 
+/// The two fields of an empty search output that tell the model anything.
+pub fn empty_result() -> String {
+    let output = search_output("", &[]);
+    format!(r#""status": {}, "tools": {}"#, output["status"], output["tools"])
+}
+
+/// Why a search has no hits.
 pub fn nothing_found(plan: &Plan) -> &'static str {
     if plan.corpus.is_empty() {
         "No tool is deferred, so there is nothing to search."
@@ -61,33 +53,61 @@ pub fn nothing_found(plan: &Plan) -> &'static str {
 }
 
 /// Each namespace of a search's output, with the names of its tools.
-pub fn output_tree(output: &[Spec]) -> Vec<(&str, Vec<&str>)> {
-    let namespaces = output.iter().filter_map(|spec| match spec {
-        Spec::Namespace(namespace) => Some(namespace),
-        _ => None,
-    });
-    namespaces
-        .map(|namespace| (&*namespace.name, namespace.tools.iter().map(Spec::name).collect()))
-        .collect()
+pub fn output_names(output: &[Spec]) -> Vec<NamespaceNames<'_>> {
+    let mut names = Vec::new();
+    for spec in output {
+        if let Spec::Namespace(namespace) = spec {
+            names.push(NamespaceNames {
+                namespace: &namespace.name,
+                tools: namespace.tools.iter().map(Spec::name).collect(),
+            });
+        }
+    }
+    names
 }
 
-fn ranking(plan: &Plan, results: &Results, best: f32) -> Table {
+fn ranking(plan: &Plan, results: &Results) -> Page {
+    let Some(best) = results.hits.first() else {
+        return Page::of(nothing_found(plan));
+    };
+
     let mut table = Table::new(&[]).right_aligned(&[0, 2]);
-    let rows = results
-        .hits
-        .iter()
-        .map(|hit| (hit, true))
-        .chain(results.near_misses.iter().map(|hit| (hit, false)));
-    for (place, (&Found { tool, score, tied }, is_hit)) in rows.enumerate() {
-        let role = |role| if is_hit { role } else { Role::Dim };
-        let notes = [tied.then_some("= tied"), (!is_hit).then_some("below the cut")];
+    for (index, found) in results.hits.iter().chain(&results.near_misses).enumerate() {
+        let is_hit = index < results.hits.len();
+        let dim_unless_hit = |role| if is_hit { role } else { Role::Dim };
+
+        let mut notes = Vec::new();
+        if found.tied {
+            notes.push("= tied");
+        }
+        if !is_hit {
+            notes.push("below the cut");
+        }
+
+        let share = f64::from(found.score / best.score);
         table.row([
-            Line::of(Role::Dim, (place + 1).to_string()),
-            Line::of(role(Role::Accent), bar(f64::from(score / best), 8)),
-            Line::of(role(Role::Text), format!("{score:.2}")),
-            Line::of(role(Role::Name), &plan.tools[tool].id),
-            Line::of(Role::Dim, notes.into_iter().flatten().collect::<Vec<_>>().join(", ")),
+            Line::of(Role::Dim, (index + 1).to_string()),
+            Line::of(dim_unless_hit(Role::Accent), bar(share, BAR_WIDTH)),
+            Line::of(dim_unless_hit(Role::Text), format!("{:.2}", found.score)),
+            Line::of(dim_unless_hit(Role::Name), &plan.tools[found.tool].id),
+            Line::of(Role::Dim, notes.join(", ")),
         ]);
     }
-    table
+
+    let mut page = Page::from(table);
+    if results.hits.iter().any(|hit| hit.tied) {
+        page.note("Codex orders tools with the same score at random.");
+    }
+    page
+}
+
+fn output(plan: &Plan, results: &Results) -> Page {
+    if results.hits.is_empty() {
+        return Page::of("\"tools\": []");
+    }
+    let mut table = Table::new(&[]);
+    for names in output_names(&plan.search_output(&results.hits)) {
+        table.row([Line::of(Role::Name, names.namespace), names.tools.join(", ").into()]);
+    }
+    table.into()
 }

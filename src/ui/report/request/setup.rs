@@ -1,134 +1,151 @@
 //! Where a setup comes from: its config layers and its servers.
 
-use super::plan::mark;
-use crate::engine::config::LayerStatus;
+use crate::engine::config::{Config, LayerStatus, Origin};
 use crate::engine::input::{ServerSource, ServerState};
 use crate::engine::plan::Plan;
 use crate::engine::registry::{GateResult, ServerPlan};
 use crate::engine::text::{counted, some_of};
-use crate::ui::report::page::{Line, Page, Role, Syntax};
+use crate::ui::report::mark::mark;
+use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
 
+/// How many of a layer's servers, or of its ignored keys, are named.
+const MAX_NAMES: usize = 30;
+
+/// Each config layer with its status, then the main settings and where each is set.
 pub fn layers(plan: &Plan) -> Page {
     let mut page = Page::new();
-    page.line(Line::of(
-        Role::Dim,
-        "A later layer wins over an earlier one. Files are watched, even the missing ones.",
-    ));
+    page.note("A later layer wins over an earlier one. Files are watched, even the missing ones.");
+
     for used in &plan.config.layers {
-        let role = match used.status {
-            LayerStatus::Read | LayerStatus::TrustedBySandbox(_) => Role::Good,
-            LayerStatus::Missing => Role::Dim,
-            LayerStatus::Skipped(_) => Role::Warning,
-            LayerStatus::Broken(_) => Role::Error,
-        };
-        let file = used
-            .layer
-            .file
-            .as_ref()
-            .map_or(String::new(), |file| format!("  {}", file.display()));
-        page.item(mark(role), Line::of(Role::Heading, used.layer.kind.name()).text(file))
-            .indented(|page| {
-                page.line(Line::of(role, used.status.to_string()));
-                let lists = [
-                    ("servers:", used.servers()),
-                    ("keys that a project may not set:", used.ignored_keys.clone()),
-                ];
-                for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
-                    page.item(Line::of(Role::Dim, label), some_of(names, 30));
-                }
-                page
-            });
+        let role = layer_role(&used.status);
+        let mut title = Line::of(Role::Heading, used.layer.kind.name());
+        if let Some(file) = &used.layer.file {
+            title = title.text(format!("  {}", file.display()));
+        }
+
+        let mut details = Page::of(Line::of(role, used.status.to_string()));
+        add_names(&mut details, "servers:", &used.servers());
+        add_names(&mut details, "keys that a project may not set:", &used.ignored_keys);
+        page.item(mark(role), title).append_indented(details);
     }
-    page.heading("What they decide");
-    let config = &plan.config;
-    let decided = [
-        ("model", config.model.name.value.clone(), &config.model.name.origin),
-        ("provider", config.provider.id.value.clone(), &config.provider.id.origin),
-        ("mode", config.mode.value.to_string(), &config.mode.origin),
-        ("tool search", config.search.value.to_string(), &config.search.origin),
-        ("web search", config.web.mode.value.to_string(), &config.web.mode.origin),
-    ];
-    let mut table = crate::ui::report::page::Table::new(&[]);
-    for (what, value, origin) in decided {
-        table.row([
-            what.into(),
-            Line::of(Role::Name, value),
-            Line::of(Role::Dim, origin.to_string()),
-        ]);
-    }
-    page.table(table);
+
+    page.heading("What they decide").table(main_settings(&plan.config));
     page
 }
 
+/// The report of [`server`] for every server.
 pub fn servers(plan: &Plan) -> Page {
     let mut page = Page::new();
-    for own in &plan.servers {
-        page.gap().append(server(own));
-    }
     if plan.servers.is_empty() {
-        page.line(Line::of(Role::Dim, "This setup has no MCP server."));
+        page.note("This setup has no MCP server.");
+    }
+    for each in &plan.servers {
+        page.paragraph(server(each));
     }
     page
 }
 
-/// In a word or two.
+/// A server's state in a word or two, and the role to show it in.
 pub fn server_state(server: &ServerPlan) -> (Role, &'static str) {
-    match server.server.as_ref().map(|known| &known.state) {
-        _ if server.failure().is_some() => (Role::Error, "failed"),
-        _ if server.config.skipped.is_some() => (Role::Warning, "skipped"),
-        _ if !server.config.is_on() => (Role::Dim, "off"),
+    if server.failure().is_some() {
+        return (Role::Error, "failed");
+    }
+    if server.config.skipped.is_some() {
+        return (Role::Warning, "skipped");
+    }
+    if !server.config.is_on() {
+        return (Role::Dim, "off");
+    }
+    match server.server.as_ref().map(|loaded| &loaded.state) {
         Some(ServerState::Starting) => (Role::Dim, "starting…"),
-        Some(ServerState::NeedsConsent) => (Role::Warning, "needs a yes"),
+        Some(ServerState::NeedsConsent) => (Role::Warning, "needs permission"),
         Some(ServerState::Ready(_)) => (Role::Good, "ready"),
         Some(ServerState::Failed(_) | ServerState::NotStarted) | None => (Role::Warning, "not started"),
     }
 }
 
-/// Its state, start time, troubles and last lines of stderr.
+/// One server: its state, its start time, its problems and the last lines of its stderr.
 pub fn server(server: &ServerPlan) -> Page {
-    let ((role, state), known) = (server_state(server), server.server.as_ref());
-    let facts = [
-        server
-            .listing()
-            .map(|listing| counted(listing.entries().count(), "tool")),
-        known
-            .and_then(|known| known.start_time)
-            .map(|took| format!("after {} ms", took.as_millis())),
-    ];
-    let title = Line::of(Role::Heading, server.name()).text(" ").with(role, state);
+    let (role, state) = server_state(server);
+
+    let mut title = Line::of(Role::Heading, server.name()).text(" ").with(role, state);
+    if let Some(listing) = server.listing() {
+        title = title.dim(" · ").text(counted(listing.entries().count(), "tool"));
+    }
+    if let Some(start_time) = server.server.as_ref().and_then(|loaded| loaded.start_time) {
+        title = title.dim(" · ").text(format!("after {} ms", start_time.as_millis()));
+    }
+
     let mut page = Page::new();
-    page.item(
-        mark(role),
-        facts
-            .into_iter()
-            .flatten()
-            .fold(title, |line, fact| line.dim(" · ").text(fact)),
-    );
-    page.indented(|page| {
-        match known.map(|known| &known.source) {
-            Some(ServerSource::Live(command)) => page.line(Line::of(Role::Dim, command)),
-            Some(ServerSource::Saved(Some(saved))) => page.line(Line::of(Role::Dim, saved.file.display().to_string())),
-            _ => page,
-        };
-        for step in server.steps.iter().filter(|step| step.verdict != GateResult::Pass) {
-            let origin = step
-                .reason
-                .origin()
-                .map_or(String::new(), |origin| format!(": {origin}"));
-            page.item(
-                mark(if step.blocks() { role } else { Role::Warning }),
-                Line::from(step.reason.to_string()).dim(origin),
-            );
-        }
-        for hint in known.iter().flat_map(|known| &known.hints) {
-            page.item(Line::of(Role::Accent, "Hint:"), hint);
-        }
-        match known.filter(|known| !known.stderr.is_empty()) {
-            Some(known) => page
-                .line(Line::of(Role::Dim, "stderr:"))
-                .code(Syntax::Plain, &known.stderr.join("\n")),
-            None => page,
-        }
-    });
+    page.item(mark(role), title)
+        .append_indented(server_details(server, role));
     page
+}
+
+fn server_details(server: &ServerPlan, state_role: Role) -> Page {
+    let mut page = Page::new();
+    if let Some(source) = command_or_file(server) {
+        page.note(source);
+    }
+
+    for step in server.steps.iter().filter(|step| step.verdict != GateResult::Pass) {
+        let role = if step.blocks() { state_role } else { Role::Warning };
+        let mut line = Line::from(step.reason.to_string());
+        if let Some(origin) = step.reason.origin() {
+            line = line.dim(format!(": {origin}"));
+        }
+        page.item(mark(role), line);
+    }
+
+    let Some(loaded) = &server.server else {
+        return page;
+    };
+    for hint in &loaded.hints {
+        page.item(Line::of(Role::Accent, "Hint:"), hint);
+    }
+    if !loaded.stderr.is_empty() {
+        page.note("stderr:").code(Syntax::Plain, &loaded.stderr.join("\n"));
+    }
+    page
+}
+
+/// Where the server's list of tools comes from.
+fn command_or_file(server: &ServerPlan) -> Option<String> {
+    match &server.server.as_ref()?.source {
+        ServerSource::Live(command) => Some(command.to_string()),
+        ServerSource::Saved(Some(saved)) => Some(saved.file.display().to_string()),
+        _ => None,
+    }
+}
+
+fn layer_role(status: &LayerStatus) -> Role {
+    match status {
+        LayerStatus::Read | LayerStatus::TrustedBySandbox(_) => Role::Good,
+        LayerStatus::Missing => Role::Dim,
+        LayerStatus::Skipped(_) => Role::Warning,
+        LayerStatus::Broken(_) => Role::Error,
+    }
+}
+
+fn add_names(page: &mut Page, label: &str, names: &[String]) {
+    if !names.is_empty() {
+        page.item(Line::of(Role::Dim, label), some_of(names, MAX_NAMES));
+    }
+}
+
+fn main_settings(config: &Config) -> Table {
+    let mut table = Table::new(&[]);
+    let mut add = |label: &str, value: &dyn ToString, origin: &Origin| {
+        table.row([
+            label.into(),
+            Line::of(Role::Name, value.to_string()),
+            Line::of(Role::Dim, origin.to_string()),
+        ]);
+    };
+    add("model", &config.model.name.value, &config.model.name.origin);
+    add("provider", &config.provider.id.value, &config.provider.id.origin);
+    add("mode", &config.mode.value, &config.mode.origin);
+    add("tool search", &config.search.value, &config.search.origin);
+    add("web search", &config.web.mode.value, &config.web.mode.origin);
+    table
 }

@@ -12,118 +12,139 @@ use crate::ui::report::page::{Line, Page, Role};
 /// How many tools are named as losing or gaining by one query.
 const MAX_NAMED: usize = 3;
 
-/// Each edit against its source, word by word, with marks that need no colour.
+/// Each edited text against its original, word by word, with marks that need no colour.
 pub fn diff(edits: &Edits) -> Page {
     let mut page = Page::new();
-    for (target, change) in edits.iter() {
-        let mut lines = vec![Line::new()];
-        for piece in change.diff() {
-            let (role, text) = match piece {
-                Piece::Same(text) => (Role::Text, text),
-                Piece::Removed(text) => (Role::Removed, format!("[-{text}-]")),
-                Piece::Added(text) => (Role::Added, format!("{{+{text}+}}")),
-            };
-            for (at, part) in text.split('\n').enumerate() {
-                let start = if at == 0 { lines.pop() } else { None };
-                lines.push(start.unwrap_or_default().with(role, part.trim_end_matches('\r')));
-            }
-        }
-        page.heading(format!("{}: {}", target.owner, target.field));
-        page.indented(|page| lines.into_iter().fold(page, Page::line));
-    }
     if edits.is_empty() {
-        page.line(Line::of(Role::Dim, "Nothing is edited."));
+        page.note("Nothing is edited.");
+    }
+    for (target, edit) in edits.iter() {
+        page.section(format!("{}: {}", target.owner, target.field), word_diff(edit.diff()));
     }
     page
 }
 
-/// The ranks of each query's tools before and after, and the tools that lose. Each query costs about one search, so
-/// give it those in view.
+/// For each query, the ranks of its tools before and after the edits, and the other tools that lose rank.
+///
+/// Each query costs about one search, so pass only those that are in view.
 pub fn pins<'a>(draft: &Draft, pinned: impl IntoIterator<Item = &'a Query>) -> Page {
     let mut page = Page::new();
-    for query in pinned.into_iter().filter(|query| !query.text.is_empty()) {
-        let comparison = draft.compare(query);
-        page.line(quoted(query)).indented(|page| {
-            for moved in &comparison.expected {
-                page.item(ranks(moved), Line::of(Role::Name, &moved.tool).about(&moved.tool));
-            }
-            for moved in comparison.losers.iter().take(MAX_NAMED) {
-                page.item(
-                    ranks(moved).in_role(Role::Dim),
-                    Line::of(Role::Dim, &moved.tool).about(&moved.tool),
-                );
-            }
-            if let Some(rest @ 1..) = comparison.losers.len().checked_sub(MAX_NAMED) {
-                page.line(Line::of(Role::Dim, format!("▼ {rest} more")));
-            }
-            page
-        });
+    for query in pinned {
+        if !query.text.is_empty() {
+            page.line(quoted(query)).append_indented(rank_changes(draft, query));
+        }
     }
     page
 }
 
-/// `▲ 12 → 1`, `▼ 2 → 3` or `= 4`.
-pub fn ranks(moved: &RankChange) -> Line {
-    let (before, after) = (rank(moved.before), rank(moved.after));
-    match moved.trend() {
+/// A change of rank as `▲ 12 → 1`, `▼ 2 → 3` or `= 4`.
+pub fn ranks(change: &RankChange) -> Line {
+    let before = rank(change.before);
+    let after = rank(change.after);
+    match change.trend() {
         Ordering::Greater => Line::of(Role::Good, format!("▲ {before} → {after}")),
         Ordering::Less => Line::of(Role::Error, format!("▼ {before} → {after}")),
         Ordering::Equal => Line::of(Role::Dim, "= ").text(after),
     }
 }
 
-/// `pinned` is what the effects were measured on.
+/// The filters whose output the edits change. `pinned` has the queries on which the effects were measured.
 pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
     let mut page = Page::new();
-    let changed: Vec<_> = effects.iter().filter(|effect| !effect.is_idle()).collect();
-    for FilterEffect { query, pattern, before, after, lost, gained } in &changed {
-        page.line(format!("/{pattern}/")).indented(|page| {
-            let step = |before, after| {
-                if before == after {
-                    grouped(after)
-                } else {
-                    format!("{} → {}", grouped(before), grouped(after))
-                }
-            };
-            page.line(format!(
-                "{} matched, {} shown",
-                step(before.matched, after.matched),
-                step(before.shown, after.shown)
-            ));
-            let is_expected = |id| pinned.get(*query).is_some_and(|query| query.expect.contains(id));
-            let loss = if lost.iter().any(is_expected) {
-                Role::Error
-            } else {
-                Role::Warning
-            };
-            for (role, label, tools) in [(Role::Good, "▲ now shown:", gained), (loss, "▼ no longer shown:", lost)] {
-                if !tools.is_empty() {
-                    page.line(Line::of(role, label).text(" ").text(some_of(tools, MAX_NAMED)));
-                }
-            }
-            page
-        });
+    let mut unchanged = 0;
+    for effect in effects {
+        if effect.is_idle() {
+            unchanged += 1;
+            continue;
+        }
+        page.line(format!("/{}/", effect.pattern));
+        page.append_indented(filter_effect(effect, pinned.get(effect.query)));
     }
-    if changed.len() < effects.len() {
-        let others = counted(effects.len() - changed.len(), "filter");
-        page.line(Line::of(Role::Dim, format!("No change for {others}.")));
+    if unchanged > 0 {
+        page.note(format!("No change for {}.", counted(unchanged, "filter")));
     }
     page
 }
 
-/// `humidity  helps 2 queries, harms 1`.
-pub fn offer(WordOffer { word, helps, harms }: &WordOffer) -> Line {
-    let harm = if harms.is_empty() {
-        String::new()
+/// A suggested word and what it does, such as `humidity  helps 2 queries, harms 1`.
+pub fn offer(offer: &WordOffer) -> Line {
+    let mut line = Line::of(Role::Added, &offer.word);
+    if offer.helps.is_empty() {
+        line = line.dim("  raises its score");
     } else {
-        format!(", harms {}", harms.len())
-    };
-    let help = if helps.is_empty() {
-        "raises its score".into()
+        line = line.dim(format!("  helps {}", counted(offer.helps.len(), "query")));
+    }
+    if !offer.harms.is_empty() {
+        line = line.with(Role::Warning, format!(", harms {}", offer.harms.len()));
+    }
+    line
+}
+
+fn word_diff(pieces: impl IntoIterator<Item = Piece>) -> Page {
+    let mut page = Page::new();
+    let mut line = Line::new();
+    for piece in pieces {
+        let (role, text) = match piece {
+            Piece::Same(text) => (Role::Text, text),
+            Piece::Removed(text) => (Role::Removed, format!("[-{text}-]")),
+            Piece::Added(text) => (Role::Added, format!("{{+{text}+}}")),
+        };
+        for (index, part) in text.split('\n').enumerate() {
+            if index > 0 {
+                page.line(line);
+                line = Line::new();
+            }
+            line = line.with(role, part.trim_end_matches('\r'));
+        }
+    }
+    page.line(line);
+    page
+}
+
+fn rank_changes(draft: &Draft, query: &Query) -> Page {
+    let comparison = draft.compare(query);
+
+    let mut page = Page::new();
+    for change in &comparison.expected {
+        let name = Line::of(Role::Name, &change.tool).about(&change.tool);
+        page.item(ranks(change), name);
+    }
+    for change in comparison.losers.iter().take(MAX_NAMED) {
+        let name = Line::of(Role::Dim, &change.tool).about(&change.tool);
+        page.item(ranks(change).in_role(Role::Dim), name);
+    }
+    if comparison.losers.len() > MAX_NAMED {
+        page.note(format!("▼ {} more", comparison.losers.len() - MAX_NAMED));
+    }
+    page
+}
+
+fn filter_effect(effect: &FilterEffect, query: Option<&Query>) -> Page {
+    let matched = count_change(effect.before.matched, effect.after.matched);
+    let shown = count_change(effect.before.shown, effect.after.shown);
+    let mut page = Page::of(format!("{matched} matched, {shown} shown"));
+
+    if !effect.gained.is_empty() {
+        let names = some_of(&effect.gained, MAX_NAMED);
+        page.line(Line::of(Role::Good, "▲ now shown:").text(" ").text(names));
+    }
+    if !effect.lost.is_empty() {
+        let loses_expected_tool = query.is_some_and(|query| effect.lost.iter().any(|id| query.expect.contains(id)));
+        let role = if loses_expected_tool {
+            Role::Error
+        } else {
+            Role::Warning
+        };
+        let names = some_of(&effect.lost, MAX_NAMED);
+        page.line(Line::of(role, "▼ no longer shown:").text(" ").text(names));
+    }
+    page
+}
+
+fn count_change(before: usize, after: usize) -> String {
+    if before == after {
+        grouped(after)
     } else {
-        format!("helps {}", counted(helps.len(), "query"))
-    };
-    Line::of(Role::Added, word)
-        .dim(format!("  {help}"))
-        .with(Role::Warning, harm)
+        format!("{} → {}", grouped(before), grouped(after))
+    }
 }

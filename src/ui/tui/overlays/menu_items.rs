@@ -159,11 +159,11 @@ fn fix_item(fix: Fix) -> MenuItem {
     let outcome = Line::of(Role::Dim, "→ ").with(fix.reach.into(), fix.reach.word());
     let remark = match (fix.proof, fix.tokens) {
         (Proof::None, _) => Line::of(Role::Dim, "advice"),
-        (_, Some(tokens)) => outcome.dim(format!(", {}", report::why::tokens(tokens))),
+        (_, Some(tokens)) => outcome.dim(format!(", {}", report::fix::added_tokens(tokens))),
         (_, None) => outcome.dim(", unproved"),
     };
 
-    let mut dialog = fix_dialog(&fix.text, report::why::details(&fix), &fix.what_if, &fix.change);
+    let mut dialog = fix_dialog(&fix.text, report::fix::details(&fix), &fix.what_if, &fix.change);
     if let Some(schema_fix) = &fix.schema_fix {
         let schema = format!("{:#}", schema_fix.after);
         dialog = dialog.answer('s', "copy the fixed schema", Choice::Copy(schema));
@@ -178,7 +178,7 @@ fn fix_item(fix: Fix) -> MenuItem {
 fn setup_fix_item(fix: SetupFix) -> MenuItem {
     let remark = Line::of(Role::Dim, format!("{} ", counted(fix.tools, "tool")))
         .with(fix.reach.into(), fix.reach.word())
-        .with(Role::Accent, format!("{:>18}", report::why::tokens(fix.tokens)));
+        .with(Role::Accent, format!("{:>18}", report::fix::added_tokens(fix.tokens)));
     let dialog = fix_dialog(&fix.title, report::remedies::details(&fix), &fix.what_if, &fix.change);
     MenuItem {
         label: fix.title.into(),

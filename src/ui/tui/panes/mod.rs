@@ -1,118 +1,51 @@
-//! The panes. Each is a view of the [`World`], with a cursor and little else of its own.
+//! The explorer's panes. Each is a view of the `World`, and keeps little of its own besides a cursor.
 
 mod editor;
 mod history;
+mod id;
 mod inspector;
 mod model_sees;
-mod overview;
+mod pane;
 mod registry;
 mod search;
+mod tabs;
 mod tuning;
 
+pub use id::PaneId;
 pub use inspector::Tab;
+pub use pane::Pane;
+pub use tabs::cycled;
 
-use super::event::Effects;
-use super::keys::Action;
 use super::preferences::Preferences;
-use super::widgets::{List, Sheet, Size};
-use super::world::{Pick, World};
-use crate::ui::report::{Line, Role};
+use editor::EditorPane;
+use history::HistoryPane;
+use inspector::InspectorPane;
+use model_sees::ModelSeesPane;
+use registry::RegistryPane;
+use search::SearchPane;
+use tuning::TuningPane;
 
-pub trait Pane {
-    /// Follows the world. It is called after every event while the pane is in view, so it must be cheap if idle.
-    fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects);
-
-    fn sheet(&self, world: &World, size: Size) -> Sheet;
-
-    fn list(&mut self) -> &mut List;
-
-    /// What the row under the cursor stands for.
-    fn pick(&self, _: &World) -> Option<Pick> {
-        None
-    }
-
-    /// Folds or unfolds the row under the cursor. Returns false if it has nothing in it.
-    fn toggle(&mut self) -> bool {
-        false
-    }
-
-    /// What to copy, if the pane shows a page.
-    fn text(&self, _: &World) -> Option<String> {
-        None
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PaneId {
-    Registry,
-    Search,
-    Inspector,
-    ModelSees,
-    History,
-    /// These two show only while a tool is edited.
-    Editor,
-    Tuning,
-}
-
+/// One of each pane.
 pub struct Panes {
-    pub registry: registry::RegistryPane,
-    pub search: search::SearchPane,
-    pub inspector: inspector::InspectorPane,
-    pub model_sees: model_sees::ModelSeesPane,
-    pub history: history::HistoryPane,
-    pub editor: editor::EditorPane,
-    tuning: tuning::TuningPane,
-}
-
-impl PaneId {
-    pub const TABS: [Self; 5] = [
-        Self::Registry,
-        Self::Search,
-        Self::Inspector,
-        Self::ModelSees,
-        Self::History,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Registry => "Registry",
-            Self::Search => "Search",
-            Self::Inspector => "Inspector",
-            Self::ModelSees => "Model sees",
-            Self::History => "History",
-            Self::Editor => "Edit",
-            Self::Tuning => "What the edits do",
-        }
-    }
-
-    /// The action that goes to it.
-    pub fn action(self) -> Action {
-        match self {
-            Self::Registry => Action::ShowRegistry,
-            Self::Search => Action::ShowSearch,
-            Self::Inspector => Action::ShowInspector,
-            Self::ModelSees => Action::ShowModelSees,
-            Self::History => Action::ShowHistory,
-            Self::Editor | Self::Tuning => Action::Edit,
-        }
-    }
-
-    fn title(self) -> Line {
-        Line::of(Role::Heading, self.name())
-    }
+    pub registry: RegistryPane,
+    pub search: SearchPane,
+    pub inspector: InspectorPane,
+    pub model_sees: ModelSeesPane,
+    pub history: HistoryPane,
+    pub editor: EditorPane,
+    tuning: TuningPane,
 }
 
 impl Panes {
     pub fn new(preferences: &Preferences) -> Self {
-        let (registry, inspector, model_sees, history, editor, tuning) = Default::default();
         Self {
-            registry,
-            search: search::SearchPane::new(preferences),
-            inspector,
-            model_sees,
-            history,
-            editor,
-            tuning,
+            registry: RegistryPane::default(),
+            search: SearchPane::new(preferences),
+            inspector: InspectorPane::default(),
+            model_sees: ModelSeesPane::default(),
+            history: HistoryPane::default(),
+            editor: EditorPane::default(),
+            tuning: TuningPane::default(),
         }
     }
 
@@ -139,18 +72,4 @@ impl Panes {
             PaneId::Tuning => &mut self.tuning,
         }
     }
-}
-
-/// The one of `all` that is `by` places from `current`, going round.
-pub fn cycled<T: Copy + PartialEq>(all: &[T], current: T, by: isize) -> T {
-    let at = all.iter().position(|&own| own == current).unwrap_or(0);
-    all[(at as isize + by).rem_euclid(all.len() as isize) as usize]
-}
-
-/// `[Why] Spec  Schema`: the brackets show the open tab without colour.
-fn tab_line<'a>(tabs: impl Iterator<Item = (&'a str, bool)>) -> Line {
-    tabs.fold(Line::new(), |line, (name, is_open)| match is_open {
-        true => line.with(Role::Heading, format!("[{name}]")),
-        false => line.dim(format!(" {name} ")),
-    })
 }

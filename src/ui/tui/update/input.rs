@@ -98,7 +98,7 @@ impl Step<'_> {
     }
 
     fn change_find_box(&mut self, change: impl FnOnce(&mut TextField)) {
-        let find_box = &mut self.state.panes.registry.filter;
+        let find_box = &mut self.state.panes.registry.find_box;
         let before = find_box.text().to_owned();
         change(find_box);
         if find_box.text() == before || find_box.text().is_empty() {

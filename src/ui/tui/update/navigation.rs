@@ -69,7 +69,7 @@ impl Step<'_> {
     pub(super) fn back(&mut self) {
         let state = &mut *self.state;
         state.quits_when_saved = false;
-        let find_box = &mut state.panes.registry.filter;
+        let find_box = &mut state.panes.registry.find_box;
 
         if !state.overlays.is_empty() {
             state.overlays.pop();
@@ -117,7 +117,7 @@ impl Step<'_> {
 
         state.world.selection.pick(Pick::Tool(index), &state.world.plan);
         state.world.selection.is_held = true;
-        state.panes.registry.filter = TextField::default();
+        state.panes.registry.find_box = TextField::default();
         state.overlays.clear();
         self.focus(PaneId::Registry);
     }

@@ -1,165 +1,204 @@
-//! A plan's tools by group and source, as flat rows.
+//! A plan's tools by group and then by source, and that tree as flat rows.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::engine::registry::{Status, Tool, ToolIndex, ToolKind};
+use super::group::Group;
+use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::release::Exposure;
 use crate::ui::tui::world::World;
 
-/// In the order shown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Group {
-    /// Servers that give no tool: starting, failed or off.
-    Silent,
-    Exposed(Exposure),
-    Hosted,
-    Removed,
-    Absent,
-}
-
-/// A group, or one source in it.
-pub type FoldKey = (Group, Option<Arc<str>>);
-
 #[derive(Default)]
 pub struct RegistryTree {
+    /// The sources of each group, sorted by `is_builtin` and then by name.
     pub groups: BTreeMap<Group, Vec<SourceNode>>,
-    /// How many the setup has, and how many of those are not built in.
-    pub tools: usize,
-    pub foreign_tools: usize,
+    /// How many of the tools are not Codex's own.
+    pub user_tools: usize,
+    /// How many are Codex's own, not counting those that this setup does not get.
+    pub builtin_tools: usize,
 }
 
+/// The tools that one source has in one group.
 pub struct SourceNode {
     pub name: Arc<str>,
-    /// Positions in the plan.
     pub tools: Vec<ToolIndex>,
     pub is_builtin: bool,
-    /// Whether the what-if has moved any of them.
+    /// Whether the what-if has moved any of these tools.
     pub has_moved: bool,
+}
+
+/// Names a heading that can be folded: a group, or one source in it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HeadingKey {
+    pub group: Group,
+    pub source: Option<Arc<str>>,
 }
 
 #[derive(Clone, PartialEq)]
 pub enum TreeRow {
-    Heading {
-        fold: FoldKey,
-        count: usize,
-        is_open: bool,
-        has_moved: bool,
-    },
+    Heading(HeadingRow),
     Tool(ToolIndex),
+    /// A server without tools.
     Server(Arc<str>),
 }
 
-impl Group {
-    pub fn of(tool: &Tool) -> Self {
-        match tool.status {
-            Status::Registered if matches!(tool.kind, ToolKind::Hosted) => Self::Hosted,
-            Status::Registered => Self::Exposed(tool.granted),
-            Status::Removed => Self::Removed,
-            Status::Absent => Self::Absent,
-        }
-    }
+#[derive(Clone, PartialEq)]
+pub struct HeadingRow {
+    pub key: HeadingKey,
+    /// How many tools, or servers without tools, are under it.
+    pub count: usize,
+    pub is_open: bool,
+    pub has_moved: bool,
+}
 
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Silent => "Servers without tools",
-            Self::Exposed(exposure) => exposure.title(),
-            Self::Hosted => "Hosted",
-            Self::Removed => "Removed",
-            Self::Absent => "Not in this setup",
-        }
-    }
-
-    pub fn meaning(self) -> &'static str {
-        match self {
-            Self::Silent => "Servers that are starting, have failed, are off, or list nothing.",
-            Self::Exposed(exposure) => exposure.meaning(),
-            Self::Hosted => "Run by the provider. It has a spec in the request, and no place in Codex's registry.",
-            Self::Removed => "Offered to Codex, which dropped them without a word. Each tool says why.",
-            Self::Absent => "Codex's own tools that this model, provider or config does not get.",
-        }
-    }
+/// The fields are in the order by which sources are sorted.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SourceKey<'a> {
+    group: Group,
+    is_builtin: bool,
+    name: &'a str,
 }
 
 impl RegistryTree {
-    /// Of the tools whose id has every word of `filter`.
-    pub fn new(world: &World, filter: &str) -> Self {
-        let (plan, filter) = (&world.plan, filter.to_lowercase());
-        let passes = |id: &str| {
-            filter.is_empty()
-                || Some(id.to_lowercase()).is_some_and(|id| filter.split(' ').all(|word| id.contains(word)))
-        };
-        let mut members = BTreeMap::<(Group, bool, &str), Vec<ToolIndex>>::new();
-        for (at, tool) in ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| passes(&tool.id)) {
-            members
-                .entry((Group::of(tool), tool.is_builtin(), tool.source()))
-                .or_default()
-                .push(at);
-        }
-        let silent = plan
-            .servers
-            .iter()
-            .filter(|own| own.listing().is_none_or(|list| list.entries().next().is_none()));
-        members.extend(
-            silent
-                .filter(|own| passes(own.name()))
-                .map(|own| ((Group::Silent, false, own.name()), Vec::new())),
-        );
-
+    /// The tree of the tools whose id contains every word of `find_text`.
+    pub fn new(world: &World, find_text: &str) -> Self {
         let mut tree = Self::default();
-        if filter.is_empty() {
-            let always = Exposure::ALL
-                .iter()
-                .map(|&exposure| Group::Exposed(exposure))
-                .chain([Group::Removed]);
-            tree.groups.extend(always.map(|group| (group, Vec::new())));
+
+        // The whole tree shows these groups even when they are empty.
+        if find_text.is_empty() {
+            for &exposure in Exposure::ALL {
+                tree.groups.insert(Group::Exposed(exposure), Vec::new());
+            }
+            tree.groups.insert(Group::Removed, Vec::new());
         }
-        for ((group, is_builtin, name), tools) in members {
-            tree.foreign_tools += if is_builtin { 0 } else { tools.len() };
-            tree.tools += if group == Group::Absent { 0 } else { tools.len() };
-            let has_moved = world.is_what_if() && tools.iter().any(|&at| world.has_moved(at));
-            tree.groups
-                .entry(group)
-                .or_default()
-                .push(SourceNode { name: name.into(), tools, is_builtin, has_moved });
+
+        for (SourceKey { group, is_builtin, name }, tools) in matching_sources(world, find_text) {
+            if !is_builtin {
+                tree.user_tools += tools.len();
+            } else if group != Group::Absent {
+                tree.builtin_tools += tools.len();
+            }
+            let has_moved = world.is_what_if() && tools.iter().any(|&index| world.has_moved(index));
+            let source = SourceNode { name: name.into(), tools, is_builtin, has_moved };
+            tree.groups.entry(group).or_default().push(source);
         }
         tree
     }
 
-    /// `is_open` is given the source, if the fold is of one.
-    pub fn rows(&self, is_open: impl Fn(&FoldKey, Option<&SourceNode>) -> bool) -> Vec<TreeRow> {
+    /// The rows that are not hidden under a closed heading. For the heading of a source, `is_open` also gets that source.
+    pub fn rows(&self, is_open: impl Fn(&HeadingKey, Option<&SourceNode>) -> bool) -> Vec<TreeRow> {
         let mut rows = Vec::new();
         for (&group, sources) in &self.groups {
-            let count = sources.iter().map(|source| source.tools.len().max(1)).sum();
-            let (fold, has_moved) = ((group, None), sources.iter().any(|source| source.has_moved));
-            let shows_sources = is_open(&fold, None);
-            rows.push(TreeRow::Heading { fold, count, is_open: shows_sources, has_moved });
-            for source @ SourceNode { name, tools, has_moved, .. } in sources.iter().filter(|_| shows_sources) {
-                let fold = (group, Some(name.clone()));
-                let shows_tools = is_open(&fold, Some(source));
+            let key = HeadingKey::of_group(group);
+            let is_group_open = is_open(&key, None);
+            rows.push(TreeRow::Heading(HeadingRow {
+                key,
+                count: sources.iter().map(|source| source.tools.len().max(1)).sum(),
+                is_open: is_group_open,
+                has_moved: sources.iter().any(|source| source.has_moved),
+            }));
+            if !is_group_open {
+                continue;
+            }
+
+            for source in sources {
+                let key = HeadingKey::of_source(group, source.name.clone());
+                let is_source_open = is_open(&key, Some(source));
                 match group {
-                    Group::Silent => rows.push(TreeRow::Server(name.clone())),
+                    Group::ServersWithoutTools => rows.push(TreeRow::Server(source.name.clone())),
+                    // The hosted tool stands directly under its group.
                     Group::Hosted => {}
-                    _ => rows.push(TreeRow::Heading {
-                        fold,
-                        count: tools.len(),
-                        is_open: shows_tools,
-                        has_moved: *has_moved,
-                    }),
+                    Group::Exposed(_) | Group::Removed | Group::Absent => rows.push(TreeRow::Heading(HeadingRow {
+                        key,
+                        count: source.tools.len(),
+                        is_open: is_source_open,
+                        has_moved: source.has_moved,
+                    })),
                 }
-                rows.extend(tools.iter().filter(|_| shows_tools).map(|&at| TreeRow::Tool(at)));
+                if is_source_open {
+                    rows.extend(source.tools.iter().copied().map(TreeRow::Tool));
+                }
             }
         }
         rows
     }
 
-    pub fn source(&self, (group, name): &FoldKey) -> Option<&SourceNode> {
-        let (sources, name) = (self.groups.get(group)?, name.as_ref()?);
-        let find = |is_builtin| {
-            sources
-                .binary_search_by_key(&(is_builtin, name), |it| (it.is_builtin, &it.name))
-                .ok()
-        };
-        find(false).or_else(|| find(true)).map(|at| &sources[at])
+    /// The source that a heading names. The heading of a group names none.
+    pub fn source(&self, key: &HeadingKey) -> Option<&SourceNode> {
+        let sources = self.groups.get(&key.group)?;
+        let name = key.source.as_ref()?;
+        for is_builtin in [false, true] {
+            let found = sources.binary_search_by_key(&(is_builtin, name), |source| (source.is_builtin, &source.name));
+            if let Ok(index) = found {
+                return Some(&sources[index]);
+            }
+        }
+        None
     }
+}
+
+impl HeadingKey {
+    pub fn of_group(group: Group) -> Self {
+        Self { group, source: None }
+    }
+
+    pub fn of_source(group: Group, name: Arc<str>) -> Self {
+        Self { group, source: Some(name) }
+    }
+
+    /// The heading of the source that this tool stands under.
+    pub fn above(tool: &Tool) -> Self {
+        Self::of_source(Group::of(tool), tool.source().into())
+    }
+}
+
+impl TreeRow {
+    /// Whether two rows stand for the same thing, even if one is a heading that has since been folded or recounted.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Heading(heading), Self::Heading(other)) => heading.key == other.key,
+            _ => self == other,
+        }
+    }
+}
+
+/// The matching tools of each source, and the matching servers that have no tools.
+fn matching_sources<'a>(world: &'a World, find_text: &str) -> BTreeMap<SourceKey<'a>, Vec<ToolIndex>> {
+    let words = find_text.to_lowercase();
+    let mut sources = BTreeMap::<SourceKey, Vec<ToolIndex>>::new();
+
+    for (index, tool) in ToolIndex::enumerate(&world.plan.tools) {
+        if contains_all_words(&tool.id, &words) {
+            let key = SourceKey {
+                group: Group::of(tool),
+                is_builtin: tool.is_builtin(),
+                name: tool.source(),
+            };
+            sources.entry(key).or_default().push(index);
+        }
+    }
+
+    for server in &world.plan.servers {
+        let has_tools = server
+            .listing()
+            .is_some_and(|listing| listing.entries().next().is_some());
+        if !has_tools && contains_all_words(server.name(), &words) {
+            let key = SourceKey {
+                group: Group::ServersWithoutTools,
+                is_builtin: false,
+                name: server.name(),
+            };
+            sources.insert(key, Vec::new());
+        }
+    }
+    sources
+}
+
+/// `words` must be in lower case.
+fn contains_all_words(name: &str, words: &str) -> bool {
+    if words.is_empty() {
+        return true;
+    }
+    let name = name.to_lowercase();
+    words.split(' ').all(|word| name.contains(word))
 }

@@ -1,174 +1,243 @@
-//! The rows of a script's filter: its matches in the order printed, and which of them survive the cut.
+//! The rows for a script's filter: its matches in the order printed, and which of them survive the cut.
 //!
-//! A pattern may be slow on a large registry, so each runs as a job, and the last answer stays until the next is there.
+//! A pattern may be slow on a large registry, so each runs as a job, and the last answer stays until the next is ready.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::{Results, fitted_id};
+use super::results::{MIN_WIDE_WIDTH, ResultRows, ResultsView, fitted_id};
 use crate::analysis::tune::edit::Draft;
-use crate::engine::code_mode::{Filtered, Pattern};
+use crate::engine::code_mode::{Filtered, Match, Pattern, filter_script};
 use crate::engine::plan::{Plan, cost};
 use crate::ui::report::{self, Line, Page, Role, Syntax};
-use crate::ui::tui::derived::{Derived, Memo, Same, same};
+use crate::ui::tui::derived::{Derived, Memo, Same, Wanted, same};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::world::World;
+
+/// The part in which a tool matched is left out if its name would get fewer columns than this.
+const MIN_NAME_WIDTH: usize = 18;
 
 /// With threads of its own, the filter never queues behind the slow jobs that start in a pause.
 static POOL: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPoolBuilder::new().build().expect("threads can be started"));
 
 #[derive(Default)]
 pub struct Filtering {
-    answer: Derived<(Same<Draft>, String), Result<Arc<Answer>, String>>,
-    /// The plan with the draft's edits, made by the first job that needs it.
-    edited: Memo<Same<Draft>, Arc<OnceLock<Arc<Plan>>>>,
-    /// The answer to the last pattern that could run, while the box has one at all.
-    good: Option<Arc<Answer>>,
-    /// What stands in place of the matches.
-    page: Memo<PageKey, Option<Vec<Line>>>,
+    /// The outcome for a draft and the typed pattern.
+    outcome: Derived<(Same<Draft>, String), FilterOutcome>,
+    /// The plan with the draft's edits. The first job that needs it makes it.
+    edited_plan: Memo<Same<Draft>, Arc<OnceLock<Arc<Plan>>>>,
+    /// The answer to the last valid pattern. It stays while the user types through an invalid one.
+    answer: Option<Arc<Answer>>,
+    /// The text that is shown in place of the matches, if there is any.
+    text_rows: Memo<TextKey, Option<Vec<Line>>>,
     tokens: Derived<Same<Answer>, usize>,
 }
 
-/// The answer, whether to show it as on the wire, and the width.
-type PageKey = (Option<Same<Answer>>, bool, usize);
+enum FilterOutcome {
+    Answered(Arc<Answer>),
+    /// The pattern cannot be used, for this reason.
+    Invalid(String),
+}
 
 struct Answer {
-    /// With the edits.
+    /// The plan that was filtered, which has the edits in it.
     plan: Arc<Plan>,
     pattern: String,
     filtered: Filtered,
     summary: String,
 }
 
-impl Results for Filtering {
-    fn refresh(&mut self, world: &World, is_wire: bool, width: usize, effects: &mut Effects) -> bool {
+#[derive(PartialEq)]
+struct TextKey {
+    answer: Option<Same<Answer>>,
+    view: ResultsView,
+    width: usize,
+}
+
+impl Filtering {
+    fn refresh_outcome(&mut self, world: &World, effects: &mut Effects) {
+        let draft = &world.tuning.draft;
+        self.edited_plan.refresh(same(draft), |_| Arc::default());
+        let edited_plan = Arc::clone(&self.edited_plan);
+
+        let key = (same(draft), world.query.clone());
+        self.outcome.refresh(key, effects, move |(draft, source), wanted| {
+            run_filter(&draft, &edited_plan, source, wanted)
+        });
+    }
+
+    fn latest_outcome(&self) -> Option<&FilterOutcome> {
+        self.outcome.latest().map(Arc::as_ref)
+    }
+}
+
+impl ResultRows for Filtering {
+    fn refresh(&mut self, world: &World, view: ResultsView, width: usize, effects: &mut Effects) -> bool {
         if world.query.is_empty() {
-            self.answer.clear();
-            self.good = None;
+            self.outcome.clear();
+            self.answer = None;
         } else {
-            self.edited.refresh(same(&world.tuning.draft), |_| Arc::default());
-            let edited = Arc::clone(&self.edited);
-            self.answer.refresh(
-                (same(&world.tuning.draft), world.query.clone()),
-                effects,
-                move |(draft, source), wanted| {
-                    let pattern = match Pattern::new(&source) {
-                        Ok(pattern) => pattern,
-                        Err(error) => return Some(Err(error.to_string())),
-                    };
-                    let replan = || Plan::new(draft.edits().apply(&draft.plan().setup)).into();
-                    let plan = if draft.edits().is_empty() {
-                        draft.plan()
-                    } else {
-                        edited.get_or_init(replan)
-                    }
-                    .clone();
-                    let (all_tools, limits) = (plan.all_tools(), plan.output_limits());
-                    let filtered = POOL.install(|| all_tools.filter(&pattern, limits, wanted))?;
-                    Some(Ok(Answer {
-                        plan,
-                        pattern: source,
-                        summary: report::filter::tally(&filtered),
-                        filtered,
-                    }
-                    .into()))
-                },
-            );
+            self.refresh_outcome(world, effects);
         }
-        if let Some(Ok(answer)) = self.answer.latest().map(|answer| &**answer) {
-            self.tokens.refresh_later(same(answer), effects, |answer, _| {
+
+        if let Some(FilterOutcome::Answered(answer)) = self.latest_outcome() {
+            let answer = answer.clone();
+            self.tokens.refresh_later(same(&answer), effects, |answer, _| {
                 Some(cost::tokens(&answer.filtered.output))
             });
-            self.good = Some(answer.clone());
+            self.answer = Some(answer);
         }
-        let key = (self.good.as_ref().map(same), is_wire, width);
-        self.page.refresh(key, |(answer, ..)| {
-            page(answer.as_deref(), is_wire).map(|page| page.layout(width))
+
+        let key = TextKey {
+            answer: self.answer.as_ref().map(same),
+            view,
+            width,
+        };
+        self.text_rows.refresh(key, |key| {
+            let page = text_page(key.answer.as_deref(), view)?;
+            Some(page.layout(width))
         })
     }
 
     fn len(&self) -> usize {
-        self.page
-            .as_ref()
-            .map(Vec::len)
-            .or(self.good.as_ref().map(|answer| answer.filtered.matches.len()))
-            .unwrap_or(0)
+        if let Some(rows) = self.text_rows.as_ref() {
+            return rows.len();
+        }
+        self.answer.as_ref().map_or(0, |answer| answer.filtered.matches.len())
     }
 
-    fn row(&self, at: usize, width: usize) -> Line {
-        let (None, Some(answer)) = (&*self.page, &self.good) else {
-            return self.page.iter().flatten().nth(at).cloned().unwrap_or_default();
-        };
-        let found = &answer.filtered.matches[at];
-        let tool = &answer.plan.tools[found.tool];
-        let (sign, role) = if found.shown {
-            (Line::of(Role::Good, "✓ "), Role::Name)
-        } else {
-            (Line::of(Role::Error, "✗ cut "), Role::Dim)
-        };
-        let place = Line::of(Role::Dim, report::filter::place(&answer.plan, found));
-        let room = width.saturating_sub(sign.width() + place.width() + 1);
-        let name = if width >= 64 {
-            Line::of(role, tool.name.nested())
-        } else {
-            fitted_id(&tool.id, role, room)
-        };
-        sign.then(name).about(&tool.id).beside(place, width, 18)
+    fn row(&self, index: usize, width: usize) -> Line {
+        if let Some(rows) = self.text_rows.as_ref() {
+            return rows.get(index).cloned().unwrap_or_default();
+        }
+        match &self.answer {
+            Some(answer) => match_line(&answer.plan, &answer.filtered.matches[index], width),
+            None => Line::new(),
+        }
     }
 
-    fn tool(&self, at: usize) -> Option<&Arc<str>> {
-        let answer = self.good.as_ref().filter(|_| self.page.is_none())?;
-        Some(&answer.plan.tools[answer.filtered.matches.get(at)?.tool].id)
+    fn tool(&self, index: usize) -> Option<&Arc<str>> {
+        if self.text_rows.is_some() {
+            return None;
+        }
+        let answer = self.answer.as_ref()?;
+        let found = answer.filtered.matches.get(index)?;
+        Some(&answer.plan.tools[found.tool].id)
     }
 
     fn summary(&self) -> Line {
-        match (self.answer.latest().map(|answer| &**answer), &self.good) {
-            (Some(Err(hint)), _) => Line::of(Role::Dim, hint),
-            (_, Some(answer)) => Line::of(
-                if answer.filtered.is_cut {
-                    Role::Warning
-                } else {
-                    Role::Dim
-                },
-                &answer.summary,
-            ),
-            (_, None) => Line::new(),
+        if let Some(FilterOutcome::Invalid(reason)) = self.latest_outcome() {
+            return Line::of(Role::Dim, reason);
         }
+        let Some(answer) = &self.answer else {
+            return Line::new();
+        };
+        let role = if answer.filtered.is_cut {
+            Role::Warning
+        } else {
+            Role::Dim
+        };
+        Line::of(role, &answer.summary)
     }
 
-    fn remarks(&self, _: &World, width: usize) -> Vec<Line> {
-        let remark = Line::of(Role::Dim, "Typical only: the model writes the script");
-        self.good.iter().map(|_| remark.clone().clipped(width)).collect()
+    fn remarks(&self, width: usize) -> Vec<Line> {
+        if self.answer.is_none() {
+            return Vec::new();
+        }
+        vec![Line::of(Role::Dim, "Typical script: the model writes its own").clipped(width)]
     }
 
     fn tokens(&self) -> Option<usize> {
-        self.good.as_ref().and(self.tokens.latest()).map(|tokens| **tokens)
+        match self.answer {
+            Some(_) => self.tokens.latest().map(|tokens| **tokens),
+            None => None,
+        }
     }
 
     fn output(&self) -> Option<String> {
-        self.good.as_ref().map(|answer| answer.filtered.output.clone())
+        self.answer.as_ref().map(|answer| answer.filtered.output.clone())
     }
 }
 
-fn page(answer: Option<&Answer>, is_wire: bool) -> Option<Page> {
-    let mut page = Page::new();
-    match answer {
-        None => {
-            page.line("This model finds tools by printing a filter, and long output loses its middle:")
-                .gap();
-            page.code(Syntax::TypeScript, &report::filter::script("PATTERN"))
-                .gap()
-                .line(Line::of(Role::Dim, report::filter::TYPICAL))
-        }
-        Some(answer) if is_wire => page.code(Syntax::Plain, &answer.filtered.output),
-        Some(answer) if answer.filtered.matches.is_empty() => {
-            let words: Vec<_> = answer.pattern.split_whitespace().collect();
-            let advice =
-                (words.len() > 1).then(|| format!(" A pattern is a regular expression: try {}", words.join("|")));
-            page.line(format!("No entry matches.{}", advice.unwrap_or_default()))
-        }
-        Some(_) => return None,
+/// Returns `None` if the outcome is no longer wanted before it is ready.
+fn run_filter(
+    draft: &Draft,
+    edited_plan: &OnceLock<Arc<Plan>>,
+    source: String,
+    wanted: Wanted,
+) -> Option<FilterOutcome> {
+    let pattern = match Pattern::new(&source) {
+        Ok(pattern) => pattern,
+        Err(error) => return Some(FilterOutcome::Invalid(error.to_string())),
     };
-    Some(page)
+    let plan = if draft.edits().is_empty() {
+        draft.plan()
+    } else {
+        edited_plan.get_or_init(|| Arc::new(Plan::new(draft.edits().apply(&draft.plan().setup))))
+    };
+
+    let all_tools = plan.all_tools();
+    let limits = plan.output_limits();
+    let filtered = POOL.install(|| all_tools.filter(&pattern, limits, wanted))?;
+
+    let answer = Answer {
+        plan: plan.clone(),
+        pattern: source,
+        summary: report::filter::tally(&filtered),
+        filtered,
+    };
+    Some(FilterOutcome::Answered(Arc::new(answer)))
+}
+
+fn match_line(plan: &Plan, found: &Match, width: usize) -> Line {
+    let tool = &plan.tools[found.tool];
+    let (sign, role) = if found.shown {
+        (Line::of(Role::Good, "✓ "), Role::Name)
+    } else {
+        (Line::of(Role::Error, "✗ cut "), Role::Dim)
+    };
+    let part = Line::of(Role::Dim, report::filter::matched_part(plan, found));
+
+    let name = if width >= MIN_WIDE_WIDTH {
+        Line::of(role, tool.name.nested())
+    } else {
+        fitted_id(&tool.id, role, width.saturating_sub(sign.width() + part.width() + 1))
+    };
+    sign.then(name).about(&tool.id).beside(part, width, MIN_NAME_WIDTH)
+}
+
+/// The text to show in place of the matches: an introduction, the wire view, or a line that says nothing matches.
+fn text_page(answer: Option<&Answer>, view: ResultsView) -> Option<Page> {
+    let Some(answer) = answer else {
+        return Some(introduction());
+    };
+    if view == ResultsView::Wire {
+        let mut page = Page::new();
+        page.code(Syntax::Plain, &answer.filtered.output);
+        return Some(page);
+    }
+    if answer.filtered.matches.is_empty() {
+        return Some(no_match(&answer.pattern));
+    }
+    None
+}
+
+fn introduction() -> Page {
+    let mut page = Page::of("This model finds tools by printing a filter, and long output loses its middle:");
+    page.gap().code(Syntax::TypeScript, &filter_script("PATTERN"));
+    page.gap().note(report::filter::SCRIPT_CAVEAT);
+    page
+}
+
+fn no_match(pattern: &str) -> Page {
+    let words: Vec<&str> = pattern.split_whitespace().collect();
+    if words.len() > 1 {
+        Page::of(format!(
+            "No entry matches. A pattern is a regular expression: try {}",
+            words.join("|")
+        ))
+    } else {
+        Page::of("No entry matches.")
+    }
 }

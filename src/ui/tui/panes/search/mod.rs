@@ -1,15 +1,16 @@
-//! Search: what the model gets for a query, or for a pattern if it filters `ALL_TOOLS`.
+//! The Search pane: what the model gets for a query or, if it filters `ALL_TOOLS`, for a pattern.
 
 mod filtering;
 mod ranking;
 mod recall;
+mod results;
 
 use std::sync::Arc;
 
-use super::{Pane, PaneId};
+use super::id::PaneId;
+use super::pane::Pane;
 use crate::engine::plan::Way;
-use crate::ui::report::{Line, Role};
-use crate::ui::tui::derived::Memo;
+use crate::ui::report::{self, Line, Role};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::preferences::Preferences;
 use crate::ui::tui::widgets::{List, Motion, Sheet, Size, TextField};
@@ -17,64 +18,133 @@ use crate::ui::tui::world::{Pick, Selected, World};
 use filtering::Filtering;
 use ranking::Ranking;
 use recall::Recall;
+use results::{ResultRows, ResultsView};
 
-/// The box, and a rule under it.
+/// The search box and the rule under it.
 const ROWS_ABOVE: usize = 2;
 const PROMPT: &str = "/ ";
+/// The limit at the right of the box is left out if the query would get fewer columns than this.
+const MIN_BOX_WIDTH: usize = 8;
 
 pub struct SearchPane {
     pub field: TextField,
     pub is_typing: bool,
-    /// Shows the output as it is on the wire.
+    /// Whether the pane shows the output exactly as the model gets it.
     pub is_wire: bool,
     pub recall: Recall,
     ranking: Ranking,
     filtering: Filtering,
     list: List,
-    /// The query that the cursor was placed for, and the tool that it was placed on.
-    placed: Memo<(String, Way), ()>,
-    followed: Option<Arc<str>>,
+    /// The query that the rows were last made for.
+    last_query: Option<(String, Way)>,
+    /// The id of the tool that was selected at the last refresh.
+    last_selected: Option<Arc<str>>,
 }
 
-/// The rows of one way of finding tools.
-trait Results {
-    /// Returns whether the rows are new.
-    fn refresh(&mut self, world: &World, is_wire: bool, width: usize, effects: &mut Effects) -> bool;
-    fn len(&self) -> usize;
-    fn row(&self, at: usize, width: usize) -> Line;
-    fn tool(&self, at: usize) -> Option<&Arc<str>>;
-    /// What stands in the rule under the box.
-    fn summary(&self) -> Line;
-    /// Lines that do not scroll, at the bottom.
-    fn remarks(&self, world: &World, width: usize) -> Vec<Line>;
-    fn tokens(&self) -> Option<usize>;
-    /// What the model reads.
-    fn output(&self) -> Option<String>;
+/// How the rows differ from those of the last refresh.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RowsChange {
+    Unchanged,
+    /// They were made again for the same query, as after an edit or a resize.
+    Remade,
+    NewQuery,
 }
 
 impl SearchPane {
     pub fn new(preferences: &Preferences) -> Self {
-        let (field, ranking, filtering, placed, followed) = Default::default();
-        let (recall, list) = (Recall::read(preferences.queries_file.clone()), List::parked());
         Self {
-            field,
+            field: TextField::default(),
             is_typing: false,
             is_wire: false,
-            recall,
-            ranking,
-            filtering,
-            list,
-            placed,
-            followed,
+            recall: Recall::read(preferences.queries_file.clone()),
+            ranking: Ranking::default(),
+            filtering: Filtering::default(),
+            list: List::parked(),
+            last_query: None,
+            last_selected: None,
         }
     }
 
-    fn results(&self, way: Way) -> &dyn Results {
-        if way == Way::Search {
-            &self.ranking
-        } else {
-            &self.filtering
+    fn results(&self, way: Way) -> &dyn ResultRows {
+        match way {
+            Way::Search => &self.ranking,
+            Way::Filter => &self.filtering,
         }
+    }
+
+    fn refresh_rows(&mut self, world: &World, width: usize, effects: &mut Effects) -> RowsChange {
+        let view = if self.is_wire {
+            ResultsView::Wire
+        } else {
+            ResultsView::Tools
+        };
+        let has_new_rows = match world.way {
+            Way::Search => self.ranking.refresh(world, view, width, effects),
+            Way::Filter => self.filtering.refresh(world, view, width, effects),
+        };
+        if !has_new_rows {
+            return RowsChange::Unchanged;
+        }
+
+        let query = Some((world.query.clone(), world.way));
+        if query == self.last_query {
+            return RowsChange::Remade;
+        }
+        self.last_query = query;
+        RowsChange::NewQuery
+    }
+
+    fn select_first_tool(&self, world: &mut World) {
+        if let Some(id) = self.results(world.way).tool(0)
+            && let Some(index) = world.plan.position(id)
+        {
+            world.selection.pick(Pick::Tool(index), &world.plan);
+        }
+    }
+
+    /// Keeps the cursor on the selected tool, and hides it if that tool has no row.
+    fn follow_selection(&mut self, world: &World, change: RowsChange, height: usize) {
+        let results = self.results(world.way);
+        let selected = world.selection.tool_id();
+        let under_cursor = self.list.cursor().and_then(|index| results.tool(index));
+
+        let was_selected_elsewhere = selected != self.last_selected.as_ref() && selected != under_cursor;
+        let must_move = match change {
+            RowsChange::NewQuery => true,
+            RowsChange::Remade => under_cursor.is_some() || was_selected_elsewhere,
+            RowsChange::Unchanged => was_selected_elsewhere,
+        };
+        if !must_move {
+            return;
+        }
+
+        let len = results.len();
+        let selected_row = selected.and_then(|id| (0..len).find(|&index| results.tool(index) == Some(id)));
+        if change == RowsChange::NewQuery || selected_row.is_none() {
+            self.list = List::parked();
+        }
+        self.list.fit(len, height);
+        if let Some(index) = selected_row {
+            self.list.go(Motion::To(index));
+        }
+    }
+
+    /// The line of the search box, and the column of the caret in it.
+    fn search_box(&self, world: &World, width: usize) -> (Line, usize) {
+        let (placeholder, limit) = match world.way {
+            Way::Search => ("type a query", format!("limit {}", world.limit)),
+            Way::Filter => ("type a pattern", String::new()),
+        };
+        let text_width = width.saturating_sub(PROMPT.len() + limit.len() + 1);
+        let (mut text, caret_column) = self.field.line(text_width);
+        if text.is_empty() {
+            text = Line::of(Role::Dim, placeholder);
+        }
+
+        let line = Line::of(Role::Accent, PROMPT)
+            .then(text)
+            .beside(Line::of(Role::Dim, limit), width, MIN_BOX_WIDTH);
+        (line, PROMPT.len() + caret_column)
     }
 }
 
@@ -83,82 +153,37 @@ impl Pane for SearchPane {
         if world.is_loading {
             return;
         }
-        let results: &mut dyn Results = if world.way == Way::Search {
-            &mut self.ranking
-        } else {
-            &mut self.filtering
-        };
-        let has_new_rows = results.refresh(world, self.is_wire, size.width, effects);
-        let is_new_query = has_new_rows && self.placed.refresh((world.query.clone(), world.way), |_| ());
-        let best = results.tool(0).and_then(|id| world.plan.position(id));
-        if let Some(best) = best.filter(|_| is_new_query && self.is_typing && !world.selection.is_held) {
-            world.selection.pick(Pick::Tool(best), &world.plan);
+        let change = self.refresh_rows(world, size.width, effects);
+        if change == RowsChange::NewQuery && self.is_typing && !world.selection.is_held {
+            self.select_first_tool(world);
         }
+        self.follow_selection(world, change, size.height);
+        self.last_selected = world.selection.tool_id().cloned();
 
-        let selected = world.selection.tool_id().cloned();
-        let is_new_tool =
-            self.followed != selected && self.list.cursor().and_then(|at| results.tool(at)) != selected.as_ref();
-        if is_new_query
-            || (has_new_rows && self.list.cursor().is_some_and(|at| results.tool(at).is_some()))
-            || is_new_tool
-        {
-            let row =
-                (0..results.len()).find(|&at| results.tool(at).is_some() && results.tool(at) == selected.as_ref());
-            if is_new_query || row.is_none() {
-                self.list = List::parked();
-            }
-            self.list.fit(results.len(), size.height);
-            row.into_iter().for_each(|row| self.list.go(Motion::To(row)));
-        }
-        self.followed = selected;
-        let remarks = results.remarks(world, size.width).len();
-        self.list
-            .fit(results.len(), size.height.saturating_sub(ROWS_ABOVE + remarks));
+        let results = self.results(world.way);
+        let fixed_rows = ROWS_ABOVE + results.remarks(size.width).len();
+        self.list.fit(results.len(), size.height.saturating_sub(fixed_rows));
     }
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
         let results = self.results(world.way);
-        let (way, setting) = match world.way {
-            Way::Search => (" · tool_search", format!("limit {}", world.limit)),
-            Way::Filter => (" · filter of ALL_TOOLS", String::new()),
-        };
-        let is_borrowed = !world.scene.plan.has(world.way) && world.plan.has(world.way) && world.is_what_if();
-        let title = PaneId::Search
-            .title()
-            .dim(way)
-            .with(Role::WhatIf, if is_borrowed { " · what-if" } else { "" });
-        let mut sheet = Sheet::new(title, self.list, |at| results.row(at, size.width));
+        let mut sheet = Sheet::new(title(world), self.list, |index| results.row(index, size.width));
 
-        let (text, column) = self
-            .field
-            .line(size.width.saturating_sub(PROMPT.len() + setting.len() + 1));
-        let invitation = if world.way == Way::Search {
-            "type a query"
+        let (search_box, caret_column) = self.search_box(world, size.width);
+        sheet.above = vec![search_box, rule(results.summary(), size.width)];
+        if self.is_typing {
+            sheet.caret = Some((caret_column, 0));
+        }
+
+        sheet.below = results.remarks(size.width);
+        if let Some(tokens) = results.tokens() {
+            sheet.footer = Line::of(Role::Dim, report::cost::tokens(tokens));
+        }
+        if world.is_loading {
+            sheet.or_say("Loading…", size)
         } else {
-            "type a pattern"
-        };
-        let text = if text.is_empty() {
-            Line::of(Role::Dim, invitation)
-        } else {
-            text
-        };
-        let rule = Some(results.summary())
-            .filter(|summary| !summary.is_empty())
-            .map_or_else(Line::new, |it| it.text(" "));
-        let dashes = "─".repeat(size.width.saturating_sub(rule.width()));
-        sheet.above = vec![
-            Line::of(Role::Accent, PROMPT)
-                .then(text)
-                .beside(Line::of(Role::Dim, setting), size.width, 8),
-            rule.with(Role::Border, dashes),
-        ];
-        sheet.caret = self.is_typing.then_some((PROMPT.len() + column, 0));
-        sheet.below = results.remarks(world, size.width);
-        sheet.footer = Line::of(
-            Role::Dim,
-            results.tokens().map_or(String::new(), crate::ui::report::cost::tokens),
-        );
-        sheet.or_say(if world.is_loading { "Loading…" } else { "" }, size)
+            sheet
+        }
     }
 
     fn list(&mut self) -> &mut List {
@@ -171,20 +196,32 @@ impl Pane for SearchPane {
     }
 
     fn text(&self, world: &World) -> Option<String> {
-        self.results(world.way)
-            .output()
-            .filter(|_| self.is_wire || world.selection.subject != Selected::Tool)
+        // Outside the wire view, a selected tool is what the user means to copy.
+        if !self.is_wire && world.selection.subject == Selected::Tool {
+            return None;
+        }
+        self.results(world.way).output()
     }
 }
 
-/// An id in `width` columns. Its server gives way first, since the tool's own name says more.
-fn fitted_id(id: &str, role: Role, width: usize) -> Line {
-    let Some((server, name)) = id.split_once('/') else {
-        return Line::of(role, id).clipped(width);
+fn title(world: &World) -> Line {
+    let way_name = match world.way {
+        Way::Search => " · tool_search",
+        Way::Filter => " · filter of ALL_TOOLS",
     };
-    let name = Line::of(role, format!("/{name}"));
-    Line::of(role, server)
-        .clipped(width.saturating_sub(name.width()).max(7))
-        .then(name)
-        .clipped(width)
+    let title = PaneId::Search.title().dim(way_name);
+
+    let only_what_if_has_way = world.is_what_if() && world.plan.has(world.way) && !world.scene.plan.has(world.way);
+    if only_what_if_has_way {
+        title.with(Role::WhatIf, " · what-if")
+    } else {
+        title
+    }
+}
+
+/// A horizontal rule that starts with `summary`.
+fn rule(summary: Line, width: usize) -> Line {
+    let start = if summary.is_empty() { summary } else { summary.text(" ") };
+    let dashes = "─".repeat(width.saturating_sub(start.width()));
+    start.with(Role::Border, dashes)
 }

@@ -1,4 +1,4 @@
-//! Earlier queries, to be recalled in the search box. They are kept between runs, one on each line of a file.
+//! Earlier queries, which the search box can recall. They are kept between runs in a file, one on each line.
 
 use std::path::PathBuf;
 
@@ -10,55 +10,78 @@ const MAX_QUERIES: usize = 200;
 
 pub struct Recall {
     file: Option<PathBuf>,
-    /// Oldest first.
+    /// The oldest comes first.
     queries: Vec<String>,
-    /// The recalled one, and what was in the box before.
-    place: Option<(usize, String)>,
+    browsing: Option<Browsing>,
+}
+
+/// Where the user is while stepping through the earlier queries.
+struct Browsing {
+    index: usize,
+    /// What was in the box before the first step. It comes back after the newest query.
+    typed: String,
 }
 
 impl Recall {
+    /// A file that is missing or cannot be read gives no queries.
     pub fn read(file: Option<PathBuf>) -> Self {
-        let text = file
-            .as_deref()
-            .and_then(|file| read_text(file).ok())
-            .unwrap_or_default();
-        Self {
-            file,
-            queries: text.lines().map(str::to_owned).collect(),
-            place: None,
+        let mut queries = Vec::new();
+        if let Some(file) = &file
+            && let Ok(text) = read_text(file)
+        {
+            queries = text.lines().map(str::to_owned).collect();
         }
+        Self { file, queries, browsing: None }
     }
 
+    /// Makes this the newest query, and saves the list.
     pub fn remember(&mut self, query: &str, effects: &mut Effects) {
-        self.place = None;
-        if query.trim().is_empty() || self.queries.last().is_some_and(|last| last == query) {
+        self.browsing = None;
+        let is_newest = self.queries.last().is_some_and(|newest| newest == query);
+        if is_newest || query.trim().is_empty() {
             return;
         }
+
         self.queries.retain(|known| known != query);
         self.queries.push(query.to_owned());
-        self.queries.drain(..self.queries.len().saturating_sub(MAX_QUERIES));
-        let Some(file) = self.file.clone() else { return };
+        let excess = self.queries.len().saturating_sub(MAX_QUERIES);
+        self.queries.drain(..excess);
+        self.save(effects);
+    }
+
+    /// Steps back to the nearest older query that differs from `current`, the text in the box.
+    pub fn older(&mut self, current: &str) -> Option<String> {
+        let end = self
+            .browsing
+            .as_ref()
+            .map_or(self.queries.len(), |browsing| browsing.index);
+        let index = self.queries[..end].iter().rposition(|query| query != current)?;
+        match &mut self.browsing {
+            Some(browsing) => browsing.index = index,
+            None => self.browsing = Some(Browsing { index, typed: current.to_owned() }),
+        }
+        Some(self.queries[index].clone())
+    }
+
+    /// Steps forward to the next newer query, and from the newest to what the user had typed.
+    pub fn newer(&mut self) -> Option<String> {
+        let Browsing { index, typed } = self.browsing.take()?;
+        let Some(newer) = self.queries.get(index + 1) else {
+            return Some(typed);
+        };
+        self.browsing = Some(Browsing { index: index + 1, typed });
+        Some(newer.clone())
+    }
+
+    fn save(&self, effects: &mut Effects) {
+        let Some(file) = self.file.clone() else {
+            return;
+        };
         let text = self.queries.join("\n") + "\n";
-        // A home that cannot be written costs only the memory of queries, which is not worth a message.
         effects.push(Effect::job(move || {
+            // If the file cannot be written, only the earlier queries are lost, which is not worth a message.
             output::write_own(&file, text.as_bytes()).ok();
             None
         }));
-    }
-
-    pub fn older(&mut self, current: &str) -> Option<String> {
-        let end = self.place.as_ref().map_or(self.queries.len(), |&(at, _)| at);
-        let at = self.queries[..end].iter().rposition(|query| query != current)?;
-        self.place.get_or_insert_with(|| (at, current.to_owned())).0 = at;
-        Some(self.queries[at].clone())
-    }
-
-    pub fn newer(&mut self) -> Option<String> {
-        let (at, typed) = self.place.take()?;
-        let Some(newer) = self.queries.get(at + 1) else {
-            return Some(typed);
-        };
-        self.place = Some((at + 1, typed));
-        Some(newer.clone())
     }
 }

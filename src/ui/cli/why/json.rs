@@ -1,0 +1,204 @@
+//! The output of `toolscope why --json`.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
+use crate::analysis::diagnose::why::{Passage, Why};
+use crate::analysis::fix::{Fix, Proof};
+use crate::engine::config::Place;
+use crate::engine::plan::Way;
+use crate::engine::registry::GateResult;
+use crate::engine::release::Reach;
+
+#[derive(Serialize)]
+pub struct Output<'a> {
+    id: &'a str,
+    reach: Reach,
+    cause: String,
+    steps: Vec<StepOutput<'a>>,
+    fixes: Vec<FixOutput<'a>>,
+    approval: Option<String>,
+    /// How it fares when the model looks for it by name.
+    findability: Vec<ProbeOutput<'a>>,
+    query: Option<QueryOutput<'a>>,
+    /// The most similar names. It is present only if no known tool has the name that was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nearest: Option<&'a [Arc<str>]>,
+}
+
+#[derive(Serialize)]
+struct StepOutput<'a> {
+    gate: &'static str,
+    verdict: &'static str,
+    decides: bool,
+    text: &'a str,
+    setting: Option<String>,
+    value: Option<&'a serde_json::Value>,
+    file: Option<String>,
+    line: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct FixOutput<'a> {
+    text: &'a str,
+    set: Vec<String>,
+    /// The keys that a flag sets now, which would outrank the fix.
+    drop: &'a [String],
+    reach: Reach,
+    proved: bool,
+    toml: String,
+    tokens: Option<isize>,
+    /// The other tools whose reach it changes.
+    moves: Vec<OtherTool<'a>>,
+    /// The `inputSchema` with the fix applied.
+    schema: Option<&'a serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct OtherTool<'a> {
+    id: &'a str,
+    reach: Reach,
+}
+
+#[derive(Serialize)]
+struct ProbeOutput<'a> {
+    way: &'static str,
+    text: &'a str,
+    found: bool,
+    rank: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct QueryOutput<'a> {
+    tries: Vec<ProbeOutput<'a>>,
+    cut_off: Option<f32>,
+    idle_words: Vec<IdleWord<'a>>,
+}
+
+#[derive(Serialize)]
+struct IdleWord<'a> {
+    word: &'a str,
+    reason: String,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(why: &'a Why, fixes: &'a [Fix], probes: &'a [Probe], attempt: Option<&'a Attempt>) -> Self {
+        Self {
+            id: &why.id,
+            reach: why.reach,
+            cause: why.cause(),
+            steps: why.gates.iter().map(StepOutput::from).collect(),
+            fixes: fixes.iter().map(FixOutput::from).collect(),
+            approval: why.approval.as_ref().map(ToString::to_string),
+            findability: probes.iter().map(ProbeOutput::from).collect(),
+            query: attempt.map(QueryOutput::from),
+            nearest: None,
+        }
+    }
+
+    /// The output for a name that no known tool has.
+    pub fn unknown(name: &'a str, nearest: &'a [Arc<str>], cause: String) -> Self {
+        Self {
+            id: name,
+            reach: Reach::Unreachable,
+            cause,
+            steps: Vec::new(),
+            fixes: Vec::new(),
+            approval: None,
+            findability: Vec::new(),
+            query: None,
+            nearest: Some(nearest),
+        }
+    }
+}
+
+impl<'a> From<&'a Passage> for StepOutput<'a> {
+    fn from(passage: &'a Passage) -> Self {
+        let verdict = match passage.verdict {
+            GateResult::Pass => "pass",
+            GateResult::Note => "note",
+            GateResult::Block => "block",
+        };
+        let mut step = Self {
+            gate: passage.gate.name(),
+            verdict,
+            decides: passage.decides,
+            text: &passage.text,
+            setting: None,
+            value: None,
+            file: None,
+            line: None,
+        };
+
+        if let Some(origin) = &passage.origin {
+            step.setting = Some(origin.key());
+            step.value = Some(&origin.value);
+            if let Place::Layer { file, line, .. } = &origin.place {
+                step.file = file.as_ref().map(|file| file.display().to_string());
+                step.line = *line;
+            }
+        }
+        step
+    }
+}
+
+impl<'a> From<&'a Fix> for FixOutput<'a> {
+    fn from(fix: &'a Fix) -> Self {
+        let moves = fix
+            .others
+            .iter()
+            .filter(|other| other.changes_reach())
+            .map(|other| OtherTool { id: &other.id, reach: other.after.reach })
+            .collect();
+        Self {
+            text: &fix.text,
+            set: fix.set(),
+            drop: &fix.flagged,
+            reach: fix.reach,
+            proved: fix.proof == Proof::Planned,
+            toml: fix.change.toml(),
+            tokens: fix.tokens,
+            moves,
+            schema: fix.schema_fix.as_ref().map(|schema_fix| &schema_fix.after),
+        }
+    }
+}
+
+impl<'a> From<&'a Probe> for ProbeOutput<'a> {
+    fn from(probe: &'a Probe) -> Self {
+        let way = match probe.way {
+            Way::Search => "search",
+            Way::Filter => "filter",
+        };
+        let rank = match probe.outcome {
+            ProbeResult::Ranked(standing) => Some(standing.rank()),
+            ProbeResult::Unmatched | ProbeResult::Shown(_) | ProbeResult::Cut(_) => None,
+        };
+        Self {
+            way,
+            text: &probe.text,
+            found: probe.outcome.finds(),
+            rank,
+        }
+    }
+}
+
+impl<'a> From<&'a Attempt> for QueryOutput<'a> {
+    fn from(attempt: &'a Attempt) -> Self {
+        let mut idle_words = Vec::new();
+        if let Some(explanation) = &attempt.explanation {
+            for (word, effect) in &explanation.words {
+                if !effect.counts() {
+                    idle_words.push(IdleWord { word: &word.word, reason: effect.to_string() });
+                }
+            }
+        }
+        Self {
+            tries: attempt.probes.iter().map(ProbeOutput::from).collect(),
+            cut_off: attempt.cut_off.map(|last_hit| last_hit.score),
+            idle_words,
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! `toolscope why`.
+
+mod json;
+pub mod tool_name;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::sources::load_despite_refusals;
+use super::{Outcome, Sources};
+use crate::analysis::diagnose::findability::{self, Attempt, Probe};
+use crate::analysis::diagnose::why::{Subject, Unnamed, Why, unknown_cause};
+use crate::analysis::fix::whole_setup::promote_one;
+use crate::analysis::fix::{Fix, fixes};
+use crate::engine::plan::Plan;
+use crate::engine::release::Reach;
+use crate::ui::report::why::Room;
+use crate::ui::report::{self, Page};
+use json::Output;
+use tool_name::name_error;
+
+/// Explain why a tool is where it is, and what would bring it to the model
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  toolscope why tracker/delete_project --demo
+  toolscope why web_search
+  toolscope why create_issue --query \"report a bug\" lists/
+
+With --start-servers, a server that is turned off is started too, so that its fixes can be proved.
+Exit status: 1 if the tool is unreachable.")]
+pub struct Args {
+    /// A tool's id, its wire, flat, nested or bare name, or a server's name
+    tool: String,
+    /// Explain how this query fares: the rank, the cut-off, and the words that do nothing
+    #[arg(long, value_name = "QUERY")]
+    query: Option<String>,
+    #[command(flatten)]
+    sources: Sources,
+}
+
+/// Everything that is said about one tool or server.
+struct Answer {
+    why: Why,
+    fixes: Vec<Fix>,
+    /// How a tool fares when the model looks for it by name.
+    probes: Vec<Probe>,
+    /// How a tool fares for `--query`.
+    attempt: Option<Attempt>,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Outcome> {
+        let plan = self.load()?;
+        let error = match Subject::named(&plan, &self.tool) {
+            Ok(subject) => return self.explain(&plan, &subject),
+            Err(error) => error,
+        };
+
+        // While some tools are unknown, a name that matches nothing may still be right.
+        if let Unnamed::Unknown(nearest) = &error
+            && let Some(cause) = unknown_cause(&plan)
+        {
+            return self.report_unknown(&plan, nearest, cause);
+        }
+        Err(name_error(&self.tool, &error))
+    }
+
+    /// With `--start-servers`, this also starts the server in question if it is off, so that its fixes can be proved.
+    fn load(&self) -> Result<Arc<Plan>> {
+        let mut inputs = self.sources.inputs()?;
+        let plan = load_despite_refusals(inputs.clone())?.plan;
+
+        if inputs.start_servers
+            && let Ok(subject) = Subject::named(&plan, &self.tool)
+            && let Some(server) = subject.server(&plan)
+            && server.server.is_none()
+        {
+            inputs.start_anyway = Some(server.name().to_owned());
+            return Ok(load_despite_refusals(inputs)?.plan);
+        }
+        Ok(plan)
+    }
+
+    fn explain(&self, plan: &Plan, subject: &Subject) -> Result<Outcome> {
+        let mut answer = Answer {
+            why: Why::of(plan, subject),
+            fixes: fixes(plan, subject),
+            probes: Vec::new(),
+            attempt: None,
+        };
+        if let Subject::Tool(index) = *subject {
+            answer.probes = findability::by_own_name(plan, index);
+            answer.attempt = self
+                .query
+                .as_deref()
+                .map(|query| findability::attempt(plan, index, query));
+        }
+
+        let json = || Output::new(&answer.why, &answer.fixes, &answer.probes, answer.attempt.as_ref());
+        self.sources.flags.print(json, || self.page(plan, subject, &answer))?;
+
+        if answer.why.reach == Reach::Unreachable {
+            return Ok(Outcome::Found);
+        }
+        Ok(Outcome::Fine)
+    }
+
+    fn page(&self, plan: &Plan, subject: &Subject, answer: &Answer) -> Page {
+        let mut page = Page::of(report::plan::headline(plan));
+        page.paragraph(report::why::gates(plan, subject, &answer.why, Room::Wide));
+
+        if let Some(query) = &self.query
+            && let Some(attempt) = &answer.attempt
+        {
+            page.paragraph(report::why::attempt(plan, query, attempt));
+        } else {
+            page.paragraph(report::why::findability(&answer.probes));
+        }
+
+        page.paragraph(report::fix::list(&answer.fixes));
+        if let Subject::Tool(index) = *subject
+            && let Some(promotion) = promote_one(plan, index)
+        {
+            page.paragraph(report::remedies::promotion(&promotion));
+        }
+
+        for assumption in plan.assumptions() {
+            page.gap().note(assumption);
+        }
+        page
+    }
+
+    fn report_unknown(&self, plan: &Plan, nearest: &[Arc<str>], cause: String) -> Result<Outcome> {
+        let json = || Output::unknown(&self.tool, nearest, cause);
+        let page = || report::why::unknown(plan, &self.tool, nearest);
+        self.sources.flags.print(json, page)?;
+        Ok(Outcome::Found)
+    }
+}
