@@ -1,6 +1,7 @@
 //! The ranking of one search, and the output that the model gets.
 
-use crate::engine::history::{SearchError, search_output};
+use crate::engine::history::SearchError;
+use crate::engine::history::answer::search_output;
 use crate::engine::plan::Plan;
 use crate::engine::search::Results;
 use crate::engine::text::counted;
