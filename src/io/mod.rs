@@ -4,6 +4,7 @@ pub mod codex;
 pub mod file;
 pub mod json;
 pub mod load;
+pub mod log_file;
 pub mod mcp;
 pub mod process;
 pub mod recovery;

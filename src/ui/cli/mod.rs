@@ -143,6 +143,7 @@ fn report_usage(error: &clap::Error) -> ExitCode {
 }
 
 fn run_with_threads(cli: Cli) -> Result<Outcome> {
+    crate::io::log_file::start()?;
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
