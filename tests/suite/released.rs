@@ -130,7 +130,7 @@ fn every_command_and_flag_is_still_there() {
 fn every_action_can_still_be_bound() {
     let mut actions = BTreeSet::new();
     for binding in BINDINGS {
-        actions.insert(binding.action.name().to_string());
+        actions.insert(binding.action.name());
     }
     assert_all_present(&interface().actions, &actions, "the key table");
 }

@@ -100,7 +100,7 @@ fn lost_tools_are_errors() {
     let second_page = |listing: &mut Listing| {
         listing
             .pages
-            .push(vec![Arc::new(ToolEntry::from_value(&tool("glaze")))])
+            .push(vec![Arc::new(ToolEntry::from_value(&tool("glaze")))]);
     };
     finds(
         relisted(setup(OLD, DIRECT, &[tool("fire")]), second_page),

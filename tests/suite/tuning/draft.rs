@@ -94,7 +94,9 @@ fn an_edit_shows_who_rises_and_who_loses() {
 fn undo_takes_back_a_word_at_a_time_and_the_diff_is_by_words() {
     let mut draft = garden();
     let typed = "Plant seeds. Or bulbs";
-    ("Plant seeds. ".len()..=typed.len()).for_each(|end| draft.set("garden/sow", Field::Description, &typed[..end]));
+    for end in "Plant seeds. ".len()..=typed.len() {
+        draft.set("garden/sow", Field::Description, &typed[..end]);
+    }
     let diff = draft.edits().iter().next().unwrap().1.diff();
     assert_eq!(
         diff,

@@ -238,6 +238,22 @@ fn an_export_adds_to_an_earlier_one() {
 }
 
 #[test]
+fn an_export_of_version_1_is_kept_whole() {
+    let sandbox = Sandbox::new();
+    let stored = include_str!("../../formats/edits-1.json");
+    let output = Output::new(
+        sandbox.write("edits.json", stored).path("edits.json"),
+        Overwrite::SameKind,
+    );
+    export(edit_of_a_live_server().edits(), &output).unwrap();
+
+    let mut exported: Value = serde_json::from_str(&sandbox.read("edits.json")).unwrap();
+    let added = exported["edits"].as_array_mut().unwrap().pop().unwrap();
+    assert_eq!(added["tool"], "garden/sow");
+    assert_eq!(exported, serde_json::from_str::<Value>(stored).unwrap());
+}
+
+#[test]
 fn an_export_replaces_another_kind_of_file_only_with_permission() {
     let sandbox = Sandbox::new();
     let draft = edit_of_a_live_server();

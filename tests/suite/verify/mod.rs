@@ -14,6 +14,7 @@ use toolscope::internals::io::codex::installed::Codex;
 use toolscope::internals::io::codex::verify::{VerifyOptions, verify};
 
 use crate::live::{is_running, wait_until};
+use crate::released::assert_released_fields;
 use crate::support::{Run, Sandbox};
 use stand_in::{HANG, Sent, install, play, with_codex};
 
@@ -68,13 +69,17 @@ fn each_difference_is_reported_by_tool_and_field() {
     ];
     assert_eq!(run.status, 1);
     assert_eq!(places(&run.json()), expected);
+    assert_released_fields(
+        "verify",
+        &[run.json(), play(&with_codex(), &["--json", "--sent"], |_| {}).json()],
+    );
 }
 
 #[test]
 fn a_tie_may_fall_either_way_but_a_ranking_may_not() {
     let reversed = |query| {
         let run = play(&with_codex(), &["--json", "--query", query], |sent| {
-            sent.deferred.reverse()
+            sent.deferred.reverse();
         });
         places(&run.json())
     };

@@ -112,9 +112,9 @@ fn server_details(server: &ServerPlan, state_role: Role) -> Page {
 /// Where the server's list of tools comes from.
 fn command_or_file(server: &ServerPlan) -> Option<String> {
     match &server.server.as_ref()?.source {
-        ServerSource::Live(command) => Some(command.to_string()),
+        ServerSource::Live(command) => Some(command.clone()),
         ServerSource::Saved(Some(saved)) => Some(saved.file.display().to_string()),
-        _ => None,
+        ServerSource::Saved(None) => None,
     }
 }
 

@@ -56,7 +56,7 @@ pub fn explain(explanation: &Explanation) -> Page {
 }
 
 /// The text by which a tool is indexed, with the words that match the query marked.
-pub(in crate::ui::report) fn marked_text(tool: &Tool, query: &str) -> Page {
+pub fn marked_text(tool: &Tool, query: &str) -> Page {
     let whole_text = search_text(tool);
     let text = head(&whole_text, MAX_SHOWN_BYTES);
     // The text is matched as a whole, because a word can run across a line break.

@@ -20,10 +20,12 @@ const MAX_QUERIES: usize = 12;
 /// The ranks and the score stand side by side if each gets this many columns.
 const MIN_COLUMN_WIDTH: usize = 34;
 
+/// What the shown queries follow from: the pinned queries, the edited tool and the typed query.
+type QueryInputs = (Same<Vec<Query>>, Arc<str>, String);
+
 #[derive(Default)]
 pub struct TuningPane {
-    /// The queries to show. They follow from the pinned queries, the edited tool and the typed query.
-    queries: Memo<(Same<Vec<Query>>, Arc<str>, String), Arc<Vec<Query>>>,
+    queries: Memo<QueryInputs, Arc<Vec<Query>>>,
     search_pages: Derived<TuningInputs, SearchPages>,
     filter_page: Derived<TuningInputs, Page>,
     page: Arc<Page>,
