@@ -1,8 +1,7 @@
 //! Tests how hard it is to find a tool that is not up front, in each way that the model has.
 
 use crate::analysis::tune::explain::{Explanation, explain};
-use crate::analysis::tune::queries::alternatives;
-use crate::engine::code_mode::Pattern;
+use crate::engine::code_mode::{Pattern, pattern_from_typed};
 use crate::engine::plan::{Plan, Way};
 use crate::engine::registry::ToolIndex;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -80,12 +79,7 @@ pub fn attempt(plan: &Plan, position: ToolIndex, query: &str) -> Attempt {
         attempt.explanation = explain(plan, position, query);
     }
 
-    // A model that filters would look for any of the query's words. A single word may be a pattern already.
-    let pattern = if query.trim().contains(' ') {
-        alternatives(query)
-    } else {
-        query.trim().to_owned()
-    };
+    let pattern = pattern_from_typed(query);
     if let Some(probe) = filter(plan, position, &pattern) {
         attempt.probes.push(probe);
     } else if let Some(probe) = filter(plan, position, &regex::escape(query)) {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crate::engine::input::Problem;
 use crate::engine::plan::{NameMatch, Plan};
-use crate::engine::search::index;
 use crate::engine::text::some_of;
 
 /// Looking for a similar name is slow, so only this many unknown names get that hint.
@@ -90,14 +89,4 @@ fn id_of(plan: &Plan, name: &str, earlier_problems: usize) -> Result<Arc<str>, S
             Err(format!("the expected tool `{name}` does not exist: {hint}"))
         }
     }
-}
-
-/// A query as a model would write its filter: `create|pull|request` for "Create a pull request".
-pub fn alternatives(query: &str) -> String {
-    let words: Vec<String> = index::words(query)
-        .into_iter()
-        .filter(|word| word.stem.is_some())
-        .map(|word| word.text.replace('.', r"\."))
-        .collect();
-    words.join("|")
 }

@@ -7,6 +7,7 @@ mod filter;
 mod pattern;
 mod script;
 mod typescript;
+mod words;
 
 pub use all_tools::{AllTools, EntryPart, ScriptEntry};
 pub use cut::{BYTES_PER_TOKEN, OutputLimits, squeezed_pieces};
@@ -15,3 +16,4 @@ pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};
 pub use script::filter_script;
 pub use typescript::render as render_type;
+pub use words::{content_words, pattern_from_typed, pattern_from_words};

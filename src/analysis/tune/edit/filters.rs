@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::edits::Edits;
-use crate::analysis::tune::queries::{Query, alternatives};
-use crate::engine::code_mode::Pattern;
+use crate::analysis::tune::queries::Query;
+use crate::engine::code_mode::{Pattern, pattern_from_words};
 use crate::engine::plan::{Plan, Way};
 
 /// One filter without and with the edits. Tools have the ids of the unedited plan.
@@ -50,7 +50,7 @@ pub fn filter_effects(
 
     let mut effects = Vec::new();
     for (position, query) in queries.iter().enumerate() {
-        let source = query.pattern.clone().unwrap_or_else(|| alternatives(&query.text));
+        let source = query.pattern.clone().unwrap_or_else(|| pattern_from_words(&query.text));
         if source.is_empty() {
             continue;
         }
