@@ -38,7 +38,7 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
         .filter(|group| group[0].kind.severity == Severity::Warning)
         .collect();
     if let Some(worst) = warnings.first()
-        && worst[0].kind.rank() < kind::SCHEMA_COMPACTED.rank()
+        && worst[0].kind.rank() < kind::TYPE_UNKNOWN.rank()
     {
         return Some(fix_warnings(plan, worst));
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 pub use super::best::BestFix;
 use super::best::best_fix;
 pub use super::look_cost::LookCost;
-use crate::analysis::diagnose::check::{Finding, FindingKind, Findings, find_all};
+use crate::analysis::diagnose::check::{Finding, FindingKind, Findings, Harm, find_all};
 use crate::analysis::what_if::effects::ReachCounts;
 use crate::engine::history::Severity;
 use crate::engine::plan::Plan;
@@ -42,6 +42,13 @@ impl Checked {
             .iter()
             .filter(|finding| finding.kind.severity == severity)
             .count()
+    }
+
+    /// The findings that do this harm, with the most serious first.
+    pub fn with_harm(&self, harm: Harm) -> &[Finding] {
+        let start = self.findings.partition_point(|finding| finding.kind.harm < harm);
+        let end = self.findings.partition_point(|finding| finding.kind.harm <= harm);
+        &self.findings[start..end]
     }
 
     /// The findings, in one group for each kind.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
-use crate::analysis::diagnose::check::{Finding, FindingKind, kind};
+use crate::analysis::diagnose::check::{Actor, Finding, FindingKind, Harm, kind};
 use crate::analysis::fix::summary::{Checked, check};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
@@ -51,6 +51,8 @@ struct BestChange<'a> {
 struct FindingOutput<'a> {
     kind: &'static str,
     severity: Severity,
+    harm: Harm,
+    actor: Actor,
     tool: Option<&'a str>,
     /// The server, or another source of tools.
     source: Option<&'a str>,
@@ -110,6 +112,8 @@ impl<'a> From<&'a Finding> for FindingOutput<'a> {
         Self {
             kind: finding.kind.name,
             severity: finding.kind.severity,
+            harm: finding.kind.harm,
+            actor: finding.kind.actor,
             tool,
             source,
             message,

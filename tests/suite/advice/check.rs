@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toolscope::internals::analysis::diagnose::check::{Finding, kind};
+use toolscope::internals::analysis::diagnose::check::{Finding, Harm, kind};
 use toolscope::internals::analysis::fix::summary::{Checked, check};
+use toolscope::internals::engine::history::Severity;
 use toolscope::internals::engine::input::{
     ExtraTool, Layer, LayerKind, Listing, Server, ServerState, Setup, ToolEntry,
 };
@@ -138,7 +139,7 @@ fn degraded_tools_are_warnings() {
         "",
         &[with_parameter("fire", json!({"type": "string", "enum": options}))],
     );
-    finds(wide, &[("schema-compacted", ""), ("type-unknown", "unknown")]);
+    finds(wide, &[("type-unknown", "unknown"), ("schema-compacted", "")]);
 }
 
 #[test]
@@ -299,12 +300,22 @@ fn the_best_change_mends_an_error_before_it_saves_tokens() {
 }
 
 #[test]
+fn kinds_are_in_order_of_harm_and_every_error_is_something_broken() {
+    assert!(kind::ALL.is_sorted_by_key(|kind| kind.harm));
+    for kind in kind::ALL.iter().filter(|kind| kind.severity == Severity::Error) {
+        assert_eq!(kind.harm, Harm::Broken, "{}", kind.name);
+    }
+}
+
+#[test]
 fn every_kind_is_documented_with_its_severity() {
     let page = std::fs::read_to_string(in_repository("docs/check.md")).unwrap();
     let rows: Vec<_> = page.lines().filter(|line| line.starts_with("| `")).collect();
     assert_eq!(rows.len(), kind::ALL.len());
     for (row, kind) in rows.iter().zip(kind::ALL) {
-        let start = format!("| `{}` | {} |", kind.name, json!(kind.severity).as_str().unwrap());
+        let columns = [json!(kind.severity), json!(kind.harm), json!(kind.actor)];
+        let columns = columns.each_ref().map(|column| column.as_str().unwrap());
+        let start = format!("| `{}` | {} |", kind.name, columns.join(" | "));
         assert!(row.starts_with(&start), "{row} should start with {start}");
     }
 }

@@ -11,7 +11,7 @@ mod settings;
 mod tools;
 
 pub use finding::{Finding, by_source};
-pub use kind::FindingKind;
+pub use kind::{Actor, FindingKind, Harm};
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -46,7 +46,7 @@ pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
     }
 
     findings.retain(|finding| !allowed.contains(&finding.kind));
-    findings.sort_by_cached_key(|Finding { kind, weight, .. }| (Reverse(kind.severity), kind.rank(), Reverse(*weight)));
+    findings.sort_by_cached_key(|Finding { kind, weight, .. }| (kind.rank(), Reverse(*weight)));
     Findings { all: findings, other_plan }
 }
 
