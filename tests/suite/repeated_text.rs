@@ -68,9 +68,13 @@ fn the_limit_covers_connectors_and_namespace_descriptions() {
 }
 
 #[test]
-fn the_explorer_shows_the_error_and_the_other_servers() {
+fn a_list_that_grows_too_large_leaves_the_other_servers_in_the_explorer() {
     let sandbox = sandbox_with_long_instructions();
+    let too_large = sandbox.read("kiln.json");
+    sandbox.write("kiln.json", json!({"tools": tools(1)}).to_string());
     let mut explorer = Explorer::on(&sandbox, &["kiln.json", "shed.json"]);
+
+    sandbox.write("kiln.json", too_large);
     explorer.wait_for("server kiln is too large to open");
     explorer.wait_for("shed");
 }

@@ -96,7 +96,7 @@ fn a_server_from_another_file_starts_only_after_a_yes_and_a_key_restarts_it() {
         .shows("in the folder /")
         .lacks("hunter2")
         .keys("n")
-        .has_row(&["kiln", "needs a yes"]);
+        .has_row(&["kiln", "needs permission"]);
     explorer.keys("Sy").wait_for("cool");
     sandbox.write("list.json", list(&KILN[..1]));
     explorer

@@ -134,8 +134,9 @@ fn the_explorer_neither_shows_nor_exports_the_secret() {
     session
         .wait_for(&["signin"])
         .keys("fsignin\r")
-        .wait_for(&["Uses *** to sign in."]);
-    session.keys("e Today.").wait_for(&["Uses *** to sign in. Today."]);
+        .wait_for(&["shop/signin is searchable"]);
+    session.keys("e").wait_for(&["Uses *** to sign in."]);
+    session.keys(" Today.").wait_for(&["Uses *** to sign in. Today."]);
     session.keys("\x13").wait_for(&["Export the edits"]);
     session.keys("\x15edits.json\r").wait_for(&["Exported"]);
 

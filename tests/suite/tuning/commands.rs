@@ -76,7 +76,7 @@ fn a_model_without_the_search_gets_a_what_if() {
             sandbox
                 .run(&[command, "q.csv", "garden.json", "config.toml"])
                 .stdout
-                .contains("What if")
+                .contains("What-if")
         );
     }
 }

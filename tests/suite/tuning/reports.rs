@@ -57,7 +57,8 @@ fn an_explanation_fits_a_narrow_pane_and_marks_the_matches() {
       `mist_ferns`, which Codex reads as
       one word
     Its text has 8 tokens; the mean is
-    8. Length lowers each match.
+    8. In a longer text, a match adds
+    less.
     "#);
 
     let lines =
