@@ -20,6 +20,8 @@ pub struct HistoryBehaviour {
     pub reads_file_ids: bool,
     /// Codex sends `status` and `encrypted_content` on every message and call that has them.
     pub keeps_item_status: bool,
+    /// Codex reads and sends the `annotations` and `logprobs` of an `output_text`.
+    pub keeps_text_annotations: bool,
     /// Codex skips a line whose `metadata.user_input_order` is not a count.
     pub checks_metadata: bool,
     /// Codex reads a `function_call_output` that has no `call_id`.

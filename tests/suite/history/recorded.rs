@@ -65,6 +65,21 @@ fn each_recorded_rollout_gives_the_whole_items_that_codex_sent() {
 }
 
 #[test]
+fn only_the_newer_release_reads_the_annotations_of_a_text() {
+    let answer = |fields| {
+        let part = with(json!({"type": "output_text", "text": "a"}), fields);
+        json!({"type": "message", "role": "assistant", "content": [part]})
+    };
+    let (plain, annotated) = (answer(json!({})), answer(json!({"annotations": [3], "logprobs": []})));
+    let text = rollout(&[annotated.clone(), answer(json!({"logprobs": "no list"}))]);
+    assert_eq!(
+        sent(&read_as(release("0.160.1"), text.as_str())),
+        [plain.clone(), plain]
+    );
+    assert_eq!(sent(&read_as(release("0.177.3"), text)), [annotated]);
+}
+
+#[test]
 fn a_later_summary_drops_the_oldest_messages_and_a_rollback_frees_their_room() {
     // Each of these takes 8,000 of the 20,000 tokens that a summary keeps.
     let long = |letter: &str| lines(&[user(&letter.repeat(32_000))]);

@@ -89,6 +89,7 @@ fn rewrite_part(part: &mut Value, rules: &HistoryBehaviour) {
         "input_audio" if rules.reads_file_ids => &["audio_url", "file_id"],
         "input_audio" => &["audio_url"],
         "encrypted_content" => &["encrypted_content"],
+        "output_text" if rules.keeps_text_annotations => &["text", "annotations", "logprobs"],
         _ => &["text"],
     };
     keep_type_and(part, known);

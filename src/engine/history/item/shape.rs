@@ -198,6 +198,10 @@ fn is_part(part: &Value, types: &[&str], rules: &HistoryBehaviour) -> bool {
         "input_image" => part["image_url"].is_string() || names_a_file(),
         "input_audio" => part["audio_url"].is_string() || names_a_file(),
         "encrypted_content" => part["encrypted_content"].is_string(),
+        "output_text" if rules.keeps_text_annotations => {
+            let is_optional_list = |key| matches!(part[key], Value::Null | Value::Array(_));
+            part["text"].is_string() && is_optional_list("annotations") && is_optional_list("logprobs")
+        }
         _ => part["text"].is_string(),
     }
 }
