@@ -25,6 +25,7 @@ pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Candidate> {
         let text = match step.reason {
             Reason::Failed(_) => "mend the server or its entry in the config, so that it starts",
             Reason::NeedsConsent => "let toolscope start the server, with --start-servers or a yes in the explorer",
+            Reason::NeedsSignIn => "let toolscope ask Codex for the server's list, with --ask-codex",
             Reason::NotStarted | Reason::Starting => "let the server start",
             _ => continue,
         };

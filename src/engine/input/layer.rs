@@ -63,11 +63,12 @@ pub enum LayerContent {
     Read(SettingsTable),
 }
 
-/// An installed plugin.
+/// A plugin that a config names.
 #[derive(PartialEq)]
 pub struct Plugin {
     /// The id has the form `NAME@MARKET`.
     pub id: String,
+    pub is_installed: bool,
     /// The folder of the version that is in use.
     pub root: PathBuf,
     /// Its servers, under `mcp_servers` as in a config.

@@ -50,6 +50,8 @@ pub enum ServerState {
     /// The server had not been started when its snapshot was taken.
     NotStarted,
     Starting,
+    /// The server wants a token that its settings do not give. Codex may have one stored.
+    NeedsSignIn,
     /// The server gave its list. The `Arc` stays the same one until the list changes or the server restarts.
     Ready(Arc<Listing>),
     /// The server failed. The text says what happened, without secrets.

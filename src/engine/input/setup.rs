@@ -93,6 +93,11 @@ impl Setup {
         self.catalogs.bundled = None;
     }
 
+    /// Whether this has the user's own Codex setup, and not only files or servers that were named.
+    pub fn is_users_own(&self) -> bool {
+        self.layers.iter().any(|layer| layer.kind == LayerKind::User)
+    }
+
     pub fn add_server(&mut self, server: Server) {
         self.servers.insert(server.name.clone(), Arc::new(server));
     }

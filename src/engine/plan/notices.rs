@@ -1,10 +1,10 @@
 //! What a reader should know before trusting a plan.
 
+use super::unseen::unseen_server;
 use super::{Plan, Way};
 use crate::engine::config::{CatalogSource, LayerStatus, Place};
 use crate::engine::input::{LayerKind, Server};
 use crate::engine::registry::{Reason, ServerPlan, Tool};
-use crate::engine::release::Feature;
 
 impl Plan {
     /// The parts of a line such as `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`.
@@ -86,7 +86,7 @@ impl Plan {
         refusals
     }
 
-    /// What toolscope had to assume, or cannot see.
+    /// What toolscope had to assume.
     pub fn assumptions(&self) -> Vec<String> {
         let setup = &self.setup;
         let config = &self.config;
@@ -120,20 +120,6 @@ impl Plan {
             notes.push("The models are those that Codex cached for your account.".into());
         }
 
-        for name in &setup.release.behaviour.unmodelled_features {
-            if config.settings.feature_named(name).value {
-                notes.push(format!(
-                    "features.{name} changes Codex's own tools in a way that is not shown. `toolscope verify` shows it."
-                ));
-            }
-        }
-        let is_own_setup = setup.layers.iter().any(|layer| layer.kind == LayerKind::User);
-        if is_own_setup && config.provider.is_openai && config.settings.feature(Feature::Apps).value {
-            notes.push(
-                "A ChatGPT account's apps cannot be seen from here. Add a captured request as a source to supply them."
-                    .into(),
-            );
-        }
         notes
     }
 
@@ -147,7 +133,9 @@ impl Plan {
         }
         for server in self.servers.iter().filter(|server| server.config.is_on()) {
             let name = server.name();
-            if let Some(reason) = why_missing(server) {
+            if let Some(reason) = why_missing(server)
+                && unseen_server(server).is_none()
+            {
                 match server.server.as_deref().and_then(Server::complaint) {
                     Some(line) => losses.push(format!("{name}: {reason}. On stderr: {line}")),
                     None => losses.push(format!("{name}: {reason}")),
@@ -158,6 +146,13 @@ impl Plan {
             }
         }
         losses
+    }
+
+    /// The losses, and then one line for each unseen place: all that a command which compares or saves must warn of.
+    pub fn gaps(&self) -> Vec<String> {
+        let mut gaps = self.losses();
+        gaps.extend(self.unseen().iter().map(ToString::to_string));
+        gaps
     }
 }
 

@@ -58,6 +58,7 @@ pub enum Reason {
     },
     NotStarted,
     NeedsConsent,
+    NeedsSignIn,
     Starting,
     Failed(Arc<str>),
     TooManyTools(usize),
@@ -186,6 +187,7 @@ impl Reason {
             | Self::Answered { .. }
             | Self::NotStarted
             | Self::NeedsConsent
+            | Self::NeedsSignIn
             | Self::Starting
             | Self::Failed(_)
             | Self::TooManyTools(_)
@@ -309,6 +311,9 @@ impl fmt::Display for Reason {
             Self::NotStarted => "toolscope has not started the server, so its tools are unknown",
             Self::NeedsConsent => {
                 "the server is not from your own Codex setup, so it was not started: pass --start-servers, or confirm in the explorer"
+            }
+            Self::NeedsSignIn => {
+                "the server needs a sign-in (HTTP 401). Codex may have one stored, so its tools are unknown"
             }
             Self::Starting => "the server is starting",
             Self::Failed(what) => return write!(f, "the server failed: {what}"),

@@ -216,6 +216,7 @@ impl ServerPlan {
         };
         match &server.state {
             ServerState::NeedsConsent => self.steps.push(Step::block(Reason::NeedsConsent)),
+            ServerState::NeedsSignIn => self.steps.push(Step::block(Reason::NeedsSignIn)),
             ServerState::NotStarted => self.steps.push(Step::block(Reason::NotStarted)),
             ServerState::Starting => self.steps.push(Step::block(Reason::Starting)),
             ServerState::Failed(error) => self.steps.push(Step::block(Reason::Failed(error.as_str().into()))),

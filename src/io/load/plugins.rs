@@ -38,7 +38,12 @@ pub fn read(home: &Path, id: &str) -> Option<InstalledPlugin> {
 
     let mut watched = vec![folder, servers_file];
     watched.extend(manifests);
-    let plugin = Plugin { id: id.to_owned(), root, layer: Arc::new(layer) };
+    let plugin = Plugin {
+        id: id.to_owned(),
+        is_installed: root.is_dir(),
+        root,
+        layer: Arc::new(layer),
+    };
     Some(InstalledPlugin { plugin, watched })
 }
 

@@ -1,11 +1,12 @@
 //! Connects to a server over streamable HTTP. Each message is a POST, answered by JSON or by a stream of events.
 
 use std::error::Error;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
@@ -25,6 +26,8 @@ pub struct Endpoint {
     url: Url,
     session_id: OnceLock<HeaderValue>,
     protocol_version: OnceLock<String>,
+    has_token: bool,
+    was_unauthorized: AtomicBool,
 }
 
 /// Why the body of a response could not be read to its end.
@@ -41,6 +44,7 @@ pub fn connect(
     tasks: &mut JoinSet<()>,
 ) -> Result<Arc<Endpoint>, String> {
     let url = Url::parse(url).map_err(|error| format!("its `url` is not valid: {error}"))?;
+    let has_token = headers.contains_key(AUTHORIZATION);
     let client = Client::builder()
         .user_agent(user_agent)
         .default_headers(headers)
@@ -52,6 +56,8 @@ pub fn connect(
         url,
         session_id: OnceLock::new(),
         protocol_version: OnceLock::new(),
+        has_token,
+        was_unauthorized: AtomicBool::new(false),
     });
     tasks.spawn(Arc::clone(&endpoint).send_messages(link));
     Ok(endpoint)
@@ -73,6 +79,11 @@ impl Endpoint {
     /// Every later request names the version on which `initialize` has settled.
     pub fn set_protocol_version(&self, version: String) {
         self.protocol_version.set(version).ok();
+    }
+
+    /// Whether the server wants a token that its settings do not give. Only then does Codex try a stored sign-in.
+    pub fn needs_sign_in(&self) -> bool {
+        self.was_unauthorized.load(Ordering::Relaxed) && !self.has_token
     }
 
     pub async fn end_session(&self) {
@@ -114,6 +125,9 @@ impl Endpoint {
 
     async fn exchange(&self, request: &Value, inbox: &Inbox) -> Result<(), String> {
         let response = self.post(request).await?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            self.was_unauthorized.store(true, Ordering::Relaxed);
+        }
         if !response.status().is_success() {
             return Err(explain_status(response.status()));
         }
@@ -209,9 +223,9 @@ async fn read_body(response: Response, inbox: &Inbox) -> Result<(), String> {
 
 fn explain_status(status: StatusCode) -> String {
     match status {
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => format!(
-            "needs a sign-in (HTTP {status}). toolscope does not read the sign-ins that Codex stores: \
-             give a token through `bearer_token_env_var`, or open a saved list"
+        StatusCode::UNAUTHORIZED => format!("refused the token from its settings as a sign-in (HTTP {status})"),
+        StatusCode::FORBIDDEN => format!(
+            "refused access (HTTP {status}). If it needs a sign-in, give a token through `bearer_token_env_var`"
         ),
         StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
             format!("answered HTTP {status}. Its `url` must be a streamable HTTP endpoint, which often ends in /mcp")

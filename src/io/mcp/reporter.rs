@@ -85,6 +85,12 @@ impl Reporter {
         self.report();
     }
 
+    pub fn report_needs_sign_in(&self) {
+        log::info!("{}: needs a sign-in", self.server_name());
+        self.state().server.state = ServerState::NeedsSignIn;
+        self.report();
+    }
+
     /// Reports only if the server has written something that changes the report.
     pub fn report_new_output(&self) {
         let progress = self.side_output.lock().progress();

@@ -73,6 +73,9 @@ impl Supervisor<'_> {
                     .add_hint(format!("After giving its list, the server {reason}."));
                 self.reporter.report();
             }
+            Err(_) if self.endpoint.as_ref().is_some_and(|endpoint| endpoint.needs_sign_in()) => {
+                self.reporter.report_needs_sign_in();
+            }
             Err(error) => {
                 let reason = self.explain(error).await;
                 let took = started.elapsed();

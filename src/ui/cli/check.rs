@@ -10,7 +10,7 @@ use crate::analysis::diagnose::check::{Actor, Finding, FindingKind, Harm, kind};
 use crate::analysis::fix::summary::{Checked, check};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Unseen};
 use crate::ui::report::check::Detail;
 use crate::ui::report::{self, Line, Page, Role, mark};
 
@@ -39,6 +39,7 @@ struct Output<'a> {
     summary: String,
     best_change: Option<BestChange<'a>>,
     findings: Vec<FindingOutput<'a>>,
+    unseen: Vec<Unseen>,
 }
 
 #[derive(Serialize)]
@@ -96,6 +97,7 @@ impl<'a> Output<'a> {
             summary: report::check::summary(plan, &checked.summary),
             best_change,
             findings: checked.findings.iter().map(FindingOutput::from).collect(),
+            unseen: plan.unseen(),
         }
     }
 }

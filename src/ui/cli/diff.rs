@@ -186,7 +186,7 @@ fn is_defined_in_a_file(server: &ServerPlan) -> bool {
 }
 
 fn warn_of_losses(side: &str, plan: &Plan) {
-    for loss in plan.losses() {
+    for loss in plan.gaps() {
         Console::note(Role::Warning, &format!("In {side}, {loss}"));
     }
 }

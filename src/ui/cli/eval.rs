@@ -146,7 +146,7 @@ impl<'a> MissOutput<'a> {
 /// Reads labelled queries. Any bad line is an error, because figures for only a part of the set would mislead.
 pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
     let queries::LoadedQueries { set, problems, notices } = queries::read(path, plan);
-    for warning in plan.losses().iter().chain(&notices) {
+    for warning in plan.gaps().iter().chain(&notices) {
         Console::note(Role::Warning, warning);
     }
 

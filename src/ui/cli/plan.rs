@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{Outcome, Sources};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Unseen};
 use crate::engine::registry::Tool;
 use crate::engine::release::{Exposure, Reach};
 use crate::engine::wire::Spec;
@@ -35,6 +35,8 @@ struct Output<'a> {
     registry: Vec<RegistryEntry<'a>>,
     /// Why Codex would send no request, what is missing from this one, and what toolscope had to assume.
     notices: Vec<String>,
+    /// The places that may hold tools which this plan lacks.
+    unseen: Vec<Unseen>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +84,7 @@ impl<'a> Output<'a> {
             declared,
             registry: report::plan::registry_tools(plan).map(RegistryEntry::from).collect(),
             notices: report::plan::caveats(plan).into_iter().map(|(_, text)| text).collect(),
+            unseen: plan.unseen(),
         }
     }
 }

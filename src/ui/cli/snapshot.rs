@@ -37,7 +37,7 @@ impl Args {
         let mut inputs = self.sources.inputs()?;
         inputs.output = self.out.canonicalize().ok();
         let plan = sources::load(inputs)?.plan;
-        for loss in plan.losses() {
+        for loss in plan.gaps() {
             Console::note(Role::Warning, &loss);
         }
 

@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 
 use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Unseen};
 use crate::io::codex::installed::Codex;
 use crate::io::codex::verify::{self, DEFAULT_TIMEOUT, Difference, Given, Stage, Verified, VerifyOptions};
 use crate::io::file;
@@ -58,6 +58,7 @@ struct Output<'a> {
     compared: usize,
     differences: &'a [Difference],
     unchecked: &'a [String],
+    unseen: &'a [Unseen],
     /// The version of Codex that ran.
     codex: &'a str,
     /// The release whose rules made the prediction.
@@ -125,6 +126,7 @@ impl Args {
             compared: verified.tools + verified.queries,
             differences: &verified.differences,
             unchecked: &verified.unchecked,
+            unseen: verified.unseen(),
             codex: &verified.version,
             release: &verified.plan().setup.release.version,
             predicted: None,

@@ -20,7 +20,7 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     let mut findings = Vec::new();
     for server in plan.servers.iter() {
         if let Some(reason) = server.obstacle() {
-            findings.push(missing_server(server, reason));
+            findings.push(missing_server(plan, server, reason));
             continue;
         }
         if let Some(finding) = slow_start(plan, server) {
@@ -34,7 +34,7 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     findings
 }
 
-fn missing_server(server: &ServerPlan, reason: &Reason) -> Finding {
+fn missing_server(plan: &Plan, server: &ServerPlan, reason: &Reason) -> Finding {
     let mut sentences = vec![with_origin(reason)];
     if let Some(known) = &server.server {
         if let Some(line) = known.complaint() {
@@ -43,7 +43,7 @@ fn missing_server(server: &ServerPlan, reason: &Reason) -> Finding {
         sentences.extend(known.hints.iter().cloned());
     }
 
-    let mut finding = Finding::of_server(kind_of_absence(server, reason), server, sentences.join(". "));
+    let mut finding = Finding::of_server(kind_of_absence(plan, server, reason), server, sentences.join(". "));
     if let Reason::MalformedEntry(entry) = reason {
         let (_, name, _) = &**entry;
         if !name.is_empty() {
@@ -54,7 +54,7 @@ fn missing_server(server: &ServerPlan, reason: &Reason) -> Finding {
     finding.with_weight(lost_tools)
 }
 
-fn kind_of_absence(server: &ServerPlan, reason: &Reason) -> &'static FindingKind {
+fn kind_of_absence(plan: &Plan, server: &ServerPlan, reason: &Reason) -> &'static FindingKind {
     match reason {
         Reason::LayerSkipped(skip) => {
             // If no setting marks the project as untrusted, nobody chose to go without its servers.
@@ -62,7 +62,9 @@ fn kind_of_absence(server: &ServerPlan, reason: &Reason) -> &'static FindingKind
             if is_accident { SERVER_LOST } else { SERVER_OFF }
         }
         Reason::ServerDisabled(_) | Reason::ServerForbidden(_) => SERVER_OFF,
-        Reason::NotStarted | Reason::NeedsConsent | Reason::Starting => SERVER_UNCHECKED,
+        // A check of one server that has seen nothing of it must not pass.
+        Reason::NeedsSignIn if plan.servers.len() == 1 && !plan.setup.is_users_own() => SERVER_LOST,
+        Reason::NotStarted | Reason::NeedsConsent | Reason::NeedsSignIn | Reason::Starting => SERVER_UNCHECKED,
         _ => SERVER_LOST,
     }
 }

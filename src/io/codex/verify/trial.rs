@@ -12,7 +12,7 @@ use super::left_out::{FEATURES_OFF, left_out};
 use super::probes::OUTPUT_TOKENS;
 use crate::engine::config::CatalogSource;
 use crate::engine::input::{Catalogs, Layer, LayerKind, Server, ServerSource, ServerState, SettingsTable, Setup};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Unseen};
 use crate::engine::release::limits::APPS_SERVER;
 use crate::io::load::{codex_home, own_setup};
 use crate::io::write::snapshot::saved_pages;
@@ -30,6 +30,8 @@ pub struct Trial {
     pub catalog_file: Option<PathBuf>,
     /// One sentence for each part of the original setup that Codex is not given.
     pub left_out: Vec<String>,
+    /// The places whose tools the original plan lacks.
+    pub unseen: Vec<Unseen>,
 }
 
 /// How Codex is to treat the servers that the plan expects to start.
@@ -72,7 +74,12 @@ impl Trial {
 
         let plan = Arc::new(Plan::new(setup));
         let left_out = left_out(original, &plan);
-        Self { plan, catalog_file, left_out }
+        Self {
+            plan,
+            catalog_file,
+            left_out,
+            unseen: original.unseen(),
+        }
     }
 
     /// Writes the config and the servers' lists into a Codex home.

@@ -9,7 +9,7 @@ use super::difference::Difference;
 use super::given::Given;
 use super::probes::Probes;
 use super::trial::Trial;
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Unseen};
 
 /// The two requests of Codex's that a verification reads.
 pub struct SentRequests {
@@ -72,6 +72,11 @@ impl Verified {
 
     pub fn agrees(&self) -> bool {
         self.differences.is_empty()
+    }
+
+    /// The places whose tools neither side had. While there are any, the setup is only partly verified.
+    pub fn unseen(&self) -> &[Unseen] {
+        &self.trial.unseen
     }
 
     /// The plan of what Codex was given, which is the setup without what `unchecked` names.

@@ -8,7 +8,7 @@ use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
 use crate::analysis::diagnose::why::{Passage, Why};
 use crate::analysis::fix::{Fix, Proof};
 use crate::engine::config::Place;
-use crate::engine::plan::Way;
+use crate::engine::plan::{Unseen, Way};
 use crate::engine::registry::GateResult;
 use crate::engine::release::Reach;
 
@@ -26,6 +26,9 @@ pub struct Output<'a> {
     /// The most similar names. It is present only if no known tool has the name that was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     nearest: Option<&'a [Arc<str>]>,
+    /// The places that might hold it. This too is present only for an unknown name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unseen: Option<Vec<Unseen>>,
 }
 
 #[derive(Serialize)]
@@ -95,11 +98,12 @@ impl<'a> Output<'a> {
             findability: probes.iter().map(ProbeOutput::from).collect(),
             query: attempt.map(QueryOutput::from),
             nearest: None,
+            unseen: None,
         }
     }
 
     /// The output for a name that no known tool has.
-    pub fn unknown(name: &'a str, nearest: &'a [Arc<str>], cause: String) -> Self {
+    pub fn unknown(name: &'a str, nearest: &'a [Arc<str>], cause: String, unseen: Vec<Unseen>) -> Self {
         Self {
             id: name,
             reach: Reach::Unreachable,
@@ -110,6 +114,7 @@ impl<'a> Output<'a> {
             findability: Vec::new(),
             query: None,
             nearest: Some(nearest),
+            unseen: Some(unseen),
         }
     }
 }

@@ -64,6 +64,12 @@ impl Args {
         {
             return self.report_unknown(&plan, nearest, cause);
         }
+        // Other unseen places are shown too, but they change no exit status.
+        if let Unnamed::Unknown(nearest) = &error
+            && !plan.unseen().is_empty()
+        {
+            self.report_unknown(&plan, nearest, "no known tool has this name".into())?;
+        }
         Err(name_error(&self.tool, &error))
     }
 
@@ -133,7 +139,7 @@ impl Args {
     }
 
     fn report_unknown(&self, plan: &Plan, nearest: &[Arc<str>], cause: String) -> Result<Outcome> {
-        let json = || Output::unknown(&self.tool, nearest, cause);
+        let json = || Output::unknown(&self.tool, nearest, cause, plan.unseen());
         let page = || report::why::unknown(plan, &self.tool, nearest);
         self.sources.flags.print(json, page)?;
         Ok(Outcome::Found)

@@ -6,12 +6,16 @@ use crate::engine::text::{counted, grouped};
 use crate::io::codex::verify::{Difference, Verified};
 use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role, Table};
+use crate::ui::report::plan::unseen_places;
 
 const MAX_DIFFERENCES: usize = 200;
 
 /// The result in a few words, such as `verified against Codex 0.177.3`.
 pub fn headline(verified: &Verified) -> Line {
     let version = &verified.version;
+    if verified.differences.is_empty() && !verified.unseen().is_empty() {
+        return Line::of(Role::Warning, format!("partly verified against Codex {version}"));
+    }
     if verified.differences.is_empty() {
         return Line::of(Role::Good, format!("verified against Codex {version}"));
     }
@@ -51,6 +55,7 @@ pub fn page(verified: &Verified) -> Page {
             .note(format!("And {count} more, which `toolscope verify --json` lists."));
     }
 
+    page.paragraph(unseen_places("Unseen", verified.unseen()));
     page.heading("Not checked");
     for note in &verified.unchecked {
         page.item(Line::of(Role::Dim, "-"), note);

@@ -9,7 +9,7 @@ use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped};
 use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role};
-use crate::ui::report::plan::headline;
+use crate::ui::report::plan::{headline, unseen_places};
 
 pub fn check(plan: &Plan, checked: &Checked, detail: Detail) -> Page {
     let mut page = Page::of(headline(plan));
@@ -26,9 +26,18 @@ pub fn check(plan: &Plan, checked: &Checked, detail: Detail) -> Page {
         page.paragraph(one_kind(findings, detail));
     }
 
+    let unseen = plan.unseen();
+    page.paragraph(unseen_places("Not checked, because toolscope cannot see them", &unseen));
+
     let errors = severity_count(checked, Severity::Error, "error");
     let warnings = severity_count(checked, Severity::Warning, "warning");
-    page.gap().line(errors.text(", ").then(warnings).text("."));
+    let mut counts = errors.text(", ").then(warnings);
+    if !unseen.is_empty() {
+        counts = counts
+            .text(", ")
+            .with(Role::Warning, counted(unseen.len(), "unseen place"));
+    }
+    page.gap().line(counts.text("."));
     for assumption in plan.assumptions() {
         page.item(mark(Role::Dim), Line::of(Role::Dim, assumption));
     }

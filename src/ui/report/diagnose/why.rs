@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
 use crate::analysis::diagnose::why::{Passage, Subject, Why, silent_servers};
-use crate::engine::plan::{Plan, Way};
+use crate::engine::plan::{Plan, UnseenKind, Way};
 use crate::engine::registry::{GateResult, ServerPlan};
 use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -14,6 +14,7 @@ use crate::engine::text::counted;
 use crate::ui::report::explain;
 use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role};
+use crate::ui::report::plan::unseen_places;
 
 /// A setting is cut to this many columns, because a list of tools can be very long.
 const MAX_SETTING_WIDTH: usize = 160;
@@ -108,6 +109,10 @@ pub fn unknown(plan: &Plan, name: &str, nearest: &[Arc<str>]) -> Page {
         page.gap().item(mark(Role::Error), Line::of(Role::Error, refusal));
     }
     page.paragraph(possible_servers(plan, name));
+
+    let mut places = plan.unseen();
+    places.retain(|place| place.kind != UnseenKind::Server);
+    page.paragraph(unseen_places("It may be in a place that toolscope cannot see", &places));
     page
 }
 

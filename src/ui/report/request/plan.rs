@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::engine::plan::{Plan, RequestEntry, Way, cost};
+use crate::engine::plan::{Plan, RequestEntry, Unseen, Way, cost};
 use crate::engine::registry::{Status, Tool, ToolKind};
 use crate::engine::release::{Exposure, Reach};
 use crate::engine::text::{counted, grouped, some_of};
@@ -48,13 +48,28 @@ pub fn caveats(plan: &Plan) -> Vec<(Role, String)> {
     for refusal in plan.refusals() {
         caveats.push((Role::Error, refusal));
     }
-    for loss in plan.losses() {
-        caveats.push((Role::Warning, loss));
+    for gap in plan.gaps() {
+        caveats.push((Role::Warning, gap));
     }
     for assumption in plan.assumptions() {
         caveats.push((Role::Dim, assumption));
     }
     caveats
+}
+
+/// A heading and the places that may hold tools which the plan lacks. The page is empty if there are none.
+pub fn unseen_places(heading: &str, places: &[Unseen]) -> Page {
+    let mut list = Page::new();
+    for place in places {
+        let what = format!(": {}. To see its tools, {}.", place.why, place.how_to_see);
+        list.item(mark(Role::Warning), Line::of(Role::Name, &place.source).text(what));
+    }
+
+    let mut page = Page::new();
+    if !places.is_empty() {
+        page.section(heading, list);
+    }
+    page
 }
 
 /// The headline and the caveats, with which a command's report opens.

@@ -59,6 +59,7 @@ pub fn server_state(server: &ServerPlan) -> (Role, &'static str) {
     match server.server.as_ref().map(|loaded| &loaded.state) {
         Some(ServerState::Starting) => (Role::Dim, "starting…"),
         Some(ServerState::NeedsConsent) => (Role::Warning, "needs permission"),
+        Some(ServerState::NeedsSignIn) => (Role::Warning, "needs a sign-in"),
         Some(ServerState::Ready(_)) => (Role::Good, "ready"),
         Some(ServerState::Failed(_) | ServerState::NotStarted) | None => (Role::Warning, "not started"),
     }
