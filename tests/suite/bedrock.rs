@@ -69,6 +69,18 @@ fn the_catalog_is_the_one_that_codex_has() {
 }
 
 #[test]
+fn gcp_is_built_in_only_where_codex_has_it() {
+    let config_of = |version| {
+        let setup = Setup::new(Release::nearest(version).unwrap());
+        Config::resolve(&setup.with_settings(&["model_provider=gcp"]).unwrap())
+    };
+    let newer = config_of("0.177.3");
+    assert_eq!(newer.refusals, []);
+    assert!(newer.model.catalog.find("gpt-6-luna").is_some() && newer.model.catalog.find("gpt-5.5").is_none());
+    assert_eq!(config_of("0.149.1").refusals.len(), 1);
+}
+
+#[test]
 fn the_request_has_the_tools_that_codex_sent() {
     let sandbox = Sandbox::new();
     let tools = json!([{"name": "fire", "description": "Heat the kiln", "inputSchema": {"type": "object"}}]);

@@ -6,7 +6,7 @@ use super::candidate::Candidate;
 use super::goal::Goal;
 use super::listing;
 use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::engine::config::{BUILT_IN_PROVIDERS, Config, Origin, Place, Skip};
+use crate::engine::config::{Config, OPENAI, Origin, Place, Skip, built_in_providers};
 use crate::engine::input::{Capabilities, Launch, Transport};
 use crate::engine::plan::{Plan, WhatIf};
 use crate::engine::registry::{Gate, Reason, ServerPlan, Tool, ToolKind, strict_third_party, valid_server_name};
@@ -273,8 +273,8 @@ impl Proposals<'_> {
     /// A config cannot change what a built-in provider supports, so the only way there is another provider.
     fn get_provider_capability(&mut self, key: &str) {
         let provider = self.config.provider.id.value.as_str();
-        if BUILT_IN_PROVIDERS.contains(&provider) {
-            let change = SettingsChange::set(self.config, &["model_provider"], BUILT_IN_PROVIDERS[0]);
+        if built_in_providers(self.plan.setup.release).contains(&provider) {
+            let change = SettingsChange::set(self.config, &["model_provider"], OPENAI);
             self.try_setting("model_provider", "use OpenAI as the provider", change);
         } else {
             let change = SettingsChange::set(self.config, &["model_providers", provider, key], true);

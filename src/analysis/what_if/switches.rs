@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 
 use super::settings_change::SettingsChange;
-use crate::engine::config::BUILT_IN_PROVIDERS;
+use crate::engine::config::built_in_providers;
 use crate::engine::input::Capabilities;
 use crate::engine::plan::{Plan, WhatIf};
 use crate::engine::registry::ToolIndex;
@@ -140,10 +140,11 @@ fn mode_switch(plan: &Plan, mode: Mode) -> Option<Switch> {
 fn providers(plan: &Plan) -> Vec<Switch> {
     let config = &plan.config;
     let configured = config.settings.keys(&["model_providers"]);
-    let mut ids: IndexSet<&str> = BUILT_IN_PROVIDERS.into_iter().collect();
+    let built_in = built_in_providers(plan.setup.release);
+    let mut ids: IndexSet<&str> = built_in.iter().copied().collect();
     ids.extend(configured.iter().map(String::as_str));
 
-    let needs_custom = ids.len() == BUILT_IN_PROVIDERS.len();
+    let needs_custom = ids.len() == built_in.len();
     if needs_custom {
         ids.insert(CUSTOM_PROVIDER);
     }

@@ -21,7 +21,7 @@ pub use layers::{LayerStatus, LayerUse, Skip, may_set, merged_settings};
 pub use model::{CatalogSource, ChosenModel};
 pub use namespaces::NamespaceList;
 pub use origin::{Origin, Place, Setting};
-pub use provider::{BUILT_IN_PROVIDERS, Provider};
+pub use provider::{OPENAI, Provider, built_in_providers};
 pub use resolve::Config;
 pub use server::ServerConfig;
 pub use settings::{FEATURE_ALIASES, Settings};

@@ -133,12 +133,16 @@ fn choose_catalog(setup: &Setup, provider: &Provider, reader: &mut SettingsReade
         return (cached.clone(), CatalogSource::Cached);
     }
 
+    if let Some(cloud) = provider.cloud {
+        return (
+            Arc::new(Catalog { models: cloud.models.clone() }),
+            CatalogSource::Provider,
+        );
+    }
+
     let bundled = match &setup.catalogs.bundled {
         Some(installed) => &installed.models,
         None => &setup.release.models,
     };
-    match provider.own_catalog(bundled, setup.release) {
-        Some(own) => (Arc::new(own), CatalogSource::Provider),
-        None => (Arc::new(Catalog { models: bundled.clone() }), CatalogSource::Bundled),
-    }
+    (Arc::new(Catalog { models: bundled.clone() }), CatalogSource::Bundled)
 }

@@ -3,14 +3,18 @@
 use super::origin::{Origin, Place, Setting};
 use super::reader::SettingsReader;
 use crate::engine::input::Setup;
-use crate::engine::release::{Behaviour, Catalog, Model, Release};
+use crate::engine::release::{Behaviour, CloudProvider, Release};
 
-const OPENAI: &str = "openai";
-const BEDROCK: &str = "amazon-bedrock";
-const BEDROCK_RUNTIME: &str = "amazon-bedrock-runtime";
+pub const OPENAI: &str = "openai";
+/// The built-in providers that a config may not mention in `model_providers` at all.
+const RESERVED_PROVIDERS: [&str; 3] = [OPENAI, "ollama", "lmstudio"];
+const LIVE_WEB_KEY: &str = "external_web_access";
 
 /// The providers that need no entry in `model_providers`.
-pub const BUILT_IN_PROVIDERS: [&str; 5] = [OPENAI, "ollama", "lmstudio", BEDROCK, BEDROCK_RUNTIME];
+pub fn built_in_providers(release: &Release) -> Vec<&str> {
+    let cloud_ids = release.providers.iter().map(|provider| provider.id.as_str());
+    RESERVED_PROVIDERS.into_iter().chain(cloud_ids).collect()
+}
 
 /// The service that runs the model.
 #[derive(Clone, Debug)]
@@ -18,6 +22,8 @@ pub struct Provider {
     pub id: Setting<String>,
     /// Codex also treats a custom provider as OpenAI if its `name` says so.
     pub is_openai: bool,
+    /// What the release says of it, if it is a built-in cloud platform.
+    pub cloud: Option<&'static CloudProvider>,
     /// Whether the provider runs the hosted `web_search` tool.
     pub hosted_search: Setting<bool>,
     /// Whether web search may go beyond the cache.
@@ -35,19 +41,23 @@ impl Provider {
             None => Origin::new(&["model_provider"], OPENAI, Place::Default).gives(OPENAI.to_owned()),
         };
         let id = id_setting.value.as_str();
-        check_definitions(id, reader);
+        check_definitions(id, setup.release, reader);
+        let cloud = setup.release.providers.iter().find(|provider| provider.id == id);
 
         let name = reader.read::<String, _>(&["model_providers", id, "name"], "a string");
         let is_openai = id == OPENAI || name.is_some_and(|name| name.value == "OpenAI");
         let hosted_search = match setup.capabilities.web_search {
             Some(forced) => Setting::forced("web_search", forced),
-            None => fact(id, "web_search", id != BEDROCK_RUNTIME),
+            None => fact(id, "web_search", cloud.is_none_or(|cloud| cloud.hosted_search)),
         };
         let namespace_tools = match setup.capabilities.namespace_tools {
             Some(forced) => Setting::forced("namespace_tools", forced),
             None => fact(id, "namespace_tools", true),
         };
-        let live_web = read_live_web(id, &setup.release.behaviour, reader);
+        let live_web = match cloud {
+            Some(cloud) => fact(id, LIVE_WEB_KEY, cloud.live_web),
+            None => read_live_web(id, &setup.release.behaviour, reader),
+        };
 
         let web_run_key = "supports_standalone_web_search";
         let web_run = match reader.read(&["model_providers", id, web_run_key], "true or false") {
@@ -57,6 +67,7 @@ impl Provider {
         Self {
             id: id_setting,
             is_openai,
+            cloud,
             hosted_search,
             live_web,
             web_run,
@@ -64,48 +75,14 @@ impl Provider {
         }
     }
 
-    pub fn is_bedrock(&self) -> bool {
-        is_bedrock(&self.id.value)
-    }
-
     /// Whether the user signs in with an account, so that the account's cached catalog applies.
     pub(super) fn signs_in(&self) -> bool {
         self.id.value == OPENAI
     }
 
-    pub(super) fn forces_lite_layout(&self, behaviour: &Behaviour) -> bool {
-        self.id.value == BEDROCK && behaviour.bedrock_uses_lite_layout
+    pub(super) fn forces_lite_layout(&self) -> bool {
+        self.cloud.is_some_and(|cloud| cloud.lite_layout)
     }
-
-    /// The provider's own catalog, if it has one. Bedrock offers some of the bundled models under other names.
-    pub(super) fn own_catalog(&self, bundled: &[Model], release: &Release) -> Option<Catalog> {
-        let behaviour = &release.behaviour;
-        let mut models = match self.id.value.as_str() {
-            BEDROCK => release.bedrock.standard.models(bundled),
-            BEDROCK_RUNTIME => release.bedrock.runtime.models(bundled),
-            _ => return None,
-        };
-
-        for model in &mut models {
-            if self.id.value == BEDROCK_RUNTIME {
-                model.supports_search_tool = behaviour.bedrock_runtime_searches;
-                model.use_responses_lite &= behaviour.bedrock_runtime_searches;
-            } else {
-                model.supports_search_tool = true;
-                model.use_responses_lite = false;
-            }
-            if !behaviour.bedrock_keeps_tool_mode {
-                model.tool_mode = None;
-            }
-            model.web_search_tool_type = None;
-            model.multi_agent_version = behaviour.bedrock_agents.or(model.multi_agent_version);
-        }
-        Some(Catalog { models })
-    }
-}
-
-fn is_bedrock(id: &str) -> bool {
-    id == BEDROCK || id == BEDROCK_RUNTIME
 }
 
 fn fact(id: &str, key: &str, value: bool) -> Setting<bool> {
@@ -113,18 +90,16 @@ fn fact(id: &str, key: &str, value: bool) -> Setting<bool> {
 }
 
 /// Checks that `[model_providers]` defines the chosen provider, and redefines no built-in one.
-fn check_definitions(chosen_id: &str, reader: &mut SettingsReader) {
-    for id in BUILT_IN_PROVIDERS {
-        // Codex lets a config give Bedrock an address and credentials.
-        if !is_bedrock(id) {
-            reader.refuse(
-                &["model_providers", id],
-                "is built in and cannot be redefined: choose another id",
-            );
-        }
+fn check_definitions(chosen_id: &str, release: &Release, reader: &mut SettingsReader) {
+    for id in RESERVED_PROVIDERS {
+        reader.refuse(
+            &["model_providers", id],
+            "is built in and cannot be redefined: choose another id",
+        );
     }
 
-    let is_defined = BUILT_IN_PROVIDERS.contains(&chosen_id) || reader.settings.is_set(&["model_providers", chosen_id]);
+    let is_built_in = built_in_providers(release).contains(&chosen_id);
+    let is_defined = is_built_in || reader.settings.is_set(&["model_providers", chosen_id]);
     if !is_defined {
         reader.refuse(
             &["model_provider"],
@@ -134,11 +109,10 @@ fn check_definitions(chosen_id: &str, reader: &mut SettingsReader) {
 }
 
 fn read_live_web(id: &str, behaviour: &Behaviour, reader: &mut SettingsReader) -> Setting<bool> {
-    let key = "external_web_access";
     if behaviour.reads_provider_capabilities
-        && let Some(stated) = reader.read(&["model_providers", id, "capabilities", key], "true or false")
+        && let Some(stated) = reader.read(&["model_providers", id, "capabilities", LIVE_WEB_KEY], "true or false")
     {
         return stated;
     }
-    fact(id, key, !is_bedrock(id))
+    fact(id, LIVE_WEB_KEY, true)
 }

@@ -91,7 +91,7 @@ impl Config {
             mode: model.mode(&settings),
             agents: model.agents(&settings),
             search: search(setup, &model, &provider),
-            lite_layout: lite.value || provider.forces_lite_layout(behaviour),
+            lite_layout: lite.value || provider.forces_lite_layout(),
             layers,
             behaviour,
             settings,

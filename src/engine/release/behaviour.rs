@@ -2,8 +2,6 @@
 
 use serde::Deserialize;
 
-use super::AgentsVersion;
-
 /// The `[behaviour]` table of a profile.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,14 +46,6 @@ pub struct Behaviour {
     pub caps_script_output: bool,
     /// Codex turns a model's output budget in bytes into one in tokens.
     pub budgets_output_in_tokens: bool,
-    /// On Bedrock, a model keeps the `tool_mode` of its catalog entry.
-    pub bedrock_keeps_tool_mode: bool,
-    /// On `amazon-bedrock-runtime`, a model has tool search and keeps Responses Lite.
-    pub bedrock_runtime_searches: bool,
-    /// On `amazon-bedrock`, tools travel as under Responses Lite, although the model is not a Lite one.
-    pub bedrock_uses_lite_layout: bool,
-    /// The kind of agents that every model has on Bedrock, if that differs from its catalog entry.
-    pub bedrock_agents: Option<AgentsVersion>,
     /// The features that change the built-in tools in ways that the profile does not describe.
     pub unmodelled_features: Vec<String>,
 }

@@ -3,9 +3,9 @@
 //! Each known release has a profile, a file of data in `profiles/`. Other modules read a named field of the profile,
 //! and never compare versions or name a model.
 
-mod bedrock;
 mod behaviour;
 mod builtin;
+mod cloud;
 mod feature;
 mod history;
 pub mod keys;
@@ -14,9 +14,9 @@ mod model;
 pub mod profile;
 mod vocabulary;
 
-pub use bedrock::{BedrockCatalog, BedrockCatalogs};
 pub use behaviour::{AnnouncementStyle, Behaviour};
 pub use builtin::{Builtin, BuiltinGroup, Need, SearchSource};
+pub use cloud::CloudProvider;
 pub use feature::Feature;
 pub use history::HistoryBehaviour;
 pub use model::{AgentsVersion, Catalog, Model, Truncation, TruncationUnit};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BedrockCatalogs, Behaviour, Builtin, BuiltinGroup, HistoryBehaviour, Model};
+use super::{Behaviour, Builtin, BuiltinGroup, CloudProvider, HistoryBehaviour, Model};
 
 /// The text of each profile, oldest release first.
 const FILES: &[&str] = &[
@@ -34,9 +34,9 @@ pub struct Release {
     pub defaults: BTreeMap<String, bool>,
     pub features: Features,
     pub harness: Harness,
-    pub bedrock: BedrockCatalogs,
     /// The catalog that is bundled with Codex.
     pub models: Vec<Model>,
+    pub providers: Vec<CloudProvider>,
     pub builtins: Vec<BuiltinGroup>,
 }
 

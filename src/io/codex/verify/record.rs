@@ -25,8 +25,8 @@ impl Verified {
     pub fn case(&self) -> anyhow::Result<Vec<(String, String)>> {
         let plan = self.plan();
         ensure!(
-            !plan.config.provider.is_bedrock(),
-            "a case has a provider of its own, so it cannot record Bedrock"
+            plan.config.provider.cloud.is_none(),
+            "a case has a provider of its own, so it cannot record a cloud platform"
         );
         let mut config = plan.config.portable();
         config.values.shift_remove("model_provider");

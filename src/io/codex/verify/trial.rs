@@ -110,15 +110,11 @@ impl Trial {
     /// Replaces the user's provider with one on loopback that has the same capabilities.
     fn redirect_provider(&self, config: &mut SettingsTable, url: &str) {
         let provider = &self.plan.config.provider;
-        let base_url = format!("{url}/v1");
-        let (id, table) = if provider.is_bedrock() {
-            // Bedrock's models come with its id, and Codex accepts no other keys for it. The made-up token keeps Codex
-            // from looking for an AWS account.
-            let table = json!({"base_url": base_url, "auth": {"command": "echo", "args": ["none"]}});
-            (provider.id.value.as_str(), table)
+        let (id, table) = if provider.cloud.is_some() {
+            (provider.id.value.as_str(), cloud_provider(url))
         } else {
             let mut table = self.custom_provider(PROVIDER);
-            table["base_url"] = base_url.into();
+            table["base_url"] = format!("{url}/v1").into();
             table["request_max_retries"] = 0.into();
             table["stream_max_retries"] = 0.into();
             (PROVIDER, table)
@@ -141,6 +137,12 @@ impl Trial {
         }
         table
     }
+}
+
+/// The table that sends a built-in cloud provider to `url`. Its models come with its id, and Codex accepts few other
+/// keys for it. The made-up token keeps Codex from looking for an account.
+pub fn cloud_provider(url: &str) -> Value {
+    json!({"base_url": format!("{url}/v1"), "auth": {"command": "echo", "args": ["none"]}})
 }
 
 /// Adds the settings that keep Codex away from the network, the keychain and any project, and that let the probes work.
