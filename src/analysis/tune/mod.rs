@@ -5,4 +5,5 @@ pub mod eval;
 pub mod explain;
 mod field;
 pub mod queries;
+pub mod rewrite;
 pub mod suggest;

@@ -6,6 +6,7 @@ mod eval;
 mod explain;
 mod queries;
 mod reports;
+mod rewrite;
 mod save;
 mod suggest;
 
