@@ -22,6 +22,7 @@ pub struct Console {
     /// `None` if the output gets no colour.
     theme: Option<Theme>,
     width: usize,
+    prints_markdown: bool,
     /// Whether the reader of the output has left, as `head` does.
     is_closed: bool,
 }
@@ -33,7 +34,16 @@ impl Console {
             theme: theme_for(&out),
             width: width_of(&out),
             out: BufWriter::new(out),
+            prints_markdown: false,
             is_closed: false,
+        }
+    }
+
+    pub fn for_markdown() -> Self {
+        Self {
+            prints_markdown: true,
+            width: UNWRAPPED,
+            ..Self::new()
         }
     }
 
@@ -74,6 +84,10 @@ impl Console {
     }
 
     fn write_page(&mut self, page: &Page) -> io::Result<()> {
+        if self.prints_markdown {
+            // The empty line keeps this page apart from the next.
+            return writeln!(self.out, "{}", page.markdown());
+        }
         for line in page.printed(self.width) {
             write_line(&mut self.out, &line, self.theme.as_ref())?;
         }

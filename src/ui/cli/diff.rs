@@ -35,9 +35,6 @@ pub struct Args {
     /// Also compare the ranks of the tools that these queries expect
     #[arg(long, value_name = "FILE")]
     queries: Option<PathBuf>,
-    /// Print Markdown, for a pull request
-    #[arg(long, conflicts_with = "json")]
-    markdown: bool,
     /// The version of Codex for OLD
     #[arg(long, value_name = "VERSION")]
     old_release: Option<String>,
@@ -93,7 +90,7 @@ impl Args {
             }
         }
 
-        if self.markdown {
+        if self.sources.flags.markdown {
             Console::new().verbatim(&mask::text(&report::diff::markdown(&diff)))?;
         } else {
             let json = || Output { changes: &diff.changes };

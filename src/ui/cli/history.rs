@@ -100,7 +100,7 @@ impl Args {
     fn print_report(&self, loaded: &LoadedHistory, plan: Option<&Plan>, repaired: Option<Repaired>) -> Result<()> {
         let view = if self.sent { View::Sent } else { View::Written };
         let reruns = plan.map(|plan| loaded.reruns(plan)).unwrap_or_default();
-        let mut console = Console::new();
+        let mut console = self.sources.flags.console();
         console.pages(report::history::report(&loaded.history, view, &reruns, console.width()))?;
 
         if let Some(repaired) = repaired {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::why::tool_name::tool_named;
-use super::{Console, Outcome, Sources};
+use super::{Outcome, Sources};
 use crate::analysis::diagnose::schema::{SchemaComparison, compare};
 use crate::engine::text::printable;
 use crate::engine::wire::schema::Schema;
@@ -56,7 +56,10 @@ impl Args {
         let page = || {
             let mut page = Page::of(report::plan::headline(&plan));
             page.gap().line(Line::of(Role::Name, &tool.id));
-            page.append(report::schema::schema(&comparison, Console::new().width()));
+            page.append(report::schema::schema(
+                &comparison,
+                self.sources.flags.console().width(),
+            ));
             page
         };
         self.sources.flags.print(|| Output::new(&tool.id, &comparison), page)?;

@@ -34,6 +34,9 @@ pub struct Flags {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+    /// Print Markdown, for an issue or a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub markdown: bool,
 
     /// Open your own Codex setup, with all its layers, beside any other source
     #[arg(long, help_heading = "Sources")]
@@ -159,9 +162,18 @@ impl Flags {
         if self.json {
             Console::new().json(&json())?;
         } else {
-            Console::new().page(&page())?;
+            self.console().page(&page())?;
         }
         Ok(())
+    }
+
+    /// A console that prints pages in the form that was asked for.
+    pub fn console(&self) -> Console {
+        if self.markdown {
+            Console::for_markdown()
+        } else {
+            Console::new()
+        }
     }
 }
 

@@ -14,7 +14,11 @@ fn edited(files: &[(&str, &str)], field: Field, before: &str, after: &str) -> Re
     };
     let mut files: Vec<CodeFile> = files.iter().map(file).collect();
     let owner = Owner::Entry { server: "garden".into(), name: "sow".into() };
-    let edit = TextEdit { before: before.into(), after: after.into(), location: None };
+    let edit = TextEdit {
+        before: before.into(),
+        after: after.into(),
+        location: None,
+    };
     rewrite(&mut files, &Target { owner, field }, &edit, LineBreaks::Indented)?;
     Ok(files.into_iter().map(|file| file.code).collect())
 }
@@ -38,10 +42,18 @@ fn each_kind_of_string_gets_its_own_escapes() {
     let edit = ["Sow seed.", "Sow \"it's\" C:\\ `${a}`\nnow."];
     for (path, code, expected) in [
         ("a.py", r#"d = "Sow seed.""#, r#"d = "Sow \"it's\" C:\\ `${a}`\nnow.""#),
-        ("a.py", r#"d = f'Sow seed.'"#, r#"d = f'Sow "it\'s" C:\\ `${{a}}`\nnow.'"#),
+        (
+            "a.py",
+            r#"d = f'Sow seed.'"#,
+            r#"d = f'Sow "it\'s" C:\\ `${{a}}`\nnow.'"#,
+        ),
         ("a.ts", "d = `Sow seed.`", r#"d = `Sow "it's" C:\\ \`\${a}\`\nnow.`"#),
         ("a.rs", r##"r#"Sow seed."#"##, "r#\"Sow \"it's\" C:\\ `${a}`\nnow.\"#"),
-        ("a.json", r#"{"d": "Sow seed."}"#, r#"{"d": "Sow \"it's\" C:\\ `${a}`\nnow."}"#),
+        (
+            "a.json",
+            r#"{"d": "Sow seed."}"#,
+            r#"{"d": "Sow \"it's\" C:\\ `${a}`\nnow."}"#,
+        ),
     ] {
         check(path, code, edit, expected);
     }
@@ -61,7 +73,12 @@ fn unchanged_words_keep_their_spelling() {
 fn concatenated_strings_keep_their_pieces_and_wrap_as_before() {
     let code = "  d: \"Sow seed in a bed. \" +\r\n    \"Water it \" + // often\r\n    'well.',\r\n";
     let before = "Sow seed in a bed. Water it well.";
-    check("a.ts", code, [before, "Sow seed in a pot. Water it well."], &code.replace("bed", "pot"));
+    check(
+        "a.ts",
+        code,
+        [before, "Sow seed in a pot. Water it well."],
+        &code.replace("bed", "pot"),
+    );
     check(
         "a.ts",
         code,
@@ -89,16 +106,39 @@ fn concatenated_strings_keep_their_pieces_and_wrap_as_before() {
 fn a_docstring_keeps_its_indentation_whatever_the_server_does_with_it() {
     let code = "def sow():\n    \"\"\"Sow seed.\n\n    Water it.\n    \"\"\"\n";
     let expected = "def sow():\n    \"\"\"Sow seed.\n\n    Water it.\n\n    Wait.\n    \"\"\"\n";
-    check("a.py", code, ["Sow seed.\n\nWater it.", "Sow seed.\n\nWater it.\n\nWait."], expected);
-    check("a.py", code, ["Sow seed.\n\nWater it.\n", "Sow seed.\n\nWater it.\n\nWait.\n"], expected);
     check(
         "a.py",
         code,
-        ["Sow seed.\n\n    Water it.\n    ", "Sow seed.\n\n    Water it.\n\n    Wait.\n    "],
+        ["Sow seed.\n\nWater it.", "Sow seed.\n\nWater it.\n\nWait."],
         expected,
     );
-    check("a.py", code, ["Sow seed. Water it.", "Sow seed. Feed it."], &code.replace("Water", "Feed"));
-    check("a.py", code, ["Sow seed.", "Sow bulbs."], &code.replace("seed", "bulbs"));
+    check(
+        "a.py",
+        code,
+        ["Sow seed.\n\nWater it.\n", "Sow seed.\n\nWater it.\n\nWait.\n"],
+        expected,
+    );
+    check(
+        "a.py",
+        code,
+        [
+            "Sow seed.\n\n    Water it.\n    ",
+            "Sow seed.\n\n    Water it.\n\n    Wait.\n    ",
+        ],
+        expected,
+    );
+    check(
+        "a.py",
+        code,
+        ["Sow seed. Water it.", "Sow seed. Feed it."],
+        &code.replace("Water", "Feed"),
+    );
+    check(
+        "a.py",
+        code,
+        ["Sow seed.", "Sow bulbs."],
+        &code.replace("seed", "bulbs"),
+    );
 }
 
 #[test]
@@ -127,29 +167,57 @@ fn a_doc_comment_gets_its_margin_on_new_lines() {
 fn computed_parts_stay_and_cannot_be_edited() {
     let code = "d = f\"Sow seed in the bed {bed['name']}\"";
     let before = "Sow seed in the bed north";
-    check("a.py", code, [before, "Sow bulbs in the bed north"], &code.replace("seed", "bulbs"));
+    check(
+        "a.py",
+        code,
+        [before, "Sow bulbs in the bed north"],
+        &code.replace("seed", "bulbs"),
+    );
     check(
         "a.py",
         code,
         [before, "Sow seed in the bed north today"],
         "d = f\"Sow seed in the bed {bed['name']} today\"",
     );
-    check_doubt(&[("a.py", code)], [before, "Sow seed in the bed south"], Doubt::Computed, &["a.py:1"]);
+    check_doubt(
+        &[("a.py", code)],
+        [before, "Sow seed in the bed south"],
+        Doubt::Computed,
+        &["a.py:1"],
+    );
 }
 
 #[test]
 fn of_equal_texts_the_one_by_the_tools_name_is_chosen() {
     let edit = ["Work.", "Sow."];
     for (path, template) in [
-        ("a.py", "@tool(description=\"Work.\")\ndef dig(): pass\n@tool(description=\"X\")\ndef sow(): pass\n"),
-        ("a.py", "T(\n  name=N.SOW,\n  d=\"X\",\n),\nT(\n  name=N.DIG,\n  d=\"Work.\",\n)"),
-        ("a.ts", "// Work.\nadd('dig', {\n  d: 'Work.',\n});\nadd('sow', {\n  d: 'X',\n});"),
+        (
+            "a.py",
+            "@tool(description=\"Work.\")\ndef dig(): pass\n@tool(description=\"X\")\ndef sow(): pass\n",
+        ),
+        (
+            "a.py",
+            "T(\n  name=N.SOW,\n  d=\"X\",\n),\nT(\n  name=N.DIG,\n  d=\"Work.\",\n)",
+        ),
+        (
+            "a.ts",
+            "// Work.\nadd('dig', {\n  d: 'Work.',\n});\nadd('sow', {\n  d: 'X',\n});",
+        ),
         ("a.rs", "  /// X\n  fn sow() {}\n  /// Work.\n  fn dig() {}"),
     ] {
-        check(path, &template.replace('X', "Work."), edit, &template.replace('X', "Sow."));
+        check(
+            path,
+            &template.replace('X', "Work."),
+            edit,
+            &template.replace('X', "Sow."),
+        );
     }
 
-    let files = [("tests/a.py", "sow = 'Work.'"), ("README.md", "sow: Work."), ("b.py", "d = 'Work.'")];
+    let files = [
+        ("tests/a.py", "sow = 'Work.'"),
+        ("README.md", "sow: Work."),
+        ("b.py", "d = 'Work.'"),
+    ];
     let code = edited(&files, Field::Description, "Work.", "Sow.").unwrap();
     assert_eq!(code, ["sow = 'Work.'", "sow: Work.", "d = 'Sow.'"]);
 }

@@ -128,7 +128,12 @@ impl TextEdit {
 
 impl FromIterator<(Target, TextEdit)> for Edits {
     fn from_iter<I: IntoIterator<Item = (Target, TextEdit)>>(edits: I) -> Self {
-        Self(edits.into_iter().filter(|(_, edit)| edit.after != edit.before).collect())
+        Self(
+            edits
+                .into_iter()
+                .filter(|(_, edit)| edit.after != edit.before)
+                .collect(),
+        )
     }
 }
 

@@ -124,8 +124,8 @@ fn candidates(files: &[CodeFile], target: &Target, text: &str) -> Vec<Candidate>
             if target.field == Field::Name && file.code[occurrence.span()] != *text {
                 continue;
             }
-            let is_named = tool_name(&target.owner)
-                .is_some_and(|name| is_in_definition_of(&file.code, occurrence.span(), name));
+            let is_named =
+                tool_name(&target.owner).is_some_and(|name| is_in_definition_of(&file.code, occurrence.span(), name));
             found.push(Candidate {
                 file: position,
                 occurrence,
@@ -147,7 +147,12 @@ fn candidates(files: &[CodeFile], target: &Target, text: &str) -> Vec<Candidate>
 impl Candidate {
     /// The likelier candidate has the lower rank.
     fn rank(&self) -> (bool, usize, bool, Fit) {
-        (self.is_in_test, self.occurrence.missing(), !self.is_named, self.occurrence.fit)
+        (
+            self.is_in_test,
+            self.occurrence.missing(),
+            !self.is_named,
+            self.occurrence.fit,
+        )
     }
 
     fn place(&self, files: &[CodeFile]) -> CodePlace {

@@ -27,10 +27,16 @@ impl Surprise {
 }
 
 pub fn surprises(server: &str, intended: &Listing, listed: &Listing) -> Vec<Surprise> {
-    let owner_of = |entry: &ToolEntry| Owner::Entry { server: server.to_owned(), name: entry.name.clone() };
+    let owner_of = |entry: &ToolEntry| Owner::Entry {
+        server: server.to_owned(),
+        name: entry.name.clone(),
+    };
     let mut found = Vec::new();
     found.extend(compare(
-        Target { owner: Owner::Server(server.to_owned()), field: Field::Instructions },
+        Target {
+            owner: Owner::Server(server.to_owned()),
+            field: Field::Instructions,
+        },
         intended.instructions.as_deref().unwrap_or_default(),
         listed.instructions.as_deref().unwrap_or_default(),
     ));
@@ -44,7 +50,11 @@ pub fn surprises(server: &str, intended: &Listing, listed: &Listing) -> Vec<Surp
         let other = unmatched.remove(position);
         let target = |field| Target { owner: owner_of(entry), field };
         found.extend(compare(target(Field::Title), &entry.title, &other.title));
-        found.extend(compare(target(Field::Description), &entry.description, &other.description));
+        found.extend(compare(
+            target(Field::Description),
+            &entry.description,
+            &other.description,
+        ));
         if parameter_descriptions(entry) != parameter_descriptions(other) {
             found.push(Surprise::Parameters(owner_of(entry)));
         }

@@ -36,7 +36,9 @@ impl Fragment {
     }
 
     pub fn visible_characters(&self) -> impl Iterator<Item = &SourceChar> {
-        self.characters.iter().filter(|character| !character.value.is_whitespace())
+        self.characters
+            .iter()
+            .filter(|character| !character.value.is_whitespace())
     }
 }
 
@@ -82,7 +84,10 @@ impl Scanner<'_> {
         if let Some((quote_length, quoting)) = self.language.string_at(self.code, at) {
             return self.string(at + quote_length, &quoting).unwrap_or(next_character);
         }
-        if let Some(literal) = ["'\"'", "'\\\"'", "'`'"].iter().find(|literal| rest.starts_with(**literal)) {
+        if let Some(literal) = ["'\"'", "'\\\"'", "'`'"]
+            .iter()
+            .find(|literal| rest.starts_with(**literal))
+        {
             return at + literal.len();
         }
         if self.language == Language::JavaScript && rest.starts_with('/') {
@@ -119,7 +124,13 @@ impl Scanner<'_> {
         let end = fragment.span.end + quoting.close.len();
         let is_format_string = self.language == Language::Python && self.code[end..].starts_with(".format(");
         if is_format_string && quoting.placeholders == Placeholders::None {
-            return self.string(start, &Quoting { placeholders: Placeholders::Braces, ..quoting.clone() });
+            return self.string(
+                start,
+                &Quoting {
+                    placeholders: Placeholders::Braces,
+                    ..quoting.clone()
+                },
+            );
         }
         self.fragments.extend(finished);
         self.fragments.push(fragment);
@@ -132,7 +143,11 @@ impl Scanner<'_> {
             && let Some(next_line) = rest.strip_prefix("\\\n").or(rest.strip_prefix("\\\r\n"))
         {
             let skips_indentation = matches!(self.language, Language::Rust | Language::Toml);
-            let kept = if skips_indentation { next_line.trim_start() } else { next_line };
+            let kept = if skips_indentation {
+                next_line.trim_start()
+            } else {
+                next_line
+            };
             return Some(rest.len() - kept.len());
         }
         match quoting.placeholders {
@@ -186,7 +201,9 @@ impl Scanner<'_> {
             let rest = &self.code[fragment.span.end..span.end];
             if value == '\n'
                 && !quoting.margin.is_empty()
-                && let Some(line) = rest[length..].trim_start_matches([' ', '\t']).strip_prefix(quoting.margin)
+                && let Some(line) = rest[length..]
+                    .trim_start_matches([' ', '\t'])
+                    .strip_prefix(quoting.margin)
             {
                 length = rest.len() - line.len();
             }

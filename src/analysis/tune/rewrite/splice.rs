@@ -52,7 +52,12 @@ pub fn splice(
     edit: &TextEdit,
     line_breaks: LineBreaks,
 ) -> Result<String, SpliceError> {
-    let splicer = Splicer { file, occurrence, before: &edit.before, line_breaks };
+    let splicer = Splicer {
+        file,
+        occurrence,
+        before: &edit.before,
+        line_breaks,
+    };
     let mut code = file.code.to_owned();
     // Going backwards keeps the offsets of the earlier changes valid.
     for change in word_changes(edit).iter().rev() {
@@ -95,7 +100,9 @@ fn word_changes(edit: &TextEdit) -> Vec<WordChange> {
         let earlier_end = changes.last().map_or(0, |earlier| earlier.old.end);
         while change.old.start > earlier_end && edit.before[..change.old.start].ends_with(['"', '\'']) {
             change.old.start -= 1;
-            change.new.insert_str(0, &edit.before[change.old.start..=change.old.start]);
+            change
+                .new
+                .insert_str(0, &edit.before[change.old.start..=change.old.start]);
         }
         match changes.last_mut() {
             Some(earlier) if earlier.old.end == change.old.start => {
@@ -156,7 +163,10 @@ impl Splicer<'_> {
         if let Some(previous) = previous
             && earlier.ends_with(is_visible)
         {
-            return Some(Cursor { fragment: previous.fragment, offset: previous.span.end });
+            return Some(Cursor {
+                fragment: previous.fragment,
+                offset: previous.span.end,
+            });
         }
         if let Some(next) = next
             && later.starts_with(is_visible)
@@ -173,11 +183,17 @@ impl Splicer<'_> {
             };
         }
         let fragment = previous?.fragment;
-        Some(Cursor { fragment, offset: self.file.fragments[fragment].span.end })
+        Some(Cursor {
+            fragment,
+            offset: self.file.fragments[fragment].span.end,
+        })
     }
 
     fn start_of(&self, fragment: usize) -> Cursor {
-        Cursor { fragment, offset: self.file.fragments[fragment].span.start }
+        Cursor {
+            fragment,
+            offset: self.file.fragments[fragment].span.start,
+        }
     }
 
     /// The end of a literal that ends with a placeholder.

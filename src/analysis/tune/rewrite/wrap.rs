@@ -8,7 +8,8 @@ const MIN_WIDTH: usize = 80;
 
 /// `edited` is the file's code after an edit at `occurrence`. The text that it spells stays the same.
 pub fn wrapped(file: &Searchable, occurrence: &Occurrence, edited: String) -> String {
-    let Some(model) = (occurrence.fragments.start + 1..occurrence.fragments.end).find(|&next| is_line_joint(file, next))
+    let Some(model) =
+        (occurrence.fragments.start + 1..occurrence.fragments.end).find(|&next| is_line_joint(file, next))
     else {
         return edited;
     };

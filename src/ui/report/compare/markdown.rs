@@ -5,6 +5,7 @@
 use super::change_text::{ChangeText, by_kind, shortened, summary};
 use crate::analysis::compare::diff::{Diff, ToolChange};
 use crate::engine::text::{counted, printable};
+use crate::ui::report::page::{code_span, enclosing_backticks};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;
@@ -39,9 +40,9 @@ pub fn markdown(diff: &Diff) -> String {
 fn list_item(change: &ToolChange) -> String {
     let ChangeText { detail, excerpt } = ChangeText::of(change);
 
-    let mut item = format!("- {}", code_span(&change.tool));
+    let mut item = format!("- {}", short_code(&change.tool));
     if !detail.is_empty() {
-        item += &format!(": {}", code_span(&detail));
+        item += &format!(": {}", short_code(&detail));
     }
     item.push('\n');
 
@@ -53,19 +54,6 @@ fn list_item(change: &ToolChange) -> String {
     item
 }
 
-fn code_span(text: &str) -> String {
-    let text = shortened(text);
-    let text = printable(&text);
-    let backticks = enclosing_backticks(&text, 1);
-    if text.contains('`') || text.is_empty() {
-        format!("{backticks} {text} {backticks}")
-    } else {
-        format!("{backticks}{text}{backticks}")
-    }
-}
-
-/// A run of at least `min_count` backticks that is longer than any run in `text`.
-fn enclosing_backticks(text: &str, min_count: usize) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(min_count.max(longest_run + 1))
+fn short_code(text: &str) -> String {
+    code_span(&printable(&shortened(text)))
 }

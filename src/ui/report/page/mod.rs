@@ -6,6 +6,8 @@
 mod blocks;
 mod layout;
 mod line;
+mod markdown;
+mod outline;
 mod role;
 mod syntax;
 mod table;
@@ -15,6 +17,7 @@ mod wrap;
 pub use blocks::Page;
 pub(super) use layout::side_by_side;
 pub use line::{Line, Span, bar};
+pub(super) use markdown::{code_span, enclosing_backticks};
 pub use role::Role;
 pub use syntax::Syntax;
 pub use table::Table;

@@ -11,9 +11,9 @@ const PARAGRAPH_INDENT: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
-    headers: Vec<Line>,
-    right_aligned: Vec<usize>,
-    rows: Vec<Vec<Line>>,
+    pub(super) headers: Vec<Line>,
+    pub(super) right_aligned: Vec<usize>,
+    pub(super) rows: Vec<Vec<Line>>,
 }
 
 impl Table {
@@ -32,6 +32,10 @@ impl Table {
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = Line>) {
         self.rows.push(cells.into_iter().collect());
+    }
+
+    pub(super) fn column_count(&self) -> usize {
+        self.rows.iter().map(Vec::len).fold(self.headers.len(), usize::max)
     }
 
     pub(super) fn layout(&self, width: usize) -> Vec<Line> {
