@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::UTF_8;
+use etcetera::BaseStrategy;
 
 use crate::engine::input::Problem;
 
@@ -85,6 +86,12 @@ pub fn decode(name: &str, bytes: &[u8]) -> Result<String, Problem> {
 /// A hash that tells one version of a file's text from another. It is valid only within one run.
 pub fn fingerprint(text: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
+}
+
+/// The folder for what toolscope remembers between runs.
+pub fn state_folder() -> Option<PathBuf> {
+    let base = etcetera::choose_base_strategy().ok()?;
+    Some(base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolscope"))
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> Problem {

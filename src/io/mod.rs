@@ -7,6 +7,7 @@ pub mod load;
 pub mod log_file;
 pub mod mcp;
 pub mod process;
+pub mod project;
 pub mod recovery;
 pub mod reload;
 pub mod rollout;

@@ -71,6 +71,10 @@ impl RecoveryFolder {
     /// The folder is named by a hash of the sources, because a command or a URL may hold a secret.
     pub fn new(state_folder: &Path, inputs: &Inputs) -> Self {
         let mut sources: Vec<String> = inputs.sources.iter().map(|source| identity(source, inputs)).collect();
+        if let Some(project) = &inputs.project {
+            // A project stays the same one when its rivals change.
+            sources = vec![format!("project {}", project.root.display())];
+        }
         sources.sort();
         let hash = sha1_smol::Sha1::from(sources.join("\n")).digest();
         Self(state_folder.join("unsaved").join(hash.to_string()))

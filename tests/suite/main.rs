@@ -17,6 +17,7 @@ mod index;
 mod layers;
 mod live;
 mod mechanisms;
+mod project;
 mod released;
 mod repeated_text;
 mod snapshot;

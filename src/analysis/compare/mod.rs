@@ -2,3 +2,4 @@
 
 pub mod diff;
 pub mod matrix;
+pub mod regressions;

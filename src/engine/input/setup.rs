@@ -26,6 +26,8 @@ pub struct Setup {
     pub features: Option<Arc<Features>>,
     /// What is known of each server. A server that only a config names is absent until it is started.
     pub servers: BTreeMap<String, Arc<Server>>,
+    /// The server that the user writes, if a project is open. Every other tool is then a rival.
+    pub project_server: Option<String>,
     pub tools: Vec<Arc<ExtraTool>>,
     /// Whether Codex's built-in tools are part of the plan.
     pub builtins: bool,
@@ -59,6 +61,7 @@ impl Setup {
             catalogs: Catalogs::default(),
             features: None,
             servers: BTreeMap::new(),
+            project_server: None,
             tools: Vec::new(),
             builtins: true,
             guardian: false,
@@ -100,6 +103,25 @@ impl Setup {
 
     pub fn add_server(&mut self, server: Server) {
         self.servers.insert(server.name.clone(), Arc::new(server));
+    }
+
+    /// Makes `name` the project's server. An author often has a released copy among the rivals, so that is taken out.
+    pub fn make_room_for_project(&mut self, name: &str) {
+        self.project_server = Some(name.to_owned());
+        self.servers.remove(name);
+        for layer in &mut self.layers {
+            let Some(table) = layer.table() else {
+                continue;
+            };
+            if layer.kind == LayerKind::CommandLine || table.get(&["mcp_servers", name]).is_none() {
+                continue;
+            }
+            let mut table = table.clone();
+            if let Some(servers) = table.values["mcp_servers"].as_object_mut() {
+                servers.shift_remove(name);
+            }
+            *layer = Arc::new(Layer::new(layer.kind, layer.file.as_deref(), table));
+        }
     }
 
     /// This setup with `KEY=VALUE` settings on top, as Codex's `-c` takes them.

@@ -4,10 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::io::codex::installed::Codex;
+use crate::io::project::{Project, Rival, agreement};
 
 #[derive(Clone, Default)]
 pub struct Inputs {
     pub sources: Vec<Source>,
+    /// The project whose server is opened beside the sources, which are then its rivals.
+    pub project: Option<Arc<Project>>,
+    /// Permission to run the project's commands though the user has not agreed to them, as `test` has.
+    pub runs_project: bool,
     /// The name of the one server that is given outside a config.
     pub name: Option<String>,
     /// The user's own `--release`, which takes the place of the installed Codex.
@@ -36,6 +41,38 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Whether there is nothing to open.
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty() && self.project.is_none()
+    }
+
+    /// Opens a project, with its rivals in place of any sources.
+    pub fn open_project(&mut self, project: Arc<Project>) {
+        self.sources.clear();
+        for rival in &project.rivals {
+            self.sources.push(match rival {
+                Rival::CodexSetup => Source::Codex,
+                Rival::Saved(path) => Source::Path(path.clone()),
+            });
+        }
+        self.project = Some(project);
+    }
+
+    /// The project, if its commands may not run until the user agrees to them.
+    pub fn project_to_agree_to(&self) -> Option<&Project> {
+        let project = self.project.as_deref()?;
+        if self.runs_project || self.start_servers || agreement::exists(project) {
+            return None;
+        }
+        Some(project)
+    }
+
+    /// The paths under which a change restarts the live servers.
+    pub fn code_paths(&self) -> Vec<PathBuf> {
+        let of_project = self.project.iter().flat_map(|project| &project.watch);
+        self.restart_on.iter().chain(of_project).cloned().collect()
+    }
+
     /// The version that a flag asks to plan for. It outranks the one in a registry file.
     pub fn requested_release(&self) -> Option<&str> {
         self.compared_release.as_deref().or(self.release.as_deref())
@@ -45,7 +82,7 @@ impl Inputs {
         self.sources.contains(&Source::Codex)
     }
 
-    pub(super) fn working_folder(&self) -> &Path {
+    pub fn working_folder(&self) -> &Path {
         self.cd.as_deref().unwrap_or(Path::new("."))
     }
 }
@@ -63,4 +100,15 @@ pub enum Source {
     Command(Vec<String>),
     /// The address of an HTTP server.
     Url(String),
+}
+
+pub fn is_url(word: &str) -> bool {
+    word.starts_with("http://") || word.starts_with("https://")
+}
+
+impl Source {
+    /// Whether this is one server that is started or called.
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Command(_) | Self::Url(_))
+    }
 }

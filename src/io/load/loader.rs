@@ -29,7 +29,7 @@ pub fn load(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Loaded {
         cache,
         loaded: Loaded::new(base.clone()),
         seen: HashSet::new(),
-        lone_servers: 0,
+        name_candidates: 0,
     };
     own_setup::read_command_line(inputs, &mut loader.loaded);
     for source in &inputs.sources {
@@ -96,8 +96,8 @@ struct Loader<'a> {
     loaded: Loaded,
     /// The real paths of the files that were added so far, so that none counts twice.
     seen: HashSet<PathBuf>,
-    /// How many servers were given by themselves, as a saved list, a command or a URL. `--name` needs exactly one.
-    lone_servers: usize,
+    /// How many servers `--name` could mean: the commands and URLs, or without any, the saved lists. It needs one.
+    name_candidates: usize,
 }
 
 impl Loader<'_> {
@@ -108,7 +108,7 @@ impl Loader<'_> {
             Source::Stdin(text) => self.add_input(Input::Stdin(text)),
             Source::Demo => self.add_input(Input::Embedded(Path::new(demo::REGISTRY), demo::REGISTRY_TEXT)),
             Source::Codex => own_setup::read(self.inputs, self.cache, &mut self.loaded),
-            Source::Command(_) | Source::Url(_) => self.lone_servers += 1,
+            Source::Command(_) | Source::Url(_) => self.name_candidates += 1,
         }
     }
 
@@ -130,14 +130,18 @@ impl Loader<'_> {
                 .push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
         }
 
-        if self.inputs.name.is_some() && self.lone_servers != 1 && self.loaded.failures.is_empty() {
+        if self.inputs.name.is_some() && self.name_candidates != 1 && self.loaded.failures.is_empty() {
             let message = format!(
                 "names one saved list, command or URL, but {} were given",
-                self.lone_servers
+                self.name_candidates
             );
             self.loaded.failures.push(Problem::new("--name", message));
         }
 
+        if let Some(project) = &self.inputs.project {
+            self.loaded.setup.make_room_for_project(&project.server_name);
+            self.loaded.watched.push(project.file.clone());
+        }
         own_setup::read_chosen_catalog(&mut self.loaded);
         self.loaded
     }
@@ -273,8 +277,11 @@ impl Loader<'_> {
     }
 
     fn add_lone_list(&mut self, input: Input, listing: &Arc<Listing>, location: Option<Location>) {
-        self.lone_servers += 1;
-        let wanted = if let Some(name) = &self.inputs.name {
+        let is_beside_live_server = self.inputs.sources.iter().any(Source::is_live);
+        if !is_beside_live_server {
+            self.name_candidates += 1;
+        }
+        let wanted = if !is_beside_live_server && let Some(name) = &self.inputs.name {
             name.clone()
         } else if let Input::File(path) = input
             && let Some(stem) = path.file_stem()

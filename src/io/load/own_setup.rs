@@ -46,6 +46,9 @@ pub fn load_alone(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Setup {
         log::info!("reading the Codex setup by itself, to see which servers may start");
         read_settings(inputs, &codex_home(), cache, &mut loaded);
     }
+    if let Some(project) = &inputs.project {
+        loaded.setup.make_room_for_project(&project.server_name);
+    }
     loaded.setup
 }
 

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use tokio::io::AsyncReadExt;
-use tokio::process::Command;
 
 use super::environment;
 use super::link::MEBIBYTE;
 use crate::engine::input::{Http, Stdio};
-use crate::io::process::{Pipes, ProcessTree, ending};
+use crate::io::process::{Pipes, ProcessTree, ending, shell_command};
 use crate::io::secrets::Secrets;
 
 /// The headers from all of a server's settings. What its helper prints is also added to `secrets`.
@@ -78,10 +77,4 @@ async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
         return Err(ending(status));
     }
     serde_json::from_slice(&printed).map_err(|_| "did not print a JSON object of strings".to_owned())
-}
-
-fn shell_command(line: &str) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    command.arg(if cfg!(windows) { "/C" } else { "-c" }).arg(line);
-    command
 }

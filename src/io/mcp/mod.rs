@@ -3,6 +3,7 @@
 //! Each server has a task of its own, so a fault costs only that server. A server's stderr and errors lose their
 //! secrets here. Its list stays as it is, and is masked on its way out by [`crate::io::secrets::mask`].
 
+mod build;
 mod description;
 mod environment;
 mod headers;
@@ -23,6 +24,7 @@ use crate::engine::input::{Launch, Server, ServerSource, ServerState};
 use crate::engine::release::Release;
 pub use crate::io::process::kill_all;
 pub use crate::io::secrets::MASK;
+pub use build::Build;
 pub use description::describe;
 use reporter::Reporter;
 
@@ -32,17 +34,19 @@ pub struct ServerHandle {
     task: JoinHandle<()>,
 }
 
-/// Starts a server, and calls `report` with all that is known of it each time that changes. Needs a tokio runtime.
+/// Builds and starts a server, and calls `report` with all that is known of it each time that changes. Needs a tokio
+/// runtime.
 pub fn start(
     name: &str,
     launch: Launch,
+    build: Option<Build>,
     release: &'static Release,
     report: impl Fn(Server) + Send + Sync + 'static,
 ) -> ServerHandle {
     let server = Server::new(name, ServerSource::Live(describe(&launch)), ServerState::Starting);
     let reporter = Reporter::new(server, &launch, Box::new(report));
     let (stop, stopped) = oneshot::channel();
-    let task = tokio::spawn(supervisor::run(launch, release, reporter, stopped));
+    let task = tokio::spawn(supervisor::run(launch, build, release, reporter, stopped));
     ServerHandle { stop: Some(stop), task }
 }
 

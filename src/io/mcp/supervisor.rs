@@ -8,6 +8,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
+use super::build::Build;
 use super::link::{self, MEBIBYTE};
 use super::reporter::Reporter;
 use super::requester::SessionError;
@@ -37,7 +38,13 @@ struct Supervisor<'a> {
 }
 
 /// Runs a server until it is gone or `stop` is signalled.
-pub async fn run(launch: Launch, release: &'static Release, reporter: Reporter, stop: oneshot::Receiver<()>) {
+pub async fn run(
+    launch: Launch,
+    build: Option<Build>,
+    release: &'static Release,
+    reporter: Reporter,
+    stop: oneshot::Receiver<()>,
+) {
     let mut supervisor = Supervisor {
         launch: &launch,
         release,
@@ -47,7 +54,7 @@ pub async fn run(launch: Launch, release: &'static Release, reporter: Reporter, 
         tasks: JoinSet::new(),
     };
     tokio::select! {
-        () = supervisor.supervise() => {}
+        () = supervisor.supervise(build) => {}
         () = keep_reporting_output(&reporter) => {}
         _ = stop => {}
     }
@@ -62,7 +69,15 @@ async fn keep_reporting_output(reporter: &Reporter) {
 }
 
 impl Supervisor<'_> {
-    async fn supervise(&mut self) {
+    async fn supervise(&mut self, build: Option<Build>) {
+        if let Some(build) = build {
+            if let Err(reason) = build.run(&self.reporter.side_output).await {
+                self.reporter.report_failure(reason, Duration::ZERO);
+                return;
+            }
+            *self.reporter.side_output.lock() = SideOutput::default();
+        }
+
         let started = Instant::now();
         match self.start().await {
             Ok((session, listing)) => {

@@ -117,6 +117,13 @@ pub fn without_adopting<T>(run: impl FnOnce() -> T) -> T {
     orphans::while_paused(run)
 }
 
+/// A command that gives a line to the system's shell.
+pub fn shell_command(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    command.arg(if cfg!(windows) { "/C" } else { "-c" }).arg(line);
+    command
+}
+
 /// How a process ended: `exited with status 3`, or `was killed by signal: 11 (SIGSEGV)`.
 pub fn ending(status: ExitStatus) -> String {
     match status.code() {

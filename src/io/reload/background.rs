@@ -106,7 +106,7 @@ impl Follower {
             WatchMethod::Events
         };
         let source_watcher = watcher(WatchScope::Sources, method, sender.clone());
-        let code_watcher = if inputs.restart_on.is_empty() {
+        let code_watcher = if inputs.restart_on.is_empty() && inputs.project.is_none() {
             None
         } else {
             Some(watcher(WatchScope::Code, method, sender.clone()))
@@ -153,7 +153,10 @@ impl Follower {
 
         if let Some(path) = self.restarts.take_due(Instant::now()) {
             log::info!("restarting the servers, because {} changed", path.display());
-            self.workspace.live_servers.forget(None);
+            // A change to a project's code does not concern its rivals.
+            let project = self.workspace.inputs.project.as_ref();
+            let only = project.map(|project| project.server_name.as_str());
+            self.workspace.live_servers.forget(only);
             work.start_servers_because(format!("{} changed, restarting", file_name(&path)));
         } else if !was_looping && self.restarts.looping_file().is_some() {
             // The notice about the loop needs a new scene.
@@ -190,6 +193,7 @@ impl Follower {
                 self.workspace.history.look_again();
             }
             Message::SourceChanged(path) => work.reload_because(format!("{} changed", file_name(&path))),
+            Message::CodeChanged(path) if self.is_project_file(&path) => {}
             Message::CodeChanged(path) => {
                 let now = Instant::now();
                 if self.workspace.live_servers.is_starting() {
@@ -205,6 +209,11 @@ impl Follower {
                 }
             }
         }
+    }
+
+    fn is_project_file(&self, path: &Path) -> bool {
+        let project = self.workspace.inputs.project.as_ref();
+        project.is_some_and(|project| project.is_own_file(path))
     }
 
     fn obey(&mut self, command: Command, work: &mut Work) {
@@ -225,6 +234,10 @@ impl Follower {
                 for (name, launch) in servers {
                     self.workspace.live_servers.allow(name, launch);
                 }
+                work.start_servers_because("starting");
+            }
+            Command::Agree(project) => {
+                self.workspace.agree(&project);
                 work.start_servers_because("starting");
             }
             Command::Stop => work.stop = true,
@@ -275,7 +288,7 @@ impl Follower {
     fn watch(&mut self) {
         let source_error = self.watch_sources().err();
         let code_error = match &mut self.code_watcher {
-            Some(Ok(watcher)) => watcher.watch(&self.workspace.inputs.restart_on).err(),
+            Some(Ok(watcher)) => watcher.watch(&self.workspace.inputs.code_paths()).err(),
             Some(Err(error)) => Some(error.clone()),
             None => None,
         };

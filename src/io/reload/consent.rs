@@ -11,6 +11,7 @@ use crate::engine::input::{Launch, Setup, Transport};
 use crate::engine::registry::starts;
 
 /// The servers that the user's own inputs start, by name.
+#[derive(Default)]
 pub struct OwnServers(HashMap<String, Transport>);
 
 impl OwnServers {

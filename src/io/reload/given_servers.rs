@@ -1,4 +1,4 @@
-//! Servers that are given as `-- COMMAND` or as a URL.
+//! Servers that are given as `-- COMMAND`, as a URL, or by a project.
 //!
 //! They enter the setup as a config layer. Unless `--name` names one, it takes the name that it gives for itself.
 
@@ -46,11 +46,18 @@ impl GivenServer {
 
 impl GivenServers {
     pub fn of(inputs: &Inputs) -> Self {
-        let servers = inputs
+        let mut servers: Vec<GivenServer> = inputs
             .sources
             .iter()
             .filter_map(|source| GivenServer::of(source, inputs.name.as_deref()))
             .collect();
+        if let Some(project) = &inputs.project {
+            servers.push(GivenServer {
+                name: project.server_name.clone(),
+                is_provisional: false,
+                table: project.server_table.clone(),
+            });
+        }
         Self { servers }
     }
 

@@ -14,7 +14,8 @@ use crate::engine::input::{Launch, Server, ServerSource, ServerState, Setup};
 use crate::engine::registry::starts;
 use crate::engine::release::Release;
 use crate::io::load::inputs::Inputs;
-use crate::io::mcp;
+use crate::io::mcp::{self, Build};
+use crate::io::project::Project;
 
 pub struct LiveServers {
     servers: BTreeMap<String, LiveServer>,
@@ -30,6 +31,7 @@ pub struct LiveServers {
 
 struct LiveServer {
     launch: Launch,
+    build: Option<Build>,
     /// The server's latest report.
     server: Arc<Server>,
     /// There is no run while the server waits for consent.
@@ -46,12 +48,13 @@ struct Run {
 struct Wanted<'a> {
     name: &'a str,
     launch: &'a Launch,
+    build: Option<&'a Build>,
     has_consent: bool,
 }
 
 impl LiveServer {
     fn is_as(&self, wanted: &Wanted) -> bool {
-        self.launch == *wanted.launch && self.run.is_some() == wanted.has_consent
+        self.launch == *wanted.launch && self.build.as_ref() == wanted.build && self.run.is_some() == wanted.has_consent
     }
 }
 
@@ -90,14 +93,21 @@ impl LiveServers {
     }
 
     /// Starts and stops servers to match the config. One whose command is unchanged keeps running, even if renamed.
-    pub fn follow(&mut self, config: &Config, setup: &Setup, own_servers: &OwnServers) {
+    pub fn follow(&mut self, config: &Config, setup: &Setup, own_servers: &OwnServers, project: Option<&Project>) {
         // Whatever is left in here at the end is dropped, and so stopped.
         let mut previous = std::mem::take(&mut self.servers);
 
         for server in config.servers.values() {
-            let Some(wanted) = self.wanted(server, setup, own_servers) else {
+            let Some(mut wanted) = self.wanted(server, setup, own_servers) else {
                 continue;
             };
+            if let Some(project) = project
+                && project.server_name == server.name
+            {
+                // A confirmation of the server alone does not cover its build.
+                wanted.has_consent = self.may_start_all || own_servers.contains(wanted.name, wanted.launch);
+                wanted.build = project.build.as_ref();
+            }
             let live = match take_reusable(&mut previous, &wanted, config) {
                 Some(live) => live,
                 None => self.start(&wanted, setup.release),
@@ -148,7 +158,7 @@ impl LiveServers {
         }
 
         let has_consent = is_confirmed || self.may_start_all || own_servers.contains(name, launch);
-        Some(Wanted { name, launch, has_consent })
+        Some(Wanted { name, launch, build: None, has_consent })
     }
 
     /// Starts the server if it has consent. Otherwise it waits for that.
@@ -162,6 +172,7 @@ impl LiveServers {
         let source = ServerSource::Live(mcp::describe(wanted.launch));
         LiveServer {
             launch: wanted.launch.clone(),
+            build: wanted.build.cloned(),
             server: Arc::new(Server::new(wanted.name, source, state)),
             run,
         }
@@ -178,7 +189,13 @@ impl LiveServers {
         };
         Run {
             id,
-            handle: mcp::start(wanted.name, wanted.launch.clone(), release, report),
+            handle: mcp::start(
+                wanted.name,
+                wanted.launch.clone(),
+                wanted.build.cloned(),
+                release,
+                report,
+            ),
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The messages that reach the workspace from the explorer, the watchers and the servers.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::engine::input::{Launch, Server};
+use crate::io::project::Project;
 
 /// What the explorer can ask the workspace to do.
 #[derive(Clone)]
@@ -12,6 +14,8 @@ pub enum Command {
     Restart(Option<String>),
     /// Starts the servers that the user has confirmed, with the commands that were shown.
     Start(Vec<(String, Launch)>),
+    /// Records that the user agrees to the commands of the project as it was shown.
+    Agree(Arc<Project>),
     /// Opens a history. `None` goes back to the one that the sources name.
     OpenHistory(Option<PathBuf>),
     Stop,

@@ -18,6 +18,7 @@ use crate::io::load::inputs::Inputs;
 use crate::io::load::loaded::{HistorySource, Loaded};
 use crate::io::load::loader::load;
 use crate::io::load::own_setup;
+use crate::io::project::{Project, agreement};
 use crate::io::rollout::LoadedHistory;
 
 /// Everything that the sources give at one moment.
@@ -25,6 +26,9 @@ use crate::io::rollout::LoadedHistory;
 pub struct Scene {
     pub plan: Arc<Plan>,
     pub history: Option<LoadedHistory>,
+    pub project: Option<Arc<Project>>,
+    /// Whether nothing is started, because the user has not agreed to the project's commands.
+    pub awaits_agreement: bool,
     /// The problems of sources that have never been readable.
     pub failures: Vec<Problem>,
     /// The problems of sources that cannot be read now. The plan has their last good content.
@@ -65,6 +69,8 @@ pub(super) struct Workspace {
     own_setup: Setup,
     cache: Cache,
     given_servers: GivenServers,
+    /// The fingerprint of the project's commands that the user agreed to in this run, in case it could not be stored.
+    agreed_commands: Option<String>,
     /// The next plan reuses what it can of the last one.
     last_plan: Option<Arc<Plan>>,
 }
@@ -82,6 +88,7 @@ impl Workspace {
             given_servers: GivenServers::of(&inputs),
             history: FollowedHistory::default(),
             picked_history: None,
+            agreed_commands: None,
             last_plan: None,
             inputs,
             base,
@@ -94,9 +101,37 @@ impl Workspace {
 
     /// Reads the sources again.
     pub fn reload(&mut self) {
+        let project_problem = self.reload_project().err();
         self.loaded = load(&self.inputs, &self.base, &mut self.cache);
+        self.loaded.stale.extend(project_problem);
         self.own_setup = own_setup::load_alone(&self.inputs, &self.own_base, &mut self.cache);
         self.open_history();
+    }
+
+    fn reload_project(&mut self) -> Result<(), Problem> {
+        let Some(known) = &self.inputs.project else {
+            return Ok(());
+        };
+        let project = Project::read(&known.file)?;
+        if project != **known {
+            self.inputs.open_project(Arc::new(project));
+            self.given_servers = GivenServers::of(&self.inputs);
+        }
+        Ok(())
+    }
+
+    pub fn agree(&mut self, project: &Project) {
+        self.agreed_commands = Some(agreement::fingerprint(project));
+        if let Err(problem) = agreement::record(project) {
+            self.loaded.notices.push(problem.to_string());
+        }
+    }
+
+    fn awaits_agreement(&self) -> bool {
+        let Some(project) = self.inputs.project_to_agree_to() else {
+            return false;
+        };
+        self.agreed_commands != Some(agreement::fingerprint(project))
     }
 
     fn open_history(&mut self) {
@@ -110,10 +145,16 @@ impl Workspace {
     /// Starts and stops servers, so that those run which the settings call for and the user has consented to.
     pub fn start_servers(&mut self) {
         let own_setup = self.with_given_servers(&self.own_setup);
-        let own_servers = OwnServers::of(&own_setup, &self.given_servers.names(&self.loaded.setup));
+        let own_servers = if self.awaits_agreement() {
+            OwnServers::default()
+        } else {
+            OwnServers::of(&own_setup, &self.given_servers.names(&self.loaded.setup))
+        };
 
         let setup = self.with_given_servers(&self.loaded.setup);
-        self.live_servers.follow(&Config::resolve(&setup), &setup, &own_servers);
+        let project = self.inputs.project.as_deref();
+        self.live_servers
+            .follow(&Config::resolve(&setup), &setup, &own_servers, project);
     }
 
     fn wait_for_servers(&mut self, messages: &Receiver<Message>) {
@@ -171,6 +212,8 @@ impl Workspace {
         Scene {
             plan,
             history,
+            project: self.inputs.project.clone(),
+            awaits_agreement: self.awaits_agreement(),
             failures,
             stale,
             notices: self.loaded.notices.clone(),

@@ -122,6 +122,11 @@ impl Secrets {
         self.search(value);
     }
 
+    /// Whether any value is surely a secret.
+    pub fn has_credentials(&self) -> bool {
+        !self.credentials.is_empty()
+    }
+
     /// `text` without any of the values.
     pub fn hide(&self, text: &str) -> String {
         let encoded_logins = self.encoded_logins(text);

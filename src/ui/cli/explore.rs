@@ -46,11 +46,11 @@ impl Args {
                 .map_err(|error| file::unreadable(&path.display().to_string(), &error))?;
         }
 
-        let mut inputs = self.sources.named()?;
+        let mut inputs = self.sources.named_or_project()?;
         inputs.restart_on = self.watch;
         inputs.poll = self.poll;
         let mut greeting = None;
-        if inputs.sources.is_empty() {
+        if inputs.is_empty() {
             if own_setup::exists(&inputs) {
                 inputs.sources.push(Source::Codex);
             } else {
@@ -64,7 +64,9 @@ impl Args {
             ascii: self.ascii,
             ..Places::usual()
         };
-        let failures = tui::run(inputs, ExplorerOptions { places, pins_file: self.queries, greeting })?;
+        let of_project = inputs.project.as_ref().map(|project| project.queries.clone());
+        let pins_file = self.queries.or(of_project);
+        let failures = tui::run(inputs, ExplorerOptions { places, pins_file, greeting })?;
         sources::fail_on(failures.iter().map(ToString::to_string))?;
         Ok(Outcome::Fine)
     }

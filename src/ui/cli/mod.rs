@@ -9,6 +9,7 @@ mod explore;
 mod filter;
 mod force;
 mod history;
+mod init;
 mod manual;
 mod matrix;
 mod plan;
@@ -80,6 +81,7 @@ enum Command {
     History(history::Args),
     Eval(eval::Args),
     Suggest(suggest::Args),
+    Init(init::Args),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -179,6 +181,7 @@ impl Cli {
             Some(Command::History(args)) => args.run(),
             Some(Command::Eval(args)) => args.run(),
             Some(Command::Suggest(args)) => args.run(),
+            Some(Command::Init(args)) => args.run(),
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }

@@ -1,6 +1,7 @@
 //! The sources and flags that the explorer and the commands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
@@ -9,16 +10,17 @@ use super::console::Console;
 use crate::engine::input::Problem;
 use crate::engine::text::printable;
 use crate::io::file;
-use crate::io::load::inputs::{Inputs, Source};
+use crate::io::load::inputs::{Inputs, Source, is_url};
 use crate::io::load::own_setup;
+use crate::io::project::{self, Project};
 use crate::io::reload::{self, Scene};
-use crate::ui::report::{Page, Role};
+use crate::ui::report::{self, Page, Role};
 
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Sources {
     /// Saved tool lists, folders, registry files, configs, histories, URLs, or - for standard input
-    /// [default: your Codex setup]
+    /// [default: the project in this folder, or else your Codex setup]
     #[arg(value_name = "SOURCE")]
     pub sources: Vec<PathBuf>,
     /// The command of a stdio MCP server
@@ -94,10 +96,44 @@ impl Sources {
         Ok(inputs)
     }
 
-    /// The sources that were named, or else the user's Codex setup.
-    pub fn inputs(&self) -> Result<Inputs> {
+    /// The sources that were named, or else the project in this folder, or else none.
+    pub fn named_or_project(&self) -> Result<Inputs> {
         let mut inputs = self.named()?;
-        if inputs.sources.is_empty() {
+        if inputs.sources.is_empty()
+            && let Some(file) = project::find(inputs.working_folder())
+        {
+            if inputs.name.is_some() {
+                bail!(
+                    "--name: this project's server is named in {}; change it there",
+                    file.display()
+                );
+            }
+            inputs.open_project(Arc::new(Project::read(&file)?));
+        }
+        Ok(inputs)
+    }
+
+    /// The project in this folder, for a command that has no meaning without one.
+    #[expect(dead_code, reason = "no command needs a project yet")]
+    pub fn project(&self) -> Result<(Arc<Project>, Inputs)> {
+        let inputs = self.named_or_project()?;
+        match inputs.project.clone() {
+            Some(project) => Ok((project, inputs)),
+            None if inputs.sources.is_empty() => bail!(
+                "there is no {} here: make one with `toolscope init -- COMMAND`",
+                project::FILE_NAME
+            ),
+            None => bail!(
+                "this command takes its server and rivals from {}: name no source",
+                project::FILE_NAME
+            ),
+        }
+    }
+
+    /// The sources that were named, or else the project in this folder, or else the user's Codex setup.
+    pub fn inputs(&self) -> Result<Inputs> {
+        let mut inputs = self.named_or_project()?;
+        if inputs.is_empty() {
             if !own_setup::exists(&inputs) {
                 bail!("no source was given, and there is no Codex setup here: name a tool list, or try --demo");
             }
@@ -186,7 +222,7 @@ pub fn string_setting(key: &str, value: &str) -> String {
 pub fn source(word: &Path) -> Result<Source, Problem> {
     Ok(match word.to_str() {
         Some("-") => Source::Stdin(file::read_stdin()?.into()),
-        Some(url) if url.starts_with("http://") || url.starts_with("https://") => Source::Url(url.to_owned()),
+        Some(url) if is_url(url) => Source::Url(url.to_owned()),
         _ => Source::Path(word.to_owned()),
     })
 }
@@ -205,12 +241,24 @@ pub fn load(inputs: Inputs) -> Result<Scene> {
 
 /// Like [`load`], for the commands that can explain a config which Codex refuses.
 pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
+    if let Some(project) = inputs.project_to_agree_to() {
+        bail!(request_to_agree(project));
+    }
     let scene = reload::settle(inputs)?;
     for notice in &scene.notices {
         Console::note(Role::Warning, notice);
     }
     fail_on(scene.failures.iter().chain(&scene.stale).map(Problem::to_string))?;
     Ok(scene)
+}
+
+fn request_to_agree(project: &Project) -> String {
+    let file = project.file.display();
+    let mut text = format!("{file} names these commands, and you have not agreed to them yet:\n");
+    for line in report::project::commands(project).printed(usize::MAX / 2) {
+        text += &format!("  {line}\n");
+    }
+    text + "Run `toolscope init` to agree, or pass --start-servers for this once, or --codex to open your own setup."
 }
 
 /// Fails with one line for each error, if there is any.

@@ -7,6 +7,7 @@ mod diagnose;
 pub mod history;
 mod mark;
 pub mod page;
+pub mod project;
 mod request;
 mod stand_in;
 mod tune;

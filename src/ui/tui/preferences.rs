@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use super::keys::Keymap;
 use crate::engine::input::{Problem, SettingsTable};
-use crate::io::file::read_text;
+use crate::io::file::{read_text, state_folder};
 use crate::io::load::codex_home::codex_home;
 use crate::ui::colour::colour_is_unwanted;
 use crate::ui::report::theme::{BUILT_IN, Theme};
@@ -65,10 +65,9 @@ impl Places {
     pub fn usual() -> Self {
         let mut places = Self { codex_home: Some(codex_home()), ..Self::default() };
         if let Ok(base) = etcetera::choose_base_strategy() {
-            let state_root = base.state_dir().unwrap_or_else(|| base.data_dir());
             places.folder = Some(base.config_dir().join("toolscope"));
-            places.state_folder = Some(state_root.join("toolscope"));
         }
+        places.state_folder = state_folder();
         places
     }
 

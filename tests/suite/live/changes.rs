@@ -17,7 +17,7 @@ fn start(script: &str) -> (mcp::ServerHandle, UnboundedReceiver<Server>) {
     let report = move |server| {
         sender.send(server).ok();
     };
-    (mcp::start("shop", launch, Release::newest(), report), reports)
+    (mcp::start("shop", launch, None, Release::newest(), report), reports)
 }
 
 /// Waits for the first report of which `holds` is true.

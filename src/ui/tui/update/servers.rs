@@ -5,7 +5,7 @@ use crate::engine::input::{Launch, ServerSource, Setup, Transport};
 use crate::io::codex::verify::{Stage, VerifyOptions};
 use crate::io::mcp;
 use crate::io::reload::Command;
-use crate::ui::report::{Line, Page, Role};
+use crate::ui::report::{self, Line, Page, Role};
 use crate::ui::tui::dialog::{Choice, Dialog};
 use crate::ui::tui::event::Effect;
 use crate::ui::tui::overlays::Topic;
@@ -17,6 +17,12 @@ impl Step<'_> {
     /// Asks once for each command. It never asks while the user is typing, when a `y` means something else.
     pub(super) fn ask_about_new_servers(&mut self) {
         let world = &self.state.world;
+        if world.scene.awaits_agreement {
+            if world.asked_about_project != world.scene.project && !self.state.is_busy() {
+                self.ask_to_agree();
+            }
+            return;
+        }
         let waiting = world.waiting_servers();
         let has_new_one = waiting.iter().any(|server| !world.asked_about.contains(server));
         if has_new_one && !self.state.is_busy() {
@@ -26,7 +32,9 @@ impl Step<'_> {
 
     pub(super) fn ask_about_servers(&mut self) {
         let waiting = self.state.world.waiting_servers();
-        if let Some(idle) = self.state.world.idle_server() {
+        if self.state.world.scene.awaits_agreement {
+            self.ask_to_agree();
+        } else if let Some(idle) = self.state.world.idle_server() {
             self.ask_to_start(
                 vec![idle],
                 "Codex would not start this. toolscope can, to learn its tools.",
@@ -64,6 +72,25 @@ impl Step<'_> {
             self.effects.push(Effect::Verify(world.plan.clone(), options));
         }
         self.open_viewer(Topic::Verify);
+    }
+
+    fn ask_to_agree(&mut self) {
+        let Some(project) = self.state.world.scene.project.clone() else {
+            return;
+        };
+        let file = project.file.display();
+        let mut page = Page::of(format!(
+            "{file} names these commands, and you have not agreed to them yet:"
+        ));
+        page.gap().append(report::project::commands(&project));
+        page.gap()
+            .line("If you agree, toolscope will not ask again until they change.");
+
+        self.state.world.asked_about_project = Some(project.clone());
+        let dialog = Dialog::new("Run this project?", page)
+            .answer('y', "agree and start", Choice::Send(Command::Agree(project)))
+            .answer('n', "not now", Choice::Close);
+        self.open_dialog(dialog);
     }
 
     fn ask_to_start(&mut self, servers: Vec<(String, Launch)>, reason: &str) {

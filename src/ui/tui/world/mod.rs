@@ -24,6 +24,7 @@ use crate::engine::plan::{Plan, Way, WhatIf};
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::Release;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
+use crate::io::project::Project;
 use crate::io::reload::Scene;
 use crate::ui::report::{self, Role};
 use playback::Playback;
@@ -62,6 +63,8 @@ pub struct World {
     pub has_reloaded_since_message: bool,
     /// The servers whose start the user has been asked about.
     pub asked_about: Vec<(String, Launch)>,
+    /// The project whose commands the user was last asked to agree to.
+    pub asked_about_project: Option<Arc<Project>>,
 }
 
 struct WhatIfPlan {
@@ -77,6 +80,8 @@ impl World {
             preferences,
             is_loading: true,
             scene: Scene {
+                project: None,
+                awaits_agreement: false,
                 plan: plan.clone(),
                 history: None,
                 failures: Vec::new(),
@@ -100,6 +105,7 @@ impl World {
             message: None,
             has_reloaded_since_message: false,
             asked_about: Vec::new(),
+            asked_about_project: None,
             plan,
         }
     }
