@@ -9,4 +9,5 @@ pub mod registry;
 pub mod release;
 pub mod search;
 pub mod text;
+pub mod tokenizer;
 pub mod wire;

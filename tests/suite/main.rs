@@ -23,6 +23,7 @@ mod repeated_text;
 mod snapshot;
 mod sources;
 mod support;
+mod tokenizer;
 mod tuning;
 #[cfg(unix)]
 mod verify;

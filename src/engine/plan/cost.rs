@@ -1,7 +1,6 @@
 //! Token counts, by the `o200k` tokenizer.
 //!
-//! They are estimates, because the provider turns specs into a prompt in its own way. The first count loads the
-//! tokenizer, which takes a fifth of a second, so the explorer must not count on the thread that draws.
+//! They are estimates, because the provider turns specs into a prompt in its own way.
 
 use std::sync::PoisonError;
 
@@ -15,13 +14,14 @@ use crate::engine::registry::{ServerPlan, Tool, ToolIndex, ToolKind};
 use crate::engine::release::{Feature, Mode};
 use crate::engine::search::Found;
 use crate::engine::text::head;
+use crate::engine::tokenizer;
 use crate::engine::wire::Spec;
 
 /// A sentence to show beside a count, which says what the count leaves out.
 pub const LEFT_OUT: &str = "Token counts are o200k estimates of the tool definitions alone. \
     They leave out the prompt, the conversation and the provider's own framing.";
 
-/// The tokenizer takes quadratic time on one long word, so it gets the text in pieces of at most this size.
+/// The tokenizer needs far more memory than a word has bytes, so it gets the text in pieces of at most this size.
 const MAX_PIECE_BYTES: usize = 4096;
 /// Instructions longer than this are counted once for all the tools that repeat them. That can miss by a token where
 /// they meet the rest of an entry, so shorter ones are counted in place.
@@ -31,7 +31,7 @@ pub fn tokens(mut text: &str) -> usize {
     let mut count = 0;
     while !text.is_empty() {
         let piece = first_piece(text);
-        count += tiktoken_rs::o200k_base_singleton().encode_ordinary(piece).len();
+        count += tokenizer::count(piece);
         text = &text[piece.len()..];
     }
     count
