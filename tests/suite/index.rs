@@ -5,7 +5,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index as Pick, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::engine::search::index::{DocId, Hit, Index, Standing, matches, terms, tokens, words};
+use toolscope::internals::engine::search::index::{
+    DocId, DocSource, Hit, Index, Standing, matches, terms, tokens, words,
+};
 
 fn build(texts: &[impl AsRef<str> + Sync]) -> Index {
     Index::build(texts.len(), |doc| texts[doc.get()].as_ref().to_owned())
@@ -94,6 +96,28 @@ proptest! {
             check(&index, &texts, &query, 3);
         }
         check(&first, &original, &query, 3);
+    }
+
+    #[test]
+    fn ranks_as_a_fresh_engine_after_documents_move_leave_and_join(
+        mut earlier_texts in vec(text(), 1..8),
+        edit in text(),
+        documents in vec((any::<Pick>(), proptest::option::of(text())), 0..10),
+        query in text(),
+    ) {
+        let mut earlier = build(&earlier_texts);
+        earlier.set(DocId::new(0), &edit);
+        earlier_texts[0] = edit;
+
+        let mut texts = Vec::new();
+        for (pick, new_text) in &documents {
+            texts.push(new_text.as_ref().unwrap_or(pick.get(&earlier_texts)).clone());
+        }
+        let index = earlier.updated(documents.len(), |doc| match &documents[doc.get()] {
+            (_, Some(new_text)) => DocSource::Text(new_text.clone()),
+            (pick, None) => DocSource::Kept(DocId::new(pick.index(earlier_texts.len()))),
+        });
+        check(&index, &texts, &query, 3);
     }
 
     #[test]

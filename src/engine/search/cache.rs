@@ -41,6 +41,7 @@ impl Corpus {
             return CacheVerdict::Built;
         };
         if let Some(change) = self.change_from(previous) {
+            self.start_from(previous);
             return CacheVerdict::Rebuilt(change);
         }
         self.index = previous.index.clone();

@@ -1,10 +1,11 @@
 //! The deferred tools of one plan, and searches over them.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
-use super::index::{DocId, Hit, Index, Standing};
+use super::index::{DocId, DocSource, Hit, Index, Standing};
 use super::search_text;
 use crate::engine::registry::{Tool, ToolIndex};
 use crate::engine::wire::{Namespace, Spec};
@@ -17,6 +18,14 @@ pub struct Corpus {
     pub(super) sources: Option<String>,
     /// The index is built on first use, since most what-ifs never search.
     pub(super) index: Arc<OnceLock<Index>>,
+    /// Until the index is built, that of the previous plan, which has most of the same texts.
+    earlier: Mutex<Option<EarlierIndex>>,
+}
+
+struct EarlierIndex {
+    tools: Arc<[Tool]>,
+    docs: Vec<ToolIndex>,
+    index: Index,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +50,22 @@ impl Corpus {
         let docs = ToolIndex::all(&tools)
             .filter(|&index| tools[index].placement.indexed)
             .collect();
-        Self { tools, docs, sources, index: Arc::default() }
+        Self {
+            tools,
+            docs,
+            sources,
+            index: Arc::default(),
+            earlier: Mutex::default(),
+        }
+    }
+
+    /// Lets the index start from that of `previous`, if that one has been built.
+    pub(super) fn start_from(&mut self, previous: &Self) {
+        self.earlier = Mutex::new(previous.index.get().map(|index| EarlierIndex {
+            tools: previous.tools.clone(),
+            docs: previous.docs.clone(),
+            index: index.clone(),
+        }));
     }
 
     pub fn len(&self) -> usize {
@@ -66,8 +90,30 @@ impl Corpus {
             return index;
         }
         // The build runs on a thread pool whose threads may be waiting here too, so it must not hold the cell's lock.
-        let built = Index::build(self.len(), |doc| search_text(&self.tools[self.tool_of(doc)]));
+        let earlier = self.earlier.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let built = match earlier {
+            Some(earlier) => self.update(&earlier),
+            None => Index::build(self.len(), |doc| search_text(&self.tools[self.tool_of(doc)])),
+        };
         self.index.get_or_init(|| built)
+    }
+
+    /// Reads only the texts that the earlier index lacks.
+    fn update(&self, earlier: &EarlierIndex) -> Index {
+        let mut earlier_by_id = FxHashMap::default();
+        for (position, &index) in earlier.docs.iter().enumerate() {
+            let tool = &earlier.tools[index];
+            earlier_by_id.insert(&tool.id, (DocId::new(position), tool));
+        }
+
+        earlier.index.updated(self.len(), |doc| {
+            let tool = &self.tools[self.tool_of(doc)];
+            let text = search_text(tool);
+            match earlier_by_id.get(&tool.id) {
+                Some(&(kept, earlier_tool)) if search_text(earlier_tool) == text => DocSource::Kept(kept),
+                _ => DocSource::Text(text),
+            }
+        })
     }
 
     /// Finds the best `limit` tools, and up to `near` near misses.

@@ -13,14 +13,27 @@ use super::{DocId, Term};
 /// Each batch stems the common words again, so a smaller one is not worth a thread.
 const MIN_BATCH_SIZE: usize = 1024;
 
+/// Where an updated index gets the terms of a document.
+pub enum DocSource {
+    /// It is this document of the earlier index, unchanged.
+    Kept(DocId),
+    Text(String),
+}
+
 impl Index {
     /// Indexes the documents `0..count`. Each text is asked for once, and dropped before the next.
     pub fn build(count: usize, text_of: impl Fn(DocId) -> String + Sync) -> Index {
+        Index::default().updated(count, |doc| DocSource::Text(text_of(doc)))
+    }
+
+    /// An index of the documents `0..count`, in which documents of this one may have moved, left, or been joined by
+    /// others. Only the new texts are read, and the result is that of [`Self::build`] on all of them.
+    pub fn updated(&self, count: usize, source_of: impl Fn(DocId) -> DocSource + Sync) -> Index {
         let batch_size = count.div_ceil(rayon::current_num_threads()).max(MIN_BATCH_SIZE);
         let mut batches: Vec<Batch> = (0..count)
             .into_par_iter()
             .step_by(batch_size)
-            .map(|start| Batch::read(start..count.min(start + batch_size), &text_of))
+            .map(|start| Batch::read(start..count.min(start + batch_size), self, &source_of))
             .collect();
 
         let mut vocabulary = Vocabulary::default();
@@ -56,13 +69,21 @@ struct CountedDoc {
 }
 
 impl Batch {
-    fn read(positions: Range<usize>, text_of: impl Fn(DocId) -> String) -> Batch {
+    fn read(positions: Range<usize>, earlier: &Index, source_of: impl Fn(DocId) -> DocSource) -> Batch {
         let mut vocabulary = Vocabulary::default();
         let mut counts = Vec::new();
         let mut documents = Vec::with_capacity(positions.len());
         for doc in positions.map(DocId::new) {
             let start = counts.len();
-            let length = vocabulary.count(&text_of(doc), &mut counts);
+            let length = match source_of(doc) {
+                DocSource::Text(text) => vocabulary.count(&text, &mut counts),
+                DocSource::Kept(kept) => {
+                    for (term, frequency) in earlier.frequencies(kept) {
+                        counts.push(Count { id: vocabulary.id(term), frequency });
+                    }
+                    earlier.length(kept)
+                }
+            };
             documents.push(CountedDoc { doc, counts: start..counts.len(), length });
         }
         Batch { terms: vocabulary.into_terms(), counts, documents }

@@ -18,6 +18,7 @@ mod vocabulary;
 mod words;
 
 pub use best_hits::Hit;
+pub use build::DocSource;
 pub use doc_id::DocId;
 pub use rank::{Standing, WordScore};
 pub use storage::Index;

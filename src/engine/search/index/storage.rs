@@ -120,6 +120,15 @@ impl Index {
         }
     }
 
+    /// The distinct terms of a document, each with how often it has it.
+    pub(super) fn frequencies(&self, doc: DocId) -> Vec<(Term, u32)> {
+        if let Some(edited) = self.edited.get(doc) {
+            return edited.terms.clone();
+        }
+        let terms = self.original.terms.get(doc).iter();
+        terms.map(|&term| (term, self.frequency(term, doc))).collect()
+    }
+
     pub(super) fn idf(&self, term: Term) -> f32 {
         formula::idf(self.documents, self.documents_with(term))
     }
