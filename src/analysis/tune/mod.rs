@@ -1,5 +1,6 @@
 //! Measures how well queries find their tools, and helps to edit the tools so that more queries do.
 
+pub mod closeness;
 pub mod edit;
 pub mod eval;
 pub mod explain;

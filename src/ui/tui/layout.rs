@@ -13,6 +13,8 @@ const ALL_PANES_HEIGHT: u16 = 30;
 const TALL_INSPECTOR_WIDTH: u16 = 170;
 /// Below this width, two panes stand one above the other.
 const SIDE_BY_SIDE_WIDTH: u16 = 76;
+/// An overlay that would leave fewer rows than this of the panes covers them all.
+const MIN_ROWS_ABOVE_OVERLAY: u16 = 4;
 
 pub struct Areas {
     pub header: Rect,
@@ -32,11 +34,12 @@ pub struct Arrangement {
     pub main: PaneId,
     pub is_zoomed: bool,
     pub has_notice: bool,
+    pub has_history: bool,
 }
 
 impl Areas {
     pub fn of(screen: Rect, arrangement: Arrangement) -> Self {
-        let Arrangement { focus, main, is_zoomed, has_notice } = arrangement;
+        let Arrangement { focus, main, is_zoomed, has_notice, has_history } = arrangement;
         let fits_all = screen.width >= ALL_PANES_WIDTH && screen.height >= ALL_PANES_HEIGHT;
         let has_tabs = focus != Editor && (is_zoomed || !fits_all);
         let rows = [
@@ -55,6 +58,8 @@ impl Areas {
             vec![(focus, body)]
         } else if !fits_all {
             two_panes(body, main)
+        } else if !has_history && focus != History {
+            panes_with_folded_history(body, focus)
         } else if body.width >= TALL_INSPECTOR_WIDTH {
             all_panes_with_tall_inspector(body)
         } else {
@@ -67,18 +72,16 @@ impl Areas {
         self.panes.iter().copied().find(|(_, area)| area.contains(position))
     }
 
-    /// An area in the middle of the body, with room for `rows` of content if they fit.
-    pub fn overlay(&self, max_width: u16, rows: usize) -> Rect {
-        let margins = if self.body.width > 90 { 8 } else { 0 };
-        let width = max_width.min(self.body.width - margins);
+    /// An area at the bottom of the body, with room for `rows` of content if they fit.
+    ///
+    /// It is as wide as the body, so that no pane's border shows beside it.
+    pub fn overlay(&self, rows: usize) -> Rect {
         let rows_with_border = u16::try_from(rows + 2).unwrap_or(u16::MAX);
-        let height = rows_with_border.min(self.body.height);
-        self.body.centered(Length(width), Length(height))
-    }
-
-    /// An area in the middle of the body, with all of the body's height.
-    pub fn tall_overlay(&self, max_width: u16) -> Rect {
-        self.overlay(max_width, self.body.height.into())
+        if self.body.height.saturating_sub(rows_with_border) < MIN_ROWS_ABOVE_OVERLAY {
+            return self.body;
+        }
+        let [_, area] = Layout::vertical([Fill(1), Length(rows_with_border)]).areas(self.body);
+        area
     }
 }
 
@@ -113,6 +116,19 @@ fn all_panes_with_tall_inspector(body: Rect) -> Vec<(PaneId, Rect)> {
     let columns = Layout::horizontal([Percentage(44), Fill(1)]);
     let [registry, search] = columns.areas(top);
     let [model_sees, history] = columns.areas(bottom);
+    in_tab_order([registry, search, inspector, model_sees, history])
+}
+
+/// An empty History keeps one row for its title, and the inspector gets the full height.
+fn panes_with_folded_history(body: Rect, focus: PaneId) -> Vec<(PaneId, Rect)> {
+    let (inspector_percent, registry_percent) = match focus {
+        Search => (33, 38),
+        Inspector => (45, 45),
+        Registry | ModelSees | History | Editor | Tuning => (38, 46),
+    };
+    let [left, inspector] = Layout::horizontal([Fill(1), Percentage(inspector_percent)]).areas(body);
+    let [top, model_sees, history] = Layout::vertical([Percentage(70), Fill(1), Length(1)]).areas(left);
+    let [registry, search] = Layout::horizontal([Percentage(registry_percent), Fill(1)]).areas(top);
     in_tab_order([registry, search, inspector, model_sees, history])
 }
 

@@ -89,7 +89,10 @@ impl State {
             focus: self.focus,
             main: self.main,
             is_zoomed: self.is_zoomed,
-            has_notice: self.world.is_what_if() || !self.world.notices.is_empty(),
+            has_notice: self.world.is_what_if()
+                || !self.world.notices.is_empty()
+                || self.world.most_serious_finding().is_some(),
+            has_history: !self.world.playback.is_empty(),
         };
         Areas::of(self.screen, arrangement)
     }

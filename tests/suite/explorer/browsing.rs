@@ -11,16 +11,17 @@ use crate::support::{Sandbox, in_repository};
 #[test]
 fn registry_has_the_six_exposures_and_the_removed_tools() {
     let mut explorer = Explorer::demo(LARGE);
+    explorer.keys("<");
     for group in [
-        "Direct ",
+        "Direct",
         "DirectModelOnly",
-        "Deferred ",
+        "Deferred",
         "DeferredModelOnly",
         "CodeModeOnly",
         "Hidden",
         "Removed",
     ] {
-        explorer.shows(&format!("▾ {group}"));
+        explorer.shows(&format!("▾ {group}:"));
     }
     explorer
         .keys("z")
@@ -56,7 +57,8 @@ fn a_tool_that_is_selected_anywhere_is_marked_everywhere() {
     explorer
         .click("read_page")
         .shows("handbook/read_page is listed")
-        .has_row(&["•", "read_page", "listed"]);
+        .has_row(&["›", "read_page", "listed"])
+        .has_row(&["│•", "read_page"]);
 }
 
 #[test]
@@ -70,7 +72,10 @@ fn a_chosen_tool_stays_selected_and_shows_its_rank() {
 #[test]
 fn a_blank_query_and_a_limit_of_zero_show_the_error_and_the_empty_result() {
     let mut explorer = Explorer::demo(LARGE);
-    explorer.shows("query must not be empty").shows(r#""tools": []"#);
+    explorer
+        .keys("/ <esc>")
+        .shows("query must not be empty")
+        .shows(r#""tools": []"#);
     explorer
         .keys("/issue<esc>--------")
         .shows("limit must be greater than zero")
@@ -194,7 +199,7 @@ fn a_fix_is_previewed_copied_and_written_after_its_diff() {
 fn the_views_of_the_whole_setup_open_and_close() {
     let mut explorer = Explorer::demo(NARROW);
     let views = [
-        ("?", "Type a query"),
+        ("?", "Start here"),
         ("s", "15 tools"),
         ("L", "registry.toml"),
         ("$", "up front"),

@@ -3,6 +3,7 @@
 mod browsing;
 mod driver;
 mod external_editor;
+mod first_minute;
 mod picture;
 mod preferences;
 mod random;

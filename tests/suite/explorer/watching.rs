@@ -49,7 +49,11 @@ fn an_unchanged_list_keeps_the_index() {
 #[test]
 fn a_broken_save_keeps_the_view_and_the_query_selection_and_folds_survive() {
     let (sandbox, mut explorer) = opened();
-    explorer.click("▾ wheel").lacks("spin").click("cool").keys("/kiln<esc>");
+    explorer
+        .click("▾ wheel")
+        .lacks("spin")
+        .click("   cool")
+        .keys("/kiln<esc>");
     sandbox.write("lists/kiln.json", list(&KILN).replace("\"Heat", "Heat"));
     explorer
         .wait_for("kiln.json:2:35: not valid JSON")
@@ -110,7 +114,10 @@ fn a_server_from_another_file_starts_only_after_a_yes_and_a_key_restarts_it() {
 #[test]
 fn a_message_does_not_hide_the_reloads_after_it() {
     let (sandbox, mut explorer) = opened();
-    explorer.click("cool").keys("e Quench.<ctrl-s>").shows("Saved 1 edit");
+    explorer
+        .click("   cool")
+        .keys("e Quench.<ctrl-s>")
+        .shows("Saved 1 edit");
     sandbox.write("lists/wheel.json", "{");
     explorer.wait_for("the last good view stays").shows("Saved 1 edit");
 }

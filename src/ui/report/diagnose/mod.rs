@@ -6,4 +6,5 @@ pub mod fix;
 mod marked_json;
 pub mod remedies;
 pub mod schema;
+pub mod verdict;
 pub mod why;

@@ -79,7 +79,7 @@ fn ranking(plan: &Plan, results: &Results) -> Page {
 
         let mut notes = Vec::new();
         if found.tied {
-            notes.push("= tied");
+            notes.push("tied");
         }
         if !is_hit {
             notes.push("below the cut");

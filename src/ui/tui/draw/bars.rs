@@ -1,7 +1,7 @@
 //! The lines above and below the panes.
 
 use super::hints::hints;
-use crate::engine::text::counted;
+use crate::engine::text::{counted, grouped};
 use crate::ui::report::{self, Line, Role};
 use crate::ui::tui::keys::Action;
 use crate::ui::tui::panes::PaneId;
@@ -24,7 +24,7 @@ pub fn header(state: &State, width: usize) -> Line {
     left.beside(right, width, MIN_LEFT_WIDTH)
 }
 
-/// Shows an error if there is one. Otherwise it shows what the what-if changes, or else the first notice.
+/// Shows an error if there is one, or else what the what-if changes, or else the most serious finding or notice.
 pub fn notice(state: &State, width: usize) -> Line {
     let world = &state.world;
     let has_error = world.notices.iter().any(|(role, _)| *role == Role::Error);
@@ -32,6 +32,17 @@ pub fn notice(state: &State, width: usize) -> Line {
         let changes = world.applied.labels().join(", ");
         let left = Line::from(" ").with(Role::WhatIf, "what if ").text(changes);
         return left.beside(key_hint(state, Action::Reset, "reset"), width, MIN_LEFT_WIDTH);
+    }
+
+    if let Some(lead) = world.most_serious_finding() {
+        let kind = lead.finding.kind;
+        let text = if lead.others > 0 {
+            format!("{}: {}", kind.title, grouped(lead.others + 1))
+        } else {
+            report::verdict::finding_line(&lead.finding).to_string()
+        };
+        let right = key_hint(state, Action::FirstFinding, "open");
+        return marked_message(kind.harm.into(), &text).beside(right, width, MIN_LEFT_WIDTH);
     }
 
     let Some((role, text)) = world.notices.first() else {

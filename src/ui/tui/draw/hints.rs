@@ -4,7 +4,7 @@ use crate::engine::plan::Way;
 use crate::ui::tui::keys::{self, Action};
 use crate::ui::tui::panes::PaneId;
 use crate::ui::tui::state::State;
-use crate::ui::tui::world::World;
+use crate::ui::tui::world::{Selected, World};
 
 const IN_THE_EDITOR: &[Action] = &[
     Action::NextField,
@@ -36,8 +36,9 @@ pub fn hints(state: &State) -> Vec<(Action, &'static str)> {
         Some(PaneId::Registry) => vec![(Action::Accept, "keep the matches"), (Action::Back, "clear")],
         Some(_) if state.focus == PaneId::Editor => vec![(Action::Back, "back to the text")],
         Some(_) => vec![
-            (Action::Accept, "play in History"),
+            (Action::Accept, "play"),
             (Action::NextItem, "select"),
+            (Action::ViewResults, "view"),
             (Action::OlderQuery, "older query"),
             (Action::Back, "leave the box"),
         ],
@@ -53,7 +54,11 @@ fn useful_actions(state: &State) -> Vec<Action> {
         return IN_THE_EDITOR.to_vec();
     }
     let mut actions = urgent_actions(&state.world);
-    actions.extend(pane_actions(state.focus, state.world.way));
+    if state.focus == PaneId::Inspector && matches!(state.world.selection.subject, Selected::Finding(_)) {
+        actions.extend([Action::Fixes, Action::Why, Action::Back]);
+    } else {
+        actions.extend(pane_actions(state.focus, state.world.way));
+    }
     actions.extend(IN_ANY_PANE);
     actions
 }

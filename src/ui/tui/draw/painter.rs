@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
 use ratatui::style::Modifier;
 use ratatui::widgets::{
-    Block, BorderType, Clear, Scrollbar, ScrollbarOrientation, ScrollbarState, StatefulWidget, Widget,
+    Block, BorderType, Borders, Clear, Scrollbar, ScrollbarOrientation, ScrollbarState, StatefulWidget, Widget,
 };
 
 use crate::ui::report::page::theme::Theme;
@@ -134,7 +134,10 @@ impl<'a> Painter<'a> {
             Focus::Elsewhere => (BorderType::Rounded, Role::Border),
         };
         Clear.render(area, self.buffer);
-        Block::bordered()
+        // A pane that has shrunk to its title is only a rule.
+        let borders = if area.height > 1 { Borders::ALL } else { Borders::TOP };
+        Block::new()
+            .borders(borders)
             .border_type(shape)
             .style(self.theme.style(Role::Text))
             .border_style(self.theme.style(role))

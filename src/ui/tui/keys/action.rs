@@ -69,6 +69,10 @@ pub enum Action {
     WhatIf,
     Reset,
     Check,
+    FirstFinding,
+    SecondFinding,
+    ThirdFinding,
+    FourthFinding,
     Palette,
     Help,
     NextPane,
@@ -122,6 +126,7 @@ pub enum Action {
     PreviousItem,
     OlderQuery,
     NewerQuery,
+    ViewResults,
 
     NextField,
     PreviousField,

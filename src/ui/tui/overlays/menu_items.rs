@@ -188,7 +188,7 @@ fn setup_fix_item(fix: SetupFix) -> MenuItem {
 }
 
 /// Describes a fix, with an answer for each way in which it can be used.
-fn fix_dialog(summary: &str, details: Page, what_if: &WhatIf, change: &SettingsChange) -> Dialog {
+pub fn fix_dialog(summary: &str, details: Page, what_if: &WhatIf, change: &SettingsChange) -> Dialog {
     let mut page = Page::of(summary);
     page.append(details);
 

@@ -11,7 +11,7 @@ use ratatui::layout::Rect;
 
 pub use dialog_view::DialogView;
 pub use menu::Menu;
-pub use menu_items::MenuKind;
+pub use menu_items::{MenuKind, fix_dialog};
 pub use prompt::Prompt;
 pub use viewer::{Topic, Viewer};
 
@@ -21,9 +21,8 @@ use super::layout::{Areas, size_inside};
 use super::widgets::{List, Sheet, Size};
 use super::world::World;
 
-const MAX_VIEWER_WIDTH: u16 = 116;
-const MAX_MENU_WIDTH: u16 = 104;
-const MAX_DIALOG_WIDTH: u16 = 92;
+/// Longer lines are hard to read, however wide the screen is.
+const MAX_TEXT_WIDTH: usize = 116;
 
 pub enum Overlay {
     Viewer(Viewer),
@@ -35,18 +34,15 @@ pub enum Overlay {
 impl Overlay {
     pub fn area(&self, areas: &Areas) -> Rect {
         match self {
-            Self::Viewer(_) => areas.tall_overlay(MAX_VIEWER_WIDTH),
-            Self::Menu(menu) => areas.overlay(MAX_MENU_WIDTH, menu.height()),
-            Self::Dialog(view) => {
-                let width = size_inside(areas.tall_overlay(MAX_DIALOG_WIDTH)).width;
-                areas.overlay(MAX_DIALOG_WIDTH, view.height(width))
-            }
-            Self::Prompt(_) => areas.overlay(MAX_DIALOG_WIDTH, Prompt::HEIGHT),
+            Self::Viewer(_) => areas.body,
+            Self::Menu(menu) => areas.overlay(menu.height()),
+            Self::Dialog(view) => areas.overlay(view.height(text_size(size_inside(areas.body)).width)),
+            Self::Prompt(_) => areas.overlay(Prompt::HEIGHT),
         }
     }
 
     pub fn refresh(&mut self, world: &World, areas: &Areas, effects: &mut Effects) {
-        let size = size_inside(self.area(areas));
+        let size = text_size(size_inside(self.area(areas)));
         match self {
             Self::Viewer(viewer) => viewer.refresh(world, size, effects),
             Self::Menu(menu) => menu.refresh(world, size, effects),
@@ -56,6 +52,7 @@ impl Overlay {
     }
 
     pub fn sheet(&self, size: Size) -> Sheet {
+        let size = text_size(size);
         match self {
             Self::Viewer(viewer) => viewer.sheet(size),
             Self::Menu(menu) => menu.sheet(size),
@@ -98,4 +95,8 @@ impl Overlay {
             Self::Prompt(_) => &[(Action::Accept, "write"), (Action::Back, "cancel")],
         }
     }
+}
+
+fn text_size(inside: Size) -> Size {
+    Size { width: inside.width.min(MAX_TEXT_WIDTH), ..inside }
 }

@@ -152,5 +152,8 @@ fn empty_sheet(world: &World, size: Size) -> Sheet {
     let play = world.preferences.keys.key(Action::Accept);
     let open = world.preferences.keys.key(Action::Rollouts);
     let hint = format!("Nothing yet. In the search box, {play} plays the search here.\n{open} opens a rollout.");
-    Sheet::new(PaneId::History.title(), List::default(), |_| Line::new()).or_say(&hint, size)
+    Sheet::new(PaneId::History.title().dim(" · empty"), List::default(), |_| {
+        Line::new()
+    })
+    .or_say(&hint, size)
 }

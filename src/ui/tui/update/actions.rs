@@ -25,7 +25,8 @@ impl Step<'_> {
             Action::Suspend => self.effects.push(Effect::Suspend),
 
             Action::Up | Action::PreviousItem => self.go(Motion::By(-1)),
-            Action::Down | Action::NextItem => self.go(Motion::By(1)),
+            Action::Down => self.go(Motion::By(1)),
+            Action::NextItem => self.next_item(),
             Action::PageUp => self.go(Motion::Pages(-1)),
             Action::PageDown => self.go(Motion::Pages(1)),
             Action::Top => self.go(Motion::To(0)),
@@ -48,6 +49,11 @@ impl Step<'_> {
             Action::NextTab => self.switch_tab(1),
             Action::PreviousTab => self.switch_tab(-1),
             Action::View => self.switch_view(),
+            Action::ViewResults => state.panes.search.switch_view(state.world.way),
+            Action::FirstFinding => self.open_finding(0),
+            Action::SecondFinding => self.open_finding(1),
+            Action::ThirdFinding => self.open_finding(2),
+            Action::FourthFinding => self.open_finding(3),
             Action::Why => self.show_why(),
 
             Action::Search => self.start_typing(PaneId::Search),

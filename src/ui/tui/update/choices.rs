@@ -67,6 +67,8 @@ impl Step<'_> {
         let selection = &self.state.world.selection;
         if let Some(previewed) = self.state.previewed.clone() {
             self.open_dialog(previewed);
+        } else if let Selected::Finding(finding) = selection.subject.clone() {
+            self.offer_fix_for(&finding);
         } else if let Selected::Server(name) = &selection.subject {
             self.open_menu(MenuKind::Fixes(name.as_str().into()));
         } else if let Some(id) = selection.tool_id() {

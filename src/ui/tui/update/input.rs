@@ -139,7 +139,12 @@ impl Step<'_> {
         } else if let Some((pane, area)) = areas.pane_at(position) {
             self.click_pane(pane, area, position);
         } else if areas.notice.contains(position) {
-            self.act(Action::Notices);
+            let shows_finding = !self.state.world.is_what_if() && self.state.world.most_serious_finding().is_some();
+            self.act(if shows_finding {
+                Action::FirstFinding
+            } else {
+                Action::Notices
+            });
         } else if areas.tabs.contains(position)
             && let Some(pane) = tab_at(self.state, position.x.into())
         {

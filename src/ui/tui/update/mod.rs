@@ -3,6 +3,7 @@
 mod actions;
 mod choices;
 mod events;
+mod findings;
 mod input;
 mod navigation;
 mod playing;

@@ -35,6 +35,20 @@ impl Step<'_> {
         }
     }
 
+    /// Selects the next result. In the empty search box, it takes the suggested query instead.
+    pub(super) fn next_item(&mut self) {
+        let state = &*self.state;
+        let is_in_search_box = state.overlays.is_empty() && state.typing == Some(PaneId::Search);
+        if is_in_search_box
+            && state.world.query.is_empty()
+            && let Some(example) = state.panes.search.example.clone()
+        {
+            self.change_text_box(|field| *field = TextField::new(&example));
+        } else {
+            self.go(Motion::By(1));
+        }
+    }
+
     pub(super) fn go_in(&mut self, pane: PaneId, motion: Motion) {
         self.state.panes.get_mut(pane).list().go(motion);
         if self.state.focus != PaneId::Editor {
@@ -82,12 +96,18 @@ impl Step<'_> {
             state.focus_on(state.main);
         } else if state.is_zoomed {
             state.is_zoomed = false;
+        } else if matches!(state.world.selection.subject, Selected::Finding(_)) {
+            state.world.selection.subject = Selected::Overview;
+            state.focus_on(state.main);
         } else if state.focus == PaneId::Inspector {
             state.focus_on(state.main);
         } else if state.focus == PaneId::Registry && !find_box.text().is_empty() {
             *find_box = TextField::default();
+        } else if state.world.selection.is_held && state.focus == PaneId::Search {
+            state.world.selection.is_held = false;
         } else {
             state.world.selection.is_held = false;
+            state.world.selection.subject = Selected::Overview;
         }
     }
 
@@ -98,6 +118,12 @@ impl Step<'_> {
             return;
         }
         let pane = self.state.focus;
+        let world = &self.state.world;
+        if pane == PaneId::Inspector && world.selection.subject == Selected::Overview && world.health.lead(0).is_some()
+        {
+            self.open_finding(0);
+            return;
+        }
         let was_a_group = self.state.panes.get_mut(pane).toggle();
         if !was_a_group {
             self.select_in(pane);
@@ -176,7 +202,7 @@ impl Step<'_> {
     pub(super) fn switch_view(&mut self) {
         let panes = &mut self.state.panes;
         match self.state.main {
-            PaneId::Search => panes.search.is_wire = !panes.search.is_wire,
+            PaneId::Search => panes.search.switch_view(self.state.world.way),
             PaneId::ModelSees => panes.model_sees.is_wire = !panes.model_sees.is_wire,
             PaneId::History => panes.history.switch_view(&mut self.state.world),
             _ => self.decline("Only Search, Model sees and History have a second view."),

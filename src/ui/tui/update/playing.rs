@@ -50,13 +50,14 @@ impl Step<'_> {
 
     fn play_filter(&mut self) {
         let world = &mut self.state.world;
-        let Ok(pattern) = Pattern::new(&world.query) else {
+        let source = world.pattern();
+        let Ok(pattern) = Pattern::new(&source) else {
             self.decline("The pattern is not finished.");
             return;
         };
         let call_id = world.playback.next_call_id();
         let plan = world.plan.clone();
-        let script = filter_script(&world.query);
+        let script = filter_script(&source);
 
         self.effects.push(Effect::job(move || {
             let filtered = plan.filter(&pattern);

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crossterm::event::{Event, KeyEvent};
-use tui_input::backend::crossterm::EventHandler;
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use tui_input::backend::crossterm::to_input_request;
 use tui_input::{Input, InputRequest};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
@@ -28,7 +28,16 @@ impl TextField {
     }
 
     pub fn press(&mut self, key: KeyEvent) {
-        self.0.handle_event(&Event::Key(key));
+        // `tui_input` has these on Meta, which terminals report as Alt.
+        let request = match (key.modifiers, key.code) {
+            (KeyModifiers::ALT, KeyCode::Char('b') | KeyCode::Left) => Some(InputRequest::GoToPrevWord),
+            (KeyModifiers::ALT, KeyCode::Char('f') | KeyCode::Right) => Some(InputRequest::GoToNextWord),
+            (KeyModifiers::ALT, KeyCode::Char('d')) => Some(InputRequest::DeleteNextWord),
+            _ => to_input_request(&Event::Key(key)),
+        };
+        if let Some(request) = request {
+            self.0.handle(request);
+        }
     }
 
     pub fn insert(&mut self, inserted: &str) {

@@ -8,4 +8,4 @@ mod sheet;
 pub use field::TextField;
 pub use list::{List, Motion};
 pub use pager::Pager;
-pub use sheet::{Sheet, Size};
+pub use sheet::{Sheet, Size, labelled_rule};

@@ -43,3 +43,10 @@ impl Sheet {
         self
     }
 }
+
+/// A rule across the rows, which names those under it.
+pub fn labelled_rule(label: &str, width: usize) -> Line {
+    let start = Line::of(Role::Border, "── ").dim(label).text(" ");
+    let dashes = "─".repeat(width.saturating_sub(start.width()));
+    start.with(Role::Border, dashes)
+}

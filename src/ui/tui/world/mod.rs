@@ -1,5 +1,6 @@
 //! The state that all panes show: the plan, the selection, the query, the edits and the history.
 
+mod health;
 mod playback;
 pub mod recovery;
 mod selection;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use health::{Checkup, FINDING_ACTIONS, Lead};
 pub use playback::Shown;
 pub use selection::{Pick, Selected, Selection};
 pub use verification::Verification;
@@ -18,7 +20,9 @@ use super::derived::{Derived, Same};
 use super::event::Effects;
 use super::keys::Action;
 use super::preferences::Preferences;
+use crate::analysis::diagnose::check::Harm;
 use crate::analysis::tune::queries::Query;
+use crate::engine::code_mode::pattern_from_typed;
 use crate::engine::input::{Launch, ServerState, Setup};
 use crate::engine::plan::{Plan, Way, WhatIf};
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
@@ -27,6 +31,7 @@ use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::io::project::Project;
 use crate::io::reload::Scene;
 use crate::ui::report::{self, Role};
+use health::Health;
 use playback::Playback;
 use tuning::EditSession;
 
@@ -51,6 +56,7 @@ pub struct World {
     pub tuning: EditSession,
     pub playback: Playback,
     pub verification: Verification,
+    pub health: Health,
 
     /// The most serious notice comes first.
     pub notices: Vec<(Role, String)>,
@@ -99,6 +105,7 @@ impl World {
             tuning: EditSession::new(&plan, pins_file),
             playback: Playback::new(plan.setup.release),
             verification: Verification::default(),
+            health: Health::default(),
             notices: Vec::new(),
             greeting,
             last_change: String::new(),
@@ -156,6 +163,7 @@ impl World {
             self.tuning.read_pins_once(&self.scene.plan, effects);
         }
         self.tuning.refresh_added_pins();
+        self.health.refresh(&self.plan, effects);
         self.playback.refresh(&self.plan, self.selection.history_row(), effects);
     }
 
@@ -179,6 +187,18 @@ impl World {
         if has_arrived && let Some(planned) = self.what_if_plan.fresh().cloned() {
             self.show(&planned);
         }
+    }
+
+    /// The first finding, if it is more serious than any notice.
+    pub fn most_serious_finding(&self) -> Option<&Lead> {
+        let lead = self.health.lead(0)?;
+        let has_notice = |role| self.notices.iter().any(|(other, _)| *other == role);
+        let outranks_notices = match lead.finding.kind.harm {
+            Harm::Broken => !has_notice(Role::Error),
+            Harm::Hinders => !has_notice(Role::Error) && !has_notice(Role::Warning),
+            Harm::Notable => false,
+        };
+        if outranks_notices { Some(lead) } else { None }
     }
 
     pub fn is_what_if(&self) -> bool {
@@ -215,6 +235,11 @@ impl World {
         self.selected().filter(|tool| !tool.is_builtin())
     }
 
+    /// The pattern by which a model that filters would look for what is in the search box.
+    pub fn pattern(&self) -> String {
+        pattern_from_typed(&self.query)
+    }
+
     /// The query in the search box, with this tool as the one to find.
     pub fn query_for(&self, tool: &Arc<str>) -> Option<Query> {
         let mut query = Query::new(&self.query, tool.clone());
@@ -222,7 +247,7 @@ impl World {
             return None;
         }
         query.pattern = match self.way {
-            Way::Filter => Some(self.query.clone()),
+            Way::Filter => Some(self.pattern()),
             Way::Search => None,
         };
         Some(query)
@@ -255,6 +280,7 @@ impl World {
         match &self.selection.subject {
             Selected::Server(name) => self.scene.plan.server(name),
             Selected::Tool => self.scene.plan.server(self.selected()?.server()?.name()),
+            Selected::Finding(finding) => self.scene.plan.server(finding.source.as_deref()?),
             _ => None,
         }
     }

@@ -59,6 +59,14 @@ impl Playback {
         self.shown.latest()
     }
 
+    /// Whether there is no history file, and nothing has been played.
+    pub fn is_empty(&self) -> bool {
+        let has_items = self
+            .shown()
+            .is_some_and(|shown| shown.snapshot.history.len(View::Written) > 0);
+        !has_items && self.source.history.len(View::Written) == 0
+    }
+
     /// Whether a search has loaded the tool, at the selected row or else at the end.
     pub fn has_loaded(&self, name: &WireName) -> bool {
         self.loaded.latest().is_some_and(|loaded| loaded.contains(name))

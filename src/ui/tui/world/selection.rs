@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use crate::analysis::diagnose::check::Finding;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Status, ToolIndex};
 use crate::ui::report::Page;
+use crate::ui::tui::derived::Same;
 
 /// What choosing a row selects.
 pub enum Pick {
@@ -20,6 +22,8 @@ pub enum Selected {
     /// The selected tool.
     Tool,
     Server(String),
+    /// A finding, as it was when the user opened it.
+    Finding(Same<Finding>),
     /// An item of the history: its position in the current view, and its row in the whole history.
     Item {
         place: usize,
@@ -56,6 +60,12 @@ impl Selection {
             }
             Pick::Other(subject) => self.subject = subject,
         }
+    }
+
+    pub fn forget_tool(&mut self) {
+        self.tool = None;
+        self.position = None;
+        self.is_held = false;
     }
 
     pub fn tool_id(&self) -> Option<&Arc<str>> {

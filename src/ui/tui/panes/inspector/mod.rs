@@ -2,6 +2,7 @@
 //!
 //! The quick page of a topic shows at once. Its full page, with fixes and token counts, replaces that when it is ready.
 
+mod finding;
 mod overview;
 mod tab;
 mod topic;
@@ -101,6 +102,8 @@ impl Pane for InspectorPane {
     fn sheet(&self, world: &World, size: Size) -> Sheet {
         let title = match world.selection.subject {
             Selected::Tool => tab_line(&Tab::ALL, &self.tab),
+            Selected::Overview => PaneId::Inspector.title().dim(" · verdict"),
+            Selected::Finding(_) => PaneId::Inspector.title().dim(" · finding"),
             _ => PaneId::Inspector.title(),
         };
         let mut sheet = self.pager.sheet(title);

@@ -2,8 +2,10 @@
 //!
 //! A topic may have a quick page, which is made between two frames, and a full page, which a background job makes.
 
+use super::finding::{finding_page, subject_fixes};
 use super::overview::overview;
 use super::tab::Tab;
+use crate::analysis::diagnose::check::Finding;
 use crate::analysis::diagnose::why::{Subject, Why};
 use crate::analysis::diagnose::{findability, schema};
 use crate::analysis::fix::fixes;
@@ -15,7 +17,7 @@ use crate::engine::text::head;
 use crate::ui::report::why::Room;
 use crate::ui::report::{self, Page, Role};
 use crate::ui::tui::derived::{Same, Wanted, same};
-use crate::ui::tui::world::{Selected, Shown, World};
+use crate::ui::tui::world::{Checkup, Selected, Shown, World};
 
 const MAX_INSTRUCTION_BYTES: usize = 16 << 10;
 
@@ -23,8 +25,24 @@ const MAX_INSTRUCTION_BYTES: usize = 16 << 10;
 #[derive(Clone, PartialEq)]
 pub enum Topic {
     Tool(ToolTopic),
-    HistoryItem { shown: Same<Shown>, view: View, place: usize },
-    Other { selected: Selected, draft: Same<Draft> },
+    HistoryItem {
+        shown: Same<Shown>,
+        view: View,
+        place: usize,
+    },
+    Overview {
+        plan: Same<Plan>,
+        checkup: Option<Same<Checkup>>,
+    },
+    Finding {
+        finding: Same<Finding>,
+        plan: Same<Plan>,
+        checkup: Same<Checkup>,
+    },
+    Other {
+        selected: Selected,
+        draft: Same<Draft>,
+    },
 }
 
 #[derive(Clone, PartialEq)]
@@ -61,13 +79,22 @@ impl Topic {
             return Self::HistoryItem { shown: same(shown), view, place };
         }
 
-        Self::Other { selected: selected.clone(), draft }
+        let plan = same(&world.plan);
+        match (selected, world.health.checkup().map(same)) {
+            (Selected::Finding(finding), Some(checkup)) => Self::Finding { finding: finding.clone(), plan, checkup },
+            (Selected::Overview | Selected::Item { .. } | Selected::Finding(_), checkup) => {
+                Self::Overview { plan, checkup }
+            }
+            _ => Self::Other { selected: selected.clone(), draft },
+        }
     }
 
     pub fn quick_page(&self, world: &World, width: usize) -> Option<Page> {
         match self {
             Self::Tool(tool) => Some(tool.quick_page(&world.plan, width)),
             Self::HistoryItem { .. } => None,
+            Self::Overview { .. } => Some(overview(world, width)),
+            Self::Finding { finding, checkup, .. } => Some(finding_page(finding, checkup)),
             Self::Other { selected, .. } => other_page(selected, world),
         }
     }
@@ -76,12 +103,12 @@ impl Topic {
     pub fn has_full_page(&self) -> bool {
         match self {
             Self::Tool(tool) => matches!(tool.tab, Tab::Why | Tab::Spec),
-            Self::HistoryItem { .. } => true,
+            Self::HistoryItem { .. } | Self::Finding { .. } => true,
             Self::Other { selected: Selected::Server(name), draft } => draft
                 .plan()
                 .server(name)
                 .is_some_and(|server| server.obstacle().is_some()),
-            Self::Other { .. } => false,
+            Self::Overview { .. } | Self::Other { .. } => false,
         }
     }
 
@@ -99,7 +126,14 @@ impl Topic {
                 page.gap().append(report::fix::list(&fixes));
                 Some(page)
             }
-            Self::Other { .. } => None,
+            Self::Finding { finding, plan, checkup } => {
+                let mut page = finding_page(&finding, &checkup);
+                if let Some(current) = checkup.current(&finding) {
+                    page.paragraph(subject_fixes(&plan, current));
+                }
+                Some(page)
+            }
+            Self::Overview { .. } | Self::Other { .. } => None,
         }
     }
 }
@@ -154,7 +188,7 @@ impl ToolTopic {
     }
 }
 
-/// The page for a selection that is neither a tool of the plan nor an item of the history.
+/// The page for a server, a note, or a tool that the plan lacks.
 fn other_page(selected: &Selected, world: &World) -> Option<Page> {
     let page = match selected {
         Selected::Tool => missing_page(world.selection.tool_id()?),
@@ -163,7 +197,7 @@ fn other_page(selected: &Selected, world: &World) -> Option<Page> {
             None => missing_page(name),
         },
         Selected::Note(page) => Page::clone(page),
-        Selected::Overview | Selected::Item { .. } => overview(world),
+        Selected::Overview | Selected::Item { .. } | Selected::Finding(_) => return None,
     };
     Some(page)
 }

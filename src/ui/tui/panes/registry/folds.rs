@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::group::Group;
+use super::group::GroupKind;
 use super::tree::{HeadingKey, RegistryTree, SourceNode};
 
 /// With more tools than this besides Codex's own, sources start closed.
-const MAX_OPEN_TOOLS: usize = 30;
+const MAX_OPEN_TOOLS: usize = 50;
 /// A source's removed tools start open if there are no more than this.
 const MAX_OPEN_REMOVED_TOOLS: usize = 3;
 
@@ -63,8 +63,9 @@ impl Folds {
         let choices = self.current_choices();
         choices.clear();
         for (&group, sources) in &tree.groups {
-            // The hosted tool has no heading of a source, with which the user could open it again.
-            if group == Group::Hosted {
+            // Codex's own tools have no heading of a source, so it is their group that folds.
+            if group.is_builtin {
+                choices.insert(HeadingKey::of_group(group), is_open);
                 continue;
             }
             choices.insert(HeadingKey::of_group(group), true);
@@ -90,15 +91,12 @@ impl Folds {
 }
 
 fn starts_open(key: &HeadingKey, source: Option<&SourceNode>, tree: &RegistryTree) -> bool {
-    if key.source.is_none() {
-        return key.group != Group::Absent;
+    if key.group.is_builtin {
+        return tree.user_tools == 0 && key.group.kind != GroupKind::Absent;
     }
-    match key.group {
-        Group::Absent | Group::Hosted => true,
-        Group::Removed => source.is_some_and(|source| source.tools.len() <= MAX_OPEN_REMOVED_TOOLS),
-        Group::Exposed(_) | Group::ServersWithoutTools => {
-            let is_builtin = source.is_some_and(|source| source.is_builtin);
-            !is_builtin && tree.user_tools <= MAX_OPEN_TOOLS
-        }
-    }
+    let Some(source) = source else {
+        return true;
+    };
+    let has_few_removed_tools = key.group.kind == GroupKind::Removed && source.tools.len() <= MAX_OPEN_REMOVED_TOOLS;
+    has_few_removed_tools || tree.user_tools <= MAX_OPEN_TOOLS
 }

@@ -5,6 +5,7 @@ use crate::engine::registry::{Gate, Tool, ToolIndex};
 use crate::engine::release::Reach;
 use crate::engine::text::grouped;
 use crate::ui::report::{self, Line, Role, mark};
+use crate::ui::tui::widgets::labelled_rule;
 use crate::ui::tui::world::World;
 
 /// The marks at the right of a row are left out if the name would get fewer columns than this.
@@ -22,23 +23,21 @@ pub fn row_line(row: &TreeRow, tree: &RegistryTree, world: &World, width: usize)
         TreeRow::Heading(heading) => heading_line(heading, tree, world, width),
         TreeRow::Tool(index) => tool_line(*index, world, width),
         TreeRow::Server(name) => server_line(name, world, width),
+        TreeRow::BuiltinRule => labelled_rule("Codex's own", width),
     }
 }
 
 fn heading_line(heading: &HeadingRow, tree: &RegistryTree, world: &World, width: usize) -> Line {
-    let is_empty = heading.count == 0;
-    let arrow = if is_empty {
-        " "
-    } else if heading.is_open {
-        "▾"
-    } else {
-        "▸"
-    };
+    let arrow = if heading.is_open { "▾" } else { "▸" };
     let title = if let Some(source) = &heading.key.source {
         Line::of(Role::Dim, format!("  {arrow} ")).with(Role::Name, source)
     } else {
-        let role = if is_empty { Role::Dim } else { Role::Heading };
-        Line::of(role, format!("{arrow} {}", heading.key.group.title()))
+        let kind = heading.key.group.kind;
+        let title = Line::of(Role::Heading, format!("{arrow} {}", kind.title()));
+        match kind.caption() {
+            Some(caption) => title.dim(format!(": {caption}")),
+            None => title,
+        }
     };
 
     let mut marks = Line::new();

@@ -1,4 +1,4 @@
-//! The Registry pane: every tool, by exposure and then by source.
+//! The Registry pane: the user's tools by exposure and then by source, and under them Codex's own.
 
 mod folds;
 mod group;
@@ -59,9 +59,6 @@ impl RegistryPane {
         let Some(TreeRow::Heading(heading)) = self.current_row().cloned() else {
             return false;
         };
-        if heading.count == 0 {
-            return false;
-        }
         let open = open.unwrap_or(!heading.is_open);
         self.folds.set(heading.key, open);
         self.has_stale_rows = true;
@@ -70,7 +67,7 @@ impl RegistryPane {
 
     /// Opens or closes every source. The cursor goes to a heading first, because a tool's row may disappear.
     pub fn fold_all(&mut self, open: bool) {
-        self.go_up_to_heading(|key| open || key.source.is_some());
+        self.go_up_to_heading(|key| open || key.source.is_some() || key.group.is_builtin);
         self.folds.set_all_sources(&self.tree, open);
         self.has_stale_rows = true;
     }
@@ -90,9 +87,12 @@ impl RegistryPane {
         let exact = self.rows.iter().position(|row| match row {
             TreeRow::Tool(index) => is_typed(plan.tools[*index].short_name()) || is_typed(&plan.tools[*index].id),
             TreeRow::Server(name) => is_typed(name),
-            TreeRow::Heading(_) => false,
+            TreeRow::Heading(_) | TreeRow::BuiltinRule => false,
         });
-        let first = self.rows.iter().position(|row| !matches!(row, TreeRow::Heading(_)));
+        let first = self
+            .rows
+            .iter()
+            .position(|row| matches!(row, TreeRow::Tool(_) | TreeRow::Server(_)));
         self.list.go(Motion::To(exact.or(first).unwrap_or(0)));
     }
 
@@ -232,6 +232,7 @@ impl Pane for RegistryPane {
             TreeRow::Tool(index) => Some(Pick::Tool(*index)),
             TreeRow::Server(name) => pick_server(name, &world.plan),
             TreeRow::Heading(heading) => Some(pick_heading(&heading.key, &world.plan)),
+            TreeRow::BuiltinRule => Some(Pick::Other(Selected::Overview)),
         }
     }
 }
@@ -249,6 +250,6 @@ fn pick_heading(key: &HeadingKey, plan: &Plan) -> Pick {
         return server;
     }
     let mut note = Page::new();
-    note.heading(key.group.title()).line(key.group.meaning());
+    note.heading(key.group.kind.title()).line(key.group.kind.meaning());
     Pick::Other(Selected::Note(Arc::new(note)))
 }

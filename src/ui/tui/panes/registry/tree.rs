@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::group::Group;
+use super::group::{Group, GroupKind};
 use crate::engine::registry::{Tool, ToolIndex};
-use crate::engine::release::Exposure;
 use crate::ui::tui::world::World;
 
 #[derive(Default)]
 pub struct RegistryTree {
-    /// The sources of each group, sorted by `is_builtin` and then by name.
+    /// The sources of each group, sorted by name. No group is empty.
     pub groups: BTreeMap<Group, Vec<SourceNode>>,
     /// How many of the tools are not Codex's own.
     pub user_tools: usize,
@@ -22,7 +21,6 @@ pub struct RegistryTree {
 pub struct SourceNode {
     pub name: Arc<str>,
     pub tools: Vec<ToolIndex>,
-    pub is_builtin: bool,
     /// Whether the what-if has moved any of these tools.
     pub has_moved: bool,
 }
@@ -40,6 +38,8 @@ pub enum TreeRow {
     Tool(ToolIndex),
     /// A server without tools.
     Server(Arc<str>),
+    /// The rule above the groups of Codex's own tools.
+    BuiltinRule,
 }
 
 #[derive(Clone, PartialEq)]
@@ -55,7 +55,6 @@ pub struct HeadingRow {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SourceKey<'a> {
     group: Group,
-    is_builtin: bool,
     name: &'a str,
 }
 
@@ -63,23 +62,14 @@ impl RegistryTree {
     /// The tree of the tools whose id contains every word of `find_text`.
     pub fn new(world: &World, find_text: &str) -> Self {
         let mut tree = Self::default();
-
-        // The whole tree shows these groups even when they are empty.
-        if find_text.is_empty() {
-            for &exposure in Exposure::ALL {
-                tree.groups.insert(Group::Exposed(exposure), Vec::new());
-            }
-            tree.groups.insert(Group::Removed, Vec::new());
-        }
-
-        for (SourceKey { group, is_builtin, name }, tools) in matching_sources(world, find_text) {
-            if !is_builtin {
+        for (SourceKey { group, name }, tools) in matching_sources(world, find_text) {
+            if !group.is_builtin {
                 tree.user_tools += tools.len();
-            } else if group != Group::Absent {
+            } else if group.kind != GroupKind::Absent {
                 tree.builtin_tools += tools.len();
             }
             let has_moved = world.is_what_if() && tools.iter().any(|&index| world.has_moved(index));
-            let source = SourceNode { name: name.into(), tools, is_builtin, has_moved };
+            let source = SourceNode { name: name.into(), tools, has_moved };
             tree.groups.entry(group).or_default().push(source);
         }
         tree
@@ -88,7 +78,11 @@ impl RegistryTree {
     /// The rows that are not hidden under a closed heading. For the heading of a source, `is_open` also gets that source.
     pub fn rows(&self, is_open: impl Fn(&HeadingKey, Option<&SourceNode>) -> bool) -> Vec<TreeRow> {
         let mut rows = Vec::new();
+        let first_builtin_group = self.groups.keys().find(|group| group.is_builtin);
         for (&group, sources) in &self.groups {
+            if first_builtin_group == Some(&group) {
+                rows.push(TreeRow::BuiltinRule);
+            }
             let key = HeadingKey::of_group(group);
             let is_group_open = is_open(&key, None);
             rows.push(TreeRow::Heading(HeadingRow {
@@ -102,21 +96,23 @@ impl RegistryTree {
             }
 
             for source in sources {
-                let key = HeadingKey::of_source(group, source.name.clone());
-                let is_source_open = is_open(&key, Some(source));
-                match group {
-                    Group::ServersWithoutTools => rows.push(TreeRow::Server(source.name.clone())),
-                    // The hosted tool stands directly under its group.
-                    Group::Hosted => {}
-                    Group::Exposed(_) | Group::Removed | Group::Absent => rows.push(TreeRow::Heading(HeadingRow {
+                let tools = source.tools.iter().copied().map(TreeRow::Tool);
+                if group == Group::SERVERS_WITHOUT_TOOLS {
+                    rows.push(TreeRow::Server(source.name.clone()));
+                } else if group.is_builtin {
+                    rows.extend(tools);
+                } else {
+                    let key = HeadingKey::of_source(group, source.name.clone());
+                    let is_source_open = is_open(&key, Some(source));
+                    rows.push(TreeRow::Heading(HeadingRow {
                         key,
                         count: source.tools.len(),
                         is_open: is_source_open,
                         has_moved: source.has_moved,
-                    })),
-                }
-                if is_source_open {
-                    rows.extend(source.tools.iter().copied().map(TreeRow::Tool));
+                    }));
+                    if is_source_open {
+                        rows.extend(tools);
+                    }
                 }
             }
         }
@@ -127,13 +123,8 @@ impl RegistryTree {
     pub fn source(&self, key: &HeadingKey) -> Option<&SourceNode> {
         let sources = self.groups.get(&key.group)?;
         let name = key.source.as_ref()?;
-        for is_builtin in [false, true] {
-            let found = sources.binary_search_by_key(&(is_builtin, name), |source| (source.is_builtin, &source.name));
-            if let Ok(index) = found {
-                return Some(&sources[index]);
-            }
-        }
-        None
+        let index = sources.binary_search_by_key(&name, |source| &source.name).ok()?;
+        Some(&sources[index])
     }
 }
 
@@ -146,8 +137,11 @@ impl HeadingKey {
         Self { group, source: Some(name) }
     }
 
-    /// The heading of the source that this tool stands under.
+    /// The heading that this tool stands under. Codex's own tools stand directly under their group.
     pub fn above(tool: &Tool) -> Self {
+        if tool.is_builtin() {
+            return Self::of_group(Group::of(tool));
+        }
         Self::of_source(Group::of(tool), tool.source().into())
     }
 }
@@ -169,11 +163,7 @@ fn matching_sources<'a>(world: &'a World, find_text: &str) -> BTreeMap<SourceKey
 
     for (index, tool) in ToolIndex::enumerate(&world.plan.tools) {
         if contains_all_words(&tool.id, &words) {
-            let key = SourceKey {
-                group: Group::of(tool),
-                is_builtin: tool.is_builtin(),
-                name: tool.source(),
-            };
+            let key = SourceKey { group: Group::of(tool), name: tool.source() };
             sources.entry(key).or_default().push(index);
         }
     }
@@ -184,8 +174,7 @@ fn matching_sources<'a>(world: &'a World, find_text: &str) -> BTreeMap<SourceKey
             .is_some_and(|listing| listing.entries().next().is_some());
         if !has_tools && contains_all_words(server.name(), &words) {
             let key = SourceKey {
-                group: Group::ServersWithoutTools,
-                is_builtin: false,
+                group: Group::SERVERS_WITHOUT_TOOLS,
                 name: server.name(),
             };
             sources.insert(key, Vec::new());

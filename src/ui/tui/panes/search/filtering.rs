@@ -1,4 +1,4 @@
-//! The rows for a script's filter: its matches in the order printed, and which of them survive the cut.
+//! The rows for a script's filter: its matches, and which of them survive the cut.
 //!
 //! A pattern may be slow on a large registry, so each runs as a job, and the last answer stays until the next is ready.
 
@@ -6,10 +6,13 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::results::{MIN_WIDE_WIDTH, ResultRows, ResultsView, fitted_id};
+use super::example::invitation;
+use super::results::{MIN_WIDE_WIDTH, ResultRows, ResultsView, fitted_id, miss_line};
+use crate::analysis::tune::closeness::closest_first;
 use crate::analysis::tune::edit::Draft;
 use crate::engine::code_mode::{Filtered, Match, Pattern, filter_script};
 use crate::engine::plan::{Plan, cost};
+use crate::engine::registry::{Tool, ToolIndex};
 use crate::ui::report::{self, Line, Page, Role, Syntax};
 use crate::ui::tui::derived::{Derived, Memo, Same, Wanted, same};
 use crate::ui::tui::event::Effects;
@@ -23,7 +26,7 @@ static POOL: LazyLock<ThreadPool> = LazyLock::new(|| ThreadPoolBuilder::new().bu
 
 #[derive(Default)]
 pub struct Filtering {
-    /// The outcome for a draft and the typed pattern.
+    /// The outcome for a draft and a pattern.
     outcome: Derived<(Same<Draft>, String), FilterOutcome>,
     /// The plan with the draft's edits. The first job that needs it makes it.
     edited_plan: Memo<Same<Draft>, Arc<OnceLock<Arc<Plan>>>>,
@@ -32,7 +35,13 @@ pub struct Filtering {
     /// The text that is shown in place of the matches, if there is any.
     text_rows: Memo<TextKey, Option<Vec<Line>>>,
     tokens: Derived<Same<Answer>, usize>,
+    view: ResultsView,
+    /// Why the model does not get the selected tool, if it does not.
+    selected_miss: Memo<MissKey, Option<Line>>,
 }
+
+/// The answer, and the selected tool.
+type MissKey = (Option<Same<Answer>>, Option<ToolIndex>);
 
 enum FilterOutcome {
     Answered(Arc<Answer>),
@@ -43,16 +52,34 @@ enum FilterOutcome {
 struct Answer {
     /// The plan that was filtered, which has the edits in it.
     plan: Arc<Plan>,
-    pattern: String,
     filtered: Filtered,
+    /// The same matches, with the closest first.
+    closest: Vec<Match>,
     summary: String,
 }
 
 #[derive(PartialEq)]
 struct TextKey {
     answer: Option<Same<Answer>>,
+    plan: Same<Plan>,
     view: ResultsView,
     width: usize,
+}
+
+impl Answer {
+    /// Returns `None` if the tool matches, since its own row then says whether it is cut.
+    fn miss_line(&self, tool: &Tool) -> Option<Line> {
+        let mut matches = self.filtered.matches.iter();
+        if matches.any(|found| self.plan.tools[found.tool].id == tool.id) {
+            return None;
+        }
+        let reason = if tool.placement.nested {
+            "no match"
+        } else {
+            "not in ALL_TOOLS"
+        };
+        Some(miss_line(reason, tool))
+    }
 }
 
 impl Filtering {
@@ -61,7 +88,7 @@ impl Filtering {
         self.edited_plan.refresh(same(draft), |_| Arc::default());
         let edited_plan = Arc::clone(&self.edited_plan);
 
-        let key = (same(draft), world.query.clone());
+        let key = (same(draft), world.pattern());
         self.outcome.refresh(key, effects, move |(draft, source), wanted| {
             run_filter(&draft, &edited_plan, source, wanted)
         });
@@ -70,11 +97,22 @@ impl Filtering {
     fn latest_outcome(&self) -> Option<&FilterOutcome> {
         self.outcome.latest().map(Arc::as_ref)
     }
+
+    /// The match in this row, and the plan that it belongs to.
+    fn match_at(&self, index: usize) -> Option<(&Plan, &Match)> {
+        let answer = self.answer.as_ref()?;
+        let matches = match self.view {
+            ResultsView::Closest => &answer.closest,
+            ResultsView::Printed | ResultsView::Wire => &answer.filtered.matches,
+        };
+        Some((&answer.plan, matches.get(index)?))
+    }
 }
 
 impl ResultRows for Filtering {
     fn refresh(&mut self, world: &World, view: ResultsView, width: usize, effects: &mut Effects) -> bool {
-        if world.query.is_empty() {
+        self.view = view;
+        if world.query.trim().is_empty() {
             self.outcome.clear();
             self.answer = None;
         } else {
@@ -89,13 +127,19 @@ impl ResultRows for Filtering {
             self.answer = Some(answer);
         }
 
+        let key = (self.answer.as_ref().map(same), world.selection.position());
+        self.selected_miss.refresh(key, |(answer, selected)| {
+            answer.as_ref()?.miss_line(&world.plan.tools[(*selected)?])
+        });
+
         let key = TextKey {
             answer: self.answer.as_ref().map(same),
+            plan: same(&world.plan),
             view,
             width,
         };
         self.text_rows.refresh(key, |key| {
-            let page = text_page(key.answer.as_deref(), view)?;
+            let page = text_page(world, key.answer.as_deref(), view)?;
             Some(page.layout(width))
         })
     }
@@ -111,8 +155,8 @@ impl ResultRows for Filtering {
         if let Some(rows) = self.text_rows.as_ref() {
             return rows.get(index).cloned().unwrap_or_default();
         }
-        match &self.answer {
-            Some(answer) => match_line(&answer.plan, &answer.filtered.matches[index], width),
+        match self.match_at(index) {
+            Some((plan, found)) => match_line(plan, found, width),
             None => Line::new(),
         }
     }
@@ -121,9 +165,8 @@ impl ResultRows for Filtering {
         if self.text_rows.is_some() {
             return None;
         }
-        let answer = self.answer.as_ref()?;
-        let found = answer.filtered.matches.get(index)?;
-        Some(&answer.plan.tools[found.tool].id)
+        let (plan, found) = self.match_at(index)?;
+        Some(&plan.tools[found.tool].id)
     }
 
     fn summary(&self) -> Line {
@@ -145,7 +188,8 @@ impl ResultRows for Filtering {
         if self.answer.is_none() {
             return Vec::new();
         }
-        vec![Line::of(Role::Dim, "Typical script: the model writes its own").clipped(width)]
+        let caveat = Line::of(Role::Dim, "Typical script: the model writes its own").clipped(width);
+        self.selected_miss.iter().cloned().chain([caveat]).collect()
     }
 
     fn tokens(&self) -> Option<usize> {
@@ -180,10 +224,11 @@ fn run_filter(
     let all_tools = plan.all_tools();
     let limits = plan.output_limits();
     let filtered = POOL.install(|| all_tools.filter(&pattern, limits, wanted))?;
+    let closest = POOL.install(|| closest_first(plan, &source, &filtered.matches));
 
     let answer = Answer {
         plan: plan.clone(),
-        pattern: source,
+        closest,
         summary: report::filter::tally(&filtered),
         filtered,
     };
@@ -208,9 +253,9 @@ fn match_line(plan: &Plan, found: &Match, width: usize) -> Line {
 }
 
 /// The text to show in place of the matches: an introduction, the wire view, or a line that says nothing matches.
-fn text_page(answer: Option<&Answer>, view: ResultsView) -> Option<Page> {
+fn text_page(world: &World, answer: Option<&Answer>, view: ResultsView) -> Option<Page> {
     let Some(answer) = answer else {
-        return Some(introduction());
+        return Some(introduction(world));
     };
     if view == ResultsView::Wire {
         let mut page = Page::new();
@@ -218,26 +263,17 @@ fn text_page(answer: Option<&Answer>, view: ResultsView) -> Option<Page> {
         return Some(page);
     }
     if answer.filtered.matches.is_empty() {
-        return Some(no_match(&answer.pattern));
+        return Some(Page::of("No entry matches."));
     }
     None
 }
 
-fn introduction() -> Page {
-    let mut page = Page::of("This model finds tools by printing a filter, and long output loses its middle:");
-    page.gap().code(Syntax::TypeScript, &filter_script("PATTERN"));
+fn introduction(world: &World) -> Page {
+    let mut page = Page::of("Say what a tool should do, in words or as a regular expression.");
+    page.paragraph(invitation(world));
+    page.gap()
+        .note("This model finds tools by printing a filter, and long output loses its middle:");
+    page.code(Syntax::TypeScript, &filter_script("PATTERN"));
     page.gap().note(report::filter::SCRIPT_CAVEAT);
     page
-}
-
-fn no_match(pattern: &str) -> Page {
-    let words: Vec<&str> = pattern.split_whitespace().collect();
-    if words.len() > 1 {
-        Page::of(format!(
-            "No entry matches. A pattern is a regular expression: try {}",
-            words.join("|")
-        ))
-    } else {
-        Page::of("No entry matches.")
-    }
 }

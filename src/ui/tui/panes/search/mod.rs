@@ -1,5 +1,6 @@
-//! The Search pane: what the model gets for a query or, if it filters `ALL_TOOLS`, for a pattern.
+//! The Search pane: what the model gets for a query, from `tool_search` or from a filter of `ALL_TOOLS`.
 
+mod example;
 mod filtering;
 mod ranking;
 mod recall;
@@ -9,19 +10,20 @@ use std::sync::Arc;
 
 use super::id::PaneId;
 use super::pane::Pane;
-use crate::engine::plan::Way;
+use crate::engine::plan::{Plan, Way};
 use crate::ui::report::{self, Line, Role};
+use crate::ui::tui::derived::{Memo, Same, same};
 use crate::ui::tui::event::Effects;
+use crate::ui::tui::keys::Action;
 use crate::ui::tui::preferences::Preferences;
 use crate::ui::tui::widgets::{List, Motion, Sheet, Size, TextField};
 use crate::ui::tui::world::{Pick, Selected, World};
+use example::example_query;
 use filtering::Filtering;
 use ranking::Ranking;
 use recall::Recall;
 use results::{ResultRows, ResultsView};
 
-/// The search box and the rule under it.
-const ROWS_ABOVE: usize = 2;
 const PROMPT: &str = "/ ";
 /// The limit at the right of the box is left out if the query would get fewer columns than this.
 const MIN_BOX_WIDTH: usize = 8;
@@ -29,8 +31,9 @@ const MIN_BOX_WIDTH: usize = 8;
 pub struct SearchPane {
     pub field: TextField,
     pub is_typing: bool,
-    /// Whether the pane shows the output exactly as the model gets it.
-    pub is_wire: bool,
+    view: ResultsView,
+    /// The query that the empty box suggests.
+    pub example: Memo<Same<Plan>, Option<String>>,
     pub recall: Recall,
     ranking: Ranking,
     filtering: Filtering,
@@ -55,7 +58,8 @@ impl SearchPane {
         Self {
             field: TextField::default(),
             is_typing: false,
-            is_wire: false,
+            view: ResultsView::default(),
+            example: Memo::default(),
             recall: Recall::read(preferences.queries_file.clone()),
             ranking: Ranking::default(),
             filtering: Filtering::default(),
@@ -63,6 +67,10 @@ impl SearchPane {
             last_query: None,
             last_selected: None,
         }
+    }
+
+    pub fn switch_view(&mut self, way: Way) {
+        self.view = self.view.next(way);
     }
 
     fn results(&self, way: Way) -> &dyn ResultRows {
@@ -73,14 +81,9 @@ impl SearchPane {
     }
 
     fn refresh_rows(&mut self, world: &World, width: usize, effects: &mut Effects) -> RowsChange {
-        let view = if self.is_wire {
-            ResultsView::Wire
-        } else {
-            ResultsView::Tools
-        };
         let has_new_rows = match world.way {
-            Way::Search => self.ranking.refresh(world, view, width, effects),
-            Way::Filter => self.filtering.refresh(world, view, width, effects),
+            Way::Search => self.ranking.refresh(world, self.view, width, effects),
+            Way::Filter => self.filtering.refresh(world, self.view, width, effects),
         };
         if !has_new_rows {
             return RowsChange::Unchanged;
@@ -129,22 +132,58 @@ impl SearchPane {
         }
     }
 
-    /// The line of the search box, and the column of the caret in it.
-    fn search_box(&self, world: &World, width: usize) -> (Line, usize) {
-        let (placeholder, limit) = match world.way {
-            Way::Search => ("type a query", format!("limit {}", world.limit)),
-            Way::Filter => ("type a pattern", String::new()),
+    /// The search box and the rule under it, and the column of the caret in the box.
+    fn head(&self, world: &World, width: usize) -> (Vec<Line>, usize) {
+        let mut beside = match world.way {
+            Way::Search => Line::of(Role::Dim, format!("limit {}", world.limit)),
+            Way::Filter => pattern_line(world),
         };
-        let text_width = width.saturating_sub(PROMPT.len() + limit.len() + 1);
-        let (mut text, caret_column) = self.field.line(text_width);
-        if text.is_empty() {
-            text = Line::of(Role::Dim, placeholder);
+        let mut under = Line::new();
+        let width_of_both = PROMPT.len() + Line::from(&world.query).width() + 2 + beside.width();
+        if world.way == Way::Filter && width_of_both > width {
+            under = std::mem::take(&mut beside);
         }
 
-        let line = Line::of(Role::Accent, PROMPT)
-            .then(text)
-            .beside(Line::of(Role::Dim, limit), width, MIN_BOX_WIDTH);
-        (line, PROMPT.len() + caret_column)
+        let text_width = width.saturating_sub(PROMPT.len() + beside.width() + 1);
+        let (mut text, caret_column) = self.field.line(text_width);
+        if text.is_empty() {
+            text = self.placeholder();
+        }
+
+        let mut lines = vec![
+            Line::of(Role::Accent, PROMPT)
+                .then(text)
+                .beside(beside, width, MIN_BOX_WIDTH),
+        ];
+        if !under.is_empty() {
+            lines.push(under);
+        }
+        lines.push(rule(self.results(world.way).summary(), width));
+        (lines, PROMPT.len() + caret_column)
+    }
+
+    /// The lines at the bottom of the pane. Those of a filter say which of its views this is.
+    fn remarks(&self, world: &World, width: usize) -> Vec<Line> {
+        let mut remarks = self.results(world.way).remarks(width);
+        if world.way == Way::Filter && !remarks.is_empty() {
+            let action = if self.is_typing {
+                Action::ViewResults
+            } else {
+                Action::View
+            };
+            let line = Line::of(Role::Dim, format!("{} · ", self.view.name()))
+                .with(Role::Accent, world.preferences.keys.key(action))
+                .dim(format!(" {}", self.view.next(world.way).name()));
+            remarks.insert(remarks.len() - 1, line);
+        }
+        remarks
+    }
+
+    fn placeholder(&self) -> Line {
+        match self.example.as_ref() {
+            Some(example) => Line::of(Role::Dim, format!("try: {example}")),
+            None => Line::of(Role::Dim, "type a query"),
+        }
     }
 }
 
@@ -152,6 +191,9 @@ impl Pane for SearchPane {
     fn refresh(&mut self, world: &mut World, size: Size, effects: &mut Effects) {
         if world.is_loading {
             return;
+        }
+        if world.query.is_empty() {
+            self.example.refresh(same(&world.plan), |plan| example_query(plan));
         }
         let change = self.refresh_rows(world, size.width, effects);
         if change == RowsChange::NewQuery && self.is_typing && !world.selection.is_held {
@@ -161,7 +203,8 @@ impl Pane for SearchPane {
         self.last_selected = world.selection.tool_id().cloned();
 
         let results = self.results(world.way);
-        let fixed_rows = ROWS_ABOVE + results.remarks(size.width).len();
+        let (head, _) = self.head(world, size.width);
+        let fixed_rows = head.len() + self.remarks(world, size.width).len();
         self.list.fit(results.len(), size.height.saturating_sub(fixed_rows));
     }
 
@@ -169,13 +212,13 @@ impl Pane for SearchPane {
         let results = self.results(world.way);
         let mut sheet = Sheet::new(title(world), self.list, |index| results.row(index, size.width));
 
-        let (search_box, caret_column) = self.search_box(world, size.width);
-        sheet.above = vec![search_box, rule(results.summary(), size.width)];
+        let (head, caret_column) = self.head(world, size.width);
+        sheet.above = head;
         if self.is_typing {
             sheet.caret = Some((caret_column, 0));
         }
 
-        sheet.below = results.remarks(size.width);
+        sheet.below = self.remarks(world, size.width);
         if let Some(tokens) = results.tokens() {
             sheet.footer = Line::of(Role::Dim, report::cost::tokens(tokens));
         }
@@ -197,7 +240,7 @@ impl Pane for SearchPane {
 
     fn text(&self, world: &World) -> Option<String> {
         // Outside the wire view, a selected tool is what the user means to copy.
-        if !self.is_wire && world.selection.subject == Selected::Tool {
+        if self.view != ResultsView::Wire && world.selection.subject == Selected::Tool {
             return None;
         }
         self.results(world.way).output()
@@ -217,6 +260,15 @@ fn title(world: &World) -> Line {
     } else {
         title
     }
+}
+
+/// The pattern that the typed words stand for.
+fn pattern_line(world: &World) -> Line {
+    let pattern = world.pattern();
+    if pattern.is_empty() {
+        return Line::new();
+    }
+    Line::of(Role::Dim, "→ /").with(Role::Accent, pattern).dim("/i")
 }
 
 /// A horizontal rule that starts with `summary`.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::results::{MIN_WIDE_WIDTH, ResultRows, ResultsView, fitted_id};
+use super::example::invitation;
+use super::results::{MIN_WIDE_WIDTH, ResultRows, ResultsView, fitted_id, miss_line};
 use crate::analysis::tune::edit::Draft;
 use crate::engine::history::SearchArguments;
 use crate::engine::plan::{Way, cost};
@@ -14,6 +15,7 @@ use crate::ui::report::{self, Line, Page, Role, bar};
 use crate::ui::tui::derived::{Derived, Memo, Same, same};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::keys::Action;
+use crate::ui::tui::widgets::labelled_rule;
 use crate::ui::tui::world::World;
 
 const NEAR_MISSES: usize = 3;
@@ -144,7 +146,7 @@ impl Ranked {
         } else {
             "no match".to_owned()
         };
-        Some(Line::of(Role::Warning, text).dim(": ").with(Role::Name, &tool.id))
+        Some(miss_line(&text, tool))
     }
 
     fn rows(&self, world: &World, view: ResultsView, width: usize) -> Vec<Line> {
@@ -156,7 +158,7 @@ impl Ranked {
         let output_rule = labelled_rule(&format!("output: {namespaces}"), width);
         let mut rows = Vec::new();
         match view {
-            ResultsView::Tools => {
+            ResultsView::Closest | ResultsView::Printed => {
                 self.add_ranking(&mut rows, world, width);
                 rows.push(output_rule);
                 self.add_output_tree(&mut rows);
@@ -213,7 +215,7 @@ fn ranked_line(world: &World, index: usize, found: &Found, best_score: f32, widt
 
     let mut tie_mark = Line::new();
     if found.tied {
-        let text = if width >= MIN_WIDE_WIDTH { " = tied" } else { " =" };
+        let text = if width >= MIN_WIDE_WIDTH { " tied" } else { " tie" };
         tie_mark = Line::of(Role::Warning, text);
     }
 
@@ -225,12 +227,6 @@ fn ranked_line(world: &World, index: usize, found: &Found, best_score: f32, widt
         id_width,
     );
     figures.then(id.padded(id_width)).then(tie_mark).about(&tool.id)
-}
-
-fn labelled_rule(label: &str, width: usize) -> Line {
-    let start = Line::of(Role::Border, "── ").dim(label).text(" ");
-    let dashes = "─".repeat(width.saturating_sub(start.width()));
-    start.with(Role::Border, dashes)
 }
 
 /// Says why there are no hits.
@@ -249,11 +245,7 @@ fn no_hits_page(world: &World) -> Page {
         return report::search::refused(&error);
     }
 
-    let mut page = Page::of("Tools are ranked on each keystroke, as Codex ranks them.");
-    page.gap();
-    page.note(format!(
-        "A blank query is an error in Codex: {error}. The model gets only an empty result:"
-    ));
-    page.note(report::search::empty_result());
+    let mut page = Page::of("Say what a tool should do. Tools are ranked on each keystroke, as Codex ranks them.");
+    page.paragraph(invitation(world));
     page
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::engine::plan::Way;
+use crate::engine::registry::Tool;
 use crate::ui::report::{Line, Role};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::world::World;
@@ -11,12 +13,34 @@ pub const MIN_WIDE_WIDTH: usize = 64;
 /// The server in an id keeps at least this many columns.
 const MIN_SERVER_WIDTH: usize = 7;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum ResultsView {
-    /// A row for each tool.
-    Tools,
+    /// A row for each tool, with the closest first.
+    #[default]
+    Closest,
+    /// A row for each tool, in the order in which a script prints them.
+    Printed,
     /// The output, exactly as the model gets it.
     Wire,
+}
+
+impl ResultsView {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Closest => "closest first",
+            Self::Printed => "Codex's order",
+            Self::Wire => "raw output",
+        }
+    }
+
+    /// A search returns the closest tools first, so it has one view fewer than a filter.
+    pub fn next(self, way: Way) -> Self {
+        match (self, way) {
+            (Self::Closest, Way::Filter) => Self::Printed,
+            (Self::Closest | Self::Printed, _) => Self::Wire,
+            (Self::Wire, _) => Self::Closest,
+        }
+    }
 }
 
 /// The rows under the search box.
@@ -42,6 +66,11 @@ pub trait ResultRows {
 
     /// The text that the model reads.
     fn output(&self) -> Option<String>;
+}
+
+/// Says in a word or two why the selected tool is not among the results.
+pub fn miss_line(reason: &str, tool: &Tool) -> Line {
+    Line::of(Role::Warning, reason).dim(": ").with(Role::Name, &tool.id)
 }
 
 /// A tool's id in at most `width` columns. The server is shortened first, because the tool's own name says more.
