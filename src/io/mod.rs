@@ -12,4 +12,5 @@ pub mod recovery;
 pub mod reload;
 pub mod rollout;
 pub mod secrets;
+pub mod settings;
 pub mod write;

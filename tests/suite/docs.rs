@@ -8,6 +8,7 @@ use toolscope::internals::ui::cli::Cli;
 use toolscope::internals::ui::tui::keys::BINDINGS;
 
 use crate::support::{Run, Sandbox, in_repository};
+use crate::verify::stand_in;
 
 const GENERATED_START: &str = "<!-- generated -->";
 const GENERATED_END: &str = "<!-- end -->";
@@ -79,6 +80,7 @@ fn matches_output(shown: &[&str], printed: &[&str]) -> bool {
 #[test]
 fn each_documented_command_prints_what_is_shown() {
     let sandbox = Sandbox::new();
+    stand_in::install(&sandbox, "0.177.3", "");
     let mut examples = 0;
     let mut failures = String::new();
 

@@ -14,6 +14,7 @@ mod endless;
 mod explorer;
 mod history;
 mod index;
+mod installed;
 mod layers;
 mod live;
 mod mechanisms;

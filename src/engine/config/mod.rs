@@ -14,7 +14,9 @@ mod server;
 mod servers;
 mod settings;
 mod transport;
+mod types;
 mod validate;
+mod verdict;
 mod web;
 
 pub use layers::{LayerStatus, LayerUse, Skip, may_set, merged_settings};

@@ -65,12 +65,15 @@ impl ChosenModel {
         }
     }
 
-    pub(super) fn mode(&self, settings: &Settings) -> Setting<Mode> {
+    pub(super) fn mode(&self, setup: &Setup, settings: &Settings) -> Setting<Mode> {
         let requested = self.requested_mode(settings);
         // Without its host, plain code mode falls back to direct mode. Code mode only does not.
         let host = settings.feature(Feature::CodeModeHost);
         if requested.value == Mode::CodeMode && !host.value {
             return host.origin.gives(Mode::Direct);
+        }
+        if requested.value == Mode::CodeMode && setup.installation.missing_script_host.is_some() {
+            return Origin::new(&["codex-code-mode-host"], "missing", Place::Installation).gives(Mode::Direct);
         }
         requested
     }

@@ -42,6 +42,8 @@ pub enum Place {
     Model(String),
     /// It is a fact about the provider with this id.
     Provider(String),
+    /// It is a fact about the files of the installed Codex.
+    Installation,
     /// A registry file or a what-if forces it, which no config can.
     Override,
 }
@@ -132,6 +134,7 @@ impl fmt::Display for Place {
             Self::Layer { kind, .. } => f.write_str(kind.name()),
             Self::Model(name) => write!(f, "model {name}"),
             Self::Provider(id) => write!(f, "provider {id}"),
+            Self::Installation => f.write_str("the installed Codex"),
             Self::Override => f.write_str("registry file or what-if"),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use super::origin::{Place, Setting};
+use super::origin::{Origin, Place, Setting};
 use super::settings::Settings;
 use crate::engine::input::Problem;
 
@@ -36,11 +36,19 @@ impl<'a> SettingsReader<'a> {
             return;
         };
         let message = format!("`{}` {reason}", origin.key());
-        let problem = match &origin.place {
-            Place::Layer { file: Some(file), line, .. } => Problem::in_file(file, message).on_line(*line),
-            place => Problem::new(place.to_string(), message),
-        };
-        self.refusals.push(problem);
+        let problem = problem_at(&origin, message);
+        // Two checks may read the same key.
+        if !self.refusals.contains(&problem) {
+            self.refusals.push(problem);
+        }
+    }
+}
+
+/// A problem at the place that states a setting.
+pub(super) fn problem_at(origin: &Origin, message: String) -> Problem {
+    match &origin.place {
+        Place::Layer { file: Some(file), line, .. } => Problem::in_file(file, message).on_line(*line),
+        place => Problem::new(place.to_string(), message),
     }
 }
 

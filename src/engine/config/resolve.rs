@@ -13,8 +13,8 @@ use super::reader::SettingsReader;
 use super::server::ServerConfig;
 use super::settings::Settings;
 use super::web::Web;
-use super::{servers, validate};
-use crate::engine::input::{Layer, LayerKind, Problem, Setup};
+use super::{servers, validate, verdict};
+use crate::engine::input::{ConfigVerdict, Layer, LayerKind, Problem, Setup};
 use crate::engine::release::limits::STARTUP_GRACE;
 use crate::engine::release::{AgentsVersion, Behaviour, Mode, Truncation, TruncationUnit};
 
@@ -67,7 +67,9 @@ impl Config {
                 reader.refusals.push(problem.clone());
             }
         }
-        validate::validate(setup, &mut reader);
+        if !is_accepted_by_codex(setup) {
+            validate::validate(setup, &mut reader);
+        }
 
         let provider = Provider::read(setup, &mut reader);
         let model = ChosenModel::read(setup, &provider, &mut reader);
@@ -79,7 +81,10 @@ impl Config {
         let truncation = read_truncation(model.facts.truncation_policy, &mut reader);
         let startup_grace = read_startup_grace(behaviour, &mut reader);
         let servers = servers::read(setup, &layers, requirements, &mut reader);
-        let refusals = reader.refusals;
+        let mut refusals = reader.refusals;
+        if let Some(ConfigVerdict::Refused(lines)) = &setup.installation.config_verdict {
+            add_refusal_of_codex(verdict::refusal(lines, &settings), &mut refusals);
+        }
 
         for plugin in &setup.plugins {
             layers.push(servers::plugin_layer(plugin, &settings));
@@ -88,7 +93,7 @@ impl Config {
         let forced_lite = setup.capabilities.use_responses_lite;
         let lite = model.capability("use_responses_lite", model.facts.use_responses_lite, forced_lite);
         Self {
-            mode: model.mode(&settings),
+            mode: model.mode(setup, &settings),
             agents: model.agents(&settings),
             search: search(setup, &model, &provider),
             lite_layout: lite.value || provider.forces_lite_layout(),
@@ -114,6 +119,22 @@ impl Config {
     pub fn prefixes(&self, server: &str) -> bool {
         !self.unprefixed_servers.contains(server)
     }
+}
+
+/// Whether the installed Codex has accepted these very settings, which outranks toolscope's guess at its checks.
+fn is_accepted_by_codex(setup: &Setup) -> bool {
+    let has_what_if = setup.layers.iter().any(|layer| layer.kind == LayerKind::WhatIf);
+    setup.installation.config_verdict == Some(ConfigVerdict::Accepted) && !has_what_if
+}
+
+/// Codex's own words come first. If toolscope refuses the same line, the two become one problem.
+fn add_refusal_of_codex(mut of_codex: Problem, refusals: &mut Vec<Problem>) {
+    let is_same_line = |own: &Problem| own.source == of_codex.source && own.line == of_codex.line;
+    if let Some(position) = refusals.iter().position(is_same_line) {
+        let own = refusals.remove(position);
+        of_codex.message = format!("{}. {}", own.message, of_codex.message);
+    }
+    refusals.insert(0, of_codex);
 }
 
 fn requirements(setup: &Setup) -> Option<&Layer> {

@@ -4,6 +4,7 @@
 
 mod capabilities;
 mod extra;
+mod installation;
 mod launch;
 mod layer;
 mod listing;
@@ -15,6 +16,7 @@ mod setup;
 
 pub use capabilities::Capabilities;
 pub use extra::{ExtraKind, ExtraTool};
+pub use installation::{ConfigVerdict, Installation};
 pub use launch::{Http, Launch, Stdio, Transport};
 pub use layer::{Layer, LayerContent, LayerKind, Plugin};
 pub use listing::{Hints, Listing, ToolEntry};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Capabilities, ExtraTool, Layer, LayerKind, Plugin, Problem, Server};
+use super::{Capabilities, ExtraTool, Installation, Layer, LayerKind, Plugin, Problem, Server};
 use crate::engine::release::{Catalog, Exposure, Features, Release};
 
 /// Everything that a plan is made from. A what-if is a changed `Setup`, so cloning one is cheap.
@@ -13,6 +13,7 @@ pub struct Setup {
     pub release: &'static Release,
     /// The version that was asked for or found installed, if `release` only stands in for it.
     pub stands_in_for: Option<String>,
+    pub installation: Installation,
     /// The working directory of the session.
     pub cwd: PathBuf,
     /// The root of the project that holds `cwd`.
@@ -22,6 +23,8 @@ pub struct Setup {
     /// The installed plugins that some layer mentions.
     pub plugins: Vec<Arc<Plugin>>,
     pub catalogs: Catalogs,
+    /// The keys of the settings that name a file which Codex needs and which does not exist.
+    pub missing_files: Vec<&'static str>,
     /// The feature defaults of an installed Codex that is not a known release.
     pub features: Option<Arc<Features>>,
     /// What is known of each server. A server that only a config names is absent until it is started.
@@ -54,11 +57,13 @@ impl Setup {
         Self {
             release,
             stands_in_for: None,
+            installation: Installation::default(),
             cwd: PathBuf::new(),
             project_root: PathBuf::new(),
             layers: Vec::new(),
             plugins: Vec::new(),
             catalogs: Catalogs::default(),
+            missing_files: Vec::new(),
             features: None,
             servers: BTreeMap::new(),
             project_server: None,
@@ -80,6 +85,7 @@ impl Setup {
     pub fn follow_version(&mut self, version: &str) {
         let version = version.trim_start_matches('v');
         if version == self.version() {
+            self.installation.is_assumed = false;
             return;
         }
         let Some(release) = Release::nearest(version) else {
@@ -92,6 +98,7 @@ impl Setup {
         } else {
             Some(version.to_owned())
         };
+        self.installation = Installation::default();
         self.features = None;
         self.catalogs.bundled = None;
     }

@@ -5,6 +5,7 @@ use super::{Plan, Way};
 use crate::engine::config::{CatalogSource, LayerStatus, Place};
 use crate::engine::input::{LayerKind, Server};
 use crate::engine::registry::{Reason, ServerPlan, Tool};
+use crate::engine::release::Mode;
 
 impl Plan {
     /// The parts of a line such as `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`.
@@ -30,6 +31,7 @@ impl Plan {
         let known = &self.setup.release.version;
         match &self.setup.stands_in_for {
             Some(version) => format!("Codex {version} (as {known})"),
+            None if self.setup.installation.is_assumed => format!("Codex {known} (assumed)"),
             None => format!("Codex {known}"),
         }
     }
@@ -86,6 +88,19 @@ impl Plan {
         refusals
     }
 
+    /// Why no script can run, if the model reaches its tools only through scripts.
+    pub fn script_host_failure(&self) -> Option<String> {
+        let host = self.setup.installation.missing_script_host.as_ref()?;
+        if self.config.mode.value != Mode::CodeModeOnly {
+            return None;
+        }
+        Some(format!(
+            "{} does not exist, so Codex can run no script, and {} calls its tools only from scripts",
+            host.display(),
+            self.config.model.name.value
+        ))
+    }
+
     /// What toolscope had to assume.
     pub fn assumptions(&self) -> Vec<String> {
         let setup = &self.setup;
@@ -120,12 +135,19 @@ impl Plan {
             notes.push("The models are those that Codex cached for your account.".into());
         }
 
+        if setup.installation.is_assumed {
+            let known = &setup.release.version;
+            notes.push(format!(
+                "No Codex was found, so {known} is assumed. Name yours with --codex-bin or --release."
+            ));
+        }
         notes
     }
 
     /// One line for each layer or server that is missing from the first request, and for each hint about a server.
     pub fn losses(&self) -> Vec<String> {
         let mut losses = Vec::new();
+        losses.extend(self.script_host_failure());
         for used in &self.config.layers {
             if let LayerStatus::Skipped(_) = used.status {
                 losses.push(format!("{} is {}", used.layer.label(), used.status));

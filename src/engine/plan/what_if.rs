@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::engine::input::{
-    Capabilities, Layer, LayerContent, LayerKind, Listing, Server, ServerSource, ServerState, Setup,
+    Capabilities, Installation, Layer, LayerContent, LayerKind, Listing, Server, ServerSource, ServerState, Setup,
 };
 use crate::engine::release::{Catalog, Exposure, Release};
 
@@ -62,8 +62,9 @@ impl WhatIf {
         }
         if let Some(release) = self.release.as_deref().and_then(Release::nearest) {
             changed.release = release;
-            // These three describe the installed Codex, which the what-if replaces.
+            // These describe the installed Codex, which the what-if replaces.
             changed.stands_in_for = None;
+            changed.installation = Installation::default();
             changed.features = None;
             changed.catalogs.bundled = None;
         }

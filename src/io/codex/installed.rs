@@ -1,7 +1,7 @@
 //! Runs the installed `codex` in a throwaway home, and asks it for its version, models and features.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -33,7 +33,7 @@ const PROXY_VARIABLES: [&str; 6] = [
     "all_proxy",
 ];
 
-/// The Codex program, as a path, or a name to look for on `PATH`.
+/// The Codex program, as [`super::find::find`] gives it: an absolute path, or a bare name if none was found.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Codex(pub OsString);
 
@@ -42,16 +42,17 @@ pub struct Sandbox {
     folder: TempDir,
     /// Where every connection to another machine is sent instead.
     pub proxy: Option<String>,
+    /// The user's own Codex home and working directory, if they take the place of the sandbox's.
+    own_folders: Option<(PathBuf, PathBuf)>,
 }
 
 /// A run of Codex that did not do its job.
 #[derive(Debug, thiserror::Error)]
-#[error("`{program}` {what}{}", indented(.stderr))]
+#[error("`{program}` {what}{}", last_lines(.stderr))]
 pub struct Failure {
     program: String,
     what: String,
-    /// The last lines of its stderr.
-    stderr: Vec<String>,
+    pub(super) stderr: String,
     pub cause: FailureCause,
 }
 
@@ -74,11 +75,16 @@ impl Sandbox {
         for name in ["home", "work", "tmp"] {
             std::fs::create_dir(folder.path().join(name))?;
         }
-        Ok(Self { folder, proxy: None })
+        Ok(Self { folder, proxy: None, own_folders: None })
     }
 
     pub fn codex_home(&self) -> PathBuf {
         self.folder.path().join("home")
+    }
+
+    /// Lets Codex read the user's own home, and run in their working directory.
+    pub fn use_folders(&mut self, codex_home: &Path, cwd: &Path) {
+        self.own_folders = Some((codex_home.to_owned(), cwd.to_owned()));
     }
 
     /// Sets the environment and the working directory that keep a command in this sandbox.
@@ -96,6 +102,10 @@ impl Sandbox {
             command.env(name, "127.0.0.1");
         }
         command.current_dir(self.folder.path().join("work"));
+        if let Some((codex_home, cwd)) = &self.own_folders {
+            command.env("CODEX_HOME", codex_home);
+            command.current_dir(cwd);
+        }
     }
 }
 
@@ -105,6 +115,12 @@ fn is_withheld(variable: &OsStr) -> bool {
 }
 
 impl Codex {
+    /// Whether the search for this program has found a file.
+    pub fn is_found(&self) -> bool {
+        let path = Path::new(&self.0);
+        path.is_absolute() && path.is_file()
+    }
+
     pub async fn version(&self) -> Result<String, Failure> {
         let printed = self.print(&["--version"]).await?;
         match read_version(&printed) {
@@ -159,11 +175,14 @@ impl Codex {
     }
 
     async fn run_to_end(&self, arguments: &[&str], sandbox: Sandbox, limit: Duration) -> Result<String, Failure> {
-        let mut command = Command::new(self.program());
+        if !self.is_found() {
+            return Err(self.failure("was not found. Install Codex, or give its path with --codex-bin"));
+        }
+        let mut command = Command::new(&self.0);
         command.args(arguments);
         sandbox.confine(&mut command);
-        let (mut tree, pipes) =
-            ProcessTree::spawn(command, Some(sandbox.folder)).map_err(|error| self.not_started(&error))?;
+        let (mut tree, pipes) = ProcessTree::spawn(command, Some(sandbox.folder))
+            .map_err(|error| self.failure(format!("could not be started: {error}")))?;
         // Codex would otherwise wait for a prompt on its standard input.
         drop(pipes.stdin);
 
@@ -191,27 +210,11 @@ impl Codex {
         };
 
         let mut failure = self.failure(format!("{what} (`{}`)", arguments[0]));
-        failure.stderr = last_lines(&stderr);
-        if failure.stderr.iter().any(|line| line.contains(REQUIRED_SERVER_FAILED)) {
+        failure.stderr = String::from_utf8_lossy(&stderr).into_owned();
+        if failure.stderr.contains(REQUIRED_SERVER_FAILED) {
             failure.cause = FailureCause::RequiredServer;
         }
         Err(failure)
-    }
-
-    /// A relative path is made absolute, because Codex runs in another directory. A bare name is left for `PATH`.
-    fn program(&self) -> PathBuf {
-        let path = Path::new(&self.0);
-        if path.parent() == Some(Path::new("")) {
-            return path.to_owned();
-        }
-        std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
-    }
-
-    fn not_started(&self, error: &io::Error) -> Failure {
-        match error.kind() {
-            ErrorKind::NotFound => self.failure("was not found. Install Codex, or give its path with --codex-bin"),
-            _ => self.failure(format!("could not be started: {error}")),
-        }
     }
 
     /// A failure whose message is the program's name followed by `what`.
@@ -219,7 +222,7 @@ impl Codex {
         Failure {
             program: self.printable_name(),
             what: what.into(),
-            stderr: Vec::new(),
+            stderr: String::new(),
             cause: FailureCause::Other,
         }
     }
@@ -234,23 +237,14 @@ async fn capture(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) {
     pipe.take(MAX_OUTPUT_BYTES).read_to_end(bytes).await.ok();
 }
 
-fn last_lines(stderr: &[u8]) -> Vec<String> {
-    let stderr = String::from_utf8_lossy(stderr);
-    let mut lines = Vec::new();
-    for line in stderr
-        .lines()
-        .rev()
-        .filter(|line| !line.trim().is_empty())
-        .take(MAX_STDERR_LINES)
-    {
-        lines.push(text::printable(text::head(line, MAX_STDERR_LINE_BYTES)).into_owned());
+/// The last lines of stderr, each indented on a line of its own.
+fn last_lines(stderr: &str) -> String {
+    let lines: Vec<&str> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+    let mut shown = String::new();
+    for line in &lines[lines.len().saturating_sub(MAX_STDERR_LINES)..] {
+        shown += &format!("\n  {}", text::printable(text::head(line, MAX_STDERR_LINE_BYTES)));
     }
-    lines.reverse();
-    lines
-}
-
-fn indented(lines: &[String]) -> String {
-    lines.iter().map(|line| format!("\n  {line}")).collect()
+    shown
 }
 
 /// The version is the first word that starts with a digit.
@@ -263,7 +257,7 @@ fn read_version(printed: &str) -> Option<&str> {
 }
 
 /// Reads rows of a name, a stage of one or two words, and `true` or `false`.
-fn read_features(table: &str) -> Features {
+pub(super) fn read_features(table: &str) -> Features {
     let mut features = Features::default();
     for row in table.lines() {
         let words: Vec<&str> = row.split_whitespace().collect();

@@ -15,6 +15,9 @@ use crate::io::file;
 /// What marks the root of a project, unless `project_root_markers` says otherwise.
 const DEFAULT_ROOT_MARKER: &str = ".git";
 
+/// The settings that name a file without which Codex does not start.
+const NEEDED_FILES: [&str; 2] = ["model_instructions_file", "experimental_compact_prompt_file"];
+
 /// Whether the user has a Codex setup to open: anything in the Codex home, or any config that applies here.
 pub fn exists(inputs: &Inputs) -> bool {
     let home = codex_home();
@@ -79,6 +82,7 @@ pub(super) fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
         loaded.failures.push(Problem::in_file(&home, message));
     }
     read_settings(inputs, &home, cache, loaded);
+    find_missing_files(loaded);
     read_cached_catalog(&home, loaded);
 }
 
@@ -147,9 +151,24 @@ pub(super) fn read_chosen_catalog(loaded: &mut Loaded) {
     }
 }
 
-/// The file that `model_catalog_json` names. A relative path starts from the config that holds it.
+fn find_missing_files(loaded: &mut Loaded) {
+    for key in NEEDED_FILES {
+        if let Some(file) = file_named_by(key, &loaded.setup) {
+            if !file.exists() {
+                loaded.setup.missing_files.push(key);
+            }
+            loaded.watched.push(file);
+        }
+    }
+}
+
 pub fn chosen_catalog_file(setup: &Setup) -> Option<PathBuf> {
-    let chosen = merged_settings(setup).get::<PathBuf, _>(&["model_catalog_json"])?;
+    file_named_by("model_catalog_json", setup)
+}
+
+/// A relative path starts from the config that holds it.
+fn file_named_by(key: &str, setup: &Setup) -> Option<PathBuf> {
+    let chosen = merged_settings(setup).get::<PathBuf, _>(&[key])?;
     if let Ok(inside_home) = chosen.value.strip_prefix("~")
         && let Some(home) = std::env::home_dir()
     {

@@ -189,6 +189,7 @@ impl Follower {
                     work.cause.get_or_insert(format!("server {name} changed"));
                 }
             }
+            Message::Judged(run_id, verdict) => work.plan |= self.workspace.judge.take_answer(run_id, verdict),
             Message::SourceChanged(path) if self.workspace.history.is_following(&path) => {
                 self.workspace.history.look_again();
             }

@@ -2,6 +2,7 @@
 
 use crate::engine::input::{Problem, Setup};
 use crate::engine::release::Release;
+use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::Codex;
 use crate::io::load::inputs::Inputs;
 
@@ -45,10 +46,15 @@ fn empty_setup(requested: Option<&str>, codex: &Codex) -> Result<Setup, Problem>
 /// models and feature defaults.
 async fn ask_installed_codex(codex: &Codex, requested: Option<&str>, setup: &mut Setup) {
     let Ok(installed) = codex.version().await else {
+        setup.installation.is_assumed = requested.is_none();
         return;
     };
     if requested.is_none() {
         setup.follow_version(&installed);
+    }
+    if setup.version() == installed {
+        setup.installation.is_followed = true;
+        setup.installation.missing_script_host = missing_script_host(codex);
     }
     if setup.stands_in_for == Some(installed) {
         let (features, catalog) = tokio::join!(codex.features(), codex.catalog());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::engine::input::{Launch, Server};
+use crate::engine::input::{ConfigVerdict, Launch, Server};
 use crate::io::project::Project;
 
 /// What the explorer can ask the workspace to do.
@@ -31,9 +31,11 @@ pub enum Message {
     WatchFailed(String),
     /// A live server reports its state.
     Server(RunId, Box<Server>),
+    /// The installed Codex has judged the config, or could not.
+    Judged(RunId, Option<ConfigVerdict>),
 }
 
-/// Tells one run of a server from another, so that a late report from an old run is ignored.
+/// Tells one run of a program from another, so that a late report from an old run is ignored.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct RunId(u64);
 

@@ -5,6 +5,7 @@
 
 mod background;
 mod base_setup;
+mod config_judge;
 mod consent;
 mod given_servers;
 mod live_servers;

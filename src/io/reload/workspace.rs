@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use super::base_setup::{base_setup, own_base_setup};
+use super::config_judge::ConfigJudge;
 use super::consent::OwnServers;
 use super::given_servers::GivenServers;
 use super::live_servers::LiveServers;
@@ -58,6 +59,7 @@ pub(super) struct Workspace {
     pub inputs: Inputs,
     pub loaded: Loaded,
     pub live_servers: LiveServers,
+    pub judge: ConfigJudge,
     pub history: FollowedHistory,
     /// A rollout from the explorer's picker. It takes the place of any history that the sources name.
     pub picked_history: Option<PathBuf>,
@@ -84,6 +86,7 @@ impl Workspace {
         let mut workspace = Self {
             loaded: load(&inputs, &base, &mut cache),
             own_setup: own_setup::load_alone(&inputs, &own_base, &mut cache),
+            judge: ConfigJudge::new(sender.clone()),
             live_servers: LiveServers::new(&inputs, sender),
             given_servers: GivenServers::of(&inputs),
             history: FollowedHistory::default(),
@@ -95,6 +98,7 @@ impl Workspace {
             own_base,
             cache,
         };
+        workspace.judge.ask(&workspace.inputs, &workspace.loaded.setup);
         workspace.open_history();
         Ok(workspace)
     }
@@ -105,6 +109,7 @@ impl Workspace {
         self.loaded = load(&self.inputs, &self.base, &mut self.cache);
         self.loaded.stale.extend(project_problem);
         self.own_setup = own_setup::load_alone(&self.inputs, &self.own_base, &mut self.cache);
+        self.judge.ask(&self.inputs, &self.loaded.setup);
         self.open_history();
     }
 
@@ -158,10 +163,16 @@ impl Workspace {
     }
 
     fn wait_for_servers(&mut self, messages: &Receiver<Message>) {
-        while self.live_servers.is_starting()
-            && let Ok(Message::Server(run_id, server)) = messages.recv()
-        {
-            self.take_report(run_id, *server);
+        while self.live_servers.is_starting() || self.judge.is_waiting {
+            match messages.recv() {
+                Ok(Message::Server(run_id, server)) => {
+                    self.take_report(run_id, *server);
+                }
+                Ok(Message::Judged(run_id, verdict)) => {
+                    self.judge.take_answer(run_id, verdict);
+                }
+                _ => break,
+            }
         }
     }
 
@@ -187,6 +198,7 @@ impl Workspace {
     /// Makes a plan from all that is known now.
     pub fn scene(&mut self) -> Scene {
         let mut setup = self.with_given_servers(&self.loaded.setup);
+        setup.installation.config_verdict = self.judge.verdict.clone();
         for server in self.live_servers.servers() {
             setup.servers.insert(server.name.clone(), server.clone());
         }

@@ -9,11 +9,14 @@ use serde::Serialize;
 use super::console::Console;
 use crate::engine::input::Problem;
 use crate::engine::text::printable;
+use crate::io::codex::find::find;
+use crate::io::codex::installed::Codex;
 use crate::io::file;
 use crate::io::load::inputs::{Inputs, Source, is_url};
 use crate::io::load::own_setup;
 use crate::io::project::{self, Project};
 use crate::io::reload::{self, Scene};
+use crate::io::settings::UserSettings;
 use crate::ui::report::{self, Page, Role};
 
 #[derive(clap::Args)]
@@ -58,6 +61,9 @@ pub struct Flags {
     /// The version of Codex to follow [default: the installed one, or else the newest known]
     #[arg(long, value_name = "VERSION", help_heading = "Sources")]
     pub release: Option<String>,
+    /// The Codex to ask and to run [default: the one on PATH, or else the desktop app's or the IDE extension's]
+    #[arg(long, value_name = "PATH", help_heading = "Sources")]
+    codex_bin: Option<PathBuf>,
 
     /// The model
     #[arg(short, long, help_heading = CODEX)]
@@ -162,10 +168,12 @@ impl Flags {
             sources.push(source(word)?);
         }
 
+        let user_settings = user_settings();
         Ok(Inputs {
             sources,
             name: self.name.clone(),
             release: self.release.clone(),
+            codex: self.find_codex(&user_settings)?,
             no_builtins: self.no_builtins,
             profile: self.profile.clone(),
             cd: self.cd.clone(),
@@ -173,6 +181,24 @@ impl Flags {
             start_servers: self.start_servers,
             ..Inputs::default()
         })
+    }
+
+    /// A Codex that the user chose must exist, because following another in silence would give wrong answers.
+    fn find_codex(&self, user_settings: &UserSettings) -> Result<Codex> {
+        let (chosen, chosen_by) = match &self.codex_bin {
+            Some(path) => (Some(path), "--codex-bin"),
+            None => (user_settings.codex_bin.as_ref(), "the setting codex_bin"),
+        };
+        let codex = find(chosen.map(PathBuf::as_path));
+        if let Some(path) = chosen
+            && !codex.is_found()
+        {
+            bail!(
+                "`{}` was not found: give {chosen_by} the path of Codex's program",
+                path.display()
+            );
+        }
+        Ok(codex)
     }
 
     /// Every flag that sets something in Codex, as `KEY=VALUE`. A later one wins.
@@ -211,6 +237,14 @@ impl Flags {
             Console::new()
         }
     }
+}
+
+/// toolscope's own settings. If they cannot be read, the user is told and the defaults apply.
+fn user_settings() -> UserSettings {
+    UserSettings::read().unwrap_or_else(|problem| {
+        Console::note(Role::Warning, &format!("The settings are not used: {problem}"));
+        UserSettings::default()
+    })
 }
 
 /// `KEY=VALUE` with the value in quotes, so that it stays a string whatever it looks like.

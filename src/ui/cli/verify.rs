@@ -25,9 +25,6 @@ const MAINTAINER_HEADING: &str = "For adding a Codex release";
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  toolscope verify\n  toolscope verify lists/ --query \"open a bug\" --sent")]
 pub struct Args {
-    /// The Codex to run [default: codex, from PATH]
-    #[arg(long, value_name = "PATH")]
-    codex_bin: Option<PathBuf>,
     /// Also check the ranking of this query
     #[arg(long, value_name = "QUERY")]
     query: Vec<String>,
@@ -72,16 +69,12 @@ struct Output<'a> {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let runtime = Handle::current();
-        let codex = match &self.codex_bin {
-            Some(path) => Codex(path.clone().into()),
-            None => Codex::default(),
-        };
+        let mut inputs = self.sources.inputs()?;
+        let codex = inputs.codex.clone();
 
         // Unless the user names a release, the prediction follows the one that is installed.
-        let mut inputs = self.sources.inputs()?;
         let installed_version = runtime.block_on(codex.version())?;
         inputs.release.get_or_insert(installed_version);
-        inputs.codex = codex.clone();
         let plan = sources::load(inputs)?.plan;
         for loss in plan.losses() {
             Console::note(Role::Warning, &loss);

@@ -1,20 +1,14 @@
 //! Reads the user's settings and themes. An error in one file does not stop the others from being used.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
 use super::keys::Keymap;
-use crate::engine::input::{Problem, SettingsTable};
+use crate::engine::input::Problem;
 use crate::io::file::{read_text, state_folder};
 use crate::io::load::codex_home::codex_home;
+use crate::io::settings::{self, UserSettings};
 use crate::ui::colour::colour_is_unwanted;
 use crate::ui::report::theme::{BUILT_IN, Theme};
-
-const VERSION: u64 = 1;
 
 /// The folders that the explorer uses, and the flags that outrank the settings in them.
 #[derive(Clone, Default)]
@@ -47,28 +41,15 @@ pub struct Preferences {
     is_theme_switched: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct SettingsFile {
-    version: Option<u64>,
-    theme: Option<String>,
-    ascii: bool,
-    mouse: Option<bool>,
-    remember_queries: Option<bool>,
-    /// [`Keymap::parse`] reads these, with their line numbers.
-    #[serde(rename = "keys")]
-    _keys: HashMap<String, IgnoredAny>,
-}
-
 impl Places {
     /// The platform's usual folders.
     pub fn usual() -> Self {
-        let mut places = Self { codex_home: Some(codex_home()), ..Self::default() };
-        if let Ok(base) = etcetera::choose_base_strategy() {
-            places.folder = Some(base.config_dir().join("toolscope"));
+        Self {
+            folder: settings::folder(),
+            state_folder: state_folder(),
+            codex_home: Some(codex_home()),
+            ..Self::default()
         }
-        places.state_folder = state_folder();
-        places
     }
 
     /// The files and folders to watch. When one changes, the preferences are read again.
@@ -78,7 +59,7 @@ impl Places {
     }
 
     fn settings_file(&self) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.join("config.toml"))
+        Some(self.folder.as_ref()?.join(settings::FILE_NAME))
     }
 
     fn themes_folder(&self) -> Option<PathBuf> {
@@ -106,7 +87,7 @@ impl Preferences {
             Ok(read) => read,
             Err(problem) => {
                 problems.push(problem);
-                (SettingsFile::default(), Keymap::default())
+                (UserSettings::default(), Keymap::default())
             }
         };
 
@@ -163,24 +144,13 @@ impl Preferences {
     }
 }
 
-fn read_settings(places: &Places) -> Result<(SettingsFile, Keymap), Problem> {
-    let Some(file) = places.settings_file().filter(|file| file.exists()) else {
-        return Ok((SettingsFile::default(), Keymap::default()));
+fn read_settings(places: &Places) -> Result<(UserSettings, Keymap), Problem> {
+    let Some(folder) = &places.folder else {
+        return Ok((UserSettings::default(), Keymap::default()));
     };
-    let source = file.display().to_string();
-    let text = read_text(&file)?;
-
-    let table = SettingsTable::from_toml(&source, &text)?;
-    let settings: SettingsFile = toml::from_str(&text).map_err(|error| {
-        let offset = error.span().map_or(0, |span| span.start);
-        Problem::new(&source, error.message()).at_offset(&text, offset)
-    })?;
-    if settings.version.is_some_and(|version| version != VERSION) {
-        let message = format!("this toolscope reads settings of version {VERSION}");
-        return Err(Problem::new(source, message).on_line(table.line(&["version"])));
-    }
-
-    let keys = Keymap::parse(&source, &table.descend("keys").unwrap_or_default())?;
+    let settings = UserSettings::read_from(folder)?;
+    let source = folder.join(settings::FILE_NAME).display().to_string();
+    let keys = Keymap::parse(&source, &settings.table.descend("keys").unwrap_or_default())?;
     Ok((settings, keys))
 }
 

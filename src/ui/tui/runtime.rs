@@ -22,6 +22,7 @@ use super::terminal::{self, Screen};
 use super::update::update;
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
+use crate::io::codex::installed::Codex;
 use crate::io::codex::verify::{VerifyOptions, verify};
 use crate::io::load::inputs::Inputs;
 use crate::io::recovery::{self, RecoveryFolder, UnsavedWork};
@@ -38,6 +39,7 @@ struct Runtime {
     /// This is `None` while another program has the terminal.
     input: Option<EventStream>,
     workspace: reload::WorkspaceHandle,
+    codex: Codex,
     recovery: Option<RecoveryFolder>,
     sender: EventSender,
     events: UnboundedReceiver<Event>,
@@ -62,6 +64,7 @@ pub fn run(inputs: Inputs, options: ExplorerOptions) -> Result<Vec<Problem>> {
 
     let (sender, events) = unbounded_channel();
     let sender = EventSender(sender);
+    let codex = inputs.codex.clone();
     let workspace_sender = sender.clone();
     let workspace = reload::spawn(inputs, move |update| {
         workspace_sender.send(Event::Workspace(update.into()));
@@ -77,6 +80,7 @@ pub fn run(inputs: Inputs, options: ExplorerOptions) -> Result<Vec<Problem>> {
         state,
         input: None,
         workspace,
+        codex,
         recovery,
         sender,
         events,
@@ -191,6 +195,7 @@ impl Runtime {
     }
 
     fn start_verifying(&mut self, plan: Arc<Plan>, options: VerifyOptions) {
+        let options = VerifyOptions { codex: self.codex.clone(), ..options };
         let sender = self.sender.clone();
         self.verifying.abort_all();
         self.verifying.spawn(async move {

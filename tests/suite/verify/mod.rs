@@ -1,6 +1,6 @@
 //! `verify`, and reading an unknown release, against a stand-in for Codex. `.ci/verify` uses the real one.
 
-mod stand_in;
+pub mod stand_in;
 
 use std::fs;
 use std::sync::Arc;

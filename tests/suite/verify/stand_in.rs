@@ -35,8 +35,7 @@ pub struct Sent {
 pub fn install(sandbox: &Sandbox, version: &str, exec: &str) {
     let seen = sandbox.path("seen");
     let script = format!(
-        r#"#!/bin/sh
-        seen='{}'
+        r#"seen='{}'
         case $1 in
         --version) echo codex-cli {version} ;;
         features) printf '%s\n' 'goals  under development  false' 'code_mode_host  stable  true' 'undo  removed  false' ;;
@@ -48,11 +47,17 @@ pub fn install(sandbox: &Sandbox, version: &str, exec: &str) {
         esac"#,
         seen.display()
     );
+    install_script(sandbox, "bin/codex", &script);
+}
+
+/// Makes a program of these shell commands.
+pub fn install_script(sandbox: &Sandbox, path: &str, commands: &str) {
     // A file that this process has open for writing can be busy when another test starts it, so `cp` makes it.
-    sandbox.write("codex.sh", script);
+    sandbox.write("codex.sh", format!("#!/bin/sh\n{commands}\n"));
     std::fs::set_permissions(sandbox.path("codex.sh"), PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::create_dir_all(sandbox.path(path).parent().unwrap()).unwrap();
     let copied = std::process::Command::new("cp")
-        .args([sandbox.path("codex.sh"), sandbox.path("bin/codex")])
+        .args([sandbox.path("codex.sh"), sandbox.path(path)])
         .status();
     assert!(copied.unwrap().success());
 }

@@ -100,6 +100,8 @@ macro_rules! kinds {
 kinds! {
     CONFIG_REFUSED = "config-refused", Error, Broken, User, "Codex sends no request",
         "Mend this first. The rest of the report shows what happens after that.";
+    SCRIPT_HOST_MISSING = "script-host-missing", Error, Broken, User, "Codex cannot run the model's scripts",
+        "Install Codex again with all its files, or put codex-code-mode-host of the same release beside it.";
     SERVER_LOST = "server-lost", Error, Broken, Either, "Servers that give no tools",
         "Codex goes on without them, and does not tell the model.";
     PAGE_UNREAD = "page-unread", Error, Broken, Either, "Tools on pages that Codex does not read",

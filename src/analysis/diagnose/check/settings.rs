@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::finding::{Finding, did_you_mean};
-use super::kind::{CONFIG_REFUSED, FILTER_UNMATCHED, KEY_UNKNOWN, LAYER_SKIPPED};
+use super::kind::{CONFIG_REFUSED, FILTER_UNMATCHED, KEY_UNKNOWN, LAYER_SKIPPED, SCRIPT_HOST_MISSING};
 use crate::analysis::what_if::settings_change::{SettingsChange, dotted};
 use crate::engine::config::{LayerStatus, LayerUse, Place, Skip};
 use crate::engine::input::{Layer, LayerKind, SettingsTable};
@@ -20,6 +20,10 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     let mut findings = Vec::new();
     for refusal in plan.refusals() {
         findings.push(Finding::new(CONFIG_REFUSED, refusal));
+    }
+
+    if let Some(failure) = plan.script_host_failure() {
+        findings.push(Finding::new(SCRIPT_HOST_MISSING, failure));
     }
 
     for used in &plan.config.layers {

@@ -13,11 +13,17 @@ use super::trial::{self, Servers, Trial};
 use super::verified::{SentRequests, Verified};
 use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
+use crate::engine::release::Mode;
+use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::{Codex, Failure, FailureCause, Sandbox};
 use crate::io::load::codex_home;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const EXEC_ARGUMENTS: [&str; 3] = ["exec", "--skip-git-repo-check", "hello"];
+
+/// What Codex answers to a script when it cannot start the program that runs scripts.
+const HOST_NOT_STARTED: &str = "failed to spawn code-mode host";
+const REINSTALL: &str = "Install Codex again with all its files";
 
 pub struct VerifyOptions {
     pub codex: Codex,
@@ -59,6 +65,14 @@ impl fmt::Display for Stage {
 pub async fn verify(plan: Arc<Plan>, options: VerifyOptions, progress: impl Fn(Stage)) -> anyhow::Result<Verified> {
     if let Some(problem) = plan.config.refusals.first() {
         bail!("Codex refuses this config, so it would send nothing to compare: {problem}");
+    }
+    if plan.config.mode.value != Mode::Direct
+        && let Some(host) = missing_script_host(&options.codex)
+    {
+        bail!(
+            "{} does not exist, so Codex can run no script. {REINSTALL}",
+            host.display()
+        );
     }
     for (kind, file) in codex_home::layer_files(&codex_home::codex_home(), None) {
         if kind != LayerKind::User {
@@ -120,6 +134,12 @@ async fn run_codex(
     let Some(answers) = requests.find(Probes::were_answered) else {
         bail!(options.codex.failure("ended without answering the model's search"));
     };
+    // Behind a wrapper, only the run shows that the host is missing.
+    if answers["input"].to_string().contains(HOST_NOT_STARTED) {
+        bail!(options.codex.failure(format!(
+            "could not start codex-code-mode-host, so it can run no script. {REINSTALL}"
+        )));
+    }
     Ok(SentRequests { first, answers })
 }
 

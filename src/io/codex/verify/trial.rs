@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 use super::left_out::{FEATURES_OFF, left_out};
 use super::probes::OUTPUT_TOKENS;
 use crate::engine::config::CatalogSource;
-use crate::engine::input::{Catalogs, Layer, LayerKind, Server, ServerSource, ServerState, SettingsTable, Setup};
+use crate::engine::input::{
+    Catalogs, Installation, Layer, LayerKind, Server, ServerSource, ServerState, SettingsTable, Setup,
+};
 use crate::engine::plan::{Plan, Unseen};
 use crate::engine::release::limits::APPS_SERVER;
 use crate::io::load::{codex_home, own_setup};
@@ -47,6 +49,10 @@ impl Trial {
         let catalog_file = catalog_file(original);
         let mut setup = Setup {
             stands_in_for: original.setup.stands_in_for.clone(),
+            installation: Installation {
+                missing_script_host: original.setup.installation.missing_script_host.clone(),
+                ..Installation::default()
+            },
             features: original.setup.features.clone(),
             catalogs: Catalogs {
                 bundled: original.setup.catalogs.bundled.clone(),
