@@ -144,7 +144,7 @@ fn a_common_mistake_is_told_what_to_do() {
         ("filter /ping/i a.json", "without its slashes"),
         ("plan reply.json", "an event stream"),
         ("plan -p work", "work.config.toml does not exist"),
-        ("check own.toml", "did you mean `mcp_servers`?"),
+        ("check own.toml", "must be [mcp_servers.net]"),
         (
             "eval open.csv a.json",
             "open.csv:2: a quote in this row is never closed",

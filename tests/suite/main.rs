@@ -18,6 +18,7 @@ mod installed;
 mod layers;
 mod live;
 mod mechanisms;
+mod other_shapes;
 mod project;
 mod released;
 mod repeated_text;

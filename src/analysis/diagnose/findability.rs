@@ -1,9 +1,13 @@
 //! Tests how hard it is to find a tool that is not up front, in each way that the model has.
 
+use std::cmp::Reverse;
+
+use indexmap::IndexSet;
+
 use crate::analysis::tune::explain::{Explanation, explain};
 use crate::engine::code_mode::{Pattern, pattern_from_typed};
-use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::ToolIndex;
+use crate::engine::plan::{NameMatch, Plan, Way};
+use crate::engine::registry::{Status, ToolIndex};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::search::Found;
 use crate::engine::search::index::Standing;
@@ -35,6 +39,18 @@ pub struct Attempt {
     /// The last hit that a full search returns.
     pub cut_off: Option<Found>,
     pub explanation: Option<Explanation>,
+}
+
+/// A tool that a query names, and that its search does not return.
+#[derive(Clone, Debug)]
+pub struct NamedMiss {
+    pub tool: ToolIndex,
+    /// There is none if the tool has no score, or is not among those that are searched.
+    pub standing: Option<Standing>,
+    /// Whether it ties with the last hit, so that chance decides.
+    pub is_tied: bool,
+    /// Whether a search for its name alone is sure to return it.
+    pub is_found_alone: bool,
 }
 
 impl ProbeResult {
@@ -86,6 +102,55 @@ pub fn attempt(plan: &Plan, position: ToolIndex, query: &str) -> Attempt {
         attempt.probes.push(probe);
     }
     attempt
+}
+
+/// The tools that a query names but that are not sure to be among its hits, with the worst placed first.
+///
+/// A query names a tool if it is the tool's name, or has it as a word. An ordinary word such as `search` is no name.
+pub fn named_misses(plan: &Plan, query: &str, hits: &[Found]) -> Vec<NamedMiss> {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-/.".contains(c);
+    let is_identifier =
+        |word: &&str| word.contains(['_', '-', '/', '.']) || word.chars().skip(1).any(char::is_uppercase);
+    let whole_query = query.split_whitespace().collect::<Vec<_>>().join("_");
+    let words = query.split(|c| !is_in_name(c)).map(|word| word.trim_matches('.'));
+    let names: IndexSet<&str> = words.filter(is_identifier).chain([whole_query.as_str()]).collect();
+
+    let is_surely_returned = |tool: ToolIndex| {
+        let is_hit = hits.iter().any(|hit| hit.tool == tool);
+        is_hit
+            && plan
+                .corpus
+                .standing(query, tool)
+                .is_some_and(|standing| standing.chance(hits.len()) >= 1.0)
+    };
+    let mut missed = IndexSet::new();
+    for name in names {
+        let named = match plan.find(name) {
+            NameMatch::Found(position) => vec![position],
+            NameMatch::Ambiguous(positions) => positions,
+            NameMatch::Unknown(_) => continue,
+        };
+        if !named.iter().any(|&tool| is_surely_returned(tool)) {
+            missed.extend(
+                named
+                    .into_iter()
+                    .filter(|&position| plan.tools[position].status != Status::Absent),
+            );
+        }
+    }
+
+    let miss = |tool: ToolIndex| {
+        let standing = plan.corpus.standing(query, tool);
+        NamedMiss {
+            tool,
+            standing,
+            is_tied: standing.is_some_and(|standing| standing.chance(hits.len()) > 0.0),
+            is_found_alone: search(plan, tool, plan.tools[tool].own_name()).is_some_and(|probe| probe.outcome.finds()),
+        }
+    };
+    let mut misses: Vec<NamedMiss> = missed.into_iter().map(miss).collect();
+    misses.sort_by_key(|miss| Reverse(miss.standing.map_or(usize::MAX, |standing| standing.rank())));
+    misses
 }
 
 /// Returns `None` if the model cannot search for this tool.

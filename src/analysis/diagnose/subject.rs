@@ -8,7 +8,7 @@ use crate::analysis::what_if::effects::replan;
 use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::plan::{NameMatch, Plan, WhatIf};
 use crate::engine::registry::{ServerPlan, ToolIndex, namespace};
-use crate::engine::text::nearest;
+use crate::engine::text::{nearest, some_of};
 
 /// For an unknown name, this many similar server names are offered.
 const MAX_SIMILAR_SERVERS: usize = 2;
@@ -107,6 +107,24 @@ fn strip_owner<'a>(name: &'a str, owner: &str) -> Option<&'a str> {
 /// The servers whose tools are unknown, because they failed or were never started.
 pub fn silent_servers(plan: &Plan) -> impl Iterator<Item = &Arc<ServerPlan>> {
     plan.servers.iter().filter(|server| server.listing().is_none())
+}
+
+/// A sentence about the servers that say that their lists may change, if there are any.
+pub fn growing_lists(plan: &Plan) -> Option<String> {
+    let may_grow = |server: &&Arc<ServerPlan>| server.listing().is_some_and(|listing| listing.may_change);
+    let names: Vec<&str> = plan
+        .servers
+        .iter()
+        .filter(may_grow)
+        .map(|server| server.name())
+        .collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "{} may add tools later (listChanged), which Codex does not pick up in a turn. The explorer waits for them.",
+        some_of(&names, 3)
+    ))
 }
 
 /// Explains why a tool that no list has may exist all the same. Returns `None` if every list is known.

@@ -6,11 +6,12 @@
 use std::sync::Arc;
 
 use super::approval::{Approval, approval};
-pub use super::subject::{Subject, Unnamed, silent_servers, unknown_cause};
+pub use super::subject::{Subject, Unnamed, growing_lists, silent_servers, unknown_cause};
 use super::subject::{best_tool, with_stand_in};
-use crate::engine::config::Origin;
+use crate::engine::config::{Origin, Place};
+use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Gate, GateResult, Step, Tool, ToolKind};
+use crate::engine::registry::{Gate, GateResult, Reason, ServerPlan, Step, Tool, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::grouped;
 
@@ -23,6 +24,10 @@ pub struct Why {
     /// The gates, in the order in which Codex applies them.
     pub gates: Vec<Passage>,
     pub approval: Option<Approval>,
+    /// Why the first request lacks the tool, though a later one has it.
+    pub slow_start: Option<String>,
+    /// The config that defines the server, if it is a project's and so applies only in that project.
+    pub project: Option<Place>,
 }
 
 /// What happens at one gate.
@@ -32,7 +37,7 @@ pub struct Passage {
     pub verdict: GateResult,
     pub text: String,
     pub origin: Option<Origin>,
-    /// Whether this is the first gate that blocks, or else the one that sets the reach.
+    /// Whether this is the first gate that blocks, or else a slow start, or else the gate that sets the reach.
     pub decides: bool,
 }
 
@@ -47,11 +52,23 @@ pub fn real_reach(plan: &Plan, tool: &Tool) -> Reach {
 
 impl Why {
     pub fn of(plan: &Plan, subject: &Subject) -> Self {
-        match subject {
+        let mut why = match subject {
             Subject::Tool(position) => Self::of_tool(plan, &plan.tools[*position]),
             Subject::Server(name) => Self::of_server(plan, name),
             Subject::Expected { server, name } => Self::of_expected_tool(plan, server, name),
+        };
+        if let Some(server) = subject.server(plan)
+            && why.reach != Reach::Unreachable
+        {
+            why.slow_start = slow_start(server);
+            why.project = project_of(server);
+            if let Some(cause) = &why.slow_start {
+                for passage in &mut why.gates {
+                    passage.decides = passage.text == *cause;
+                }
+            }
         }
+        why
     }
 
     fn of_tool(plan: &Plan, tool: &Tool) -> Self {
@@ -99,7 +116,14 @@ impl Why {
         if let Some(position) = deciding_gate(&gates) {
             gates[position].decides = true;
         }
-        Self { id, reach, gates, approval: None }
+        Self {
+            id,
+            reach,
+            gates,
+            approval: None,
+            slow_start: None,
+            project: None,
+        }
     }
 
     /// Names each setting or rule that blocks the subject. If none does, this is the last thing that happens to it.
@@ -111,6 +135,7 @@ impl Why {
                 None => passage.text.clone(),
             });
         }
+        causes.extend(self.slow_start.clone());
         if causes.is_empty()
             && let Some(last) = self.gates.last()
         {
@@ -129,6 +154,20 @@ fn deciding_gate(gates: &[Passage]) -> Option<usize> {
     let exposure = gates.iter().rposition(|passage| passage.gate == Gate::Exposure);
     let last = gates.len().checked_sub(1);
     first_block.or(last_change).or(exposure).or(last)
+}
+
+fn slow_start(server: &ServerPlan) -> Option<String> {
+    let step = server
+        .steps
+        .iter()
+        .find(|step| matches!(step.reason, Reason::SlowStart { .. }))?;
+    Some(step.reason.to_string())
+}
+
+fn project_of(server: &ServerPlan) -> Option<Place> {
+    let place = &server.config.definition.as_ref()?.place;
+    let is_project = matches!(place, Place::Layer { kind: LayerKind::Project, .. });
+    if is_project { Some(place.clone()) } else { None }
 }
 
 fn server_gates(plan: &Plan, name: &str) -> Vec<Passage> {

@@ -1,14 +1,14 @@
 //! Picks the one change that a check recommends first.
 
 use super::goal::Goal;
-use super::look_cost::{LookCost, sample};
+use super::look_cost::LookCost;
 use super::search::fixes_toward;
 use super::whole_setup::{SetupFix, Trials};
-use crate::analysis::diagnose::check::{Finding, by_source, kind};
+use crate::analysis::diagnose::check::{Actor, Finding, Harm, MANY_TOKENS, by_source, kind};
 use crate::analysis::diagnose::why::Subject;
-use crate::analysis::what_if::effects::replan;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
+use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
 use crate::engine::registry::ToolIndex;
 use crate::engine::release::Reach;
@@ -24,36 +24,60 @@ pub struct BestFix {
     /// A sentence that starts in lower case.
     pub text: String,
     pub change: Option<SettingsChange>,
+    /// Whether it adds thousands of tokens, or may bring new trouble. Only a fix for something broken can.
+    pub has_catch: bool,
 }
 
-/// In order of preference, this fixes an error, fixes a pressing warning, makes tools cheaper to find, or fixes another
-/// warning. `findings` must be sorted, with the most serious first.
+/// In order of preference, this fixes what is broken, checks what is unknown, suits the request to its provider, makes
+/// tools cheaper to find, or removes another hindrance. Tools without a config are probably their author's, who gets
+/// something to change in the server. `findings` must be sorted, with the most serious first.
 pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>) -> Option<BestFix> {
-    let groups = findings.chunk_by(|a, b| a.kind == b.kind);
-    if let Some(errors) = groups.clone().find(|group| group[0].kind.severity == Severity::Error) {
-        return Some(fix_errors(plan, errors));
-    }
-
-    let warnings: Vec<&[Finding]> = groups
-        .filter(|group| group[0].kind.severity == Severity::Warning)
-        .collect();
-    if let Some(worst) = warnings.first()
-        && worst[0].kind.rank() < kind::TYPE_UNKNOWN.rank()
+    let groups: Vec<&[Finding]> = findings.chunk_by(|a, b| a.kind == b.kind).collect();
+    if let Some(worst) = groups.first()
+        && worst[0].kind.harm == Harm::Broken
     {
-        return Some(fix_warnings(plan, worst));
+        return Some(match worst[0].kind.severity {
+            Severity::Error => fix_errors(plan, worst),
+            _ => fix_warning(worst_source(worst).1[0]),
+        });
+    }
+    if let Some(unchecked) = findings.iter().find(|finding| finding.kind == kind::SERVER_UNCHECKED) {
+        return Some(fix_warning(unchecked));
     }
 
+    let hindrances: Vec<&Finding> = findings
+        .iter()
+        .filter(|finding| finding.kind.harm == Harm::Hinders)
+        .collect();
+    // Only the user can tell what the provider takes, and until that is settled no other change is the best.
+    if !plan.config.provider.is_openai
+        && let Some(worst) = hindrances.first().filter(|finding| finding.kind.depends_on_provider())
+    {
+        return if is_free(worst) { Some(fix_warning(worst)) } else { None };
+    }
+
+    let for_the_author = hindrances.iter().find(|finding| finding.kind.actor == Actor::Author);
+    let has_no_config = plan
+        .config
+        .layers
+        .iter()
+        .any(|used| used.layer.kind == LayerKind::Assumed);
+    if has_no_config && let Some(finding) = for_the_author {
+        return Some(fix_warning(finding));
+    }
     if let Some(look_cost) = look_cost
         && let Some(fix) = make_tools_cheaper(plan, look_cost)
     {
         return Some(fix);
     }
+    let with_setting = hindrances.iter().find(|finding| is_free(finding));
+    Some(fix_warning(with_setting.or(for_the_author)?))
+}
 
-    let with_settings = warnings
-        .iter()
-        .find(|group| group.iter().any(|finding| finding.change.is_some()));
-    let group = with_settings.or(warnings.first())?;
-    Some(fix_warnings(plan, group))
+/// Whether a setting avoids the finding, without many more tokens or new trouble with the provider.
+fn is_free(finding: &Finding) -> bool {
+    let risks_a_refusal = finding.kind.depends_on_provider() && finding.catch.is_some();
+    finding.change.is_some() && finding.added_tokens < MANY_TOKENS && !risks_a_refusal
 }
 
 /// The source that has the most of these findings, with its findings.
@@ -83,8 +107,20 @@ fn fix_errors(plan: &Plan, errors: &[Finding]) -> BestFix {
     };
 
     let action = uncapitalised(fix.text.trim_end_matches('.'));
+    let mut catches = Vec::from_iter(fix.catch);
+    if let Some(tokens) = fix.tokens
+        && tokens >= MANY_TOKENS.cast_signed()
+    {
+        catches.push(format!(
+            "It adds {} to every request.",
+            counted(tokens.unsigned_abs(), "token")
+        ));
+    }
     BestFix {
-        text: format!("{action}, to get {regained} back."),
+        has_catch: !catches.is_empty(),
+        text: [vec![format!("{action}, to get {regained} back.")], catches]
+            .concat()
+            .join(" "),
         change: if fix.is_settings { Some(fix.change) } else { None },
     }
 }
@@ -104,49 +140,43 @@ fn subject_to_fix(plan: &Plan, finding: &Finding) -> Option<Subject> {
     Some(Subject::Server(server.name().to_owned()))
 }
 
-fn fix_warnings(plan: &Plan, warnings: &[Finding]) -> BestFix {
-    let (source, warnings) = worst_source(warnings);
-    let first = warnings[0];
-    let text = match &first.change {
-        Some(change) if first.kind == kind::SCHEMA_COMPACTED => {
-            let tools = counted(warnings.len(), "tool");
-            let tokens = grouped(mean_growth(plan, change, &warnings));
-            format!(
-                "raise the schema budget of {source}, so that {tools} stay whole, for about {tokens} more tokens each."
-            )
+fn fix_warning(finding: &Finding) -> BestFix {
+    let source = finding.source.as_deref().unwrap_or_default();
+    let text = match &finding.change {
+        Some(_) if finding.kind == kind::SCHEMA_COMPACTED => {
+            let tokens = counted(finding.added_tokens, "token");
+            format!("raise the schema budget of {source}, which adds up to {tokens} to a tool and keeps it whole.")
         }
-        Some(_) if first.kind == kind::SERVER_UNANNOUNCED => "let Codex announce the servers to the model.".to_owned(),
-        Some(_) if first.kind == kind::SLOW_START => format!("make Codex wait for {source}."),
-        None if first.kind == kind::SERVER_UNCHECKED => {
+        Some(_) if finding.kind == kind::SERVER_UNANNOUNCED => {
+            "let Codex announce the servers to the model.".to_owned()
+        }
+        Some(_) if finding.kind == kind::SLOW_START => format!("make Codex wait for {source}."),
+        Some(_) if finding.kind == kind::PROVIDER_HOSTED_SEARCH => {
+            "turn web search off, unless your provider runs it.".to_owned()
+        }
+        None if finding.kind == kind::SERVER_UNCHECKED => {
             format!("let {source} start, with --start-servers, to check it.")
         }
-        None if first.kind == kind::SUMMARY_MISSING => {
+        None if finding.kind == kind::SUMMARY_MISSING => {
             format!("open the instructions of {source} with a line that says what it is for.")
         }
-        _ => return refer_to(first),
+        _ => return refer_to(finding),
     };
-    BestFix { text, change: first.change.clone() }
-}
-
-/// How many more tokens the tool of one of these findings takes after the change, on average.
-fn mean_growth(plan: &Plan, change: &SettingsChange, findings: &[&Finding]) -> usize {
-    let after = replan(plan, &change.what_if());
-    let tokens = |plan: &Plan, id: &str| plan.position(id).map_or(0, |position| plan.tool_tokens(position));
-    let growths: Vec<usize> = sample(findings)
-        .filter_map(|finding| finding.tool.as_deref())
-        .map(|id| tokens(&after, id).saturating_sub(tokens(plan, id)))
-        .collect();
-    growths.iter().sum::<usize>() / growths.len().max(1)
+    BestFix { text, ..refer_to(finding) }
 }
 
 /// Points the reader to a finding for which there is nothing more specific to say.
 fn refer_to(finding: &Finding) -> BestFix {
     let kind = finding.kind.name;
     let text = match finding.subject() {
-        Some(subject) => format!("mend {kind} for {subject}, below."),
-        None => format!("mend {kind}, below."),
+        Some(subject) => format!("fix {subject}, as [{kind}] says below."),
+        None => format!("do as [{kind}] says below."),
     };
-    BestFix { text, change: finding.change.clone() }
+    BestFix {
+        text,
+        change: finding.change.clone(),
+        has_catch: false,
+    }
 }
 
 /// Shows every tool up front if that is cheap, or else gives a model that filters a search.
@@ -154,7 +184,7 @@ fn make_tools_cheaper(plan: &Plan, look_cost: &LookCost) -> Option<BestFix> {
     let trials = Trials::new(plan);
     let servers = trials.waiting_servers();
     let waiting_tools: usize = servers.iter().map(|server| server.tools.len()).sum();
-    let budget = look_cost.tokens * LOOKUPS_PER_SESSION;
+    let budget = (look_cost.tokens * LOOKUPS_PER_SESSION).min(MANY_TOKENS - 1);
 
     // The first test saves planning a setup that is sure to be too large.
     if waiting_tools * MIN_TOKENS_PER_TOOL <= budget
@@ -164,6 +194,9 @@ fn make_tools_cheaper(plan: &Plan, look_cost: &LookCost) -> Option<BestFix> {
         return Some(recommend(fix, "spares the model the looking"));
     }
     let fix = trials.search_inside_scripts()?;
+    if fix.tokens >= MANY_TOKENS.cast_signed() {
+        return None;
+    }
     Some(recommend(fix, "gives the model a ranked search"))
 }
 
@@ -174,6 +207,7 @@ fn recommend(fix: SetupFix, benefit: &str) -> BestFix {
     BestFix {
         text: format!("{action}, which {verb} {tokens} tokens a request and {benefit}."),
         change: Some(fix.change),
+        has_catch: false,
     }
 }
 

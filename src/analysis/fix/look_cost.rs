@@ -61,7 +61,7 @@ fn tokens_to_find(plan: &Plan, way: Way, tool: &Tool) -> Option<usize> {
 }
 
 /// A few items, spread evenly over all.
-pub(super) fn sample<T>(all: &[T]) -> impl Iterator<Item = &T> {
+fn sample<T>(all: &[T]) -> impl Iterator<Item = &T> {
     let step = all.len().div_ceil(MAX_SAMPLES).max(1);
     all.iter().skip(step / 2).step_by(step)
 }

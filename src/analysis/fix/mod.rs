@@ -3,12 +3,14 @@
 //! Each reason that blocks a tool suggests a few candidates. A fix is a chain of candidates after which a new plan
 //! gives the tool the wanted reach, so nothing here needs to know in advance whether a candidate works.
 
+pub mod answer;
 mod best;
 mod candidate;
 mod goal;
 mod listing;
 mod look_cost;
 mod propose;
+pub mod removal;
 mod search;
 pub mod summary;
 mod tool_fix;

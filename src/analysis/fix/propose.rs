@@ -189,7 +189,7 @@ impl Proposals<'_> {
         let has_budget_setting = self.plan.setup.release.behaviour.reads_schema_budget;
         for step in self.tool.trail() {
             match &step.reason {
-                Reason::SlowStart { .. } => self.set_on_server("required", true, "make Codex wait for the server"),
+                Reason::SlowStart { took_ms, .. } => self.wait_for_server(*took_ms),
                 Reason::Compacted { size, .. } if has_budget_setting => {
                     let budget = size.next_multiple_of(1000);
                     let text = format!("raise the server's schema budget to {} bytes", grouped(budget as usize));
@@ -198,6 +198,14 @@ impl Proposals<'_> {
                 Reason::Compacted { .. } => self.upgrade(),
                 _ => {}
             }
+        }
+    }
+
+    fn wait_for_server(&mut self, took_ms: u32) {
+        if let Some(server) = self.tool.server()
+            && let Some(change) = SettingsChange::wait_for(self.config, &server.config, took_ms)
+        {
+            self.try_setting("required", "make Codex wait for the server", change);
         }
     }
 
@@ -253,7 +261,10 @@ impl Proposals<'_> {
     fn reverse(&mut self, origin: &Origin) {
         let key = origin.key();
         match (&origin.place, origin.value.as_bool()) {
-            (Place::Model(_), _) => self.use_other_models(),
+            (Place::Model(_), _) => {
+                self.edit_catalog(origin);
+                self.use_other_models();
+            }
             (Place::Provider(_), _) => self.get_provider_capability(&key),
             (Place::Override, Some(is_on)) => {
                 let capabilities = Capabilities::only(key.trim_start_matches("capabilities."), !is_on);
@@ -268,6 +279,28 @@ impl Proposals<'_> {
             }
             (_, None) => {}
         }
+    }
+
+    /// A model that Codex does not ship gets its facts from the user's own catalog.
+    fn edit_catalog(&mut self, fact: &Origin) {
+        let key = fact.key();
+        let value = match (key.as_str(), fact.value.as_bool()) {
+            ("apply_patch_tool_type", _) => Value::from("freeform"),
+            ("shell_type", _) => Value::from("shell_command"),
+            (_, Some(is_on)) => Value::from(!is_on),
+            _ => return,
+        };
+
+        let model = &self.config.model;
+        let name = &model.name.value;
+        let file = self.config.settings.origin(&["model_catalog_json"]);
+        let place = match file.as_ref().and_then(|file| file.value.as_str()) {
+            Some(file) if model.in_catalog => format!("in the entry of {name} in {file}"),
+            Some(file) => format!("in a new entry for {name} in {file}"),
+            None if model.in_catalog => return,
+            None => format!("in an entry for {name}, in a catalog that model_catalog_json names"),
+        };
+        self.advise(format!("set \"{key}\": {value} {place}"));
     }
 
     /// A config cannot change what a built-in provider supports, so the only way there is another provider.
@@ -376,10 +409,7 @@ impl Proposals<'_> {
             return;
         }
 
-        let deny_list = server.config.disabled_tools.as_ref();
-        let mut names = deny_list.map(|list| list.value.clone()).unwrap_or_default();
-        names.push(rival.short_name().to_owned());
-        let change = SettingsChange::on_server(self.config, &server.config, "disabled_tools", names);
+        let change = SettingsChange::disable_tools(self.config, &server.config, &[rival.short_name()]);
         self.try_setting("rival", format!("disable {winner}"), change);
     }
 

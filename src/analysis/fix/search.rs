@@ -8,6 +8,7 @@ use super::candidate::Candidate;
 use super::goal::Goal;
 use super::propose;
 use super::tool_fix::{Fix, Proof};
+use crate::analysis::diagnose::check::new_hazards;
 use crate::analysis::diagnose::subject::{Subject, best_tool, with_stand_in};
 use crate::analysis::diagnose::why::real_reach;
 use crate::analysis::what_if::effects::{added_tokens, changed_tools, replan};
@@ -32,7 +33,7 @@ pub fn fixes(plan: &Plan, subject: &Subject) -> Vec<Fix> {
 
 pub(super) fn fixes_toward(plan: &Plan, subject: &Subject, goals: &[Goal]) -> Vec<Fix> {
     if let Some(problem) = plan.config.refusals.first() {
-        let advice = Candidate::advice_on("config", format!("mend the config, which Codex refuses: {problem}"));
+        let advice = Candidate::advice_on("config", format!("fix the config, which Codex refuses: {problem}"));
         return vec![Fix::unproved(Goal::Reachable, &[advice])];
     }
     if let Subject::Tool(position) = subject {
@@ -203,6 +204,7 @@ impl<'a> Search<'a> {
         fix.flagged = fix.change.keys_set_by(&self.plan.config, &[LayerKind::CommandLine]);
         fix.others = changed_tools(self.plan, after);
         fix.others.retain(|other| other.id != self.id);
+        fix.catch = new_hazards(self.plan, after);
 
         if self.is_assumed {
             fix.proof = Proof::Assumed;

@@ -39,6 +39,8 @@ pub struct Fix {
     pub others: Vec<Changed>,
     /// How many tokens it adds to every request. This is known only for a planned fix.
     pub tokens: Option<isize>,
+    /// What else the user should know before choosing it.
+    pub catch: Option<String>,
     pub schema_fix: Option<SchemaFix>,
 }
 
@@ -75,6 +77,7 @@ impl Fix {
             proof: Proof::None,
             others: Vec::new(),
             tokens: None,
+            catch: None,
             schema_fix: chain.iter().find_map(|candidate| candidate.schema_fix.clone()),
         }
     }

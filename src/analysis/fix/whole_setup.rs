@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
+use crate::analysis::diagnose::check::new_hazards;
 use crate::analysis::what_if::effects::{added_tokens, changed_tools, replan};
 use crate::analysis::what_if::settings_change::{SettingsChange, Twin};
 use crate::engine::plan::{Plan, Way, WhatIf};
@@ -221,7 +222,11 @@ impl<'a> Trials<'a> {
 
         let title = format!("Pin {} of {}", counted(names.len(), "tool"), server.name());
         let mut fix = self.try_out(title, change, what_if)?;
-        fix.catch = Some(format!("Pins {}, and starts the server twice.", some_of(&names, 5)));
+        let pins = format!("Pins {}, and starts the server twice.", some_of(&names, 5));
+        fix.catch = Some(match fix.catch {
+            Some(other) => format!("{pins} {other}"),
+            None => pins,
+        });
         Some(fix)
     }
 
@@ -251,9 +256,16 @@ impl<'a> Trials<'a> {
 
         let mut changed = changed_tools(self.plan, &after);
         changed.retain(|tool| !tool.is_builtin);
-        let catch = match changed.iter().filter(|tool| tool.is_lost()).count() {
-            0 => None,
-            lost => Some(format!("Puts {} out of reach.", counted(lost, "tool"))),
+        let mut catches = Vec::new();
+        let lost = changed.iter().filter(|tool| tool.is_lost()).count();
+        if lost > 0 {
+            catches.push(format!("Puts {} out of reach.", counted(lost, "tool")));
+        }
+        catches.extend(new_hazards(self.plan, &after));
+        let catch = if catches.is_empty() {
+            None
+        } else {
+            Some(catches.join(" "))
         };
 
         // A better reach sorts before a worse one.

@@ -62,6 +62,29 @@ impl SettingsChange {
         Self::set(config, &server.path(&[key]), value)
     }
 
+    /// Adds these tools to the server's deny list.
+    pub fn disable_tools(config: &Config, server: &ServerConfig, names: &[&str]) -> Self {
+        let mut denied: IndexSet<&str> = IndexSet::new();
+        if let Some(list) = &server.disabled_tools {
+            denied.extend(list.value.iter().map(String::as_str));
+        }
+        denied.extend(names);
+        Self::on_server(config, server, "disabled_tools", Vec::from_iter(denied))
+    }
+
+    /// Makes Codex wait for a server that took this long to start. Returns `None` if no setting can.
+    pub fn wait_for(config: &Config, server: &ServerConfig, took_ms: u32) -> Option<Self> {
+        if server.takes("required") {
+            return Some(Self::on_server(config, server, "required", true));
+        }
+        if !config.behaviour.reads_startup_grace {
+            return None;
+        }
+        // The next start may be slower than this one.
+        let grace_ms = (2 * u64::from(took_ms)).next_multiple_of(1000);
+        Some(Self::set(config, &["mcp_optional_startup_grace_ms"], grace_ms))
+    }
+
     /// Marks a project's folder as trusted.
     pub fn trust(config: &Config, folder: &Path) -> Self {
         Self::set(

@@ -18,6 +18,8 @@ pub struct Listing {
     pub pages: Vec<Vec<Arc<ToolEntry>>>,
     /// Tools that appeared after `tools/list_changed`.
     pub added: Vec<Arc<ToolEntry>>,
+    /// Whether a live server declares `listChanged`.
+    pub may_change: bool,
 }
 
 impl Listing {

@@ -404,7 +404,7 @@ impl fmt::Display for Reason {
             Self::NotLite(_) => "the model does not use Responses Lite",
             Self::NotGuardian => "this is no Guardian review",
             Self::ProviderLacks(_) => "the provider lacks a capability that it needs",
-            Self::ProviderHas(_) => "the provider has hosted search",
+            Self::ProviderHas(_) => "Codex assumes that the provider has hosted search",
             Self::StandaloneOff(_) => "web.run needs a Responses Lite model, or the standalone_web_search feature",
             Self::ReplacedByWebRun(_) => "the extension web.run replaces hosted search",
             Self::NotReplaced => "no web.run extension replaces it",

@@ -88,9 +88,10 @@ impl fmt::Display for Need {
         match self {
             Self::On(key) => write!(f, "with {key} on"),
             Self::Off(key) => write!(f, "with {key} off"),
-            Self::Extra(_) | Self::Shell | Self::ApplyPatch => {
-                f.write_str("for models whose catalog entry asks for it")
+            Self::ApplyPatch => {
+                f.write_str(r#"for models whose catalog entry has "apply_patch_tool_type": "freeform""#)
             }
+            Self::Extra(_) | Self::Shell => f.write_str("for models whose catalog entry asks for it"),
             Self::Agents(AgentsVersion::V1) => f.write_str("with version 1 agents"),
             Self::Agents(AgentsVersion::V2) => f.write_str("with version 2 agents"),
             Self::Agents(AgentsVersion::Disabled) => f.write_str("without agents"),

@@ -26,6 +26,20 @@ pub const TOP_LEVEL: &str = "\
     skills sqlite_home suppress_unstable_features_warning thread_unload_delay_secs tool_output_token_limit \
     tool_suggest tools tui web_search windows";
 
+/// Those of [`TOP_LEVEL`] that are tables.
+pub const TOP_LEVEL_TABLES: &str = "\
+    agents analytics apps audio auto_review browser_use cloud code_mode computer_use desktop features feedback \
+    ghost_snapshot goals history hooks marketplaces mcp_servers memories model_providers notice orchestrator otel \
+    permissions plugins profiles projects realtime responses responses_api_metadata sandbox_workspace_write \
+    shell_environment_policy skills tool_suggest tools tui windows";
+
+/// Those of [`TOP_LEVEL`] that are true or false.
+pub const TOP_LEVEL_SWITCHES: &str = "\
+    allow_login_shell allow_symlinked_codex_home check_for_update_on_startup disable_paste_burst \
+    experimental_use_unified_exec_tool hide_agent_reasoning include_apps_instructions \
+    include_collaboration_mode_instructions include_environment_context include_environment_context_time \
+    include_permissions_instructions show_raw_agent_reasoning suppress_unstable_features_warning";
+
 /// The keys of `[mcp_servers.NAME]`.
 pub const SERVER: &str = "\
     args auth bearer_token bearer_token_env_var command cwd default_tools_approval_mode disabled_tools enabled \

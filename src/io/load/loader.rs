@@ -261,6 +261,15 @@ impl Loader<'_> {
                     self.loaded.notices.push(notice);
                 }
             }
+            Document::ApiTools { listing, notice } => {
+                // The file has no entries of MCP's form, so no edit can be written back to it.
+                self.add_lone_list(input, listing, None);
+                self.loaded.notices.push(format!("{} {notice}", input.path().display()));
+            }
+            Document::Servers { layer, problems } => {
+                self.loaded.setup.layers.push(layer.clone());
+                self.loaded.failures.extend(problems.iter().cloned());
+            }
             Document::Registry(registry) => self.add_registry(input, registry),
             Document::Config(layer) => self.loaded.setup.layers.push(layer.clone()),
             Document::History => self.add_history(input),
@@ -341,6 +350,9 @@ impl Loader<'_> {
     fn read_list(&mut self, input: Input) -> Option<(Arc<Listing>, Option<Location>)> {
         let content = self.read_required(input)?;
         self.mark_as_seen(input);
+        if let Document::ApiTools { listing, .. } = &*content.document {
+            return Some((listing.clone(), None));
+        }
         let Document::List { listing, .. } = &*content.document else {
             let message = "is named as a server's `tools`, but is not a saved tools/list";
             self.loaded.failures.push(Problem::in_file(input.path(), message));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use rmcp::model::{ClientNotification, DiscoverResult, InitializeResult, InitializedNotification};
+use rmcp::model::{ClientNotification, DiscoverResult, InitializeResult, InitializedNotification, ServerCapabilities};
 use rmcp::service::{NotificationContext, RunningService, serve_directly};
 use rmcp::{ClientHandler, RoleClient};
 use serde::Deserialize;
@@ -116,6 +116,7 @@ impl McpSession {
         let result: InitializeResult = self.requester.parse("initialize", &answer)?;
         self.protocol_version = Some(result.protocol_version.to_string());
         Ok(Listing {
+            may_change: declares_list_changed(&result.capabilities),
             instructions: result.instructions,
             server_info: serde_json::to_value(result.server_info).ok(),
             ..Listing::default()
@@ -202,6 +203,7 @@ impl McpSession {
         }
         self.is_discovered = true;
         Some(Listing {
+            may_change: declares_list_changed(&result.capabilities),
             instructions: result.instructions,
             server_info: answer["_meta"].get("io.modelcontextprotocol/serverInfo").cloned(),
             ..Listing::default()
@@ -220,6 +222,13 @@ impl McpSession {
             "io.modelcontextprotocol/clientCapabilities": capabilities(),
         })
     }
+}
+
+fn declares_list_changed(capabilities: &ServerCapabilities) -> bool {
+    capabilities
+        .tools
+        .as_ref()
+        .is_some_and(|tools| tools.list_changed == Some(true))
 }
 
 /// Some servers list more tools for a client that can ask the user questions, as Codex can.

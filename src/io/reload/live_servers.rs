@@ -75,8 +75,15 @@ impl LiveServers {
     }
 
     pub fn is_starting(&self) -> bool {
-        self.servers()
-            .any(|server| matches!(server.state, ServerState::Starting))
+        !self.starting().is_empty()
+    }
+
+    /// The names of the servers that have neither answered nor failed yet.
+    pub fn starting(&self) -> Vec<&str> {
+        let starting = self
+            .servers()
+            .filter(|server| matches!(server.state, ServerState::Starting));
+        starting.map(|server| server.name.as_str()).collect()
     }
 
     /// Lets a server start with this command, even if Codex would not start it.

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
 
 use super::base_setup::{base_setup, own_base_setup};
 use super::config_judge::ConfigJudge;
@@ -22,6 +23,9 @@ use crate::io::load::own_setup;
 use crate::io::project::{Project, agreement};
 use crate::io::rollout::LoadedHistory;
 
+/// A shorter wait for servers is not worth a message.
+const QUIET_WAIT: Duration = Duration::from_secs(1);
+
 /// Everything that the sources give at one moment.
 #[derive(Clone)]
 pub struct Scene {
@@ -38,7 +42,9 @@ pub struct Scene {
 }
 
 /// Reads every source, waits until each live server has answered or failed, and stops the servers again.
-pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
+///
+/// `on_wait` gets the names of the servers that keep it waiting: first after a second, and then whenever they change.
+pub fn settle(inputs: Inputs, on_wait: impl FnMut(&[&str])) -> Result<Scene, Problem> {
     let (sender, messages) = channel();
     let mut workspace = Workspace::open(inputs, sender)?;
     while workspace.history.has_more() {
@@ -47,7 +53,7 @@ pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
 
     if workspace.loaded.failures.is_empty() && workspace.history.problem.is_none() {
         workspace.start_servers();
-        workspace.wait_for_servers(&messages);
+        workspace.wait_for_servers(&messages, on_wait);
     }
 
     let scene = workspace.scene();
@@ -162,16 +168,27 @@ impl Workspace {
             .follow(&Config::resolve(&setup), &setup, &own_servers, project);
     }
 
-    fn wait_for_servers(&mut self, messages: &Receiver<Message>) {
+    fn wait_for_servers(&mut self, messages: &Receiver<Message>, mut on_wait: impl FnMut(&[&str])) {
+        let quiet_until = Instant::now() + QUIET_WAIT;
         while self.live_servers.is_starting() || self.judge.is_waiting {
-            match messages.recv() {
+            let message = match quiet_until.checked_duration_since(Instant::now()) {
+                Some(time_left) => messages.recv_timeout(time_left),
+                None => {
+                    if self.live_servers.is_starting() {
+                        on_wait(&self.live_servers.starting());
+                    }
+                    messages.recv().map_err(RecvTimeoutError::from)
+                }
+            };
+            match message {
                 Ok(Message::Server(run_id, server)) => {
                     self.take_report(run_id, *server);
                 }
                 Ok(Message::Judged(run_id, verdict)) => {
                     self.judge.take_answer(run_id, verdict);
                 }
-                _ => break,
+                Err(RecvTimeoutError::Timeout) => {}
+                Ok(_) | Err(RecvTimeoutError::Disconnected) => return,
             }
         }
     }

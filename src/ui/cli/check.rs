@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
+use super::console::Console;
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
 use crate::analysis::diagnose::check::{Actor, Finding, FindingKind, Harm, kind};
@@ -12,7 +13,7 @@ use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Unseen};
 use crate::ui::report::check::Detail;
-use crate::ui::report::{self, Line, Page, Role, mark};
+use crate::ui::report::{self, Page};
 
 /// List what a setup loses on its way to the model
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Args {
     /// Leave out the findings of these kinds
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_parser(), hide_possible_values = true)]
     allow: Vec<&'static FindingKind>,
-    /// List every finding, instead of grouping them
+    /// List every finding, instead of grouping them and folding the least serious
     #[arg(long)]
     all: bool,
     #[command(flatten)]
@@ -49,7 +50,7 @@ struct BestChange<'a> {
 }
 
 #[derive(Serialize)]
-struct FindingOutput<'a> {
+pub(super) struct FindingOutput<'a> {
     kind: &'static str,
     severity: Severity,
     harm: Harm,
@@ -60,6 +61,9 @@ struct FindingOutput<'a> {
     message: String,
     /// The settings that avoid it, as Codex's `-c` takes them.
     set: Vec<String>,
+    /// What else those settings do.
+    catch: Option<&'a str>,
+    advice: &'static str,
 }
 
 impl Args {
@@ -77,13 +81,12 @@ impl Args {
     }
 
     fn page(&self, plan: &Plan, checked: &Checked) -> Page {
-        let detail = if self.all { Detail::All } else { Detail::Grouped };
-        let mut page = report::check::check(plan, checked, detail);
-        if detail == Detail::Grouped && !checked.findings.is_empty() {
-            let hint = "--all lists every finding, and --allow KIND leaves out a kind.";
-            page.item(mark(Role::Dim), Line::of(Role::Dim, hint));
-        }
-        page
+        let detail = if self.all {
+            Detail::All
+        } else {
+            Detail::Short { width: Console::new().width() }
+        };
+        report::check::check(plan, checked, detail)
     }
 }
 
@@ -120,6 +123,8 @@ impl<'a> From<&'a Finding> for FindingOutput<'a> {
             source,
             message,
             set: assignments(finding.change.as_ref()),
+            catch: finding.catch.as_deref(),
+            advice: finding.kind.advice,
         }
     }
 }

@@ -4,9 +4,12 @@
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
+use crossterm::cursor::MoveToColumn;
+use crossterm::terminal::{Clear, ClearType};
 use ratatui::backend::IntoCrossterm;
 use serde::Serialize;
 
+use crate::engine::text::some_of;
 use crate::io::json::is_hidden_in_json;
 use crate::io::secrets::mask;
 use crate::ui::colour::colour_is_unwanted;
@@ -113,6 +116,35 @@ impl Console {
                 Ok(())
             }
             result => result,
+        }
+    }
+}
+
+/// Says on standard error which servers a command waits for. A terminal keeps that up to date; a file gets it once.
+#[derive(Default)]
+pub struct WaitingLine {
+    is_shown: bool,
+}
+
+impl WaitingLine {
+    pub fn show(&mut self, servers: &[&str]) {
+        let text = format!("waiting for {} to start", some_of(servers, 5));
+        let stderr = io::stderr();
+        if stderr.is_terminal() {
+            self.clear();
+            // A line that wraps cannot be cleared.
+            let line = Line::from("toolscope: ").text(text).clipped(width_of(&stderr) - 1);
+            write!(&stderr, "{line}").ok();
+        } else if !self.is_shown {
+            Console::note(Role::Dim, &text);
+        }
+        self.is_shown = true;
+    }
+
+    pub fn clear(&self) {
+        let mut stderr = io::stderr();
+        if self.is_shown && stderr.is_terminal() {
+            crossterm::execute!(stderr, MoveToColumn(0), Clear(ClearType::CurrentLine)).ok();
         }
     }
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::json;
 
+use super::sources::settle;
 use super::{Console, Outcome};
 use crate::engine::input::{Server, ServerState};
 use crate::io::load::inputs::{Inputs, is_url};
 use crate::io::project::template::{NewProject, ServerAddress};
 use crate::io::project::{self, Project, agreement};
-use crate::io::reload;
 use crate::io::secrets::Secrets;
 use crate::io::write::output::{Output, Overwrite};
 use crate::ui::report::{self, Role};
@@ -141,7 +141,7 @@ fn try_server(mut project: Project) -> Result<Arc<Server>> {
     let mut inputs = Inputs { runs_project: true, ..Inputs::default() };
     inputs.open_project(Arc::new(project));
 
-    let plan = reload::settle(inputs)?.plan;
+    let plan = settle(inputs)?.plan;
     match plan.setup.servers.get(&name) {
         Some(server) => Ok(server.clone()),
         None => bail!("Codex would not start a server called {name}: choose another with --name"),

@@ -4,6 +4,7 @@ use anyhow::{Result, anyhow};
 use serde::Serialize;
 
 use super::{Outcome, Sources};
+use crate::analysis::diagnose::findability::{NamedMiss, named_misses};
 use crate::engine::history::SearchArguments;
 use crate::engine::plan::{Plan, Way};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
@@ -31,6 +32,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Output<'a> {
     hits: Vec<Hit<'a>>,
+    /// The tools that the query names, and that are not among the hits.
+    named_misses: Vec<Miss<'a>>,
     tools: Vec<Spec>,
     what_if: bool,
     /// Codex's message for a blank query or a limit of 0. The model gets the empty result instead.
@@ -44,6 +47,12 @@ struct Hit<'a> {
     tied: bool,
 }
 
+#[derive(Serialize)]
+struct Miss<'a> {
+    id: &'a str,
+    rank: Option<usize>,
+}
+
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let own_plan = self.sources.load().map_err(|error| self.suggest_quotes(error))?.plan;
@@ -55,7 +64,13 @@ impl Args {
             Err(_) => Results::default(),
         };
 
+        let mut misses = Vec::new();
+        if arguments.is_ok() {
+            misses = named_misses(&plan, &self.query, &results.hits);
+        }
+
         let json = || Output {
+            named_misses: misses.iter().map(|miss| Miss::new(&plan, miss)).collect(),
             hits: results.hits.iter().map(|found| Hit::new(&plan, found)).collect(),
             tools: plan.search_output(&results.hits),
             what_if,
@@ -67,6 +82,7 @@ impl Args {
                 Err(error) => report::search::refused(error),
             };
             let mut page = report::plan::preface_for_way(&own_plan, &plan, Way::Search);
+            page.paragraph(report::search::named_misses(&plan, &misses));
             page.paragraph(answer);
             page
         };
@@ -83,6 +99,15 @@ impl Args {
             return anyhow!("{error:#}\nPut a query of several words in quotes.");
         }
         error
+    }
+}
+
+impl<'a> Miss<'a> {
+    fn new(plan: &'a Plan, miss: &NamedMiss) -> Self {
+        Self {
+            id: &plan.tools[miss.tool].id,
+            rank: miss.standing.map(|standing| standing.rank()),
+        }
     }
 }
 

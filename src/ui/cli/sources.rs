@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde::Serialize;
 
-use super::console::Console;
+use super::console::{Console, WaitingLine};
 use crate::engine::input::Problem;
 use crate::engine::text::printable;
 use crate::io::codex::find::find;
@@ -278,7 +278,7 @@ pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
     if let Some(project) = inputs.project_to_agree_to() {
         bail!(request_to_agree(project));
     }
-    let scene = reload::settle(inputs)?;
+    let scene = settle(inputs)?;
     for notice in &scene.notices {
         Console::note(Role::Warning, notice);
     }
@@ -293,6 +293,14 @@ fn request_to_agree(project: &Project) -> String {
         text += &format!("  {line}\n");
     }
     text + "Run `toolscope init` to agree, or pass --start-servers for this once, or --codex to open your own setup."
+}
+
+/// Reads the inputs and waits for their servers, saying which if that takes long.
+pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
+    let mut waiting = WaitingLine::default();
+    let scene = reload::settle(inputs, |servers| waiting.show(servers));
+    waiting.clear();
+    scene
 }
 
 /// Fails with one line for each error, if there is any.

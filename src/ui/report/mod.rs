@@ -13,7 +13,7 @@ mod stand_in;
 mod tune;
 
 pub use compare::{diff, matrix, verify};
-pub use diagnose::{check, fix, remedies, schema, verdict, why};
+pub use diagnose::{check, findings, fix, remedies, schema, verdict, why};
 pub use mark::mark;
 pub use page::theme;
 pub use page::{Line, Page, Role, Syntax, Table, bar};

@@ -19,13 +19,13 @@ use crate::support::in_repository;
 
 const DIRECT: &str = "model = 'gpt-5.5'\n";
 
-fn checked(setup: Setup) -> Checked {
+pub(super) fn checked(setup: Setup) -> Checked {
     check(&Arc::new(Plan::new(setup)), &[])
 }
 
 /// `expected` has each finding's kind, and words that its message must hold.
 #[track_caller]
-fn finds(setup: Setup, expected: &[(&str, &str)]) {
+pub(super) fn finds(setup: Setup, expected: &[(&str, &str)]) {
     let findings = checked(setup).findings;
     let found: Vec<_> = findings
         .iter()
@@ -38,11 +38,11 @@ fn finds(setup: Setup, expected: &[(&str, &str)]) {
     );
 }
 
-fn configured(config: &str) -> Setup {
+pub(super) fn configured(config: &str) -> Setup {
     setup(NEW, &format!("{DIRECT}{config}"), &[tool("fire")])
 }
 
-fn listing(tools: &[Value]) -> Setup {
+pub(super) fn listing(tools: &[Value]) -> Setup {
     setup(NEW, DIRECT, tools)
 }
 
@@ -263,15 +263,16 @@ fn another_provider_gets_warnings_with_the_settings_that_avoid_them() {
         [
             "provider-namespaces",
             "provider-search-items",
+            "provider-custom-tools",
             "provider-long-name",
             "provider-hosted-search"
         ]
     );
     assert!(
-        direct[1].1.contains("direct_only_tool_namespaces") && direct[2].1.contains("non_prefixed"),
+        direct[1].1.contains("direct_only_tool_namespaces") && direct[3].1.contains("non_prefixed"),
         "{direct:?}"
     );
-    assert_eq!(direct[3].1, r#"web_search="disabled""#);
+    assert_eq!(direct[4].1, r#"web_search="disabled""#);
     assert!(hazards("").contains(&("provider-empty-description", r#"model="gpt-5.5""#.into())));
 }
 

@@ -1,8 +1,10 @@
 //! Why, fixes, checks and remedies.
 
+mod bearing;
 mod check;
 mod commands;
 mod config_edit;
+mod losses;
 mod properties;
 mod what_ifs;
 mod why;

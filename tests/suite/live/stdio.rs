@@ -223,3 +223,26 @@ fn no_output_holds_a_secret_that_a_server_repeats() {
         super::assert_keeps_secrets(&sandbox, ("PASSED", "secret-4th"));
     }
 }
+
+#[test]
+fn a_command_names_the_server_that_it_waits_for() {
+    let run = shop("sleep 2; greet; list \"$(tool sell)\"; stay", "").run(&["plan"]);
+    let waiting = run
+        .stderr
+        .lines()
+        .filter(|line| line.contains("waiting for") && line.contains("shop"));
+    assert_eq!(waiting.count(), 1, "{}", run.stderr);
+}
+
+#[test]
+fn a_server_that_may_add_tools_is_named() {
+    let hello = r#""result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"shop","version":"1"}}"#;
+    let sandbox = shop(
+        &format!("await initialize; reply '{hello}'; list \"$(tool sell)\"; stay"),
+        "",
+    );
+    for command in [&["check"][..], &["why", "buy"]] {
+        let output = sandbox.run(command).stdout;
+        assert!(output.contains("shop may add tools later"), "{output}");
+    }
+}

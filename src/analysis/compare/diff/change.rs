@@ -15,6 +15,8 @@ pub enum ChangeKind {
     /// A tool has another id. The values are the two ids.
     Renamed,
     Reach,
+    /// The annotations that bear on approval, or whether a call needs one. The values are in words.
+    Approval,
     /// A query's rank for a tool that it should find, or null if it does not find it.
     Rank,
     /// The name that the model calls, which a collision changes though the id stays.
@@ -50,6 +52,7 @@ impl ChangeKind {
             Self::Removed => "Removed",
             Self::Renamed => "Renamed",
             Self::Reach => "Reach",
+            Self::Approval => "Approvals",
             Self::Rank => "Ranks",
             Self::WireName => "Wire names",
             Self::Title => "Titles",

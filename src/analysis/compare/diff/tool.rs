@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::change::{ChangeKind, ToolChange, note_change};
 use super::pairing::Pair;
-use crate::engine::input::ExtraTool;
+use crate::analysis::diagnose::approval::approval;
+use crate::engine::input::{ExtraTool, Hints};
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Tool, ToolIndex, ToolKind};
 
@@ -35,7 +36,35 @@ pub fn tool_changes(old_plan: &Plan, new_plan: &Plan, positions: Pair<ToolIndex>
         json!(extra(tool).map(|extra| &extra.search_text))
     });
     comparison.compare(ChangeKind::Reach, |tool| json!(tool.reach()));
+    if let (Some(before), Some(after)) = (approval_in_words(old_plan, old), approval_in_words(new_plan, new)) {
+        comparison.note(ChangeKind::Approval, before, after);
+    }
     comparison.changes
+}
+
+/// Whether a call to an MCP tool needs approval, and the annotations that bear on that.
+fn approval_in_words(plan: &Plan, tool: &Tool) -> Option<String> {
+    let Hints { read_only, destructive, open_world } = tool.entry()?.hints;
+    let mut stated = Vec::new();
+    for (key, hint) in [
+        ("readOnlyHint", read_only),
+        ("destructiveHint", destructive),
+        ("openWorldHint", open_world),
+    ] {
+        if let Some(value) = hint {
+            stated.push(format!("{key}: {value}"));
+        }
+    }
+
+    let need = if approval(plan, tool).is_some() {
+        "needs approval"
+    } else {
+        "runs without approval"
+    };
+    if stated.is_empty() {
+        return Some(format!("{need} (no hints)"));
+    }
+    Some(format!("{need} ({})", stated.join(", ")))
 }
 
 struct Comparison<'a> {

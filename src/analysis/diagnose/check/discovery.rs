@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::arguments::check_declaration;
 use super::finding::Finding;
-use super::kind::{
-    FILTER_CUT, INSTRUCTIONS_MATCH_ALL, NAME_NOT_FOUND, SERVER_UNANNOUNCED, SUMMARY_MISSING, TYPE_UNKNOWN,
-};
+use super::kind::{FILTER_CUT, INSTRUCTIONS_MATCH_ALL, NAME_NOT_FOUND, SERVER_UNANNOUNCED, SUMMARY_MISSING};
+use super::scope::Scope;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::{AllTools, Pattern};
 use crate::engine::plan::{Plan, summary};
@@ -19,27 +19,21 @@ use crate::engine::release::{Feature, Reach};
 use crate::engine::search::index::{self, Index, Term};
 use crate::engine::text::{counted, grouped, head, some_of};
 
-/// A schema of fewer bytes never gives a type that Codex finds too long, so its type need not be built.
-const MIN_BYTES_FOR_LONG_TYPE: usize = 500;
-
 /// A server, with those of its tools that the model has to look for.
 struct ServerTools<'a> {
     server: &'a ServerPlan,
     tools: Vec<ToolIndex>,
 }
 
-pub fn check(plan: &Plan) -> Vec<Finding> {
-    let mut findings = names_not_found(plan);
-    findings.par_extend(
-        plan.nested
-            .par_iter()
-            .filter_map(|&position| unknown_type(plan, &plan.tools[position])),
-    );
-    findings.par_extend(
-        tools_to_look_for(plan)
-            .par_iter()
-            .flat_map_iter(|group| check_server(plan, group)),
-    );
+pub fn check(plan: &Plan, scope: Scope) -> Vec<Finding> {
+    let nested = plan.nested.iter().map(|&position| &plan.tools[position]);
+    let nested: Vec<&Tool> = nested.filter(|tool| scope.has_tool(tool)).collect();
+    let mut servers = tools_to_look_for(plan);
+    servers.retain(|group| scope.has_source(group.server.name()));
+
+    let mut findings = names_not_found(plan, scope);
+    findings.par_extend(nested.par_iter().filter_map(|tool| check_declaration(plan, tool)));
+    findings.par_extend(servers.par_iter().flat_map_iter(|group| check_server(plan, group)));
     findings
 }
 
@@ -64,9 +58,9 @@ fn check_server(plan: &Plan, ServerTools { server, tools }: &ServerTools) -> Vec
 }
 
 /// Searches for each tool's name as it is, and then as words. A tool is reported for the first search that misses it.
-fn names_not_found(plan: &Plan) -> Vec<Finding> {
+fn names_not_found(plan: &Plan, scope: Scope) -> Vec<Finding> {
     let searchable: Vec<(ToolIndex, &Tool)> = ToolIndex::enumerate(&plan.tools)
-        .filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin())
+        .filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin() && scope.has_tool(tool))
         .collect();
     if searchable.is_empty() {
         return Vec::new();
@@ -123,17 +117,6 @@ fn missed_by(plan: &Plan, index: &Index, query: &str, tools: &[ToolIndex]) -> Ve
         misses.push((position, finding.with_brief(brief).with_weight(weight)));
     }
     misses
-}
-
-fn unknown_type(plan: &Plan, tool: &Tool) -> Option<Finding> {
-    let Some(Ok(converted)) = &tool.schema else {
-        return None;
-    };
-    if converted.schema.json().len() < MIN_BYTES_FOR_LONG_TYPE || plan.declarer().input_type(tool) != "unknown" {
-        return None;
-    }
-    let message = "its declaration takes `args: unknown`, so a script must guess them";
-    Some(Finding::of_tool(TYPE_UNKNOWN, tool, message))
 }
 
 /// Reports a server that the request does not name, or names without saying what it is for.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::kind::FindingKind;
+use super::kind::{FILTER_UNMATCHED, FindingKind, Harm, KEY_UNKNOWN};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::registry::{Reason, ServerPlan, Tool};
 
@@ -23,7 +23,16 @@ pub struct Finding {
     pub weight: usize,
     /// The settings that avoid it.
     pub change: Option<SettingsChange>,
+    /// What else `change` does that the user should know first.
+    pub catch: Option<String>,
+    /// How many tokens `change` adds to a request, or to a tool that the model finds.
+    pub added_tokens: usize,
+    /// What a finding about the settings bears on: the ids of tools, the names of servers, or the keys of settings.
+    pub bears_on: Vec<Arc<str>>,
 }
+
+/// Advice that adds this many tokens says so, and is never called the best.
+pub const MANY_TOKENS: usize = 1000;
 
 impl Finding {
     pub(super) fn new(kind: &'static FindingKind, message: impl ToString) -> Self {
@@ -36,6 +45,9 @@ impl Finding {
             brief: String::new(),
             weight: 0,
             change: None,
+            catch: None,
+            added_tokens: 0,
+            bears_on: Vec::new(),
         }
     }
 
@@ -60,6 +72,17 @@ impl Finding {
 
     pub(super) fn with_weight(self, weight: usize) -> Self {
         Self { weight, ..self }
+    }
+
+    pub(super) fn bearing_on<S: Into<Arc<str>>>(mut self, names: impl IntoIterator<Item = S>) -> Self {
+        self.bears_on.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Whether it may be why the model lacks a tool, or has one that it should not.
+    pub fn may_be_a_cause(&self) -> bool {
+        let is_idle_setting = [KEY_UNKNOWN, FILTER_UNMATCHED].contains(&self.kind);
+        self.kind.harm == Harm::Broken || self.kind.depends_on_provider() || is_idle_setting
     }
 
     /// The tool that it is about, or else the source. A finding about the settings has neither.

@@ -1,17 +1,22 @@
 //! Finds everything that a setup loses on its way to the model, as one finding for each tool or setting.
 
+mod arguments;
 mod discovery;
 mod dynamic;
 mod finding;
 mod invisible;
 pub mod kind;
+mod misplaced;
 mod provider;
+mod scope;
 mod servers;
 mod settings;
 mod tools;
 
-pub use finding::{Finding, by_source};
+pub use finding::{Finding, MANY_TOKENS, by_source};
 pub use kind::{Actor, FindingKind, Harm};
+pub use provider::new_hazards;
+pub(super) use scope::Scope;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -28,17 +33,23 @@ pub struct Findings {
     pub other_plan: Option<Arc<Plan>>,
 }
 
+/// The findings about the settings, about each server, and about the tools in the scope. They are not sorted.
+pub(super) fn find_in(plan: &Plan, scope: Scope) -> Vec<Finding> {
+    let checks = [settings::check, servers::check, dynamic::check, provider::check];
+    let mut findings: Vec<Finding> = checks.iter().flat_map(|check| check(plan)).collect();
+    findings.extend(tools::check(plan, scope));
+    findings.extend(discovery::check(plan, scope));
+    findings
+}
+
+/// Puts the most serious first, with those of one kind together and the worst of them first.
+pub(super) fn sort(findings: &mut [Finding]) {
+    findings.sort_by_cached_key(|Finding { kind, weight, .. }| (kind.rank(), Reverse(*weight)));
+}
+
 /// Runs every check, and leaves out the findings of the `allowed` kinds.
 pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
-    let checks = [
-        settings::check,
-        servers::check,
-        tools::check,
-        dynamic::check,
-        provider::check,
-        discovery::check,
-    ];
-    let mut findings: Vec<Finding> = checks.iter().flat_map(|check| check(plan)).collect();
+    let mut findings = find_in(plan, Scope::Everything);
 
     let other_plan = plan_for_other_model(plan);
     if let Some(other_plan) = &other_plan {
@@ -46,7 +57,7 @@ pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
     }
 
     findings.retain(|finding| !allowed.contains(&finding.kind));
-    findings.sort_by_cached_key(|Finding { kind, weight, .. }| (kind.rank(), Reverse(*weight)));
+    sort(&mut findings);
     Findings { all: findings, other_plan }
 }
 
@@ -65,8 +76,8 @@ fn add_for_other_model(findings: &mut Vec<Finding>, other_plan: &Plan) {
     let identity = |finding: &Finding| (finding.kind.name, finding.source.clone(), finding.tool.clone());
     let known: HashSet<_> = findings.iter().map(identity).collect();
 
-    let mut other_findings = tools::unreachable_tools(other_plan);
-    other_findings.extend(discovery::check(other_plan));
+    let mut other_findings = tools::unreachable_tools(other_plan, Scope::Everything);
+    other_findings.extend(discovery::check(other_plan, Scope::Everything));
 
     let model = &other_plan.config.model.name.value;
     for mut finding in other_findings {

@@ -70,20 +70,14 @@ fn kind_of_absence(plan: &Plan, server: &ServerPlan, reason: &Reason) -> &'stati
 }
 
 fn slow_start(plan: &Plan, server: &ServerPlan) -> Option<Finding> {
-    let step = server
-        .steps
-        .iter()
-        .find(|step| matches!(step.reason, Reason::SlowStart { .. }))?;
-    let mut finding = Finding::of_server(SLOW_START, server, &step.reason);
-    if server.config.takes("required") {
-        finding.change = Some(SettingsChange::on_server(
-            &plan.config,
-            &server.config,
-            "required",
-            true,
-        ));
+    for step in &server.steps {
+        if let Reason::SlowStart { took_ms, .. } = step.reason {
+            let mut finding = Finding::of_server(SLOW_START, server, &step.reason);
+            finding.change = SettingsChange::wait_for(&plan.config, &server.config, took_ms);
+            return Some(finding);
+        }
     }
-    Some(finding)
+    None
 }
 
 fn invisible_instructions(server: &ServerPlan) -> Option<Finding> {

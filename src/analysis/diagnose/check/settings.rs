@@ -6,13 +6,17 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::finding::{Finding, did_you_mean};
-use super::kind::{CONFIG_REFUSED, FILTER_UNMATCHED, KEY_UNKNOWN, LAYER_SKIPPED, SCRIPT_HOST_MISSING};
+use super::kind::{
+    CONFIG_REFUSED, FILTER_UNMATCHED, KEY_UNKNOWN, LAYER_SKIPPED, SCRIPT_HOST_MISSING, SERVER_MISPLACED,
+};
+use super::misplaced::{MisplacedServer, misplaced_servers};
+use crate::analysis::what_if::effects::replan;
 use crate::analysis::what_if::settings_change::{SettingsChange, dotted};
 use crate::engine::config::{LayerStatus, LayerUse, Place, Skip};
 use crate::engine::input::{Layer, LayerKind, SettingsTable};
 use crate::engine::plan::Plan;
 use crate::engine::registry::namespace;
-use crate::engine::release::{Release, keys};
+use crate::engine::release::{Release, WebMode, keys};
 use crate::engine::text::nearest;
 use crate::engine::wire::FUNCTIONS;
 
@@ -38,9 +42,13 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
             && used.counts()
             && let Some(table) = layer.table()
         {
-            let keys = LayerKeys { plan, layer, table };
+            let mut misplaced = misplaced_servers(table);
+            misplaced.retain(|server| plan.server(server.name).is_none());
+            let keys = LayerKeys { plan, layer, table, misplaced };
+            findings.extend(keys.misplaced_servers());
             findings.extend(keys.unknown());
             findings.extend(keys.without_effect());
+            findings.extend(keys.old_web_switches());
         }
     }
 
@@ -62,7 +70,10 @@ fn skipped_settings(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
 
     used.ignored_keys
         .iter()
-        .map(|key| Finding::new(LAYER_SKIPPED, format!("{file}: Codex does not read `{key}` from there")))
+        .map(|key| {
+            let message = format!("{file}: Codex does not read `{key}` from there");
+            Finding::new(LAYER_SKIPPED, message).bearing_on([key.as_str()])
+        })
         .collect()
 }
 
@@ -71,9 +82,50 @@ struct LayerKeys<'a> {
     plan: &'a Plan,
     layer: &'a Layer,
     table: &'a SettingsTable,
+    misplaced: Vec<MisplacedServer<'a>>,
 }
 
 impl<'a> LayerKeys<'a> {
+    fn misplaced_servers(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for MisplacedServer { name, path } in &self.misplaced {
+            let right_table = dotted(&["mcp_servers", name]);
+            let message = format!("{}: [{}] must be [{right_table}]", self.place(path), dotted(path));
+            let mut finding = Finding::new(SERVER_MISPLACED, message);
+            finding.source = Some((*name).to_owned());
+            findings.push(finding);
+        }
+        findings
+    }
+
+    /// Reports switches that look as if they turned web search off, while it is on.
+    fn old_web_switches(&self) -> Option<Finding> {
+        let config = &self.plan.config;
+        let switches = [
+            ["features", "web_search_request"],
+            ["features", "web_search_cached"],
+            ["features", "web_search"],
+            ["tools", "web_search"],
+        ];
+        let is_off = |path: &&[&str; 2]| self.table.get(*path) == Some(&Value::Bool(false));
+        let off: Vec<_> = switches.iter().filter(is_off).collect();
+        let is_chosen = config.settings.origin(&["web_search"]).is_some();
+        let has_switch_on = config.web.mode.origin.value == true;
+        if off.is_empty() || is_chosen || has_switch_on || config.web.mode.value == WebMode::Disabled {
+            return None;
+        }
+
+        let names: Vec<String> = off.iter().map(|path| format!("`{}`", dotted(*path))).collect();
+        let message = format!(
+            "{}: web search stays on, whatever is false in {}",
+            self.place(off[0]),
+            names.join(", ")
+        );
+        let mut finding = Finding::new(KEY_UNKNOWN, message).bearing_on(["web_search"]);
+        finding.change = Some(SettingsChange::set(config, &["web_search"], WebMode::Disabled.word()));
+        Some(finding)
+    }
+
     /// Reports the keys that Codex does not know.
     fn unknown(&self) -> Vec<Finding> {
         let features = self.plan.setup.features();
@@ -98,27 +150,79 @@ impl<'a> LayerKeys<'a> {
 
         let mut findings = Vec::new();
         for key in self.keys_in(table_path) {
-            if known.contains(&key) {
+            let path = [table_path, &[key]].concat();
+            let holds_a_server = self.misplaced.iter().any(|server| server.path.starts_with(&path));
+            if known.contains(&key) || (holds_a_server && !is_refused) {
                 continue;
             }
-            let hint = hint_for(table_path, key, known);
+            let similar = nearest(key, known.iter().copied()).first().copied();
+            let hint = self.hint_for(table_path, key).unwrap_or_else(|| did_you_mean(similar));
             if hint.is_empty() && self.is_of_another_client() {
                 continue;
             }
 
-            let path = [table_path, &[key]].concat();
             let place = self.place(&path);
-            let key = dotted(&path);
-            findings.push(if is_refused {
+            let name = dotted(&path);
+            let finding = if is_refused {
                 Finding::new(
                     CONFIG_REFUSED,
-                    format!("{place}: Codex refuses the unknown key `{key}`{hint}"),
+                    format!("{place}: Codex refuses the unknown key `{name}`{hint}"),
                 )
             } else {
-                Finding::new(KEY_UNKNOWN, format!("{place}: Codex ignores `{key}`{hint}"))
-            });
+                Finding::new(KEY_UNKNOWN, format!("{place}: Codex ignores `{name}`{hint}"))
+            };
+            let server = table_path.strip_prefix(&["mcp_servers"]).unwrap_or_default();
+            findings.push(
+                finding
+                    .bearing_on([key])
+                    .bearing_on(similar)
+                    .bearing_on(server.iter().copied()),
+            );
         }
         findings
+    }
+
+    /// The end of the message about an unknown key that Codex has in another release, or in another table.
+    fn hint_for(&self, table_path: &[&str], key: &str) -> Option<String> {
+        let release_with_feature = Release::known()
+            .iter()
+            .find(|release| release.features.default_of(key).is_some());
+        if table_path == ["features"]
+            && let Some(release) = release_with_feature
+        {
+            return Some(format!(", which Codex {} has", release.version));
+        }
+
+        let value = self.table.get(&[table_path, &[key]].concat())?;
+        let is_top_level = !table_path.is_empty() && words(keys::TOP_LEVEL).contains(&key);
+        let right_place = if is_top_level && self.fits_top_level(key, value) {
+            "above the first [table]"
+        } else if words(keys::CODE_MODE).contains(&key) && key.ends_with("namespaces") {
+            "in [features.code_mode]"
+        } else if words(keys::SERVER).contains(&key) && !is_top_level {
+            "in a server's [mcp_servers.NAME]"
+        } else if release_with_feature.is_some() && value.is_boolean() {
+            "in [features]"
+        } else if is_top_level {
+            return Some(format!(
+                "; remove it, since the top-level `{key}` takes another kind of value"
+            ));
+        } else {
+            return None;
+        };
+        Some(format!("; it belongs {right_place}"))
+    }
+
+    /// Whether Codex would still start with this value under this key at the top level.
+    fn fits_top_level(&self, key: &str, value: &Value) -> bool {
+        let wants_table = words(keys::TOP_LEVEL_TABLES).contains(&key);
+        let wants_switch = words(keys::TOP_LEVEL_SWITCHES).contains(&key);
+        if wants_table != value.is_object() || wants_switch != value.is_boolean() {
+            return false;
+        }
+        let config = &self.plan.config;
+        let moved = SettingsChange::set(config, &[key], value.clone());
+        replan(self.plan, &moved.what_if()).config.refusals.len() <= config.refusals.len()
     }
 
     /// A config file that is not TOML belongs to some other MCP client, and has that client's keys.
@@ -152,7 +256,7 @@ impl<'a> LayerKeys<'a> {
         for path in paths.iter().filter(|path| self.table.get(path).is_some()) {
             let place = self.place(path);
             let message = format!("{place}: `{}` has no effect in Codex {}", dotted(path), release.version);
-            findings.push(Finding::new(KEY_UNKNOWN, message));
+            findings.push(Finding::new(KEY_UNKNOWN, message).bearing_on(path[1..].iter().copied()));
         }
         findings
     }
@@ -176,31 +280,6 @@ impl<'a> LayerKeys<'a> {
     }
 }
 
-/// The end of the message about an unknown key: where the key belongs, or a similar key. It may be empty.
-fn hint_for(table_path: &[&str], key: &str, known: &[&str]) -> String {
-    let release_with_feature = Release::known()
-        .iter()
-        .find(|release| release.features.default_of(key).is_some());
-    if table_path == ["features"]
-        && let Some(release) = release_with_feature
-    {
-        return format!(", which Codex {} has", release.version);
-    }
-
-    let right_place = if !table_path.is_empty() && words(keys::TOP_LEVEL).contains(&key) {
-        "above the first [table]"
-    } else if words(keys::CODE_MODE).contains(&key) && key.ends_with("namespaces") {
-        "in [features.code_mode]"
-    } else if words(keys::SERVER).contains(&key) {
-        "in a server's [mcp_servers.NAME]"
-    } else if release_with_feature.is_some() {
-        "in [features]"
-    } else {
-        return did_you_mean(nearest(key, known.iter().copied()).first().copied());
-    };
-    format!("; it belongs {right_place}")
-}
-
 fn words(list: &str) -> Vec<&str> {
     list.split_whitespace().collect()
 }
@@ -220,9 +299,10 @@ fn unmatched_namespaces(plan: &Plan) -> Vec<Finding> {
     for list in [&config.direct_only_namespaces, &config.excluded_namespaces] {
         for name in list.names().iter().filter(|name| !known.contains(name.as_str())) {
             let Some(origin) = list.holding(name) else { continue };
-            let hint = did_you_mean(similar_namespace(name, &known));
+            let similar = similar_namespace(name, &known);
+            let hint = did_you_mean(similar);
             let message = format!("{}: `{name}` in {} is no namespace{hint}", origin.place, origin.key());
-            findings.push(Finding::new(FILTER_UNMATCHED, message));
+            findings.push(Finding::new(FILTER_UNMATCHED, message).bearing_on(similar));
         }
     }
     findings

@@ -1,42 +1,41 @@
-//! Checks single tools: whether they are dropped, out of reach or renamed, and what their schemas lose.
-
-use std::collections::BTreeSet;
+//! Checks single tools: whether they are dropped, out of reach or renamed, and what their definitions lack.
 
 use rayon::prelude::*;
 
+use super::arguments::check_schema;
 use super::finding::{Finding, with_origin};
 use super::invisible::InvisibleCharacters;
 use super::kind::{
-    CONSTRAINT_DROPPED, INVISIBLE_CHARACTERS, NAME_COLLISION, PAGE_UNREAD, PARAMETER_UNTYPED, SCHEMA_COMPACTED,
-    SCHEMA_REJECTED, TOOL_ADDED_LATE, TOOL_FILTERED, TOOL_RENAMED, TOOL_UNREACHABLE,
+    DESCRIPTION_MISSING, INVISIBLE_CHARACTERS, NAME_COLLISION, PAGE_UNREAD, SCHEMA_COMPACTED, SCHEMA_REJECTED,
+    TOOL_ADDED_LATE, TOOL_FILTERED, TOOL_RENAMED, TOOL_UNREACHABLE,
 };
-use crate::analysis::diagnose::schema::is_constraint;
+use super::scope::Scope;
 use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::engine::plan::Plan;
-use crate::engine::registry::{Gate, Reason, Status, Tool, ToolKind, schema_rules};
+use crate::engine::plan::{Plan, cost};
+use crate::engine::registry::{Gate, Reason, Status, Tool, ToolKind};
 use crate::engine::release::{Exposure, Reach};
-use crate::engine::text::{counted, grouped, some_of};
-use crate::engine::wire::schema::{Loss, LossKind, convert_with_losses};
+use crate::engine::text::{counted, grouped};
+use crate::engine::wire::schema::Rules;
 
-pub fn check(plan: &Plan) -> Vec<Finding> {
+pub fn check(plan: &Plan, scope: Scope) -> Vec<Finding> {
     let reachable: Vec<&Tool> = plan
         .tools
         .iter()
-        .filter(|tool| !tool.is_builtin() && tool.reach() != Reach::Unreachable)
+        .filter(|tool| scope.has_tool(tool) && !tool.is_builtin() && tool.reach() != Reach::Unreachable)
         .collect();
 
-    let mut findings = unreachable_tools(plan);
-    findings.extend(compacted_schemas(plan));
+    let mut findings = unreachable_tools(plan, scope);
+    findings.extend(compacted_schemas(plan, &reachable));
     findings.par_extend(reachable.par_iter().filter_map(|tool| renamed(tool)));
     findings.par_extend(reachable.par_iter().flat_map_iter(|tool| check_definition(plan, tool)));
     findings
 }
 
 /// One finding for each tool that the model cannot reach, unless its whole server is missing.
-pub fn unreachable_tools(plan: &Plan) -> Vec<Finding> {
+pub fn unreachable_tools(plan: &Plan, scope: Scope) -> Vec<Finding> {
     plan.tools
         .iter()
-        .filter(|tool| is_missed(tool))
+        .filter(|tool| scope.has_tool(tool) && is_missed(tool))
         .filter_map(why_unreachable)
         .collect()
 }
@@ -100,9 +99,9 @@ struct Compacted<'a> {
     bytes: usize,
 }
 
-fn compacted_schemas(plan: &Plan) -> Vec<Finding> {
+fn compacted_schemas(plan: &Plan, tools: &[&Tool]) -> Vec<Finding> {
     let mut compacted = Vec::new();
-    for tool in plan.tools.iter().filter(|tool| tool.reach() != Reach::Unreachable) {
+    for &tool in tools {
         for step in &tool.steps {
             if let Reason::Compacted { size, .. } = step.reason {
                 compacted.push(Compacted { tool, reason: &step.reason, bytes: size as usize });
@@ -112,34 +111,49 @@ fn compacted_schemas(plan: &Plan) -> Vec<Finding> {
 
     let mut findings = Vec::new();
     for of_one_server in compacted.chunk_by(|a, b| a.tool.source() == b.tool.source()) {
-        let change = raise_budget(plan, of_one_server);
+        let budget = raise_budget(plan, of_one_server);
         for &Compacted { tool, reason, bytes } in of_one_server {
-            let mut finding = Finding::of_tool(SCHEMA_COMPACTED, tool, reason);
-            finding.change.clone_from(&change);
-            findings.push(
-                finding
-                    .with_brief(format!("{} bytes", grouped(bytes)))
-                    .with_weight(bytes),
-            );
+            let mut finding = Finding::of_tool(SCHEMA_COMPACTED, tool, reason)
+                .with_brief(format!("{} bytes", grouped(bytes)))
+                .with_weight(bytes);
+            if let Some(RaisedBudget { change, added_tokens }) = &budget {
+                let tokens = counted(*added_tokens, "token");
+                finding.change = Some(change.clone());
+                finding.added_tokens = *added_tokens;
+                finding.catch = Some(format!("That adds up to {tokens} to a tool of {}.", tool.source()));
+            }
+            findings.push(finding);
         }
     }
     findings
 }
 
+struct RaisedBudget {
+    change: SettingsChange,
+    /// How much the largest schema grows.
+    added_tokens: usize,
+}
+
 /// The budget belongs to the server, so one setting keeps all of these schemas whole.
-fn raise_budget(plan: &Plan, of_one_server: &[Compacted]) -> Option<SettingsChange> {
+fn raise_budget(plan: &Plan, of_one_server: &[Compacted]) -> Option<RaisedBudget> {
     let key = "tool_input_schema_max_bytes";
     let largest = of_one_server.iter().max_by_key(|compacted| compacted.bytes)?;
-    let server = &largest.tool.server()?.config;
-    if !server.takes(key) || !plan.setup.release.behaviour.reads_schema_budget {
+    let server = largest.tool.server()?;
+    if !server.config.takes(key) || !plan.setup.release.behaviour.reads_schema_budget {
         return None;
     }
-    Some(SettingsChange::on_server(
-        &plan.config,
-        server,
-        key,
-        largest.bytes.next_multiple_of(1000),
-    ))
+
+    let budget = largest.bytes.next_multiple_of(1000);
+    let whole = largest
+        .tool
+        .entry()?
+        .conversion(Rules { budget, ..server.rules })
+        .ok()?;
+    let tokens_now = cost::tokens(largest.tool.parameters().json());
+    Some(RaisedBudget {
+        change: SettingsChange::on_server(&plan.config, &server.config, key, budget),
+        added_tokens: cost::tokens(whole.schema.json()).saturating_sub(tokens_now),
+    })
 }
 
 fn renamed(tool: &Tool) -> Option<Finding> {
@@ -175,55 +189,10 @@ fn check_definition(plan: &Plan, tool: &Tool) -> Vec<Finding> {
         findings.push(Finding::of_tool(INVISIBLE_CHARACTERS, tool, message));
     }
 
-    let (_, losses) = convert_with_losses(schema, schema_rules(tool, &plan.setup));
-    if let Some(finding) = dropped_constraints(tool, &losses) {
-        findings.push(finding);
+    if tool.entry().is_some_and(|entry| entry.description.trim().is_empty()) {
+        let message = "it has no description, so the model must guess from its name what it does";
+        findings.push(Finding::of_tool(DESCRIPTION_MISSING, tool, message));
     }
-    if let Some(finding) = untyped_parameters(tool, &losses) {
-        findings.push(finding);
-    }
+    findings.extend(check_schema(plan, tool, &schema));
     findings
-}
-
-fn dropped_constraints(tool: &Tool, losses: &[Loss]) -> Option<Finding> {
-    let mut keywords = BTreeSet::new();
-    let mut pointers = Vec::new();
-    for loss in losses {
-        if let LossKind::Keyword(keyword) = &loss.kind
-            && is_constraint(keyword)
-        {
-            keywords.insert(keyword);
-            pointers.push(&loss.pointer);
-        }
-    }
-
-    let first = pointers.first()?;
-    let keywords = Vec::from_iter(keywords);
-    let places = counted(pointers.len(), "place");
-    let message = format!(
-        "Codex drops {}: {places}, the first at inputSchema{first}",
-        some_of(&keywords, usize::MAX)
-    );
-    let finding = Finding::of_tool(CONSTRAINT_DROPPED, tool, message);
-    Some(finding.with_brief(some_of(&keywords, 3)).with_weight(pointers.len()))
-}
-
-fn untyped_parameters(tool: &Tool, losses: &[Loss]) -> Option<Finding> {
-    let untyped: Vec<&Loss> = losses
-        .iter()
-        .filter(|loss| matches!(loss.kind, LossKind::Untyped | LossKind::Boolean))
-        .collect();
-    let (Loss { pointer, kind }, others) = untyped.split_first()?;
-
-    let message = match others.len() {
-        0 => format!("inputSchema{pointer}: {kind}"),
-        more => format!("inputSchema{pointer} (and {more} more): {kind}"),
-    };
-    let dotted_name = pointer.replace("/properties/", ".");
-    let finding = Finding::of_tool(PARAMETER_UNTYPED, tool, message);
-    Some(
-        finding
-            .with_brief(dotted_name.trim_start_matches('.'))
-            .with_weight(untyped.len()),
-    )
 }

@@ -93,7 +93,7 @@ pub fn matters(loss: &LossKind) -> bool {
     match loss {
         LossKind::Keyword(keyword) => !ANNOTATIONS.contains(&keyword.as_str()),
         LossKind::UnusedDefinition => false,
-        LossKind::Untyped | LossKind::Boolean | LossKind::Compacted(_) => true,
+        LossKind::Untyped | LossKind::Boolean | LossKind::StringItems | LossKind::Compacted(_) => true,
     }
 }
 

@@ -22,6 +22,8 @@ pub enum LossKind {
     Untyped,
     /// `true` or `false` in place of a schema, which becomes a string.
     Boolean,
+    /// An array that does not say in `items` what it holds, such as a tuple. It becomes an array of strings.
+    StringItems,
     /// An entry of `$defs` or `definitions` that nothing refers to.
     UnusedDefinition,
     /// A part that this pass removes, because the schema is over its budget.
@@ -34,6 +36,7 @@ impl fmt::Display for LossKind {
             Self::Keyword(keyword) => write!(f, "Codex does not send `{keyword}`"),
             Self::Untyped => f.write_str("it has no type, so it becomes {} and loses its description"),
             Self::Boolean => f.write_str("a boolean schema becomes a string"),
+            Self::StringItems => f.write_str("an array without a schema in `items` becomes an array of strings"),
             Self::UnusedDefinition => f.write_str("nothing refers to this definition"),
             Self::Compacted(pass) => write!(f, "over the size budget: {}", pass.effect()),
         }

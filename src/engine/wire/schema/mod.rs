@@ -15,6 +15,7 @@ mod text;
 
 pub use convert::{Conversion, Converted, convert, convert_with_losses};
 pub use loss::{Loss, LossKind, RejectionKind, SchemaRejection};
+pub use node::COMPOSITIONS;
 pub use pass::Pass;
 pub use references::local_pointer;
 pub use rules::{DEFAULT_BUDGET, Rules};

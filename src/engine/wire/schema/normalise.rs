@@ -55,6 +55,9 @@ fn normalise_at(schema: &mut Value, path: Path, rules: Rules, losses: &mut Losse
         *schema = json!({"type": "string"});
     }
     let Value::Object(node) = schema else { return };
+    if is_taken_for_strings(node) {
+        losses.add(path, || LossKind::StringItems);
+    }
 
     // Codex drops a table of definitions that is not an object, and does not refuse it.
     node.retain(|key, value| value.is_object() || !DEFINITION_TABLES.contains(&key.as_str()));
@@ -79,6 +82,15 @@ fn normalise_at(schema: &mut Value, path: Path, rules: Rules, losses: &mut Losse
         losses.add(path, || LossKind::Untyped);
         // The releases that know `encrypted` keep that mark when they clear a node.
         node.retain(|key, value| rules.drops_encrypted && key == "encrypted" && *value == true);
+    }
+}
+
+/// Whether the node is an array that may hold something other than strings, and that Codex sends as holding strings.
+fn is_taken_for_strings(node: &SchemaNode) -> bool {
+    let has_items = node.get("items").is_some_and(|items| !items.is_boolean());
+    match node.get("prefixItems") {
+        Some(Value::Array(members)) => !has_items && members.iter().any(|member| member["type"] != "string"),
+        _ => !node.contains_key("items") && stated_types(node).contains(&"array"),
     }
 }
 

@@ -7,13 +7,14 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::registry_file::RegistryFile;
-use super::{saved_list, server_file};
+use super::{api_tools, other_file, saved_list, server_file};
 use crate::engine::input::{Layer, LayerKind, Listing, Location, Problem, SettingsTable};
 use crate::io::file::read_text;
 use crate::io::json::{Fields, Json, field, fields, items};
 
-/// The top-level keys that make a TOML file a Codex config, whatever it is called. Two are common misspellings.
-const CONFIG_MARKS: [&str; 14] = [
+/// The top-level keys that make a TOML file a Codex config, whatever it is called. Three are common mistakes.
+const CONFIG_MARKS: [&str; 15] = [
+    "mcp",
     "mcp_servers",
     "mcp-servers",
     "mcpServers",
@@ -37,9 +38,18 @@ pub enum Document {
         listing: Arc<Listing>,
         is_partial: bool,
     },
+    /// Tools in the form of a model's API. The notice follows the file's name.
+    ApiTools {
+        listing: Arc<Listing>,
+        notice: String,
+    },
     Registry(Box<RegistryFile>),
-    /// A Codex config, or another client's list of servers.
     Config(Arc<Layer>),
+    /// Another client's servers as a layer of settings, and a problem for each entry that is left out of it.
+    Servers {
+        layer: Arc<Layer>,
+        problems: Vec<Problem>,
+    },
     /// A history is only recognised here. `io::rollout` reads it.
     History,
 }
@@ -49,6 +59,8 @@ impl Document {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::List { .. } => "a saved list",
+            Self::ApiTools { .. } => "tools of an API",
+            Self::Servers { .. } => "a list of servers",
             Self::Registry(_) => "a registry file",
             Self::Config(_) => "a config",
             Self::History => "a history",
@@ -92,7 +104,7 @@ pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Docum
 pub fn read_list(path: &Path) -> Result<Arc<Listing>, Problem> {
     let name = path.display().to_string();
     let text = read_text(path)?;
-    let Document::List { listing, .. } = read(&name, &text, None)? else {
+    let (Document::List { listing, .. } | Document::ApiTools { listing, .. }) = read(&name, &text, None)? else {
         return Err(Problem::new(name, "is not one server's saved tools/list"));
     };
     log::info!("read {name}: a saved list, {} bytes", text.len());
@@ -120,7 +132,13 @@ fn from_toml(name: &str, table: SettingsTable, location: Option<&Location>) -> R
 
     // A Cargo.toml has `features` too.
     let is_cargo_manifest = has("package");
-    let has_config_keys = CONFIG_MARKS.into_iter().any(has) || (has("features") && !is_cargo_manifest);
+    // Other programs have keys of the same names, but often as an array of tables, or with a table for the model.
+    let is_as_in_codex = |key: &str| match table.values.get(key) {
+        Some(Value::Array(_)) => key.starts_with("mcp"),
+        Some(Value::Object(_)) => key != "model",
+        other => other.is_some(),
+    };
+    let has_config_keys = CONFIG_MARKS.into_iter().any(is_as_in_codex) || (has("features") && !is_cargo_manifest);
     let is_config = is_named_like_a_config(name) || has_config_keys;
 
     // A registry file that lacks its version is still taken for one, so that the error can say what is missing.
@@ -133,6 +151,8 @@ fn from_toml(name: &str, table: SettingsTable, location: Option<&Location>) -> R
         Ok(Some(Document::Registry(Box::new(registry))))
     } else if is_config {
         Ok(Some(Document::config(name, table)))
+    } else if let Some(description) = other_file::describe_toml(&table.values) {
+        Err(Problem::new(name, description))
     } else {
         Ok(None)
     }
@@ -146,6 +166,18 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
     };
 
     let top = fields(first);
+    if values.len() == 1
+        && let Some(description) = top.as_ref().and_then(other_file::describe_json)
+    {
+        return Err(Problem::new(json.name, description));
+    }
+    if let Some(tools) = api_tools::read(&values) {
+        return Ok(Some(Document::ApiTools {
+            listing: Arc::new(tools.listing),
+            notice: tools.notice,
+        }));
+    }
+
     let is_history = match &top {
         Some(object) => starts_a_history(object),
         None => first_item(first).is_some_and(|object| starts_a_history(&object)),
@@ -161,10 +193,12 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
             let registry = RegistryFile::from_json(json, top, location)?;
             return Ok(Some(Document::Registry(Box::new(registry))));
         }
-        let may_be_list = top.contains_key("tools") || top.contains_key("result");
+        let may_be_list = has_array(top, "tools") || top.contains_key("result");
         if !may_be_list && let Some(mut table) = server_file::as_config(&json.table(first)?) {
             server_file::translate(&mut table);
-            return Ok(Some(Document::config(json.name, table)));
+            let problems = server_file::remove_unusable(json.name, &mut table);
+            let layer = Arc::new(Layer::new(LayerKind::File, Some(Path::new(json.name)), table));
+            return Ok(Some(Document::Servers { layer, problems }));
         }
     }
 

@@ -1,6 +1,8 @@
 //! The kinds of file that toolscope reads.
 
+mod api_tools;
 pub mod document;
+mod other_file;
 pub mod registry_file;
 pub mod registry_server;
 mod saved_list;

@@ -4,13 +4,17 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::analysis::diagnose::check::Finding;
 use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
-use crate::analysis::diagnose::why::{Passage, Why};
+use crate::analysis::diagnose::why::Passage;
+use crate::analysis::fix::answer::Answer;
+use crate::analysis::fix::removal::Removal;
 use crate::analysis::fix::{Fix, Proof};
 use crate::engine::config::Place;
 use crate::engine::plan::{Unseen, Way};
 use crate::engine::registry::GateResult;
 use crate::engine::release::Reach;
+use crate::ui::cli::check::FindingOutput;
 
 #[derive(Serialize)]
 pub struct Output<'a> {
@@ -19,6 +23,9 @@ pub struct Output<'a> {
     cause: String,
     steps: Vec<StepOutput<'a>>,
     fixes: Vec<FixOutput<'a>>,
+    /// What `check` finds that bears on it, and that the steps do not show.
+    findings: Vec<FindingOutput<'a>>,
+    removal: Option<RemovalOutput<'a>>,
     approval: Option<String>,
     /// How it fares when the model looks for it by name.
     findability: Vec<ProbeOutput<'a>>,
@@ -53,10 +60,20 @@ struct FixOutput<'a> {
     proved: bool,
     toml: String,
     tokens: Option<isize>,
+    /// What else the user should know before choosing it.
+    catch: Option<&'a str>,
     /// The other tools whose reach it changes.
     moves: Vec<OtherTool<'a>>,
     /// The `inputSchema` with the fix applied.
     schema: Option<&'a serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct RemovalOutput<'a> {
+    set: Vec<String>,
+    toml: String,
+    tokens: isize,
+    also_removed: &'a [Arc<str>],
 }
 
 #[derive(Serialize)]
@@ -87,29 +104,40 @@ struct IdleWord<'a> {
 }
 
 impl<'a> Output<'a> {
-    pub fn new(why: &'a Why, fixes: &'a [Fix], probes: &'a [Probe], attempt: Option<&'a Attempt>) -> Self {
+    pub fn new(answer: &'a Answer) -> Self {
+        let Answer { why, findings, fixes, removal, probes, attempt } = answer;
         Self {
             id: &why.id,
             reach: why.reach,
             cause: why.cause(),
             steps: why.gates.iter().map(StepOutput::from).collect(),
             fixes: fixes.iter().map(FixOutput::from).collect(),
+            findings: findings.iter().map(FindingOutput::from).collect(),
+            removal: removal.as_ref().map(RemovalOutput::from),
             approval: why.approval.as_ref().map(ToString::to_string),
             findability: probes.iter().map(ProbeOutput::from).collect(),
-            query: attempt.map(QueryOutput::from),
+            query: attempt.as_ref().map(QueryOutput::from),
             nearest: None,
             unseen: None,
         }
     }
 
     /// The output for a name that no known tool has.
-    pub fn unknown(name: &'a str, nearest: &'a [Arc<str>], cause: String, unseen: Vec<Unseen>) -> Self {
+    pub fn unknown(
+        name: &'a str,
+        nearest: &'a [Arc<str>],
+        cause: String,
+        findings: &'a [Finding],
+        unseen: Vec<Unseen>,
+    ) -> Self {
         Self {
             id: name,
             reach: Reach::Unreachable,
             cause,
             steps: Vec::new(),
             fixes: Vec::new(),
+            findings: findings.iter().map(FindingOutput::from).collect(),
+            removal: None,
             approval: None,
             findability: Vec::new(),
             query: None,
@@ -165,8 +193,20 @@ impl<'a> From<&'a Fix> for FixOutput<'a> {
             proved: fix.proof == Proof::Planned,
             toml: fix.change.toml(),
             tokens: fix.tokens,
+            catch: fix.catch.as_deref(),
             moves,
             schema: fix.schema_fix.as_ref().map(|schema_fix| &schema_fix.after),
+        }
+    }
+}
+
+impl<'a> From<&'a Removal> for RemovalOutput<'a> {
+    fn from(removal: &'a Removal) -> Self {
+        Self {
+            set: removal.change.words(),
+            toml: removal.change.toml(),
+            tokens: removal.tokens,
+            also_removed: &removal.also_removed,
         }
     }
 }

@@ -9,10 +9,11 @@ use anyhow::Result;
 
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
-use crate::analysis::diagnose::findability::{self, Attempt, Probe};
-use crate::analysis::diagnose::why::{Subject, Unnamed, Why, unknown_cause};
+use crate::analysis::diagnose::bearing::findings_about_unknown;
+use crate::analysis::diagnose::check::Finding;
+use crate::analysis::diagnose::why::{Subject, Unnamed, growing_lists, unknown_cause};
+use crate::analysis::fix::answer::Answer;
 use crate::analysis::fix::whole_setup::promote_one;
-use crate::analysis::fix::{Fix, fixes};
 use crate::engine::plan::Plan;
 use crate::engine::release::Reach;
 use crate::ui::report::why::Room;
@@ -36,18 +37,11 @@ pub struct Args {
     /// Explain how this query fares: the rank, the cut-off, and the words that do nothing
     #[arg(long, value_name = "QUERY")]
     query: Option<String>,
+    /// Give every gate a line, even those that pass
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     sources: Sources,
-}
-
-/// Everything that is said about one tool or server.
-struct Answer {
-    why: Why,
-    fixes: Vec<Fix>,
-    /// How a tool fares when the model looks for it by name.
-    probes: Vec<Probe>,
-    /// How a tool fares for `--query`.
-    attempt: Option<Attempt>,
 }
 
 impl Args {
@@ -59,16 +53,18 @@ impl Args {
         };
 
         // While some tools are unknown, a name that matches nothing may still be right.
-        if let Unnamed::Unknown(nearest) = &error
-            && let Some(cause) = unknown_cause(&plan)
-        {
-            return self.report_unknown(&plan, nearest, cause);
+        let Unnamed::Unknown(nearest) = &error else {
+            return Err(name_error(&self.tool, &error));
+        };
+        let findings = findings_about_unknown(&plan, &self.tool);
+        let first_finding = findings.first().map(|finding| finding.message.clone());
+        if let Some(cause) = unknown_cause(&plan).or(first_finding) {
+            return self.report_unknown(&plan, nearest, cause, &findings);
         }
+
         // Other unseen places are shown too, but they change no exit status.
-        if let Unnamed::Unknown(nearest) = &error
-            && !plan.unseen().is_empty()
-        {
-            self.report_unknown(&plan, nearest, "no known tool has this name".into())?;
+        if !plan.unseen().is_empty() || growing_lists(&plan).is_some() {
+            self.report_unknown(&plan, nearest, "no known tool has this name".into(), &[])?;
         }
         Err(name_error(&self.tool, &error))
     }
@@ -90,22 +86,10 @@ impl Args {
     }
 
     fn explain(&self, plan: &Plan, subject: &Subject) -> Result<Outcome> {
-        let mut answer = Answer {
-            why: Why::of(plan, subject),
-            fixes: fixes(plan, subject),
-            probes: Vec::new(),
-            attempt: None,
-        };
-        if let Subject::Tool(index) = *subject {
-            answer.probes = findability::by_own_name(plan, index);
-            answer.attempt = self
-                .query
-                .as_deref()
-                .map(|query| findability::attempt(plan, index, query));
-        }
-
-        let json = || Output::new(&answer.why, &answer.fixes, &answer.probes, answer.attempt.as_ref());
-        self.sources.flags.print(json, || self.page(plan, subject, &answer))?;
+        let answer = Answer::new(plan, subject, self.query.as_deref());
+        self.sources
+            .flags
+            .print(|| Output::new(&answer), || self.page(plan, subject, &answer))?;
 
         if answer.why.reach == Reach::Unreachable {
             return Ok(Outcome::Found);
@@ -115,13 +99,14 @@ impl Args {
 
     fn page(&self, plan: &Plan, subject: &Subject, answer: &Answer) -> Page {
         let mut page = Page::of(report::plan::headline(plan));
-        page.paragraph(report::why::gates(plan, subject, &answer.why, Room::Wide));
-
         if let Some(query) = &self.query
             && let Some(attempt) = &answer.attempt
         {
             page.paragraph(report::why::attempt(plan, query, attempt));
-        } else {
+        }
+        let room = if self.all { Room::Full } else { Room::Wide };
+        page.paragraph(report::why::gates(plan, subject, &answer.why, &answer.findings, room));
+        if answer.attempt.is_none() {
             page.paragraph(report::why::findability(&answer.probes));
         }
 
@@ -131,6 +116,10 @@ impl Args {
         {
             page.paragraph(report::remedies::promotion(&promotion));
         }
+        page.paragraph(report::findings::remarks(&answer.findings));
+        if let Some(removal) = &answer.removal {
+            page.paragraph(report::fix::removal(removal));
+        }
 
         for assumption in plan.assumptions() {
             page.gap().note(assumption);
@@ -138,9 +127,15 @@ impl Args {
         page
     }
 
-    fn report_unknown(&self, plan: &Plan, nearest: &[Arc<str>], cause: String) -> Result<Outcome> {
-        let json = || Output::unknown(&self.tool, nearest, cause, plan.unseen());
-        let page = || report::why::unknown(plan, &self.tool, nearest);
+    fn report_unknown(
+        &self,
+        plan: &Plan,
+        nearest: &[Arc<str>],
+        cause: String,
+        findings: &[Finding],
+    ) -> Result<Outcome> {
+        let json = || Output::unknown(&self.tool, nearest, cause, findings, plan.unseen());
+        let page = || report::why::unknown(plan, &self.tool, nearest, findings);
         self.sources.flags.print(json, page)?;
         Ok(Outcome::Found)
     }

@@ -29,7 +29,11 @@ impl ChangeText {
         let detail = match change.kind {
             ChangeKind::Added => as_word(after),
             ChangeKind::Removed | ChangeKind::Renamed => format!("was {}", as_word(before)),
-            ChangeKind::Server | ChangeKind::Reach | ChangeKind::WireName | ChangeKind::Title => arrow(before, after),
+            ChangeKind::Server
+            | ChangeKind::Reach
+            | ChangeKind::Approval
+            | ChangeKind::WireName
+            | ChangeKind::Title => arrow(before, after),
             ChangeKind::Rank => {
                 let query = change.query.as_deref().unwrap_or_default();
                 format!("{} for \"{query}\"", arrow(before, after))

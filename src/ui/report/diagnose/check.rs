@@ -1,7 +1,9 @@
 //! The report of a check: the answer first, then each kind of finding once.
 
-pub use super::findings::Detail;
-use super::findings::{compact_toml, one_kind};
+use super::findings::{Fold, compact_toml, one_kind};
+use super::verdict::verdict;
+use crate::analysis::diagnose::check::Finding;
+use crate::analysis::diagnose::why::growing_lists;
 use crate::analysis::fix::summary::{CheckSummary, Checked, LookCost};
 use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Way};
@@ -11,36 +13,104 @@ use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role};
 use crate::ui::report::plan::{headline, unseen_places};
 
+/// A setup with few tools or few findings shows everything, however long the page gets.
+const FEW_TOOLS: usize = 40;
+const FEW_FINDINGS: usize = 20;
+/// The rows that a report may take, if folding can make it fit.
+const MAX_ROWS: usize = 45;
+
+/// How much of the findings to show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// The least serious kinds are folded to a line each, until the page is short at this width.
+    Short {
+        width: usize,
+    },
+    /// Similar findings share a row.
+    Grouped,
+    All,
+}
+
 pub fn check(plan: &Plan, checked: &Checked, detail: Detail) -> Page {
+    let groups: Vec<&[Finding]> = checked.groups().collect();
+    let is_small = checked.findings.len() <= FEW_FINDINGS || checked.summary.with_reach(|_| true) <= FEW_TOOLS;
+    let fold = if detail == Detail::All {
+        Fold::Each
+    } else if is_small {
+        Fold::Open
+    } else {
+        Fold::Grouped
+    };
+    let mut folds = vec![fold; groups.len()];
+
+    let Detail::Short { width } = detail else {
+        return with_folds(plan, checked, &folds);
+    };
+    let page_with_hint = |folds: &[Fold]| {
+        let mut page = with_folds(plan, checked, folds);
+        if !is_small {
+            let hint =
+                "--all lists every finding, `toolscope why SERVER` those of one server, and --allow KIND hides a kind.";
+            page.item(mark(Role::Dim), Line::of(Role::Dim, hint));
+        }
+        page
+    };
+
+    let mut page = page_with_hint(&folds);
+    for (position, findings) in groups.iter().enumerate().rev() {
+        let is_error = findings[0].kind.severity == Severity::Error;
+        if is_small || is_error || page.printed(width).len() <= MAX_ROWS {
+            break;
+        }
+        folds[position] = Fold::Closed;
+        page = page_with_hint(&folds);
+    }
+    page
+}
+
+/// `folds` has an entry for each group of findings.
+fn with_folds(plan: &Plan, checked: &Checked, folds: &[Fold]) -> Page {
     let mut page = Page::of(headline(plan));
 
-    page.gap().line(summary(plan, &checked.summary));
+    page.gap()
+        .line(verdict(plan, &checked.findings))
+        .line(summary(plan, &checked.summary));
     if let Some(best) = &checked.summary.best {
-        page.line(Line::of(Role::Heading, "Best single change: ").text(&best.text));
+        let label = if best.has_catch {
+            "First thing to fix: "
+        } else {
+            "Best single change: "
+        };
+        page.line(Line::of(Role::Heading, label).text(&best.text));
         if let Some(change) = &best.change {
             page.append_indented(compact_toml(change));
         }
     }
 
-    for findings in checked.groups() {
-        page.paragraph(one_kind(findings, detail));
+    let mut last_harm = None;
+    let mut last_fold = Fold::Closed;
+    for (findings, &fold) in checked.groups().zip(folds) {
+        let harm = findings[0].kind.harm;
+        if last_harm != Some(harm) {
+            page.gap().line(Line::of(Role::Accent, harm.title()));
+        } else if last_fold != Fold::Closed {
+            page.gap();
+        }
+        page.append(one_kind(findings, fold));
+        last_harm = Some(harm);
+        last_fold = fold;
     }
 
-    let unseen = plan.unseen();
-    page.paragraph(unseen_places("Not checked, because toolscope cannot see them", &unseen));
+    page.paragraph(unseen_places(
+        "Not checked, because toolscope cannot see them",
+        &plan.unseen(),
+    ));
 
-    let errors = severity_count(checked, Severity::Error, "error");
-    let warnings = severity_count(checked, Severity::Warning, "warning");
-    let mut counts = errors.text(", ").then(warnings);
-    if !unseen.is_empty() {
-        counts = counts
-            .text(", ")
-            .with(Role::Warning, counted(unseen.len(), "unseen place"));
+    let mut notes = Page::new();
+    for note in plan.assumptions().into_iter().chain(growing_lists(plan)) {
+        notes.item(mark(Role::Dim), Line::of(Role::Dim, note));
     }
-    page.gap().line(counts.text("."));
-    for assumption in plan.assumptions() {
-        page.item(mark(Role::Dim), Line::of(Role::Dim, assumption));
-    }
+    page.paragraph(notes);
     page
 }
 
@@ -54,19 +124,17 @@ pub fn summary(plan: &Plan, summary: &CheckSummary) -> String {
     let subject = if plan.refusals().is_empty() {
         "The model"
     } else {
-        "Codex sends no request. Once it does, the model"
-    };
-    let seen = if total == 0 {
-        "no tool of yours".to_owned()
-    } else if up_front == 0 {
-        format!("none of your {}", counted(total, "tool"))
-    } else {
-        format!("{} of your {}", grouped(up_front), counted(total, "tool"))
+        "Once Codex sends a request, the model"
     };
     let builtins = summary.builtins;
     let tokens = counted(summary.request_tokens, "token");
-    let mut text =
-        format!("{subject} sees {seen} up front, and {builtins} of Codex's own, for about {tokens} a request.");
+    let seen = match (up_front, total) {
+        (0, 0 | 1) => "no tool of yours up front, and".to_owned(),
+        (1, 1) => "your one tool up front, and".to_owned(),
+        (0, _) => format!("none of your {} up front, and", counted(total, "tool")),
+        _ => format!("{} of your {} up front, and", grouped(up_front), counted(total, "tool")),
+    };
+    let mut text = format!("{subject} sees {seen} {builtins} of Codex's own, for about {tokens} a request.");
 
     let mut clauses = Vec::new();
     if unreachable > 0 {
@@ -101,10 +169,4 @@ fn lookup_cost(cost: &LookCost) -> String {
         Way::Search => format!("about {tokens} a search"),
         Way::Filter => format!("about {tokens} a filter"),
     }
-}
-
-fn severity_count(checked: &Checked, severity: Severity, noun: &str) -> Line {
-    let count = checked.count(severity);
-    let role = if count == 0 { Role::Good } else { severity.into() };
-    Line::of(role, counted(count, noun))
 }

@@ -1,8 +1,8 @@
 //! The findings of one kind, grouped so that even hundreds of them take only a few rows.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use crate::analysis::diagnose::check::{Finding, by_source};
+use crate::analysis::diagnose::check::{Finding, FindingKind, Harm, by_source};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::engine::text::{grouped, some_of};
@@ -11,19 +11,26 @@ use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
 
 /// A kind with no more findings than this shows the whole message of each.
 const MAX_IN_FULL: usize = 3;
-const MAX_ROWS: usize = 4;
+const MAX_ROWS: usize = 3;
+const MAX_CHANGES: usize = 2;
 const MAX_ERROR_ROWS: usize = 12;
-const MAX_SERVER_ROWS: usize = 6;
+const MAX_SERVER_ROWS: usize = 4;
 
-/// How much of each kind to show.
+/// How much of one kind to show.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
+pub enum Fold {
+    /// Every finding has a row.
+    Each,
+    /// Every finding is shown, and tools with the same message share a row.
+    Open,
+    /// Similar findings share a row, and only the first rows are shown.
     Grouped,
-    All,
+    /// Only the title is shown.
+    Closed,
 }
 
 /// The kind's title, its findings, its advice, and the settings that would fix it.
-pub fn one_kind(findings: &[Finding], detail: Detail) -> Page {
+pub fn one_kind(findings: &[Finding], fold: Fold) -> Page {
     let mut page = Page::new();
     let Some(first) = findings.first() else {
         return page;
@@ -31,19 +38,49 @@ pub fn one_kind(findings: &[Finding], detail: Detail) -> Page {
     let kind = first.kind;
 
     let title = Line::of(Role::Heading, format!("{}: {}", kind.title, grouped(findings.len())));
-    page.item(mark(kind.severity.into()), title.dim(format!("  [{}]", kind.name)));
+    let title = title.dim(format!("  [{}] for {}", kind.name, kind.actor.words()));
+    page.item(mark(role_of(kind)), title);
 
-    let mut body = match detail {
-        Detail::All => in_full(findings, usize::MAX),
-        Detail::Grouped => in_groups(findings, kind.severity),
+    let mut body = match fold {
+        Fold::Open if findings.iter().all(|finding| finding.tool.is_some()) => {
+            by_message(findings, usize::MAX, usize::MAX)
+        }
+        Fold::Each | Fold::Open => in_full(findings, usize::MAX),
+        Fold::Grouped => in_groups(findings, kind.severity),
+        Fold::Closed => return page,
     };
-    if !kind.advice.is_empty() {
-        body.note(kind.advice);
-    }
-    body.append_indented(compact_toml(&combined_change(findings, detail)));
-
+    body.note(kind.advice);
+    body.append(changes(findings, fold));
     page.append_indented(body);
     page
+}
+
+/// Of the findings about one tool or server, those that may be why the model lacks it.
+pub fn causes(findings: &[Finding]) -> Page {
+    each_kind(findings, Finding::may_be_a_cause)
+}
+
+/// The rest of the findings about one tool or server.
+pub fn remarks(findings: &[Finding]) -> Page {
+    each_kind(findings, |finding| !finding.may_be_a_cause())
+}
+
+fn each_kind(findings: &[Finding], is_wanted: fn(&Finding) -> bool) -> Page {
+    let mut page = Page::new();
+    for of_one_kind in findings.chunk_by(|a, b| a.kind == b.kind) {
+        if is_wanted(&of_one_kind[0]) {
+            page.paragraph(one_kind(of_one_kind, Fold::Grouped));
+        }
+    }
+    page
+}
+
+/// What is only worth knowing does not look like a warning.
+fn role_of(kind: &FindingKind) -> Role {
+    match kind.harm {
+        Harm::Notable => Role::Dim,
+        Harm::Broken | Harm::Hinders => kind.severity.into(),
+    }
 }
 
 /// A change of settings as TOML, without empty lines between its tables.
@@ -53,19 +90,27 @@ pub fn compact_toml(change: &SettingsChange) -> Page {
     page
 }
 
-/// The findings' distinct changes of settings as one. A grouped report takes only the first few.
-fn combined_change(findings: &[Finding], detail: Detail) -> SettingsChange {
-    let max_changes = match detail {
-        Detail::All => usize::MAX,
-        Detail::Grouped => MAX_ROWS,
-    };
-    let changes: IndexSet<&SettingsChange> = findings.iter().filter_map(|finding| finding.change.as_ref()).collect();
+/// The findings' distinct changes of settings as one, and their catches. A grouped report takes only the first few.
+fn changes(findings: &[Finding], fold: Fold) -> Page {
+    let max_changes = if fold == Fold::Grouped { MAX_CHANGES } else { usize::MAX };
+    let mut catches_by_change = IndexMap::new();
+    for finding in findings {
+        if let Some(change) = &finding.change {
+            catches_by_change.entry(change).or_insert(&finding.catch);
+        }
+    }
+    catches_by_change.truncate(max_changes);
 
     let mut combined = SettingsChange::default();
-    for change in changes.into_iter().take(max_changes) {
+    for change in catches_by_change.keys() {
         combined = combined.and(change);
     }
-    combined
+    let mut page = Page::new();
+    page.append_indented(compact_toml(&combined));
+    for catch in catches_by_change.into_values().flatten() {
+        page.line(Line::of(Role::Warning, catch));
+    }
+    page
 }
 
 /// Chooses the grouping that suits these findings.
@@ -81,7 +126,7 @@ fn in_groups(findings: &[Finding], severity: Severity) -> Page {
     if is_about_tools && uses_briefs {
         by_server(findings, max_rows)
     } else if is_about_tools {
-        by_message(findings, max_rows)
+        by_message(findings, max_rows, 2)
     } else if uses_briefs {
         by_brief(findings)
     } else {
@@ -104,7 +149,7 @@ fn in_full(findings: &[Finding], max_rows: usize) -> Page {
 }
 
 /// A row for each set of tools that share a source and a message.
-fn by_message(findings: &[Finding], max_rows: usize) -> Page {
+fn by_message(findings: &[Finding], max_rows: usize, max_names: usize) -> Page {
     let mut rows = IndexMap::<_, Vec<&Finding>>::new();
     for finding in findings {
         rows.entry((&finding.source, &finding.message))
@@ -116,7 +161,7 @@ fn by_message(findings: &[Finding], max_rows: usize) -> Page {
     for alike in rows.values().take(max_rows) {
         let first = alike[0];
         let ids: Vec<&str> = alike.iter().filter_map(|finding| finding.subject()).collect();
-        let line = Line::of(Role::Name, some_of(&ids, 2)).text(format!(": {}", first.message));
+        let line = Line::of(Role::Name, some_of(&ids, max_names)).text(format!(": {}", first.message));
         page.item(Line::of(Role::Dim, "-"), linked(line, first));
     }
     add_left_out(&mut page, rows.values().skip(max_rows).map(Vec::len).sum());

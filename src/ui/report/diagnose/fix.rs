@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::schema;
+use crate::analysis::fix::removal::Removal;
 use crate::analysis::fix::{Fix, Goal, Proof};
 use crate::analysis::what_if::effects::Changed;
 use crate::analysis::what_if::settings_change::SettingsChange;
@@ -15,7 +16,7 @@ pub fn list(fixes: &[Fix]) -> Page {
     let mut page = Page::new();
     let mut current_title = "";
     for (index, fix) in fixes.iter().enumerate() {
-        let title = goal_title(fix.goal);
+        let title = goal_title(fix);
         if title == current_title {
             page.gap();
         } else {
@@ -46,6 +47,9 @@ pub fn details(fix: &Fix) -> Page {
         Proof::None => {}
     }
 
+    if let Some(catch) = &fix.catch {
+        page.line(Line::of(Role::Warning, catch));
+    }
     if let Some(schema_fix) = &fix.schema_fix {
         page.append(schema::fix_diff(schema_fix));
     }
@@ -59,6 +63,22 @@ pub fn details(fix: &Fix) -> Page {
             "Drop the flag that sets {keys}, because it would override this."
         ));
     }
+    page
+}
+
+/// The setting that takes a tool or a server away, and what goes with it.
+pub fn removal(removal: &Removal) -> Page {
+    let mut body = Page::new();
+    if removal.tokens != 0 {
+        body.line(Line::of(Role::Dim, "→ ").text(added_tokens(removal.tokens)));
+    }
+    if !removal.also_removed.is_empty() {
+        body.line(format!("also removes {}", some_of(&removal.also_removed, 3)));
+    }
+    body.append(settings(&removal.change));
+
+    let mut page = Page::new();
+    page.section("To remove it", body);
     page
 }
 
@@ -88,10 +108,11 @@ pub(super) fn settings(change: &SettingsChange) -> Page {
     page
 }
 
-fn goal_title(goal: Goal) -> &'static str {
-    match goal {
+fn goal_title(fix: &Fix) -> &'static str {
+    match fix.goal {
         Goal::Reachable => "To make it reachable",
         Goal::UpFront | Goal::Listed => "To put it up front",
+        Goal::Intact if fix.subjects == ["required"] => "To have it in the first request",
         Goal::Intact => "To keep it whole",
     }
 }

@@ -1,7 +1,7 @@
 //! Pages about what is wrong with a setup, and what fixes it.
 
 pub mod check;
-mod findings;
+pub mod findings;
 pub mod fix;
 mod marked_json;
 pub mod remedies;

@@ -153,6 +153,7 @@ fn loss_mark(kind: &LossKind) -> LossMark {
         LossKind::Keyword(_) => "not sent",
         LossKind::Untyped => "no type: becomes {}",
         LossKind::Boolean => "becomes a string",
+        LossKind::StringItems => "becomes an array of strings",
         LossKind::UnusedDefinition => "unused",
         LossKind::Compacted(_) => "over budget",
     };

@@ -20,6 +20,9 @@ pub fn verdict(plan: &Plan, findings: &[Finding]) -> Line {
     let count = |is_wanted: fn(&Finding) -> bool| findings.iter().filter(|finding| is_wanted(finding)).count();
     let broken = count(|finding| finding.kind.harm == Harm::Broken);
     let unchecked = count(|finding| finding.kind == kind::SERVER_UNCHECKED);
+    let provider = &plan.config.provider;
+    let may_be_refused = !provider.is_openai && count(|finding| finding.kind.depends_on_provider()) > 0;
+    let unseen = plan.unseen().len();
 
     let mut line = if !plan.refusals().is_empty() {
         Line::of(Role::Error, "✗ Codex sends no request.")
@@ -29,9 +32,21 @@ pub fn verdict(plan: &Plan, findings: &[Finding]) -> Line {
     } else if unchecked > 0 {
         let servers = counted(unchecked, "server");
         Line::of(Role::Warning, format!("! {servers} could not be checked.")).text(" Nothing else is broken.")
+    } else if may_be_refused {
+        let provider = &provider.id.value;
+        Line::of(
+            Role::Warning,
+            format!("! Nothing is broken in Codex, but {provider} may not take all that it is sent."),
+        )
+    } else if unseen > 0 {
+        Line::of(Role::Warning, "! Nothing that toolscope can see is broken.")
     } else {
         Line::of(Role::Good, "✓ Nothing is broken.")
     };
+
+    if unseen > unchecked {
+        line = line.text(format!(" {} could not be checked.", counted(unseen, "unseen place")));
+    }
 
     let kinds = findings.chunk_by(|a, b| a.kind == b.kind);
     let hindrances = kinds

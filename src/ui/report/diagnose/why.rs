@@ -4,10 +4,12 @@
 
 use std::sync::Arc;
 
+use super::findings::causes;
+use crate::analysis::diagnose::check::{Finding, Harm, kind};
 use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
-use crate::analysis::diagnose::why::{Passage, Subject, Why, silent_servers};
+use crate::analysis::diagnose::why::{Passage, Subject, Why, growing_lists, silent_servers};
 use crate::engine::plan::{Plan, UnseenKind, Way};
-use crate::engine::registry::{GateResult, ServerPlan};
+use crate::engine::registry::{Gate, GateResult, ServerPlan};
 use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::counted;
@@ -23,25 +25,42 @@ const MAX_STDERR_LINES: usize = 5;
 /// How much room there is for the gates.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Room {
-    /// The names of the gates get a column, and every setting is shown.
+    /// Every gate has a line, with its setting.
+    Full,
+    /// The gates that simply pass share one line. The names of the others get a column.
     Wide,
-    /// Only the settings that matter are shown, so that the deciding gate stays in view.
+    /// As `Wide`, but without the column.
     Narrow,
 }
 
-/// The reach of a tool or server, and each gate that it passes or fails. This page is quick to make.
-pub fn gates(plan: &Plan, subject: &Subject, why: &Why, room: Room) -> Page {
+/// The reach of a tool or server, the gates that it passes or fails, and the findings that may be a cause.
+pub fn gates(plan: &Plan, subject: &Subject, why: &Why, findings: &[Finding], room: Room) -> Page {
     let mut page = Page::of(verdict(subject, why));
+    if why.reach != Reach::Unreachable
+        && let Some(reservation) = reservation(plan, findings)
+    {
+        page.line(Line::of(Role::Warning, reservation));
+    }
     page.gap();
 
-    let name_width = why
-        .gates
-        .iter()
-        .map(|passage| passage.gate.name().len())
-        .max()
-        .unwrap_or(0);
-    for passage in &why.gates {
+    // The last gate only repeats the verdict, so it is not worth a line even if it decides.
+    let is_plain = |passage: &&Passage| {
+        room != Room::Full && passage.verdict == GateResult::Pass && (!passage.decides || passage.gate == Gate::Request)
+    };
+    let (passed, shown): (Vec<&Passage>, Vec<&Passage>) = why.gates.iter().partition(is_plain);
+    page.append(passed_gates(&passed, &shown));
+
+    let name_width = shown.iter().map(|passage| passage.gate.name().len()).max().unwrap_or(0);
+    for passage in shown {
         add_gate(&mut page, passage, room, name_width);
+    }
+
+    if let Some(place) = &why.project {
+        let remark = format!(
+            "The server is defined in a project's config ({place}), so Codex has it only when it works in that \
+             project's folder. To have it everywhere, move the entry to your own config.toml."
+        );
+        page.gap().item(mark(Role::Dim), remark);
     }
 
     if let Some(server) = subject.server(plan)
@@ -49,6 +68,8 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why, room: Room) -> Page {
     {
         add_failure_details(&mut page, server);
     }
+
+    page.paragraph(causes(findings));
 
     if let Some(approval) = &why.approval {
         let settings = approval.waiver.words().join(" ");
@@ -96,8 +117,30 @@ pub fn attempt(plan: &Plan, query: &str, attempt: &Attempt) -> Page {
     page
 }
 
+/// How a query fares, in a few lines: whether it finds the tool, and which of its words are wasted.
+pub fn attempt_in_short(query: &str, attempt: &Attempt) -> Page {
+    let mut page = Page::new();
+    if attempt.probes.is_empty() {
+        return page;
+    }
+    let mut body = probe_list(&attempt.probes);
+    let is_found = attempt.probes.iter().any(|probe| probe.outcome.finds());
+    if !is_found && let Some(explanation) = &attempt.explanation {
+        for (word, effect) in explanation.words.iter().filter(|(_, effect)| !effect.counts()) {
+            body.item(mark(Role::Dim), format!("`{}` {effect}", word.word));
+        }
+    }
+    if !is_found {
+        body.note("Put the query's words in the tool's description, or put the tool up front.");
+    }
+
+    let verb = if is_found { "finds" } else { "misses" };
+    page.section(format!("\"{query}\" {verb} it"), body);
+    page
+}
+
 /// The answer for a name that no known tool has, while the tools of some servers are unknown.
-pub fn unknown(plan: &Plan, name: &str, nearest: &[Arc<str>]) -> Page {
+pub fn unknown(plan: &Plan, name: &str, nearest: &[Arc<str>], findings: &[Finding]) -> Page {
     let opening = Line::from("No tool that toolscope can see is called ")
         .with(Role::Name, name)
         .text(".");
@@ -108,11 +151,15 @@ pub fn unknown(plan: &Plan, name: &str, nearest: &[Arc<str>]) -> Page {
     for refusal in plan.refusals() {
         page.gap().item(mark(Role::Error), Line::of(Role::Error, refusal));
     }
+    page.paragraph(causes(findings));
     page.paragraph(possible_servers(plan, name));
 
     let mut places = plan.unseen();
     places.retain(|place| place.kind != UnseenKind::Server);
     page.paragraph(unseen_places("It may be in a place that toolscope cannot see", &places));
+    if let Some(note) = growing_lists(plan) {
+        page.gap().note(note);
+    }
     page
 }
 
@@ -123,10 +170,58 @@ fn verdict(subject: &Subject, why: &Why) -> Line {
     } else {
         " is "
     };
+    if let Some(cause) = &why.slow_start {
+        return Line::of(Role::Name, &why.id)
+            .with(Role::Warning, " comes too late")
+            .text(format!(", because {cause}. After that it{verb}"))
+            .with(why.reach.into(), why.reach.word())
+            .text(".");
+    }
     Line::of(Role::Name, &why.id)
         .text(verb)
         .with(why.reach.into(), why.reach.word())
         .text(format!(": {}.", why.reach.meaning()))
+}
+
+/// What may keep a tool from the model though it passes every gate.
+fn reservation(plan: &Plan, findings: &[Finding]) -> Option<String> {
+    let is_broken = |finding: &&Finding| finding.kind.harm == Harm::Broken && finding.kind != kind::SLOW_START;
+    if let Some(broken) = findings.iter().find(is_broken) {
+        return Some(format!("But something is broken: see [{}] below.", broken.kind.name));
+    }
+
+    let provider = &plan.config.provider;
+    if provider.is_openai || !findings.iter().any(|finding| finding.kind.depends_on_provider()) {
+        return None;
+    }
+    Some(format!(
+        "But {} may refuse or drop it, which cannot be seen from here.",
+        provider.id.value
+    ))
+}
+
+/// One line that names the gates which simply pass, as far as the first that blocks.
+fn passed_gates(passed: &[&Passage], shown: &[&Passage]) -> Page {
+    let first_block = shown.iter().find(|passage| passage.verdict == GateResult::Block);
+    let mut names = Vec::new();
+    for Passage { gate, .. } in passed {
+        let is_reached = first_block.is_none_or(|block| *gate < block.gate);
+        if is_reached && shown.iter().all(|other| other.gate != *gate) {
+            names.push(gate.name());
+        }
+    }
+    names.dedup();
+
+    let mut page = Page::new();
+    if shown.is_empty() {
+        page.item(mark(Role::Good), Line::of(Role::Dim, "passes each of Codex's gates"));
+    } else if !names.is_empty() {
+        page.item(
+            mark(Role::Good),
+            Line::of(Role::Dim, format!("passes {}", names.join(", "))),
+        );
+    }
+    page
 }
 
 /// Adds one gate, and under it the setting that it depends on.
@@ -141,7 +236,7 @@ fn add_gate(page: &mut Page, passage: &Passage, room: Room, name_width: usize) {
     let mut marker = mark(mark_role);
     let mut line = Line::new();
     match room {
-        Room::Wide => marker = marker.dim(format!(" {name:name_width$}")),
+        Room::Full | Room::Wide => marker = marker.dim(format!(" {name:name_width$}")),
         Room::Narrow => line = line.dim(format!("{name}: ")),
     }
     line = line.with(text_role, &passage.text);
@@ -151,8 +246,7 @@ fn add_gate(page: &mut Page, passage: &Passage, room: Room, name_width: usize) {
     let indent = Line::new().padded(marker.width());
     page.item(marker, line);
 
-    let shows_setting = room == Room::Wide || passage.decides || passage.verdict != GateResult::Pass;
-    if shows_setting && let Some(origin) = &passage.origin {
+    if let Some(origin) = &passage.origin {
         let setting = Line::of(Role::CodeKey, origin.assignment()).clipped(MAX_SETTING_WIDTH);
         page.item(indent, setting.dim(format!(" ({})", origin.place)));
     }

@@ -1,14 +1,18 @@
 //! The ranking of one search, and the output that the model gets.
 
+use crate::analysis::diagnose::findability::NamedMiss;
 use crate::engine::history::SearchError;
 use crate::engine::history::answer::search_output;
 use crate::engine::plan::Plan;
 use crate::engine::search::Results;
 use crate::engine::text::counted;
 use crate::engine::wire::Spec;
+use crate::ui::report::explain::rank;
+use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role, Syntax, Table, bar};
 
 const BAR_WIDTH: usize = 8;
+const MAX_NAMED_MISSES: usize = 6;
 
 /// The names in one namespace of a search's output.
 pub struct NamespaceNames<'a> {
@@ -26,6 +30,35 @@ pub fn search(plan: &Plan, query: &str, results: &Results) -> Page {
 
     let tokens = counted(plan.search_tokens(&results.hits), "token");
     page.section(format!("Output: about {tokens}"), output(plan, results));
+    page
+}
+
+/// A line for each tool that the query names and the search does not return.
+pub fn named_misses(plan: &Plan, misses: &[NamedMiss]) -> Page {
+    let mut page = Page::new();
+    for NamedMiss { tool, standing, is_tied, is_found_alone } in misses.iter().take(MAX_NAMED_MISSES) {
+        let tool = &plan.tools[*tool];
+        let fate = match standing {
+            Some(_) if *is_tied => format!("ranks {}, so that chance decides", rank(*standing)),
+            Some(_) => format!("ranks {}, below the cut", rank(*standing)),
+            None if tool.placement.searchable => "has no score".to_owned(),
+            None => format!("is not searched, because it is {}", tool.reach()),
+        };
+        let advice = if *is_found_alone {
+            "A search for its name alone finds it.".to_owned()
+        } else if tool.reach().is_up_front() {
+            "The model has it already.".to_owned()
+        } else {
+            format!("`toolscope why {}` says what would help.", tool.id)
+        };
+        let line = Line::from("The query names ")
+            .with(Role::Name, &tool.id)
+            .text(format!(", which {fate}. {advice}"));
+        page.item(mark(Role::Warning), line.about(&tool.id));
+    }
+    if misses.len() > MAX_NAMED_MISSES {
+        page.note(format!("and {} more", misses.len() - MAX_NAMED_MISSES));
+    }
     page
 }
 

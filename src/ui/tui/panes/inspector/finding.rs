@@ -25,6 +25,9 @@ pub fn finding_page(opened: &Finding, checkup: &Checkup) -> Page {
     if let Some(change) = &finding.change {
         page.code(Syntax::Toml, &change.toml());
     }
+    if let Some(catch) = &finding.catch {
+        page.line(Line::of(Role::Warning, catch));
+    }
 
     let others = checkup.findings.iter().filter(|other| other.kind == kind).count() - 1;
     if others > 0 {

@@ -5,10 +5,12 @@
 use super::finding::{finding_page, subject_fixes};
 use super::overview::overview;
 use super::tab::Tab;
+use crate::analysis::diagnose::bearing::findings_about;
 use crate::analysis::diagnose::check::Finding;
 use crate::analysis::diagnose::why::{Subject, Why};
 use crate::analysis::diagnose::{findability, schema};
 use crate::analysis::fix::fixes;
+use crate::analysis::fix::removal::removal;
 use crate::analysis::tune::edit::Draft;
 use crate::engine::history::View;
 use crate::engine::plan::Plan;
@@ -63,7 +65,7 @@ impl Topic {
         if *selected == Selected::Tool
             && let Some(index) = world.selection.position()
         {
-            let query = if tab == Tab::SearchText {
+            let query = if matches!(tab, Tab::Why | Tab::SearchText) {
                 world.query.clone()
             } else {
                 String::new()
@@ -104,10 +106,7 @@ impl Topic {
         match self {
             Self::Tool(tool) => matches!(tool.tab, Tab::Why | Tab::Spec),
             Self::HistoryItem { .. } | Self::Finding { .. } => true,
-            Self::Other { selected: Selected::Server(name), draft } => draft
-                .plan()
-                .server(name)
-                .is_some_and(|server| server.obstacle().is_some()),
+            Self::Other { selected: Selected::Server(name), draft } => draft.plan().server(name).is_some(),
             Self::Overview { .. } | Self::Other { .. } => false,
         }
     }
@@ -122,8 +121,11 @@ impl Topic {
             }
             Self::Other { selected: Selected::Server(name), draft } => {
                 let mut page = server_page(draft.plan().server(&name)?);
-                let fixes = fixes(draft.plan(), &Subject::Server(name));
-                page.gap().append(report::fix::list(&fixes));
+                let subject = Subject::Server(name);
+                let findings = findings_about(draft.plan(), &subject);
+                page.paragraph(report::findings::causes(&findings));
+                page.paragraph(report::fix::list(&fixes(draft.plan(), &subject)));
+                page.paragraph(report::findings::remarks(&findings));
                 Some(page)
             }
             Self::Finding { finding, plan, checkup } => {
@@ -141,7 +143,7 @@ impl Topic {
 impl ToolTopic {
     fn quick_page(&self, plan: &Plan, width: usize) -> Page {
         match self.tab {
-            Tab::Why => self.gates(plan),
+            Tab::Why => self.gates(plan, &[]),
             Tab::Spec => report::tool::spec(plan, self.draft.tool(self.index), None),
             Tab::Schema => match schema::compare(plan, &plan.tools[self.index]) {
                 Some(comparison) => report::schema::schema(&comparison, width),
@@ -162,18 +164,7 @@ impl ToolTopic {
     fn full_page(&self, wanted: Wanted) -> Option<Page> {
         let plan = self.draft.plan();
         match self.tab {
-            Tab::Why => {
-                let probes = findability::by_own_name(plan, self.index);
-                if !wanted() {
-                    return None;
-                }
-                let fixes = fixes(plan, &Subject::Tool(self.index));
-
-                let mut page = self.gates(plan);
-                page.paragraph(report::why::findability(&probes));
-                page.paragraph(report::fix::list(&fixes));
-                Some(page)
-            }
+            Tab::Why => self.why(wanted),
             Tab::Spec => {
                 let tokens = plan.tool_tokens(self.index);
                 Some(report::tool::spec(plan, self.draft.tool(self.index), Some(tokens)))
@@ -182,9 +173,37 @@ impl ToolTopic {
         }
     }
 
-    fn gates(&self, plan: &Plan) -> Page {
+    /// The query in the search box comes first, since it is the question at hand.
+    fn why(&self, wanted: Wanted) -> Option<Page> {
+        let plan = self.draft.plan();
         let subject = Subject::Tool(self.index);
-        report::why::gates(plan, &subject, &Why::of(plan, &subject), self.room)
+        let query = self.query.trim();
+
+        let mut page = Page::new();
+        if !query.is_empty() {
+            page = report::why::attempt_in_short(query, &findability::attempt(plan, self.index, query));
+        }
+        let has_attempt = !page.is_empty();
+        let findings = findings_about(plan, &subject);
+        page.paragraph(self.gates(plan, &findings));
+        if !has_attempt {
+            page.paragraph(report::why::findability(&findability::by_own_name(plan, self.index)));
+        }
+        if !wanted() {
+            return None;
+        }
+
+        page.paragraph(report::fix::list(&fixes(plan, &subject)));
+        page.paragraph(report::findings::remarks(&findings));
+        if let Some(removal) = removal(plan, &subject) {
+            page.paragraph(report::fix::removal(&removal));
+        }
+        Some(page)
+    }
+
+    fn gates(&self, plan: &Plan, findings: &[Finding]) -> Page {
+        let subject = Subject::Tool(self.index);
+        report::why::gates(plan, &subject, &Why::of(plan, &subject), findings, self.room)
     }
 }
 
