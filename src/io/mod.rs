@@ -2,6 +2,7 @@
 
 pub mod codex;
 pub mod file;
+mod git_ignore;
 pub mod json;
 pub mod load;
 pub mod log_file;

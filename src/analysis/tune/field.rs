@@ -17,6 +17,14 @@ pub enum Field {
 }
 
 impl Field {
+    pub const ALL: [Field; 5] = [
+        Self::Name,
+        Self::Title,
+        Self::Description,
+        Self::Instructions,
+        Self::SearchText,
+    ];
+
     /// The fields that can be edited in a tool. Codex's own tools have none.
     pub fn of(tool: &Tool) -> &'static [Field] {
         match tool.kind {

@@ -11,6 +11,8 @@ pub struct Server {
     pub name: String,
     pub source: ServerSource,
     pub state: ServerState,
+    /// The true state of a server that is restarting or broken, while `state` has its last list.
+    pub stale_because: Option<ServerState>,
     /// The app that the server stands for. The source list of `tool_search` then shows the app's name.
     pub connector: Option<String>,
     /// The plugin that brought it, if a registry file says so.
@@ -64,6 +66,7 @@ impl Server {
             name: name.to_owned(),
             source,
             state,
+            stale_because: None,
             connector: None,
             plugin: None,
             start_time: None,
@@ -75,11 +78,15 @@ impl Server {
 
     /// The line of stderr that best says why the server failed. A stack trace often follows that line.
     pub fn complaint(&self) -> Option<&String> {
-        if !matches!(self.state, ServerState::Failed(_)) {
+        if !matches!(self.true_state(), ServerState::Failed(_)) {
             return None;
         }
         let last_error = self.stderr.iter().rfind(|line| states_an_error(line));
         last_error.or(self.stderr.last())
+    }
+
+    pub fn true_state(&self) -> &ServerState {
+        self.stale_because.as_ref().unwrap_or(&self.state)
     }
 
     pub fn listing(&self) -> Option<&Arc<Listing>> {

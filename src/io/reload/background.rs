@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use super::message::{Command, Message};
 use super::watch::{RestartSchedule, WatchEvent, WatchMethod, WatchScope, Watcher};
 use super::workspace::{Scene, Workspace};
-use crate::engine::input::Problem;
+use crate::engine::input::{Problem, ServerState};
 use crate::io::load::inputs::Inputs;
 use crate::io::rollout::LoadedHistory;
+use crate::io::write::code::{Judged, Proposal, Trial, TrialResult};
 
 /// One save causes several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
 pub const QUIET: Duration = Duration::from_millis(20);
@@ -19,6 +20,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(100);
 pub enum Update {
     /// A new scene, with what has changed and how long planning took, unless only a server's stderr has changed.
     Scene(Scene, Option<(String, Duration)>),
+    /// The end of a [`Command::Apply`]. It comes before the scene that shows its effect.
+    Applied(Result<TrialResult, Problem>),
     /// More of the same history has been read.
     History(LoadedHistory),
     /// The workspace could not be opened, so there will never be a scene.
@@ -67,6 +70,8 @@ struct Follower {
     source_watcher: Result<Watcher, String>,
     code_watcher: Option<Result<Watcher, String>>,
     restarts: RestartSchedule,
+    /// A write to source code that waits for its servers to restart.
+    trial: Option<Trial>,
     /// Why some path could not be watched at the last attempt.
     watch_error: Option<String>,
     /// The first error that a running watcher has reported since the user last asked for a reload.
@@ -80,6 +85,7 @@ struct Work {
     start_servers: bool,
     plan: bool,
     stop: bool,
+    apply: Option<Proposal>,
     /// What has changed, in words for the user.
     cause: Option<String>,
 }
@@ -117,6 +123,7 @@ impl Follower {
             source_watcher,
             code_watcher,
             restarts: RestartSchedule::default(),
+            trial: None,
             watch_error: None,
             later_watch_error: None,
         }
@@ -134,6 +141,9 @@ impl Follower {
             self.perform(work, started, report);
             work = self.wait_for_work();
             started = Instant::now();
+        }
+        if let Some(trial) = self.trial {
+            trial.give_up();
         }
         self.workspace.live_servers.stop();
     }
@@ -241,6 +251,10 @@ impl Follower {
                 self.workspace.agree(&project);
                 work.start_servers_because("starting");
             }
+            Command::Apply(proposal) => {
+                work.apply = Some(Proposal::clone(&proposal));
+                work.start_servers_because("restarting");
+            }
             Command::Stop => work.stop = true,
         }
     }
@@ -253,6 +267,10 @@ impl Follower {
         if work.start_servers {
             self.workspace.start_servers();
         }
+        if let Some(proposal) = work.apply {
+            self.begin_trial(proposal, report);
+        }
+        self.judge_trial(report);
 
         let history = &mut self.workspace.history;
         let session_before = history.session.clone();
@@ -266,6 +284,50 @@ impl Follower {
         } else if has_read_more && let Some(loaded) = history.loaded.clone() {
             report(Update::History(loaded));
         }
+    }
+
+    fn begin_trial(&mut self, proposal: Proposal, report: &dyn Fn(Update)) {
+        match Trial::begin(proposal, &self.workspace.live_servers.by_name()) {
+            Ok(trial) => {
+                self.restart(&trial.servers());
+                self.trial = Some(trial);
+            }
+            Err(problem) => report(Update::Applied(Err(problem))),
+        }
+    }
+
+    /// Does nothing until the trial's servers have answered or failed.
+    fn judge_trial(&mut self, report: &dyn Fn(Update)) {
+        let servers = self.workspace.live_servers.by_name();
+        let is_starting = |name: &String| {
+            servers
+                .get(name)
+                .is_some_and(|server| matches!(server.state, ServerState::Starting))
+        };
+        let Some(trial) = self.trial.take_if(|trial| !trial.servers().iter().any(is_starting)) else {
+            return;
+        };
+
+        let names = trial.servers();
+        match trial.judge(&servers) {
+            Judged::Again(trial) => {
+                self.restart(&names);
+                self.trial = Some(trial);
+            }
+            Judged::Done(result) => {
+                if result.disproof.is_some() {
+                    self.restart(&names);
+                }
+                report(Update::Applied(Ok(result)));
+            }
+        }
+    }
+
+    fn restart(&mut self, names: &[String]) {
+        for name in names {
+            self.workspace.live_servers.forget(Some(name));
+        }
+        self.workspace.start_servers();
     }
 
     /// What the user should know about the watching.

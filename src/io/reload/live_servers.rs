@@ -74,6 +74,12 @@ impl LiveServers {
         self.servers.values().map(|live| &live.server)
     }
 
+    pub fn by_name(&self) -> BTreeMap<String, Arc<Server>> {
+        self.servers()
+            .map(|server| (server.name.clone(), server.clone()))
+            .collect()
+    }
+
     pub fn is_starting(&self) -> bool {
         !self.starting().is_empty()
     }

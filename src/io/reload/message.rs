@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::engine::input::{ConfigVerdict, Launch, Server};
 use crate::io::project::Project;
+use crate::io::write::code::Proposal;
 
 /// What the explorer can ask the workspace to do.
 #[derive(Clone)]
@@ -16,6 +17,8 @@ pub enum Command {
     Start(Vec<(String, Launch)>),
     /// Records that the user agrees to the commands of the project as it was shown.
     Agree(Arc<Project>),
+    /// Writes edits into source code, and proves them by a restart.
+    Apply(Arc<Proposal>),
     /// Opens a history. `None` goes back to the one that the sources name.
     OpenHistory(Option<PathBuf>),
     Stop,

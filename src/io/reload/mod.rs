@@ -8,6 +8,7 @@ mod base_setup;
 mod config_judge;
 mod consent;
 mod given_servers;
+mod last_lists;
 mod live_servers;
 mod message;
 mod open_history;

@@ -9,6 +9,7 @@ use super::base_setup::{base_setup, own_base_setup};
 use super::config_judge::ConfigJudge;
 use super::consent::OwnServers;
 use super::given_servers::GivenServers;
+use super::last_lists::LastLists;
 use super::live_servers::LiveServers;
 use super::message::{Message, RunId};
 use super::open_history::FollowedHistory;
@@ -77,6 +78,7 @@ pub(super) struct Workspace {
     own_setup: Setup,
     cache: Cache,
     given_servers: GivenServers,
+    last_lists: LastLists,
     /// The fingerprint of the project's commands that the user agreed to in this run, in case it could not be stored.
     agreed_commands: Option<String>,
     /// The next plan reuses what it can of the last one.
@@ -98,6 +100,7 @@ impl Workspace {
             history: FollowedHistory::default(),
             picked_history: None,
             agreed_commands: None,
+            last_lists: LastLists::default(),
             last_plan: None,
             inputs,
             base,
@@ -216,9 +219,7 @@ impl Workspace {
     pub fn scene(&mut self) -> Scene {
         let mut setup = self.with_given_servers(&self.loaded.setup);
         setup.installation.config_verdict = self.judge.verdict.clone();
-        for server in self.live_servers.servers() {
-            setup.servers.insert(server.name.clone(), server.clone());
-        }
+        self.last_lists.add_servers(self.live_servers.servers(), &mut setup);
 
         // Adding the tools of a history makes a plan too, so the limit is applied both before and after it.
         let mut failures = self.loaded.failures.clone();

@@ -1,5 +1,6 @@
 //! Everything that writes a file. [`output`] touches the disk, and the other modules decide what goes into it.
 
+pub mod code;
 pub mod config;
 pub mod edits;
 pub mod output;

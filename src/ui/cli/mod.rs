@@ -1,5 +1,6 @@
 //! The command line. Each command has a file with its arguments, its JSON and its exit status.
 
+mod apply;
 mod check;
 mod console;
 mod diff;
@@ -81,6 +82,7 @@ enum Command {
     History(history::Args),
     Eval(eval::Args),
     Suggest(suggest::Args),
+    Apply(apply::Args),
     Init(init::Args),
     Completions(manual::Completions),
     Man(manual::Man),
@@ -182,6 +184,7 @@ impl Cli {
             Some(Command::Eval(args)) => args.run(),
             Some(Command::Suggest(args)) => args.run(),
             Some(Command::Init(args)) => args.run(),
+            Some(Command::Apply(args)) => args.run(),
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }

@@ -18,4 +18,4 @@ pub use mark::mark;
 pub use page::theme;
 pub use page::{Line, Page, Role, Syntax, Table, bar};
 pub use request::{cost, filter, plan, replay, search, setup, tool};
-pub use tune::{eval, explain, suggest, tuning};
+pub use tune::{apply, eval, explain, suggest, tuning};

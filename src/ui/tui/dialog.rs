@@ -10,6 +10,7 @@ use crate::engine::history::Strictness;
 use crate::engine::plan::WhatIf;
 use crate::io::recovery::RecoveryFile;
 use crate::io::reload::Command;
+use crate::io::write::code::Proposal;
 use crate::io::write::config::ConfigEdit;
 use crate::ui::report::{Line, Page, Role};
 
@@ -47,6 +48,10 @@ pub enum Choice {
     /// Shows the diff of writing a fix into its config layer, and asks whether to write it.
     Propose(SettingsChange),
     Write(Arc<ConfigEdit>),
+    /// Writes edits into source code.
+    Apply(Arc<Proposal>),
+    /// Opens a file in `$EDITOR` at a line.
+    EditLine(PathBuf, usize),
     AddWord {
         tool: Arc<str>,
         word: String,

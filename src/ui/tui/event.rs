@@ -57,6 +57,8 @@ pub enum Effect {
     Copy(String),
     /// Gives a tool's texts to `$EDITOR`.
     Edit(EditorRequest),
+    /// Opens a file in `$EDITOR` at a line.
+    EditLine(PathBuf, usize),
     /// Compares the plan with the installed Codex, and ends any comparison that is still running.
     Verify(Arc<Plan>, VerifyOptions),
     Suspend,

@@ -3,6 +3,7 @@
 //! The file is deleted only once its text is in the draft, or if the user changed nothing. So no failure of the
 //! editor, of the encoding or of the form loses what was typed.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -78,13 +79,32 @@ impl EditorRequest {
 
 /// Runs the user's editor on the file, and waits for it.
 pub fn run(file: &Path) -> Result<()> {
+    run_with(|_| vec![file.into()])
+}
+
+/// Like [`run`], with the cursor on this line.
+pub fn run_at_line(file: &Path, line: usize) -> Result<()> {
+    let mut place = OsString::from(file);
+    place.push(format!(":{line}"));
+    run_with(|program| match program {
+        "code" | "code-insiders" | "codium" | "cursor" | "windsurf" => vec!["--goto".into(), place],
+        "subl" | "zed" | "hx" | "helix" => vec![place],
+        "idea" | "pycharm" | "webstorm" | "rustrover" => vec!["--line".into(), line.to_string().into(), file.into()],
+        "notepad" => vec![file.into()],
+        _ => vec![format!("+{line}").into(), file.into()],
+    })
+}
+
+/// `file_arguments` gets the name of the editor's program.
+fn run_with(file_arguments: impl FnOnce(&str) -> Vec<OsString>) -> Result<()> {
     let editor = chosen_editor();
     let words = shlex::split(&editor).unwrap_or_default();
     let (program, arguments) = words.split_first().context("$EDITOR is not a command")?;
+    let name = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
 
     let status = Command::new(program)
         .args(arguments)
-        .arg(file)
+        .args(file_arguments(&name))
         .status()
         .with_context(|| format!("{editor} cannot be run; set $EDITOR"))?;
     ensure!(status.success(), "{editor} {}", process::ending(status));

@@ -177,6 +177,11 @@ impl Runtime {
                 Ok(edited) => sender.send(Event::Edited(edited)),
                 Err(error) => sender.send(Event::Said(Role::Error, format!("{error:#}"))),
             },
+            Effect::EditLine(file, line) => {
+                if let Err(error) = self.lend_terminal(|| external_editor::run_at_line(&file, line))? {
+                    sender.send(Event::Said(Role::Error, format!("{error:#}")));
+                }
+            }
             Effect::Verify(plan, options) => self.start_verifying(plan, options),
             Effect::Suspend => self.lend_terminal(terminal::suspend)?,
             Effect::Quit(failures) => return Ok(ControlFlow::Break(failures)),

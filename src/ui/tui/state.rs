@@ -41,6 +41,8 @@ pub struct State {
     /// The dialog of the fix that the what-if is a preview of.
     pub(super) previewed: Option<Dialog>,
     pub(super) quits_when_saved: bool,
+    /// Whether edits have been written into source code, and wait for the restart that proves them.
+    pub(super) is_proving: bool,
     pub(super) codex_home: Option<PathBuf>,
     /// The unsaved work of earlier runs that has not been offered yet. The newest comes last.
     pub(super) recovery_files: Vec<Result<RecoveryFile, Problem>>,
@@ -60,6 +62,7 @@ impl State {
             overlays: Vec::new(),
             previewed: None,
             quits_when_saved: false,
+            is_proving: false,
             codex_home: options.places.codex_home,
             recovery_files: Vec::new(),
         }

@@ -31,6 +31,7 @@ pub struct Explorer {
     workspace: Option<reload::WorkspaceHandle>,
     updates: Receiver<Update>,
     pub copied: Vec<String>,
+    pub opened_lines: Vec<(std::path::PathBuf, usize)>,
     /// What `$EDITOR` has been asked to open.
     pub editor_request: Option<EditorRequest>,
     /// The queries of each verification that was started.
@@ -81,6 +82,7 @@ impl Explorer {
             workspace: Some(workspace),
             updates,
             copied: Vec::new(),
+            opened_lines: Vec::new(),
             editor_request: None,
             verifications: Vec::new(),
             has_quit: false,
@@ -112,6 +114,7 @@ impl Explorer {
             Effect::Workspace(command) => self.workspace.as_ref().unwrap().send(command),
             Effect::Copy(text) => self.copied.push(text),
             Effect::Edit(request) => self.editor_request = Some(request),
+            Effect::EditLine(file, line) => self.opened_lines.push((file, line)),
             Effect::Verify(_, options) => self.verifications.push(options.queries),
             Effect::Suspend => return Some(Event::Terminal(Input::Resize(self.size.0, self.size.1))),
             Effect::Quit(_) => self.has_quit = true,

@@ -1,5 +1,6 @@
 //! The explorer's tests. Most drive it without a terminal (`driver`), and some run the binary in one (`session`).
 
+mod authoring;
 mod browsing;
 mod driver;
 mod external_editor;

@@ -105,7 +105,7 @@ fn a_server_from_another_file_starts_only_after_a_yes_and_a_key_restarts_it() {
     sandbox.write("list.json", list(&KILN[..1]));
     explorer
         .keys("R")
-        .wait_until(|screen| screen.contains("fire") && !screen.contains("cool"))
+        .wait_for("kiln/cool left the deferred set")
         .keys("s")
         .shows("ready")
         .lacks("hunter2");

@@ -1,5 +1,6 @@
 //! A server author's project. Its server is `toolscope serve tools.json`, so a test edits it by writing that file.
 
+mod apply;
 mod init;
 
 use serde_json::{Value, json};

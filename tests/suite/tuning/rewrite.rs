@@ -203,6 +203,10 @@ fn of_equal_texts_the_one_by_the_tools_name_is_chosen() {
             "a.ts",
             "// Work.\nadd('dig', {\n  d: 'Work.',\n});\nadd('sow', {\n  d: 'X',\n});",
         ),
+        (
+            "a.py",
+            "def sow():\n  \"\"\"Work.\"\"\"\n\n@tool(name=\"sow\", description=\"X\")",
+        ),
         ("a.rs", "  /// X\n  fn sow() {}\n  /// Work.\n  fn dig() {}"),
     ] {
         check(

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde::Serialize;
 
 use super::find::{Fit, Occurrence, Searchable};
 use super::language::Language;
-use super::owner::{definitions, is_in_definition_of};
+use super::owner::{definitions, follows_key, is_in_definition_of};
 use super::splice::{LineBreaks, SpliceError, splice};
 use crate::analysis::tune::edit::{Field, Owner, Target, TextEdit};
 
@@ -21,7 +22,7 @@ pub struct CodeFile {
     pub code: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct CodePlace {
     /// The path from the project's folder.
     pub file: PathBuf,
@@ -48,6 +49,11 @@ pub enum Doubt {
     Computed,
     /// The literal has no way to spell the new text.
     Unspellable,
+    OtherServer,
+    /// The server does not list the tool.
+    NotListed,
+    /// The server lists neither the old text nor the new one.
+    Outdated,
 }
 
 struct Candidate {
@@ -97,6 +103,21 @@ pub fn rewrite(
     Ok(place)
 }
 
+/// Whether the code has the new text where the old one would be expected.
+pub fn is_made(files: &[CodeFile], target: &Target, edit: &TextEdit) -> bool {
+    let Some(new) = candidates(files, target, &edit.after).into_iter().next() else {
+        return false;
+    };
+    match candidates(files, target, &edit.before).first() {
+        None => new.occurrence.missing() == 0,
+        // One text may be the start of the other, and then the longer one is what the code has.
+        Some(old) if old.rank() == new.rank() => {
+            old.place(files) == new.place(files) && new.occurrence.spelling.len() > old.occurrence.spelling.len()
+        }
+        Some(old) => new.rank() < old.rank(),
+    }
+}
+
 /// Where a text is written or, failing that, where its tool is defined. Returns `None` unless one place stands out.
 pub fn locate(files: &[CodeFile], target: &Target, text: &str) -> Option<CodePlace> {
     match candidates(files, target, text).as_slice() {
@@ -132,6 +153,16 @@ fn candidates(files: &[CodeFile], target: &Target, text: &str) -> Vec<Candidate>
                 is_in_test: is_test(&file.path),
                 is_named,
             });
+        }
+        // A `description=` overrides a docstring that says the same.
+        let has_key = |candidate: &Candidate| follows_key(&file.code, candidate.occurrence.span(), target.field.key());
+        let best_with_key = found
+            .iter()
+            .filter(|candidate| has_key(candidate))
+            .map(Candidate::rank)
+            .min();
+        if target.field != Field::Name {
+            found.retain(|candidate| has_key(candidate) || Some(candidate.rank()) != best_with_key);
         }
         found
     };

@@ -9,12 +9,14 @@ mod escape;
 mod find;
 mod language;
 mod owner;
+mod progress;
 mod proof;
 mod scan;
 mod splice;
 mod wrap;
 
-pub use choose::{CodeFile, CodePlace, Doubt, Unplaced, locate, rewrite};
+pub use choose::{CodeFile, CodePlace, Doubt, Unplaced, is_made, locate, rewrite};
 pub use language::Language;
+pub use progress::{Progress, progress_of};
 pub use proof::{Surprise, surprises};
 pub use splice::LineBreaks;

@@ -39,6 +39,12 @@ pub fn is_in_definition_of(code: &str, span: Range<usize>, name: &str) -> bool {
     lines.iter().any(|line| mentions(line, name))
 }
 
+/// Whether the literal at this span is the value of a key or an argument of this name.
+pub fn follows_key(code: &str, span: Range<usize>, key: &str) -> bool {
+    let before = code[..span.start].trim_end_matches(|c: char| c.is_whitespace() || "\"'`(=:".contains(c));
+    before.ends_with(key)
+}
+
 /// The offsets of the lines that may define the tool: they have its name as a string, or as that of a function.
 pub fn definitions(code: &str, name: &str) -> Vec<usize> {
     let mut offsets = Vec::new();

@@ -2,12 +2,14 @@
 
 use serde_json::Value;
 
-use crate::analysis::tune::edit::{Field, Owner, Target};
+use crate::analysis::tune::edit::{Edits, Field, Owner, Target};
 use crate::engine::input::{Listing, ToolEntry};
 
 /// One way in which a list is not the intended one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Surprise {
+    /// An edited text is listed as it was before the edit.
+    Unchanged(Target),
     Text {
         target: Target,
         intended: String,
@@ -26,7 +28,9 @@ impl Surprise {
     }
 }
 
-pub fn surprises(server: &str, intended: &Listing, listed: &Listing) -> Vec<Surprise> {
+/// `intended` is the server's earlier list with the edits applied.
+pub fn surprises(server: &str, edits: &Edits, intended: &Listing, listed: &Listing) -> Vec<Surprise> {
+    let compare = |target, intended: &str, listed: &str| compare(edits, target, intended, listed);
     let owner_of = |entry: &ToolEntry| Owner::Entry {
         server: server.to_owned(),
         name: entry.name.clone(),
@@ -65,9 +69,12 @@ pub fn surprises(server: &str, intended: &Listing, listed: &Listing) -> Vec<Surp
     found
 }
 
-fn compare(target: Target, intended: &str, listed: &str) -> Option<Surprise> {
+fn compare(edits: &Edits, target: Target, intended: &str, listed: &str) -> Option<Surprise> {
     if intended == listed {
         return None;
+    }
+    if edits.get(&target).is_some_and(|edit| edit.before == listed) {
+        return Some(Surprise::Unchanged(target));
     }
     Some(Surprise::Text {
         target,

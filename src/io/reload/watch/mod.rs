@@ -2,7 +2,6 @@
 //!
 //! A watch on a file goes silent after a save by rename, so the watches are on folders and their events are filtered.
 
-mod git_ignore;
 mod restarts;
 mod targets;
 

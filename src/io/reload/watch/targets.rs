@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use notify::RecursiveMode;
 
-use super::git_ignore::GitIgnore;
+use crate::io::git_ignore::GitIgnore;
 use crate::io::load::loader::is_scratch;
 
 /// The extensions of the files that a running server writes beside its own code.

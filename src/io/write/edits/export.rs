@@ -1,4 +1,4 @@
-//! Exports edits as a JSON list, for the author of a live server to carry into its code.
+//! Exports edits as a JSON list, which `toolscope apply` can carry into a server's code.
 
 use std::path::Path;
 
@@ -36,6 +36,10 @@ pub fn export(edits: &Edits, output: &Output) -> Result<(), OutputError> {
     }
     destination.write(json::file_text(&json!({"edits": all})).as_bytes())?;
     Ok(())
+}
+
+pub fn is_export(file: &Path) -> bool {
+    earlier_edits(file).is_some()
 }
 
 /// The edits in a file, or `None` if it is not an export.

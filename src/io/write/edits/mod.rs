@@ -2,8 +2,10 @@
 
 mod export;
 mod holder;
+mod import;
 mod node;
 mod save;
 
-pub use export::export;
+pub use export::{export, is_export};
+pub use import::import;
 pub use save::{SaveError, Saved, save};

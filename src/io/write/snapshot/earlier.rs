@@ -42,6 +42,10 @@ pub fn claim_output(output: &Output, plan: &Plan) -> Result<Destination, OutputE
     Ok(destination)
 }
 
+pub fn is_snapshot(file: &Path) -> bool {
+    servers_with_tools(file).is_some()
+}
+
 fn objection(file: &Path, plan: &Plan) -> Option<String> {
     let Some(had_tools) = servers_with_tools(file) else {
         return Some(NOT_A_SNAPSHOT.to_owned());

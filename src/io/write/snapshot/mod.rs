@@ -3,5 +3,5 @@
 mod earlier;
 mod text;
 
-pub use earlier::{check_output, claim_output};
+pub use earlier::{check_output, claim_output, is_snapshot};
 pub use text::{SnapshotFormat, saved_pages, text};

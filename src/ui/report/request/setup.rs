@@ -1,7 +1,7 @@
 //! Where a setup comes from: its config layers and its servers.
 
 use crate::engine::config::{Config, LayerStatus, Origin};
-use crate::engine::input::{ServerSource, ServerState};
+use crate::engine::input::{Server, ServerSource, ServerState};
 use crate::engine::plan::Plan;
 use crate::engine::registry::{GateResult, ServerPlan};
 use crate::engine::text::{counted, some_of};
@@ -56,12 +56,29 @@ pub fn server_state(server: &ServerPlan) -> (Role, &'static str) {
     if !server.config.is_on() {
         return (Role::Dim, "off");
     }
+    match server.server.as_ref().and_then(|loaded| loaded.stale_because.as_ref()) {
+        Some(ServerState::Starting) => return (Role::Warning, "restarting; its list is stale"),
+        Some(_) => return (Role::Error, "failed; its list is stale"),
+        None => {}
+    }
     match server.server.as_ref().map(|loaded| &loaded.state) {
         Some(ServerState::Starting) => (Role::Dim, "starting…"),
         Some(ServerState::NeedsConsent) => (Role::Warning, "needs permission"),
         Some(ServerState::NeedsSignIn) => (Role::Warning, "needs a sign-in"),
         Some(ServerState::Ready(_)) => (Role::Good, "ready"),
         Some(ServerState::Failed(_) | ServerState::NotStarted) | None => (Role::Warning, "not started"),
+    }
+}
+
+/// Why a broken server's last list is still shown. Returns `None` for any other server.
+pub fn stale_notice(server: &Server) -> Option<String> {
+    let Some(ServerState::Failed(reason)) = &server.stale_because else {
+        return None;
+    };
+    let notice = format!("The list of {} is stale: it {reason}", server.name);
+    match server.complaint() {
+        Some(complaint) => Some(format!("{notice}. {complaint}")),
+        None => Some(notice),
     }
 }
 
@@ -101,6 +118,9 @@ fn server_details(server: &ServerPlan, state_role: Role) -> Page {
     let Some(loaded) = &server.server else {
         return page;
     };
+    if let Some(ServerState::Failed(reason)) = &loaded.stale_because {
+        page.item(mark(Role::Error), format!("the server {reason}"));
+    }
     for hint in &loaded.hints {
         page.item(Line::of(Role::Accent, "Hint:"), hint);
     }

@@ -1,5 +1,6 @@
 //! Pages about how well queries find their tools.
 
+pub mod apply;
 pub mod eval;
 pub mod explain;
 pub mod suggest;

@@ -96,6 +96,10 @@ pub fn status(state: &State, width: usize) -> Line {
     if starting > 0 {
         parts.push(format!("starting {}…", counted(starting, "server")));
     }
+    let mut servers = world.scene.plan.setup.servers.values();
+    if servers.any(|server| server.stale_because.is_some()) {
+        parts.push("stale list".to_owned());
+    }
     if world.is_planning() {
         parts.push("planning…".to_owned());
     }

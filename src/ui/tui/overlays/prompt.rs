@@ -46,7 +46,7 @@ impl Prompt {
         };
         let advice = match self.purpose {
             Purpose::Pins => "A .csv name gives CSV, and any other JSON Lines. An existing query file is added to.",
-            Purpose::Export => "These tools have no file to save into: carry the edits into their code.",
+            Purpose::Export => "`toolscope apply FILE` carries exported edits into a server's code.",
             Purpose::Repair(_) => "The original stays as it is.",
         };
         let (typed, column) = self.field.line(size.width.saturating_sub(LABEL.len()));

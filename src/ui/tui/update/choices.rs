@@ -46,6 +46,8 @@ impl Step<'_> {
             }
             Choice::Propose(change) => self.propose(change),
             Choice::Write(edit) => self.write_config(edit),
+            Choice::Apply(proposal) => self.write_code_change(proposal),
+            Choice::EditLine(file, line) => self.effects.push(Effect::EditLine(file, line)),
             Choice::AddWord { tool, word } => {
                 self.state.world.tuning.edit(|draft| draft.append(&tool, &word));
                 self.say(Role::Good, format!("Added \"{word}\" to {tool}"));

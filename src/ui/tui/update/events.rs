@@ -61,6 +61,7 @@ impl Step<'_> {
                 }
                 self.ask_about_new_servers();
             }
+            Update::Applied(result) => self.handle_applied(result),
             Update::History(history) => world.playback.source = history.into(),
         }
     }

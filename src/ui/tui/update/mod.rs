@@ -1,6 +1,7 @@
 //! Takes an event and changes the state. Nothing here waits: slow work leaves as an effect, and returns as an event.
 
 mod actions;
+mod applying;
 mod choices;
 mod events;
 mod findings;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::applying::is_of_live_server;
 use super::step::Step;
 use crate::analysis::tune::edit::Edits;
 use crate::engine::text::{counted, some_of};
@@ -61,7 +62,11 @@ impl Step<'_> {
         if self.state.world.tuning.has_unsaved_pins() {
             self.save_pins();
         }
-        if saved.left.iter().any(|(_, edit)| edit.location.is_none()) {
+        let mut of_live_servers = saved.left.clone();
+        of_live_servers.retain(|target, _| is_of_live_server(target, &self.state.world.scene.plan.setup));
+        if !of_live_servers.is_empty() {
+            self.propose_code_change(of_live_servers);
+        } else if saved.left.iter().any(|(_, edit)| edit.location.is_none()) {
             self.prompt(Purpose::Export);
         }
         if !saved.refused.is_empty() {
@@ -130,7 +135,7 @@ impl Step<'_> {
         }));
     }
 
-    fn save_pins(&mut self) {
+    pub(super) fn save_pins(&mut self) {
         match self.state.world.tuning.pins_file.clone() {
             Some(file) => self.save_pins_to(file),
             None => self.prompt(Purpose::Pins),

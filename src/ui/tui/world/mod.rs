@@ -143,6 +143,11 @@ impl World {
                 self.notices.push((Role::Error, problem.to_string()));
             }
         }
+        for server in plan.setup.servers.values() {
+            if let Some(notice) = report::setup::stale_notice(server) {
+                self.notices.push((Role::Error, notice));
+            }
+        }
         if let Some(greeting) = &self.greeting {
             self.notices.push((Role::Warning, greeting.clone()));
         }
@@ -309,7 +314,7 @@ impl World {
     pub fn starting_servers(&self) -> usize {
         let servers = self.scene.plan.setup.servers.values();
         servers
-            .filter(|server| matches!(server.state, ServerState::Starting))
+            .filter(|server| matches!(server.true_state(), ServerState::Starting))
             .count()
     }
 

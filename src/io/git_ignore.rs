@@ -1,4 +1,4 @@
-//! Tells whether git ignores a file under a watched folder.
+//! Tells whether git ignores a file under a folder that is watched or searched.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -20,7 +20,7 @@ struct Rules {
 }
 
 impl GitIgnore {
-    /// `path` lies under the watched folder `target`.
+    /// `path` lies under the folder `target`.
     pub fn ignores(&mut self, target: &Path, path: &Path) -> bool {
         self.by_target
             .retain(|_, rules| rules.read_at.elapsed() < MAX_RULES_AGE);

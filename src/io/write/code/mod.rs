@@ -1,0 +1,12 @@
+//! Carries edits into the source code of a live server.
+//!
+//! A [`Codebase`] makes a [`Proposal`], which can be shown. A [`Trial`] writes it, and undoes it again unless the
+//! restarted server lists the intended texts.
+
+mod codebase;
+mod proposal;
+mod trial;
+
+pub use codebase::Codebase;
+pub use proposal::{FileChange, Proposal};
+pub use trial::{Disproof, Judged, Trial, TrialResult};
