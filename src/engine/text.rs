@@ -99,6 +99,17 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
+/// A length of time in its largest whole unit, such as `3 days`.
+pub fn rough_duration(duration: std::time::Duration) -> String {
+    let minutes = usize::try_from(duration.as_secs() / 60).unwrap_or(usize::MAX);
+    match minutes {
+        0 => "under a minute".into(),
+        1..60 => counted(minutes, "minute"),
+        60..1440 => counted(minutes / 60, "hour"),
+        _ => counted(minutes / 1440, "day"),
+    }
+}
+
 /// Lists up to `max` names and counts the rest, as in `a, b and 3 more`.
 pub fn some_of<T: AsRef<str>>(names: &[T], max: usize) -> String {
     let shown: Vec<&str> = names.iter().take(max).map(AsRef::as_ref).collect();

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::engine::input::{Problem, SettingsTable};
+use crate::engine::release::Frontend;
 use crate::io::file::read_text;
 
 const VERSION: u64 = 1;
@@ -22,6 +23,8 @@ pub struct UserSettings {
     pub codex_bin: Option<PathBuf>,
     /// Whether to learn an unknown release of Codex from its binary.
     pub calibrate: Option<bool>,
+    /// The front end to plan for, unless a flag or a registry file names one.
+    pub frontend: Option<Frontend>,
     pub theme: Option<String>,
     pub ascii: bool,
     pub mouse: Option<bool>,

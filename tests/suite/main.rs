@@ -13,6 +13,7 @@ mod docs;
 mod endless;
 mod explorer;
 mod history;
+mod homes;
 mod index;
 mod installed;
 mod layers;

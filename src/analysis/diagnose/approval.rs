@@ -7,6 +7,7 @@ use crate::engine::config::{Origin, full_access};
 use crate::engine::input::Hints;
 use crate::engine::plan::Plan;
 use crate::engine::registry::Tool;
+use crate::engine::release::Frontend;
 
 #[derive(Clone, Debug)]
 pub struct Approval {
@@ -25,8 +26,9 @@ pub fn approval(plan: &Plan, tool: &Tool) -> Option<Approval> {
     let settings = &plan.config.settings;
     let is_set_to = |key, word: &str| settings.origin(&[key]).is_some_and(|origin| origin.value == word);
 
+    let is_exec = plan.setup.frontend() == Frontend::Exec;
     let never_asks = is_set_to("approval_policy", "never");
-    if full_access(settings).is_some() && (never_asks || plan.setup.release.behaviour.exec_never_asks) {
+    if full_access(settings).is_some() && (never_asks || (is_exec && plan.setup.release.behaviour.exec_never_asks)) {
         return None;
     }
 

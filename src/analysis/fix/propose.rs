@@ -113,6 +113,7 @@ impl Proposals<'_> {
         let name = self.tool.short_name();
         match reason {
             Reason::LayerSkipped(skip) => self.use_skipped_layer(skip),
+            Reason::ServerDisabled(origin) if origin.key() == "features.apps" => self.reverse(origin),
             Reason::ServerDisabled(_) => self.set_on_server("enabled", true, "turn the server on"),
             Reason::ServerForbidden(origin) => {
                 self.advise(format!("ask the administrator to allow the server in {}", origin.place));
@@ -142,6 +143,13 @@ impl Proposals<'_> {
                 let names = list_without(list, name);
                 self.set_on_server("disabled_tools", names, format!("remove {name} from disabled_tools"));
             }
+            Reason::AppToolOff(_) => self.turn_on_app_tool(),
+            Reason::ReplacedByServer(_) => self.advise("give the configured server another name"),
+            Reason::Unmet(Need::Frontend(frontend), _) => {
+                let what_if = WhatIf { frontend: Some(*frontend), ..WhatIf::default() };
+                self.try_what_if("frontend", format!("use Codex's {}", frontend.phrase()), what_if);
+            }
+            Reason::Unmet(Need::ImageAccess, _) => self.get_image_access(),
             Reason::DuplicateName => self.advise("in the server, give each tool a name of its own"),
             Reason::Collision(winner) | Reason::NestedNameTaken(winner) => {
                 self.disable_rival(winner);
@@ -250,10 +258,28 @@ impl Proposals<'_> {
     fn use_skipped_layer(&mut self, skip: &Skip) {
         match skip {
             Skip::PluginOff(origin) => self.reverse(origin),
+            Skip::Dropped(_) => self.advise("ask the plugin's author to correct the entry"),
+            Skip::Role(_) => self.advise("define the server in config.toml instead"),
             Skip::Untrusted { folder, .. } => {
                 let text = format!("trust the project {}", folder.display());
                 self.try_setting("trust_level", text, SettingsChange::trust(self.config, folder));
             }
+        }
+    }
+
+    fn turn_on_app_tool(&mut self) {
+        if let Some(server) = self.tool.server() {
+            let name = self.tool.own_name();
+            let change = SettingsChange::set(self.config, &server.config.path(&["tools", name, "enabled"]), true);
+            self.try_setting("app tool", format!("turn {name} on"), change);
+        }
+    }
+
+    fn get_image_access(&mut self) {
+        if self.plan.setup.sign_in.has_account() {
+            self.get_provider_capability("requires_openai_auth");
+        } else {
+            self.advise("sign in with ChatGPT (`codex login`), and use a provider that takes the account");
         }
     }
 

@@ -75,9 +75,10 @@ fn example_to_promote<'a>(servers: &[WaitingServer<'a>]) -> Vec<&'a Tool> {
     Vec::new()
 }
 
-/// Promoting copies a server's entry in a config, and a plugin's server has no such entry.
+/// Promoting copies a server's entry in a config, and neither a plugin's server nor an app has such an entry.
 pub fn can_be_promoted(tool: &Tool) -> bool {
-    tool.server().is_some_and(|server| server.config.plugin.is_none())
+    tool.server()
+        .is_some_and(|server| server.config.plugin.is_none() && server.app().is_none())
 }
 
 /// Promotes one tool that the model has to look for, if showing its whole server would bring many others along.
@@ -146,7 +147,9 @@ impl<'a> Trials<'a> {
         }
 
         // A config cannot set `omit_tools_from` for a plugin's server, so such a server is listed by its namespace.
-        let of_plugins = servers.iter().filter(|waiting| waiting.server.config.plugin.is_some());
+        let of_plugins = servers
+            .iter()
+            .filter(|waiting| !waiting.server.config.takes("omit_tools_from"));
         let namespaces: Vec<&str> = of_plugins.map(|waiting| &*waiting.tools[0].name.namespace).collect();
         if !namespaces.is_empty() {
             list = list.and(&SettingsChange::direct_only(&self.plan.config, &namespaces));
@@ -161,7 +164,7 @@ impl<'a> Trials<'a> {
     fn omit_from(&self, servers: &[WaitingServer], surfaces: &[&str]) -> SettingsChange {
         let mut change = SettingsChange::default();
         for WaitingServer { server, .. } in servers {
-            if server.config.plugin.is_none() {
+            if server.config.takes("omit_tools_from") {
                 let omit = SettingsChange::on_server(&self.plan.config, &server.config, "omit_tools_from", surfaces);
                 change = change.and(&omit);
             }

@@ -64,6 +64,12 @@ impl SettingsChange {
 
     /// Adds these tools to the server's deny list.
     pub fn disable_tools(config: &Config, server: &ServerConfig, names: &[&str]) -> Self {
+        if server.app.is_some() {
+            let turn_off = |name| Self::set(config, &server.path(&["tools", name, "enabled"]), false);
+            return names
+                .iter()
+                .fold(Self::default(), |change, name| change.and(&turn_off(name)));
+        }
         let mut denied: IndexSet<&str> = IndexSet::new();
         if let Some(list) = &server.disabled_tools {
             denied.extend(list.value.iter().map(String::as_str));

@@ -9,7 +9,7 @@ use crate::engine::config::built_in_providers;
 use crate::engine::input::Capabilities;
 use crate::engine::plan::{Plan, WhatIf};
 use crate::engine::registry::ToolIndex;
-use crate::engine::release::{Exposure, Feature, Mode, Need, Release, WebMode};
+use crate::engine::release::{Exposure, Feature, Frontend, Mode, Need, Release, WebMode};
 
 /// A name that no catalog has, to stand for every model that Codex does not know.
 pub const UNKNOWN_MODEL: &str = "unknown-model";
@@ -18,7 +18,8 @@ pub const UNKNOWN_MODEL: &str = "unknown-model";
 const CUSTOM_PROVIDER: &str = "custom";
 
 /// The features that bear on tools, apart from those that switch a built-in tool or set the mode.
-const FEATURES: [&str; 9] = [
+const FEATURES: [&str; 10] = [
+    "code_mode_all_tools_schema",
     "code_mode_tool_search",
     "deferred_tool_world_state",
     "omit_tool_namespace_descriptions",
@@ -32,7 +33,7 @@ const FEATURES: [&str; 9] = [
 
 #[derive(Clone)]
 pub struct Switch {
-    /// `model`, `mode`, `provider`, `release`, `web`, `guardian`, `capability`, `feature` or `exposure`.
+    /// `model`, `mode`, `frontend`, `provider`, `release`, `web`, `guardian`, `capability`, `feature` or `exposure`.
     pub group: &'static str,
     pub label: String,
     /// Whether the plan already has this value. For a switch that turns something on or off, it is false.
@@ -47,7 +48,16 @@ pub fn switches(plan: &Plan, tool: Option<ToolIndex>) -> Vec<Switch> {
     if let Some(position) = tool {
         switches.extend(exposures(plan, position));
     }
-    for group in [models, modes, providers, releases, web_modes, capabilities, features] {
+    for group in [
+        models,
+        modes,
+        frontends,
+        providers,
+        releases,
+        web_modes,
+        capabilities,
+        features,
+    ] {
         switches.extend(group(plan));
     }
     switches
@@ -135,6 +145,16 @@ fn mode_switch(plan: &Plan, mode: Mode) -> Option<Switch> {
         is_current: config.mode.value == mode,
         change,
     })
+}
+
+fn frontends(plan: &Plan) -> Vec<Switch> {
+    let switch_to = |&frontend: &Frontend| Switch {
+        group: "frontend",
+        label: frontend.phrase().to_owned(),
+        is_current: plan.setup.frontend() == frontend,
+        change: WhatIf { frontend: Some(frontend), ..WhatIf::default() },
+    };
+    Frontend::ALL.iter().map(switch_to).collect()
 }
 
 fn providers(plan: &Plan) -> Vec<Switch> {

@@ -21,6 +21,8 @@ pub struct ScriptEntry {
     pub text: String,
     /// Where each part stands in `text`, in order. The name is first.
     pub(super) parts: [(EntryPart, Range<usize>); 4],
+    /// The tool's signature, if Codex prints it beside the description and not in it. No filter then tests it.
+    pub signature: Option<String>,
     /// The size of a built-in tool's real entry. Its `text` has only the words that toolscope knows.
     builtin_bytes: Option<usize>,
 }
@@ -62,8 +64,13 @@ impl ScriptEntry {
     /// Makes the entry of a tool whose namespace has these `instructions`.
     pub fn new(index: ToolIndex, tool: &Tool, instructions: &str, declarer: Declarer, behaviour: &Behaviour) -> Self {
         let name = tool.name.nested();
+        let mut signature = None;
         let (description, declaration) = match tool.facts() {
             Some(facts) => (facts.words.as_str().into(), String::new()),
+            None if declarer.separates_signatures => {
+                signature = Some(declarer.method(tool));
+                (tool.description(), String::new())
+            }
             None => (tool.description(), declarer.declaration(tool)),
         };
         let gap = if instructions.is_empty() { "" } else { "\n\n" };
@@ -92,7 +99,7 @@ impl ScriptEntry {
             ]
         };
         let builtin_bytes = tool.facts().map(|facts| facts.entry_bytes);
-        Self { tool: index, text, parts, builtin_bytes }
+        Self { tool: index, text, parts, signature, builtin_bytes }
     }
 
     pub fn name(&self) -> &str {
@@ -110,21 +117,28 @@ impl ScriptEntry {
 
     /// The entry as a script prints it. A built-in one is padded to its real size, so that a cut falls where it would.
     pub fn to_json(&self) -> String {
-        let name = self.name();
         if let Some(description) = self.description() {
-            return PrintedEntry { name, description }.to_json();
+            return self.printed(description).to_json();
         }
-        let unpadded_bytes = PrintedEntry { name, description: PLACEHOLDER }.json_bytes();
+        let unpadded_bytes = self.printed(PLACEHOLDER).json_bytes();
         let missing_bytes = self.builtin_bytes.unwrap_or(0).saturating_sub(unpadded_bytes);
         let mut padded = PLACEHOLDER.to_owned();
         padded.extend(" etc".chars().cycle().take(missing_bytes));
-        PrintedEntry { name, description: &padded }.to_json()
+        self.printed(&padded).to_json()
+    }
+
+    fn printed<'a>(&'a self, description: &'a str) -> PrintedEntry<'a> {
+        PrintedEntry {
+            name: self.name(),
+            description,
+            signature: self.signature.as_deref(),
+        }
     }
 
     /// The length of [`Self::to_json`], without a copy of the description.
     pub(super) fn json_bytes(&self) -> usize {
         match self.description() {
-            Some(description) => PrintedEntry { name: self.name(), description }.json_bytes(),
+            Some(description) => self.printed(description).json_bytes(),
             None => self.to_json().len(),
         }
     }
@@ -134,16 +148,18 @@ impl ScriptEntry {
 struct PrintedEntry<'a> {
     name: &'a str,
     description: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature: Option<&'a str>,
 }
 
 impl PrintedEntry<'_> {
     fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("two strings can be written as JSON")
+        serde_json::to_string(self).expect("strings can be written as JSON")
     }
 
     fn json_bytes(&self) -> usize {
         let mut counter = ByteCounter(0);
-        serde_json::to_writer(&mut counter, self).expect("two strings can be written as JSON");
+        serde_json::to_writer(&mut counter, self).expect("strings can be written as JSON");
         counter.0
     }
 }

@@ -3,6 +3,7 @@
 use super::typescript::{UNKNOWN, render};
 use crate::engine::config::Config;
 use crate::engine::registry::{Tool, ToolKind};
+use crate::engine::release::Feature;
 
 /// A type longer than this is shown as `unknown`.
 const MAX_TYPE_BYTES: usize = 16_000;
@@ -11,12 +12,15 @@ const MAX_TYPE_BYTES: usize = 16_000;
 #[derive(Clone, Copy)]
 pub struct Declarer {
     max_input_bytes: usize,
+    /// Whether an entry of `ALL_TOOLS` has its signature in a field of its own, and not in its description.
+    pub(super) separates_signatures: bool,
 }
 
 impl Declarer {
     pub fn new(config: &Config) -> Self {
         Self {
             max_input_bytes: MAX_TYPE_BYTES.max(config.declaration_budget.unwrap_or(0)),
+            separates_signatures: config.settings.feature(Feature::CodeModeAllToolsSchema).value,
         }
     }
 
@@ -28,6 +32,11 @@ impl Declarer {
 
     /// The line of TypeScript that declares the tool.
     pub fn signature(self, tool: &Tool) -> String {
+        format!("declare const tools: {{ {} }};", self.method(tool))
+    }
+
+    /// The tool as a method of `tools`.
+    pub(super) fn method(self, tool: &Tool) -> String {
         let render_types = || [self.input_type(tool), output_type(tool)];
         let [input, output] = match &tool.kind {
             // The entry remembers its types, so a later plan does not render them again.
@@ -41,10 +50,7 @@ impl Declarer {
         } else {
             format!("args: {input}")
         };
-        format!(
-            "declare const tools: {{ {}({input}): Promise<{output}>; }};",
-            tool.name.nested()
-        )
+        format!("{}({input}): Promise<{output}>;", tool.name.nested())
     }
 
     /// What Codex appends to the tool's description.

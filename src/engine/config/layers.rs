@@ -1,13 +1,14 @@
 //! Decides which layers count: which projects are trusted, and which keys a layer may not set.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::origin::{Origin, Setting};
+use super::origin::Origin;
 use super::settings::{Contribution, Settings};
+use super::trust::{Trust, TrustLevel};
 use crate::engine::input::{Layer, LayerContent, LayerKind, Problem, Setup};
 use crate::engine::release::Behaviour;
 
@@ -22,9 +23,6 @@ const NOT_FOR_PROJECTS: [&str; 8] = [
     "profiles",
     "otel",
 ];
-
-/// The values of `sandbox_mode` that let Codex write to the project.
-const WRITABLE_SANDBOXES: [&str; 2] = ["workspace-write", "danger-full-access"];
 
 /// A layer, and what Codex does with it.
 #[derive(Clone)]
@@ -45,13 +43,17 @@ pub enum LayerStatus {
     Skipped(Skip),
 }
 
-/// Why Codex skips a layer.
+/// Why Codex skips a layer, or one server in it.
 #[derive(Clone, Debug)]
 pub enum Skip {
     /// The layer belongs to a project that is not trusted. The origin is the entry that says so, if there is one.
     Untrusted { folder: PathBuf, origin: Option<Origin> },
     /// The layer belongs to a plugin, which this setting turns off.
     PluginOff(Origin),
+    /// Codex passes over this entry of a plugin's file, without a word.
+    Dropped(Problem),
+    /// The layer is the file of the role with this name.
+    Role(String),
 }
 
 impl LayerStatus {
@@ -100,6 +102,23 @@ impl LayerUse {
         self.layer.kind == LayerKind::Project
     }
 
+    fn apply_trust(&mut self, trust: &Trust) {
+        if matches!(self.status, LayerStatus::Missing) {
+            return;
+        }
+        // The file is FOLDER/.codex/config.toml.
+        let Some(folder) = self.layer.file.as_deref().and_then(|file| file.ancestors().nth(2)) else {
+            return;
+        };
+        let untrusted = |origin| LayerStatus::Skipped(Skip::Untrusted { folder: folder.to_owned(), origin });
+        self.status = match trust.level_of(folder) {
+            TrustLevel::Trusted => return,
+            TrustLevel::BySandbox(sandbox) if self.counts() => LayerStatus::TrustedBySandbox(sandbox),
+            TrustLevel::Untrusted(origin) => untrusted(Some(origin)),
+            TrustLevel::BySandbox(_) | TrustLevel::Unlisted => untrusted(None),
+        };
+    }
+
     fn contribution(&self) -> Option<Contribution> {
         if !self.counts() {
             return None;
@@ -137,10 +156,13 @@ pub(super) fn judge(setup: &Setup) -> Vec<LayerUse> {
         return layers;
     }
 
-    let trust = Trust::new(setup, &layers);
+    // A project cannot declare itself trusted.
+    let outside: Vec<&LayerUse> = layers.iter().filter(|used| !used.is_project()).collect();
+    let are_all_readable = !outside.iter().any(|used| matches!(used.status, LayerStatus::Broken(_)));
+    let trust = Trust::new(setup, merge(setup, outside), are_all_readable);
     for used in &mut layers {
         if used.is_project() {
-            trust.apply_to(used);
+            used.apply_trust(&trust);
         }
     }
     layers
@@ -155,67 +177,12 @@ pub fn may_set(kind: LayerKind, key: &str, behaviour: &Behaviour) -> bool {
     }
 }
 
-/// Decides which projects Codex trusts.
-struct Trust<'a> {
-    /// The settings from outside the project, because a project cannot declare itself trusted.
-    settings: Settings,
-    project_root: &'a Path,
-    /// The sandbox setting under which `codex exec` trusts an unlisted project, in the releases that do so.
-    trusting_sandbox: Option<Origin>,
-}
-
-impl<'a> Trust<'a> {
-    fn new(setup: &'a Setup, layers: &[LayerUse]) -> Self {
-        let outside: Vec<&LayerUse> = layers.iter().filter(|used| !used.is_project()).collect();
-        // A config that cannot be read may well list the project as untrusted.
-        let are_all_readable = !outside.iter().any(|used| matches!(used.status, LayerStatus::Broken(_)));
-        let settings = merge(setup, outside);
-
-        let mut trusting_sandbox = None;
-        if setup.release.behaviour.trusts_writable_projects
-            && are_all_readable
-            && let Some(sandbox) = settings.get::<String, _>(&["sandbox_mode"])
-            && WRITABLE_SANDBOXES.contains(&sandbox.value.as_str())
-        {
-            trusting_sandbox = Some(sandbox.origin);
-        }
-        Self {
-            settings,
-            project_root: &setup.project_root,
-            trusting_sandbox,
-        }
-    }
-
-    fn apply_to(&self, project: &mut LayerUse) {
-        if matches!(project.status, LayerStatus::Missing) {
-            return;
-        }
-        // The file is FOLDER/.codex/config.toml.
-        let Some(folder) = project.layer.file.as_deref().and_then(|file| file.ancestors().nth(2)) else {
-            return;
-        };
-        let untrusted = |origin| LayerStatus::Skipped(Skip::Untrusted { folder: folder.to_owned(), origin });
-
-        let level = self.level_of(folder).or_else(|| self.level_of(self.project_root));
-        project.status = match (level, &self.trusting_sandbox) {
-            (Some(level), _) if level.value == "trusted" => return,
-            (Some(level), _) => untrusted(Some(level.origin)),
-            (None, Some(sandbox)) if project.counts() => LayerStatus::TrustedBySandbox(sandbox.clone()),
-            (None, _) => untrusted(None),
-        };
-    }
-
-    fn level_of(&self, folder: &Path) -> Option<Setting<String>> {
-        self.settings
-            .get(&["projects", &folder.to_string_lossy(), "trust_level"])
-    }
-}
-
 impl Skip {
     pub fn origin(&self) -> Option<&Origin> {
         match self {
             Self::Untrusted { origin, .. } => origin.as_ref(),
             Self::PluginOff(origin) => Some(origin),
+            Self::Dropped(_) | Self::Role(_) => None,
         }
     }
 }
@@ -231,6 +198,11 @@ impl fmt::Display for Skip {
                 )
             }
             Self::PluginOff(origin) => write!(f, "the plugin is off: {}", origin.assignment()),
+            Self::Dropped(problem) => write!(f, "Codex drops the plugin's entry: {problem}"),
+            Self::Role(name) => write!(
+                f,
+                "no agent gets the servers in the file of the role {name}: a sub-agent has those of the main agent"
+            ),
         }
     }
 }

@@ -130,7 +130,7 @@ fn choose_catalog(setup: &Setup, provider: &Provider, reader: &mut SettingsReade
         None => {}
     }
 
-    if provider.signs_in()
+    if provider.uses_account
         && let Some(cached) = &setup.catalogs.cached
     {
         return (cached.clone(), CatalogSource::Cached);

@@ -6,8 +6,9 @@
 use serde_json::{Map, Value, json};
 
 use super::origin::Place;
+use super::provider::ACTOR_HEADER;
 use super::resolve::Config;
-use super::server::ServerConfig;
+use super::servers::ServerConfig;
 use super::web::full_access;
 use crate::engine::input::{LayerKind, SettingsTable};
 
@@ -23,6 +24,12 @@ const KEPT: &[&[&str]] = &[
     &["tools"],
     &["agents", "enabled"],
 ];
+const KEPT_FOR_APPS: [&str; 4] = [
+    "default_tools_enabled",
+    "destructive_enabled",
+    "open_world_enabled",
+    "omit_tools_from",
+];
 
 impl Config {
     /// Every layer and plugin, merged into one table. Together with the servers' lists, it gives the same plan.
@@ -34,7 +41,11 @@ impl Config {
         self.keep_provider(&mut kept);
         self.keep_web_mode(&mut kept);
         for server in self.servers.values() {
-            self.keep_server(server, &mut kept);
+            if server.app.is_some() {
+                self.keep_app(server, &mut kept);
+            } else {
+                self.keep_server(server, &mut kept);
+            }
         }
 
         for value in kept.values.values_mut() {
@@ -58,6 +69,13 @@ impl Config {
             // The name matters only in that Codex treats a provider called "OpenAI" as its own.
             let name = if self.provider.is_openai { "OpenAI" } else { id };
             kept.set(&["model_providers", id, "name"], name.into());
+            if self.provider.uses_account {
+                kept.set(&["model_providers", id, "requires_openai_auth"], true.into());
+            }
+        }
+        if self.provider.sends_actor_header {
+            // Only the header's presence matters, and its value is a secret.
+            kept.set(&["model_providers", id, "http_headers", ACTOR_HEADER], "***".into());
         }
     }
 
@@ -71,6 +89,17 @@ impl Config {
         } else if full_access(&self.settings).is_some() {
             kept.set(&["sandbox_mode"], "danger-full-access".into());
         }
+    }
+
+    fn keep_app(&self, app: &ServerConfig, kept: &mut SettingsTable) {
+        for key in KEPT_FOR_APPS {
+            self.keep(&["apps", "_default", key], kept);
+            self.keep(&app.path(&[key]), kept);
+        }
+        for tool in self.settings.keys(&app.path(&["tools"])) {
+            self.keep(&app.path(&["tools", &tool, "enabled"]), kept);
+        }
+        kept.set(&app.path(&["enabled"]), app.is_on().into());
     }
 
     fn keep_server(&self, server: &ServerConfig, kept: &mut SettingsTable) {

@@ -1,7 +1,10 @@
 //! The provider, and what it lets a model do.
 
+use serde_json::Value;
+
 use super::origin::{Origin, Place, Setting};
 use super::reader::SettingsReader;
+use super::settings::Settings;
 use crate::engine::input::Setup;
 use crate::engine::release::{Behaviour, CloudProvider, Release};
 
@@ -9,6 +12,8 @@ pub const OPENAI: &str = "openai";
 /// The built-in providers that a config may not mention in `model_providers` at all.
 const RESERVED_PROVIDERS: [&str; 3] = [OPENAI, "ollama", "lmstudio"];
 const LIVE_WEB_KEY: &str = "external_web_access";
+/// A provider that sends this header gets OpenAI's own extensions without an account.
+pub(super) const ACTOR_HEADER: &str = "x-openai-actor-authorization";
 
 /// The providers that need no entry in `model_providers`.
 pub fn built_in_providers(release: &Release) -> Vec<&str> {
@@ -32,6 +37,9 @@ pub struct Provider {
     pub web_run: Setting<bool>,
     /// Whether the provider takes tools in namespaces.
     pub namespace_tools: Setting<bool>,
+    /// Whether Codex sends the user's ChatGPT account to the provider, which then has the account's models.
+    pub uses_account: bool,
+    pub sends_actor_header: bool,
 }
 
 impl Provider {
@@ -59,10 +67,14 @@ impl Provider {
             None => read_live_web(id, &setup.release.behaviour, reader),
         };
 
+        let requires_auth = reader.read(&["model_providers", id, "requires_openai_auth"], "true or false");
+        let takes_sign_in = id == OPENAI || requires_auth.is_some_and(|stated| stated.value);
+        let sends_actor_header = !takes_sign_in && has_actor_header(id, reader.settings);
+
         let web_run_key = "supports_standalone_web_search";
         let web_run = match reader.read(&["model_providers", id, web_run_key], "true or false") {
-            Some(stated) if !is_openai => stated,
-            _ => fact(id, web_run_key, is_openai),
+            Some(stated) if !is_openai && !sends_actor_header => stated,
+            _ => fact(id, web_run_key, is_openai || sends_actor_header),
         };
         Self {
             id: id_setting,
@@ -72,17 +84,28 @@ impl Provider {
             live_web,
             web_run,
             namespace_tools,
+            uses_account: takes_sign_in && setup.sign_in.has_account(),
+            sends_actor_header,
         }
     }
 
-    /// Whether the user signs in with an account, so that the account's cached catalog applies.
-    pub(super) fn signs_in(&self) -> bool {
-        self.id.value == OPENAI
+    /// Whether Codex offers `image_gen`. It also withholds that from a free plan, which toolscope cannot learn of.
+    pub fn makes_images(&self) -> bool {
+        self.namespace_tools.value && self.cloud.is_none() && (self.uses_account || self.sends_actor_header)
     }
 
     pub(super) fn forces_lite_layout(&self) -> bool {
         self.cloud.is_some_and(|cloud| cloud.lite_layout)
     }
+}
+
+fn has_actor_header(id: &str, settings: &Settings) -> bool {
+    let Some(Value::Object(headers)) = settings.table().get(&["model_providers", id, "http_headers"]) else {
+        return false;
+    };
+    headers.iter().any(|(name, value)| {
+        name.eq_ignore_ascii_case(ACTOR_HEADER) && value.as_str().is_some_and(|text| !text.trim().is_empty())
+    })
 }
 
 fn fact(id: &str, key: &str, value: bool) -> Setting<bool> {

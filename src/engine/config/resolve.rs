@@ -10,7 +10,7 @@ use super::namespaces::{NamespaceList, UnprefixedServers};
 use super::origin::Setting;
 use super::provider::Provider;
 use super::reader::SettingsReader;
-use super::server::ServerConfig;
+use super::servers::{AllowedServers, ServerConfig};
 use super::settings::Settings;
 use super::web::Web;
 use super::{servers, validate, verdict};
@@ -23,7 +23,7 @@ const BYTES_PER_TOKEN: usize = 4;
 
 /// What Codex makes of a setup's settings.
 pub struct Config {
-    /// The config layers, lowest first, and after them one layer for each plugin.
+    /// The config layers, lowest first, and after them one layer for each role and each plugin.
     pub layers: Vec<LayerUse>,
     pub behaviour: &'static Behaviour,
     pub settings: Settings,
@@ -50,6 +50,7 @@ pub struct Config {
     /// How long the first request waits for an optional server. With `None`, it waits for all of them.
     pub startup_grace: Option<Duration>,
     pub servers: BTreeMap<String, ServerConfig>,
+    pub allowed_servers: AllowedServers,
     /// Why Codex would refuse this config.
     pub refusals: Vec<Problem>,
 }
@@ -80,7 +81,9 @@ impl Config {
         let declaration_budget = read_declaration_budget(behaviour, &mut reader);
         let truncation = read_truncation(model.facts.truncation_policy, &mut reader);
         let startup_grace = read_startup_grace(behaviour, &mut reader);
-        let servers = servers::read(setup, &layers, requirements, &mut reader);
+        layers.extend(setup.roles.iter().map(|role| servers::role_layer(role)));
+        let allowed_servers = AllowedServers::read(requirements, &mut reader.refusals);
+        let servers = servers::read(setup, &layers, requirements, &allowed_servers, &mut reader);
         let mut refusals = reader.refusals;
         if let Some(ConfigVerdict::Refused(lines)) = &setup.installation.config_verdict {
             add_refusal_of_codex(verdict::refusal(lines, &settings), &mut refusals);
@@ -111,6 +114,7 @@ impl Config {
             truncation,
             startup_grace,
             servers,
+            allowed_servers,
             refusals,
         }
     }

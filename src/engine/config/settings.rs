@@ -47,7 +47,7 @@ impl Settings {
         &self.merged
     }
 
-    pub(super) fn is_set<S: AsRef<str>>(&self, path: &[S]) -> bool {
+    pub fn is_set<S: AsRef<str>>(&self, path: &[S]) -> bool {
         self.merged.get(path).is_some()
     }
 

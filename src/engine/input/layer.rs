@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Problem, SettingsTable};
 
 /// Where a layer comes from. The kinds are in order of precedence, so a later one wins.
@@ -11,6 +13,8 @@ pub enum LayerKind {
     /// What toolscope assumes for tool lists that come without a config.
     Assumed,
     Plugin,
+    /// The file of a sub-agent's role.
+    Role,
     System,
     User,
     Profile,
@@ -33,6 +37,7 @@ impl LayerKind {
         match self {
             Self::Assumed => "assumed",
             Self::Plugin => "plugin",
+            Self::Role => "role",
             Self::System => "system",
             Self::User => "user",
             Self::Profile => "profile",
@@ -68,11 +73,57 @@ pub enum LayerContent {
 pub struct Plugin {
     /// The id has the form `NAME@MARKET`.
     pub id: String,
+    /// The name that Codex adds to each tool's description and search text.
+    pub display_name: String,
     pub is_installed: bool,
+    pub format: PluginFormat,
     /// The folder of the version that is in use.
     pub root: PathBuf,
     /// Its servers, under `mcp_servers` as in a config.
     pub layer: Arc<Layer>,
+    /// The servers that its files name, and that Codex never reads.
+    pub dropped: Vec<DroppedServer>,
+    /// The connector ids of the apps that it uses.
+    pub apps: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PluginFormat {
+    /// Codex's own manifest, or one for Claude Code or Cursor.
+    #[default]
+    Codex,
+    /// Codex holds the tools of such a plugin to tighter limits.
+    AgentPlugins,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DroppedServer {
+    pub name: String,
+    pub problem: Problem,
+}
+
+/// A role for sub-agents whose file defines servers.
+#[derive(PartialEq)]
+pub struct AgentRole {
+    pub name: String,
+    pub layer: Arc<Layer>,
+}
+
+impl Plugin {
+    /// A plugin of Codex's own format that has these servers and nothing else.
+    pub fn new(id: &str, root: PathBuf, layer: Arc<Layer>) -> Self {
+        Self {
+            id: id.to_owned(),
+            display_name: id.split('@').next().unwrap_or(id).to_owned(),
+            is_installed: true,
+            format: PluginFormat::Codex,
+            root,
+            layer,
+            dropped: Vec::new(),
+            apps: Vec::new(),
+        }
+    }
 }
 
 impl Layer {

@@ -13,15 +13,17 @@ mod problem;
 mod server;
 mod settings_table;
 mod setup;
+mod user;
 
 pub use capabilities::Capabilities;
 pub use extra::{ExtraKind, ExtraTool};
 pub use installation::{ConfigVerdict, Installation};
 pub use launch::{Http, Launch, Stdio, Transport};
-pub use layer::{Layer, LayerContent, LayerKind, Plugin};
+pub use layer::{AgentRole, DroppedServer, Layer, LayerContent, LayerKind, Plugin, PluginFormat};
 pub use listing::{Hints, Listing, ToolEntry};
 pub use malformed::Malformed;
 pub use problem::Problem;
 pub use server::{Location, Server, ServerSource, ServerState};
 pub use settings_table::SettingsTable;
 pub use setup::{Catalogs, Setup};
+pub use user::{App, AppsCache, PastSession, SignIn};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Listing;
+use super::{App, Listing, PluginFormat};
 
 #[derive(Clone, Debug)]
 pub struct Server {
@@ -15,8 +15,11 @@ pub struct Server {
     pub stale_because: Option<ServerState>,
     /// The app that the server stands for. The source list of `tool_search` then shows the app's name.
     pub connector: Option<String>,
+    /// How Codex knows the app, if it is one of an account's.
+    pub app: Option<Arc<App>>,
     /// The plugin that brought it, if a registry file says so.
     pub plugin: Option<String>,
+    pub plugin_format: PluginFormat,
     /// How long a live server took to give its list, or to fail.
     pub start_time: Option<Duration>,
     /// The last lines of a live server's stderr, without secrets.
@@ -33,6 +36,8 @@ pub enum ServerSource {
     Saved(Option<Location>),
     /// A running process or a URL, described without secrets.
     Live(String),
+    /// The user's Codex gave the list, without the instructions and the disabled tools.
+    Codex,
 }
 
 /// Where in a file a value is stored.
@@ -68,7 +73,9 @@ impl Server {
             state,
             stale_because: None,
             connector: None,
+            app: None,
             plugin: None,
+            plugin_format: PluginFormat::Codex,
             start_time: None,
             stderr: Vec::new(),
             hints: Vec::new(),

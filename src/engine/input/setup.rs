@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Capabilities, ExtraTool, Installation, Layer, LayerKind, Plugin, Problem, Server};
-use crate::engine::release::{Catalog, Exposure, Features, Release};
+use super::{
+    AgentRole, AppsCache, Capabilities, ExtraTool, Installation, Layer, LayerKind, PastSession, Plugin, Problem,
+    Server, SignIn,
+};
+use crate::engine::release::{Catalog, Exposure, Features, Frontend, Release};
 
 /// Everything that a plan is made from. A what-if is a changed `Setup`, so cloning one is cheap.
 #[derive(Clone)]
@@ -14,14 +17,25 @@ pub struct Setup {
     /// The version that was asked for or found installed, if `release` only stands in for it.
     pub stands_in_for: Option<String>,
     pub installation: Installation,
-    /// The working directory of the session.
+    /// The front end that a flag, a setting, a registry file or a what-if asks for.
+    pub chosen_frontend: Option<Frontend>,
+    /// The session whose front end is followed if none is chosen: the open rollout, or else the user's newest.
+    pub past_session: Option<Arc<PastSession>>,
+    pub sign_in: SignIn,
+    pub apps_cache: AppsCache,
+    /// The working directory of the session. Like Codex, this keeps a symbolic link that `-C` names.
     pub cwd: PathBuf,
     /// The root of the project that holds `cwd`.
     pub project_root: PathBuf,
+    /// The main checkout of the git repository that holds `cwd`. For a linked worktree, that is another folder.
+    pub repository: Option<PathBuf>,
+    /// The real path of each of the project's folders that is reached through a symbolic link.
+    pub real_paths: BTreeMap<PathBuf, PathBuf>,
     /// The config layers, including those that Codex skips. Of two layers of the same kind, the later one wins.
     pub layers: Vec<Arc<Layer>>,
     /// The installed plugins that some layer mentions.
     pub plugins: Vec<Arc<Plugin>>,
+    pub roles: Vec<Arc<AgentRole>>,
     pub catalogs: Catalogs,
     /// The keys of the settings that name a file which Codex needs and which does not exist.
     pub missing_files: Vec<&'static str>,
@@ -58,10 +72,17 @@ impl Setup {
             release,
             stands_in_for: None,
             installation: Installation::default(),
+            chosen_frontend: None,
+            past_session: None,
+            sign_in: SignIn::NoAccount,
+            apps_cache: AppsCache::Unused,
             cwd: PathBuf::new(),
             project_root: PathBuf::new(),
+            repository: None,
+            real_paths: BTreeMap::new(),
             layers: Vec::new(),
             plugins: Vec::new(),
+            roles: Vec::new(),
             catalogs: Catalogs::default(),
             missing_files: Vec::new(),
             features: None,
@@ -101,6 +122,28 @@ impl Setup {
         self.installation = Installation::default();
         self.features = None;
         self.catalogs.bundled = None;
+    }
+
+    pub fn frontend(&self) -> Frontend {
+        let past = self.past_session.as_ref().map(|session| session.frontend);
+        self.chosen_frontend.or(past).unwrap_or(Frontend::Exec)
+    }
+
+    /// The past session, if it used the front end that this is planned for.
+    pub fn followed_session(&self) -> Option<&PastSession> {
+        let session = self.past_session.as_deref()?;
+        if session.frontend == self.frontend() {
+            Some(session)
+        } else {
+            None
+        }
+    }
+
+    /// The tools that the sources state, and then those of the front end's client that they do not.
+    pub fn extra_tools(&self) -> impl Iterator<Item = &Arc<ExtraTool>> {
+        let of_client = self.followed_session().into_iter().flat_map(|session| &session.tools);
+        let is_new = |tool: &&Arc<ExtraTool>| self.tools.iter().all(|stated| stated.name != tool.name);
+        self.tools.iter().chain(of_client.filter(is_new))
     }
 
     /// Whether this has the user's own Codex setup, and not only files or servers that were named.

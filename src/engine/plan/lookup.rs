@@ -35,11 +35,18 @@ impl Plan {
 
     /// The positions of a server's tools.
     pub fn positions_of(&self, server: &str) -> impl Iterator<Item = ToolIndex> + Clone + use<> {
-        // All MCP tools are registered in one run, sorted by server, so a binary search finds both ends.
-        let first_mcp_tool = self.tools.iter().position(|tool| tool.server().is_some()).unwrap_or(0);
+        // All MCP tools are registered in one sorted run, so a binary search finds both ends.
+        let first_mcp_tool = self
+            .tools
+            .iter()
+            .position(|tool| tool.server_order().is_some())
+            .unwrap_or(0);
         let rest = &self.tools[first_mcp_tool..];
-        let start = rest.partition_point(|tool| tool.server().is_some_and(|owner| owner.name() < server));
-        let end = rest.partition_point(|tool| tool.server().is_some_and(|owner| owner.name() <= server));
+        let is_app = self.server(server).is_some_and(|server| server.app().is_some());
+        let start = rest.partition_point(|tool| tool.server_order().is_some_and(|order| order < (is_app, server)));
+        let mut end = rest.partition_point(|tool| tool.server_order().is_some_and(|order| order <= (is_app, server)));
+        // A front end's own tools follow those of a configured server that has taken their server's name.
+        end = start + rest[start..end].partition_point(|tool| tool.server().is_some());
         (first_mcp_tool + start..first_mcp_tool + end).map(ToolIndex::new)
     }
 
@@ -115,7 +122,14 @@ fn has_qualified_name(tool: &Tool, name: &str) -> bool {
         return false;
     }
     let with_source = format!("{}.{}", tool.source(), tool.short_name());
-    let spellings = [tool.name.to_string(), tool.name.flat(), tool.name.nested(), with_source];
+    let mut spellings = vec![tool.name.to_string(), tool.name.flat(), tool.name.nested(), with_source];
+    if let Some(server) = tool
+        .server()
+        .map(|server| server.name_in_codex())
+        .or(tool.frontend_server())
+    {
+        spellings.push(format!("{server}/{}", tool.own_name()));
+    }
     spellings.iter().any(|spelling| spelling == name)
 }
 

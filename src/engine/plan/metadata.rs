@@ -30,8 +30,12 @@ impl Plan {
                 _ => (&*tool.name.namespace, &*tool.name.name),
             };
             let code_mode_name = if nested { Some(tool.name.nested()) } else { None };
-            let source = match tool.server() {
-                Some(server) => json!({"kind": "mcp", "server_name": server.name()}),
+            let source = match tool
+                .server()
+                .map(|server| server.name_in_codex())
+                .or(tool.frontend_server())
+            {
+                Some(name) => json!({"kind": "mcp", "server_name": name}),
                 None => json!({"kind": "harness"}),
             };
             info[namespace]["name"] = namespace.into();

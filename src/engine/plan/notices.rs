@@ -2,10 +2,11 @@
 
 use super::unseen::unseen_server;
 use super::{Plan, Way};
-use crate::engine::config::{CatalogSource, LayerStatus, Place};
-use crate::engine::input::{LayerKind, Server};
+use crate::engine::config::{CatalogSource, LayerStatus, Place, Skip};
+use crate::engine::input::{AppsCache, LayerKind, Server, SignIn};
 use crate::engine::registry::{Reason, ServerPlan, Tool};
-use crate::engine::release::Mode;
+use crate::engine::release::{Feature, Frontend, Mode};
+use crate::engine::text::rough_duration;
 
 impl Plan {
     /// The parts of a line such as `gpt-5.5 · Codex 0.177.3 · direct mode · search on · web cached`.
@@ -21,6 +22,10 @@ impl Plan {
         if config.provider.id.origin.place != Place::Default {
             parts.push(format!("provider {}", config.provider.id.value));
         }
+        parts.extend(self.frontend_phrase());
+        if self.setup.sign_in.has_account() {
+            parts.push("signed in".into());
+        }
         if self.setup.guardian {
             parts.push("Guardian review".into());
         }
@@ -33,6 +38,24 @@ impl Plan {
             Some(version) => format!("Codex {version} (as {known})"),
             None if self.setup.installation.is_assumed => format!("Codex {known} (assumed)"),
             None => format!("Codex {known}"),
+        }
+    }
+
+    /// `codex exec` is named only if a rollout chose it, since it is what toolscope plans for by default.
+    fn frontend_phrase(&self) -> Option<String> {
+        let frontend = self.setup.frontend();
+        let session = self.setup.followed_session();
+        let client = session.and_then(|session| session.client.as_deref());
+        let name = match client {
+            Some(client) if frontend == Frontend::AppServer => client,
+            _ => frontend.phrase(),
+        };
+        if self.setup.chosen_frontend.is_none() && session.is_some() {
+            Some(format!("{name}, as last run"))
+        } else if frontend == Frontend::Exec {
+            None
+        } else {
+            Some(name.to_owned())
         }
     }
 
@@ -134,6 +157,8 @@ impl Plan {
         if model.catalog_source == CatalogSource::Cached {
             notes.push("The models are those that Codex cached for your account.".into());
         }
+        notes.extend(self.account_assumptions());
+        notes.extend(self.frontend_assumption());
 
         if setup.installation.is_assumed {
             let known = &setup.release.version;
@@ -144,13 +169,67 @@ impl Plan {
         notes
     }
 
+    fn account_assumptions(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        match self.setup.sign_in {
+            SignIn::Unknown { has_cache: true } => {
+                notes.push("Codex could not be asked, so its caches are taken to mean that you are signed in.".into());
+            }
+            SignIn::Unknown { has_cache: false }
+                if self.config.provider.is_openai && !self.setup.installation.is_assumed =>
+            {
+                notes.push("Codex could not be asked, so you are assumed not to be signed in with ChatGPT.".into());
+            }
+            _ => {}
+        }
+        if let AppsCache::Read { age } = self.setup.apps_cache
+            && self.config.settings.feature(Feature::Apps).value
+        {
+            let age = rough_duration(age);
+            notes.push(format!(
+                "Your apps are as Codex cached them {age} ago. --ask-codex refreshes them."
+            ));
+        }
+        if self.config.provider.uses_account && self.tool("image_gen.imagegen").is_some_and(Tool::is_registered) {
+            notes.push("Your ChatGPT plan is assumed to be a paid one. A free one has no image_gen.".into());
+        }
+        notes
+    }
+
+    fn frontend_assumption(&self) -> Option<String> {
+        match self.setup.frontend() {
+            Frontend::Exec => None,
+            Frontend::Tui if self.setup.release.is_shipped() && self.setup.stands_in_for.is_none() => None,
+            Frontend::Tui => {
+                Some("The terminal UI's own tools are assumed to be those of the nearest known release.".into())
+            }
+            Frontend::AppServer => {
+                let session = self
+                    .setup
+                    .followed_session()
+                    .filter(|session| !session.tools.is_empty())?;
+                Some(format!(
+                    "The client's own tools are those in {}.",
+                    session.file.display()
+                ))
+            }
+        }
+    }
+
     /// One line for each layer or server that is missing from the first request, and for each hint about a server.
     pub fn losses(&self) -> Vec<String> {
         let mut losses = Vec::new();
         losses.extend(self.script_host_failure());
         for used in &self.config.layers {
-            if let LayerStatus::Skipped(_) = used.status {
-                losses.push(format!("{} is {}", used.layer.label(), used.status));
+            match &used.status {
+                LayerStatus::Skipped(skip @ Skip::Role(_)) => losses.push(format!("{}: {skip}", used.layer.label())),
+                LayerStatus::Skipped(_) => losses.push(format!("{} is {}", used.layer.label(), used.status)),
+                _ => {}
+            }
+        }
+        for server in &self.servers {
+            if let Some(skip @ Skip::Dropped(_)) = &server.config.skipped {
+                losses.push(format!("{}: {skip}", server.name()));
             }
         }
         for server in self.servers.iter().filter(|server| server.config.is_on()) {

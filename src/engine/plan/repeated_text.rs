@@ -73,7 +73,7 @@ impl Repetition {
         let tools = listing.entries().count();
         let location = match &server.source {
             ServerSource::Saved(location) => location.clone(),
-            ServerSource::Live(_) => None,
+            ServerSource::Live(_) | ServerSource::Codex => None,
         };
         Some(Self {
             owner: Owner::Server(server.clone()),

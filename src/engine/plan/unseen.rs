@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use super::Plan;
 use crate::engine::config::LayerStatus;
-use crate::engine::input::Plugin;
+use crate::engine::input::{AppsCache, Plugin};
 use crate::engine::registry::{Reason, ServerPlan};
+use crate::engine::release::limits::APPS_SERVER;
+use crate::engine::release::{Feature, Frontend};
 
 /// A place whose tools are missing from the plan, although the model may have them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,6 +26,9 @@ pub struct Unseen {
 pub enum UnseenKind {
     Server,
     Plugin,
+    Apps,
+    /// The program that drives Codex's app-server.
+    Client,
     Feature,
 }
 
@@ -36,6 +41,15 @@ impl Plan {
             if !plugin.is_installed && self.is_plugin_on(plugin) {
                 unseen.push(missing_plugin(plugin));
             }
+        }
+        if self.setup.apps_cache == AppsCache::Missing && self.config.settings.feature(Feature::Apps).value {
+            unseen.push(uncached_apps());
+        }
+        if self.setup.frontend() == Frontend::AppServer
+            && self.setup.is_users_own()
+            && self.setup.followed_session().is_none()
+        {
+            unseen.push(unknown_client());
         }
         for name in &self.setup.release.behaviour.unmodelled_features {
             if self.config.settings.feature_named(name).value {
@@ -56,7 +70,7 @@ pub(super) fn unseen_server(server: &ServerPlan) -> Option<Unseen> {
     let (why, how_to_see) = match server.obstacle()? {
         Reason::NeedsSignIn => (
             "it needs a sign-in (HTTP 401), and toolscope does not read the ones that Codex stores",
-            "give a token through `bearer_token_env_var`, or open a saved list",
+            "pass --ask-codex, give a token through `bearer_token_env_var`, or open a saved list",
         ),
         Reason::NeedsConsent => (
             "it is not from your own Codex setup, so it was not started",
@@ -82,6 +96,24 @@ fn missing_plugin(plugin: &Plugin) -> Unseen {
         source: plugin.id.clone(),
         why: "the plugin is on, but it is not installed in plugins/cache of the Codex home".into(),
         how_to_see: format!("install it with `codex plugin add {}`", plugin.id),
+    }
+}
+
+fn uncached_apps() -> Unseen {
+    Unseen {
+        kind: UnseenKind::Apps,
+        source: APPS_SERVER.into(),
+        why: "you are signed in, but Codex has no cache of your account's apps that toolscope can read".into(),
+        how_to_see: "run Codex once, or pass --ask-codex".into(),
+    }
+}
+
+fn unknown_client() -> Unseen {
+    Unseen {
+        kind: UnseenKind::Client,
+        source: "the desktop app or the IDE".into(),
+        why: "it gives each thread dynamic tools, which are in no config".into(),
+        how_to_see: "start a thread there, or open a rollout of one".into(),
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use crate::engine::input::{
     Capabilities, Installation, Layer, LayerContent, LayerKind, Listing, Server, ServerSource, ServerState, Setup,
 };
-use crate::engine::release::{Catalog, Exposure, Release};
+use crate::engine::release::{Catalog, Exposure, Frontend, Release};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct WhatIf {
     /// Values by dotted key, each as `-c` takes it.
     pub settings: BTreeMap<String, String>,
     pub release: Option<String>,
+    pub frontend: Option<Frontend>,
     pub capabilities: Capabilities,
     pub guardian: Option<bool>,
     /// Forced exposures, by tool id.
@@ -45,6 +46,7 @@ impl WhatIf {
         self.exposures.extend(later.exposures.clone());
         self.lists.extend(later.lists.clone());
         self.release = later.release.clone().or(self.release);
+        self.frontend = later.frontend.or(self.frontend);
         self.capabilities = later.capabilities.over(self.capabilities);
         self.guardian = later.guardian.or(self.guardian);
         self.bundled_catalog |= later.bundled_catalog;
@@ -72,13 +74,17 @@ impl WhatIf {
             let catalog = Catalog { models: changed.release.models.clone() };
             changed.catalogs.chosen = Some(Ok(Arc::new(catalog)));
         }
+        changed.chosen_frontend = self.frontend.or(setup.chosen_frontend);
         changed.capabilities = self.capabilities.over(setup.capabilities);
         changed.guardian = self.guardian.unwrap_or(setup.guardian);
         changed.exposures.extend(self.exposures.clone());
 
         for (name, listing) in &self.lists {
             let mut server = Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing.clone()));
-            server.connector = setup.servers.get(name).and_then(|known| known.connector.clone());
+            if let Some(known) = setup.servers.get(name) {
+                server.connector.clone_from(&known.connector);
+                server.app.clone_from(&known.app);
+            }
             changed.add_server(server);
         }
         changed
@@ -89,6 +95,9 @@ impl WhatIf {
         let mut labels = self.assignments();
         if let Some(version) = &self.release {
             labels.push(format!("Codex {version}"));
+        }
+        if let Some(frontend) = self.frontend {
+            labels.push(frontend.phrase().into());
         }
         for (name, value) in self.capabilities.stated() {
             labels.push(format!("{name}={value}"));

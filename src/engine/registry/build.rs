@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::{Reason, ServerPlan, Status, Step, Tool, ToolKind, builtins, exposure, naming};
 use crate::engine::config::Config;
 use crate::engine::input::{ExtraKind, Setup};
-use crate::engine::release::Exposure;
+use crate::engine::release::{BuiltinGroup, Exposure};
 use crate::engine::wire::WireName;
 use crate::engine::wire::schema::{self, Conversion, DEFAULT_BUDGET, Rules};
 
@@ -36,16 +36,21 @@ impl Registry {
             &[]
         };
 
-        let mut tools = Vec::new();
-        for group in groups.iter().filter(|group| !group.after_mcp) {
-            tools.extend(builtins::group_tools(group, config));
-        }
+        let own_tools = |is_wanted: fn(&BuiltinGroup) -> bool| {
+            let wanted = groups.iter().filter(move |group| is_wanted(group));
+            wanted.flat_map(|group| builtins::group_tools(group, setup, config))
+        };
+
+        let mut of_servers = mcp_tools(&servers, config);
+        of_servers.extend(own_tools(|group| group.server.is_some()));
+        of_servers.sort_by(|left, right| left.server_order().cmp(&right.server_order()));
+
+        let mut tools: Vec<Tool> = own_tools(|group| group.server.is_none() && !group.after_mcp).collect();
         tools.extend(extra_tools(ExtraKind::Core, setup));
-        tools.extend(mcp_tools(&servers, config));
-        for group in groups.iter().filter(|group| group.after_mcp) {
-            tools.extend(builtins::group_tools(group, config));
-        }
+        tools.extend(of_servers);
+        tools.extend(own_tools(|group| group.after_mcp && !group.after_web_run));
         tools.extend(extension_tools(setup, config));
+        tools.extend(own_tools(|group| group.after_web_run));
         tools.extend(extra_tools(ExtraKind::Dynamic, setup));
 
         register(&mut tools, setup);
@@ -70,12 +75,12 @@ pub fn schema_rules(tool: &Tool, setup: &Setup) -> Rules {
 pub fn named_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
     let mut tools = Vec::new();
     for server in servers {
-        let namespace = naming::namespace(server.name(), config.prefixes(server.name()));
+        let namespace = server.namespace(config);
         let is_blocked = server.obstacle().is_some();
         for (entry, reasons) in server.entries() {
             let name = WireName {
                 namespace: namespace.clone(),
-                name: naming::sanitise(&entry.name).into(),
+                name: naming::sanitise(server.given_name(entry)).into(),
             };
             let kind = ToolKind::Mcp { server: server.clone(), entry: entry.clone() };
             let mut tool = Tool::new(kind, name, Exposure::Direct);
@@ -86,7 +91,7 @@ pub fn named_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
             for reason in reasons {
                 tool.remove(reason);
             }
-            if *tool.name.name != entry.name {
+            if *tool.name.name != *server.given_name(entry) {
                 tool.steps.push(Step::note(Reason::Sanitised));
             }
             tools.push(tool);
@@ -115,7 +120,7 @@ fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
 
 fn extra_tools(kind: ExtraKind, setup: &Setup) -> Vec<Tool> {
     let mut tools = Vec::new();
-    for extra in setup.tools.iter().filter(|extra| extra.kind == kind) {
+    for extra in setup.extra_tools().filter(|extra| extra.kind == kind) {
         let mut tool = Tool::new(ToolKind::Extra(extra.clone()), extra.name.clone(), extra.exposure);
         if let Some(raw) = tool.raw_schema() {
             let rules = schema_rules(&tool, setup);

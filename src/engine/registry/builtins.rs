@@ -1,6 +1,6 @@
 //! Decides which of Codex's own tools a setup has.
 
-use super::{Reason, Tool, ToolKind};
+use super::{Reason, Tool, ToolKind, naming};
 use crate::engine::config::{Config, Origin, ServerConfig};
 use crate::engine::input::Setup;
 use crate::engine::release::{BuiltinGroup, Exposure, Feature, Need, WebMode};
@@ -14,13 +14,20 @@ struct RuleOutcome {
 }
 
 /// The tools of a group. If none of its rules holds, they are withheld, with the reasons.
-pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> Vec<Tool> {
-    let namespace = group.namespace.as_deref().unwrap_or(FUNCTIONS);
-    let outcome = deciding_rule(group, namespace, config);
+pub fn group_tools(group: &'static BuiltinGroup, setup: &Setup, config: &Config) -> Vec<Tool> {
+    let namespace = match &group.server {
+        Some(server) => naming::namespace(server, config.prefixes(server)),
+        None => group.namespace.as_deref().unwrap_or(FUNCTIONS).into(),
+    };
+    let mut outcome = deciding_rule(group, &namespace, setup, config);
+    if let Some(server) = &group.server {
+        outcome.unmet.extend(frontend_server_obstacle(server, config));
+    }
+
     let mut tools = Vec::new();
     for facts in &group.tools {
         let kind = ToolKind::Builtin { group: Some(group), facts };
-        let mut tool = Tool::new(kind, WireName::new(namespace, &facts.name), outcome.exposure);
+        let mut tool = Tool::new(kind, WireName::new(&namespace, &facts.name), outcome.exposure);
         for reason in &outcome.unmet {
             tool.withhold(reason.clone());
         }
@@ -29,14 +36,34 @@ pub fn group_tools(group: &'static BuiltinGroup, config: &Config) -> Vec<Tool> {
     tools
 }
 
+/// A front end adds its server like a configured one, unless the config has the name or an administrator lists servers.
+fn frontend_server_obstacle(server: &str, config: &Config) -> Option<Reason> {
+    if let Some(definition) = config.settings.definition(&["mcp_servers", server]) {
+        return Some(Reason::ReplacedByServer(definition));
+    }
+    config.allowed_servers.list().cloned().map(Reason::ServerForbidden)
+}
+
+/// The server of an account's apps counts even if it has no app, and so does a front end's own.
+fn has_any_server(setup: &Setup, config: &Config) -> bool {
+    let has_apps = setup.sign_in.has_account() && config.settings.feature(Feature::Apps).value;
+    if has_apps || config.servers.values().any(ServerConfig::is_on) {
+        return true;
+    }
+    let of_frontends = setup.release.builtins.iter().filter(|group| group.server.is_some());
+    of_frontends
+        .flat_map(|group| group_tools(group, setup, config))
+        .any(|tool| tool.is_registered())
+}
+
 /// The first rule that holds, or else the last of those with the fewest unmet needs.
-fn deciding_rule(group: &'static BuiltinGroup, namespace: &str, config: &Config) -> RuleOutcome {
+fn deciding_rule(group: &'static BuiltinGroup, namespace: &str, setup: &Setup, config: &Config) -> RuleOutcome {
     let mut closest: Option<RuleOutcome> = None;
     for rule in &group.rules {
         let unmet: Vec<Reason> = rule
             .needs
             .iter()
-            .filter_map(|need| why_unmet(need, namespace, config))
+            .filter_map(|need| why_unmet(need, namespace, setup, config))
             .collect();
         let outcome = RuleOutcome { exposure: rule.exposure, unmet };
         if outcome.unmet.is_empty() {
@@ -52,8 +79,8 @@ fn deciding_rule(group: &'static BuiltinGroup, namespace: &str, config: &Config)
     closest.unwrap_or(RuleOutcome { exposure: Exposure::Direct, unmet: Vec::new() })
 }
 
-fn why_unmet(need: &'static Need, namespace: &str, config: &Config) -> Option<Reason> {
-    let (is_met, origin) = check(need, namespace, config);
+fn why_unmet(need: &'static Need, namespace: &str, setup: &Setup, config: &Config) -> Option<Reason> {
+    let (is_met, origin) = check(need, namespace, setup, config);
     if is_met {
         None
     } else {
@@ -62,7 +89,7 @@ fn why_unmet(need: &'static Need, namespace: &str, config: &Config) -> Option<Re
 }
 
 /// Returns whether the need is met, and the setting that decides it if there is a single one.
-fn check(need: &Need, namespace: &str, config: &Config) -> (bool, Option<Origin>) {
+fn check(need: &Need, namespace: &str, setup: &Setup, config: &Config) -> (bool, Option<Origin>) {
     let model = &config.model;
     let (is_met, origin) = match need {
         Need::On(key) => {
@@ -92,7 +119,16 @@ fn check(need: &Need, namespace: &str, config: &Config) -> (bool, Option<Origin>
             let kind = &model.facts.apply_patch_tool_type;
             (kind.is_some(), model.fact("apply_patch_tool_type", kind.clone()))
         }
-        Need::AnyServer => return (config.servers.values().any(ServerConfig::is_on), None),
+        Need::AnyServer => return (has_any_server(setup, config), None),
+        Need::Frontend(frontend) => return (setup.frontend() == *frontend, None),
+        Need::ImageAccess => return (config.provider.makes_images(), None),
+        Need::ImageInput => {
+            let modalities = model.facts.input_modalities;
+            (
+                modalities.has_images(),
+                model.fact("input_modalities", Vec::from(modalities)),
+            )
+        }
         Need::Nestable => match config.excluded_namespaces.holding(namespace) {
             Some(origin) => (false, origin.clone()),
             None => (config.mode.value.runs_scripts(), config.mode.origin.clone()),

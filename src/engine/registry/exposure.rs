@@ -1,7 +1,7 @@
 //! Decides each tool's exposure: whether it may be listed, deferred, or called from scripts.
 
-use super::{Reason, ServerPlan, Step, Tool, ToolKind};
-use crate::engine::config::{Config, Origin};
+use super::{Reason, Step, Tool, ToolKind};
+use crate::engine::config::{Config, Origin, Setting};
 use crate::engine::input::Setup;
 use crate::engine::release::{Exposure, Feature, Mode, Surface};
 
@@ -27,8 +27,12 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
         {
             tool.granted = Exposure::Deferred;
             tool.steps.push(Step::note(Reason::StrictThirdParty(origin.clone())));
-        } else if let ToolKind::Mcp { server, .. } = &tool.kind {
-            tool.granted = mcp_exposure(server, &tool.name.namespace, config, &mut tool.steps);
+        } else if tool.server_order().is_some() {
+            let omitted = match &tool.kind {
+                ToolKind::Mcp { server, .. } => server.config.omit_tools_from.as_ref(),
+                _ => None,
+            };
+            tool.granted = mcp_exposure(omitted, &tool.name.namespace, config, &mut tool.steps);
         } else if let Some(origin) = config.direct_only_namespaces.holding(&tool.name.namespace)
             && matches!(tool.granted, Exposure::Direct | Exposure::Deferred)
         {
@@ -41,12 +45,17 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
 }
 
 /// An MCP tool starts with all three surfaces, and each setting can only take some away.
-fn mcp_exposure(server: &ServerPlan, namespace: &str, config: &Config, steps: &mut Vec<Step>) -> Exposure {
+fn mcp_exposure(
+    omitted: Option<&Setting<Vec<Surface>>>,
+    namespace: &str,
+    config: &Config,
+    steps: &mut Vec<Step>,
+) -> Exposure {
     let mut direct = true;
     let mut deferred = true;
     let mut scripts = true;
 
-    if let Some(omitted) = &server.config.omit_tools_from
+    if let Some(omitted) = omitted
         && !omitted.value.is_empty()
     {
         direct = !omitted.value.contains(&Surface::Direct);

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Reason, Step, Tool};
+use super::{Reason, Step, Tool, ToolKind};
+use crate::engine::release::limits::APPS_SERVER;
 use crate::engine::text::head;
 use crate::engine::wire::WireName;
 
@@ -113,16 +114,23 @@ fn concatenated(name: &WireName) -> String {
     format!("{}{}", name.namespace, name.name)
 }
 
-/// The text that Codex hashes for a server. The name stands in it twice on purpose, as it does in Codex.
+/// The text that Codex hashes for a server. Unless it is an app, its name stands there twice, as it does in Codex.
 fn server_identity(tool: &Tool) -> String {
     let server = tool.source();
-    format!("{server}\0{server}\0")
+    match tool.server().and_then(|server| server.app()) {
+        Some(app) => format!("{APPS_SERVER}\0{}\0{}", app.namespace, app.id),
+        None => format!("{server}\0{server}\0"),
+    }
 }
 
 /// The text that Codex hashes for a tool, which likewise has the tool's name twice.
 fn tool_identity(tool: &Tool) -> String {
     let name = tool.short_name();
-    format!("{}\0{name}\0{name}", server_identity(tool))
+    let given_name = match &tool.kind {
+        ToolKind::Mcp { server, entry } => server.given_name(entry),
+        _ => name,
+    };
+    format!("{}\0{given_name}\0{name}", server_identity(tool))
 }
 
 fn hash_suffix(identity: &str) -> String {

@@ -75,6 +75,7 @@ pub enum Reason {
 
     NotInEnabledTools(Origin),
     InDisabledTools(Origin),
+    AppToolOff(Origin),
     DuplicateName,
     AppOnly,
 
@@ -95,6 +96,8 @@ pub enum Reason {
     /// A condition for having a built-in tool, and the setting that fails it.
     Unmet(&'static Need, Option<Origin>),
     NoCodeMode(Origin),
+    /// A configured server has the name of the front end's own.
+    ReplacedByServer(Origin),
     Guardian,
     /// Holds the id of the tool that registered the name first.
     Collision(Arc<str>),
@@ -196,7 +199,11 @@ impl Reason {
             | Self::SlowStart { .. }
             | Self::LaterPage(_)
             | Self::AddedAfterStart => Gate::Server,
-            Self::NotInEnabledTools(_) | Self::InDisabledTools(_) | Self::DuplicateName | Self::AppOnly => Gate::Filter,
+            Self::NotInEnabledTools(_)
+            | Self::InDisabledTools(_)
+            | Self::AppToolOff(_)
+            | Self::DuplicateName
+            | Self::AppOnly => Gate::Filter,
             Self::Sanitised | Self::SharedNamespace | Self::SharedName | Self::Shortened => Gate::Name,
             Self::Compacted { .. } | Self::SchemaRejected(_) => Gate::Schema,
             Self::Unmet(..)
@@ -206,6 +213,7 @@ impl Reason {
             | Self::TakenByCodeMode
             | Self::TakenBySearch
             | Self::NoCodeMode(_)
+            | Self::ReplacedByServer(_)
             | Self::NothingDeferred
             | Self::StandaloneOff(_) => Gate::Registration,
             Self::Granted(_)
@@ -242,6 +250,8 @@ impl Reason {
             | Self::ServerForbidden(origin)
             | Self::NotInEnabledTools(origin)
             | Self::InDisabledTools(origin)
+            | Self::AppToolOff(origin)
+            | Self::ReplacedByServer(origin)
             | Self::Omitted(origin)
             | Self::DirectOnly(origin)
             | Self::StrictThirdParty(origin)
@@ -295,6 +305,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
             Self::Defined(_) => "the server is configured",
+            Self::LayerSkipped(skip) if matches!(**skip, Skip::Dropped(_) | Skip::Role(_)) => return skip.fmt(f),
             Self::LayerSkipped(skip) => return write!(f, "Codex skips the layer that defines the server: {skip}"),
             Self::ServerDisabled(_) => "the server is turned off",
             Self::ServerForbidden(_) => "the administrator's requirements do not allow the server",
@@ -352,6 +363,8 @@ impl fmt::Display for Reason {
             }
             Self::NotInEnabledTools(_) => "it is not in enabled_tools",
             Self::InDisabledTools(_) => "it is in disabled_tools",
+            Self::AppToolOff(_) => "the app's settings turn this tool off",
+            Self::ReplacedByServer(_) => "a configured server has the name of the front end's own, and replaces it",
             Self::DuplicateName => "it is a duplicate: an earlier entry of the server has the same name",
             Self::AppOnly => "its _meta.ui.visibility leaves out \"model\"",
             Self::Sanitised => "characters other than letters, digits and _ become _ in its wire name",

@@ -4,15 +4,18 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Reason, Step};
+use super::{Reason, Step, namespace};
 use crate::engine::config::{Config, Origin, ServerConfig, Setting};
-use crate::engine::input::{Listing, Server, ServerState, Setup, ToolEntry, Transport};
+use crate::engine::input::{App, Listing, PluginFormat, Server, ServerState, Setup, ToolEntry, Transport};
 use crate::engine::release::limits::{APPS_SERVER, MAX_PAGES, MAX_TOOLS};
 use crate::engine::release::{Feature, Release};
+use crate::engine::text::head;
 use crate::engine::wire::schema::{DEFAULT_BUDGET, Rules};
 
 /// A server with many malformed entries gets a step for only the first few.
 const MAX_REPORTED_MALFORMED: usize = 10;
+/// Codex cuts a tool's description to this size if it comes from a plugin of the Agent Plugins format.
+const MAX_AGENT_PLUGIN_DESCRIPTION_BYTES: usize = 1000;
 
 /// One server, and everything that was decided about it.
 #[derive(Clone)]
@@ -76,6 +79,27 @@ impl ServerPlan {
         self.server.as_ref()?.connector.as_deref()
     }
 
+    pub fn app(&self) -> Option<&App> {
+        self.server.as_ref()?.app.as_deref()
+    }
+
+    /// The server's name in Codex, where all apps share one.
+    pub fn name_in_codex(&self) -> &str {
+        if self.app().is_some() { APPS_SERVER } else { self.name() }
+    }
+
+    /// The namespace of its tools, as long as no other server has the same one.
+    pub fn namespace(&self, config: &Config) -> Arc<str> {
+        let name = self.app().map_or(self.name(), |app| &app.namespace);
+        namespace(name, config.prefixes(self.name_in_codex()))
+    }
+
+    /// The name from which Codex makes a tool's wire name. For an app's tool it lacks the app's own name.
+    pub(super) fn given_name<'a>(&'a self, entry: &'a ToolEntry) -> &'a str {
+        let of_app = self.app().and_then(|app| app.tool_names.get(&entry.name));
+        of_app.unwrap_or(&entry.name)
+    }
+
     /// The server's instructions, trimmed but not cut to Codex's limit.
     pub fn instructions(&self) -> &str {
         self.listing()
@@ -114,7 +138,11 @@ impl ServerPlan {
             Some('.' | '!' | '?') => " ",
             Some(_) => ". ",
         };
-        format!("{description}{separator}This tool is part of plugin `{plugin}`.").into()
+        let described = format!("{description}{separator}This tool is part of plugin `{plugin}`.");
+        match self.config.plugin_format {
+            PluginFormat::Codex => described.into(),
+            PluginFormat::AgentPlugins => head(&described, MAX_AGENT_PLUGIN_DESCRIPTION_BYTES).to_owned().into(),
+        }
     }
 
     /// Every entry, sorted by name, with the reasons why Codex drops it before it names the tools.
@@ -148,6 +176,11 @@ impl ServerPlan {
                 && denied.names.contains(name)
             {
                 reasons.push(Reason::InDisabledTools(denied.origin.clone()));
+            }
+            if let Some(app) = &self.config.app
+                && let Some(origin) = app.turning_off(entry)
+            {
+                reasons.push(Reason::AppToolOff(origin.clone()));
             }
             if !seen.insert(name) {
                 reasons.push(Reason::DuplicateName);

@@ -160,6 +160,22 @@ impl Tool {
         }
     }
 
+    /// The name of the MCP server through which a front end offers this tool of its own.
+    pub fn frontend_server(&self) -> Option<&'static str> {
+        match self.kind {
+            ToolKind::Builtin { group: Some(group), .. } => group.server.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// The key by which Codex orders the tools of MCP servers: apps come last, and the names are sorted.
+    pub fn server_order(&self) -> Option<(bool, &str)> {
+        match self.server() {
+            Some(server) => Some((server.app().is_some(), server.name())),
+            None => Some((false, self.frontend_server()?)),
+        }
+    }
+
     pub fn entry(&self) -> Option<&Arc<ToolEntry>> {
         match &self.kind {
             ToolKind::Mcp { entry, .. } => Some(entry),
@@ -185,7 +201,7 @@ impl Tool {
     }
 
     pub fn is_third_party(&self) -> bool {
-        self.server().is_some() || self.extra_kind() == Some(ExtraKind::Dynamic)
+        self.server_order().is_some() || self.extra_kind() == Some(ExtraKind::Dynamic)
     }
 
     pub fn extra_kind(&self) -> Option<ExtraKind> {
@@ -242,7 +258,7 @@ impl Tool {
     pub fn notes(&self) -> Cow<'_, str> {
         if self.name.is_plain() {
             "".into()
-        } else if self.server().is_some() {
+        } else if self.server_order().is_some() {
             self.namespace_text().into()
         } else {
             Namespace::describe(&self.name.namespace, self.namespace_text()).into()

@@ -4,19 +4,24 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::{AgentsVersion, Exposure, Mode};
+use super::{AgentsVersion, Exposure, Frontend, Mode};
 
 /// Built-in tools that Codex registers under the same conditions.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BuiltinGroup {
     pub namespace: Option<String>,
+    /// The MCP server through which a front end offers these. They are named, placed and exposed as its tools.
+    pub server: Option<String>,
     #[serde(default)]
     pub description: String,
     pub source: Option<SearchSource>,
     /// Codex registers these after the MCP tools, so an MCP tool of the same name wins.
     #[serde(default)]
     pub after_mcp: bool,
+    /// Codex registers these after `web.run` as well.
+    #[serde(default)]
+    pub after_web_run: bool,
     /// The first rule whose needs are all met gives the exposure. If no rule applies, Codex lacks the tools.
     pub rules: Vec<Rule>,
     pub tools: Vec<Builtin>,
@@ -52,6 +57,11 @@ pub enum Need {
     AnyServer,
     /// Scripts run, and the tool's namespace is not kept out of them.
     Nestable,
+    Frontend(Frontend),
+    /// The provider lets this user make images.
+    ImageAccess,
+    /// The model's catalog entry lets it read images.
+    ImageInput,
 }
 
 /// One built-in tool. toolscope keeps its size and its indexed words, but not Codex's text.
@@ -98,6 +108,16 @@ impl fmt::Display for Need {
             Self::Mode(mode) => write!(f, "in the mode {mode}"),
             Self::Search => f.write_str("with tool search"),
             Self::AnyServer => f.write_str("if some MCP server is on"),
+            Self::Frontend(frontend) => write!(
+                f,
+                "in its {}. The desktop app and the IDE have dynamic tools of their own, which their rollouts show",
+                frontend.phrase()
+            ),
+            Self::ImageAccess => f.write_str(
+                "if you are signed in with ChatGPT and the provider uses that account, or if the provider sends the \
+                 header x-openai-actor-authorization",
+            ),
+            Self::ImageInput => f.write_str("for models that read images"),
             Self::Nestable => f.write_str("if scripts can call it"),
         }
     }

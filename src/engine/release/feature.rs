@@ -29,6 +29,7 @@ macro_rules! features {
 features! {
     Apps = "apps",
     CodeMode = "code_mode",
+    CodeModeAllToolsSchema = "code_mode_all_tools_schema",
     CodeModeHost = "code_mode_host",
     CodeModeOnly = "code_mode_only",
     CodeModeOnlyStrict3pTools = "code_mode_only_strict_3p_tools",

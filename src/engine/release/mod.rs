@@ -19,6 +19,6 @@ pub use builtin::{Builtin, BuiltinGroup, Need, SearchSource};
 pub use cloud::CloudProvider;
 pub use feature::Feature;
 pub use history::HistoryBehaviour;
-pub use model::{AgentsVersion, Catalog, Model, Truncation, TruncationUnit};
+pub use model::{AgentsVersion, Catalog, Modalities, Model, Truncation, TruncationUnit};
 pub use profile::{Features, Release};
-pub use vocabulary::{Exposure, Mode, Reach, Surface, WebMode};
+pub use vocabulary::{Exposure, Frontend, Mode, Reach, Surface, WebMode};

@@ -29,6 +29,42 @@ pub struct Model {
     pub experimental_supported_tools: Vec<String>,
     #[serde(default)]
     pub truncation_policy: Truncation,
+    #[serde(default, skip_serializing_if = "Modalities::has_images")]
+    pub input_modalities: Modalities,
+}
+
+/// What a model can read. Of a catalog's list, only the images bear on tools.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
+pub enum Modalities {
+    #[default]
+    TextAndImages,
+    TextOnly,
+}
+
+impl Modalities {
+    pub fn has_images(&self) -> bool {
+        *self == Self::TextAndImages
+    }
+}
+
+impl From<Vec<String>> for Modalities {
+    fn from(names: Vec<String>) -> Self {
+        if names.iter().any(|name| name == "image") {
+            Self::TextAndImages
+        } else {
+            Self::TextOnly
+        }
+    }
+}
+
+impl From<Modalities> for Vec<String> {
+    fn from(modalities: Modalities) -> Self {
+        match modalities {
+            Modalities::TextAndImages => vec!["text".into(), "image".into()],
+            Modalities::TextOnly => vec!["text".into()],
+        }
+    }
 }
 
 /// Which generation of Codex's tools for sub-agents a model gets.

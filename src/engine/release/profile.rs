@@ -65,6 +65,11 @@ impl Release {
         &KNOWN
     }
 
+    /// Whether toolscope comes with this profile, so that all of it was measured on that release.
+    pub fn is_shipped(&self) -> bool {
+        KNOWN.iter().any(|known| std::ptr::eq(known, self))
+    }
+
     pub fn newest() -> &'static Self {
         KNOWN.last().expect("there is at least one profile")
     }

@@ -87,6 +87,27 @@ words! {
     }
 }
 
+words! {
+    /// The program through which a person runs Codex.
+    Frontend {
+        Exec = "exec",
+        Tui = "tui",
+        /// Any client of `codex app-server`, such as the desktop app or the IDE extension.
+        AppServer = "app-server",
+    }
+}
+
+impl Frontend {
+    /// The front end's name in running text.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Exec => "codex exec",
+            Self::Tui => "terminal UI",
+            Self::AppServer => "app-server",
+        }
+    }
+}
+
 impl Exposure {
     pub fn is_direct(self) -> bool {
         matches!(self, Self::Direct | Self::DirectModelOnly)

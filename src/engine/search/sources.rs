@@ -55,6 +55,9 @@ fn source_of(tool: &Tool) -> Option<ToolSource<'_>> {
         }),
         ToolKind::Extra(extra) if extra.kind == ExtraKind::Dynamic => Some(DYNAMIC_TOOLS),
         ToolKind::Builtin { group: Some(group), .. } => {
+            if let Some(name) = &group.server {
+                return Some(ToolSource { name, description: "" });
+            }
             let source = group.source.as_ref()?;
             Some(ToolSource {
                 name: &source.name,

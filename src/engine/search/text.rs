@@ -8,7 +8,7 @@ pub fn search_text(tool: &Tool) -> String {
     let mut text = Parts::default();
     match &tool.kind {
         ToolKind::Mcp { server, entry } => {
-            for name in [&tool.name.flat(), &*tool.name.name, &entry.name, server.name()] {
+            for name in [&tool.name.flat(), &*tool.name.name, &entry.name, server.name_in_codex()] {
                 text.push(name);
             }
             text.push_trimmed(&entry.title);
@@ -23,7 +23,15 @@ pub fn search_text(tool: &Tool) -> String {
             Some(stated) => text.push(stated),
             None => push_default_text(tool, &mut text),
         },
-        ToolKind::Builtin { facts, .. } if !facts.words.is_empty() => text.push(&facts.words.replace('\n', " ")),
+        ToolKind::Builtin { facts, .. } if !facts.words.is_empty() => {
+            // The namespace of a server depends on the config, so the profile's words leave out the names.
+            if let Some(server) = tool.frontend_server() {
+                for name in [&tool.name.flat(), &facts.name, &facts.name, server] {
+                    text.push(name);
+                }
+            }
+            text.push(&facts.words.replace('\n', " "));
+        }
         ToolKind::Builtin { .. } | ToolKind::Search(_) | ToolKind::Hosted => text.push(&tool.name.name),
     }
     text.0

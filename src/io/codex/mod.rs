@@ -1,6 +1,7 @@
-//! Runs the installed Codex, offline.
+//! Runs the installed Codex. That is offline, unless the user passes `--ask-codex`.
 
 pub mod find;
 pub mod installed;
 pub mod judge;
+pub mod real_home;
 pub mod verify;

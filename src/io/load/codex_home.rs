@@ -41,34 +41,6 @@ pub fn layer_files(home: &Path, profile: Option<&str>) -> Vec<(LayerKind, PathBu
     files
 }
 
-/// The nearest folder around `cwd` that has one of the markers, or else `cwd`.
-pub(super) fn project_root(cwd: &Path, markers: &[String]) -> PathBuf {
-    cwd.ancestors()
-        .find(|folder| markers.iter().any(|marker| folder.join(marker).exists()))
-        .unwrap_or(cwd)
-        .to_owned()
-}
-
-/// The project's layer files, from its root down to `cwd`. The Codex home is not one of them, even if it is on the way.
-pub(super) fn project_files(cwd: &Path, root: &Path, home: &Path) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    for folder in cwd.ancestors().take_while(|folder| folder.starts_with(root)) {
-        let config_folder = folder.join(".codex");
-        if !is_same_folder(&config_folder, home) {
-            files.push(config_folder.join("config.toml"));
-        }
-    }
-    files.reverse();
-    files
-}
-
-fn is_same_folder(first: &Path, second: &Path) -> bool {
-    match (first.canonicalize(), second.canonicalize()) {
-        (Ok(real_first), Ok(real_second)) => real_first == real_second,
-        _ => first == second,
-    }
-}
-
 /// Reads a config file. The layer itself says if the file is missing or broken.
 pub fn read_layer(kind: LayerKind, file: &Path) -> Layer {
     read_layer_with(kind, file, read_config)

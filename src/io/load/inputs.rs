@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::engine::release::Frontend;
 use crate::io::codex::installed::Codex;
 use crate::io::project::{Project, Rival, agreement};
 
@@ -21,6 +22,12 @@ pub struct Inputs {
     pub compared_release: Option<String>,
     /// The program that counts as the installed Codex.
     pub codex: Codex,
+    /// The user's own `--frontend`, which outranks a registry file's.
+    pub frontend: Option<Frontend>,
+    /// The front end in toolscope's settings, which a registry file outranks.
+    pub usual_frontend: Option<Frontend>,
+    /// Permission to run the user's Codex with their real home, for the lists that only it can get.
+    pub ask_codex: bool,
     pub no_builtins: bool,
     /// The config profile, as Codex's `-p` takes it.
     pub profile: Option<String>,

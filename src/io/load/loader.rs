@@ -114,6 +114,7 @@ impl Loader<'_> {
 
     fn finish(mut self) -> Loaded {
         let setup = &mut self.loaded.setup;
+        setup.chosen_frontend = self.inputs.frontend.or(setup.chosen_frontend);
         if self.inputs.no_builtins {
             setup.builtins = false;
         }
@@ -342,7 +343,9 @@ impl Loader<'_> {
 
         let mut server = self.saved_server(&entry.name, state, location);
         server.connector.clone_from(&entry.connector);
+        server.app.clone_from(&entry.app);
         server.plugin.clone_from(&entry.plugin);
+        server.plugin_format = entry.plugin_format;
         self.loaded.setup.add_server(server);
     }
 

@@ -1,5 +1,6 @@
 //! Reads the user's sources into one setup.
 
+mod account;
 pub mod cache;
 pub mod codex_home;
 mod demo;
@@ -9,4 +10,6 @@ pub mod loaded;
 pub mod loader;
 pub mod own_setup;
 mod plugins;
+mod project;
 pub mod queries;
+mod roles;

@@ -4,16 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::cache::Cache;
-use super::codex_home::{self, CACHED_CATALOG, codex_home};
+use super::codex_home::{self, codex_home};
 use super::inputs::Inputs;
 use super::loaded::Loaded;
-use super::plugins;
+use super::{account, plugins, project, roles};
 use crate::engine::config::{Place, merged_settings};
 use crate::engine::input::{Layer, LayerKind, Problem, Setup};
 use crate::io::file;
-
-/// What marks the root of a project, unless `project_root_markers` says otherwise.
-const DEFAULT_ROOT_MARKER: &str = ".git";
 
 /// The settings that name a file without which Codex does not start.
 const NEEDED_FILES: [&str; 2] = ["model_instructions_file", "experimental_compact_prompt_file"];
@@ -31,9 +28,9 @@ pub fn exists(inputs: &Inputs) -> bool {
         return true;
     }
 
-    let cwd = inputs.working_folder().canonicalize().unwrap_or_default();
-    let root = codex_home::project_root(&cwd, &[DEFAULT_ROOT_MARKER.to_owned()]);
-    codex_home::project_files(&cwd, &root, &home)
+    let cwd = project::working_path(inputs.working_folder()).unwrap_or_default();
+    let root = project::root(&cwd, &[project::GIT.to_owned()]);
+    project::config_files(&cwd, &root, &home)
         .iter()
         .any(|file| file.exists())
 }
@@ -58,8 +55,8 @@ pub fn load_alone(inputs: &Inputs, base: &Setup, cache: &mut Cache) -> Setup {
 /// Adds the working directory and the settings that flags give.
 pub(super) fn read_command_line(inputs: &Inputs, loaded: &mut Loaded) {
     let cwd = inputs.working_folder();
-    match cwd.canonicalize() {
-        Ok(real_path) => loaded.setup.cwd = real_path,
+    match project::working_path(cwd) {
+        Ok(path) => loaded.setup.cwd = path,
         Err(error) => loaded
             .failures
             .push(file::unreadable(&cwd.display().to_string(), &error)),
@@ -83,7 +80,8 @@ pub(super) fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
     }
     read_settings(inputs, &home, cache, loaded);
     find_missing_files(loaded);
-    read_cached_catalog(&home, loaded);
+    roles::read(loaded);
+    account::read(&home, cache, loaded);
 }
 
 /// The order matters, because each step needs the settings of the steps before it.
@@ -104,13 +102,23 @@ fn read_settings(inputs: &Inputs, home: &Path, cache: &mut Cache, loaded: &mut L
 fn read_project(home: &Path, cache: &mut Cache, loaded: &mut Loaded) {
     let markers = match merged_settings(&loaded.setup).get(&["project_root_markers"]) {
         Some(stated) => stated.value,
-        None => vec![DEFAULT_ROOT_MARKER.to_owned()],
+        None => vec![project::GIT.to_owned()],
     };
-    let root = codex_home::project_root(&loaded.setup.cwd, &markers);
-    for file in codex_home::project_files(&loaded.setup.cwd, &root, home) {
+    let root = project::root(&loaded.setup.cwd, &markers);
+    for file in project::config_files(&loaded.setup.cwd, &root, home) {
         add_layer(LayerKind::Project, file, cache, loaded);
     }
-    loaded.setup.project_root = root;
+
+    let setup = &mut loaded.setup;
+    setup.project_root = root;
+    setup.repository = project::repository(&setup.cwd);
+    for folder in setup.cwd.ancestors().chain(setup.repository.as_deref()) {
+        if let Ok(real_path) = folder.canonicalize()
+            && real_path != folder
+        {
+            setup.real_paths.insert(folder.to_owned(), real_path);
+        }
+    }
 }
 
 fn add_layer(kind: LayerKind, file: PathBuf, cache: &mut Cache, loaded: &mut Loaded) {
@@ -131,17 +139,6 @@ fn read_plugins(home: &Path, loaded: &mut Loaded) {
             loaded.watched.extend(installed.watched);
         }
     }
-}
-
-/// Codex ignores a cached catalog that is broken or empty.
-fn read_cached_catalog(home: &Path, loaded: &mut Loaded) {
-    let file = home.join(CACHED_CATALOG);
-    if let Ok(catalog) = codex_home::read_catalog(&file)
-        && !catalog.models.is_empty()
-    {
-        loaded.setup.catalogs.cached = Some(catalog);
-    }
-    loaded.watched.push(file);
 }
 
 pub(super) fn read_chosen_catalog(loaded: &mut Loaded) {

@@ -131,6 +131,9 @@ impl Follower {
 
     fn run(mut self, mut started: Instant, report: &dyn Fn(Update)) {
         self.watch();
+        if self.workspace.inputs.ask_codex {
+            self.workspace.ask_codex();
+        }
         let mut work = Work {
             start_servers: self.workspace.loaded.failures.is_empty(),
             plan: true,
@@ -200,6 +203,10 @@ impl Follower {
                 }
             }
             Message::Judged(run_id, verdict) => work.plan |= self.workspace.judge.take_answer(run_id, verdict),
+            Message::CodexAnswered(answer) => {
+                self.workspace.take_answer(answer);
+                work.start_servers_because("Codex answered");
+            }
             Message::SourceChanged(path) if self.workspace.history.is_following(&path) => {
                 self.workspace.history.look_again();
             }
@@ -254,6 +261,10 @@ impl Follower {
             Command::Apply(proposal) => {
                 work.apply = Some(Proposal::clone(&proposal));
                 work.start_servers_because("restarting");
+            }
+            Command::AskCodex => {
+                self.workspace.ask_codex();
+                work.start_servers_because("asking Codex");
             }
             Command::Stop => work.stop = true,
         }

@@ -1,14 +1,38 @@
 //! Chooses the release of Codex to follow, before any source is read.
 
+use std::sync::Arc;
+
 use crate::engine::input::{Problem, Setup};
 use crate::engine::release::Release;
 use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::Codex;
+use crate::io::load::codex_home::codex_home;
 use crate::io::load::inputs::Inputs;
+use crate::io::rollout::last_run;
 
 /// An empty setup with the release that was asked for, or else the installed one, or else the newest known.
 pub fn base_setup(inputs: &Inputs) -> Result<Setup, Problem> {
-    empty_setup(inputs.requested_release(), &inputs.codex)
+    let mut setup = empty_setup(inputs.requested_release(), &inputs.codex)?;
+    setup.chosen_frontend = inputs.frontend.or(inputs.usual_frontend);
+    if inputs.opens_codex_setup() {
+        learn_how_codex_is_run(inputs, &mut setup);
+    } else if inputs.ask_codex {
+        return Err(Problem::new(
+            "--ask-codex",
+            "works on your own Codex setup: add --codex",
+        ));
+    }
+    Ok(setup)
+}
+
+/// Adds the user's sign-in and their last session. Neither is looked up again when the sources are.
+fn learn_how_codex_is_run(inputs: &Inputs, setup: &mut Setup) {
+    let home = codex_home();
+    // Codex would create a home that does not exist.
+    if home.is_dir() {
+        setup.sign_in = tokio::runtime::Handle::current().block_on(inputs.codex.sign_in());
+        setup.past_session = last_run(&home, setup.chosen_frontend, setup.release).map(Arc::new);
+    }
 }
 
 /// The base of the setup that decides what may start. It differs from `base` only on one side of a diff.
@@ -17,7 +41,10 @@ pub(super) fn own_base_setup(inputs: &Inputs, base: &Setup) -> Result<Setup, Pro
     if inputs.compared_release.is_none() || !inputs.opens_codex_setup() {
         return Ok(base.clone());
     }
-    empty_setup(inputs.release.as_deref(), &inputs.codex)
+    Ok(Setup {
+        chosen_frontend: Some(base.frontend()),
+        ..empty_setup(inputs.release.as_deref(), &inputs.codex)?
+    })
 }
 
 fn empty_setup(requested: Option<&str>, codex: &Codex) -> Result<Setup, Problem> {

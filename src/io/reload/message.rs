@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::engine::input::{ConfigVerdict, Launch, Server};
+use crate::io::codex::real_home::ServerStatus;
 use crate::io::project::Project;
 use crate::io::write::code::Proposal;
 
@@ -21,6 +22,8 @@ pub enum Command {
     Apply(Arc<Proposal>),
     /// Opens a history. `None` goes back to the one that the sources name.
     OpenHistory(Option<PathBuf>),
+    /// Runs the user's Codex with their real home, which they have confirmed.
+    AskCodex,
     Stop,
 }
 
@@ -36,6 +39,8 @@ pub enum Message {
     Server(RunId, Box<Server>),
     /// The installed Codex has judged the config, or could not.
     Judged(RunId, Option<ConfigVerdict>),
+    /// The user's Codex has listed its servers, or has failed in this way.
+    CodexAnswered(Result<Vec<ServerStatus>, String>),
 }
 
 /// Tells one run of a program from another, so that a late report from an old run is ignored.

@@ -3,6 +3,7 @@
 //! A command calls [`settle`], which blocks and gives one plan. The explorer calls [`spawn`], which runs on a thread of
 //! its own and gives a new plan after every change. Both need a tokio runtime to have been entered.
 
+mod asked_servers;
 mod background;
 mod base_setup;
 mod config_judge;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::engine::history::HistoryFormat;
-use crate::engine::input::{ExtraTool, Layer, LayerKind, Problem, SettingsTable, Setup};
+use crate::engine::input::{ExtraTool, Layer, LayerKind, PastSession, Problem, SettingsTable, Setup};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
 use crate::io::load::loaded::HistorySource;
@@ -107,6 +107,17 @@ impl FollowedHistory {
             setup
                 .layers
                 .push(Arc::new(Layer::new(LayerKind::Recorded, self.path(), table)));
+        }
+
+        // An open rollout shows its own front end, whatever the user ran later.
+        let session = loaded.history.session();
+        if let Some(frontend) = session.frontend {
+            setup.past_session = Some(Arc::new(PastSession {
+                file: self.path().map(Path::to_path_buf).unwrap_or_default(),
+                frontend,
+                client: session.originator.clone(),
+                tools: Vec::new(),
+            }));
         }
 
         let mut tools = self.session.tools.clone();

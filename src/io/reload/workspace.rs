@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use super::asked_servers::AskedServers;
 use super::base_setup::{base_setup, own_base_setup};
 use super::config_judge::ConfigJudge;
 use super::consent::OwnServers;
@@ -16,6 +17,7 @@ use super::open_history::FollowedHistory;
 use crate::engine::config::Config;
 use crate::engine::input::{Problem, Server, Setup};
 use crate::engine::plan::{Plan, limit_repeated_text};
+use crate::io::codex::real_home::ServerStatus;
 use crate::io::load::cache::Cache;
 use crate::io::load::inputs::Inputs;
 use crate::io::load::loaded::{HistorySource, Loaded};
@@ -45,7 +47,7 @@ pub struct Scene {
 /// Reads every source, waits until each live server has answered or failed, and stops the servers again.
 ///
 /// `on_wait` gets the names of the servers that keep it waiting: first after a second, and then whenever they change.
-pub fn settle(inputs: Inputs, on_wait: impl FnMut(&[&str])) -> Result<Scene, Problem> {
+pub fn settle(inputs: Inputs, mut on_wait: impl FnMut(&[&str])) -> Result<Scene, Problem> {
     let (sender, messages) = channel();
     let mut workspace = Workspace::open(inputs, sender)?;
     while workspace.history.has_more() {
@@ -53,6 +55,11 @@ pub fn settle(inputs: Inputs, on_wait: impl FnMut(&[&str])) -> Result<Scene, Pro
     }
 
     if workspace.loaded.failures.is_empty() && workspace.history.problem.is_none() {
+        // Codex goes first, because some servers cannot run twice at once.
+        if workspace.inputs.ask_codex {
+            workspace.ask_codex();
+            workspace.wait_for_servers(&messages, &mut on_wait);
+        }
         workspace.start_servers();
         workspace.wait_for_servers(&messages, on_wait);
     }
@@ -81,6 +88,8 @@ pub(super) struct Workspace {
     last_lists: LastLists,
     /// The fingerprint of the project's commands that the user agreed to in this run, in case it could not be stored.
     agreed_commands: Option<String>,
+    asked_servers: AskedServers,
+    sender: Sender<Message>,
     /// The next plan reuses what it can of the last one.
     last_plan: Option<Arc<Plan>>,
 }
@@ -95,7 +104,9 @@ impl Workspace {
             loaded: load(&inputs, &base, &mut cache),
             own_setup: own_setup::load_alone(&inputs, &own_base, &mut cache),
             judge: ConfigJudge::new(sender.clone()),
-            live_servers: LiveServers::new(&inputs, sender),
+            live_servers: LiveServers::new(&inputs, sender.clone()),
+            asked_servers: AskedServers::default(),
+            sender,
             given_servers: GivenServers::of(&inputs),
             history: FollowedHistory::default(),
             picked_history: None,
@@ -171,9 +182,21 @@ impl Workspace {
             .follow(&Config::resolve(&setup), &setup, &own_servers, project);
     }
 
+    /// Asks the user's Codex for its servers. The answer comes as a message.
+    pub fn ask_codex(&mut self) {
+        self.asked_servers
+            .ask(&self.inputs, &self.own_setup, self.sender.clone());
+    }
+
+    pub fn take_answer(&mut self, answer: Result<Vec<ServerStatus>, String>) {
+        self.asked_servers.take_answer(answer);
+        // Codex has refreshed its caches.
+        self.reload();
+    }
+
     fn wait_for_servers(&mut self, messages: &Receiver<Message>, mut on_wait: impl FnMut(&[&str])) {
         let quiet_until = Instant::now() + QUIET_WAIT;
-        while self.live_servers.is_starting() || self.judge.is_waiting {
+        while self.live_servers.is_starting() || self.judge.is_waiting || self.asked_servers.is_waiting() {
             let message = match quiet_until.checked_duration_since(Instant::now()) {
                 Some(time_left) => messages.recv_timeout(time_left),
                 None => {
@@ -190,6 +213,7 @@ impl Workspace {
                 Ok(Message::Judged(run_id, verdict)) => {
                     self.judge.take_answer(run_id, verdict);
                 }
+                Ok(Message::CodexAnswered(answer)) => self.take_answer(answer),
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(_) | Err(RecvTimeoutError::Disconnected) => return,
             }
@@ -220,6 +244,7 @@ impl Workspace {
         let mut setup = self.with_given_servers(&self.loaded.setup);
         setup.installation.config_verdict = self.judge.verdict.clone();
         self.last_lists.add_servers(self.live_servers.servers(), &mut setup);
+        self.asked_servers.add_to(&mut setup);
 
         // Adding the tools of a history makes a plan too, so the limit is applied both before and after it.
         let mut failures = self.loaded.failures.clone();
@@ -239,6 +264,8 @@ impl Workspace {
                 failures.push(problem);
             }
         }
+        let mut notices = self.loaded.notices.clone();
+        notices.extend(self.asked_servers.notice());
         Scene {
             plan,
             history,
@@ -246,7 +273,7 @@ impl Workspace {
             awaits_agreement: self.awaits_agreement(),
             failures,
             stale,
-            notices: self.loaded.notices.clone(),
+            notices,
         }
     }
 }

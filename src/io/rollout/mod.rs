@@ -9,6 +9,7 @@ mod copy;
 mod details;
 mod files;
 mod folders;
+mod last_run;
 mod layout;
 mod limits;
 mod list;
@@ -19,6 +20,7 @@ mod repair;
 mod stream;
 
 pub use details::{ItemDetails, SearchRerun, ShiftedTool};
+pub use last_run::last_run;
 pub use layout::starts_like_history;
 pub use limits::MAX_BYTES;
 pub use list::{RolloutFile, RolloutSummary, list};

@@ -23,6 +23,7 @@ pub struct Args {
 struct Output<'a> {
     model: &'a str,
     release: &'a str,
+    frontend: &'static str,
     mode: &'static str,
     tools: Vec<Spec>,
     layout: &'static str,
@@ -62,7 +63,11 @@ impl<'a> Output<'a> {
         let mut all_tools = Vec::new();
         for entry in &plan.all_tools().entries {
             nested.push(entry.name());
-            all_tools.push(json!({"name": entry.name(), "description": entry.description()}));
+            let mut fields = json!({"name": entry.name(), "description": entry.description()});
+            if let Some(signature) = &entry.signature {
+                fields["signature"] = signature.as_str().into();
+            }
+            all_tools.push(fields);
         }
 
         let mut declared = Map::new();
@@ -73,6 +78,7 @@ impl<'a> Output<'a> {
         Self {
             model: &plan.config.model.name.value,
             release: &plan.setup.release.version,
+            frontend: plan.setup.frontend().word(),
             mode: plan.config.mode.value.word(),
             tools: plan.specs(),
             layout: plan.layout(),

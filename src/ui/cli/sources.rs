@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 
 use super::console::{Console, WaitingLine};
 use crate::engine::input::Problem;
+use crate::engine::release::Frontend;
 use crate::engine::text::printable;
 use crate::io::codex::find::find;
 use crate::io::codex::installed::Codex;
+use crate::io::codex::real_home::ASKING_CODEX;
 use crate::io::file;
 use crate::io::load::inputs::{Inputs, Source, is_url};
 use crate::io::load::own_setup;
@@ -55,6 +58,12 @@ pub struct Flags {
     /// Start the servers of files that are not your own Codex setup
     #[arg(long, help_heading = "Sources")]
     pub start_servers: bool,
+    /// Run your Codex with its real home, to list the servers that need a sign-in and to refresh your apps
+    #[arg(long, help_heading = "Sources")]
+    ask_codex: bool,
+    /// How Codex is run [default: as your newest rollout shows, or else exec]
+    #[arg(long, value_name = "NAME", value_parser = frontend_parser(), help_heading = "Sources")]
+    frontend: Option<Frontend>,
     /// Leave out Codex's built-in tools
     #[arg(long, help_heading = "Sources")]
     no_builtins: bool,
@@ -174,6 +183,9 @@ impl Flags {
             name: self.name.clone(),
             release: self.release.clone(),
             codex: self.find_codex(&user_settings)?,
+            frontend: self.frontend,
+            usual_frontend: user_settings.frontend,
+            ask_codex: self.ask_codex,
             no_builtins: self.no_builtins,
             profile: self.profile.clone(),
             cd: self.cd.clone(),
@@ -247,6 +259,11 @@ fn user_settings() -> UserSettings {
     })
 }
 
+fn frontend_parser() -> impl TypedValueParser<Value = Frontend> {
+    let words = PossibleValuesParser::new(Frontend::ALL.iter().map(|frontend| frontend.word()));
+    words.try_map(|word| serde_json::from_value(word.into()))
+}
+
 /// `KEY=VALUE` with the value in quotes, so that it stays a string whatever it looks like.
 pub fn string_setting(key: &str, value: &str) -> String {
     format!("{key}={}", toml::Value::from(value))
@@ -277,6 +294,9 @@ pub fn load(inputs: Inputs) -> Result<Scene> {
 pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
     if let Some(project) = inputs.project_to_agree_to() {
         bail!(request_to_agree(project));
+    }
+    if inputs.ask_codex && inputs.opens_codex_setup() {
+        Console::note(Role::Dim, &format!("--ask-codex: {ASKING_CODEX}"));
     }
     let scene = settle(inputs)?;
     for notice in &scene.notices {

@@ -198,12 +198,9 @@ fn the_older_release_takes_a_plugins_settings_only_from_a_file() {
     let fix_of = |release| {
         let mut setup = setup(release, "plugins.'pots@shop'.enabled = false", &[tool("fire")]);
         let layer = layer(LayerKind::Plugin, ".mcp.json", "mcp_servers.kiln.command = 'k'");
-        setup.plugins.push(Arc::new(Plugin {
-            id: "pots@shop".into(),
-            is_installed: true,
-            root: "pots".into(),
-            layer,
-        }));
+        setup
+            .plugins
+            .push(Arc::new(Plugin::new("pots@shop", "pots".into(), layer)));
         let plan = Plan::new(setup);
         fixes(&plan, &subject(&plan, "fire")).remove(0)
     };

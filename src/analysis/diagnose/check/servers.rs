@@ -9,6 +9,7 @@ use super::kind::{
 };
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::config::Skip;
+use crate::engine::input::ServerSource;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Reason, ServerPlan};
 use crate::engine::text::nearest;
@@ -59,7 +60,11 @@ fn kind_of_absence(plan: &Plan, server: &ServerPlan, reason: &Reason) -> &'stati
         Reason::LayerSkipped(skip) => {
             // If no setting marks the project as untrusted, nobody chose to go without its servers.
             let is_accident = matches!(**skip, Skip::Untrusted { origin: None, .. }) && server.config.enabled.value;
-            if is_accident { SERVER_LOST } else { SERVER_OFF }
+            if is_accident || matches!(**skip, Skip::Dropped(_)) {
+                SERVER_LOST
+            } else {
+                SERVER_OFF
+            }
         }
         Reason::ServerDisabled(_) | Reason::ServerForbidden(_) => SERVER_OFF,
         // A check of one server that has seen nothing of it must not pass.
@@ -88,6 +93,14 @@ fn invisible_instructions(server: &ServerPlan) -> Option<Finding> {
 
 /// Reports each name in the server's allow list or deny list that none of its tools has.
 fn unmatched_names(server: &ServerPlan) -> Vec<Finding> {
+    // A list that Codex gave lacks the tools that these settings remove.
+    if server
+        .server
+        .as_ref()
+        .is_some_and(|known| known.source == ServerSource::Codex)
+    {
+        return Vec::new();
+    }
     let mut known = BTreeSet::new();
     if let Some(listing) = server.listing() {
         known.extend(listing.entries().chain(&listing.added).map(|entry| entry.name.as_str()));

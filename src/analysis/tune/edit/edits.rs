@@ -90,7 +90,7 @@ impl Owner {
             Self::Extra(name) => setup.tools.iter().find(|tool| tool.name == *name)?.location.clone(),
             Self::Server(server) | Self::Entry { server, .. } => match &setup.servers.get(server)?.source {
                 ServerSource::Saved(location) => location.clone(),
-                ServerSource::Live(_) => None,
+                ServerSource::Live(_) | ServerSource::Codex => None,
             },
         }
     }

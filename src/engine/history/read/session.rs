@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::engine::history::item::content::elements;
 use crate::engine::input::ExtraTool;
+use crate::engine::release::Frontend;
 
 /// Codex reads a `session_meta` only if these fields of its payload are strings.
 pub const HEADER_FIELDS: [&str; 5] = ["id", "timestamp", "cwd", "originator", "cli_version"];
@@ -29,6 +30,10 @@ pub struct Session {
     pub cwd: Option<String>,
     /// The release that created the file.
     pub cli_version: Option<String>,
+    /// This is `None` for the session of a sub-agent.
+    pub frontend: Option<Frontend>,
+    /// The program that started the session, such as `Codex Desktop`.
+    pub originator: Option<String>,
     pub model: Option<String>,
     pub is_paginated: bool,
     /// The rollout that this one continues, if it is a paginated fork.
@@ -109,11 +114,23 @@ impl Session {
             started: text("timestamp"),
             cwd: text("cwd"),
             cli_version: text("cli_version"),
+            frontend: frontend_of(payload),
+            originator: text("originator"),
             is_paginated,
             base,
             dynamic_tools: ExtraTool::from_dynamic_tools(elements(&payload["dynamic_tools"])).into(),
             ..Self::default()
         }
+    }
+}
+
+/// Codex writes `vscode` for any client of its app-server, and the terminal UI can be one of those.
+fn frontend_of(header: &Value) -> Option<Frontend> {
+    match header["source"].as_str()? {
+        "exec" => Some(Frontend::Exec),
+        "cli" => Some(Frontend::Tui),
+        _ if header["originator"] == "codex-tui" => Some(Frontend::Tui),
+        _ => Some(Frontend::AppServer),
     }
 }
 

@@ -4,6 +4,7 @@ use crate::engine::config::{CatalogSource, Config};
 use crate::engine::input::Setup;
 use crate::engine::plan::Plan;
 use crate::engine::registry::ServerPlan;
+use crate::engine::release::Frontend;
 use crate::engine::text::some_of;
 
 /// The features that are turned off for a run, because they run the user's programs, reach the network, or ask another
@@ -38,7 +39,13 @@ pub fn left_out(original: &Plan, trial: &Plan) -> Vec<String> {
     );
     list(
         "What a connector changes for",
-        enabled_servers(original, |server| server.connector().is_some()),
+        enabled_servers(original, |server| {
+            server.connector().is_some() && server.app().is_none()
+        }),
+    );
+    list(
+        "Apps, which need an account",
+        enabled_servers(original, |server| server.app().is_some()),
     );
     list("Tools that no Codex config can add", extra_tools(original));
     list("What-ifs that no Codex config can state", overrides(&original.setup));
@@ -62,8 +69,15 @@ pub fn left_out(original: &Plan, trial: &Plan) -> Vec<String> {
     if has_own_models && trial.setup.catalogs.chosen.is_none() {
         notes.push("This setup's model catalog: Codex used the one that it has built in.".into());
     }
-    if config.provider.is_openai {
+    if config.provider.is_openai || original.setup.sign_in.has_account() {
         notes.push("What a ChatGPT account adds, such as its apps: Codex ran without one.".into());
+    }
+    let frontend = original.setup.frontend();
+    if frontend != Frontend::Exec {
+        notes.push(format!(
+            "What the {} adds: Codex ran as `codex exec`.",
+            frontend.phrase()
+        ));
     }
     notes
 }

@@ -65,7 +65,8 @@ impl Trial {
         }
 
         let mut settings = original.config.portable();
-        for server in &original.servers {
+        settings.values.shift_remove("apps");
+        for server in original.servers.iter().filter(|server| server.app().is_none()) {
             let listing = Arc::new(server.portable_listing(setup.release));
             setup.add_server(Server::new(
                 server.name(),

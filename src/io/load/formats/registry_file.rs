@@ -11,9 +11,9 @@ use serde_path_to_error::Segment;
 
 use super::registry_server::{RegistryServer, StoredServer};
 use crate::engine::input::{
-    Capabilities, ExtraKind, ExtraTool, Layer, LayerKind, Location, Problem, SettingsTable, Setup,
+    Capabilities, ExtraKind, ExtraTool, Layer, LayerKind, Location, Problem, SettingsTable, Setup, SignIn,
 };
-use crate::engine::release::{Catalog, Exposure, Features, Model, Release};
+use crate::engine::release::{Catalog, Exposure, Features, Frontend, Model, Release};
 use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
 use crate::io::json::{Fields, Json, at_path, field};
 
@@ -29,6 +29,8 @@ pub struct RegistryFile {
     pub exposures: BTreeMap<String, Exposure>,
     pub builtins: Option<bool>,
     pub guardian: Option<bool>,
+    pub frontend: Option<Frontend>,
+    pub signed_in: bool,
     pub history: Option<PathBuf>,
     pub config: SettingsTable,
     pub capabilities: Capabilities,
@@ -51,6 +53,9 @@ struct StoredRegistry {
     exposures: BTreeMap<String, Exposure>,
     builtins: Option<bool>,
     guardian: Option<bool>,
+    frontend: Option<Frontend>,
+    #[serde(default)]
+    signed_in: bool,
     history: Option<PathBuf>,
     #[serde(default)]
     capabilities: Capabilities,
@@ -129,6 +134,10 @@ impl RegistryFile {
         setup.exposures.extend(self.exposures.clone());
         setup.builtins = self.builtins.unwrap_or(setup.builtins);
         setup.guardian = self.guardian.unwrap_or(setup.guardian);
+        setup.chosen_frontend = self.frontend.or(setup.chosen_frontend);
+        if self.signed_in {
+            setup.sign_in = SignIn::Account;
+        }
         setup.capabilities = self.capabilities.over(setup.capabilities);
         setup.tools.extend(self.tools.iter().cloned());
         setup.layers.push(Arc::new(Layer::new(
@@ -192,6 +201,8 @@ impl StoredRegistry {
             exposures: self.exposures,
             builtins: self.builtins,
             guardian: self.guardian,
+            frontend: self.frontend,
+            signed_in: self.signed_in,
             history: self.history,
             config,
             capabilities: self.capabilities,

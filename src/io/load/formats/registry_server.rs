@@ -7,13 +7,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::saved_list;
-use crate::engine::input::{Listing, Location, Problem, ServerState};
+use crate::engine::input::{App, Listing, Location, PluginFormat, Problem, ServerState};
 use crate::io::json::{Json, items};
 
 pub struct RegistryServer {
     pub name: String,
     pub connector: Option<String>,
+    pub app: Option<Arc<App>>,
     pub plugin: Option<String>,
+    pub plugin_format: PluginFormat,
     pub tools: ServerTools,
 }
 
@@ -35,7 +37,10 @@ pub(super) struct StoredServer {
     tools: Option<Box<RawValue>>,
     instructions: Option<String>,
     connector: Option<String>,
+    app: Option<Arc<App>>,
     plugin: Option<String>,
+    #[serde(default)]
+    plugin_format: PluginFormat,
     failure: Option<String>,
     started: Option<bool>,
     page_sizes: Option<Vec<usize>>,
@@ -51,7 +56,9 @@ impl StoredServer {
             Ok(tools) => Ok(RegistryServer {
                 name: self.name,
                 connector: self.connector,
+                app: self.app,
                 plugin: self.plugin,
+                plugin_format: self.plugin_format,
                 tools,
             }),
             Err(message) => Err(Problem::new(file, format!("server {}: {message}", self.name))),

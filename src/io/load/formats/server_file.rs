@@ -27,15 +27,18 @@ const FALSE_FRIENDS: [&str; 3] = ["tools", "oauth", "auth"];
 
 /// The file's servers under `mcp_servers`, as in a Codex config. Returns `None` if the file lists no servers.
 pub fn as_config(file: &SettingsTable) -> Option<SettingsTable> {
-    let servers = find_servers(file)?;
+    find_servers(file).map(under_mcp_servers)
+}
 
+/// Turns a table of servers into a config, with the line of each key.
+pub fn under_mcp_servers(servers: SettingsTable) -> SettingsTable {
     let mut config = SettingsTable::default();
     config.set(&["mcp_servers"], Value::Object(servers.values));
     for (mut path, line) in servers.lines {
         path.insert(0, "mcp_servers".to_owned());
         config.lines.insert(path, line);
     }
-    Some(config)
+    config
 }
 
 /// The servers stand under one of the usual keys, or else at the top. Some clients wrap either in `mcp`.

@@ -67,7 +67,7 @@ fn objection(file: &Path, plan: &Plan) -> Option<String> {
 }
 
 fn has_failed(server: &ServerPlan) -> bool {
-    matches!(server.obstacle(), Some(Reason::Failed(_)))
+    matches!(server.obstacle(), Some(Reason::Failed(_) | Reason::NeedsSignIn))
 }
 
 /// The keys that every snapshot has. `Tools` is an array in JSON, and a string of JSON in TOML.

@@ -10,9 +10,10 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use crate::engine::config::CatalogSource;
-use crate::engine::input::{ExtraTool, Listing, ServerState, ToolEntry};
+use crate::engine::input::{ExtraTool, Listing, PluginFormat, ServerState, ToolEntry};
 use crate::engine::plan::Plan;
 use crate::engine::registry::ServerPlan;
+use crate::engine::release::Frontend;
 use crate::io::json;
 use crate::io::load::formats::registry_file::VERSION;
 use crate::io::write::toml_text;
@@ -128,7 +129,7 @@ fn setup_fields(plan: &Plan, format: SnapshotFormat) -> Map<String, Value> {
 
     let release_has_the_models = setup.catalogs.bundled.is_none()
         && matches!(model.catalog_source, CatalogSource::Bundled | CatalogSource::Provider);
-    let extra_tools: Vec<Value> = setup.tools.iter().map(|tool| extra_tool(tool, format)).collect();
+    let extra_tools: Vec<Value> = setup.extra_tools().map(|tool| extra_tool(tool, format)).collect();
 
     let mut fields = StatedFields::default();
     fields.add("version", VERSION);
@@ -138,6 +139,12 @@ fn setup_fields(plan: &Plan, format: SnapshotFormat) -> Map<String, Value> {
     }
     if setup.guardian {
         fields.add("guardian", true);
+    }
+    if setup.frontend() != Frontend::Exec {
+        fields.add("frontend", setup.frontend().word());
+    }
+    if setup.sign_in.has_account() {
+        fields.add("signed_in", true);
     }
     fields.add("config", config);
     fields.add("capabilities", json!(setup.capabilities));
@@ -154,7 +161,11 @@ fn server_fields(server: &ServerPlan, listing: &Listing) -> Map<String, Value> {
     let mut fields = StatedFields::default();
     fields.add("name", server.name());
     fields.add("connector", server.connector());
+    fields.add("app", json!(server.app()));
     fields.add("plugin", server.config.plugin.as_deref());
+    if server.config.plugin_format != PluginFormat::Codex {
+        fields.add("plugin_format", json!(server.config.plugin_format));
+    }
     if matches!(state(server), Some(ServerState::Failed(_))) {
         // The real cause is left out, because it names the server's command or quotes its output.
         fields.add("failure", "it gave no list when the snapshot was taken");

@@ -135,7 +135,9 @@ fn command_or_file(server: &ServerPlan) -> Option<String> {
     match &server.server.as_ref()?.source {
         ServerSource::Live(command) => Some(command.clone()),
         ServerSource::Saved(Some(saved)) => Some(saved.file.display().to_string()),
+        ServerSource::Saved(None) if server.app().is_some() => Some("Codex's cache of your account's apps".into()),
         ServerSource::Saved(None) => None,
+        ServerSource::Codex => Some("your Codex's app-server".into()),
     }
 }
 

@@ -1,6 +1,9 @@
 //! Chooses the actions for the key bar: those that matter most where the user is, in the order of their use.
 
+use std::sync::Arc;
+
 use crate::engine::plan::Way;
+use crate::engine::registry::{Reason, ServerPlan};
 use crate::ui::tui::keys::{self, Action};
 use crate::ui::tui::panes::PaneId;
 use crate::ui::tui::state::State;
@@ -68,6 +71,10 @@ fn urgent_actions(world: &World) -> Vec<Action> {
     let mut actions = Vec::new();
     if !world.waiting_servers().is_empty() || world.idle_server().is_some() {
         actions.push(Action::StartServer);
+    }
+    let needs_sign_in = |server: &Arc<ServerPlan>| matches!(server.obstacle(), Some(Reason::NeedsSignIn));
+    if world.plan.setup.is_users_own() && world.plan.servers.iter().any(needs_sign_in) {
+        actions.push(Action::AskCodex);
     }
     if world.selected_server().is_some_and(|server| server.failure().is_some()) {
         actions.push(Action::Restart);

@@ -102,6 +102,7 @@ pub enum Action {
     CloseRollout,
     Servers,
     StartServer,
+    AskCodex,
     Restart,
     Reload,
     Layers,

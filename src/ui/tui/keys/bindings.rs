@@ -98,6 +98,8 @@ pub const BINDINGS: &[Binding] = &[
         "Show each server's state, start time and stderr"),
     bind(Scope::Panes, Action::StartServer, &["S"], "start",
         "Start servers that need your consent, or the selected disabled one"),
+    bind(Scope::Panes, Action::AskCodex, &["K"], "ask Codex",
+        "Ask your Codex for the servers that need a sign-in, and for your apps"),
     bind(Scope::Panes, Action::Restart, &["R"], "restart",
         "Restart the selected live server, or all"),
     bind(Scope::Panes, Action::Reload, &["r", "f5"], "reload",

@@ -98,6 +98,7 @@ impl Step<'_> {
             Action::Repair => self.ask_about_repair(),
 
             Action::StartServer => self.ask_about_servers(),
+            Action::AskCodex => self.offer_to_ask_codex(),
             Action::Restart => self.restart(),
             Action::Reload => self.effects.push(Effect::Workspace(Command::Reload)),
             Action::Verify => self.verify(),

@@ -2,6 +2,7 @@
 
 use super::step::Step;
 use crate::engine::input::{Launch, ServerSource, Setup, Transport};
+use crate::io::codex::real_home::ASKING_CODEX;
 use crate::io::codex::verify::{Stage, VerifyOptions};
 use crate::io::mcp;
 use crate::io::reload::Command;
@@ -44,6 +45,20 @@ impl Step<'_> {
         } else {
             self.ask_to_start(waiting, FROM_ANOTHER_FILE);
         }
+    }
+
+    pub(super) fn offer_to_ask_codex(&mut self) {
+        if !self.state.world.scene.plan.setup.is_users_own() {
+            self.decline("Codex can only be asked about your own setup: open it with --codex.");
+            return;
+        }
+        let mut page = Page::of(ASKING_CODEX);
+        page.gap()
+            .line("The lists that it gives lack the servers' instructions and any disabled tool.");
+        let dialog = Dialog::new("Ask your Codex?", page)
+            .answer('y', "ask", Choice::Send(Command::AskCodex))
+            .answer('n', "not now", Choice::Close);
+        self.open_dialog(dialog);
     }
 
     /// Restarts the selected server if it is live, and otherwise all live servers.

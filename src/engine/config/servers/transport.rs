@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::reader::TableReader;
+use crate::engine::config::reader::TableReader;
 use crate::engine::input::{Http, Launch, Stdio, Transport};
 use crate::engine::release::limits::STARTUP_TIMEOUT;
 

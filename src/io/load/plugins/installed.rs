@@ -1,18 +1,12 @@
-//! Finds an installed plugin in the Codex home, and reads its servers.
+//! Finds an installed plugin in the Codex home.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
+use super::manifest::{self, Manifest};
+use super::{agent_format, codex_format};
+use crate::engine::input::{Plugin, PluginFormat};
 
-use super::codex_home::read_layer_with;
-use super::formats::server_file;
-use crate::engine::input::{LayerKind, Plugin, Problem, SettingsTable};
-use crate::io::file::read_text;
-use crate::io::json::Json;
-
-/// Where a plugin may keep its manifest. The first that exists counts.
-const MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", ".claude-plugin/plugin.json"];
 /// The name of the version that outranks all others.
 const LOCAL_VERSION: &str = "local";
 
@@ -31,19 +25,27 @@ pub fn read(home: &Path, id: &str) -> Option<InstalledPlugin> {
     let folder = home.join("plugins/cache").join(market).join(name);
     let root = version_in_use(&folder);
 
-    let manifests = MANIFESTS.map(|manifest| root.join(manifest));
-    let manifest = manifests.iter().find(|file| file.exists()).unwrap_or(&manifests[0]);
-    let servers_file = servers_file(&root, manifest);
-    let layer = read_layer_with(LayerKind::Plugin, &servers_file, read_servers);
-
-    let mut watched = vec![folder, servers_file];
-    watched.extend(manifests);
-    let plugin = Plugin {
-        id: id.to_owned(),
-        is_installed: root.is_dir(),
-        root,
-        layer: Arc::new(layer),
+    let manifest = Manifest::read(&root);
+    let (layer, dropped) = match &manifest {
+        Ok(manifest) if manifest.format == PluginFormat::AgentPlugins => {
+            agent_format::servers(&root, &agent_format::data_folder(home, market, name))
+        }
+        Ok(manifest) => codex_format::servers(&root, manifest),
+        Err(problem) => codex_format::servers_without_manifest(&root, problem),
     };
+
+    let mut watched = vec![folder];
+    watched.extend(manifest::candidates(&root));
+    watched.extend(layer.file.clone());
+
+    let mut plugin = Plugin::new(id, root, Arc::new(layer));
+    plugin.is_installed = plugin.root.is_dir();
+    plugin.dropped = dropped;
+    if let Ok(manifest) = manifest {
+        plugin.display_name = manifest.display_name(&plugin.root);
+        plugin.apps = manifest.apps(&plugin.root);
+        plugin.format = manifest.format;
+    }
     Some(InstalledPlugin { plugin, watched })
 }
 
@@ -83,29 +85,4 @@ impl VersionRank {
             name: name.to_string(),
         }
     }
-}
-
-/// The file that defines the plugin's servers: the one that the manifest names, the manifest itself, or `.mcp.json`.
-fn servers_file(root: &Path, manifest: &Path) -> PathBuf {
-    let Ok(table) = read_json_table(manifest) else {
-        // Reading it again as the layer reports what is wrong with it.
-        return manifest.to_owned();
-    };
-    match table.values.get("mcpServers") {
-        Some(Value::String(path)) => root.join(path.trim_start_matches("./")),
-        Some(Value::Object(_)) => manifest.to_owned(),
-        _ => root.join(".mcp.json"),
-    }
-}
-
-fn read_servers(file: &Path) -> Result<SettingsTable, Problem> {
-    let table = read_json_table(file)?;
-    Ok(server_file::as_config(&table).unwrap_or_default())
-}
-
-/// Codex allows no comments in a plugin's files, so none are removed.
-fn read_json_table(file: &Path) -> Result<SettingsTable, Problem> {
-    let name = file.display().to_string();
-    let json = Json { name: &name, text: read_text(file)? };
-    json.table(json.parse("JSON")?)
 }
