@@ -24,6 +24,8 @@ fn tools_of_an_api_load_as_those_of_a_server() {
         json!([chat]),
         json!({"model": "m", "messages": [], "tools": [chat]}),
         json!([function]),
+        json!(chat),
+        json!({"tools": [{"googleSearch": {}}, {"functionDeclarations": [function]}]}),
         json!([anthropic, {"type": "bash_20250124", "name": "bash"}]),
         json!({"tools": [anthropic]}),
     ];

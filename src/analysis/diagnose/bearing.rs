@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::check::kind::{
-    CONFIG_REFUSED, NAME_COLLISION, NAME_NOT_FOUND, PAGE_UNREAD, SCHEMA_COMPACTED, SCHEMA_REJECTED, SERVER_LOST,
-    SERVER_MISPLACED, SERVER_OFF, SERVER_UNCHECKED, SLOW_START, TOOL_ADDED_LATE, TOOL_FILTERED, TOOL_RENAMED,
-    TOOL_UNREACHABLE,
+    CONFIG_REFUSED, KEY_UNKNOWN, NAME_COLLISION, NAME_NOT_FOUND, PAGE_UNREAD, SCHEMA_COMPACTED, SCHEMA_REJECTED,
+    SERVER_LOST, SERVER_MISPLACED, SERVER_OFF, SERVER_UNCHECKED, SLOW_START, TOOL_ADDED_LATE, TOOL_FILTERED,
+    TOOL_RENAMED, TOOL_UNREACHABLE,
 };
-use super::check::{Finding, FindingKind, Scope, find_in, kind, sort};
+use super::check::{Finding, FindingKind, Scope, find_in, sort};
 use super::subject::Subject;
 use crate::engine::history::Severity;
 use crate::engine::plan::Plan;
@@ -15,11 +15,10 @@ use crate::engine::registry::Tool;
 use crate::engine::release::Reach;
 
 /// The kinds that the gates of a server already show.
-static SHOWN_FOR_A_SERVER: [&FindingKind; 4] = [CONFIG_REFUSED, SERVER_LOST, SERVER_UNCHECKED, SERVER_OFF];
+static SHOWN_FOR_A_SERVER: [&FindingKind; 5] = [SLOW_START, CONFIG_REFUSED, SERVER_LOST, SERVER_UNCHECKED, SERVER_OFF];
 
 /// The kinds that the gates, the fixes or the trial searches of one tool already show as well.
-static SHOWN_FOR_A_TOOL: [&FindingKind; 10] = [
-    SLOW_START,
+static SHOWN_FOR_A_TOOL: [&FindingKind; 9] = [
     PAGE_UNREAD,
     SCHEMA_REJECTED,
     NAME_COLLISION,
@@ -55,12 +54,12 @@ pub fn findings_about(plan: &Plan, subject: &Subject) -> Vec<Finding> {
     findings
 }
 
-/// The findings that may be why no tool has a name: servers, and layers, that Codex does not read.
+/// The findings that may be why no tool has a name: a server or a key that Codex does not read.
 pub fn findings_about_unknown(plan: &Plan, name: &str) -> Vec<Finding> {
     let mut findings = find_in(plan, Scope::NoTool);
     findings.retain(|finding| {
         let is_named = finding.bears_on.iter().any(|key| **key == *name);
-        finding.kind == SERVER_MISPLACED || (is_named && finding.kind == kind::KEY_UNKNOWN)
+        finding.kind == SERVER_MISPLACED || (is_named && finding.kind == KEY_UNKNOWN)
     });
 
     let mentions = |finding: &Finding| finding.source.as_ref().is_some_and(|server| name.contains(server));

@@ -109,6 +109,19 @@ pub fn silent_servers(plan: &Plan) -> impl Iterator<Item = &Arc<ServerPlan>> {
     plan.servers.iter().filter(|server| server.listing().is_none())
 }
 
+/// A sentence for each way in which Codex may come by a tool that this plan does not have.
+pub fn other_places(plan: &Plan) -> Vec<String> {
+    let mut notes = Vec::from_iter(growing_lists(plan));
+    let projects = plan.config.settings.keys(&["projects"]);
+    if !projects.is_empty() {
+        notes.push(format!(
+            "A server in a project's .codex/config.toml exists only there. To look in one, add -C FOLDER: {}.",
+            some_of(&projects, 3)
+        ));
+    }
+    notes
+}
+
 /// A sentence about the servers that say that their lists may change, if there are any.
 pub fn growing_lists(plan: &Plan) -> Option<String> {
     let may_grow = |server: &&Arc<ServerPlan>| server.listing().is_some_and(|listing| listing.may_change);

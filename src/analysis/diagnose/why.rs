@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::approval::{Approval, approval};
-pub use super::subject::{Subject, Unnamed, growing_lists, silent_servers, unknown_cause};
+pub use super::subject::{Subject, Unnamed, growing_lists, other_places, silent_servers, unknown_cause};
 use super::subject::{best_tool, with_stand_in};
 use crate::engine::config::{Origin, Place};
 use crate::engine::input::LayerKind;
@@ -28,6 +28,8 @@ pub struct Why {
     pub slow_start: Option<String>,
     /// The config that defines the server, if it is a project's and so applies only in that project.
     pub project: Option<Place>,
+    /// The id of the tool that does its job instead.
+    pub replaced_by: Option<Arc<str>>,
 }
 
 /// What happens at one gate.
@@ -48,6 +50,19 @@ pub fn real_reach(plan: &Plan, tool: &Tool) -> Reach {
     } else {
         Reach::Unreachable
     }
+}
+
+/// The tool that the model has in place of this one, as it has `web.run` in place of hosted search.
+pub fn replacement<'a>(plan: &'a Plan, tool: &Tool) -> Option<&'a Tool> {
+    if !tool
+        .steps
+        .iter()
+        .any(|step| matches!(step.reason, Reason::ReplacedByWebRun(_)))
+    {
+        return None;
+    }
+    plan.tool("web.run")
+        .filter(|web_run| real_reach(plan, web_run) != Reach::Unreachable)
 }
 
 impl Why {
@@ -76,6 +91,7 @@ impl Why {
         if tool.reach() != Reach::Unreachable {
             why.approval = approval(plan, tool);
         }
+        why.replaced_by = replacement(plan, tool).map(|other| other.id.clone());
         why
     }
 
@@ -123,6 +139,7 @@ impl Why {
             approval: None,
             slow_start: None,
             project: None,
+            replaced_by: None,
         }
     }
 

@@ -95,6 +95,10 @@ fn fix_errors(plan: &Plan, errors: &[Finding]) -> BestFix {
         return refer_to(error);
     };
 
+    if fix.subjects == ["none"] {
+        return refer_to(error);
+    }
+
     let were_lost = fix
         .others
         .iter()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::analysis::diagnose::why::Subject;
+use crate::analysis::diagnose::why::{Subject, replacement};
 use crate::analysis::what_if::effects::{added_tokens, changed_tools, replan};
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::Plan;
@@ -23,6 +23,7 @@ pub fn removal(plan: &Plan, subject: &Subject) -> Option<Removal> {
     let (mut tools, candidates) = match subject {
         Subject::Tool(position) => {
             let tool = &plan.tools[*position];
+            let tool = replacement(plan, tool).unwrap_or(tool);
             (vec![tool], candidates_for(plan, tool))
         }
         Subject::Server(name) => {

@@ -8,14 +8,15 @@ use super::candidate::Candidate;
 use super::goal::Goal;
 use super::propose;
 use super::tool_fix::{Fix, Proof};
-use crate::analysis::diagnose::check::new_hazards;
+use crate::analysis::diagnose::check::{MANY_TOKENS, new_hazards};
 use crate::analysis::diagnose::subject::{Subject, best_tool, with_stand_in};
 use crate::analysis::diagnose::why::real_reach;
 use crate::analysis::what_if::effects::{added_tokens, changed_tools, replan};
 use crate::engine::input::LayerKind;
-use crate::engine::plan::Plan;
-use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
+use crate::engine::plan::{Plan, cost};
+use crate::engine::registry::{Reason, ServerPlan, Tool, ToolIndex};
 use crate::engine::release::Reach;
+use crate::engine::text::counted;
 
 /// The search for one goal gives up after this many plans.
 const MAX_PLANS: usize = 48;
@@ -50,7 +51,12 @@ pub(super) fn fixes_toward(plan: &Plan, subject: &Subject, goals: &[Goal]) -> Ve
         return Vec::new();
     };
     // One tool stands for the whole server here, and its schema says nothing about the others.
-    let goals: Vec<Goal> = goals.iter().copied().filter(|&goal| goal != Goal::Intact).collect();
+    let is_slow = server
+        .steps
+        .iter()
+        .any(|step| matches!(step.reason, Reason::SlowStart { .. }));
+    let mut goals = goals.to_vec();
+    goals.retain(|&goal| goal != Goal::Intact || is_slow);
     Search::new(plan, position).fixes(&goals)
 }
 
@@ -198,13 +204,43 @@ impl<'a> Search<'a> {
         found
     }
 
+    /// What else the user should know of the fix that gives the plan `after`, and the tool in that plan.
+    fn catch(&self, after: &Plan, tool: &Tool) -> Option<String> {
+        let mut sentences = Vec::new();
+        let provider = &after.config.provider;
+        let model = &after.config.model.name.value;
+        if !provider.is_openai && *model != self.plan.config.model.name.value {
+            sentences.push(format!("That works only if {} serves {model}.", provider.id.value));
+        }
+        sentences.extend(new_hazards(self.plan, after));
+
+        // The schema of a tool that is not up front costs nothing until the model finds the tool.
+        if let Some(before) = self.tool_in(self.plan)
+            && !tool.reach().is_up_front()
+            && before.parameters() != tool.parameters()
+        {
+            let [old, new] = [before, tool].map(|tool| cost::tokens(tool.parameters().json()));
+            if new >= old + MANY_TOKENS {
+                sentences.push(format!(
+                    "Each time the model finds it, it then reads {}.",
+                    counted(new - old, "more token")
+                ));
+            }
+        }
+        if sentences.is_empty() {
+            None
+        } else {
+            Some(sentences.join(" "))
+        }
+    }
+
     /// Fills in what the fix does, from the plan `after` it and the tool in that plan.
     fn prove(&self, mut fix: Fix, after: &Plan, tool: &Tool) -> Fix {
         fix.reach = tool.reach();
         fix.flagged = fix.change.keys_set_by(&self.plan.config, &[LayerKind::CommandLine]);
         fix.others = changed_tools(self.plan, after);
         fix.others.retain(|other| other.id != self.id);
-        fix.catch = new_hazards(self.plan, after);
+        fix.catch = self.catch(after, tool);
 
         if self.is_assumed {
             fix.proof = Proof::Assumed;

@@ -79,6 +79,14 @@ fn a_server_in_the_wrong_table_is_found_by_its_name() {
         );
     }
     finds(
+        configured("[wheel]\ncommand = 'npx'\nargs = []"),
+        &[("server-misplaced", "[wheel] must be")],
+    );
+    finds(
+        configured("[statusline]\ncommand = 'date'"),
+        &[("key-unknown", "statusline")],
+    );
+    finds(
         configured("[[hooks.Stop]]\nhooks = [{ type = 'command', command = 'true' }]"),
         &[],
     );
@@ -157,13 +165,27 @@ fn whatever_the_model_can_reach_has_a_setting_that_removes_it() {
     assert_eq!(setting("web_search").unwrap(), r#"web_search="disabled""#);
     assert_eq!(setting("exec_command").unwrap(), "features.shell_tool=false");
     assert_eq!(setting("glaze"), None);
+
+    // Codex's default model searches with web.run, though it lacks the tool that people ask about.
+    let plan = kiln("");
+    let hosted = subject(&plan, "web_search");
+    assert_eq!(Why::of(&plan, &hosted).replaced_by.as_deref(), Some("web.run"));
+    assert_eq!(
+        removal(&plan, &hosted).unwrap().change.words(),
+        [r#"web_search="disabled""#]
+    );
 }
 
 #[test]
 fn a_costly_setting_says_so_and_is_not_the_best_change() {
     let huge = json!({"type": "string", "description": "clay ".repeat(3000)});
     let config = format!("{DIRECT}mcp_servers.kiln.omit_tools_from = ['deferred']");
-    let checked = checked(setup(NEW, &config, &[with_parameter("fire", huge)]));
+    let tools = [with_parameter("fire", huge)];
+    let deferred = Plan::new(setup(NEW, DIRECT, &tools));
+    let fix = fixes(&deferred, &subject(&deferred, "fire")).remove(0);
+    assert!(fix.catch.unwrap().contains("reads 3,0"));
+
+    let checked = checked(setup(NEW, &config, &tools));
     assert!(checked.findings[0].catch.as_ref().unwrap().contains("adds up to 3,0"));
     assert!(checked.summary.best.is_none());
 }

@@ -14,55 +14,66 @@ pub struct MisplacedServer<'a> {
     pub path: Vec<&'a str>,
 }
 
+/// What stands above a table in the config.
+#[derive(Clone, Copy, PartialEq)]
+enum Parent {
+    /// A key that Codex reads. Hooks and providers have commands too, so nothing here is a server.
+    Known,
+    Unknown,
+    /// Some spelling of "MCP servers".
+    Servers,
+}
+
 pub fn misplaced_servers(config: &SettingsTable) -> Vec<MisplacedServer<'_>> {
     let mut found = Vec::new();
-    for (key, value) in &config.values {
-        if key != SERVERS {
-            let is_known = keys::TOP_LEVEL.split_whitespace().any(|known| known == key);
-            collect(vec![key], value, !is_known, &mut found);
-        }
+    for (key, value) in config.values.iter().filter(|(key, _)| *key != SERVERS) {
+        let parent = if keys::TOP_LEVEL.split_whitespace().any(|known| known == key) {
+            Parent::Known
+        } else if names_servers(key) || key == "servers" {
+            Parent::Servers
+        } else {
+            Parent::Unknown
+        };
+        collect(vec![key], value, parent, &mut found);
     }
     found
 }
 
-/// Hooks and providers have commands too. So under a key that Codex reads, only a table for MCP servers counts.
-fn collect<'a>(path: Vec<&'a str>, value: &'a Value, is_unread: bool, found: &mut Vec<MisplacedServer<'a>>) {
+fn collect<'a>(path: Vec<&'a str>, value: &'a Value, parent: Parent, found: &mut Vec<MisplacedServer<'a>>) {
     match value {
-        Value::Object(table) if is_unread && is_server(table) => {
-            let last_key = path[path.len() - 1];
+        Value::Object(table) if is_server(table, parent) => {
             let name = table
                 .get("name")
                 .and_then(Value::as_str)
-                .filter(|_| names_servers(last_key));
-            found.push(MisplacedServer { name: name.unwrap_or(last_key), path });
+                .unwrap_or(path[path.len() - 1]);
+            found.push(MisplacedServer { name, path });
         }
         Value::Object(table) => {
             for (key, inner) in table {
-                collect(
-                    [&path[..], &[key]].concat(),
-                    inner,
-                    is_unread || names_servers(key),
-                    found,
-                );
+                let parent = if names_servers(key) { Parent::Servers } else { parent };
+                collect([&path[..], &[key]].concat(), inner, parent, found);
             }
         }
         Value::Array(items) => {
             for item in items {
-                collect(path.clone(), item, is_unread, found);
+                collect(path.clone(), item, parent, found);
             }
         }
         _ => {}
     }
 }
 
-fn is_server(table: &Map<String, Value>) -> bool {
-    ["command", "url"]
-        .iter()
-        .any(|key| table.get(*key).is_some_and(|value| !value.is_object()))
+fn is_server(table: &Map<String, Value>, parent: Parent) -> bool {
+    let has_command = table.get("command").is_some_and(|command| !command.is_object());
+    let url = table.get("url").and_then(Value::as_str);
+    match parent {
+        Parent::Known => false,
+        Parent::Unknown => (has_command && table.contains_key("args")) || url.is_some_and(|url| url.contains("mcp")),
+        Parent::Servers => has_command || url.is_some(),
+    }
 }
 
-/// Whether a key is some spelling of "MCP servers".
 fn names_servers(key: &str) -> bool {
-    let letters = key.to_lowercase().replace(['_', '-'], "");
-    matches!(letters.trim_end_matches('s'), "mcp" | "mcpserver" | "server")
+    let key = key.to_lowercase();
+    key == "mcp" || (key.starts_with("mcp") && key.contains("serv"))
 }

@@ -121,7 +121,7 @@ impl<'a> LayerKeys<'a> {
             self.place(off[0]),
             names.join(", ")
         );
-        let mut finding = Finding::new(KEY_UNKNOWN, message).bearing_on(["web_search"]);
+        let mut finding = Finding::new(KEY_UNKNOWN, message).bearing_on(["web_search", "web.run"]);
         finding.change = Some(SettingsChange::set(config, &["web_search"], WebMode::Disabled.word()));
         Some(finding)
     }

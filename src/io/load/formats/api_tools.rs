@@ -1,4 +1,4 @@
-//! Tools in the form of a model's API: OpenAI's Responses and Chat Completions, and Anthropic's Messages.
+//! Tools in the form of a model's API: OpenAI's Responses and Chat Completions, Anthropic's Messages, and Gemini's.
 //!
 //! They are rewritten as the entries that an MCP server would list for them.
 
@@ -25,7 +25,7 @@ const MCP_KEYS: [&str; 5] = ["jsonrpc", "initialize", "serverInfo", "instruction
 /// Returns `None` if the values are anything else, or if any of the tools is in MCP's own form.
 pub fn read(values: &[&RawValue]) -> Option<ApiTools> {
     let entries = match values {
-        [only] => items(only).or_else(|| tools_of(only))?,
+        [only] => items(only).or_else(|| tools_of(only)).or_else(|| lone_function(only))?,
         several => several.to_vec(),
     };
     let entries: Vec<Fields> = entries.into_iter().map(fields).collect::<Option<_>>()?;
@@ -62,6 +62,12 @@ fn tools_of(object: &RawValue) -> Option<Vec<&RawValue>> {
     items(object.get("tools")?)
 }
 
+fn lone_function(object: &RawValue) -> Option<Vec<&RawValue>> {
+    let keys = fields(object)?;
+    let is_function = field(&keys, "type") == "function" || keys.contains_key("input_schema");
+    if is_function { Some(vec![object]) } else { None }
+}
+
 fn form_of(entry: &Fields) -> Option<&'static str> {
     let has = |key| entry.contains_key(key);
     let kind = field(entry, "type");
@@ -71,6 +77,8 @@ fn form_of(entry: &Fields) -> Option<&'static str> {
         Some("Anthropic's Messages API")
     } else if has("name") && (has("parameters") || kind == "function" || (kind == "namespace" && has("tools"))) {
         Some("the Responses API")
+    } else if has("functionDeclarations") {
+        Some("the Gemini API")
     } else {
         None
     }
@@ -78,7 +86,7 @@ fn form_of(entry: &Fields) -> Option<&'static str> {
 
 fn add_tool(tool: &Value, page: &mut Vec<Arc<ToolEntry>>, left_out: &mut Vec<String>) {
     let kind = tool["type"].as_str().unwrap_or("function");
-    if let ("namespace", Some(members)) = (kind, tool["tools"].as_array()) {
+    if let Some(members) = tool["tools"].as_array().or(tool["functionDeclarations"].as_array()) {
         for member in members {
             add_tool(member, page, left_out);
         }
@@ -90,8 +98,14 @@ fn add_tool(tool: &Value, page: &mut Vec<Arc<ToolEntry>>, left_out: &mut Vec<Str
         .get("input_schema")
         .or(tool.get("parameters"))
         .filter(|schema| !schema.is_null());
-    if kind != "function" && tool.get("input_schema").is_none() {
-        left_out.push(tool["name"].as_str().unwrap_or(kind).to_owned());
+    if tool.get("name").is_none() || (kind != "function" && tool.get("input_schema").is_none()) {
+        left_out.push(
+            tool["name"]
+                .as_str()
+                .or(tool["type"].as_str())
+                .unwrap_or("one without a name")
+                .to_owned(),
+        );
         return;
     }
 

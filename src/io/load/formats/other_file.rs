@@ -29,6 +29,12 @@ pub fn describe_json(top: &Fields) -> Option<String> {
             .any(has)
     {
         "the manifest of an npm package, which lists no tools"
+    } else if field(top, "$schema")
+        .as_str()
+        .is_some_and(|url| url.contains("opencode"))
+        && !has("mcp")
+    {
+        return Some("is a config of opencode, and has no servers under `mcp`".to_owned());
     } else if is_catalog(top) {
         return Some("is a catalog of models: name it with -c model_catalog_json=FILE".to_owned());
     } else if has("properties") && field(top, "type") == "object" {

@@ -11,7 +11,7 @@ use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
 use crate::analysis::diagnose::bearing::findings_about_unknown;
 use crate::analysis::diagnose::check::Finding;
-use crate::analysis::diagnose::why::{Subject, Unnamed, growing_lists, unknown_cause};
+use crate::analysis::diagnose::why::{Subject, Unnamed, other_places, unknown_cause};
 use crate::analysis::fix::answer::Answer;
 use crate::analysis::fix::whole_setup::promote_one;
 use crate::engine::plan::Plan;
@@ -63,7 +63,7 @@ impl Args {
         }
 
         // Other unseen places are shown too, but they change no exit status.
-        if !plan.unseen().is_empty() || growing_lists(&plan).is_some() {
+        if !plan.unseen().is_empty() || !other_places(&plan).is_empty() {
             self.report_unknown(&plan, nearest, "no known tool has this name".into(), &[])?;
         }
         Err(name_error(&self.tool, &error))

@@ -5,11 +5,11 @@
 use std::sync::Arc;
 
 use super::findings::causes;
-use crate::analysis::diagnose::check::{Finding, Harm, kind};
+use crate::analysis::diagnose::check::{Finding, Harm};
 use crate::analysis::diagnose::findability::{Attempt, Probe, ProbeResult};
-use crate::analysis::diagnose::why::{Passage, Subject, Why, growing_lists, silent_servers};
+use crate::analysis::diagnose::why::{Passage, Subject, Why, other_places, silent_servers};
 use crate::engine::plan::{Plan, UnseenKind, Way};
-use crate::engine::registry::{Gate, GateResult, ServerPlan};
+use crate::engine::registry::{GateResult, ServerPlan};
 use crate::engine::release::Reach;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::counted;
@@ -41,11 +41,17 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why, findings: &[Finding], ro
     {
         page.line(Line::of(Role::Warning, reservation));
     }
+    if let Some(other) = &why.replaced_by {
+        let line = Line::from("The model has ")
+            .with(Role::Name, other)
+            .text(" in its place, which does the same job.");
+        page.line(line.about(other));
+    }
     page.gap();
 
-    // The last gate only repeats the verdict, so it is not worth a line even if it decides.
+    // A deciding gate without a setting only repeats the verdict.
     let is_plain = |passage: &&Passage| {
-        room != Room::Full && passage.verdict == GateResult::Pass && (!passage.decides || passage.gate == Gate::Request)
+        room != Room::Full && passage.verdict == GateResult::Pass && (!passage.decides || passage.origin.is_none())
     };
     let (passed, shown): (Vec<&Passage>, Vec<&Passage>) = why.gates.iter().partition(is_plain);
     page.append(passed_gates(&passed, &shown));
@@ -157,7 +163,7 @@ pub fn unknown(plan: &Plan, name: &str, nearest: &[Arc<str>], findings: &[Findin
     let mut places = plan.unseen();
     places.retain(|place| place.kind != UnseenKind::Server);
     page.paragraph(unseen_places("It may be in a place that toolscope cannot see", &places));
-    if let Some(note) = growing_lists(plan) {
+    for note in other_places(plan) {
         page.gap().note(note);
     }
     page
@@ -185,7 +191,7 @@ fn verdict(subject: &Subject, why: &Why) -> Line {
 
 /// What may keep a tool from the model though it passes every gate.
 fn reservation(plan: &Plan, findings: &[Finding]) -> Option<String> {
-    let is_broken = |finding: &&Finding| finding.kind.harm == Harm::Broken && finding.kind != kind::SLOW_START;
+    let is_broken = |finding: &&Finding| finding.kind.harm == Harm::Broken;
     if let Some(broken) = findings.iter().find(is_broken) {
         return Some(format!("But something is broken: see [{}] below.", broken.kind.name));
     }
