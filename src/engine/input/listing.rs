@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -22,13 +23,38 @@ pub struct Listing {
     pub may_change: bool,
 }
 
+/// The entries of an earlier version of a list, by their text. Those that are still there need no parsing.
+#[derive(Default)]
+pub struct KnownEntries<'a>(FxHashMap<&'a str, &'a Arc<ToolEntry>>);
+
+impl<'a> KnownEntries<'a> {
+    pub fn of(earlier: &'a Listing) -> Self {
+        Self(earlier.entries().map(|entry| (entry.raw.get(), entry)).collect())
+    }
+
+    /// Reads the entries of one page. Each known entry is used once, so that two equal tools stay two.
+    pub fn page(&mut self, entries: &[&RawValue]) -> Vec<Arc<ToolEntry>> {
+        let known: Vec<Option<&Arc<ToolEntry>>> = entries.iter().map(|raw| self.take(raw)).collect();
+        let read = |(&raw, known): (&&RawValue, Option<&Arc<ToolEntry>>)| match known {
+            Some(entry) => entry.clone(),
+            None => Arc::new(ToolEntry::new(raw.to_owned())),
+        };
+        entries.par_iter().zip(known).map(read).collect()
+    }
+
+    fn take(&mut self, raw: &RawValue) -> Option<&'a Arc<ToolEntry>> {
+        if self.0.is_empty() {
+            None
+        } else {
+            self.0.remove(raw.get())
+        }
+    }
+}
+
 impl Listing {
     /// Reads the entries of one page.
     pub fn page(entries: &[&RawValue]) -> Vec<Arc<ToolEntry>> {
-        entries
-            .par_iter()
-            .map(|&raw| Arc::new(ToolEntry::new(raw.to_owned())))
-            .collect()
+        KnownEntries::default().page(entries)
     }
 
     /// The same list, reusing each unchanged entry of `earlier` so that its schema is not converted again.

@@ -20,7 +20,7 @@ pub use extra::{ExtraKind, ExtraTool};
 pub use installation::{ConfigVerdict, Installation};
 pub use launch::{Http, Launch, Stdio, Transport};
 pub use layer::{AgentRole, DroppedServer, Layer, LayerContent, LayerKind, Plugin, PluginFormat};
-pub use listing::{Hints, Listing, ToolEntry};
+pub use listing::{Hints, KnownEntries, Listing, ToolEntry};
 pub use malformed::Malformed;
 pub use problem::Problem;
 pub use server::{Location, Server, ServerSource, ServerState};

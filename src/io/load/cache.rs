@@ -128,7 +128,7 @@ fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content
         return Ok(known.clone());
     }
 
-    let document = document::read(&name, &text, Some(&location))?;
+    let document = document::read_again(&name, &text, Some(&location), known.map(|known| &*known.document))?;
     log::info!("read {name}: {}, {} bytes", document.kind(), text.len());
     Ok(Content {
         document: Arc::new(document),

@@ -15,6 +15,8 @@ use crate::io::write::code::{Judged, Proposal, Trial, TrialResult};
 
 /// One save causes several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
 pub const QUIET: Duration = Duration::from_millis(20);
+/// This is enough once the system has said that the file is completely written.
+const QUIET_WHEN_FINISHED: Duration = Duration::from_millis(2);
 const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 pub enum Update {
@@ -157,9 +159,14 @@ impl Follower {
         if let Some(first) = self.next_message() {
             let deadline = Instant::now() + LONGEST_WAIT;
             self.handle(first, &mut work);
+            let mut quiet = QUIET;
             while Instant::now() < deadline
-                && let Ok(message) = self.messages.recv_timeout(QUIET)
+                && let Ok(message) = self.messages.recv_timeout(quiet)
             {
+                quiet = match message {
+                    Message::SourceFinished => QUIET_WHEN_FINISHED,
+                    _ => QUIET,
+                };
                 self.handle(message, &mut work);
             }
         }
@@ -212,6 +219,7 @@ impl Follower {
             }
             Message::SourceChanged(path) => work.reload_because(format!("{} changed", file_name(&path))),
             Message::CodeChanged(path) if self.is_project_file(&path) => {}
+            Message::SourceFinished => {}
             Message::CodeChanged(path) => {
                 let now = Instant::now();
                 if self.workspace.live_servers.is_starting() {
@@ -392,6 +400,8 @@ fn watcher(scope: WatchScope, method: WatchMethod, sender: Sender<Message>) -> R
         let message = match (event, scope) {
             (WatchEvent::Changed(path), WatchScope::Sources) => Message::SourceChanged(path),
             (WatchEvent::Changed(path), WatchScope::Code) => Message::CodeChanged(path),
+            (WatchEvent::Finished, WatchScope::Sources) => Message::SourceFinished,
+            (WatchEvent::Finished, WatchScope::Code) => return,
             (WatchEvent::Failed(error), _) => Message::WatchFailed(error),
         };
         sender.send(message).ok();

@@ -31,6 +31,8 @@ pub enum Message {
     Command(Command),
     /// A source file or folder has changed.
     SourceChanged(PathBuf),
+    /// The source that has just changed is completely written.
+    SourceFinished,
     /// A file under a path of `--watch` has changed.
     CodeChanged(PathBuf),
     /// A watcher that was running has reported this error.

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Deserializer, Value};
 
 use super::registry_file::RegistryFile;
 use super::{api_tools, other_file, saved_list, server_file};
-use crate::engine::input::{Layer, LayerKind, Listing, Location, Problem, SettingsTable};
+use crate::engine::input::{KnownEntries, Layer, LayerKind, Listing, Location, Problem, SettingsTable};
+use crate::engine::text::without_comments;
 use crate::io::file::read_text;
-use crate::io::json::{Fields, Json, field, fields, items};
+use crate::io::json::{Fields, Json, field, fields};
 
 /// The top-level keys that make a TOML file a Codex config, whatever it is called. Three are common mistakes.
 const CONFIG_MARKS: [&str; 15] = [
@@ -74,6 +75,16 @@ impl Document {
 
 /// Reads the text of the source `name`. `location` is where edits can be written back, if anywhere.
 pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Document, Problem> {
+    read_again(name, text, location, None)
+}
+
+/// Like [`read`], but a saved list takes its unchanged tools from `earlier`, which is what the source held before.
+pub fn read_again(
+    name: &str,
+    text: &str,
+    location: Option<&Location>,
+    earlier: Option<&Document>,
+) -> Result<Document, Problem> {
     if text.trim().is_empty() && !is_named_like_a_config(name) {
         return Err(Problem::new(name, "is empty"));
     }
@@ -83,10 +94,17 @@ pub fn read(name: &str, text: &str, location: Option<&Location>) -> Result<Docum
         .unwrap_or_default()
         .to_string_lossy()
         .to_lowercase();
-    let json = Json::new(name, text);
-    let is_json = extension.starts_with("json") || (extension != "toml" && looks_like_json(&json.text));
+    let is_json = extension.starts_with("json") || (extension != "toml" && looks_like_json(&without_comments(text)));
     let document = if is_json {
-        from_json(&json, location)?
+        // Most files have no comments, and looking for them takes as long as the rest of the reading.
+        let as_written = Json { name, text: text.to_owned() };
+        match as_written.values() {
+            Ok(values) => from_json(&as_written, &values, location, earlier)?,
+            Err(_) => {
+                let json = Json::new(name, text);
+                from_json(&json, &json.values()?, location, earlier)?
+            }
+        }
     } else {
         match SettingsTable::from_toml(name, text) {
             Ok(table) => from_toml(name, table, location)?,
@@ -159,8 +177,12 @@ fn from_toml(name: &str, table: SettingsTable, location: Option<&Location>) -> R
 }
 
 /// Returns `None` for JSON that is not any kind of source.
-fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document>, Problem> {
-    let values = json.values()?;
+fn from_json(
+    json: &Json,
+    values: &[&RawValue],
+    location: Option<&Location>,
+    earlier: Option<&Document>,
+) -> Result<Option<Document>, Problem> {
     let Some(&first) = values.first() else {
         return Ok(None);
     };
@@ -171,7 +193,11 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
     {
         return Err(Problem::new(json.name, description));
     }
-    if let Some(tools) = api_tools::read(&values) {
+    let is_in_mcp_form = values.len() == 1
+        && top
+            .as_ref()
+            .is_some_and(|top| first_tool(top).contains_key("inputSchema"));
+    if !is_in_mcp_form && let Some(tools) = api_tools::read(values) {
         return Ok(Some(Document::ApiTools {
             listing: Arc::new(tools.listing),
             notice: tools.notice,
@@ -202,16 +228,26 @@ fn from_json(json: &Json, location: Option<&Location>) -> Result<Option<Document
         }
     }
 
-    let saved = saved_list::read(json, &values)?;
+    let known = match earlier {
+        Some(Document::List { listing, .. }) => KnownEntries::of(listing),
+        _ => KnownEntries::default(),
+    };
+    let saved = saved_list::read_with(json, values, top, known)?;
     Ok(saved.map(|saved| Document::List {
         listing: Arc::new(saved.listing),
         is_partial: saved.is_partial,
     }))
 }
 
-/// The first item of an array, if it is an object.
+/// The first item of an array, if it is an object. The other items are not read.
 fn first_item(array: &RawValue) -> Option<Fields<'_>> {
-    fields(items(array)?.first()?)
+    let items = array.get().strip_prefix('[')?;
+    Deserializer::from_str(items).into_iter().next()?.ok()
+}
+
+/// The members of the first entry under `tools`. There are none if there is no such entry.
+fn first_tool<'a>(top: &Fields<'a>) -> Fields<'a> {
+    top.get("tools").and_then(|tools| first_item(tools)).unwrap_or_default()
 }
 
 /// Whether an object is a line of a rollout, an item of a history, or a whole request.
@@ -227,7 +263,7 @@ fn is_registry(top: &Fields) -> bool {
     }
 
     // Both a saved list and a registry file may have `tools`, but their entries differ.
-    let first_tool = top.get("tools").and_then(|tools| first_item(tools)).unwrap_or_default();
+    let first_tool = first_tool(top);
     if top.contains_key("initialize") || first_tool.contains_key("inputSchema") {
         return false;
     }

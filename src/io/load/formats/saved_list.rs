@@ -3,7 +3,7 @@
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::engine::input::{Listing, Problem};
+use crate::engine::input::{KnownEntries, Listing, Problem};
 use crate::io::json::{Fields, Json, field, fields, items};
 
 pub struct SavedList {
@@ -14,6 +14,16 @@ pub struct SavedList {
 
 /// Reads the JSON values of a file as one list. Returns `None` if they are something other than a tool list.
 pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Problem> {
+    read_with(json, values, None, KnownEntries::default())
+}
+
+/// The same, without repeating what has been parsed: the members of the first value, and the `known` entries.
+pub fn read_with<'a>(
+    json: &Json,
+    values: &[&'a RawValue],
+    mut first_fields: Option<Fields<'a>>,
+    mut known: KnownEntries,
+) -> Result<Option<SavedList>, Problem> {
     let mut listing = Listing::default();
     let mut is_partial = false;
     // Tools that stand by themselves, as they do with one tool on each line.
@@ -25,10 +35,10 @@ pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Prob
             if !is_array_of_tools(&entries) {
                 return Ok(None);
             }
-            listing.pages.push(Listing::page(&entries));
+            listing.pages.push(known.page(&entries));
             continue;
         }
-        let Some(message) = fields(value) else {
+        let Some(message) = first_fields.take().or_else(|| fields(value)) else {
             continue;
         };
 
@@ -37,7 +47,7 @@ pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Prob
         read_handshake(body, &mut listing);
         if let Some(tools) = body.get("tools") {
             let entries = items(tools).ok_or_else(|| json.problem(tools, "`tools` must be an array of tools"))?;
-            listing.pages.push(Listing::page(&entries));
+            listing.pages.push(known.page(&entries));
             is_partial = field(body, "nextCursor").is_string();
         } else if body.contains_key("inputSchema") || (values.len() > 1 && is_tool(body)) {
             loose_tools.push(value);
@@ -47,7 +57,7 @@ pub fn read(json: &Json, values: &[&RawValue]) -> Result<Option<SavedList>, Prob
     }
 
     if !loose_tools.is_empty() {
-        listing.pages.push(Listing::page(&loose_tools));
+        listing.pages.push(known.page(&loose_tools));
     }
     if !listing.pages.is_empty() {
         return Ok(Some(SavedList { listing, is_partial }));

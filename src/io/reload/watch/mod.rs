@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use notify::event::{AccessKind, AccessMode, MetadataKind, ModifyKind};
+use notify::event::{AccessKind, AccessMode, MetadataKind, ModifyKind, RenameMode};
 use notify::{Config, ErrorKind, Event, EventKind, PollWatcher, RecursiveMode};
 
 pub use restarts::RestartSchedule;
@@ -32,6 +32,8 @@ pub enum WatchMethod {
 pub enum WatchEvent {
     /// The path is empty if events were lost, so that anything may have changed.
     Changed(PathBuf),
+    /// The writer has closed the file, or has moved a finished one into its place. This follows a `Changed`.
+    Finished,
     /// Some changes will go unnoticed. The text tells the user why.
     Failed(String),
 }
@@ -53,8 +55,13 @@ impl Watcher {
         let shared_targets = Arc::clone(&targets);
         let handler = move |event: notify::Result<Event>| match event {
             Ok(event) => {
+                let finished = finished_path(&event).cloned();
                 for path in changed_paths(event, &shared_targets) {
+                    let is_finished = finished.as_ref() == Some(&path);
                     report(WatchEvent::Changed(path));
+                    if is_finished {
+                        report(WatchEvent::Finished);
+                    }
                 }
             }
             // A file may vanish between an event and the watcher's look at it.
@@ -77,6 +84,7 @@ impl Watcher {
     pub fn flat(report: impl Fn(PathBuf) + Send + 'static) -> Result<Self, String> {
         Self::new(WatchScope::Sources, WatchMethod::Events, move |event| match event {
             WatchEvent::Changed(path) => report(path),
+            WatchEvent::Finished => {}
             WatchEvent::Failed(message) => log::warn!("{message}"),
         })
     }
@@ -136,6 +144,15 @@ fn changed_paths(event: Event, targets: &Mutex<Targets>) -> Vec<PathBuf> {
     let mut targets = lock(targets);
     paths.retain(|path| targets.are_affected_by(path));
     paths
+}
+
+/// The file that an event shows to be completely written. Not every system sends such events.
+fn finished_path(event: &Event) -> Option<&PathBuf> {
+    match event.kind {
+        EventKind::Access(AccessKind::Close(AccessMode::Write))
+        | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => event.paths.last(),
+        _ => None,
+    }
 }
 
 fn is_not_found(error: &notify::Error) -> bool {

@@ -1,6 +1,8 @@
 //! What is wrong with the setup: the findings of a check, which runs in the background after each change.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::analysis::diagnose::check::{Finding, Harm, find_all};
 use crate::engine::history::Severity;
@@ -19,6 +21,14 @@ pub const FINDING_ACTIONS: [Action; 4] = [
 
 /// A check of more tools than this takes long enough to slow typing down, so it waits until it is asked for.
 const MAX_CHECKED_TOOLS: usize = 10_000;
+
+/// The check has one thread of its own, so that the work for a save or a key never queues behind it.
+static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPoolBuilder::new()
+        .num_threads(1)
+        .build()
+        .expect("a thread can be started")
+});
 
 #[derive(Default)]
 pub struct Health {
@@ -46,7 +56,7 @@ impl Health {
             return;
         }
         self.checkup.refresh_later(same(plan), effects, |plan, _| {
-            Some(Checkup::new(find_all(&plan.0, &[]).all))
+            Some(Checkup::new(POOL.install(|| find_all(&plan.0, &[])).all))
         });
     }
 
