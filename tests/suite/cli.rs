@@ -62,6 +62,19 @@ fn the_way_that_a_model_lacks_is_a_what_if() {
 }
 
 #[test]
+fn a_search_on_a_model_that_filters_also_tries_the_words_as_a_pattern() {
+    let sandbox = Sandbox::new();
+    let filter = |model| sandbox.json(&["search", "close an issue", "--demo", "-m", model])["filter"].take();
+    assert_eq!(filter("gpt-5.5"), json!(null));
+    let filtered = filter("gpt-6.2-sol");
+    assert_eq!(filtered["pattern"], "close|issue");
+    assert_eq!(filtered["closest"][0]["id"], "tracker/close_issue");
+
+    let by_pattern = sandbox.json(&["filter", "issue close", "--demo"]);
+    assert_eq!(by_pattern["matched"], json!([]));
+}
+
+#[test]
 fn a_blank_query_gives_both_the_error_and_the_empty_result() {
     let found = Sandbox::new().json(&["search", " ", "--demo"]);
     assert_eq!(found["error"], "query must not be empty");

@@ -207,9 +207,9 @@ fn make_tools_cheaper(plan: &Plan, look_cost: &LookCost) -> Option<BestFix> {
 fn recommend(fix: SetupFix, benefit: &str) -> BestFix {
     let action = uncapitalised(&fix.title);
     let verb = if fix.tokens < 0 { "saves" } else { "adds" };
-    let tokens = grouped(fix.tokens.unsigned_abs());
+    let tokens = counted(fix.tokens.unsigned_abs(), "token");
     BestFix {
-        text: format!("{action}, which {verb} {tokens} tokens a request and {benefit}."),
+        text: format!("{action}, which {verb} {tokens} a request and {benefit}."),
         change: Some(fix.change),
         has_catch: false,
     }

@@ -14,6 +14,8 @@ const IN_ID: f64 = 3.0;
 const IN_OPENING: f64 = 1.5;
 const IN_DESCRIPTION: f64 = 0.5;
 const OPENING_BYTES: usize = 160;
+/// A match inside a word, as of `review` in `preview`, counts for this share.
+const INSIDE_A_WORD: f64 = 0.25;
 /// Each alternative is tested on each match, so those past this many are left out.
 const MAX_ALTERNATIVES: usize = 16;
 
@@ -25,7 +27,7 @@ pub fn closest_first(plan: &Plan, pattern: &str, matches: &[Match]) -> Vec<Match
             .par_iter()
             .map(|found| weight(&plan.tools[found.tool], &alternative))
             .collect();
-        let tools_with_it = weights.iter().filter(|&&weight| weight > 0.0).count();
+        let tools_with_it = weights.iter().filter(|&&weight| weight >= IN_DESCRIPTION).count();
         let rarity = (plan.tools.len() as f64 / tools_with_it.max(1) as f64).ln_1p();
         for (score, weight) in scores.iter_mut().zip(weights) {
             *score += weight * rarity;
@@ -52,19 +54,27 @@ fn alternatives(pattern: &str) -> Vec<Pattern> {
 }
 
 fn weight(tool: &Tool, alternative: &Pattern) -> f64 {
-    let description = tool.description();
-    let mut weight = 0.0;
-    if alternative.is_match(&tool.id) {
-        weight += IN_ID;
-    }
+    let in_id = IN_ID * fit(&tool.id, alternative);
+    // The description of one of Codex's own tools is only a placeholder.
     if tool.is_builtin() {
-        // Its description is only a placeholder.
-        return weight;
+        return in_id;
     }
-    if alternative.is_match(head(&description, OPENING_BYTES)) {
-        weight += IN_OPENING;
-    } else if alternative.is_match(&description) {
-        weight += IN_DESCRIPTION;
+    let description = tool.description();
+    let in_opening = IN_OPENING * fit(head(&description, OPENING_BYTES), alternative);
+    in_id + in_opening.max(IN_DESCRIPTION * fit(&description, alternative))
+}
+
+/// 1 if the alternative matches a whole word of the text or its plural, less for a part of a word, and else 0.
+fn fit(text: &str, alternative: &Pattern) -> f64 {
+    let mut fit = 0.0;
+    for found in alternative.find_all(text) {
+        let after = &text[found.end..];
+        let after_plural = after.strip_prefix('s').unwrap_or(after);
+        let starts_word = !text[..found.start].ends_with(|c: char| c.is_ascii_alphabetic());
+        if starts_word && !after_plural.starts_with(|c: char| c.is_ascii_lowercase()) {
+            return 1.0;
+        }
+        fit = INSIDE_A_WORD;
     }
-    weight
+    fit
 }

@@ -78,7 +78,9 @@ fn journey_to_why_a_tool_is_hidden_and_to_its_fix() {
 fn journey_to_why_a_query_misses_a_tool() {
     everywhere(|explorer| {
         explorer.keys("fcreate_pull<enter>/ask for review");
-        explorer.shows("forge/create_pull_request").shows("no match");
+        explorer
+            .shows("no match: forge/create_pull_request")
+            .shows("\"ask for review\" misses it");
     });
 }
 
@@ -179,4 +181,16 @@ fn no_border_shows_beside_an_overlay() {
         assert!(rows.all(|row| row.starts_with('┃') && !row.contains('│')), "{screen}");
         explorer.keys("<esc>");
     }
+}
+
+#[test]
+fn a_whole_word_is_closer_than_a_part_of_one() {
+    let sandbox = Sandbox::new();
+    let tools = [("preview", "Preview."), ("submit_for_review", "Ask for it.")];
+    sandbox
+        .write("desk.json", list(&tools))
+        .write("config.toml", format!("model = '{FILTERING_MODEL}'"));
+    open(&sandbox, &["desk.json", "config.toml"], NARROW)
+        .keys("/review")
+        .shows("›✓ desk/submit_for_review");
 }

@@ -1,6 +1,6 @@
 //! What a script's filter of `ALL_TOOLS` prints, and how much of it is left after Codex cuts the output.
 
-use crate::engine::code_mode::{Filtered, Match, filter_script};
+use crate::engine::code_mode::{Filtered, Match, filter_script, pattern_from_typed};
 use crate::engine::plan::{Plan, cost};
 use crate::engine::text::{counted, grouped};
 use crate::ui::report::page::{Line, Page, Role, Syntax, Table};
@@ -19,8 +19,13 @@ pub fn filter(plan: &Plan, pattern: &str, filtered: &Filtered) -> Page {
     page.heading(format!("{}, about {tokens}", tally(filtered)));
     if filtered.matches.is_empty() && has_slashes(pattern) {
         page.line("Give the pattern without its slashes and flags.");
+    } else if filtered.matches.is_empty() && pattern.trim().contains(' ') && pattern_from_typed(pattern) != pattern {
+        let words = pattern_from_typed(pattern);
+        page.line(format!(
+            "A pattern is a regular expression. For any of these words, a model would write {words}"
+        ));
     }
-    page.append_indented(matches(plan, filtered).into());
+    page.append_indented(matches(plan, &filtered.matches).into());
 
     if filtered.is_cut {
         let printed = counted(filtered.printed_bytes, "byte");
@@ -29,6 +34,24 @@ pub fn filter(plan: &Plan, pattern: &str, filtered: &Filtered) -> Page {
         page.line(format!(
             "The script prints {printed}. Codex cuts out the middle and keeps {kept}."
         ));
+    }
+    page
+}
+
+/// What the pattern for a query gives: the closest matches, and whether each survives the cut.
+pub fn closest(plan: &Plan, pattern: &str, filtered: &Filtered, closest: &[Match]) -> Page {
+    let model = &plan.config.model.name.value;
+    let opening = Line::from(format!(
+        "{model} looks for tools with a script, and would filter by about "
+    ));
+    let mut page = Page::of(opening.with(Role::Accent, format!("/{pattern}/i")));
+
+    let tokens = counted(cost::tokens(&filtered.output), "token");
+    let order = if closest.len() > 1 { ", the closest first" } else { "" };
+    page.heading(format!("{}, about {tokens}{order}", tally(filtered)));
+    page.append_indented(matches(plan, closest).into());
+    if closest.len() < filtered.matches.len() {
+        page.note("`toolscope filter` with that pattern lists them all, in Codex's order.");
     }
     page
 }
@@ -54,9 +77,9 @@ pub fn matched_part(plan: &Plan, found: &Match) -> String {
     }
 }
 
-fn matches(plan: &Plan, filtered: &Filtered) -> Table {
+fn matches(plan: &Plan, matches: &[Match]) -> Table {
     let mut table = Table::new(&[]);
-    for found in &filtered.matches {
+    for found in matches {
         let name = plan.tools[found.tool].name.nested();
         let part = Line::of(Role::Dim, format!("in {}", matched_part(plan, found)));
         if found.shown {

@@ -85,6 +85,13 @@ pub fn preface(plan: &Plan) -> Page {
 /// about the model of `used` instead.
 pub fn preface_for_way(own: &Plan, used: &Plan, way: Way) -> Page {
     let mut page = preface(own);
+    page.append(other_model_note(own, used, way));
+    page
+}
+
+/// That line by itself. The page is empty if the user's own model has the way.
+pub fn other_model_note(own: &Plan, used: &Plan, way: Way) -> Page {
+    let mut page = Page::new();
     if !own.has(way) {
         let own_model = &own.config.model.name.value;
         let used_model = &used.config.model.name.value;

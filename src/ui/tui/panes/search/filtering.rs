@@ -67,16 +67,14 @@ struct TextKey {
 }
 
 impl Answer {
-    /// Returns `None` if the tool matches, since its own row then says whether it is cut.
+    /// Returns `None` if the model gets the tool.
     fn miss_line(&self, tool: &Tool) -> Option<Line> {
         let mut matches = self.filtered.matches.iter();
-        if matches.any(|found| self.plan.tools[found.tool].id == tool.id) {
-            return None;
-        }
-        let reason = if tool.placement.nested {
-            "no match"
-        } else {
-            "not in ALL_TOOLS"
+        let reason = match matches.find(|found| self.plan.tools[found.tool].id == tool.id) {
+            Some(found) if found.shown => return None,
+            Some(_) => "cut off",
+            None if tool.placement.nested => "no match",
+            None => "not in ALL_TOOLS",
         };
         Some(miss_line(reason, tool))
     }

@@ -122,7 +122,13 @@ impl SearchPane {
         }
 
         let len = results.len();
-        let selected_row = selected.and_then(|id| (0..len).find(|&index| results.tool(index) == Some(id)));
+        // A new query shows its best results, even if a tool that was chosen elsewhere is far down among them.
+        let reachable_rows = if change == RowsChange::NewQuery {
+            len.min(height.saturating_sub(1))
+        } else {
+            len
+        };
+        let selected_row = selected.and_then(|id| (0..reachable_rows).find(|&index| results.tool(index) == Some(id)));
         if change == RowsChange::NewQuery || selected_row.is_none() {
             self.list = List::parked();
         }
@@ -199,13 +205,12 @@ impl Pane for SearchPane {
         if change == RowsChange::NewQuery && self.is_typing && !world.selection.is_held {
             self.select_first_tool(world);
         }
-        self.follow_selection(world, change, size.height);
-        self.last_selected = world.selection.tool_id().cloned();
-
-        let results = self.results(world.way);
         let (head, _) = self.head(world, size.width);
         let fixed_rows = head.len() + self.remarks(world, size.width).len();
-        self.list.fit(results.len(), size.height.saturating_sub(fixed_rows));
+        let height = size.height.saturating_sub(fixed_rows);
+        self.follow_selection(world, change, height);
+        self.last_selected = world.selection.tool_id().cloned();
+        self.list.fit(self.results(world.way).len(), height);
     }
 
     fn sheet(&self, world: &World, size: Size) -> Sheet {
