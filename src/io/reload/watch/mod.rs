@@ -53,9 +53,10 @@ impl Watcher {
     ) -> Result<Self, String> {
         let targets = Arc::new(Mutex::new(Targets::new(scope)));
         let shared_targets = Arc::clone(&targets);
+        let mut saves = SaveTracker::default();
         let handler = move |event: notify::Result<Event>| match event {
             Ok(event) => {
-                let finished = finished_path(&event).cloned();
+                let finished = saves.finished_by(&event);
                 for path in changed_paths(event, &shared_targets) {
                     let is_finished = finished.as_ref() == Some(&path);
                     report(WatchEvent::Changed(path));
@@ -146,12 +147,26 @@ fn changed_paths(event: Event, targets: &Mutex<Targets>) -> Vec<PathBuf> {
     paths
 }
 
-/// The file that an event shows to be completely written. Not every system sends such events.
-fn finished_path(event: &Event) -> Option<&PathBuf> {
-    match event.kind {
-        EventKind::Access(AccessKind::Close(AccessMode::Write))
-        | EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => event.paths.last(),
-        _ => None,
+/// Tells from the events when a file is completely written. Not every system sends the events that it needs.
+#[derive(Default)]
+struct SaveTracker {
+    last_written: Option<PathBuf>,
+}
+
+impl SaveTracker {
+    /// The file whose save this event ends, if it ends one.
+    fn finished_by(&mut self, event: &Event) -> Option<PathBuf> {
+        let path = event.paths.last()?;
+        match event.kind {
+            EventKind::Modify(ModifyKind::Data(_)) => {
+                self.last_written = Some(path.clone());
+                None
+            }
+            // Before a save, a program may open and close the file only to see whether it may write.
+            EventKind::Access(AccessKind::Close(AccessMode::Write)) => self.last_written.take_if(|last| last == path),
+            EventKind::Modify(ModifyKind::Name(RenameMode::To | RenameMode::Both)) => Some(path.clone()),
+            _ => None,
+        }
     }
 }
 
@@ -177,4 +192,22 @@ fn describe(error: &notify::Error, method: WatchMethod) -> String {
         WatchMethod::Polling => "",
     };
     format!("Changes {place} are not noticed: {cause}.{advice}")
+}
+
+#[cfg(test)]
+mod tests {
+    use notify::event::DataChange;
+
+    use super::*;
+
+    #[test]
+    fn closing_a_file_ends_a_save_only_if_it_was_written_to() {
+        let event = |kind| Event::new(kind).add_path("list.json".into());
+        let write = event(EventKind::Modify(ModifyKind::Data(DataChange::Any)));
+        let close = event(EventKind::Access(AccessKind::Close(AccessMode::Write)));
+
+        let mut saves = SaveTracker::default();
+        let ends = [&close, &write, &close, &close].map(|event| saves.finished_by(event).is_some());
+        assert_eq!(ends, [false, false, true, false]);
+    }
 }
