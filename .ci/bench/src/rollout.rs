@@ -148,7 +148,7 @@ fn write_rollout(file: &Path, size: usize, output_bytes: usize) -> Result<()> {
         );
         turn += &item(json!({"type": "function_call_output", "call_id": id, "output": output}));
     }
-    let header = json!({"id": "bench", "timestamp": "", "cwd": "/", "originator": "bench", "cli_version": "0.177.3"});
+    let header = json!({"id": "019cd21a-7c40-7b52-9e1d-3f6a8b0c4d27", "timestamp": "", "cwd": "/", "originator": "bench", "cli_version": "0.177.3"});
     let (mut out, mut written) = (BufWriter::new(File::create(file)?), 0);
     out.write_all(line("session_meta", header).as_bytes())?;
     while written < size {

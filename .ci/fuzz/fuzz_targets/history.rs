@@ -1,7 +1,7 @@
 //! A history: rebuilt, shown and repaired. A second repair finds nothing to do.
 #![no_main]
 
-use toolscope::internals::engine::history::{Strictness, View};
+use toolscope::internals::engine::history::{RepairScope, View};
 use toolscope::internals::io::rollout::HistoryReader;
 use toolscope::internals::io::write::output::{Output, Overwrite};
 use toolscope::internals::ui::report::history::{details, report};
@@ -17,8 +17,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_printable(&details(&snapshot.history, &snapshot.details(View::Written, last, None)));
     }
     let copy = Output::new(scratch("copy.jsonl"), Overwrite::Anything);
-    if !snapshot.repair(&copy, Strictness::Strict).unwrap().changes.is_empty() {
+    if !snapshot.repair(&copy, RepairScope::STRICT).unwrap().changes.is_empty() {
         let mended = read(&std::fs::read(&copy.path).unwrap()).unwrap();
-        assert_eq!(mended.repair(&copy, Strictness::Strict).unwrap().changes, []);
+        assert_eq!(mended.repair(&copy, RepairScope::STRICT).unwrap().changes, []);
     }
 });

@@ -7,7 +7,7 @@ use super::best::best_fix;
 pub use super::look_cost::LookCost;
 use crate::analysis::diagnose::check::{Finding, FindingKind, Findings, Harm, find_all};
 use crate::analysis::what_if::effects::ReachCounts;
-use crate::engine::history::Severity;
+use crate::engine::history::{History, HistoryFormat, Severity};
 use crate::engine::plan::Plan;
 use crate::engine::release::Reach;
 
@@ -15,6 +15,8 @@ pub struct Checked {
     pub summary: CheckSummary,
     /// The most serious come first. Those of one kind are together, and the worst of them comes first.
     pub findings: Vec<Finding>,
+    /// The captured request among the sources, which has findings of its own.
+    pub request: Option<History>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,15 +35,24 @@ pub struct CheckSummary {
 pub fn check(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Checked {
     let findings = find_all(plan, allowed);
     let summary = CheckSummary::new(plan, &findings);
-    Checked { summary, findings: findings.all }
+    Checked { summary, findings: findings.all, request: None }
 }
 
 impl Checked {
+    /// Takes in the findings of a history, if it is a captured request.
+    pub fn with_history(self, history: Option<History>) -> Self {
+        let request = history.filter(|history| history.format() == HistoryFormat::Request);
+        Self { request, ..self }
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings
+        let own = self.findings.iter().map(|finding| finding.kind.severity);
+        let in_request = self
+            .request
             .iter()
-            .filter(|finding| finding.kind.severity == severity)
-            .count()
+            .flat_map(History::findings)
+            .map(|finding| finding.severity);
+        own.chain(in_request).filter(|&other| other == severity).count()
     }
 
     /// The findings that do this harm, with the most serious first.

@@ -3,24 +3,27 @@
 //! Each [`ParsedLine`] is parsed by itself, and a [`LogBuilder`] keeps a small record of it in a log. A [`History`] is that
 //! log, rebuilt and judged. The items stay in the file, so whoever needs one reads it again by its offset.
 //!
-//! Each folder uses only those before it: `item`, `read`, `rebuild`, `judge`, `repair`. The files here build on them all.
+//! Each folder uses only those before it: `item`, `refused`, `read`, `rebuild`, `judge`, `repair`. The files here build on them all.
 
 pub mod answer;
+mod culprit;
 mod item;
 mod judge;
 mod play;
 pub mod read;
 mod rebuild;
+pub mod refused;
 mod repair;
 mod rerun;
 mod row;
 mod view;
 
+pub use culprit::{Culprit, Fit};
 pub use item::arguments::{SearchArguments, SearchError};
 pub use item::declared::extra_tools;
 pub use item::kind::{CallFamily, RowKind};
 pub use item::speaker::Speaker;
-pub use judge::finding::HistoryFinding;
+pub use judge::finding::{FindingGroup, HistoryFinding};
 pub use judge::severity::{Severity, SeverityCounts};
 pub use play::{Play, RowId};
 pub use read::document::is_history;
@@ -30,7 +33,7 @@ pub use read::record::Position;
 pub use read::session::{Base, HistoryFormat, ResumeRefusal, Session};
 pub use rebuild::fate::Fate;
 pub use rebuild::pairing::pair;
-pub use repair::{Repair, RepairStep, Strictness};
+pub use repair::{LeftIn, Repair, RepairScope, RepairStep};
 pub use rerun::{PastSearch, Shift};
 pub use row::{HistoryRow, ItemSource, View};
 pub use view::History;

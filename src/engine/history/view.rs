@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::item::kind::RowKind;
 use super::judge::cause::MarkCause;
 use super::judge::current_tools::CurrentTools;
-use super::judge::finding::HistoryFinding;
+use super::judge::destination::ConfiguredProvider;
+use super::judge::finding::{FindingGroup, HistoryFinding};
 use super::judge::marks::Marks;
-use super::judge::severity::SeverityCounts;
+use super::judge::severity::{Severity, SeverityCounts};
 use super::play::{Play, RowId};
 use super::read::line::ParsedLine;
 use super::read::log::Log;
@@ -25,7 +26,8 @@ use super::rebuild::fate::Fate;
 use super::rebuild::pairing::inserted_output;
 use super::rebuild::rebuilt::Rebuilt;
 use super::rebuild::sent::sent_item;
-use super::repair::{ReadLine, Repair, Strictness};
+use super::refused::ReportedError;
+use super::repair::{ReadLine, Repair, RepairScope};
 use super::row::{HistoryRow, ItemSource, View};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
@@ -84,14 +86,28 @@ impl History {
     /// The same history, with its calls checked against the plan's tools and its outputs cut for the plan's model.
     /// This takes time in proportion to the rows.
     pub fn with_plan(&self, plan: &Plan) -> Self {
-        let current = Arc::new(CurrentTools::of(plan));
+        self.judged_against(CurrentTools::of(plan))
+    }
+
+    /// The same history, judged for a provider that has given this error. It comes after [`Self::with_plan`].
+    pub fn with_error(&self, error: &ReportedError) -> Self {
+        let mut current = CurrentTools::clone(&self.current);
+        let destination = &mut current.destination;
+        destination.enforced.clone_from(&error.rules);
+        if destination.configured.is_none() {
+            destination.configured = ConfiguredProvider::named_in(error, &self.log);
+        }
+        self.judged_against(current)
+    }
+
+    fn judged_against(&self, current: CurrentTools) -> Self {
         let marks = Arc::new(Marks::of(&self.log, &self.rebuilt, &current));
-        Self { current, marks, ..self.clone() }
+        Self { current: current.into(), marks, ..self.clone() }
     }
 
     /// Plans the repair of a history that has no play on it.
-    pub fn plan_repair<E>(&self, strictness: Strictness, read_line: ReadLine<E>) -> Result<Repair<'_>, E> {
-        Repair::plan(&self.log, self.rebuilt.fates(), &self.marks, strictness, read_line)
+    pub fn plan_repair<E>(&self, scope: RepairScope, read_line: ReadLine<E>) -> Result<Repair<'_>, E> {
+        Repair::plan(&self.log, &self.rebuilt, &self.marks, &self.current, scope, read_line)
     }
 
     pub fn release(&self) -> &'static Release {
@@ -198,12 +214,34 @@ impl History {
         self.causes().map(MarkCause::severity).collect()
     }
 
-    /// Whether the history has a fault that blocks a request and that a repair removes.
-    pub fn is_repairable(&self) -> bool {
-        self.causes().any(MarkCause::is_repairable_error)
+    pub fn finding_groups(&self) -> Vec<FindingGroup> {
+        FindingGroup::all(&self.marks)
     }
 
-    /// Whether Codex refuses to resume the history at all.
+    /// The narrowest scope of a repair that removes every error and warning that any repair does. It is `None` if there is none.
+    pub fn repair_scope(&self) -> Option<RepairScope> {
+        let faults = self.causes().filter(|cause| cause.severity() > Severity::Info);
+        faults.filter_map(RepairScope::needed_for).reduce(RepairScope::and)
+    }
+
+    /// The scope in which a repair removes a finding, even without the error that has shown it to be one.
+    pub fn repair_scope_for(&self, finding: &HistoryFinding) -> Option<RepairScope> {
+        match finding.rule {
+            Some(rule) => RepairScope::of_remedy(rule.remedy),
+            None => {
+                let marks = &self.marks.list[self.marks.indices_at(finding.row)];
+                let mark = marks.iter().find(|mark| mark.cause.kind() == finding.kind)?;
+                RepairScope::needed_for(mark.cause)
+            }
+        }
+    }
+
+    /// Whether Codex refuses to resume the thread under the config's provider.
+    pub fn has_other_provider(&self) -> bool {
+        self.causes().any(|cause| cause == MarkCause::OtherProvider)
+    }
+
+    /// Whether Codex refuses to read the file at all.
     pub fn is_refused(&self) -> bool {
         self.causes().any(|cause| matches!(cause, MarkCause::Refusal(_)))
     }

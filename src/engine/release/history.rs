@@ -38,6 +38,10 @@ pub struct HistoryBehaviour {
     pub summary_keeps_parts: bool,
     /// In a paginated file, Codex skips a line that is not UTF-8. It refuses a legacy file with such a line.
     pub skips_invalid_paginated_lines: bool,
+    /// Codex refuses to resume a thread under another provider than the one in its header.
+    pub resumes_only_own_provider: bool,
+    /// Codex shows a paginated thread only up to a line that repeats an ordinal.
+    pub stops_showing_at_repeated_ordinal: bool,
     /// Codex resumes a fork whose parent is compressed.
     pub reads_compressed_parents: bool,
 }

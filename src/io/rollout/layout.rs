@@ -1,7 +1,7 @@
 //! Tells from the start of a file how it holds a history, if it holds one.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs::UTF_8;
@@ -9,8 +9,10 @@ use encoding_rs::UTF_8;
 use super::bytes::ZSTD_MAGIC;
 use crate::engine::history::HistoryFormat;
 use crate::engine::history::read::document::format_of_lines;
+use crate::engine::history::read::trace::starts_with_request;
 
-pub const NOT_A_HISTORY: &str = "this is not a history: expected a rollout, a list of items or the body of a request";
+pub const NOT_A_HISTORY: &str =
+    "this is not a history: expected a rollout, a list of items, the body of a request or a trace of them";
 pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// This much of a file is enough to tell its format, unless its first lines are very long.
@@ -56,7 +58,7 @@ pub fn read_start(history: &mut impl BufRead) -> io::Result<Vec<u8>> {
     Ok(start)
 }
 
-/// Whether a file is a rollout or has an item on each line, judging by its start alone.
+/// Whether a file is a rollout, or has an item or a request on each line, judging by its start alone.
 pub fn starts_like_history(path: &Path) -> bool {
     // Looking at a pipe would use it up.
     if !path.is_file() {
@@ -65,11 +67,16 @@ pub fn starts_like_history(path: &Path) -> bool {
     let Ok(file) = File::open(path) else {
         return false;
     };
+    let mut file = BufReader::new(file);
     let mut start = Vec::new();
-    if file.take(START_BYTES).read_to_end(&mut start).is_err() {
+    if (&mut file).take(START_BYTES).read_to_end(&mut start).is_err() {
         return false;
     }
-    start.starts_with(ZSTD_MAGIC) || format_of_lines(path, &UTF_8.decode(&start).0).is_some()
+    if start.starts_with(ZSTD_MAGIC) || format_of_lines(path, &UTF_8.decode(&start).0).is_some() {
+        return true;
+    }
+    // One request is often longer than that start.
+    file.take(LONG_LINE_BYTES).read_until(b'\n', &mut start).is_ok() && starts_with_request(&UTF_8.decode(&start).0)
 }
 
 pub fn without_bom(line: &[u8]) -> &[u8] {

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::bytes::Bytes;
 use super::folders::rollouts_under;
 use super::layout::without_bom;
+use super::loaded::LoadedHistory;
 use super::reader::HistoryReader;
 use crate::engine::history::{HistoryFormat, ParsedLine, Session, SeverityCounts, View};
 use crate::engine::input::Problem;
@@ -62,6 +63,13 @@ impl RolloutFile {
         Some(rollout)
     }
 
+    /// Reads the whole rollout.
+    pub fn load(&self, release: &'static Release) -> Result<LoadedHistory, Problem> {
+        let loaded = HistoryReader::open(&self.path, release)?.finish()?;
+        loaded.require_content()?;
+        Ok(loaded)
+    }
+
     fn read_start(&mut self) -> io::Result<()> {
         let mut cursor = Bytes::open(&self.path)?.cursor()?;
         let mut bytes = Vec::new();
@@ -80,13 +88,11 @@ impl RolloutFile {
 }
 
 impl RolloutSummary {
-    pub fn read(rollout: RolloutFile, release: &'static Release) -> Result<Self, Problem> {
-        let loaded = HistoryReader::open(&rollout.path, release)?.finish()?;
-        loaded.require_content()?;
-        Ok(Self {
+    pub fn new(rollout: RolloutFile, loaded: &LoadedHistory) -> Self {
+        Self {
             rollout,
             items: loaded.history.len(View::Sent),
             tally: loaded.history.tally(),
-        })
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::files::{Files, is_same_file};
+use crate::engine::history::refused::ReportedError;
 use crate::engine::history::{self, History, HistoryFormat, ItemSource, Play, RowKind, View};
 use crate::engine::input::{ExtraTool, Problem};
 use crate::engine::plan::Plan;
@@ -77,6 +78,13 @@ impl LoadedHistory {
         }
     }
 
+    pub fn with_error(&self, error: &ReportedError) -> Self {
+        Self {
+            history: self.history.with_error(error),
+            ..self.clone()
+        }
+    }
+
     /// Reads the whole item at a place of a view. An unreadable line may come back as a string.
     pub fn item(&self, view: View, place: usize) -> Result<Value, Problem> {
         let row = self.history.row(view, place);
@@ -101,10 +109,7 @@ impl LoadedHistory {
         }
         let mut items_with_tools = Vec::new();
         for row in self.history.rows(View::Written) {
-            if matches!(
-                row.kind,
-                RowKind::Tools | RowKind::AdditionalTools | RowKind::SearchOutput
-            ) {
+            if row.kind.declares_tools() {
                 items_with_tools.push(self.item(View::Written, row.index)?);
             }
         }

@@ -9,6 +9,7 @@ mod copy;
 mod details;
 mod files;
 mod folders;
+mod in_place;
 mod last_run;
 mod layout;
 mod limits;
@@ -18,6 +19,7 @@ mod open;
 mod reader;
 mod repair;
 mod stream;
+mod trace;
 
 pub use details::{ItemDetails, SearchRerun, ShiftedTool};
 pub use last_run::last_run;

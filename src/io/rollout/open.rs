@@ -12,6 +12,7 @@ use super::files::{FilePart, Files};
 use super::layout::{HistoryLayout, NOT_A_HISTORY, read_start};
 use super::limits::{self, MAX_BYTES, MAX_DOCUMENT_BYTES};
 use super::stream;
+use super::trace::{ChosenRequest, choose_request};
 use crate::engine::history::read::document;
 use crate::engine::history::{History, HistoryFormat, LogBuilder, ResumeRefusal, RowKind, View};
 use crate::engine::input::Problem;
@@ -108,6 +109,12 @@ impl OpenHistory {
 
     fn of_document(mut part: FilePart, path: Option<PathBuf>, release: &'static Release) -> Result<Self, Problem> {
         let original = whole_text(&part.bytes).map_err(|error| part.problem(error))?;
+        if let Some(ChosenRequest { text, log }) = choose_request(&part.name, &original, release) {
+            part.bytes = Bytes::in_memory(text.clone().into()).map_err(|error| part.problem(error))?;
+            let files = Files::new(path, vec![part], Some(text));
+            return Ok(Self { files, log });
+        }
+
         let text = without_comments(&original);
         let log = document::read(&part.name, &text, release).map_err(|error| malformed(&part.name, &error))?;
         if has_only_unreadable_rows(&History::so_far(&log)) && !is_shaped_like_history(&text) {

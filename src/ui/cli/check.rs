@@ -10,8 +10,9 @@ use super::{Outcome, Sources};
 use crate::analysis::diagnose::check::{Actor, Finding, FindingKind, Harm, kind};
 use crate::analysis::fix::summary::{Checked, check};
 use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::engine::history::Severity;
+use crate::engine::history::{History, HistoryFinding, Severity};
 use crate::engine::plan::{Plan, Unseen};
+use crate::io::reload::Scene;
 use crate::ui::report::check::Detail;
 use crate::ui::report::{self, Page};
 
@@ -63,13 +64,13 @@ pub(super) struct FindingOutput<'a> {
     set: Vec<String>,
     /// What else those settings do.
     catch: Option<&'a str>,
-    advice: &'static str,
+    advice: String,
 }
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
-        let plan = load_despite_refusals(self.sources.inputs()?)?.plan;
-        let checked = check(&plan, &self.allow);
+        let Scene { plan, history, .. } = load_despite_refusals(self.sources.inputs()?)?;
+        let checked = check(&plan, &self.allow).with_history(history.map(|loaded| loaded.history));
         self.sources
             .flags
             .print(|| Output::new(&plan, &checked), || self.page(&plan, &checked))?;
@@ -96,10 +97,17 @@ impl<'a> Output<'a> {
             text: &best.text,
             set: assignments(best.change.as_ref()),
         });
+        let in_request = checked
+            .request
+            .iter()
+            .flat_map(History::findings)
+            .map(FindingOutput::from);
         Self {
             summary: report::check::summary(plan, &checked.summary),
             best_change,
-            findings: checked.findings.iter().map(FindingOutput::from).collect(),
+            findings: in_request
+                .chain(checked.findings.iter().map(FindingOutput::from))
+                .collect(),
             unseen: plan.unseen(),
         }
     }
@@ -124,7 +132,29 @@ impl<'a> From<&'a Finding> for FindingOutput<'a> {
             message,
             set: assignments(finding.change.as_ref()),
             catch: finding.catch.as_deref(),
-            advice: finding.kind.advice,
+            advice: finding.kind.advice.to_owned(),
+        }
+    }
+}
+
+impl From<HistoryFinding> for FindingOutput<'_> {
+    fn from(finding: HistoryFinding) -> Self {
+        let place = finding.index.map_or("tools".into(), |index| format!("input[{index}]"));
+        Self {
+            kind: finding.kind,
+            severity: finding.severity,
+            harm: if finding.severity == Severity::Error {
+                Harm::Broken
+            } else {
+                Harm::Notable
+            },
+            actor: Actor::User,
+            tool: None,
+            source: None,
+            message: format!("{place}: {}", finding.message),
+            advice: finding.suggestion,
+            set: Vec::new(),
+            catch: None,
         }
     }
 }

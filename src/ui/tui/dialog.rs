@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::external_editor::{EditedText, EditorRequest};
 use super::keys::Action;
 use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::engine::history::Strictness;
+use crate::engine::history::RepairScope;
 use crate::engine::plan::WhatIf;
 use crate::io::recovery::RecoveryFile;
 use crate::io::reload::Command;
@@ -73,7 +73,7 @@ pub enum Choice {
 pub enum Purpose {
     Pins,
     Export,
-    Repair(Strictness),
+    Repair(RepairScope),
 }
 
 impl Dialog {

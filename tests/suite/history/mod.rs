@@ -5,11 +5,13 @@ mod findings;
 mod properties;
 mod reading;
 mod recorded;
+mod refused;
 mod repair;
 mod report;
+mod stuck;
 
 use serde_json::{Value, json};
-use toolscope::internals::engine::history::Strictness;
+use toolscope::internals::engine::history::{HistoryFinding, RepairScope};
 use toolscope::internals::engine::release::Release;
 use toolscope::internals::io::rollout::{HistoryReader, LoadedHistory, Repaired};
 use toolscope::internals::io::write::output::{Output, Overwrite};
@@ -114,12 +116,12 @@ fn findings(snapshot: &LoadedHistory) -> Vec<String> {
     .collect()
 }
 
-fn repaired(snapshot: &LoadedHistory, strictness: Strictness) -> (Vec<u8>, Repaired) {
+fn repaired(snapshot: &LoadedHistory, scope: RepairScope) -> (Vec<u8>, Repaired) {
     let folder = tempfile::tempdir().unwrap();
     let repaired = snapshot
         .repair(
             &Output::new(folder.path().join("copy.jsonl"), Overwrite::SameKind),
-            strictness,
+            scope,
         )
         .unwrap();
     (std::fs::read(&repaired.copy).unwrap(), repaired)

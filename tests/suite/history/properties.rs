@@ -87,6 +87,13 @@ fn everything(snapshot: LoadedHistory) -> String {
     )
 }
 
+/// The lines of a file without their ordinals, which a repair may have to shift.
+fn without_ordinals(bytes: &[u8]) -> Vec<Vec<u8>> {
+    let ordinal = regex::bytes::Regex::new(r#""ordinal":\d+"#).unwrap();
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    lines.map(|line| ordinal.replace(line, b"").into_owned()).collect()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
@@ -101,26 +108,29 @@ proptest! {
 
     #[test]
     fn a_repair_leaves_no_error_loses_nothing_and_is_final(bytes in any_rollout(), release in any_release(), is_strict: bool) {
-        let strictness = if is_strict { Strictness::Strict } else { Strictness::Blocking };
+        let scope = if is_strict { RepairScope::STRICT } else { RepairScope::BLOCKING };
         let original = read_as(release, &bytes[..]);
-        let (copy, first) = repaired(&original, strictness);
+        let (copy, first) = repaired(&original, scope);
         let mended = read_as(release, &copy[..]);
-        let is_strict_kind = |kind| is_strict && ["missing-call-id", "repeated-namespace"].contains(&kind);
+        let is_strict_kind = |kind| is_strict && ["missing-call-id", "repeated-namespace", "split-call", "repeated-ordinal"].contains(&kind);
         prop_assert_eq!(mended.history.tally().errors, 0);
         prop_assert!(!mended.history.findings().any(|finding| is_strict_kind(finding.kind)));
 
+        // A strict repair may move an output, and calls with an empty id only seemed to have one.
         let kept = |snapshot: &LoadedHistory| {
-            let texts: Vec<_> = sent(snapshot).iter().filter_map(|item| item.get("content").or(item.get("output")).cloned()).collect();
-            (texts, [Fate::Orphan, Fate::Inserted].map(|fate| snapshot.history.count(fate)))
+            let field = |key| sent(snapshot).iter().filter_map(|item| item.get(key).cloned()).collect::<Vec<_>>();
+            let results = field("output").iter().filter(|output| *output == "ok").count();
+            (field("content"), results, snapshot.history.count(Fate::Orphan))
         };
         prop_assert_eq!(kept(&mended), kept(&original));
-        let mut copied = copy.split_inclusive(|&byte| byte == b'\n');
-        for (line, number) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+        let copied_lines = without_ordinals(&copy);
+        let mut copied = copied_lines.iter();
+        for (line, number) in without_ordinals(&bytes).iter().zip(1..) {
             let is_listed = first.changes.iter().any(|change| change.line == Some(number));
             prop_assert!(is_listed || copied.any(|other| other == line), "line {} changed unlisted", number);
         }
 
-        let (again, second) = repaired(&mended, strictness);
+        let (again, second) = repaired(&mended, scope);
         prop_assert_eq!((second.changes, again == copy), (Vec::new(), true));
     }
 

@@ -9,8 +9,8 @@ const PARENT: &str = "01a2ade5-0000-7000-8000-000000000001";
 
 /// Repairs, and returns the copy, which has no error left.
 #[track_caller]
-fn mend(bytes: impl Into<Vec<u8>>, strictness: Strictness) -> String {
-    let (copy, _) = repaired(&read(bytes), strictness);
+fn mend(bytes: impl Into<Vec<u8>>, scope: RepairScope) -> String {
+    let (copy, _) = repaired(&read(bytes), scope);
     assert_eq!(read(&copy[..]).history.tally().errors, 0);
     String::from_utf8(copy).unwrap()
 }
@@ -20,7 +20,7 @@ fn check(faulty: &[Value], mended: &[Value]) {
     // A repair that wrote this line again would not spell it so.
     let other = "{ \"timestamp\":\"\\u0031\", \"type\":\"event_msg\", \"payload\":{\"n\":1.0e1} }\r\n\nno JSON\n";
     assert_eq!(
-        mend(rollout(faulty) + other, Strictness::Blocking),
+        mend(rollout(faulty) + other, RepairScope::BLOCKING),
         rollout(mended) + other
     );
 }
@@ -46,21 +46,32 @@ fn each_fault_gets_the_smallest_change() {
 }
 
 #[test]
-fn oversized_arguments_keep_their_start_and_stay_json() {
-    let arguments = json!({"text": "é".repeat(1 << 20)}).to_string();
-    let copy = read(mend(
-        rollout(&[with(call("a"), json!({ "arguments": arguments }))]),
-        Strictness::Blocking,
-    ));
-    let kept: Value = serde_json::from_str(sent(&copy)[0]["arguments"].as_str().unwrap()).unwrap();
-    assert!(kept["truncated"].as_str().unwrap().starts_with("{\"text\":\"ééé"));
+fn oversized_arguments_lose_only_the_end_of_their_longest_string() {
+    let mended = |arguments: Value| -> Value {
+        let call = with(call("a"), json!({ "arguments": arguments.to_string() }));
+        let copy = read(mend(rollout(&[call]), RepairScope::BLOCKING));
+        serde_json::from_str(sent(&copy)[0]["arguments"].as_str().unwrap()).unwrap()
+    };
+    let with_text = |text: String| json!({"files": [{"text": text}], "other": "b".repeat(50_000), "path": "a"});
+    assert_eq!(
+        mended(with_text("é".repeat(1 << 20))),
+        with_text("é".repeat(8192) + "…")
+    );
+
+    let without_long_string = mended(json!({"numbers": vec![1; 1 << 19]}));
+    assert!(
+        without_long_string["truncated"]
+            .as_str()
+            .unwrap()
+            .starts_with("{\"numbers\":[1,1")
+    );
 }
 
 #[test]
 fn long_call_ids_stay_paired_and_distinct_also_inside_a_compaction() {
     let (a, b) = ("x".repeat(70) + "a", "x".repeat(70) + "b");
     let text = rollout(&[]) + &checkpoint(&[call(&a), call(&b)]) + &lines(&[output(&a, "of a"), output(&b, "of b")]);
-    let copy = read(mend(text, Strictness::Blocking));
+    let copy = read(mend(text, RepairScope::BLOCKING));
     let ids: Vec<_> = sent(&copy).iter().map(|item| item["call_id"].clone()).collect();
     assert!(
         findings(&copy).is_empty() && ids[..2] == ids[2..] && ids[0] != ids[1],
@@ -70,7 +81,7 @@ fn long_call_ids_stay_paired_and_distinct_also_inside_a_compaction() {
 
 #[test]
 fn a_file_that_codex_refuses_becomes_one_that_it_reads() {
-    let check = |bytes: &[u8], expected: &str| assert_eq!(mend(bytes, Strictness::Blocking), expected);
+    let check = |bytes: &[u8], expected: &str| assert_eq!(mend(bytes, RepairScope::BLOCKING), expected);
     let (good, item) = (rollout(&[user("é")]), lines(&[user("b")]));
     check(format!("\u{feff}{good}").as_bytes(), &good);
     check(
@@ -105,7 +116,7 @@ fn a_header_that_is_cut_short_gives_what_it_still_holds() {
             &whole[..whole.find("originator").unwrap()],
             lines(&[user("a")])
         ),
-        Strictness::Blocking,
+        RepairScope::BLOCKING,
     ));
     let session = copy.history.session();
     assert_eq!(
@@ -125,8 +136,8 @@ fn only_a_strict_repair_gives_outputs_a_call_and_merges_namespaces() {
         found("t", "git", &["diff", "log"]),
     ];
     let text = rollout(&[]) + &checkpoint(&[lone.clone(), lone.clone()]) + &lines(&items) + &lines(&[lone]);
-    assert_eq!(mend(text.as_str(), Strictness::Blocking), text);
-    let copy = read(mend(text.as_str(), Strictness::Strict));
+    assert_eq!(mend(text.as_str(), RepairScope::BLOCKING), text);
+    let copy = read(mend(text.as_str(), RepairScope::STRICT));
     assert_eq!(findings(&copy), [""; 0]);
     assert_eq!(copy.history.loaded(), read(text).history.loaded());
     assert_eq!(sent(&copy).iter().filter(|item| item["output"] == "kept").count(), 3);
@@ -139,15 +150,16 @@ fn a_document_keeps_its_layout_and_comments() {
             with(call("a"), json!({ "name": name })),
             format!(r#"{{"type":"function_call_output","output":""{id}}}"#),
         );
-        format!("{{\n  // mine\n  \"input\": [\n    {call},\n    {inserted}{output},\n  ]\n}}\n")
+        let answer = self::output("a", "ok");
+        format!("{{\n  // mine\n  \"input\": [\n    {call}, {answer},\n    {inserted}{output},\n  ]\n}}\n")
     };
     assert_eq!(
-        mend(document("a b", "", ""), Strictness::Blocking),
+        mend(document("a b", "", ""), RepairScope::BLOCKING),
         document("a_b", "", "")
     );
     assert_eq!(
-        findings(&read(mend(document("a", "", ""), Strictness::Strict))),
-        ["4 warning missing-output"]
+        findings(&read(mend(document("a", "", ""), RepairScope::STRICT))),
+        [""; 0]
     );
 }
 

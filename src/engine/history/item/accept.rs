@@ -11,6 +11,8 @@ use crate::engine::release::HistoryBehaviour;
 pub enum ItemRejection {
     #[error("the item's type is not one that this release knows")]
     UnknownType,
+    #[error("a `ghost_snapshot` is never sent")]
+    Snapshot,
     #[error("a message with the role `system` is never sent")]
     SystemMessage,
     #[error("the item has no `{0}`")]
@@ -23,6 +25,9 @@ pub enum ItemRejection {
 pub fn accept(item: &Value, rules: &HistoryBehaviour) -> Result<RowKind, ItemRejection> {
     if !item["type"].is_string() {
         return Err(ItemRejection::MissingField("type"));
+    }
+    if item["type"] == RowKind::Snapshot.name() {
+        return Err(ItemRejection::Snapshot);
     }
     let kind = RowKind::of(item).ok_or(ItemRejection::UnknownType)?;
     if rules.unknown_items.iter().any(|name| name == kind.name()) {

@@ -23,6 +23,27 @@ pub enum SearchError {
     Unparsable(String),
 }
 
+/// Why a search that the provider takes still finds nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SearchFault {
+    NoQuery,
+    BadLimit,
+}
+
+impl SearchFault {
+    pub fn of(search: &Value) -> Option<Self> {
+        let arguments = &search["arguments"];
+        // The provider's own search takes other arguments, and arguments that are no object block the request.
+        if search["execution"] == "server" || !arguments.is_object() || SearchArguments::parse(arguments).is_ok() {
+            return None;
+        }
+        match arguments["query"].as_str().map(str::trim) {
+            None | Some("") => Some(Self::NoQuery),
+            Some(_) => Some(Self::BadLimit),
+        }
+    }
+}
+
 /// The arguments before they are checked. Serde also reads a struct from an array, so `[query, limit]` works in Codex.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a query")]

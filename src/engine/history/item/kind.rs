@@ -21,7 +21,7 @@ pub enum RowKind {
     Compaction,
     ContextCompaction,
     ConfigurationUpdate,
-    /// An item of unknown type that a compaction keeps.
+    /// An item of unknown type that a compaction keeps, or that a captured request holds.
     Other,
     /// The `session_meta` line.
     Header,
@@ -30,6 +30,10 @@ pub enum RowKind {
     /// A `compacted` line. The items that it keeps follow it as rows of their own.
     Compacted,
     RolledBack,
+    /// A `ghost_snapshot`, which older releases wrote for undoing changes. No release sends it.
+    Snapshot,
+    /// The first line of a file that repeats an ordinal.
+    Ordinal,
     Unreadable,
 }
 
@@ -80,6 +84,8 @@ impl RowKind {
             Self::Tools => "tools",
             Self::Compacted => "compacted",
             Self::RolledBack => "thread_rolled_back",
+            Self::Snapshot => "ghost_snapshot",
+            Self::Ordinal => "ordinal",
             Self::Unreadable => "unreadable",
             _ => {
                 let entry = ITEM_TYPES.iter().find(|(_, kind)| *kind == self);
@@ -101,7 +107,13 @@ impl RowKind {
     pub fn is_item(self) -> bool {
         !matches!(
             self,
-            Self::Header | Self::Tools | Self::Compacted | Self::RolledBack | Self::Unreadable
+            Self::Header
+                | Self::Tools
+                | Self::Compacted
+                | Self::RolledBack
+                | Self::Snapshot
+                | Self::Ordinal
+                | Self::Unreadable
         )
     }
 
@@ -122,6 +134,20 @@ impl RowKind {
     /// Whether this is a call that the provider runs itself.
     pub fn is_hosted(self) -> bool {
         matches!(self, Self::WebSearchCall | Self::ImageGenerationCall)
+    }
+
+    /// Whether this can hold a list of parts, such as texts and images.
+    pub fn has_parts(self) -> bool {
+        matches!(self, Self::Message | Self::FunctionOutput | Self::CustomOutput)
+    }
+
+    pub fn declares_tools(self) -> bool {
+        matches!(self, Self::SearchOutput | Self::AdditionalTools | Self::Tools)
+    }
+
+    /// The field in which a call holds what it passes to its tool.
+    pub fn input_key(self) -> &'static str {
+        if self == Self::CustomCall { "input" } else { "arguments" }
     }
 
     /// The kind of the output that answers this kind of call.

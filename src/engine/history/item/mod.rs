@@ -1,4 +1,4 @@
-//! One item of a history by itself: its kind, whether Codex reads it, what Codex sends of it, and its faults.
+//! One item of a history by itself: its kind, whether Codex reads it, and what Codex sends of it.
 //!
 //! Nothing here knows of files, lines or other items.
 
@@ -7,7 +7,7 @@ pub mod arguments;
 pub mod builtins;
 pub mod content;
 pub mod declared;
-pub mod fault;
+pub mod images;
 pub mod kind;
 pub mod outgoing;
 mod shape;

@@ -148,6 +148,8 @@ pub fn fields(kind: RowKind, rules: &HistoryBehaviour) -> &'static [Field] {
         | RowKind::Tools
         | RowKind::Compacted
         | RowKind::RolledBack
+        | RowKind::Snapshot
+        | RowKind::Ordinal
         | RowKind::Unreadable => &[],
     }
 }

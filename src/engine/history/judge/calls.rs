@@ -44,6 +44,8 @@ pub struct WrongCall {
 pub struct WrongCalls {
     pub calls: Vec<WrongCall>,
     pub names: Vec<WrongName>,
+    /// The rows of the calls that Codex answered with "unsupported call".
+    pub refused_rows: HashSet<usize>,
 }
 
 /// When a call of some name is reported, although Codex did not answer it with "unsupported call".
@@ -80,10 +82,9 @@ pub fn find_wrong_calls(log: &Log, fates: &[Fate], registry: Option<&ToolNames>)
             }
         }
     }
-    checker.found
+    WrongCalls { refused_rows: refused_calls, ..checker.found }
 }
 
-/// The rows of the calls that Codex answered with "unsupported call".
 fn find_refused_calls(log: &Log) -> HashSet<usize> {
     let refusals = log.all_notes().filter(|(_, note)| *note == Note::SaysUnsupported);
     refusals.filter_map(|(output, _)| log.nearby_partner(output)).collect()

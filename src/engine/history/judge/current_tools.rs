@@ -1,15 +1,18 @@
-//! What a history is judged against: the tools that Codex has now, and how much of an output its model reads.
+//! What a history is judged against: the tools that Codex has now, its model's limits, and its provider.
 
+use super::destination::{ConfiguredProvider, Destination};
 use super::names::ToolNames;
 use crate::engine::code_mode::OutputLimits;
 use crate::engine::history::read::log::Log;
 use crate::engine::plan::Plan;
 use crate::engine::release::{Catalog, Model, Release, Truncation};
 
+#[derive(Clone)]
 pub struct CurrentTools {
     /// The tools to which Codex would route a call, if a setup was given.
     pub registry: Option<ToolNames>,
     pub output_limits: OutputLimits,
+    pub destination: Destination,
 }
 
 impl CurrentTools {
@@ -22,6 +25,7 @@ impl CurrentTools {
         Self {
             registry: None,
             output_limits: OutputLimits::of_model(truncation),
+            destination: Destination::default(),
         }
     }
 
@@ -30,6 +34,10 @@ impl CurrentTools {
         Self {
             registry: Some(registered.map(|tool| tool.name.clone()).collect()),
             output_limits: OutputLimits::of_model(plan.config.truncation),
+            destination: Destination {
+                configured: ConfiguredProvider::of(&plan.config, plan.setup.release),
+                enforced: Vec::new(),
+            },
         }
     }
 }

@@ -8,6 +8,8 @@ use crate::engine::text;
 use crate::engine::wire::WireName;
 
 const MAX_GUESSED_TOOLS: usize = 3;
+/// Of a namespace that was called as a tool, this many tools are kept.
+pub const MAX_NAMESPACE_TOOLS: usize = 12;
 /// Comparing two names costs the product of their lengths, so only this much of a called name is compared.
 const MAX_COMPARED_BYTES: usize = 256;
 
@@ -75,7 +77,11 @@ impl ToolNames {
             .wrong_spellings
             .entry(spelling)
             .or_insert(Guess { mistake, tools: Vec::new() });
-        if guess.tools.len() < MAX_GUESSED_TOOLS && !guess.tools.contains(tool) {
+        let max_tools = match guess.mistake {
+            NameMistake::Namespace => MAX_NAMESPACE_TOOLS,
+            _ => MAX_GUESSED_TOOLS,
+        };
+        if guess.tools.len() < max_tools && !guess.tools.contains(tool) {
             guess.tools.push(tool.clone());
         }
     }
@@ -100,7 +106,13 @@ impl ToolNames {
         if let Some(guess) = self.wrong_spellings.get(&called.joined()) {
             return Some(guess.clone());
         }
-        self.wrong_spellings.get(&*called.name).cloned()
+        if let Some(guess) = self.wrong_spellings.get(&*called.name) {
+            return Some(guess.clone());
+        }
+        // A gateway that joins a namespace and a name leaves its separator behind if there is no name.
+        let namespace = called.name.trim_end_matches(['_', '.', '/', ':']);
+        let guess = self.wrong_spellings.get(namespace);
+        guess.filter(|guess| guess.mistake == NameMistake::Namespace).cloned()
     }
 
     /// The tools whose name is nearest to `called`, if any is near. This compares it with every tool.

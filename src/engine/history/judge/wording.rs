@@ -1,15 +1,17 @@
 //! The words of every finding.
 
+use indexmap::IndexSet;
+
+use super::breach_wording;
 use super::calls::{Caller, WrongName};
 use super::cause::MarkCause;
 use super::marks::{Mark, Marks};
-use super::names::NameMistake;
-use crate::engine::history::item::fault::{ItemFault, MAX_ID_CHARS, MAX_INPUT_CHARS, MAX_KEY_CHARS};
+use super::names::{MAX_NAMESPACE_TOOLS, NameMistake};
+use crate::engine::history::item::arguments::SearchFault;
 use crate::engine::history::item::kind::RowKind;
 use crate::engine::history::read::log::Log;
-use crate::engine::history::read::session::ResumeRefusal;
-use crate::engine::history::read::symbol::Symbol;
-use crate::engine::text::{self, counted, grouped, some_of};
+use crate::engine::history::read::session::{HistoryFormat, ResumeRefusal};
+use crate::engine::text::{self, counted, some_of};
 use crate::engine::wire::WireName;
 
 const MAX_QUOTED_NAME_BYTES: usize = 200;
@@ -19,80 +21,63 @@ pub struct Wording {
     /// What is wrong.
     pub message: String,
     /// What Codex or the provider does about it.
-    pub effect: &'static str,
+    pub effect: String,
     /// What the user can do about it.
     pub suggestion: String,
 }
 
 impl Wording {
+    fn new(message: impl Into<String>, effect: &str, suggestion: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            effect: effect.into(),
+            suggestion: suggestion.into(),
+        }
+    }
+
     pub fn of(log: &Log, marks: &Marks, mark: Mark) -> Self {
         let row = mark.row();
         let kind = log.records[row].kind;
         match mark.cause {
+            MarkCause::Breach(breach) => Self {
+                message: breach_wording::message(log, marks, row, breach),
+                effect: breach_wording::effect(log, marks, breach),
+                suggestion: breach_wording::suggestion(log, breach),
+            },
             MarkCause::Refusal(refusal) => of_refusal(refusal),
-            MarkCause::Fault(fault) => of_fault(fault, kind),
-            MarkCause::WrongName(index) => of_wrong_name(&marks.wrong_names[index as usize]),
+            MarkCause::OtherProvider => of_other_provider(log, marks),
+            MarkCause::BadSearch(fault) => of_bad_search(log, marks, fault),
+            MarkCause::WrongName(index) => of_wrong_name(log, marks, &marks.wrong_names[index as usize]),
             MarkCause::Unanswered => of_unanswered_call(kind),
-            MarkCause::Duplicate => of_duplicate(kind),
-            MarkCause::WithoutCallId => refused_by_strict_providers(format!("this {} has no `call_id`", kind.name())),
-            MarkCause::RepeatedNamespace(name) => of_repeated_namespace(log, marks, name),
+            MarkCause::Duplicate => of_duplicate(log, kind),
             MarkCause::LostTools => of_lost_tools(log, marks, row),
-            MarkCause::Skipped => Self {
-                // The preview of an unreadable row is the reason why it is skipped.
-                message: log.previews.get(row).into(),
-                effect: "Codex skips the line",
-                suggestion: "Restore the line from a backup if the conversation needs it".into(),
-            },
-            MarkCause::Supersedes => Self {
-                message: "this paginated rollout has a second `session_meta`".into(),
-                effect: "Codex skips every line of the file above it",
-                suggestion: "Remove this line if the conversation needs the lines above it".into(),
-            },
-            MarkCause::Orphan => Self {
-                message: format!("an orphan: no call has the id of this {}", kind.name()),
-                effect: "Codex drops it, so the model never reads it",
-                suggestion: "Nothing is blocked. Restore the call if the model needs this result".into(),
-            },
-            MarkCause::TruncatedDiscovery => Self {
-                message: "a script printed entries of ALL_TOOLS, and the output lost its middle".into(),
-                effect: "the model never sees the tools that were cut",
-                suggestion:
-                    "Have it print only names or use a narrower filter; `toolscope filter PATTERN` shows what fits"
-                        .into(),
-            },
-            MarkCause::DefersWithoutSearch => Self {
-                message: "the request has tools with `defer_loading`, and no `tool_search`".into(),
-                effect: "the API refuses the request",
-                suggestion: "Send `tool_search` with them, or remove `defer_loading`; \
-                    check that no proxy strips the search tool"
-                    .into(),
-            },
+            // The preview of an unreadable row is the reason why it is skipped.
+            MarkCause::Skipped if log.format == HistoryFormat::Request => Self::new(
+                log.previews.get(row),
+                "the provider gets something that is no item",
+                "Look at the client or proxy that wrote the request",
+            ),
+            MarkCause::Skipped => Self::new(
+                log.previews.get(row),
+                "Codex skips the line",
+                "Restore the line from a backup if the conversation needs it",
+            ),
+            MarkCause::Supersedes => Self::new(
+                "this paginated rollout has a second `session_meta`",
+                "Codex skips every line of the file above it",
+                "Remove this line if the conversation needs the lines above it",
+            ),
+            MarkCause::Orphan => Self::new(
+                format!("an orphan: no call has the id of this {}", kind.name()),
+                "Codex drops it, so the model never reads it",
+                "Nothing is blocked. Restore the call if the model needs this result",
+            ),
+            MarkCause::TruncatedDiscovery => Self::new(
+                "a script printed entries of ALL_TOOLS, and the output lost its middle",
+                "the model never sees the tools that were cut",
+                "Have it print only names or use a narrower filter; `toolscope filter PATTERN` shows what fits",
+            ),
         }
-    }
-}
-
-/// The wording of a fault that blocks every request. `repair` says what a repair does about it.
-fn refused_by_api(message: impl Into<String>, repair: &str) -> Wording {
-    Wording {
-        message: message.into(),
-        effect: "Codex sends it, and the API refuses every request that holds it",
-        suggestion: format!("Repair the history, which {repair}"),
-    }
-}
-
-fn refused_by_strict_providers(message: String) -> Wording {
-    Wording {
-        message,
-        effect: "Codex sends it, and strict providers refuse the request",
-        suggestion: "If your provider refuses it, repair the history strictly".into(),
-    }
-}
-
-fn search_finds_nothing(message: &str, suggestion: &str) -> Wording {
-    Wording {
-        message: message.into(),
-        effect: "the model gets a result without tools, and no error",
-        suggestion: suggestion.into(),
     }
 }
 
@@ -102,60 +87,70 @@ fn of_refusal(refusal: ResumeRefusal) -> Wording {
             "Restore that rollout. If you cannot, a repair keeps this file's own turns and what is left of the others"
         }
         ResumeRefusal::CompressedParent => "Unpack that rollout with `zstd -d`, or repair the history",
-        _ => "Repair the history",
+        ResumeRefusal::ByteOrderMark | ResumeRefusal::Utf16 | ResumeRefusal::InvalidUtf8 => {
+            "A repair writes the file as plain UTF-8"
+        }
+        ResumeRefusal::NoOrdinal => "A repair adds the ordinal",
+        ResumeRefusal::NoHeader
+        | ResumeRefusal::IncompleteHeader
+        | ResumeRefusal::UnreadableField(_)
+        | ResumeRefusal::UnknownMode => "A repair writes a header that Codex reads, and keeps every turn",
     };
-    Wording {
-        message: refusal.to_string(),
-        effect: "Codex refuses to resume the file",
-        suggestion: suggestion.into(),
-    }
+    Wording::new(refusal.to_string(), "Codex refuses to resume the file", suggestion)
 }
 
-fn of_fault(fault: ItemFault, kind: RowKind) -> Wording {
-    match fault {
-        ItemFault::SearchNotAnObject => {
-            refused_by_api("the search's `arguments` are not an object", "rewrites them as one")
-        }
-        ItemFault::SearchWithoutQuery => search_finds_nothing(
-            "the search has no usable `query`",
-            "Ask the model to search again with a query in words",
-        ),
-        ItemFault::SearchWithBadLimit => search_finds_nothing(
-            "the search's `limit` is not a whole number above zero",
-            "Ask the model to search again without a limit",
-        ),
-        ItemFault::LongKey => refused_by_api(
-            too_long("a key in the search's `arguments`", MAX_KEY_CHARS),
-            "shortens the key",
-        ),
-        ItemFault::LongInput => refused_by_api(
-            too_long("the call's `arguments` or `input`", MAX_INPUT_CHARS),
-            "keeps only its start",
-        ),
-        ItemFault::LongId => refused_by_api(too_long("the `id`", MAX_ID_CHARS), "removes the id"),
-        ItemFault::LongCallId => refused_by_api(
-            too_long("the `call_id`", MAX_ID_CHARS),
-            "shortens it on the call and its output",
-        ),
-        ItemFault::InvalidName => refused_by_api(
-            "the call's `name` is empty, or has a character outside A-Z, a-z, 0-9, `_` and `-`",
-            "puts `_` for such characters, and `unnamed` for an empty name",
-        ),
-        ItemFault::ForeignId => {
-            let prefix = kind.id_prefix().unwrap_or_default();
-            refused_by_api(format!("the `id` does not start with `{prefix}`"), "removes the id")
-        }
-        ItemFault::UnsentId => Wording {
-            message: "the `id` is not one that the API takes".into(),
-            effect: "Codex leaves it out of the request, since it has no prefix",
-            suggestion: "Nothing needs doing".into(),
-        },
-        ItemFault::ArgumentsNotJson => refused_by_api("the call's `arguments` are not JSON", "wraps them in an object"),
+fn of_other_provider(log: &Log, marks: &Marks) -> Wording {
+    let own = log.session.provider.as_deref().unwrap_or_default();
+    let chosen = marks.destination.provider(log).unwrap_or_default();
+    let configured = marks.destination.configured.as_ref();
+    let is_defined = configured.is_some_and(|configured| configured.defined.iter().any(|id| id == own));
+
+    let own_in_toml = toml_edit::Key::new(own);
+    let setting = format!("model_provider={own}");
+    let thread = log.session.id.as_deref().unwrap_or("THREAD_ID");
+    let command = shlex::try_join(["codex", "-c", &setting, "resume", thread]).unwrap_or_default();
+    let effect = "Codex refuses to resume the thread under another provider";
+    if is_defined {
+        let message = format!("the thread belongs to the provider {own}, and the config chooses {chosen}");
+        return Wording::new(
+            message,
+            effect,
+            format!("Resume it under its own provider: `{command}`"),
+        );
     }
+    Wording::new(
+        format!("the thread belongs to the provider {own}, which the config does not define"),
+        effect,
+        format!("Define [model_providers.{own_in_toml}] in the config again, and resume with `{command}`"),
+    )
 }
 
-fn too_long(field: &str, max_chars: usize) -> String {
-    format!("{field} is over {} characters", grouped(max_chars))
+/// How to name the provider in advice, or `None` if it is OpenAI, which is not known to change tools or calls.
+fn suspect_provider(log: &Log, marks: &Marks) -> Option<String> {
+    if marks.destination.is_openai(log) == Some(true) {
+        return None;
+    }
+    Some(match marks.destination.provider(log) {
+        Some(id) => format!("the provider {id}"),
+        None => "a gateway or provider".into(),
+    })
+}
+
+fn of_bad_search(log: &Log, marks: &Marks, fault: SearchFault) -> Wording {
+    const EFFECT: &str = "the model gets a result without tools, and no error";
+    const SETTING: &str = "`omit_tools_from = [\"deferred\"]` under [mcp_servers.NAME] lists a server's tools up front, \
+        so that they need no search";
+    if fault == SearchFault::BadLimit {
+        let message = "the search's `limit` is not a whole number above zero";
+        return Wording::new(message, EFFECT, "Ask the model to search again without a limit");
+    }
+    let suggestion = match suspect_provider(log, marks) {
+        Some(provider) => format!(
+            "If every search arrives so, {provider} probably loses the arguments, and asking again does not help. {SETTING}"
+        ),
+        None => format!("Ask the model to search again with a query in words. If it keeps failing, {SETTING}"),
+    };
+    Wording::new("the search has no usable `query`", EFFECT, suggestion)
 }
 
 fn of_unanswered_call(kind: RowKind) -> Wording {
@@ -164,51 +159,62 @@ fn of_unanswered_call(kind: RowKind) -> Wording {
     } else {
         "Codex inserts the output \"aborted\""
     };
-    Wording {
-        message: format!("no output has the id of this {}", kind.name()),
+    Wording::new(
+        format!("no output has the id of this {}", kind.name()),
         effect,
-        suggestion: "Nothing is blocked. Ask the model to call again if it needs the result".into(),
-    }
+        "Nothing is blocked. Ask the model to call again if it needs the result",
+    )
 }
 
-fn of_duplicate(kind: RowKind) -> Wording {
+fn of_duplicate(log: &Log, kind: RowKind) -> Wording {
     let noun = if kind.is_output() { "output" } else { "call" };
-    Wording {
-        message: format!("an earlier {noun} has the same id"),
-        effect: "Codex sends both, and pairs every call with every output that has this id",
-        suggestion: "Give each call an id of its own, or remove the repeated line".into(),
-    }
-}
-
-fn of_repeated_namespace(log: &Log, marks: &Marks, name: Symbol) -> Wording {
-    let place = match log.line_of(marks.first_declarations[&name]) {
-        Some(line) => format!("on line {line}"),
-        None => "earlier".into(),
+    let effect = if log.format == HistoryFormat::Request {
+        "the provider gets both, and cannot tell which output answers which call"
+    } else {
+        "Codex sends both, and pairs every call with every output that has this id"
     };
-    let name = text::head(log.name(name), MAX_QUOTED_NAME_BYTES);
-    refused_by_strict_providers(format!("the namespace {name} is already declared {place}"))
+    Wording::new(
+        format!("an earlier {noun} has the same id"),
+        effect,
+        "Give each call an id of its own, or remove the repeated line",
+    )
 }
 
 fn of_lost_tools(log: &Log, marks: &Marks, compaction: usize) -> Wording {
-    let tools = &marks.lost_tools[&compaction];
-    let names: Vec<_> = tools.iter().map(|&tool| log.wire_name(tool).to_string()).collect();
-    Wording {
-        message: format!("the compaction drops {}", counted(names.len(), "loaded tool")),
-        effect: "the model no longer has their definitions, though Codex would still run them",
-        suggestion: format!(
-            "Ask the model to search again for {}",
-            some_of(&names, MAX_LISTED_TOOLS)
-        ),
+    let tools: Vec<_> = marks.lost_tools[&compaction]
+        .iter()
+        .map(|&tool| log.wire_name(tool))
+        .collect();
+    let names: Vec<_> = tools.iter().map(WireName::to_string).collect();
+    let mut suggestion = format!(
+        "Ask the model to search again for {}",
+        some_of(&names, MAX_LISTED_TOOLS)
+    );
+
+    let in_namespaces = tools.iter().filter(|tool| !tool.is_plain());
+    let namespaces: IndexSet<&str> = in_namespaces.map(|tool| &*tool.namespace).collect();
+    if !namespaces.is_empty() {
+        let list = toml::Value::from(Vec::from_iter(namespaces));
+        suggestion += &format!(
+            ". That lasts until the next compaction. `features.code_mode.direct_only_tool_namespaces = {list}` lists \
+             them in every request"
+        );
     }
+    Wording::new(
+        format!("the compaction drops {}", counted(names.len(), "loaded tool")),
+        "the model no longer has their definitions, though Codex would still run them",
+        suggestion,
+    )
 }
 
-fn of_wrong_name(wrong: &WrongName) -> Wording {
+fn of_wrong_name(log: &Log, marks: &Marks, wrong: &WrongName) -> Wording {
     let name = text::head(&wrong.called, MAX_QUOTED_NAME_BYTES);
     let called = match wrong.caller {
         Caller::Model => name.to_owned(),
         Caller::Script => format!("tools.{name}"),
     };
-    let message = match wrong.guess.mistake {
+    let mistake = wrong.guess.mistake;
+    let message = match mistake {
         NameMistake::Flat => format!("{called} runs a namespace and a name together"),
         NameMistake::Dotted => format!("{called} has its namespace inside its name"),
         NameMistake::Bare => format!("{called} lacks the tool's namespace"),
@@ -221,11 +227,23 @@ fn of_wrong_name(wrong: &WrongName) -> Wording {
         Caller::Model => "Codex answers such a call with \"unsupported call\", and gives no hint",
         Caller::Script => "the script fails with a TypeError that gives no hint",
     };
-    Wording {
-        message,
-        effect,
-        suggestion: suggest_right_name(wrong),
+
+    let mut suggestion = suggest_right_name(wrong);
+    let has_lost_its_namespace = matches!(
+        mistake,
+        NameMistake::Flat | NameMistake::Dotted | NameMistake::Bare | NameMistake::Namespace
+    );
+    if has_lost_its_namespace
+        && wrong.caller == Caller::Model
+        && let Some(provider) = suspect_provider(log, marks)
+    {
+        suggestion += &format!(
+            ". If that keeps happening, {provider} probably flattens or drops namespaces, and asking again does not \
+             help. `features.code_mode_only = true` sends the tools inside one `custom` tool instead, which local \
+             servers often skip too; `toolscope check --codex` says what fits your setup"
+        );
     }
+    Wording::new(message, effect, suggestion)
 }
 
 fn suggest_right_name(wrong: &WrongName) -> String {
@@ -247,7 +265,24 @@ fn suggest_right_name(wrong: &WrongName) -> String {
             format!("Check that {meant} is there from the session's start; `toolscope why` names what hides it")
         }
         _ if wrong.caller == Caller::Script => format!("The model probably meant {meant}"),
-        _ => format!("The model probably meant {meant}, with namespace and name as separate fields"),
+        NameMistake::Namespace => {
+            let verb = if spellings.len() < MAX_NAMESPACE_TOOLS {
+                "are"
+            } else {
+                "include"
+            };
+            format!(
+                "A call needs both a namespace and a name, in two fields. The tools here {verb} {}",
+                spellings.join(", ")
+            )
+        }
+        _ => match &wrong.guess.tools[..] {
+            [tool] if !tool.is_plain() => format!(
+                "The model probably meant {meant}, in two fields: the namespace `{}` and the name `{}`",
+                tool.namespace, tool.name
+            ),
+            _ => format!("The model probably meant {meant}, with namespace and name as separate fields"),
+        },
     }
 }
 

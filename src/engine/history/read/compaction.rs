@@ -71,6 +71,10 @@ fn read_kept_items(items: &Value, metadata: &Value, rules: &HistoryBehaviour) ->
     for (index, item) in items.iter().enumerate() {
         let kind = match accept(item, rules) {
             Ok(kind) => kind,
+            Err(ItemRejection::Snapshot) => {
+                kept.push(ItemSummary::of_snapshot());
+                continue;
+            }
             // Codex leaves these two out if they are on a line of their own, but not here.
             Err(ItemRejection::UnknownType) => RowKind::Other,
             Err(ItemRejection::SystemMessage) => RowKind::Message,

@@ -98,7 +98,9 @@ pub fn read(name: &str, text: &str, release: &'static Release) -> serde_json::Re
     let mut builder = LogBuilder::for_document(release, format);
     builder.begin_file(name);
     let session = builder.session_mut();
-    session.continues = document.request.contains_key("previous_response_id");
+    session.continues = ["previous_response_id", "conversation"]
+        .iter()
+        .any(|key| document.request.contains_key(*key));
     if let Some(model) = document.request.get("model") {
         session.model = serde_json::from_str(model.get()).ok();
     }

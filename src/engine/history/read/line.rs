@@ -57,7 +57,9 @@ impl ParsedLine {
 
     /// Reads the `tools` of a request.
     pub(super) fn of_request_tools(specs: &Value) -> Self {
-        Self::new(LineContent::Row(ItemSummary::of_specs(RowKind::Tools, specs)))
+        let mut summary = ItemSummary::of_specs(RowKind::Tools, specs);
+        summary.note_faults(specs);
+        Self::new(LineContent::Row(summary))
     }
 
     fn of_text(text: &str, format: HistoryFormat, rules: &HistoryBehaviour) -> Self {
@@ -78,7 +80,10 @@ impl ParsedLine {
         if !line.is_object() {
             return Err("it is not a JSON object".into());
         }
-        if format != HistoryFormat::Rollout && line.get("payload").is_none() {
+        if format == HistoryFormat::Request {
+            return Ok(Self::new(LineContent::of_sent_item(line, rules)));
+        }
+        if format == HistoryFormat::Items && line.get("payload").is_none() {
             return Ok(Self::new(LineContent::of_bare_item(line, rules)));
         }
 

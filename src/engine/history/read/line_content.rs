@@ -26,6 +26,8 @@ pub enum LineContent {
     TurnStarted,
     UserEvent,
     Model(String),
+    /// The id of the provider that the session runs with from here on.
+    Provider(String),
     ToolUpdate(ToolUpdate),
 }
 
@@ -34,8 +36,15 @@ impl LineContent {
     pub fn of_bare_item(item: &Value, rules: &HistoryBehaviour) -> Self {
         match accept(item, rules) {
             Ok(kind) => Self::Row(ItemSummary::of_item(kind, item, &Value::Null, rules)),
+            Err(ItemRejection::Snapshot) => Self::Row(ItemSummary::of_snapshot()),
             Err(rejection) => Self::Skipped(rejection.to_string()),
         }
+    }
+
+    /// Reads an item of a captured request. It has been sent, whether or not Codex could read it back.
+    pub fn of_sent_item(item: &Value, rules: &HistoryBehaviour) -> Self {
+        let kind = RowKind::of(item).unwrap_or(RowKind::Other);
+        Self::Row(ItemSummary::of_item(kind, item, &Value::Null, rules))
     }
 
     /// Reads a line that has a known `type` and an object as its `payload`, or says why Codex cannot parse it.
@@ -67,6 +76,7 @@ fn read_response_item(item: &Value, metadata: &Value, rules: &HistoryBehaviour) 
     }
     match accept(item, rules) {
         Ok(kind) => Ok(LineContent::Row(ItemSummary::of_item(kind, item, metadata, rules))),
+        Err(ItemRejection::Snapshot) => Ok(LineContent::Row(ItemSummary::of_snapshot())),
         // Codex parses such a line, so its ordinal counts, and only then leaves the item out.
         Err(rejection @ (ItemRejection::UnknownType | ItemRejection::SystemMessage)) => {
             Ok(LineContent::Skipped(rejection.to_string()))
@@ -91,6 +101,9 @@ fn read_event(event: &Value) -> Result<LineContent, String> {
     match event["type"].as_str() {
         Some("task_started" | "turn_started") => Ok(LineContent::TurnStarted),
         Some("user_message") => Ok(LineContent::UserEvent),
+        Some("thread_settings_applied") if let Some(id) = event["thread_settings"]["model_provider_id"].as_str() => {
+            Ok(LineContent::Provider(id.to_owned()))
+        }
         Some("thread_rolled_back") => read_rollback(event),
         _ => Ok(LineContent::Irrelevant),
     }

@@ -34,7 +34,7 @@ pub struct Log {
     pub open_turn: Turn,
     /// Each distinct `call_id`, in the form that [`encode_call`] gives it.
     pub calls: TextList,
-    /// The names of tools and namespaces. A wire name has the form that [`encode_wire_name`] gives it.
+    /// The names of tools and namespaces, and the messages of breaches. A wire name has the form that [`encode_wire_name`] gives it.
     pub names: TextList,
     /// The number of unreadable lines that have no row, because there are too many.
     pub unlisted_lines: usize,
@@ -166,6 +166,24 @@ impl Log {
         }
         self.file_index(row)
             .is_some_and(|index| row < self.files[index].read_from)
+    }
+
+    /// The row of the first `session_meta` from the start of a file on.
+    pub fn header_of(&self, file: &LogFile) -> Option<usize> {
+        (file.first_row..self.records.len()).find(|&row| self.records[row].kind == RowKind::Header)
+    }
+
+    /// The row of the `session_meta` of the history's own file.
+    pub fn own_header(&self) -> Option<usize> {
+        self.header_of(self.files.last()?)
+    }
+
+    /// The number of a row's item in the `input` of a captured request.
+    pub fn index_in_request(&self, row: usize) -> Option<usize> {
+        if self.format != HistoryFormat::Request {
+            return None;
+        }
+        row.checked_sub(usize::from(self.records[0].kind == RowKind::Tools))
     }
 
     /// The name of the ancestor that holds the row, or `None` if the file itself holds it.

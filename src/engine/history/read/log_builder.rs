@@ -12,7 +12,9 @@ use super::record::{Position, Record};
 use super::session::{HistoryFormat, ResumeRefusal, Session, ToolUpdate};
 use super::summary::ItemSummary;
 use super::symbol::Interner;
+use super::trace::TracePlace;
 use crate::engine::history::item::kind::RowKind;
+use crate::engine::history::refused::RuleId;
 use crate::engine::release::Release;
 use crate::engine::text;
 
@@ -37,6 +39,10 @@ pub struct LogBuilder {
     file_has_header: bool,
     /// The last line that Codex can parse, if it has no ordinal.
     last_line_without_ordinal: Option<Position>,
+    /// The ordinal of the current file's last line that has one.
+    last_ordinal: Option<u64>,
+    /// Whether the current file has repeated an ordinal. Only the first time matters.
+    file_has_repeated: bool,
 }
 
 /// Where in its line an item is written.
@@ -67,6 +73,8 @@ impl LogBuilder {
             file_has_content: true,
             file_has_header: false,
             last_line_without_ordinal: None,
+            last_ordinal: None,
+            file_has_repeated: false,
         }
     }
 
@@ -111,6 +119,11 @@ impl LogBuilder {
         Arc::make_mut(&mut self.log.session)
     }
 
+    /// Records that the history is one request of a trace.
+    pub fn set_trace(&mut self, place: TracePlace) {
+        self.session_mut().trace = Some(place);
+    }
+
     /// Starts the lines of a file. A fork's ancestors come before it, oldest first.
     pub fn begin_file(&mut self, name: &str) {
         let first_row = self.log.records.len();
@@ -119,6 +132,8 @@ impl LogBuilder {
             .push(LogFile { name: name.into(), first_row, read_from: 0 });
         self.file_has_content = false;
         self.file_has_header = false;
+        self.last_ordinal = None;
+        self.file_has_repeated = false;
     }
 
     pub fn push(&mut self, position: Position, line: ParsedLine) {
@@ -146,6 +161,10 @@ impl LogBuilder {
         }
         // A repair moves a late header to the top, where it is not the last line.
         if !is_late_header {
+            // A header starts the count again.
+            if is_header {
+                self.last_ordinal = None;
+            }
             self.track_ordinal(position, ordinal);
         }
 
@@ -164,10 +183,27 @@ impl LogBuilder {
             Ordinal::Present(ordinal) => {
                 self.last_line_without_ordinal = None;
                 self.log.next_ordinal = ordinal.saturating_add(1);
+                if let Some(last) = self.last_ordinal.replace(ordinal)
+                    && ordinal <= last
+                {
+                    self.push_repeated_ordinal(position, ordinal, last);
+                }
             }
             Ordinal::Missing => self.last_line_without_ordinal = Some(position),
             Ordinal::Unparsed => {}
         }
+    }
+
+    /// Gives the fault a row of its own, since its line may have none.
+    fn push_repeated_ordinal(&mut self, position: Position, ordinal: u64, last: u64) {
+        if self.file_has_repeated || !self.file_has_header || !self.log.session.is_paginated {
+            return;
+        }
+        self.file_has_repeated = true;
+        let mut summary = ItemSummary::new(RowKind::Ordinal, &format!("{ordinal} after {last}"));
+        let message = format!("this line has the `ordinal` {ordinal}, and the one above it already has {last}");
+        summary.notes.push(Note::Breaks(RuleId::REPEATED_ORDINAL, message));
+        self.push_row(position, summary, Placement::OwnLine);
     }
 
     /// Adds what a line holds. The refusals that are left afterwards still need rows of their own.
@@ -185,6 +221,7 @@ impl LogBuilder {
             LineContent::TurnStarted => self.start_turn(),
             LineContent::UserEvent => self.log.open_turn.has_user_event = true,
             LineContent::Model(model) => self.set_model(model),
+            LineContent::Provider(id) => self.set_provider(id),
             LineContent::ToolUpdate(update) => self.update_tools(update),
         }
     }
@@ -241,9 +278,17 @@ impl LogBuilder {
         }
     }
 
+    fn set_provider(&mut self, id: String) {
+        if self.log.session.last_provider.as_ref() != Some(&id) {
+            self.session_mut().last_provider = Some(id);
+        }
+    }
+
     fn update_tools(&mut self, update: ToolUpdate) {
         if update.thread == self.log.session.id {
-            self.session_mut().dynamic_tools = update.tools;
+            let session = self.session_mut();
+            session.dynamic_tools = update.tools;
+            session.has_updated_tools = true;
         }
     }
 

@@ -3,6 +3,7 @@
 pub(super) mod chunks;
 mod compaction;
 pub mod document;
+pub(super) mod header;
 pub(super) mod line;
 mod line_content;
 pub(super) mod log;
@@ -12,4 +13,5 @@ pub(super) mod record;
 pub(super) mod session;
 mod summary;
 pub(super) mod symbol;
+pub mod trace;
 pub(super) mod written;

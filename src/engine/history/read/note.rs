@@ -1,12 +1,19 @@
 //! The facts that only a few rows have, which are kept apart so that every record stays small.
 
 use super::session::ResumeRefusal;
-use crate::engine::history::item::fault::ItemFault;
+use crate::engine::history::item::arguments::SearchFault;
+use crate::engine::history::refused::RuleId;
 
 /// A fact about a row. `Name` is a `String` while a line is parsed, and a symbol once the line is in a log.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Note<Name> {
-    Fault(ItemFault),
+    /// The row breaks a rule of the table by itself, as the message says.
+    Breaks(RuleId, Name),
+    BadSearch(SearchFault),
+    InlineImages {
+        count: u16,
+        bytes: u32,
+    },
     /// The line makes Codex refuse the whole file.
     Refusal(ResumeRefusal),
     Checkpoint(Checkpoint),
@@ -52,7 +59,9 @@ impl<Name> Note<Name> {
     /// The same note with its name, if it has one, in another form.
     pub fn map_name<New>(self, convert: impl FnOnce(Name) -> New) -> Note<New> {
         match self {
-            Self::Fault(fault) => Note::Fault(fault),
+            Self::Breaks(rule, message) => Note::Breaks(rule, convert(message)),
+            Self::BadSearch(fault) => Note::BadSearch(fault),
+            Self::InlineImages { count, bytes } => Note::InlineImages { count, bytes },
             Self::Refusal(refusal) => Note::Refusal(refusal),
             Self::Checkpoint(checkpoint) => Note::Checkpoint(checkpoint),
             Self::InputOrder(order) => Note::InputOrder(order),

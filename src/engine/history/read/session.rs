@@ -5,6 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::header::HeaderField;
+use super::trace::TracePlace;
 use crate::engine::history::item::content::elements;
 use crate::engine::input::ExtraTool;
 use crate::engine::release::Frontend;
@@ -35,12 +37,20 @@ pub struct Session {
     /// The program that started the session, such as `Codex Desktop`.
     pub originator: Option<String>,
     pub model: Option<String>,
+    /// The id of the provider in the header, which the thread belongs to.
+    pub provider: Option<String>,
+    /// The id of the provider that the session ran with last.
+    pub last_provider: Option<String>,
     pub is_paginated: bool,
     /// The rollout that this one continues, if it is a paginated fork.
     pub base: Option<Base>,
     pub dynamic_tools: Arc<[ExtraTool]>,
-    /// Whether this is a request with a `previous_response_id`, which holds only the newest items.
+    /// Whether a later line has replaced the header's dynamic tools.
+    pub has_updated_tools: bool,
+    /// Whether this is a request that continues a response or a conversation, and so holds only the newest items.
     pub continues: bool,
+    /// Which request this is, if it comes from the trace of a recorder.
+    pub trace: Option<TracePlace>,
 }
 
 /// The first bytes of another rollout, which a fork continues.
@@ -54,7 +64,7 @@ pub struct Base {
 }
 
 /// Why Codex refuses to resume a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum ResumeRefusal {
     #[error("the file starts with a byte-order mark")]
     ByteOrderMark,
@@ -66,6 +76,8 @@ pub enum ResumeRefusal {
     NoHeader,
     #[error("the `session_meta` lacks one of `id`, `timestamp`, `cwd`, `originator` and `cli_version`")]
     IncompleteHeader,
+    #[error("the `{}` in the `session_meta` is not {}", .0.key(), .0.expected())]
+    UnreadableField(HeaderField),
     #[error("the `history_mode` is neither `legacy` nor `paginated`")]
     UnknownMode,
     #[error("the last line of a paginated rollout has no `ordinal`")]
@@ -92,6 +104,12 @@ impl Session {
             refusals.push(ResumeRefusal::IncompleteHeader);
         }
 
+        refusals.extend(
+            HeaderField::unreadable_in(payload)
+                .into_iter()
+                .map(ResumeRefusal::UnreadableField),
+        );
+
         let is_paginated = match payload.get("history_mode") {
             None => false,
             Some(mode) if mode == "legacy" => false,
@@ -109,6 +127,7 @@ impl Session {
         };
 
         let text = |key| payload[key].as_str().map(str::to_owned);
+        let provider = text("model_provider").filter(|id| !id.is_empty());
         Self {
             id: text("id"),
             started: text("timestamp"),
@@ -116,6 +135,8 @@ impl Session {
             cli_version: text("cli_version"),
             frontend: frontend_of(payload),
             originator: text("originator"),
+            last_provider: provider.clone(),
+            provider,
             is_paginated,
             base,
             dynamic_tools: ExtraTool::from_dynamic_tools(elements(&payload["dynamic_tools"])).into(),

@@ -9,12 +9,13 @@ use serde_json::Value;
 use super::log::encode_wire_name;
 use super::note::Note;
 use crate::engine::code_mode::BYTES_PER_TOKEN;
-use crate::engine::history::item::arguments::SearchArguments;
+use crate::engine::history::item::arguments::{SearchArguments, SearchFault};
 use crate::engine::history::item::content::{as_count, text_field, texts};
 use crate::engine::history::item::declared::{self, DeclaredTool};
-use crate::engine::history::item::fault::{ItemFault, input_key};
+use crate::engine::history::item::images::InlineImages;
 use crate::engine::history::item::kind::RowKind;
 use crate::engine::history::item::speaker::Speaker;
+use crate::engine::history::refused::RuleId;
 use crate::engine::release::HistoryBehaviour;
 use crate::engine::text;
 use crate::engine::wire::WireName;
@@ -74,6 +75,7 @@ impl ItemSummary {
             RowKind::SearchOutput | RowKind::AdditionalTools => Self::of_specs(kind, &item["tools"]),
             RowKind::LocalShellCall => Self::new(kind, &item["action"]["command"].to_string()),
             RowKind::WebSearchCall => Self::new(kind, query_or_url(&item["action"])),
+            RowKind::Other => Self::new(kind, first_text(&item["content"])),
             // Of the other kinds, only an image generation has a text to show.
             _ => Self::new(kind, text_field(item, "revised_prompt")),
         };
@@ -83,7 +85,7 @@ impl ItemSummary {
         }
 
         if kind != RowKind::Other {
-            summary.notes.extend(ItemFault::find_all(kind, item).map(Note::Fault));
+            summary.note_faults(item);
         }
         if rules.rolls_back_by_input_order
             && let Some(order) = as_count(&metadata["user_input_order"])
@@ -91,6 +93,28 @@ impl ItemSummary {
             summary.notes.push(Note::InputOrder(order));
         }
         summary
+    }
+
+    /// Notes what may be wrong with the item, or with the list of specs, that this summarises.
+    pub fn note_faults(&mut self, item: &Value) {
+        for (rule, message) in RuleId::broken_by(self.kind, item) {
+            self.notes.push(Note::Breaks(rule, message));
+        }
+        if self.kind == RowKind::SearchCall {
+            self.notes.extend(SearchFault::of(item).map(Note::BadSearch));
+        }
+        let images = InlineImages::of(self.kind, item);
+        if images.count > 0 {
+            self.notes.push(Note::InlineImages {
+                count: images.count.try_into().unwrap_or(u16::MAX),
+                bytes: images.bytes.try_into().unwrap_or(u32::MAX),
+            });
+        }
+    }
+
+    /// The row of a `ghost_snapshot`.
+    pub fn of_snapshot() -> Self {
+        Self::new(RowKind::Snapshot, "an older Codex wrote it for undoing changes")
     }
 
     pub fn of_message(kind: RowKind, speaker: Speaker, content: &Value) -> Self {
@@ -104,7 +128,7 @@ impl ItemSummary {
 
     fn of_call(kind: RowKind, call: &Value) -> Self {
         let tool = WireName::called(call["namespace"].as_str(), text_field(call, "name"));
-        let input = text_field(call, input_key(kind));
+        let input = text_field(call, kind.input_key());
 
         let mut summary = Self::new(kind, input);
         if kind == RowKind::CustomCall && tool.is_plain() && &*tool.name == "exec" {

@@ -19,6 +19,8 @@ pub enum Fate {
     Orphan,
     /// An output whose call is in the response that its request continues.
     Continued,
+    /// A call or an output that a captured request holds without its partner.
+    Unpaired,
     /// The output that Codex makes up for an unanswered call. It is not in the file.
     Inserted,
     /// An item that a compaction drops.
@@ -31,6 +33,8 @@ pub enum Fate {
     Skipped,
     /// A line that Codex obeys but does not send: a header, a compaction or a rollback.
     Applied,
+    /// A row that Codex reads, and that has no bearing on the request.
+    Ignored,
     /// A row above a second `session_meta` in a paginated file.
     Superseded,
     /// A compaction that Codex does not start from, or an item that it keeps.
@@ -47,6 +51,7 @@ impl Fate {
             | Self::Hosted
             | Self::ServerSearch
             | Self::Continued
+            | Self::Unpaired
             | Self::Inserted => true,
             Self::Orphan
             | Self::Compacted
@@ -54,6 +59,7 @@ impl Fate {
             | Self::Removed
             | Self::Skipped
             | Self::Applied
+            | Self::Ignored
             | Self::Superseded
             | Self::PassedOver => false,
         }
@@ -70,6 +76,8 @@ impl Fate {
             Self::ServerSearch => "server",
             Self::Orphan => "orphan",
             Self::Continued => "continued",
+            Self::Unpaired => "unpaired",
+            Self::Ignored => "not sent",
             Self::Inserted => "inserted",
             Self::Compacted => "compacted",
             Self::RolledBack => "rolled back",
@@ -92,6 +100,8 @@ impl Fate {
             Self::ServerSearch => "the provider ran this search, so Codex keeps it without a call",
             Self::Orphan => "no call has its id, so Codex drops it",
             Self::Continued => "its call is in the response that this request continues",
+            Self::Unpaired => "the request was sent with it, and without its partner",
+            Self::Ignored => "it has no bearing on the request",
             Self::Inserted => "Codex makes it up for a call without an output",
             Self::Compacted => "a later compaction drops it",
             Self::RolledBack => "a later rollback drops it",

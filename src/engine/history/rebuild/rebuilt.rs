@@ -8,6 +8,8 @@ use super::replay::{Summarised, replay};
 use super::row_fates::{CompactRow, RowFates};
 use crate::engine::history::item::kind::RowKind;
 use crate::engine::history::read::log::Log;
+use crate::engine::history::read::record::Position;
+use crate::engine::history::read::session::HistoryFormat;
 
 pub struct Rebuilt {
     rows: RowFates,
@@ -87,10 +89,14 @@ fn pair_rows(log: &Log, fates: &mut [Fate]) {
         if *fate != Fate::Sent {
             continue;
         }
-        *fate = pairs.fate(PairingKey::of(record));
-        if *fate == Fate::Orphan && log.session.continues {
-            *fate = Fate::Continued;
-        }
+        // A captured request is past pairing, but what the user plays on top of it is not.
+        let is_captured = log.format == HistoryFormat::Request && record.line != Position::PLAYED.line;
+        *fate = match pairs.fate(PairingKey::of(record)) {
+            Fate::Orphan if log.session.continues => Fate::Continued,
+            Fate::Unanswered if is_captured && record.is_run_by_server => Fate::Hosted,
+            Fate::Orphan | Fate::Unanswered if is_captured => Fate::Unpaired,
+            fate => fate,
+        };
     }
 }
 

@@ -92,6 +92,7 @@ impl Replay<'_> {
 
             match record.kind {
                 RowKind::Unreadable => self.rows.fates[row] = Fate::Skipped,
+                RowKind::Snapshot | RowKind::Ordinal => self.rows.fates[row] = Fate::Ignored,
                 RowKind::Header | RowKind::Tools => self.rows.fates[row] = Fate::Applied,
                 RowKind::RolledBack => {
                     self.rows.fates[row] = Fate::Applied;

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::rebuilt::Rebuilt;
 use crate::engine::code_mode::{BYTES_PER_TOKEN, OutputLimits, squeezed_pieces};
 use crate::engine::history::item::content::{as_count, remove_field, text_part, texts};
+use crate::engine::history::item::images::replace_unsent_images;
 use crate::engine::history::item::kind::RowKind;
 use crate::engine::history::item::outgoing::as_sent;
 use crate::engine::history::read::log::Log;
@@ -22,11 +23,13 @@ pub fn sent_item(log: &Log, rebuilt: &Rebuilt, row: usize, line: &Value, model_l
         kind => kind,
     };
     let written = item_of(line, log.index_in_compaction(row));
+    if log.format == HistoryFormat::Request {
+        return written.into_owned();
+    }
     let mut item = as_sent(kind, written.into_owned(), rules);
 
-    // The outputs in a request are cut already, and Codex takes those that a compaction keeps as they are.
-    let is_final = log.format == HistoryFormat::Request || record.is_kept_by_compaction;
-    if matches!(kind, RowKind::FunctionOutput | RowKind::CustomOutput) && !is_final {
+    // Codex takes the outputs that a compaction keeps as they are.
+    if matches!(kind, RowKind::FunctionOutput | RowKind::CustomOutput) && !record.is_kept_by_compaction {
         let limits = recorded_limits(line, rules).unwrap_or(model_limits);
         cut_output(&mut item["output"], limits, rules);
     }
@@ -37,6 +40,9 @@ pub fn sent_item(log: &Log, rebuilt: &Rebuilt, row: usize, line: &Value, model_l
             _ => usize::MAX,
         };
         keep_only_text(&mut item, max_bytes, rules);
+    }
+    if kind.has_parts() {
+        replace_unsent_images(kind, &mut item);
     }
     item
 }

@@ -6,8 +6,13 @@ use regex::Regex;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use crate::engine::history::item::content::{elements, remove_field};
+use crate::engine::history::read::header::{HeaderField, is_uuid};
 use crate::engine::history::read::log::Log;
 use crate::engine::history::read::session::HEADER_FIELDS;
+use crate::engine::input::ExtraTool;
+use crate::engine::release::Exposure;
+use crate::engine::text::counted;
 
 const UNKNOWN_TIME: &str = "1970-01-01T00:00:00.000Z";
 
@@ -49,7 +54,7 @@ fn salvage_field(damaged: &str, key: &str) -> Option<Value> {
     serde_json::from_str(&field[2]).ok()
 }
 
-/// Gives a header each field that Codex needs and it lacks, and returns a description of each change.
+/// Gives a header each field that Codex needs, mends those that Codex cannot read, and returns a description of each change.
 pub fn complete(header: &mut Value, log: &Log) -> Vec<String> {
     let recorded_time = header["timestamp"].as_str().or(header["payload"]["timestamp"].as_str());
     let time = recorded_time.unwrap_or(UNKNOWN_TIME).to_owned();
@@ -66,6 +71,9 @@ pub fn complete(header: &mut Value, log: &Log) -> Vec<String> {
     }
 
     let payload = &mut header["payload"];
+    for field in HeaderField::unreadable_in(payload) {
+        changes.push(mend_field(payload, field.key(), &id));
+    }
     let defaults = [
         ("id", id.as_str()),
         ("timestamp", &time),
@@ -87,6 +95,58 @@ pub fn complete(header: &mut Value, log: &Log) -> Vec<String> {
     changes
 }
 
+/// Keeps what it can of a field that Codex cannot read, and returns a description of that.
+fn mend_field(payload: &mut Value, key: &str, thread_id: &str) -> String {
+    match (key, &payload[key]) {
+        ("id", _) => set_field(payload, key, thread_id),
+        ("base_instructions", Value::String(text)) => {
+            payload[key] = json!({ "text": text });
+            "put the `base_instructions` in an object".into()
+        }
+        ("dynamic_tools", entries) => {
+            let tools = ExtraTool::from_dynamic_tools(elements(entries));
+            payload[key] = tools.iter().map(flat_entry).collect();
+            format!("wrote the `dynamic_tools` anew, with {}", counted(tools.len(), "tool"))
+        }
+        _ => {
+            remove_field(payload, key);
+            format!("removed the `{key}`, which is optional")
+        }
+    }
+}
+
+/// A dynamic tool in the older form, which names its namespace itself.
+fn flat_entry(tool: &ExtraTool) -> Value {
+    let mut entry = json!({
+        "name": tool.name.name,
+        "description": tool.description,
+        "inputSchema": tool.input_schema(),
+        "deferLoading": tool.exposure == Exposure::Deferred,
+    });
+    if !tool.name.is_plain() {
+        entry["namespace"] = json!(tool.name.namespace);
+    }
+    entry
+}
+
+/// Makes Codex list every dynamic tool of a namespace in the request, so that no search returns one.
+pub fn list_dynamic_tools(header: &mut Value, namespace: &str) {
+    let Some(Value::Array(entries)) = header.pointer_mut("/payload/dynamic_tools") else {
+        return;
+    };
+    for entry in entries {
+        if entry["namespace"] == namespace {
+            entry["deferLoading"] = false.into();
+        } else if entry["name"] == namespace
+            && let Some(Value::Array(tools)) = entry.get_mut("tools")
+        {
+            for tool in tools.iter_mut().filter(|tool| tool.is_object()) {
+                tool["deferLoading"] = false.into();
+            }
+        }
+    }
+}
+
 /// Sets a field, and returns a description of that.
 fn set_field(object: &mut Value, key: &str, value: &str) -> String {
     object[key] = value.into();
@@ -99,7 +159,10 @@ fn thread_id(header: &Value, log: &Log) -> String {
     if let Some(id) = thread_in_file_name(file_name) {
         return id.to_owned();
     }
-    if let Some(id) = header["payload"]["session_id"].as_str() {
+    let session_id = &header["payload"]["session_id"];
+    if let Some(id) = session_id.as_str()
+        && is_uuid(session_id)
+    {
         return id.to_owned();
     }
     Uuid::new_v5(&Uuid::NAMESPACE_URL, file_name.as_bytes()).to_string()

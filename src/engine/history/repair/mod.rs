@@ -2,10 +2,14 @@
 //!
 //! A [`Repair`] plans which lines to change, and changes each when the writer of the copy comes to it.
 
+mod call_ids;
 mod change;
+mod compactions;
 mod header;
-mod item;
 mod namespaces;
+mod ordinals;
 mod plan;
+mod scope;
 
-pub use plan::{ReadLine, Repair, RepairStep, Strictness};
+pub use plan::{LeftIn, ReadLine, Repair, RepairStep};
+pub use scope::RepairScope;

@@ -9,6 +9,7 @@ use crate::engine::history::Severity;
 use crate::engine::plan::{Plan, Way};
 use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped};
+use crate::ui::report::history::{in_request, refused_request};
 use crate::ui::report::mark::mark;
 use crate::ui::report::page::{Line, Page, Role};
 use crate::ui::report::plan::{headline, unseen_places};
@@ -72,8 +73,9 @@ pub fn check(plan: &Plan, checked: &Checked, detail: Detail) -> Page {
 fn with_folds(plan: &Plan, checked: &Checked, folds: &[Fold]) -> Page {
     let mut page = Page::of(headline(plan));
 
+    let refusal = checked.request.as_ref().and_then(refused_request);
     page.gap()
-        .line(verdict(plan, &checked.findings))
+        .line(refusal.unwrap_or_else(|| verdict(plan, &checked.findings)))
         .line(summary(plan, &checked.summary));
     if let Some(best) = &checked.summary.best {
         let label = if best.has_catch {
@@ -85,6 +87,10 @@ fn with_folds(plan: &Plan, checked: &Checked, folds: &[Fold]) -> Page {
         if let Some(change) = &best.change {
             page.append_indented(compact_toml(change));
         }
+    }
+
+    if let Some(request) = &checked.request {
+        page.paragraph(in_request(request));
     }
 
     let mut last_harm = None;

@@ -1,6 +1,7 @@
 //! A history for people: its rows, its findings, one item in full, a repair, and a folder of rollouts.
 
 mod details;
+pub mod error;
 mod findings;
 mod folder;
 mod repair;
@@ -10,8 +11,8 @@ mod whole;
 mod words;
 
 pub use details::details;
-pub use findings::status;
+pub use findings::{in_request, refused_request, status};
 pub use folder::{folder, listed};
-pub use repair::repaired;
+pub use repair::{repair_hint, repaired};
 pub use rows::row;
 pub use whole::report;

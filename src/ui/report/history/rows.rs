@@ -60,7 +60,7 @@ pub fn fate_role(fate: Fate) -> Option<Role> {
         Fate::Sent | Fate::Paired | Fate::Applied => None,
         Fate::Inserted => Some(Role::Added),
         Fate::Orphan | Fate::Removed | Fate::Skipped => Some(Role::Removed),
-        Fate::Unanswered | Fate::WithoutId => Some(Role::Warning),
+        Fate::Unanswered | Fate::WithoutId | Fate::Unpaired => Some(Role::Warning),
         _ => Some(Role::Dim),
     }
 }
@@ -108,6 +108,7 @@ fn short_name(row: &HistoryRow) -> &'static str {
         RowKind::ConfigurationUpdate => "settings",
         RowKind::Header => "session",
         RowKind::RolledBack => "rollback",
+        RowKind::Snapshot => "snapshot",
         RowKind::Unreadable => "damaged",
         kind if kind.is_call() => "call",
         kind if kind.is_output() => "output",

@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use super::findings::{finding, status};
+use super::findings::{group, status};
 use super::rerun::rerun;
 use super::rows::row;
 use super::words::{loaded_tools, location, view_title};
-use crate::engine::history::{Fate, History, HistoryFormat, View};
-use crate::engine::text::{counted, grouped};
+use crate::engine::history::{Fate, FindingGroup, History, HistoryFormat, View};
+use crate::engine::text::{counted, grouped, some_of};
 use crate::io::rollout::SearchRerun;
 use crate::ui::report::{Line, Page, Role, mark};
 
-/// The number of rows or findings on one page.
+/// The number of rows on one page.
 const PAGE_LENGTH: usize = 512;
+const MAX_LISTED_LINES: usize = 10;
 
 /// The fates that the summary counts, in its order.
 const COUNTED_FATES: [Fate; 6] = [
@@ -31,19 +32,23 @@ enum Part<'a> {
     Rows(Range<usize>),
     LoadedTools,
     Rerun(&'a SearchRerun),
-    Findings(Range<usize>),
+    Findings(FindingGroup),
     Summary,
 }
 
 /// The pages of the report, with rows that are at most `width` wide.
 pub fn report(history: &History, view: View, reruns: &[SearchRerun], width: usize) -> impl Iterator<Item = Page> {
-    let mut parts = vec![Part::Headline, Part::Title(view_title(view))];
+    let title = match history.format() {
+        HistoryFormat::Request => "As it was sent",
+        HistoryFormat::Rollout | HistoryFormat::Items => view_title(view),
+    };
+    let mut parts = vec![Part::Headline, Part::Title(title)];
     parts.extend(page_ranges(history.len(view)).map(Part::Rows));
     parts.push(Part::LoadedTools);
     parts.extend(reruns.iter().map(Part::Rerun));
     if history.finding_count() > 0 {
         parts.push(Part::Title("Findings"));
-        parts.extend(page_ranges(history.finding_count()).map(Part::Findings));
+        parts.extend(history.finding_groups().into_iter().map(Part::Findings));
     }
     parts.push(Part::Summary);
 
@@ -53,7 +58,7 @@ pub fn report(history: &History, view: View, reruns: &[SearchRerun], width: usiz
         Part::Rows(places) => rows(history, view, places, width),
         Part::LoadedTools => section("Loaded by searches", Page::of(loaded_tools(history, usize::MAX))),
         Part::Rerun(search) => rerun_section(history, search),
-        Part::Findings(numbers) => findings(history, numbers),
+        Part::Findings(same_cause) => group(history, &same_cause),
         Part::Summary => summary(history),
     })
 }
@@ -108,19 +113,19 @@ fn rerun_section(history: &History, search: &SearchRerun) -> Page {
     section(&title, rerun(search))
 }
 
-fn findings(history: &History, numbers: Range<usize>) -> Page {
-    let mut page = Page::new();
-    for number in numbers {
-        page.append(finding(&history.finding(number)));
-    }
-    page
-}
-
 /// What Codex sends, drops and inserts, in numbers.
 fn summary(history: &History) -> Page {
     let items = counted(history.len(View::Sent), "item");
     let mut line = if history.is_refused() {
         Line::from(format!("Codex refuses this file. Repaired, it sends {items}"))
+    } else if history.has_other_provider() {
+        Line::from(format!(
+            "Codex refuses this thread. Under its own provider, it sends {items}"
+        ))
+    } else if history.session().continues {
+        Line::from(format!("The request adds {items} to an earlier response"))
+    } else if history.format() == HistoryFormat::Request {
+        Line::from(format!("The request holds {items}"))
     } else {
         Line::from(format!("Codex sends {items}"))
     };
@@ -135,6 +140,25 @@ fn summary(history: &History) -> Page {
 
     let mut page = Page::of("");
     page.line(line.dim(" · ").then(status(history.tally())));
+    if let Some(trace) = &history.session().trace
+        && trace.requests > 1
+    {
+        let mut note = format!(
+            "This is the request on line {} of a trace that has {}",
+            trace.line,
+            grouped(trace.requests)
+        );
+        if trace.other_failing_lines.is_empty() {
+            note += ". No other has an error";
+        } else {
+            let lines: Vec<_> = trace.other_failing_lines.iter().map(usize::to_string).collect();
+            note += &format!(
+                ". Those on these lines have errors too: {}. `sed -n LINEp FILE | toolscope history -` shows one",
+                some_of(&lines, MAX_LISTED_LINES)
+            );
+        }
+        page.item(mark(Role::Dim), note);
+    }
     if history.unlisted_lines() > 0 {
         let lines = counted(history.unlisted_lines(), "line");
         page.item(mark(Role::Warning), format!("Codex skips {lines} besides those listed"));

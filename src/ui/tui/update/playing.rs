@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::step::Step;
 use crate::engine::code_mode::{Pattern, filter_script};
-use crate::engine::history::Strictness;
+use crate::engine::history::RepairScope;
 use crate::engine::history::answer::{answer, call_to, script_and_output, search_call, search_output};
 use crate::engine::plan::Way;
 use crate::engine::search::coalesce;
@@ -137,19 +137,24 @@ impl Step<'_> {
             return;
         }
 
-        let repair = |strictness| Choice::Prompt(Purpose::Repair(strictness));
+        let repair = |scope| Choice::Prompt(Purpose::Repair(scope));
         let text = "toolscope writes a copy with the smallest change that removes each fault, and lists the changes.";
         let dialog = Dialog::with_text("Repair", text)
-            .answer('w', "faults that block any request", repair(Strictness::Blocking))
-            .answer('s', "also what strict providers refuse", repair(Strictness::Strict));
+            .answer('w', "faults that block any request", repair(RepairScope::BLOCKING))
+            .answer('s', "also what strict providers refuse", repair(RepairScope::STRICT))
+            .answer(
+                'l',
+                "also by dropping images and foreign compactions",
+                repair(RepairScope::EVERYTHING),
+            );
         self.open_dialog(dialog);
     }
 
-    pub(super) fn repair(&mut self, output: Output, strictness: Strictness) {
+    pub(super) fn repair(&mut self, output: Output, scope: RepairScope) {
         let source = self.state.world.playback.source.clone();
         self.say(Role::Dim, format!("Writing {}…", output.path.display()));
-        self.start_writing(Purpose::Repair(strictness), output, move |output| {
-            let repaired = source.repair(output, strictness)?;
+        self.start_writing(Purpose::Repair(scope), output, move |output| {
+            let repaired = source.repair(output, scope)?;
             let page = report::history::repaired(&repaired);
             Ok(Event::Asked(Dialog::new("Repaired", page)))
         });

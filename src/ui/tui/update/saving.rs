@@ -98,7 +98,7 @@ impl Step<'_> {
     pub(super) fn write_output(&mut self, purpose: Purpose, output: Output) {
         match purpose {
             Purpose::Pins => self.save_pins_to(output.path),
-            Purpose::Repair(strictness) => self.repair(output, strictness),
+            Purpose::Repair(scope) => self.repair(output, scope),
             Purpose::Export => {
                 let edits = self.state.world.tuning.draft.edits().clone();
                 self.start_writing(purpose, output, move |output| {
