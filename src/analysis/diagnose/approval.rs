@@ -13,10 +13,20 @@ use crate::engine::release::Frontend;
 pub struct Approval {
     /// The setting that asks for an approval. If there is none, the tool's annotations are the cause.
     pub mode: Option<Origin>,
-    /// Whether a Guardian review decides in place of a person, so that the call may still run under `codex exec`.
-    pub is_reviewed: bool,
+    pub approver: Approver,
     /// The setting that lets this one tool run without an approval.
     pub waiver: SettingsChange,
+}
+
+/// Who gives the approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approver {
+    Person,
+    /// A Guardian review decides in place of a person, so the call may still run under `codex exec`.
+    Guardian,
+    NobodyInExec,
+    /// `approval_policy` is "never".
+    NobodyByPolicy,
 }
 
 /// Returns `None` if a call to the tool needs no approval.
@@ -49,9 +59,18 @@ pub fn approval(plan: &Plan, tool: &Tool) -> Option<Approval> {
         return None;
     }
 
+    let approver = if is_set_to("approvals_reviewer", "auto_review") && !never_asks {
+        Approver::Guardian
+    } else if is_exec {
+        Approver::NobodyInExec
+    } else if never_asks {
+        Approver::NobodyByPolicy
+    } else {
+        Approver::Person
+    };
     Some(Approval {
         mode,
-        is_reviewed: is_set_to("approvals_reviewer", "auto_review") && !never_asks,
+        approver,
         waiver: SettingsChange::set(&plan.config, &tool_mode_path, "approve"),
     })
 }
@@ -66,11 +85,12 @@ fn annotations_need_approval(plan: &Plan, hints: &Hints) -> bool {
 
 impl fmt::Display for Approval {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_reviewed {
-            f.write_str("A call needs approval, which a Guardian review gives or refuses: ")?;
-        } else {
-            f.write_str("A call needs approval, which codex exec cannot give: ")?;
-        }
+        f.write_str(match self.approver {
+            Approver::Person => "A call needs approval, so Codex asks you first: ",
+            Approver::Guardian => "A call needs approval, which a Guardian review gives or refuses: ",
+            Approver::NobodyInExec => "A call needs approval, which codex exec cannot give: ",
+            Approver::NobodyByPolicy => "A call needs approval, and approval_policy = \"never\" lets nobody be asked: ",
+        })?;
         match &self.mode {
             Some(mode) => write!(f, "{mode}."),
             None => f.write_str("its annotations do not mark it as read-only or harmless."),

@@ -9,7 +9,7 @@ use crate::analysis::diagnose::why::Subject;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::history::Severity;
 use crate::engine::input::LayerKind;
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Unseen};
 use crate::engine::registry::ToolIndex;
 use crate::engine::release::Reach;
 use crate::engine::text::{counted, grouped};
@@ -42,7 +42,7 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
         });
     }
     if let Some(unchecked) = findings.iter().find(|finding| finding.kind == kind::SERVER_UNCHECKED) {
-        return Some(fix_warning(unchecked));
+        return Some(see_server(plan, unchecked));
     }
 
     let hindrances: Vec<&Finding> = findings
@@ -145,28 +145,43 @@ fn subject_to_fix(plan: &Plan, finding: &Finding) -> Option<Subject> {
 }
 
 fn fix_warning(finding: &Finding) -> BestFix {
+    let subject = finding.subject().unwrap_or_default();
     let source = finding.source.as_deref().unwrap_or_default();
-    let text = match &finding.change {
-        Some(_) if finding.kind == kind::SCHEMA_COMPACTED => {
+    let has_setting = finding.change.is_some();
+    let text = match finding.kind.name {
+        "server-misplaced" => format!("move {subject} under [mcp_servers], so that Codex starts it."),
+        "slow-start" if has_setting => format!("make Codex wait for {subject}."),
+        "layer-skipped" if has_setting => "trust the project, so that Codex reads its config.".to_owned(),
+        "provider-hosted-search" => "turn web search off, unless your provider runs it.".to_owned(),
+        "type-wrong" => format!("in the server, say what the arrays of {subject} hold, so that the model is told."),
+        "parameters-lost" => format!("in the server, take the union out of {subject}, to get its parameters back."),
+        "type-unknown" => {
+            format!("in the server, shorten the schema of {subject}, so that scripts learn its arguments.")
+        }
+        "schema-compacted" if has_setting => {
             let tokens = counted(finding.added_tokens, "token");
             format!("raise the schema budget of {source}, which adds up to {tokens} to a tool and keeps it whole.")
         }
-        Some(_) if finding.kind == kind::SERVER_UNANNOUNCED => {
-            "let Codex announce the servers to the model.".to_owned()
-        }
-        Some(_) if finding.kind == kind::SLOW_START => format!("make Codex wait for {source}."),
-        Some(_) if finding.kind == kind::PROVIDER_HOSTED_SEARCH => {
-            "turn web search off, unless your provider runs it.".to_owned()
-        }
-        None if finding.kind == kind::SERVER_UNCHECKED => {
-            format!("let {source} start, with --start-servers, to check it.")
-        }
-        None if finding.kind == kind::SUMMARY_MISSING => {
-            format!("open the instructions of {source} with a line that says what it is for.")
-        }
+        "parameter-untyped" => format!("in the server, give `{}` of {subject} a type.", finding.brief),
+        "description-missing" => format!("in the server, give {subject} a description."),
+        "name-not-found" => format!("in the server, put the words of its name in the description of {subject}."),
+        "server-unannounced" if has_setting => "let Codex announce the servers to the model.".to_owned(),
+        "summary-missing" => format!("open the instructions of {subject} with a line that says what it is for."),
         _ => return refer_to(finding),
     };
     BestFix { text, ..refer_to(finding) }
+}
+
+/// Says how to check a server whose tools are unknown, which depends on why they are.
+fn see_server(plan: &Plan, unchecked: &Finding) -> BestFix {
+    let is_its_server = |place: &Unseen| unchecked.source.as_ref() == Some(&place.source);
+    match plan.unseen().into_iter().find(is_its_server) {
+        Some(place) => BestFix {
+            text: format!("to check {}, {}.", place.source, place.how_to_see),
+            ..refer_to(unchecked)
+        },
+        None => refer_to(unchecked),
+    }
 }
 
 /// Points the reader to a finding for which there is nothing more specific to say.

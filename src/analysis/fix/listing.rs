@@ -26,7 +26,7 @@ pub fn candidate(plan: &Plan, tool: &Tool, reason: &Reason) -> Candidate {
             let (position, _, fault) = &**malformed;
             let mut text = format!("make tools[{position}]{} {}", fault.path, fault.must_be);
             if listing.entries().filter(|entry| entry.malformed.is_some()).count() > 1 {
-                text.push_str(", and mend the other malformed entries");
+                text.push_str(", and fix the other malformed entries");
             }
             in_server(tool, "malformed", &text, map_entries(listing, well_formed))
         }

@@ -23,7 +23,7 @@ pub fn to_start(server: &ServerPlan, config: &Config) -> Option<Candidate> {
     }
     for step in server.steps.iter().filter(|step| step.blocks()) {
         let text = match step.reason {
-            Reason::Failed(_) => "mend the server or its entry in the config, so that it starts",
+            Reason::Failed(_) => "fix the server or its entry in the config, so that it starts",
             Reason::NeedsConsent => "let toolscope start the server, with --start-servers or a yes in the explorer",
             Reason::NeedsSignIn => "let toolscope ask Codex for the server's list, with --ask-codex",
             Reason::NotStarted | Reason::Starting => "let the server start",

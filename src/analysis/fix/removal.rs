@@ -71,6 +71,10 @@ fn candidates_for(plan: &Plan, tool: &Tool) -> Vec<SettingsChange> {
 
     let mut candidates = Vec::new();
     match &tool.kind {
+        ToolKind::Mcp { server, entry } if server.config.app.is_some() => {
+            let path = server.config.path(&["tools", &entry.name, "enabled"]);
+            candidates.push(SettingsChange::set(config, &path, false));
+        }
         ToolKind::Mcp { server, entry } => {
             candidates.push(SettingsChange::disable_tools(config, &server.config, &[&entry.name]));
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use toolscope::internals::analysis::diagnose::approval::Approver;
 use toolscope::internals::analysis::diagnose::bearing::{findings_about, findings_about_unknown};
 use toolscope::internals::analysis::diagnose::check::kind;
 use toolscope::internals::analysis::diagnose::findability::named_misses;
@@ -12,6 +13,7 @@ use toolscope::internals::analysis::fix::fixes;
 use toolscope::internals::analysis::fix::removal::removal;
 use toolscope::internals::engine::input::Server;
 use toolscope::internals::engine::plan::Plan;
+use toolscope::internals::engine::release::Frontend;
 use toolscope::internals::ui::report::check::{Detail, check};
 
 use super::check::{checked, configured, finds, listing};
@@ -103,6 +105,22 @@ fn a_key_is_sent_to_the_top_level_only_if_its_value_fits_there() {
     finds(
         configured("features.hide_agent_reasoning = true"),
         &[("key-unknown", "belongs above")],
+    );
+}
+
+#[test]
+fn an_approval_is_a_dead_end_only_where_nobody_can_be_asked() {
+    let approver = |frontend, config: &str| {
+        let mut setup = configured(config);
+        setup.chosen_frontend = Some(frontend);
+        let plan = Plan::new(setup);
+        Why::of(&plan, &subject(&plan, "fire")).approval.unwrap().approver
+    };
+    assert_eq!(approver(Frontend::Exec, ""), Approver::NobodyInExec);
+    assert_eq!(approver(Frontend::Tui, ""), Approver::Person);
+    assert_eq!(
+        approver(Frontend::Tui, "approval_policy = 'never'"),
+        Approver::NobodyByPolicy
     );
 }
 

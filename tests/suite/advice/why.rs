@@ -113,7 +113,7 @@ fn a_required_server_that_fails_takes_every_tool_with_it() {
     check_fixes(
         &plan,
         "wheel/spin",
-        &["listed: Mend the server or its entry in the config, so that it starts."],
+        &["listed: Fix the server or its entry in the config, so that it starts."],
     );
 }
 

@@ -1,6 +1,6 @@
 //! Checks what the model is told of a tool's arguments: what is wrong, what is missing, and what is only looser.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexSet;
 use serde_json::Value;
@@ -19,9 +19,13 @@ const MIN_BYTES_FOR_LONG_TYPE: usize = 500;
 /// What Codex's conversion takes from `schema`, which is the tool's own.
 pub fn check_schema(plan: &Plan, tool: &Tool, schema: &Value) -> Vec<Finding> {
     let (_, all_losses) = convert_with_losses(schema.clone(), schema_rules(tool, &plan.setup));
+    let wider = all_losses
+        .iter()
+        .filter(|loss| matches!(loss.kind, LossKind::UnusedDefinition | LossKind::StringItems));
+    let covering: HashMap<&str, &LossKind> = wider.map(|loss| (loss.pointer.as_str(), &loss.kind)).collect();
     let losses: Vec<&Loss> = all_losses
         .iter()
-        .filter(|loss| !is_covered(loss, &all_losses) && !is_null_default(loss, schema))
+        .filter(|loss| !is_covered(&loss.pointer, &covering) && !is_null_default(loss, schema))
         .collect();
 
     let mut findings = Vec::new();
@@ -31,16 +35,15 @@ pub fn check_schema(plan: &Plan, tool: &Tool, schema: &Value) -> Vec<Finding> {
     findings
 }
 
-/// Whether another loss already says all that there is to say of this one.
-fn is_covered(loss: &Loss, all_losses: &[Loss]) -> bool {
-    all_losses.iter().any(|outer| {
-        let inner_path = || loss.pointer.strip_prefix(&outer.pointer);
-        match outer.kind {
-            LossKind::UnusedDefinition => inner_path().is_some_and(|path| path.is_empty() || path.starts_with('/')),
-            LossKind::StringItems => matches!(inner_path(), Some("/items" | "/prefixItems")),
+/// Whether a loss at or above this pointer already says all that there is to say of it.
+fn is_covered(pointer: &str, covering: &HashMap<&str, &LossKind>) -> bool {
+    let ends = pointer.match_indices('/').map(|(end, _)| end);
+    ends.chain([pointer.len()])
+        .any(|end| match covering.get(&pointer[..end]) {
+            Some(LossKind::UnusedDefinition) => true,
+            Some(LossKind::StringItems) => matches!(&pointer[end..], "/items" | "/prefixItems"),
             _ => false,
-        }
-    })
+        })
 }
 
 /// `default: null` says no more than that the parameter may be left out.

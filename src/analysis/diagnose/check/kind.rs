@@ -43,6 +43,14 @@ pub enum Actor {
 }
 
 impl Actor {
+    pub fn in_short(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Author => "author",
+            Self::Either => "user or author",
+        }
+    }
+
     /// The words that follow "for".
     pub fn words(self) -> &'static str {
         match self {
@@ -166,7 +174,7 @@ kinds! {
         "Open the server's instructions with one line that says what it is for.";
 
     SERVER_UNCHECKED = "server-unchecked", Warning, Notable, User, "Servers that were not checked",
-        "Their tools are missing from this report. Pass --start-servers, or name a saved list.";
+        "Their tools are missing from this report. `toolscope why SERVER` says how to see them.";
     INVISIBLE_CHARACTERS = "invisible-characters", Warning, Notable, Author, "Invisible characters",
         "The model reads them and a person does not, so they can hide instructions. Remove them.";
     KEY_UNKNOWN = "key-unknown", Warning, Notable, User, "Config keys that do nothing",

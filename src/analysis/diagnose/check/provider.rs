@@ -3,11 +3,9 @@
 //! A setting is offered only if a new plan is free of the hazard, and loses no tool of the user's but one that is
 //! itself the hazard. If it brings another hazard, the finding says so.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use serde_json::value::RawValue;
 
 use super::finding::{Finding, MANY_TOKENS};
 use super::kind::{
@@ -16,6 +14,7 @@ use super::kind::{
 };
 use crate::analysis::what_if::effects::{changed_tools, replan};
 use crate::analysis::what_if::settings_change::SettingsChange;
+use crate::engine::history::refused::root_fault;
 use crate::engine::input::LayerKind;
 use crate::engine::plan::{Plan, RequestEntry};
 use crate::engine::registry::Tool;
@@ -302,14 +301,9 @@ fn odd_root(tool: &Tool) -> Option<String> {
     let Some(Ok(converted)) = &tool.schema else {
         return None;
     };
-    let root: HashMap<&str, &RawValue> = serde_json::from_str(converted.schema.json()).ok()?;
-    if let Some(keyword) = COMPOSITIONS.into_iter().find(|keyword| root.contains_key(keyword)) {
-        return Some(format!("the union `{keyword}`"));
-    }
-    match root.get("type").map(|name| name.get()) {
-        Some("\"object\"") => None,
-        Some(other) => Some(format!("the type {other}")),
-        None => Some("no type".to_owned()),
+    match root_fault(&converted.schema.parse())? {
+        union if COMPOSITIONS.contains(&union) => Some(format!("the union `{union}`")),
+        other => Some(other.to_owned()),
     }
 }
 

@@ -38,7 +38,11 @@ pub fn one_kind(findings: &[Finding], fold: Fold) -> Page {
     let kind = first.kind;
 
     let title = Line::of(Role::Heading, format!("{}: {}", kind.title, grouped(findings.len())));
-    let title = title.dim(format!("  [{}] for {}", kind.name, kind.actor.words()));
+    let actor = match fold {
+        Fold::Closed => kind.actor.in_short().to_owned(),
+        _ => format!("for {}", kind.actor.words()),
+    };
+    let title = title.dim(format!("  [{}] {actor}", kind.name));
     page.item(mark(role_of(kind)), title);
 
     let mut body = match fold {

@@ -136,7 +136,13 @@ pub fn attempt_in_short(query: &str, attempt: &Attempt) -> Page {
             body.item(mark(Role::Dim), format!("`{}` {effect}", word.word));
         }
     }
-    if !is_found {
+    let is_cut = attempt
+        .probes
+        .iter()
+        .all(|probe| matches!(probe.outcome, ProbeResult::Cut(_)));
+    if is_cut {
+        body.note("Too many tools match. Keep fewer with enabled_tools, or put this one up front.");
+    } else if !is_found {
         body.note("Put the query's words in the tool's description, or put the tool up front.");
     }
 

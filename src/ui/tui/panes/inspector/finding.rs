@@ -1,6 +1,6 @@
 //! What the inspector shows for one finding.
 
-use crate::analysis::diagnose::check::Finding;
+use crate::analysis::diagnose::check::{Actor, Finding, Harm};
 use crate::analysis::diagnose::why::Subject;
 use crate::analysis::fix::fixes;
 use crate::engine::plan::Plan;
@@ -39,7 +39,10 @@ pub fn finding_page(opened: &Finding, checkup: &Checkup) -> Page {
 
 /// The fixes for the finding's tool or server, unless the finding has its own.
 pub fn subject_fixes(plan: &Plan, finding: &Finding) -> Page {
-    if finding.change.is_none()
+    // Fixes bring a tool nearer to the model, which does nothing for a fault in its definition.
+    let is_about_reach = finding.kind.harm == Harm::Broken || finding.kind.actor != Actor::Author;
+    if is_about_reach
+        && finding.change.is_none()
         && let Some(name) = finding.subject()
         && let Ok(subject) = Subject::named(plan, name)
     {
