@@ -11,6 +11,7 @@ mod index;
 mod keys;
 mod measure;
 mod open;
+mod project;
 mod rollout;
 mod saves;
 
@@ -32,11 +33,15 @@ const BENCHMARKS: &[Benchmark] = &[
     Benchmark { name: "open", run: open::run },
     Benchmark { name: "keys", run: keys::run },
     Benchmark { name: "saves", run: saves::run },
+    Benchmark { name: "project", run: project::run },
     Benchmark { name: "rollout", run: rollout::run },
     Benchmark { name: "growth", run: growth::run },
 ];
 
 fn main() -> Result<ExitCode> {
+    if std::env::var_os(project::AS_TOOLSCOPE).is_some() {
+        return Ok(toolscope::internals::ui::cli::run());
+    }
     let arguments: Vec<String> = std::env::args().skip(1).collect();
 
     // A benchmark that measures memory runs this program again, so that each measurement has a process of its own.

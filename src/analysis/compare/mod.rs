@@ -1,5 +1,8 @@
 //! Two plans side by side, or one setup across the models.
 
+mod breaking;
 pub mod diff;
 pub mod matrix;
+pub mod pairing;
+pub mod queries;
 pub mod regressions;

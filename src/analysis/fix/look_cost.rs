@@ -28,7 +28,7 @@ impl LookCost {
         let tools: Vec<&Tool> = plan
             .tools
             .iter()
-            .filter(|tool| !tool.is_builtin() && tool.reach() == reach)
+            .filter(|tool| !tool.is_builtin() && !plan.setup.is_rival(tool.source()) && tool.reach() == reach)
             .collect();
 
         let mut costs: Vec<usize> = sample(&tools)

@@ -21,7 +21,7 @@ pub struct Checked {
 
 #[derive(Clone, Debug)]
 pub struct CheckSummary {
-    /// The reach of the tools that are not built in.
+    /// The reach of the tools that are not built in, and not a project's rivals.
     pub reach: ReachCounts,
     /// How many of Codex's own tools are up front.
     pub builtins: usize,
@@ -73,6 +73,9 @@ impl CheckSummary {
         let mut reach = ReachCounts::new();
         let mut builtins = 0;
         for tool in plan.tools.iter() {
+            if !tool.is_builtin() && plan.setup.is_rival(tool.source()) {
+                continue;
+            }
             if !tool.is_builtin() {
                 *reach.entry(tool.reach()).or_default() += 1;
             } else if tool.reach().is_up_front() {

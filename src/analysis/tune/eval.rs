@@ -1,4 +1,4 @@
-//! Measures how well a set of queries finds its tools. Codex breaks ties at random, so a tie counts by its chance.
+//! Measures how well a set of queries finds its tools, on both kinds of model.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,36 +6,50 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use super::look::MissCause;
+pub(super) use super::look::standings;
+use super::look::{Look, Looker, spread};
 use super::queries::{Query, QuerySet};
-use crate::engine::code_mode::Pattern;
+pub use super::scores::{CUTS, Scores};
 use crate::engine::input::Problem;
 use crate::engine::plan::{Plan, Way};
-use crate::engine::registry::ToolIndex;
-use crate::engine::release::Reach;
-use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
-use crate::engine::search::index::{Index, Standing};
 
-/// The numbers of hits at which recall is measured.
-pub const CUTS: [usize; 3] = [1, 5, DEFAULT_SEARCH_LIMIT];
-
-/// The figures of one query, or their means over a set.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Scores {
-    /// The share of the expected tools that are found within each of [`CUTS`].
-    pub recall: [f64; 3],
-    /// One over the rank of the first expected tool.
-    pub reciprocal_rank: f64,
-}
+/// A filter takes far longer than a search. For a model that runs none, a larger set is only sampled.
+const MAX_WHAT_IF_FILTERS: usize = 2000;
 
 pub struct Evaluation {
     pub queries: usize,
-    /// How many of them were measured by their pattern.
+    /// The figures of each way that some query can take. That of the plan's own model is first.
+    pub ways: Vec<WayFigures>,
+    /// Each query in the form in which it is written. This is what `--min-recall` judges.
+    pub as_written: AsWritten,
+}
+
+/// The queries on a model that finds tools in one way.
+pub struct WayFigures {
+    pub way: Way,
+    pub model: String,
+    /// Whether that model stands in, because the plan's own lacks this way.
+    pub is_what_if: bool,
+    pub queries: usize,
+    /// How many of them are sure to get all their tools.
+    pub found: usize,
+    pub scores: Scores,
+    /// The mean size of what the model reads after one query.
+    pub tokens: usize,
+    /// These are in the order of the queries.
+    pub misses: Vec<Miss>,
+}
+
+/// A query's own pattern is filtered by if the model filters or the query has no words. Any other query is searched for.
+pub struct AsWritten {
+    /// How many queries were measured by their pattern.
     pub filters: usize,
     pub scores: Scores,
     /// These are in the order of the queries.
     pub misses: Vec<Miss>,
-    /// For each way that was measured and that the plan's model lacks, the model that stood in.
-    pub stand_ins: Vec<(Way, String)>,
+    /// Whether any query was measured on a model that stands in.
+    pub is_what_if: bool,
 }
 
 /// An expected tool that the model may not get.
@@ -48,19 +62,30 @@ pub struct Miss {
     pub instead: Vec<Arc<str>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MissCause {
-    /// It ranks below the limit, or is in a tie that crosses the limit.
-    Outranked(Standing),
-    NoSharedWord,
-    NotMatched,
-    /// The pattern matches it, but Codex cuts it from the output.
-    Cut,
-    /// It is not among the tools that are searched or filtered, and has this reach.
-    Elsewhere(Reach),
-}
+impl WayFigures {
+    fn new(looker: &Looker, queries: &[Query], looks: &[Option<Look>]) -> Option<Self> {
+        let scores: Vec<Scores> = looks.iter().flatten().map(|look| look.scores).collect();
+        if scores.is_empty() {
+            return None;
+        }
+        let mut misses = Vec::new();
+        for (position, look) in looks.iter().enumerate() {
+            if let Some(look) = look {
+                misses.extend(misses_of(position, look));
+            }
+        }
+        Some(Self {
+            way: looker.way,
+            model: looker.model().to_owned(),
+            is_what_if: looker.is_what_if,
+            queries: scores.len(),
+            found: looks.iter().flatten().filter(|look| look.finds_all()).count(),
+            scores: Scores::mean(&scores),
+            tokens: looker.mean_tokens(queries),
+            misses,
+        })
+    }
 
-impl Evaluation {
     /// The tools that were missed, each with how often, most often first.
     pub fn missed(&self) -> Vec<(&str, usize)> {
         tally(self.misses.iter().map(|miss| &*miss.tool))
@@ -83,195 +108,79 @@ fn tally<'a>(ids: impl Iterator<Item = &'a str>) -> Vec<(&'a str, usize)> {
     counts
 }
 
-/// Measures a resolved set, calling `on_query` after each query. Fails on a pattern that cannot run.
+/// Measures a resolved set, calling `on_query` twice for each query. Fails on a pattern that cannot run.
 pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) -> Result<Evaluation, Problem> {
-    let has_filter = plan.has(Way::Filter);
-    let filters = set
-        .queries
-        .iter()
-        .filter_map(|query| pattern_to_measure(query, has_filter))
-        .count();
-
-    let mut stand_ins = Vec::new();
-    let mut search_plan = plan.clone();
-    if filters < set.queries.len() {
-        search_plan = plan_with_way(plan, Way::Search, &mut stand_ins);
-    }
-    // The index and `ALL_TOOLS` are built once here, and not by each thread that finds them missing.
-    let index = search_plan.corpus.index();
-    let mut filter_plan = plan.clone();
-    if filters > 0 {
-        filter_plan = plan_with_way(plan, Way::Filter, &mut stand_ins);
-        filter_plan.all_tools();
-    }
-
-    let measure = |query: &Query| -> Result<Outcome, Problem> {
-        let outcome = match pattern_to_measure(query, has_filter).map(Pattern::new) {
-            Some(Ok(pattern)) => filter(&filter_plan, query, &pattern),
-            Some(Err(error)) => return Err(Problem::new(&set.source, error).on_line(query.line)),
-            None => search(&search_plan, index, query),
-        };
-        on_query();
-        Ok(outcome)
-    };
-    let outcomes: Vec<_> = set.queries.par_iter().map(measure).collect();
-
-    let mut scores = Vec::new();
-    let mut misses = Vec::new();
-    for (query, outcome) in outcomes.into_iter().enumerate() {
-        let outcome = outcome?;
-        scores.push(outcome.scores);
-        for (tool, cause) in outcome.missed {
-            misses.push(Miss {
-                query,
-                tool,
-                cause,
-                instead: outcome.instead.clone(),
-            });
-        }
-    }
-    Ok(Evaluation {
-        queries: set.queries.len(),
-        filters,
-        scores: Scores::mean(&scores),
-        misses,
-        stand_ins,
-    })
-}
-
-/// A query is measured by its pattern if the model filters, or if the query has no text to search for.
-fn pattern_to_measure(query: &Query, model_filters: bool) -> Option<&str> {
-    if model_filters || query.text.is_empty() {
-        query.pattern.as_deref()
+    let model_filters = plan.has(Way::Filter);
+    let is_written_as_filter = |query: &Query| query.pattern.is_some() && (model_filters || query.text.is_empty());
+    let filter_step = if model_filters {
+        1
     } else {
-        None
-    }
-}
+        spread(set.queries.len(), MAX_WHAT_IF_FILTERS)
+    };
 
-/// Returns a plan whose model has this way. If another model has to stand in, it is added to `stand_ins`.
-fn plan_with_way(plan: &Arc<Plan>, way: Way, stand_ins: &mut Vec<(Way, String)>) -> Arc<Plan> {
-    let (plan, is_what_if) = plan.for_way(way);
-    if is_what_if {
-        stand_ins.push((way, plan.config.model.name.value.clone()));
-    }
-    plan
-}
+    let searcher = Looker::new(plan, Way::Search);
+    let filterer = Looker::new(plan, Way::Filter);
+    let searches = look_for_each(&searcher, set, |_, _| true, &on_query)?;
+    let is_sampled = |position: usize, query: &Query| position.is_multiple_of(filter_step) || is_written_as_filter(query);
+    let filters = look_for_each(&filterer, set, is_sampled, &on_query)?;
 
-/// The result of one query.
-struct Outcome {
-    scores: Scores,
-    missed: Vec<(Arc<str>, MissCause)>,
-    instead: Vec<Arc<str>>,
-}
-
-fn search(plan: &Plan, index: &Index, query: &Query) -> Outcome {
-    let standings = standings(plan, index, &query.text, &query.expect);
-    let mut missed = Vec::new();
-    for (id, &standing) in query.expect.iter().zip(&standings) {
-        let cause = match standing {
-            Some(standing) if standing.chance(DEFAULT_SEARCH_LIMIT) >= 1.0 => continue,
-            Some(standing) => MissCause::Outranked(standing),
-            None if plan.tool(id).is_some_and(|tool| tool.placement.indexed) => MissCause::NoSharedWord,
-            None => elsewhere(plan, id),
+    let mut as_written = AsWritten {
+        filters: 0,
+        scores: Scores::default(),
+        misses: Vec::new(),
+        is_what_if: false,
+    };
+    let mut scores = Vec::new();
+    for (position, query) in set.queries.iter().enumerate() {
+        let (looker, look) = if is_written_as_filter(query) {
+            as_written.filters += 1;
+            (&filterer, &filters[position])
+        } else {
+            (&searcher, &searches[position])
         };
-        missed.push((id.clone(), cause));
-    }
-
-    let mut instead = Vec::new();
-    if !missed.is_empty() {
-        let hits = plan.corpus.search_in(index, &query.text, DEFAULT_SEARCH_LIMIT, 0).hits;
-        instead = unexpected(plan, query, hits.iter().map(|hit| hit.tool));
-    }
-    Outcome { scores: Scores::of(&standings), missed, instead }
-}
-
-/// Where each of these tools stands in `index`, which is the plan's own or an edited copy.
-pub(super) fn standings(plan: &Plan, index: &Index, query: &str, ids: &[Arc<str>]) -> Vec<Option<Standing>> {
-    index.standings(query, ids.iter().map(|id| plan.corpus.doc_of(plan.position(id)?)))
-}
-
-/// A filter's output has no ranks, so a tool that is shown counts as the first.
-fn filter(plan: &Plan, query: &Query, pattern: &Pattern) -> Outcome {
-    let filtered = plan.filter(pattern);
-    let mut missed = Vec::new();
-    for id in &query.expect {
-        let position = plan.position(id);
-        let cause = match filtered.matches.iter().find(|found| Some(found.tool) == position) {
-            Some(found) if found.shown => continue,
-            Some(_) => MissCause::Cut,
-            None if plan.tool(id).is_some_and(|tool| tool.placement.nested) => MissCause::NotMatched,
-            None => elsewhere(plan, id),
-        };
-        missed.push((id.clone(), cause));
-    }
-
-    let share_shown = 1.0 - missed.len() as f64 / query.expect.len() as f64;
-    Outcome {
-        scores: Scores {
-            recall: [share_shown; 3],
-            reciprocal_rank: share_shown.ceil(),
-        },
-        missed,
-        instead: unexpected(plan, query, filtered.shown().map(|found| found.tool)),
-    }
-}
-
-fn elsewhere(plan: &Plan, id: &str) -> MissCause {
-    MissCause::Elsewhere(plan.tool(id).map_or(Reach::Unreachable, |tool| tool.reach()))
-}
-
-/// The ids of the first of `tools` that the query does not expect.
-fn unexpected(plan: &Plan, query: &Query, tools: impl Iterator<Item = ToolIndex>) -> Vec<Arc<str>> {
-    tools
-        .map(|position| &plan.tools[position].id)
-        .filter(|id| !query.expect.contains(id))
-        .take(DEFAULT_SEARCH_LIMIT)
-        .cloned()
-        .collect()
-}
-
-impl Scores {
-    /// The figures of a query, given where each of its expected tools stands.
-    pub fn of(standings: &[Option<Standing>]) -> Scores {
-        let found = || standings.iter().flatten();
-        let recall = CUTS.map(|cut| mean_of(found().map(|standing| standing.chance(cut)), standings.len()));
-
-        let mut reciprocal_rank = 0.0;
-        if let Some(best) = found().min_by_key(|standing| standing.better) {
-            let expected_in_tie = found().filter(|standing| standing.better == best.better).count();
-            reciprocal_rank = mean_reciprocal_rank(best, expected_in_tie);
-        }
-        Scores { recall, reciprocal_rank }
-    }
-
-    pub fn mean(all: &[Scores]) -> Scores {
-        let count = all.len().max(1);
-        Scores {
-            recall: std::array::from_fn(|cut| mean_of(all.iter().map(|scores| scores.recall[cut]), count)),
-            reciprocal_rank: mean_of(all.iter().map(|scores| scores.reciprocal_rank), count),
+        if let Some(look) = look {
+            as_written.is_what_if |= looker.is_what_if;
+            as_written.misses.extend(misses_of(position, look));
+            scores.push(look.scores);
         }
     }
+    as_written.scores = Scores::mean(&scores);
 
-    /// Recall within the limit that a search has unless the model asks for another.
-    pub fn recall_at_limit(&self) -> f64 {
-        let [.., at_limit] = self.recall;
-        at_limit
-    }
+    let mut ways = Vec::new();
+    ways.extend(WayFigures::new(&searcher, &set.queries, &searches));
+    ways.extend(WayFigures::new(&filterer, &set.queries, &filters));
+    ways.sort_by_key(|figures| figures.way != plan.way());
+    Ok(Evaluation { queries: set.queries.len(), ways, as_written })
 }
 
-/// This does not use `sum`, which gives -0.0 for no values.
-fn mean_of(values: impl Iterator<Item = f64>, count: usize) -> f64 {
-    values.fold(0.0, |sum, value| sum + value) / count as f64
+/// A query that is not `wanted`, or that cannot take this way, has no look.
+fn look_for_each(
+    looker: &Looker,
+    set: &QuerySet,
+    wanted: impl Fn(usize, &Query) -> bool + Sync,
+    on_query: &(impl Fn() + Sync),
+) -> Result<Vec<Option<Look>>, Problem> {
+    let look = |(position, query): (usize, &Query)| {
+        on_query();
+        if !wanted(position, query) {
+            return Ok(None);
+        }
+        looker
+            .look(query)
+            .map_err(|error| Problem::new(&set.source, error).on_line(query.line))
+    };
+    // Collecting in two steps makes the error that of the first faulty line.
+    let looks: Vec<_> = set.queries.par_iter().enumerate().map(look).collect();
+    looks.into_iter().collect()
 }
 
-/// One over the rank of the first expected tool, averaged over all orders of a tie that holds `expected` such tools.
-fn mean_reciprocal_rank(tie: &Standing, expected: usize) -> f64 {
-    let mut chance_of_none_yet = 1.0;
-    let mut mean = 0.0;
-    for (rank, tools_left) in (tie.rank()..).zip((expected..=tie.tied + 1).rev()) {
-        let chance_of_first_here = chance_of_none_yet * expected as f64 / tools_left as f64;
-        mean += chance_of_first_here / rank as f64;
-        chance_of_none_yet -= chance_of_first_here;
-    }
-    mean
+fn misses_of(query: usize, look: &Look) -> impl Iterator<Item = Miss> {
+    look.tools.iter().filter_map(move |tool| {
+        Some(Miss {
+            query,
+            tool: tool.id.clone(),
+            cause: tool.miss?,
+            instead: look.instead.clone(),
+        })
+    })
 }

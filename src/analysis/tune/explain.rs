@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -32,6 +33,8 @@ pub enum WordEffect {
     Counts,
     /// It counts only because this unrelated word has the same hash.
     Collides(String),
+    /// It counts only because the server's instructions have it, as it then does for each of the server's tools.
+    FromInstructions,
     StopWord,
     /// The search text has it only as a part of this name.
     LockedInName(String),
@@ -48,7 +51,7 @@ pub enum WordEffect {
 
 impl WordEffect {
     pub fn counts(&self) -> bool {
-        matches!(self, Self::Counts | Self::Collides(_))
+        matches!(self, Self::Counts | Self::Collides(_) | Self::FromInstructions)
     }
 }
 
@@ -58,6 +61,9 @@ impl fmt::Display for WordEffect {
         match self {
             Self::Counts => f.write_str("counts"),
             Self::Collides(other) => write!(f, "counts only because its hash is that of `{other}`"),
+            Self::FromInstructions => {
+                f.write_str("comes only from the server's instructions, so it counts for each of its tools alike")
+            }
             Self::StopWord => f.write_str("is a stop word"),
             Self::LockedInName(name) => write!(f, "is locked inside `{name}`, which Codex reads as one word"),
             Self::JoinedAcrossLines(word) => {
@@ -87,10 +93,13 @@ pub fn explain(plan: &Plan, tool: ToolIndex, query: &str) -> Option<Explanation>
 
 pub(super) fn explain_in(index: &Index, doc: DocId, tool: &Tool, query: &str) -> Explanation {
     let evidence = Evidence::gather(tool);
+    let instructions = index::terms(tool.server().map_or("", |server| server.instructions()));
+    let count_in_instructions = |term: Term| instructions.iter().filter(|&&other| other == term).count() as u32;
     let mut words = Vec::new();
     for (score, word) in index.explain(query, doc).into_iter().zip(index::words(query)) {
         let effect = match word.term() {
             None => WordEffect::StopWord,
+            Some(term) if score.frequency > 0 && score.frequency == count_in_instructions(term) => WordEffect::FromInstructions,
             Some(term) if score.frequency > 0 => evidence.why_it_counts(term, &word),
             Some(term) => evidence.why_it_is_missing(term, &query[word.span]),
         };
@@ -104,13 +113,20 @@ pub(super) fn explain_in(index: &Index, doc: DocId, tool: &Tool, query: &str) ->
     }
 }
 
+/// The words that a tool has only where the index does not see them, each with the reason.
+pub fn unindexed_words(tool: &Tool) -> Vec<(String, WordEffect)> {
+    let Evidence { indexed, mut hidden } = Evidence::gather(tool);
+    hidden.retain(|term, _| !indexed.contains_key(term));
+    hidden.into_values().collect()
+}
+
 /// All the places where a tool has each term.
 #[derive(Default)]
 struct Evidence {
     /// The words of the search text, one for each stem.
     indexed: FxHashMap<Term, Vec<Word>>,
-    /// The terms that the tool has where the index does not see them, each with the most telling reason.
-    hidden: FxHashMap<Term, WordEffect>,
+    /// The terms that the tool has where the index does not see them, each with its word and the most telling reason.
+    hidden: IndexMap<Term, (String, WordEffect)>,
 }
 
 impl Evidence {
@@ -152,8 +168,10 @@ impl Evidence {
 
     /// Gives the terms of `text` this reason, unless they have one already.
     fn note_hidden(&mut self, text: &str, effect: &WordEffect) {
-        for term in index::terms(text) {
-            self.hidden.entry(term).or_insert_with(|| effect.clone());
+        for word in index::words(text) {
+            if let Some(term) = word.term() {
+                self.hidden.entry(term).or_insert_with(|| (word.text, effect.clone()));
+            }
         }
     }
 
@@ -217,7 +235,7 @@ impl Evidence {
 
     /// `written` is the word as the query spells it.
     fn why_it_is_missing(&self, term: Term, written: &str) -> WordEffect {
-        if let Some(effect) = self.hidden.get(&term) {
+        if let Some((_, effect)) = self.hidden.get(&term) {
             return effect.clone();
         }
         let parts = index::terms(&split_name(written));

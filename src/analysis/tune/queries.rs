@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::engine::code_mode::pattern_from_words;
 use crate::engine::input::Problem;
 use crate::engine::plan::{NameMatch, Plan};
 use crate::engine::text::some_of;
@@ -18,6 +19,8 @@ pub struct Query {
     pub pattern: Option<String>,
     /// The tools that it should find: names as the file has them, and ids once the set is resolved.
     pub expect: Vec<Arc<str>>,
+    /// Whether a model wrote it, and not a person or a session.
+    pub is_model_written: bool,
     /// The query's line in its file, or 0 if it has none.
     pub line: usize,
 }
@@ -29,6 +32,15 @@ impl Query {
             expect: vec![tool],
             ..Self::default()
         }
+    }
+
+    /// What a default model filters by: the query's own pattern, or else one made of its words, if it has any.
+    pub fn filter_pattern(&self) -> Option<String> {
+        if self.pattern.is_some() {
+            return self.pattern.clone();
+        }
+        let derived = pattern_from_words(&self.text);
+        if derived.is_empty() { None } else { Some(derived) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -25,6 +26,7 @@ pub struct ScriptEntry {
     pub signature: Option<String>,
     /// The size of a built-in tool's real entry. Its `text` has only the words that toolscope knows.
     builtin_bytes: Option<usize>,
+    json_bytes: OnceLock<usize>,
 }
 
 /// A part of an entry. A match in an earlier variant says more about the tool than one in a later variant.
@@ -99,7 +101,7 @@ impl ScriptEntry {
             ]
         };
         let builtin_bytes = tool.facts().map(|facts| facts.entry_bytes);
-        Self { tool: index, text, parts, signature, builtin_bytes }
+        Self { tool: index, text, parts, signature, builtin_bytes, json_bytes: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -137,10 +139,10 @@ impl ScriptEntry {
 
     /// The length of [`Self::to_json`], without a copy of the description.
     pub(super) fn json_bytes(&self) -> usize {
-        match self.description() {
+        *self.json_bytes.get_or_init(|| match self.description() {
             Some(description) => self.printed(description).json_bytes(),
             None => self.to_json().len(),
-        }
+        })
     }
 }
 

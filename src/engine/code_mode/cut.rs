@@ -10,8 +10,6 @@ pub const BYTES_PER_TOKEN: usize = 4;
 /// How much one `exec` call may print, unless the script itself asks for more.
 const SCRIPT_OUTPUT_BYTES: usize = 10_000 * BYTES_PER_TOKEN;
 const SESSION_OUTPUT_BYTES: usize = 1 << 20;
-/// No cut looks further than this into either end of what a script prints.
-pub(super) const KEPT_AT_EACH_END: usize = SESSION_OUTPUT_BYTES;
 /// Codex allows an output a fifth more than the limit that the model's catalog entry states.
 const BUDGET_FACTOR: f64 = 1.2;
 const STATUS: &str = "Script completed\nWall time 0.0 seconds\nOutput:\n";
@@ -24,7 +22,8 @@ pub struct OutputLimits {
     budget: usize,
 }
 
-/// A text that may lack part of its middle, but has all its line breaks and [`KEPT_AT_EACH_END`] bytes of each end.
+/// A text that may lack part of its middle, but has all its line breaks and [enough](OutputLimits::bytes_read_at_each_end)
+/// of each end.
 #[derive(Clone, Copy)]
 pub(super) struct Abridged<'a> {
     pub text: &'a str,
@@ -65,6 +64,15 @@ impl OutputLimits {
         match self.unit {
             TruncationUnit::Tokens => self.budget,
             TruncationUnit::Bytes => estimated_tokens(self.budget),
+        }
+    }
+
+    /// No cut looks further than this into either end of an output of `total_bytes`.
+    pub(super) fn bytes_read_at_each_end(self, total_bytes: usize) -> usize {
+        if self.caps_session && total_bytes > SESSION_OUTPUT_BYTES {
+            SESSION_OUTPUT_BYTES
+        } else {
+            SCRIPT_OUTPUT_BYTES
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::cut::{Abridged, KEPT_AT_EACH_END};
+use super::cut::Abridged;
 use super::{AllTools, EntryPart, OutputLimits, Pattern, ScriptEntry};
 use crate::engine::registry::ToolIndex;
 
@@ -68,7 +68,7 @@ impl AllTools {
             return None;
         }
 
-        let printed = PrintedArray::of(&matched);
+        let printed = PrintedArray::of(&matched, limits);
         let output = limits.printed(Abridged {
             text: &printed.text,
             total_bytes: printed.total_bytes,
@@ -96,17 +96,18 @@ impl<'a> MatchedEntry<'a> {
 }
 
 impl PrintedArray {
-    fn of(matched: &[MatchedEntry]) -> Self {
+    fn of(matched: &[MatchedEntry], limits: OutputLimits) -> Self {
         let entry_bytes: usize = matched.iter().map(|found| found.json_bytes).sum();
         let commas = matched.len().saturating_sub(1);
         let total_bytes = "[]".len() + entry_bytes + commas;
+        let kept_bytes = limits.bytes_read_at_each_end(total_bytes);
 
         let mut text = String::from("[");
         let mut spans = Vec::with_capacity(matched.len());
         let mut start = "[".len();
         for found in matched {
             let end = start + found.json_bytes;
-            if start <= KEPT_AT_EACH_END || total_bytes - end <= KEPT_AT_EACH_END {
+            if start <= kept_bytes || total_bytes - end <= kept_bytes {
                 if !spans.is_empty() {
                     text.push(',');
                 }

@@ -14,6 +14,6 @@ pub use cut::{BYTES_PER_TOKEN, OutputLimits, squeezed_pieces};
 pub use declaration::Declarer;
 pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};
-pub use script::filter_script;
+pub use script::{called_tools, filter_pattern_in, filter_script};
 pub use typescript::render as render_type;
 pub use words::{content_words, pattern_from_typed, pattern_from_words};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{
     AgentRole, AppsCache, Capabilities, ExtraTool, Installation, Layer, LayerKind, PastSession, Plugin, Problem,
-    Server, SignIn,
+    Server, SettingsTable, SignIn,
 };
 use crate::engine::release::{Catalog, Exposure, Features, Frontend, Release};
 
@@ -172,6 +172,35 @@ impl Setup {
             }
             *layer = Arc::new(Layer::new(layer.kind, layer.file.as_deref(), table));
         }
+    }
+
+    /// Whether a project is open, and this source of tools is not its server.
+    pub fn is_rival(&self, source: &str) -> bool {
+        self.project_server.as_deref().is_some_and(|own| own != source)
+    }
+
+    /// The project's server alone, with no settings but those of the project and the command line.
+    pub fn without_rivals(&self) -> Self {
+        let mut alone = Self::new(self.release);
+        alone.stands_in_for.clone_from(&self.stands_in_for);
+        alone.features.clone_from(&self.features);
+        alone.catalogs.bundled.clone_from(&self.catalogs.bundled);
+        alone.builtins = self.builtins;
+        alone.chosen_frontend = self.chosen_frontend;
+        alone.project_server.clone_from(&self.project_server);
+        alone.servers.clone_from(&self.servers);
+        alone.servers.retain(|name, _| !self.is_rival(name));
+        alone.layers.clone_from(&self.layers);
+        alone.layers.retain(|layer| layer.kind == LayerKind::CommandLine);
+        alone.assume_model();
+        alone
+    }
+
+    /// Chooses the model for tools that come without a config.
+    pub fn assume_model(&mut self) {
+        let mut assumed = SettingsTable::default();
+        assumed.set(&["model"], self.release.assumed_model.as_str().into());
+        self.layers.push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
     }
 
     /// This setup with `KEY=VALUE` settings on top, as Codex's `-c` takes them.

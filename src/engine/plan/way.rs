@@ -23,6 +23,14 @@ impl Way {
         }
     }
 
+    /// The name of one look in this way.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Search => "search",
+            Self::Filter => "filter",
+        }
+    }
+
     fn is_offered_by(self, model: &Model) -> bool {
         match self {
             Self::Search => model.supports_search_tool && model.tool_mode != Some(Mode::CodeModeOnly),

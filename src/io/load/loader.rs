@@ -14,7 +14,7 @@ use super::inputs::{Inputs, Source};
 use super::loaded::{HistorySource, Loaded};
 use super::{demo, own_setup};
 use crate::engine::input::{
-    Layer, LayerKind, Listing, Location, Problem, Server, ServerSource, ServerState, SettingsTable, Setup,
+    LayerKind, Listing, Location, Problem, Server, ServerSource, ServerState, Setup,
 };
 use crate::engine::registry::valid_server_name;
 use crate::engine::text::unused;
@@ -124,11 +124,7 @@ impl Loader<'_> {
             .iter()
             .any(|layer| matches!(layer.kind, LayerKind::User | LayerKind::File));
         if !has_config {
-            let mut assumed = SettingsTable::default();
-            assumed.set(&["model"], setup.release.assumed_model.as_str().into());
-            setup
-                .layers
-                .push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
+            setup.assume_model();
         }
 
         if self.inputs.name.is_some() && self.name_candidates != 1 && self.loaded.failures.is_empty() {

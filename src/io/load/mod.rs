@@ -1,6 +1,7 @@
 //! Reads the user's sources into one setup.
 
 mod account;
+pub mod baseline;
 pub mod cache;
 pub mod codex_home;
 mod demo;

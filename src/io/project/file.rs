@@ -17,7 +17,7 @@ use crate::io::file::{read_text, unreadable};
 use crate::io::mcp::Build;
 
 pub(super) const VERSION: u64 = 1;
-pub(super) const DEFAULT_QUERIES: &str = "queries.jsonl";
+pub const DEFAULT_QUERIES: &str = "queries.jsonl";
 pub(super) const DEFAULT_BASELINE: &str = "toolscope.baseline.json";
 /// The entry of `rivals` that stands for the user's own Codex setup.
 pub(super) const CODEX_RIVAL: &str = "codex";
@@ -71,6 +71,11 @@ impl Project {
             table: SettingsTable::from_toml(&name, text)?,
         };
         reader.project()
+    }
+
+    /// A path in the project as the user would name it from the current folder.
+    pub fn path_from_here(&self, relative: &Path) -> PathBuf {
+        self.file.with_file_name(relative)
     }
 
     /// Whether `path` is the project file, the query file or the baseline, none of which is the server's code.

@@ -5,5 +5,5 @@ mod file;
 mod paths;
 pub mod template;
 
-pub use file::{Project, Rival};
+pub use file::{DEFAULT_QUERIES, Project, Rival};
 pub use paths::{FILE_NAME, find};

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::sources::fail_on;
+use super::sources::{fail_on, require_project_server};
 use super::{Console, Outcome, Sources};
-use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores, evaluate};
+use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores, WayFigures, evaluate};
 use crate::analysis::tune::queries::QuerySet;
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Way};
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::counted;
 use crate::io::load::queries;
@@ -23,7 +23,7 @@ const MAX_PROBLEMS: usize = 20;
 /// A mean of shares may fall short of its true value by rounding.
 const ROUNDING_ERROR: f64 = 1e-9;
 
-const HELP: &str = r#"Each line of QUERIES is like {"query": "open an issue", "expect": ["SERVER/TOOL"]}. A CSV file has the same fields as columns. For a default model, a line may give a "pattern".
+const HELP: &str = r#"Each line of QUERIES is like {"query": "open an issue", "expect": ["SERVER/TOOL"]}. A CSV file has the same fields as columns. A default model filters by the query's words, or by the line's "pattern".
 
 Examples:
   toolscope eval samples/queries.jsonl --demo
@@ -35,7 +35,8 @@ Examples:
 #[command(after_help = HELP)]
 pub struct Args {
     /// Labelled queries: JSON Lines, CSV, a rollout, or a folder of rollouts
-    queries: PathBuf,
+    /// [default: the project's query file]
+    queries: Option<PathBuf>,
     /// Exit with 1 if recall at 8 is below this share, from 0 to 1
     #[arg(long, value_name = "R", value_parser = parse_share)]
     min_recall: Option<f64>,
@@ -50,6 +51,20 @@ struct Output<'a> {
     figures: Figures,
     misses: Vec<MissOutput<'a>>,
     what_if: bool,
+    search: Option<WayOutput<'a>>,
+    filter: Option<WayOutput<'a>>,
+}
+
+#[derive(Serialize)]
+struct WayOutput<'a> {
+    model: &'a str,
+    what_if: bool,
+    queries: usize,
+    found: usize,
+    #[serde(flatten)]
+    figures: Figures,
+    tokens: usize,
+    misses: Vec<MissOutput<'a>>,
 }
 
 #[derive(Serialize)]
@@ -62,7 +77,7 @@ pub(super) struct Figures {
 struct MissOutput<'a> {
     line: Option<usize>,
     query: &'a str,
-    pattern: Option<&'a str>,
+    pattern: Option<String>,
     tool: &'a str,
     cause: &'static str,
     rank: Option<usize>,
@@ -73,10 +88,11 @@ struct MissOutput<'a> {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
+        let file = query_file(self.queries.as_deref(), &self.sources)?;
         let plan = self.sources.load()?.plan;
-        let set = read_queries(&self.queries, &plan)?;
+        let set = read_queries(&file, &plan)?;
 
-        let bar = progress_bar("Searching", set.queries.len());
+        let bar = progress_bar("Searching", 2 * set.queries.len());
         let evaluation = evaluate(&plan, &set, || bar.inc(1))?;
         bar.finish_and_clear();
 
@@ -84,7 +100,7 @@ impl Args {
         let page = || report::eval::eval(&set, &evaluation, MAX_MISSES);
         self.sources.flags.print(json, page)?;
 
-        let recall = evaluation.scores.recall_at_limit();
+        let recall = evaluation.as_written.scores.recall_at_limit();
         if let Some(min_recall) = self.min_recall
             && recall + ROUNDING_ERROR < min_recall
         {
@@ -98,15 +114,40 @@ impl Args {
 
 impl<'a> Output<'a> {
     fn new(evaluation: &'a Evaluation, set: &'a QuerySet) -> Self {
+        let of_way = |way: Way| {
+            let figures = evaluation.ways.iter().find(|figures| figures.way == way)?;
+            Some(WayOutput::new(figures, set))
+        };
+        let as_written = &evaluation.as_written;
         Self {
             queries: evaluation.queries,
-            figures: evaluation.scores.into(),
-            misses: evaluation
-                .misses
-                .iter()
-                .map(|miss| MissOutput::new(miss, set))
-                .collect(),
-            what_if: !evaluation.stand_ins.is_empty(),
+            figures: as_written.scores.into(),
+            misses: as_written.misses.iter().map(|miss| MissOutput::new(miss, set)).collect(),
+            what_if: as_written.is_what_if,
+            search: of_way(Way::Search),
+            filter: of_way(Way::Filter),
+        }
+    }
+}
+
+impl<'a> WayOutput<'a> {
+    fn new(figures: &'a WayFigures, set: &'a QuerySet) -> Self {
+        let mut misses = Vec::new();
+        for miss in &figures.misses {
+            let mut output = MissOutput::new(miss, set);
+            if figures.way == Way::Filter {
+                output.pattern = set.queries[miss.query].filter_pattern();
+            }
+            misses.push(output);
+        }
+        Self {
+            model: &figures.model,
+            what_if: figures.is_what_if,
+            queries: figures.queries,
+            found: figures.found,
+            figures: figures.scores.into(),
+            tokens: figures.tokens,
+            misses,
         }
     }
 }
@@ -123,19 +164,16 @@ impl From<Scores> for Figures {
 impl<'a> MissOutput<'a> {
     fn new(miss: &'a Miss, set: &'a QuerySet) -> Self {
         let query = &set.queries[miss.query];
-        let (cause, standing) = match miss.cause {
-            MissCause::Outranked(standing) => ("outranked", Some(standing)),
-            MissCause::NoSharedWord => ("no_shared_word", None),
-            MissCause::NotMatched => ("not_matched", None),
-            MissCause::Cut => ("cut", None),
-            MissCause::Elsewhere(_) => ("elsewhere", None),
+        let standing = match miss.cause {
+            MissCause::Outranked(standing) => Some(standing),
+            _ => None,
         };
         Self {
             line: if query.line > 0 { Some(query.line) } else { None },
             query: &query.text,
-            pattern: query.pattern.as_deref(),
+            pattern: query.pattern.clone(),
             tool: &miss.tool,
-            cause,
+            cause: miss.cause.key(),
             rank: standing.map(|standing| standing.rank()),
             chance: standing.map_or(0.0, |standing| standing.chance(DEFAULT_SEARCH_LIMIT)),
             instead: miss.instead.iter().map(|id| &**id).collect(),
@@ -143,8 +181,24 @@ impl<'a> MissOutput<'a> {
     }
 }
 
+/// The query file that was named, or else the project's.
+pub(super) fn query_file(named: Option<&Path>, sources: &Sources) -> Result<PathBuf> {
+    if let Some(file) = named {
+        return Ok(file.to_owned());
+    }
+    match sources.named_or_project()?.project {
+        Some(project) if queries::has_any(&project.queries) => Ok(project.queries.clone()),
+        Some(project) => bail!(
+            "{} has no queries yet: `toolscope queries` helps to write them",
+            project.queries.display()
+        ),
+        None => bail!("name a query file, as in `toolscope eval queries.jsonl tools.json`"),
+    }
+}
+
 /// Reads labelled queries. Any bad line is an error, because figures for only a part of the set would mislead.
 pub(super) fn read_queries(path: &Path, plan: &Plan) -> Result<QuerySet> {
+    require_project_server(plan)?;
     let queries::LoadedQueries { set, problems, notices } = queries::read(path, plan);
     for warning in plan.gaps().iter().chain(&notices) {
         Console::note(Role::Warning, warning);

@@ -14,6 +14,7 @@ mod init;
 mod manual;
 mod matrix;
 mod plan;
+mod queries;
 mod remedies;
 mod replay;
 mod schema;
@@ -22,6 +23,7 @@ mod serve;
 mod snapshot;
 mod sources;
 mod suggest;
+mod test;
 mod verify;
 mod why;
 
@@ -84,6 +86,8 @@ enum Command {
     Suggest(suggest::Args),
     Apply(apply::Args),
     Init(init::Args),
+    Queries(queries::Args),
+    Test(test::Args),
     Completions(manual::Completions),
     Man(manual::Man),
 }
@@ -185,6 +189,8 @@ impl Cli {
             Some(Command::Suggest(args)) => args.run(),
             Some(Command::Init(args)) => args.run(),
             Some(Command::Apply(args)) => args.run(),
+            Some(Command::Queries(args)) => args.run(),
+            Some(Command::Test(args)) => args.run(),
             Some(Command::Completions(args)) => args.run(),
             Some(Command::Man(args)) => args.run(),
         }

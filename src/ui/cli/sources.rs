@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::console::{Console, WaitingLine};
 use crate::engine::input::Problem;
 use crate::engine::release::Frontend;
+use crate::engine::plan::Plan;
 use crate::engine::text::printable;
 use crate::io::codex::find::find;
 use crate::io::codex::installed::Codex;
@@ -129,7 +130,6 @@ impl Sources {
     }
 
     /// The project in this folder, for a command that has no meaning without one.
-    #[expect(dead_code, reason = "no command needs a project yet")]
     pub fn project(&self) -> Result<(Arc<Project>, Inputs)> {
         let inputs = self.named_or_project()?;
         match inputs.project.clone() {
@@ -304,6 +304,18 @@ pub fn load_despite_refusals(inputs: Inputs) -> Result<Scene> {
     }
     fail_on(scene.failures.iter().chain(&scene.stale).map(Problem::to_string))?;
     Ok(scene)
+}
+
+/// Fails if a project is open and its server gives no tools, for a command that could only mislead without them.
+pub fn require_project_server(plan: &Plan) -> Result<()> {
+    let Some(server) = plan.setup.project_server.as_deref().and_then(|name| plan.server(name)) else {
+        return Ok(());
+    };
+    let Some(obstacle) = server.obstacle() else {
+        return Ok(());
+    };
+    let last_lines = server.server.iter().flat_map(|known| known.stderr.iter().cloned());
+    fail_on(std::iter::once(format!("{} gives no tools: {obstacle}", server.name())).chain(last_lines))
 }
 
 fn request_to_agree(project: &Project) -> String {

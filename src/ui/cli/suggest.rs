@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::eval::{Figures, progress_bar, read_queries};
+use super::eval::{Figures, progress_bar, query_file, read_queries};
 use super::{Outcome, Sources};
 use crate::analysis::tune::suggest::{HeldOut, Suggestion, suggest};
 use crate::engine::plan::Way;
@@ -20,7 +20,8 @@ const HELP: &str = "Examples:
 #[command(after_help = HELP)]
 pub struct Args {
     /// Labelled queries, as `eval` takes them
-    queries: PathBuf,
+    /// [default: the project's query file]
+    queries: Option<PathBuf>,
     /// Suggest at most this many words for one tool
     #[arg(long, value_name = "N", default_value_t = 5)]
     max_words: u16,
@@ -31,6 +32,7 @@ pub struct Args {
 #[derive(Serialize)]
 struct Output<'a> {
     suggestions: Vec<SuggestionOutput<'a>>,
+    withheld: Vec<SuggestionOutput<'a>>,
     held_out: Option<HeldOutOutput>,
     what_if: bool,
 }
@@ -51,8 +53,9 @@ struct HeldOutOutput {
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
+        let file = query_file(self.queries.as_deref(), &self.sources)?;
         let (plan, what_if) = self.sources.load()?.plan.for_way(Way::Search);
-        let set = read_queries(&self.queries, &plan)?;
+        let set = read_queries(&file, &plan)?;
 
         let bar = progress_bar("Choosing words", 1);
         let suggestions = suggest(&plan, &set.queries, self.max_words.into(), |done, total| {
@@ -63,6 +66,7 @@ impl Args {
 
         let json = || Output {
             suggestions: suggestions.tools.iter().map(SuggestionOutput::from).collect(),
+            withheld: suggestions.withheld.iter().map(SuggestionOutput::from).collect(),
             held_out: suggestions.held_out.as_ref().map(HeldOutOutput::from),
             what_if,
         };

@@ -12,10 +12,10 @@ mod request;
 mod stand_in;
 mod tune;
 
-pub use compare::{diff, matrix, verify};
+pub use compare::{diff, matrix, regressions, verify};
 pub use diagnose::{check, findings, fix, remedies, schema, verdict, why};
 pub use mark::mark;
 pub use page::theme;
 pub use page::{Line, Page, Role, Syntax, Table, bar};
 pub use request::{cost, filter, plan, replay, search, setup, tool};
-pub use tune::{apply, eval, explain, suggest, tuning};
+pub use tune::{apply, coverage, eval, explain, suggest, tuning};

@@ -283,7 +283,9 @@ fn a_bare_list_is_checked_for_both_kinds_of_model() {
         Layer::from_settings(LayerKind::Assumed, &["model=gpt-5.5"]).unwrap(),
     )];
     assert_eq!(checked(bare.clone()).summary.lookups.len(), 2);
-    finds(bare, &[("filter-cut", "with gpt-6.3-astra")]);
+    let mut expected = vec![("siblings-alike", "100% alike"); 11];
+    expected.push(("filter-cut", "with gpt-6.3-astra"));
+    finds(bare, &expected);
 }
 
 #[test]

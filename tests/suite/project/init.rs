@@ -3,9 +3,10 @@
 use std::fs;
 
 use serde_json::Value;
+use toolscope::internals::io::project::{Project, Rival};
 
 use super::{edit_project_file, kiln_project, kiln_tools, tool, write_list};
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, in_repository};
 
 fn server_tools(plan: &Value) -> Vec<&str> {
     let registry = plan["registry"].as_array().unwrap();
@@ -183,4 +184,18 @@ fn name_is_for_the_live_server_beside_saved_lists() {
         "tools.json",
     ]);
     assert_eq!(server_tools(&plan), ["mine/cool", "mine/fire", "oven/bake"]);
+}
+
+#[test]
+fn a_project_file_of_version_1_opens_whole() {
+    let project = Project::read(&in_repository("tests/formats/project-1.toml")).unwrap();
+    assert_eq!(project.server_name, "kiln");
+    assert_eq!(project.server_table["env_vars"][0], "KILN_TOKEN");
+    assert_eq!(project.build.unwrap().line, "echo built");
+    assert!(project.watch[0].ends_with("formats/src"));
+    assert!(matches!(&project.rivals[..], [Rival::Saved(_), Rival::CodexSetup]));
+    assert!(project.queries.ends_with("formats/tests/queries.jsonl"));
+    assert!(project.baseline.ends_with("formats/tests/baseline.json"));
+    let budgets = project.budgets;
+    assert_eq!([budgets.tool, budgets.server, budgets.look], [500, 8000, 6000].map(Some));
 }

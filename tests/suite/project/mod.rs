@@ -2,6 +2,8 @@
 
 mod apply;
 mod init;
+mod queries;
+mod test;
 
 use serde_json::{Value, json};
 

@@ -35,10 +35,13 @@ fn eval_prints_its_figures_and_fails_under_the_least_recall() {
     ];
     let recall = json!({"1": 0.25, "5": 0.5, "8": 0.5});
     let expected = json!({"queries": 4, "recall": recall, "mrr": 0.375, "misses": misses, "what_if": false});
-    assert_eq!(
-        [eval("0.5"), eval("0.51")].map(|run| (run.status, run.json())),
-        [(0, expected.clone()), (1, expected)]
-    );
+    for (least, status) in [("0.5", 0), ("0.51", 1)] {
+        let run = eval(least);
+        let mut result = run.json();
+        assert_eq!(result["search"]["misses"], expected["misses"]);
+        result.as_object_mut().unwrap().retain(|key, _| key != "search" && key != "filter");
+        assert_eq!((run.status, &result), (status, &expected));
+    }
     eval("80").failed_with("from 0 to 1");
 }
 
@@ -79,4 +82,13 @@ fn a_model_without_the_search_gets_a_what_if() {
                 .contains("What-if")
         );
     }
+}
+
+#[test]
+fn suggest_withholds_words_that_harm_held_out_queries() {
+    let queries = crate::support::in_repository("samples/queries.jsonl");
+    let found = Sandbox::new().json(&["suggest", queries.to_str().unwrap(), "--demo"]);
+    let tools = |list: &str| Vec::from_iter(found[list].as_array().unwrap().iter().map(|words| &words["tool"]));
+    assert_eq!(tools("withheld"), ["warehouse/export_results"]);
+    assert!(!tools("suggestions").contains(&tools("withheld")[0]));
 }

@@ -20,7 +20,7 @@ fn run(plan: &Arc<Plan>, queries: Vec<Query>) -> Evaluation {
 
 #[track_caller]
 fn assert_close(evaluation: &Evaluation, recall: [f64; 3], reciprocal_rank: f64) {
-    let scores = evaluation.scores;
+    let scores = evaluation.as_written.scores;
     let mut pairs = scores
         .recall
         .into_iter()
@@ -34,7 +34,7 @@ fn a_tie_counts_by_its_chance() {
     let plan = plan((0..10).map(|n| tool(&format!("t{n}"), "water")).collect());
     let one = run(&plan, vec![query("water", &["garden/t9"])]);
     assert_close(&one, [0.1, 0.5, 0.8], (1..=10).map(|rank| 0.1 / f64::from(rank)).sum());
-    assert!(matches!(one.misses[0].cause, MissCause::Outranked(standing) if standing.tied == 9));
+    assert!(matches!(one.as_written.misses[0].cause, MissCause::Outranked(standing) if standing.tied == 9));
 
     // Of the 45 ways to place two tools, 10 - rank have the first of them at that rank.
     let two = run(&plan, vec![query("water", &["garden/t0", "garden/t9"])]);
@@ -62,7 +62,7 @@ fn recall_is_the_mean_share_of_expected_tools_and_misses_name_their_cause() {
     ];
     let evaluation = run(&Arc::new(Plan::new(setup)), queries);
     assert_close(&evaluation, [0.5, 2.0 / 3.0, 2.0 / 3.0], 0.75);
-    let causes: Vec<_> = evaluation.misses.iter().map(|miss| (&*miss.tool, miss.cause)).collect();
+    let causes: Vec<_> = evaluation.as_written.misses.iter().map(|miss| (&*miss.tool, miss.cause)).collect();
     assert_eq!(
         causes,
         [
@@ -70,8 +70,8 @@ fn recall_is_the_mean_share_of_expected_tools_and_misses_name_their_cause() {
             ("garden/d1", MissCause::Elsewhere(Reach::Unreachable))
         ]
     );
-    assert_eq!(evaluation.rivals(), [("garden/a1", 1)]);
-    assert!(evaluation.stand_ins.is_empty());
+    assert_eq!(evaluation.ways[0].rivals(), [("garden/a1", 1)]);
+    assert!(!evaluation.as_written.is_what_if);
 }
 
 #[test]
@@ -92,21 +92,18 @@ fn a_pattern_scores_when_its_tool_survives_the_cut() {
     let evaluation = run(&filtering, lines);
     assert_close(&evaluation, [1.0 / 3.0; 3], 1.0 / 3.0);
     assert_eq!(
-        evaluation.misses.iter().map(|miss| miss.cause).collect::<Vec<_>>(),
+        evaluation.as_written.misses.iter().map(|miss| miss.cause).collect::<Vec<_>>(),
         [MissCause::Cut, MissCause::NotMatched]
     );
-    assert!(evaluation.stand_ins.is_empty());
+    assert!(!evaluation.as_written.is_what_if);
 
     let ways = |plan, line| {
-        run(plan, vec![line])
-            .stand_ins
-            .into_iter()
-            .map(|(way, _)| way)
-            .collect::<Vec<_>>()
+        let ways = run(plan, vec![line]).ways;
+        ways.iter().map(|figures| (figures.way, figures.is_what_if)).collect::<Vec<_>>()
     };
-    assert_eq!(ways(&filtering, query("water", &["garden/t0"])), [Way::Search]);
-    assert_eq!(ways(&searching, line("", "water", "garden/t0")), [Way::Filter]);
-    assert_eq!(run(&searching, vec![line("water", "water", "garden/t0")]).filters, 0);
+    assert_eq!(ways(&filtering, query("water", &["garden/t0"])), [(Way::Filter, false), (Way::Search, true)]);
+    assert_eq!(ways(&searching, line("", "water", "garden/t0")), [(Way::Filter, true)]);
+    assert_eq!(run(&searching, vec![line("water", "water", "garden/t0")]).as_written.filters, 0);
 
     let problem = evaluate(&filtering, &set(vec![line("", "(", "garden/t0")]), || ())
         .err()

@@ -88,3 +88,17 @@ fn the_contributions_add_up_to_the_score_of_the_search() {
     );
     assert!(explain(&plan, plan.position("tool_search").unwrap(), query).is_none());
 }
+
+#[test]
+fn a_word_that_only_the_instructions_have_says_so() {
+    let listing = Listing {
+        instructions: Some("Spray the greenhouse.".into()),
+        pages: vec![vec![Arc::new(ToolEntry::from_value(&tool("mist", "Spray ferns.")))]],
+        ..Listing::default()
+    };
+    let mut setup = setup(&[]);
+    setup.add_server(Server::new("garden", ServerSource::Saved(None), ServerState::Ready(listing.into())));
+    let plan = Plan::new(setup);
+    check(&plan, "garden/mist", "greenhouse", WordEffect::FromInstructions);
+    check(&plan, "garden/mist", "spray", WordEffect::Counts);
+}

@@ -2,6 +2,7 @@
 //!
 //! `before.json` and `after.json` are one server at two times, though their file names would give it two names.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::engine::input::{Layer, Server, Setup};
@@ -27,6 +28,42 @@ pub fn align([old, new]: [Side; 2], name: Option<&str>) -> [Arc<Plan>; 2] {
         None => new.counterpart(&old),
     };
     [old.aligned_with(&new, old_name), new.aligned_with(&old, new_name)]
+}
+
+/// The two setups, if `new` has a later version of a server of `old` in `live`, and rivals beside it. The rivals that
+/// `old` lacks are added to it. Returns `None` if `live` is no such server.
+///
+/// A name that the user chose settles the matter. Otherwise the two versions share their name, or that of a tool.
+pub fn beside_rivals(old: &Side, new: &Plan, live: &str, is_name_chosen: bool) -> Option<[Setup; 2]> {
+    let old_servers = &old.plan.setup.servers;
+    let live_tools = tool_names(new.setup.servers.get(live)?);
+    let shared_tools = |server: &Server| tool_names(server).intersection(&live_tools).count();
+    let earlier = match old_servers.get(live) {
+        Some(namesake) => namesake,
+        None => old_servers.values().max_by_key(|server| shared_tools(server))?,
+    };
+    if earlier.name != live && shared_tools(earlier) == 0 && !is_name_chosen {
+        return None;
+    }
+
+    let mut new_setup = new.setup.clone();
+    let mut name = live;
+    if old.lone_server.is_none() && !is_name_chosen && !new_setup.servers.contains_key(&earlier.name) {
+        // The queries and the settings that go with a saved setup know the server by its name there.
+        name = &earlier.name;
+        rename(&mut new_setup, live, name);
+    }
+    let mut old_setup = new_setup.clone();
+    for server in old_servers.values().filter(|server| server.name != earlier.name) {
+        old_setup.servers.insert(server.name.clone(), server.clone());
+    }
+    old_setup.add_server(Server { name: name.to_owned(), ..Server::clone(earlier) });
+    Some([old_setup, new_setup])
+}
+
+fn tool_names(server: &Server) -> HashSet<&str> {
+    let entries = server.listing().into_iter().flat_map(|listing| listing.entries());
+    entries.map(|entry| entry.name.as_str()).collect()
 }
 
 impl Side {

@@ -19,6 +19,8 @@ pub enum ChangeKind {
     Approval,
     /// A query's rank for a tool that it should find, or null if it does not find it.
     Rank,
+    /// Whether a query's filter shows a tool that it should find: `shown`, or else the cause of the miss.
+    Filter,
     /// The name that the model calls, which a collision changes though the id stays.
     WireName,
     Title,
@@ -42,9 +44,22 @@ pub struct ToolChange {
     pub after: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub query: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    /// The model on which a query was tried, if the setup's own cannot look in that way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<String>,
 }
 
 impl ChangeKind {
+    /// What changes, as a noun in a sentence.
+    pub fn subject(self) -> String {
+        match self {
+            Self::Instructions => "instructions".to_owned(),
+            _ => self.title().trim_end_matches('s').to_lowercase(),
+        }
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Server => "Servers",
@@ -54,6 +69,7 @@ impl ChangeKind {
             Self::Reach => "Reach",
             Self::Approval => "Approvals",
             Self::Rank => "Ranks",
+            Self::Filter => "Filters",
             Self::WireName => "Wire names",
             Self::Title => "Titles",
             Self::Description => "Descriptions",
@@ -74,6 +90,8 @@ impl ToolChange {
             before,
             after,
             query: None,
+            pattern: None,
+            stand_in: None,
         }
     }
 }

@@ -2,31 +2,58 @@
 
 pub mod align;
 mod change;
-mod pairing;
 mod tool;
 
 pub use change::{ChangeKind, ToolChange};
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
 use rayon::prelude::*;
+use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::pairing::{MatchedTools, Pair};
+use super::queries::{QueryComparison, QueryMove, WayComparison};
+use crate::analysis::tune::look::ExpectedTool;
 use crate::analysis::tune::queries::Query;
 use crate::engine::plan::{Plan, Way};
 use crate::engine::registry::ServerPlan;
 use change::note_change;
-use pairing::MatchedTools;
 use tool::tool_changes;
 
 /// The subject of a change that belongs to no single tool or server.
 const REQUEST: &str = "request";
 
 pub struct Diff {
-    pairing: MatchedTools,
     /// The changes are sorted by kind, and then by tool.
     pub changes: Vec<ToolChange>,
+    /// What becomes of the queries on each kind of model, if there are any.
+    pub looks: Vec<LookTotals>,
+}
+
+/// A set of queries on the model that finds tools in one way.
+#[derive(Serialize)]
+pub struct LookTotals {
+    pub way: &'static str,
+    pub model: String,
+    /// Whether that model stands in, on either side, for one that lacks this way.
+    pub what_if: bool,
+    pub queries: usize,
+    pub found: Pair<usize>,
+    /// The mean cost of one look.
+    pub tokens: Pair<usize>,
+}
+
+impl LookTotals {
+    pub fn all(comparison: &QueryComparison) -> Vec<Self> {
+        let of_way = |way: &WayComparison| Self {
+            way: way.way().word(),
+            model: way.stand_in().unwrap_or(way.lookers.new.model()).to_owned(),
+            what_if: way.stand_in().is_some(),
+            queries: way.queries,
+            found: way.found,
+            tokens: comparison.tokens(way),
+        };
+        comparison.ways.iter().map(of_way).collect()
+    }
 }
 
 impl Diff {
@@ -72,39 +99,20 @@ impl Diff {
             new.request_tokens(),
         );
 
-        let mut diff = Self { pairing, changes };
+        let mut diff = Self { changes, looks: Vec::new() };
         diff.sort();
         diff
     }
 
-    /// Adds the changes in rank of the tools that the queries expect, and returns the names that neither plan knows.
-    /// For a model without `tool_search`, these are the ranks on a model that has it.
-    pub fn rank(&mut self, old: &Arc<Plan>, new: &Arc<Plan>, queries: &[Query]) -> BTreeSet<Arc<str>> {
-        let (old_searching, _) = old.for_way(Way::Search);
-        let (new_searching, _) = new.for_way(Way::Search);
-
-        let mut unknown = BTreeSet::new();
-        for query in queries.iter().filter(|query| !query.text.is_empty()) {
-            let mut expected = BTreeSet::new();
-            for name in &query.expect {
-                match self.pairing.ids_of(name, old, new) {
-                    Some(ids) => expected.insert(ids),
-                    None => unknown.insert(name.clone()),
-                };
-            }
-
-            for ids in expected {
-                let before = rank_of(&old_searching, &query.text, &ids.old);
-                let after = rank_of(&new_searching, &query.text, &ids.new);
-                if before != after {
-                    let change = ToolChange::new(&ids.new, ChangeKind::Rank, before.into(), after.into());
-                    self.changes
-                        .push(ToolChange { query: Some(query.text.clone()), ..change });
-                }
+    /// Adds what changes for the tools that the queries expect.
+    pub fn add_queries(&mut self, comparison: &QueryComparison) {
+        for way in &comparison.ways {
+            for moved in &way.moves {
+                self.changes.extend(query_change(way, moved, &comparison.queries.new[moved.query]));
             }
         }
+        self.looks = LookTotals::all(comparison);
         self.sort();
-        unknown
     }
 
     fn sort(&mut self) {
@@ -112,9 +120,26 @@ impl Diff {
     }
 }
 
-fn rank_of(plan: &Plan, query: &str, id: &str) -> Option<usize> {
-    let standing = plan.corpus.standing(query, plan.position(id)?)?;
-    Some(standing.rank())
+fn query_change(way: &WayComparison, moved: &QueryMove, query: &Query) -> Option<ToolChange> {
+    let Pair { old, new } = &moved.tool;
+    let mut change = match way.way() {
+        Way::Search if !moved.changes_rank() => return None,
+        Way::Search => {
+            let ranks = moved.ranks();
+            ToolChange::new(&new.id, ChangeKind::Rank, ranks.old.into(), ranks.new.into())
+        }
+        Way::Filter => ToolChange {
+            pattern: query.filter_pattern(),
+            ..ToolChange::new(&new.id, ChangeKind::Filter, fate(old).into(), fate(new).into())
+        },
+    };
+    change.query = Some(query.text.clone());
+    change.stand_in = way.stand_in().map(str::to_owned);
+    Some(change)
+}
+
+fn fate(tool: &ExpectedTool) -> &'static str {
+    tool.miss.map_or("shown", |cause| cause.key())
 }
 
 fn compare_servers(changes: &mut Vec<ToolChange>, old: &ServerPlan, new: &ServerPlan) {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::change::{ChangeKind, ToolChange, note_change};
-use super::pairing::Pair;
+use crate::analysis::compare::pairing::Pair;
 use crate::analysis::diagnose::approval::approval;
 use crate::engine::input::{ExtraTool, Hints};
 use crate::engine::plan::Plan;

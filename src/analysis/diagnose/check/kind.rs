@@ -162,6 +162,8 @@ kinds! {
         "Codex sends {} for them, without their description. Give each a type.";
     DESCRIPTION_MISSING = "description-missing", Warning, Hinders, Author, "Tools without a description",
         "Write a sentence that says what each does, in the words that people would ask for it.";
+    SIBLINGS_ALIKE = "siblings-alike", Warning, Hinders, Author, "Tools that a search may confuse with a sibling",
+        "Say in each description what that tool does and the other does not, in the words that a user would.";
     NAME_NOT_FOUND = "name-not-found", Warning, Hinders, Author, "Tools that a search for their own name can miss",
         "Put the name's words in the description. `toolscope why TOOL --query NAME` shows the ranking.";
     SERVER_UNANNOUNCED = "server-unannounced", Warning, Hinders, User, "Servers that the model is not told of",
@@ -181,6 +183,8 @@ kinds! {
         "Correct or remove them.";
     FILTER_UNMATCHED = "filter-unmatched", Warning, Notable, User, "Filters that match nothing",
         "Correct or remove them. Codex compares names exactly, without patterns.";
+    WORDS_NOT_INDEXED = "words-not-indexed", Warning, Notable, Author, "Words that sit only where Codex does not index",
+        "Put those that a user would search for in the tool's description.";
     CONSTRAINT_DROPPED = "constraint-dropped", Warning, Notable, Author, "Constraints that the model never sees",
         "Say those that matter in the parameter's description.";
     TOOL_RENAMED = "tool-renamed", Warning, Notable, Author, "Tools that the model knows by another name",

@@ -12,6 +12,7 @@ mod scope;
 mod servers;
 mod settings;
 mod tools;
+mod wording;
 
 pub use finding::{Finding, MANY_TOKENS, by_source};
 pub use kind::{Actor, FindingKind, Harm};
@@ -23,8 +24,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::engine::config::Place;
+use crate::engine::history::Severity;
 use crate::engine::input::LayerKind;
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Plan, Way};
 
 pub struct Findings {
     /// The most serious come first. Those of one kind are together, and the worst of them comes first.
@@ -56,15 +58,51 @@ pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
         add_for_other_model(&mut findings, other_plan);
     }
 
+    if let Some(server) = authors_server(plan) {
+        let searching = if plan.has(Way::Search) { Some(plan) } else { other_plan.as_ref() };
+        findings.extend(searching.into_iter().flat_map(|plan| wording::check(plan, server)));
+    }
+    if plan.setup.project_server.is_some() {
+        keep_what_the_author_can_ship(&mut findings, plan);
+    }
+
     findings.retain(|finding| !allowed.contains(&finding.kind));
     sort(&mut findings);
     Findings { all: findings, other_plan }
 }
 
-/// If the tools came without a config, nobody has chosen a model, so they are checked for both kinds of model.
+fn is_model_assumed(plan: &Plan) -> bool {
+    matches!(plan.config.model.name.origin.place, Place::Layer { kind: LayerKind::Assumed, .. })
+}
+
+/// The server that the user probably writes: a project's, or the only one, if it came without a config.
+fn authors_server(plan: &Plan) -> Option<&str> {
+    match (&plan.setup.project_server, &plan.servers[..]) {
+        (Some(name), _) => Some(name),
+        (None, [only]) if is_model_assumed(plan) => Some(only.name()),
+        _ => None,
+    }
+}
+
+/// An author can change neither a rival nor the settings of the server's users. What keeps the server itself from
+/// working here stays, with the setting that fixes it, and so does a mistake in the project's own settings.
+fn keep_what_the_author_can_ship(findings: &mut Vec<Finding>, plan: &Plan) {
+    findings.retain(|finding| match &finding.source {
+        Some(source) if plan.setup.is_rival(source) => false,
+        Some(_) => finding.kind.actor != Actor::User || finding.kind.harm != Harm::Hinders,
+        None => finding.kind.severity == Severity::Error,
+    });
+    for finding in findings {
+        if finding.kind.actor != Actor::User {
+            finding.change = None;
+            finding.catch = None;
+        }
+    }
+}
+
+/// Tools without a config have no chosen model, and a project's have users on any, so they are checked for both kinds.
 fn plan_for_other_model(plan: &Arc<Plan>) -> Option<Arc<Plan>> {
-    let model_origin = &plan.config.model.name.origin;
-    if !matches!(model_origin.place, Place::Layer { kind: LayerKind::Assumed, .. }) {
+    if !is_model_assumed(plan) && plan.setup.project_server.is_none() {
         return None;
     }
     let (other_plan, differs) = plan.for_way(plan.way().other());

@@ -1,6 +1,5 @@
 //! What a history remembers of one item: enough to pair it, judge it and show it in a row.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -8,7 +7,7 @@ use serde_json::Value;
 
 use super::log::encode_wire_name;
 use super::note::Note;
-use crate::engine::code_mode::BYTES_PER_TOKEN;
+use crate::engine::code_mode::{BYTES_PER_TOKEN, called_tools};
 use crate::engine::history::item::arguments::{SearchArguments, SearchFault};
 use crate::engine::history::item::content::{as_count, text_field, texts};
 use crate::engine::history::item::declared::{self, DeclaredTool};
@@ -26,8 +25,6 @@ const MAX_TOOLS_IN_PREVIEW: usize = 8;
 const MAX_STATUS_BYTES: usize = 200;
 
 /// Matches a script's call of a nested tool. It needs `await` or `__`, since `tools.push(` is more likely other code.
-static SCRIPT_CALL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"await\s+tools\.([\w$.]+)\s*\(|tools\.([\w$]*__[\w$.]*)\s*\("));
 static UNDEFINED_TOOL: LazyLock<Regex> = LazyLock::new(|| pattern(r"TypeError: tools\.([\w$.]+) is not a function"));
 static PRINTED_TOOL: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(mcp__[0-9A-Za-z_]+?)__([0-9A-Za-z_]+)""#));
 static TRUNCATION_MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"…\d+ (?:tokens|chars) truncated…"));
@@ -139,12 +136,7 @@ impl ItemSummary {
     }
 
     fn note_script(&mut self, script: &str) {
-        let mut called = BTreeSet::new();
-        for captures in SCRIPT_CALL.captures_iter(script) {
-            let (_, [name]) = captures.extract();
-            called.insert(name);
-        }
-        for name in called {
+        for name in called_tools(script) {
             self.notes.push(Note::ScriptCalls(name.to_owned()));
         }
 

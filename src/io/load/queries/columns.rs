@@ -3,15 +3,19 @@
 use crate::analysis::tune::queries::Query;
 use crate::engine::code_mode::Pattern;
 
+/// The value of `written_by` for a query that a model wrote.
+pub const MODEL: &str = "model";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum QueryColumn {
     Query,
     Pattern,
     Expect,
+    WrittenBy,
 }
 
 impl QueryColumn {
-    const ALL: [Self; 3] = [Self::Query, Self::Pattern, Self::Expect];
+    const ALL: [Self; 4] = [Self::Query, Self::Pattern, Self::Expect, Self::WrittenBy];
 
     /// The column that each name stands for, if any.
     ///
@@ -39,7 +43,10 @@ impl QueryColumn {
 
     /// The name that toolscope itself uses.
     pub fn heading(self) -> &'static str {
-        self.names()[0]
+        match self {
+            Self::WrittenBy => "written_by",
+            Self::Query | Self::Pattern | Self::Expect => self.names()[0],
+        }
     }
 
     /// The names that are understood, most exact first.
@@ -48,6 +55,7 @@ impl QueryColumn {
             Self::Query => &["query", "queries", "searchquery", "search", "question"],
             Self::Pattern => &["pattern"],
             Self::Expect => &["expect", "expected", "expectedtool", "expectedtools", "tool", "tools"],
+            Self::WrittenBy => &["writtenby"],
         }
     }
 }
@@ -73,6 +81,7 @@ pub fn query(line: usize, values: &[(QueryColumn, &str)]) -> Result<Query, Strin
                 query.pattern = Some(value.to_owned());
             }
             QueryColumn::Expect => query.expect.push(value.trim().into()),
+            QueryColumn::WrittenBy => query.is_model_written = value.trim().eq_ignore_ascii_case(MODEL),
         }
     }
 

@@ -43,6 +43,9 @@ pub fn format(query: &Query) -> String {
     }
     let tools: Vec<String> = query.expect.iter().map(|id| quoted(id)).collect();
     members.push(format!("\"expect\": [{}]", tools.join(", ")));
+    if query.is_model_written {
+        members.push(format!("\"written_by\": {}", quoted(columns::MODEL)));
+    }
     format!("{{{}}}", members.join(", "))
 }
 
@@ -151,6 +154,7 @@ fn parse_query(name: &str, line: usize, value: &RawValue) -> Result<Query, Probl
             match value {
                 Value::Null => {}
                 Value::String(text) => texts.push((column, text.as_str())),
+                _ if column == QueryColumn::WrittenBy => {}
                 _ => return Err(problem(format!("`{key}` must hold text: {EXPECTED_SHAPE}"))),
             }
         }

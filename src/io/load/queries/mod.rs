@@ -1,5 +1,6 @@
 //! Reads labelled queries from JSON, a sheet or histories, and writes pinned queries into a file.
 
+mod answer;
 mod columns;
 mod content;
 mod lines;
@@ -9,5 +10,6 @@ mod rollouts;
 mod row;
 mod sheet;
 
+pub use answer::Answer;
 pub use pins::write;
-pub use read::{LoadedQueries, read, read_unresolved};
+pub use read::{LoadedQueries, has_any, read, read_unresolved};

@@ -12,7 +12,7 @@ use crate::engine::text::counted;
 use crate::io::file::{read_stdin, read_text};
 use crate::io::rollout::{self, HistoryReader};
 
-const NO_SEARCHES: &str = "has no tool_search that is followed by a call to a tool, so it gives no queries";
+const NO_SEARCHES: &str = "has no search or filter that is followed by a call to a tool, so it gives no queries";
 
 #[derive(Default)]
 pub struct LoadedQueries {
@@ -37,6 +37,11 @@ pub fn read(path: &Path, plan: &Plan) -> LoadedQueries {
         loaded.problems.push(no_queries(name));
     }
     loaded
+}
+
+/// Whether a query file has been started. A new project has none, or a blank one.
+pub fn has_any(path: &Path) -> bool {
+    path.exists() && !read_text(path).is_ok_and(|text| text.trim().is_empty())
 }
 
 /// Reads the queries of one file with their tools as written, for a caller that has other plans than `plan`.
@@ -119,7 +124,7 @@ fn queries_in_history(name: &str, reader: HistoryReader, plan: &Plan) -> Result<
     Ok(queries.into_iter().map(Ok).collect())
 }
 
-fn name_of(path: &Path) -> String {
+pub(super) fn name_of(path: &Path) -> String {
     if path == "-" {
         "standard input".to_owned()
     } else {
@@ -127,6 +132,6 @@ fn name_of(path: &Path) -> String {
     }
 }
 
-fn no_queries(name: String) -> Problem {
+pub(super) fn no_queries(name: String) -> Problem {
     Problem::new(name, format!("has no queries: {}", lines::EXPECTED_SHAPE))
 }

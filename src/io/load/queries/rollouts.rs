@@ -1,8 +1,9 @@
-//! Takes labelled queries from a history, where a search that led to a call says which tool was meant.
+//! Takes labelled queries from a history, where a search or a filter that led to a call says which tool was meant.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::analysis::tune::queries::Query;
+use crate::engine::code_mode::{called_tools, filter_pattern_in};
 use crate::engine::history::{History, HistoryRow, RowKind, SearchArguments, Speaker, View};
 use crate::engine::input::Problem;
 use crate::engine::plan::{NameMatch, Plan};
@@ -10,7 +11,7 @@ use crate::engine::registry::Tool;
 use crate::engine::wire::WireName;
 use crate::io::rollout::HistoryReader;
 
-/// Each search that led to a call before the user spoke again, with the tools that were called.
+/// Each search or filter that led to a call before the user spoke again, with the tools that were called.
 pub fn labelled_searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Query>, Problem> {
     let loaded = reader.finish()?;
     let mut labeller = Labeller {
@@ -20,6 +21,8 @@ pub fn labelled_searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Q
         latest_search: None,
         returned_by: HashMap::new(),
         known_tools: HashSet::new(),
+        filters: Vec::new(),
+        called_from_scripts: HashSet::new(),
     };
 
     for row in loaded.history.rows(View::Written) {
@@ -33,6 +36,13 @@ pub fn labelled_searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Q
             if let Ok(arguments) = SearchArguments::parse(&call["arguments"]) {
                 labeller.add_search(&row, arguments.query);
             }
+        } else if is_script(&row) {
+            let call = loaded.item(View::Written, row.index)?;
+            labeller.add_script(&row, call["input"].as_str().unwrap_or_default());
+        } else if row.kind == RowKind::CustomOutput
+            && let Some(filter) = labeller.filter_answered_by(&row)
+        {
+            filter.output = loaded.item(View::Written, row.index)?["output"].to_string();
         } else if matches!(row.kind, RowKind::FunctionCall | RowKind::CustomCall)
             && let Some(tool) = &row.tool
         {
@@ -43,6 +53,26 @@ pub fn labelled_searches(mut reader: HistoryReader, plan: &Plan) -> Result<Vec<Q
     let mut queries = labeller.queries;
     queries.retain(|query| !query.expect.is_empty());
     Ok(queries)
+}
+
+fn is_script(row: &HistoryRow) -> bool {
+    let is_exec = |tool: &WireName| tool.is_plain() && &*tool.name == "exec";
+    row.kind == RowKind::CustomCall && row.tool.as_ref().is_some_and(is_exec)
+}
+
+/// A script that filtered `ALL_TOOLS`.
+struct PastFilter {
+    query: usize,
+    call_id: Option<String>,
+    /// What it printed, as JSON.
+    output: String,
+}
+
+impl PastFilter {
+    fn has_printed(&self, name: &str) -> bool {
+        let mut words = self.output.split("\\n").flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        words.any(|word| word == name)
+    }
 }
 
 /// Matches the calls of a history to its searches. A search is known by its index in `queries`.
@@ -56,12 +86,57 @@ struct Labeller<'a> {
     returned_by: HashMap<WireName, usize>,
     /// The tools that any search has returned, or that the model has guessed before.
     known_tools: HashSet<WireName>,
+    /// The filters of this turn.
+    filters: Vec<PastFilter>,
+    /// Only the first call of a tool says what a filter was for. After that, the model knows the tool.
+    called_from_scripts: HashSet<String>,
 }
 
 impl Labeller<'_> {
     fn start_turn(&mut self) {
         self.latest_search = None;
         self.returned_by.clear();
+        self.filters.clear();
+    }
+
+    /// A call in a script belongs to the latest filter of the turn that printed the tool's name.
+    fn add_script(&mut self, call: &HistoryRow, script: &str) {
+        for name in called_tools(script) {
+            let is_first_call = self.called_from_scripts.insert(name.to_owned());
+            if is_first_call
+                && self.has_to_be_looked_for(name)
+                && let Some(filter) = self.filters.iter().rfind(|filter| filter.has_printed(name))
+            {
+                self.queries[filter.query].expect.push(name.into());
+            }
+        }
+
+        if let Some(pattern) = filter_pattern_in(script) {
+            self.filters.push(PastFilter {
+                query: self.queries.len(),
+                call_id: call.call_id.map(str::to_owned),
+                output: String::new(),
+            });
+            self.queries.push(Query {
+                pattern: Some(pattern),
+                line: call.line.unwrap_or(0),
+                ..Query::default()
+            });
+        }
+    }
+
+    fn filter_answered_by(&mut self, output: &HistoryRow) -> Option<&mut PastFilter> {
+        self.filters
+            .iter_mut()
+            .rfind(|filter| filter.call_id.as_deref() == output.call_id)
+    }
+
+    /// Codex's own tools and the client's are left out. A server's tool that the sources lack stays, to be reported.
+    fn has_to_be_looked_for(&self, name: &str) -> bool {
+        match self.plan.find(name) {
+            NameMatch::Found(index) => !self.plan.tools[index].is_builtin() && !self.plan.tools[index].reach().is_up_front(),
+            _ => name.starts_with("mcp__"),
+        }
     }
 
     fn add_search(&mut self, call: &HistoryRow, text: String) {

@@ -133,6 +133,7 @@ impl QuerySheet {
             (QueryColumn::Query, query.text.as_str()),
             (QueryColumn::Pattern, query.pattern.as_deref().unwrap_or_default()),
             (QueryColumn::Expect, tools.as_str()),
+            (QueryColumn::WrittenBy, if query.is_model_written { columns::MODEL } else { "" }),
         ];
         let mut cells = vec![""; self.columns.len()];
         for (column, value) in values {
@@ -141,7 +142,7 @@ impl QuerySheet {
             }
             let Some(index) = self.columns.iter().position(|&held| held == Some(column)) else {
                 return Err(format!(
-                    "has no column `{}`, which a pinned query needs: add one",
+                    "has no column `{}`, which a new query needs: add one",
                     column.heading()
                 ));
             };

@@ -5,8 +5,10 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use crate::analysis::compare::diff::{ChangeKind, Diff, ToolChange};
+use crate::analysis::compare::diff::{ChangeKind, Diff, LookTotals, ToolChange};
+use crate::analysis::compare::pairing::Pair;
 use crate::engine::text::{counted, grouped, head};
+use crate::ui::report::page::{Line, Role, Table};
 
 const CONTEXT_LINES: usize = 2;
 const MAX_EXCERPT_LINES: usize = 40;
@@ -36,7 +38,12 @@ impl ChangeText {
             | ChangeKind::Title => arrow(before, after),
             ChangeKind::Rank => {
                 let query = change.query.as_deref().unwrap_or_default();
-                format!("{} for \"{query}\"", arrow(before, after))
+                format!("{} for \"{query}\"{}", arrow(before, after), what_if(change))
+            }
+            ChangeKind::Filter => {
+                let pattern = change.pattern.as_deref().unwrap_or_default();
+                let fates = arrow(before, after).replace('_', " ");
+                format!("{fates} for /{pattern}/{}", what_if(change))
             }
             ChangeKind::Tokens => {
                 let growth = after.as_i64().unwrap_or_default() - before.as_i64().unwrap_or_default();
@@ -75,6 +82,36 @@ pub fn shortened(text: &str) -> String {
     } else {
         text.to_owned()
     }
+}
+
+fn what_if(change: &ToolChange) -> String {
+    match &change.stand_in {
+        Some(model) => format!(" (what-if, on {model})"),
+        None => String::new(),
+    }
+}
+
+/// Each kind of model in a row: the queries that find their tools, and what one look costs.
+pub fn looks_table(looks: &[LookTotals]) -> Table {
+    let mut table = Table::new(&["by", "on", "queries found", "tokens a look"]);
+    for totals in looks {
+        let label = if totals.what_if { " (what-if)" } else { "" };
+        table.row([
+            totals.way.into(),
+            Line::from(totals.model.as_str()).with(Role::WhatIf, label),
+            format!("{} of {}", before_and_after(totals.found), grouped(totals.queries)).into(),
+            before_and_after(totals.tokens).into(),
+        ]);
+    }
+    table
+}
+
+/// `12 → 11`, or one number if it stays the same.
+pub fn before_and_after(counts: Pair<usize>) -> String {
+    if counts.old == counts.new {
+        return grouped(counts.new);
+    }
+    format!("{} → {}", grouped(counts.old), grouped(counts.new))
 }
 
 fn arrow(before: &Value, after: &Value) -> String {

@@ -1,6 +1,6 @@
 //! What changed between two plans.
 
-use super::change_text::{ChangeText, by_kind, summary};
+use super::change_text::{ChangeText, by_kind, looks_table, summary};
 pub use super::markdown::markdown;
 use crate::analysis::compare::diff::{ChangeKind, Diff, ToolChange};
 use crate::ui::report::page::{Line, Page, Role};
@@ -8,6 +8,9 @@ use crate::ui::report::page::{Line, Page, Role};
 /// The summary, then the changes under a heading for each kind.
 pub fn page(diff: &Diff) -> Page {
     let mut page = Page::of(summary(diff));
+    if !diff.looks.is_empty() {
+        page.section("Queries", looks_table(&diff.looks));
+    }
     for changes in by_kind(diff) {
         page.heading(changes[0].kind.title());
         for change in changes {

@@ -2,10 +2,10 @@
 //!
 //! Every text from a server stands inside backticks that it cannot close, so it makes no link, mention, image or HTML.
 
-use super::change_text::{ChangeText, by_kind, shortened, summary};
+use super::change_text::{ChangeText, by_kind, looks_table, shortened, summary};
 use crate::analysis::compare::diff::{Diff, ToolChange};
 use crate::engine::text::{counted, printable};
-use crate::ui::report::page::{code_span, enclosing_backticks};
+use crate::ui::report::page::{Page, code_span, enclosing_backticks};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;
@@ -13,6 +13,9 @@ const MAX_BYTES: usize = 60_000;
 /// The summary, then as many changes as fit in one comment.
 pub fn markdown(diff: &Diff) -> String {
     let mut text = format!("### Tools in Codex\n\n{}\n", summary(diff));
+    if !diff.looks.is_empty() {
+        text += &format!("\n{}", Page::from(looks_table(&diff.looks)).markdown());
+    }
     let mut remaining = diff.changes.len();
 
     for changes in by_kind(diff) {

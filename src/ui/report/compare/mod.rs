@@ -4,4 +4,5 @@ mod change_text;
 pub mod diff;
 mod markdown;
 pub mod matrix;
+pub mod regressions;
 pub mod verify;

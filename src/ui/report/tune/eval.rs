@@ -1,8 +1,11 @@
 //! How well a set of queries finds its tools, and what it misses.
 
+use std::collections::BTreeMap;
+
 use super::explain::rank;
-use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores};
+use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores, WayFigures};
 use crate::analysis::tune::queries::{Query, QuerySet};
+use crate::engine::plan::Way;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::{counted, grouped, some_of};
 use crate::ui::report::mark::mark;
@@ -23,19 +26,31 @@ pub(super) struct Figure {
     pub value: f64,
 }
 
-/// The figures, the misses of up to `max_queries` queries, and the tools that come up most often in all misses.
+/// The figures of both kinds of model, the misses of up to `max_queries` queries, and the tools that come up most often
+/// in the misses of the setup's own model.
 pub fn eval(set: &QuerySet, evaluation: &Evaluation, max_queries: usize) -> Page {
+    let mut title = counted(evaluation.queries, "query");
+    let model_written = set.queries.iter().filter(|query| query.is_model_written).count();
+    if model_written > 0 {
+        title += &format!(", {} of them written by a model", grouped(model_written));
+    }
     let mut page = Page::new();
-    page.section(counted(evaluation.queries, "query"), summary(evaluation));
-    if evaluation.misses.is_empty() {
+    page.section(title, summary(evaluation));
+
+    let mut by_query = BTreeMap::<usize, Vec<(&WayFigures, &[Miss])>>::new();
+    for figures in &evaluation.ways {
+        for misses in figures.misses.chunk_by(|a, b| a.query == b.query) {
+            by_query.entry(misses[0].query).or_default().push((figures, misses));
+        }
+    }
+    if by_query.is_empty() {
         page.gap().line(Line::of(Role::Good, "Every query finds its tools."));
         return page;
     }
 
-    let by_query: Vec<&[Miss]> = evaluation.misses.chunk_by(|a, b| a.query == b.query).collect();
     let mut list = Page::new();
-    for misses in by_query.iter().take(max_queries) {
-        add_misses(&mut list, &set.queries[misses[0].query], misses);
+    for (&position, misses) in by_query.iter().take(max_queries) {
+        add_misses(&mut list, &set.queries[position], misses);
     }
     if by_query.len() > max_queries {
         let left_out = grouped(by_query.len() - max_queries);
@@ -43,8 +58,10 @@ pub fn eval(set: &QuerySet, evaluation: &Evaluation, max_queries: usize) -> Page
     }
     page.section(format!("Misses in {}", counted(by_query.len(), "query")), list);
 
-    add_frequent_tools(&mut page, "Missed most often", &evaluation.missed());
-    add_frequent_tools(&mut page, "Returned in their place", &evaluation.rivals());
+    let own = &evaluation.ways[0];
+    let way = own.way.word();
+    add_frequent_tools(&mut page, &format!("Missed most often by a {way}"), &own.missed());
+    add_frequent_tools(&mut page, "Returned in their place", &own.rivals());
     page
 }
 
@@ -62,7 +79,7 @@ pub(super) fn figures(scores: &Scores) -> Vec<Figure> {
 }
 
 /// A query's text in quotes or, if it has only a pattern, that pattern between slashes.
-pub(super) fn quoted(query: &Query) -> Line {
+pub fn quoted(query: &Query) -> Line {
     if let Some(pattern) = &query.pattern
         && query.text.is_empty()
     {
@@ -73,28 +90,47 @@ pub(super) fn quoted(query: &Query) -> Line {
         .text("\"")
 }
 
+/// A column for each kind of model.
 fn summary(evaluation: &Evaluation) -> Page {
+    let ways = &evaluation.ways;
     let mut table = Table::new(&[]);
-    for Figure { name, value } in figures(&evaluation.scores) {
-        let bar = Line::of(Role::Accent, bar(value, BAR_WIDTH).trim_end());
-        table.row([name.into(), format!("{value:.3}").into(), bar]);
+    let mut add_row = |name: &str, cell: &dyn Fn(&WayFigures) -> Line| {
+        table.row(std::iter::once(Line::from(name)).chain(ways.iter().map(cell)));
+    };
+    add_row("", &|figures| Line::of(Role::Name, way_label(figures)));
+    add_row("model", &|figures| figures.model.as_str().into());
+    add_row("found", &|figures| format!("{} of {}", grouped(figures.found), grouped(figures.queries)).into());
+    add_row("tokens a look", &|figures| grouped(figures.tokens).into());
+
+    // A filter has no ranks. Its one figure is the share of tools that it shows, which is a search's recall at its limit.
+    let at_limit = CUTS.len() - 1;
+    for (row, Figure { name, .. }) in figures(&Scores::default()).iter().enumerate() {
+        add_row(name, &|of_way| {
+            if of_way.way == Way::Filter && row != at_limit {
+                return Line::of(Role::Dim, "–");
+            }
+            let value = figures(&of_way.scores)[row].value;
+            Line::from(format!("{value:.3}  ")).with(Role::Accent, bar(value, BAR_WIDTH).trim_end())
+        });
     }
 
     let mut page = Page::from(table);
-    if evaluation.filters > 0 {
-        let patterns = counted(evaluation.filters, "pattern");
-        page.note(format!(
-            "For {patterns}, a tool counts as first if it is shown after the cut."
-        ));
+    if ways.iter().any(|figures| figures.way == Way::Filter) {
+        page.note("A filter has no ranks: its recall is the share of tools that it shows after the cut.");
     }
-    for (way, model) in &evaluation.stand_ins {
-        page.line(stand_in::notice(*way, model));
+    for figures in ways.iter().filter(|figures| figures.is_what_if) {
+        page.line(stand_in::notice(figures.way, &figures.model));
     }
     page
 }
 
-/// Adds one query, the tools that it misses, and what it returns instead.
-fn add_misses(page: &mut Page, query: &Query, misses: &[Miss]) {
+fn way_label(figures: &WayFigures) -> String {
+    let what_if = if figures.is_what_if { " (what-if)" } else { "" };
+    format!("{}{what_if}", figures.way.word())
+}
+
+/// Adds one query and, for each way, the tools that it misses and what it returns instead.
+fn add_misses(page: &mut Page, query: &Query, by_way: &[(&WayFigures, &[Miss])]) {
     let has_line_number = query.line > 0;
     if has_line_number {
         page.item(Line::of(Role::Dim, format!("line {}", query.line)), quoted(query));
@@ -103,19 +139,22 @@ fn add_misses(page: &mut Page, query: &Query, misses: &[Miss]) {
     }
 
     let mut details = Page::new();
-    for miss in misses {
-        let name = Line::of(Role::Name, &miss.tool).about(&miss.tool);
-        details.item(mark(Role::Error), name.text(" ").text(describe(miss.cause)));
-    }
-    let instead = &misses[0].instead;
-    if !instead.is_empty() {
-        details.item(Line::of(Role::Dim, "instead:"), some_of(instead, MAX_NAMED));
+    for (figures, misses) in by_way {
+        for miss in *misses {
+            let label = Line::of(Role::Dim, format!("{}: ", way_label(figures)));
+            let text = label.with(Role::Name, &miss.tool).about(&miss.tool);
+            details.item(mark(Role::Error), text.text(" ").text(describe(miss.cause)));
+        }
+        let instead = &misses[0].instead;
+        if !instead.is_empty() {
+            details.item(Line::of(Role::Dim, "  instead:"), some_of(instead, MAX_NAMED));
+        }
     }
     page.append_indented(details);
 }
 
 /// Why a tool is missed, in words that follow its name.
-fn describe(cause: MissCause) -> String {
+pub fn describe(cause: MissCause) -> String {
     match cause {
         MissCause::Outranked(standing) => {
             let rank = rank(Some(standing));

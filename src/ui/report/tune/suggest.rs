@@ -6,26 +6,37 @@ use super::eval::figures;
 use crate::analysis::tune::edit::Field;
 use crate::analysis::tune::suggest::{HeldOut, Suggestions};
 use crate::engine::plan::Way;
-use crate::engine::text::counted;
+use crate::engine::text::{counted, some_of};
 use crate::ui::report::page::{Line, Page, Role, Table};
 use crate::ui::report::stand_in;
 
 /// The report of `toolscope suggest`. `stand_in_model` is the model that was used, if the setup's own has no search.
 pub fn suggest(suggestions: &Suggestions, stand_in_model: Option<&str>) -> Page {
     let mut page = Page::new();
-    if suggestions.tools.is_empty() {
+    let Suggestions { tools, withheld, held_out } = suggestions;
+    if !tools.is_empty() {
+        let descriptions = counted(tools.len(), "description");
+        page.section(format!("Words to append to {descriptions}"), words_table(suggestions));
+    } else if withheld.is_empty() {
         page.line("No words to suggest: none of the queries' words would raise a searchable tool of yours.");
     } else {
-        let descriptions = counted(suggestions.tools.len(), "description");
-        page.section(format!("Words to append to {descriptions}"), words_table(suggestions));
+        page.line("No words to suggest. More queries for each tool would show better which words recur.");
+    }
 
-        if let Some(held_out) = &suggestions.held_out {
-            let queries = counted(held_out.queries, "held-out query");
-            page.section(format!("Gain on {queries}"), gain(held_out));
-        } else {
-            page.gap()
-                .line(Line::of(Role::Warning, "One query is too few to measure a gain."));
-        }
+    if !withheld.is_empty() {
+        let ids: Vec<&str> = withheld.iter().map(|suggestion| &*suggestion.tool).collect();
+        let ids = some_of(&ids, 3);
+        page.gap()
+            .line(format!("The words for {ids} are withheld, because they make held-out queries worse."));
+    }
+    if let Some(held_out) = held_out
+        && !tools.is_empty()
+    {
+        let queries = counted(held_out.queries, "held-out query");
+        page.section(format!("Gain on {queries}"), gain(held_out));
+    } else if !tools.is_empty() {
+        page.gap()
+            .line(Line::of(Role::Warning, "One query is too few to measure a gain."));
     }
 
     if let Some(model) = stand_in_model {

@@ -92,11 +92,14 @@ impl Folds {
 
 fn starts_open(key: &HeadingKey, source: Option<&SourceNode>, tree: &RegistryTree) -> bool {
     if key.group.is_builtin {
-        return tree.user_tools == 0 && key.group.kind != GroupKind::Absent;
+        return tree.user_tools == 0 && !tree.has_project && key.group.kind != GroupKind::Absent;
     }
     let Some(source) = source else {
         return true;
     };
+    if tree.has_project {
+        return !source.is_rival;
+    }
     let has_few_removed_tools = key.group.kind == GroupKind::Removed && source.tools.len() <= MAX_OPEN_REMOVED_TOOLS;
     has_few_removed_tools || tree.user_tools <= MAX_OPEN_TOOLS
 }

@@ -15,12 +15,15 @@ pub struct RegistryTree {
     pub user_tools: usize,
     /// How many are Codex's own, not counting those that this setup does not get.
     pub builtin_tools: usize,
+    pub has_project: bool,
 }
 
 /// The tools that one source has in one group.
 pub struct SourceNode {
     pub name: Arc<str>,
     pub tools: Vec<ToolIndex>,
+    /// Whether it only competes with the server of an open project.
+    pub is_rival: bool,
     /// Whether the what-if has moved any of these tools.
     pub has_moved: bool,
 }
@@ -55,21 +58,22 @@ pub struct HeadingRow {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct SourceKey<'a> {
     group: Group,
+    is_rival: bool,
     name: &'a str,
 }
 
 impl RegistryTree {
     /// The tree of the tools whose id contains every word of `find_text`.
     pub fn new(world: &World, find_text: &str) -> Self {
-        let mut tree = Self::default();
-        for (SourceKey { group, name }, tools) in matching_sources(world, find_text) {
+        let mut tree = Self { has_project: world.plan.setup.project_server.is_some(), ..Self::default() };
+        for (SourceKey { group, is_rival, name }, tools) in matching_sources(world, find_text) {
             if !group.is_builtin {
                 tree.user_tools += tools.len();
             } else if group.kind != GroupKind::Absent {
                 tree.builtin_tools += tools.len();
             }
             let has_moved = world.is_what_if() && tools.iter().any(|&index| world.has_moved(index));
-            let source = SourceNode { name: name.into(), tools, has_moved };
+            let source = SourceNode { name: name.into(), tools, is_rival, has_moved };
             tree.groups.entry(group).or_default().push(source);
         }
         tree
@@ -123,8 +127,13 @@ impl RegistryTree {
     pub fn source(&self, key: &HeadingKey) -> Option<&SourceNode> {
         let sources = self.groups.get(&key.group)?;
         let name = key.source.as_ref()?;
-        let index = sources.binary_search_by_key(&name, |source| &source.name).ok()?;
-        Some(&sources[index])
+        // A project's own server stands first, and the rest are sorted by name.
+        let (first, rest) = sources.split_first()?;
+        if first.name == *name {
+            return Some(first);
+        }
+        let index = rest.binary_search_by_key(&name, |source| &source.name).ok()?;
+        Some(&rest[index])
     }
 }
 
@@ -163,7 +172,7 @@ fn matching_sources<'a>(world: &'a World, find_text: &str) -> BTreeMap<SourceKey
 
     for (index, tool) in ToolIndex::enumerate(&world.plan.tools) {
         if contains_all_words(&tool.id, &words) {
-            let key = SourceKey { group: Group::of(tool), name: tool.source() };
+            let key = SourceKey { group: Group::of(tool), is_rival: world.plan.setup.is_rival(tool.source()), name: tool.source() };
             sources.entry(key).or_default().push(index);
         }
     }
@@ -175,6 +184,7 @@ fn matching_sources<'a>(world: &'a World, find_text: &str) -> BTreeMap<SourceKey
         if !has_tools && contains_all_words(server.name(), &words) {
             let key = SourceKey {
                 group: Group::SERVERS_WITHOUT_TOOLS,
+                is_rival: world.plan.setup.is_rival(server.name()),
                 name: server.name(),
             };
             sources.insert(key, Vec::new());

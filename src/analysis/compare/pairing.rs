@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use crate::engine::plan::{NameMatch, Plan};
 use crate::engine::registry::{Status, Tool, ToolIndex};
 
 /// Something about one tool, in the old plan and in the new one.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Pair<T> {
+    #[serde(rename = "before")]
     pub old: T,
+    #[serde(rename = "after")]
     pub new: T,
 }
 
