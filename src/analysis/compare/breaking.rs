@@ -105,7 +105,9 @@ impl<'a> Alternative<'a> {
     }
 
     fn takes_type(self, other: Option<&str>) -> bool {
-        self.type_name.is_none() || self.type_name == other || (self.type_name, other) == (Some("number"), Some("integer"))
+        self.type_name.is_none()
+            || self.type_name == other
+            || (self.type_name, other) == (Some("number"), Some("integer"))
     }
 
     fn takes_value(self, value: &Value) -> bool {
@@ -192,7 +194,8 @@ impl<'a> Comparer<'a> {
 
         if matches!(written.type_name, None | Some("object")) {
             // A reader without any list of properties takes them all.
-            let is_free_form = depth > 0 && reader.get("properties").is_none() && reader["additionalProperties"] != false;
+            let is_free_form =
+                depth > 0 && reader.get("properties").is_none() && reader["additionalProperties"] != false;
             for (name, property) in writer["properties"].as_object().into_iter().flatten() {
                 match reader["properties"].get(name) {
                     Some(other) => add_under(format!(".{name}"), self.compare(property, other, depth + 1)),
@@ -223,7 +226,9 @@ fn alternatives<'a>(root: &'a Value, node: &'a Value) -> Vec<Alternative<'a>> {
         let Some(node) = waiting.pop() else {
             break;
         };
-        let referred = node["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
+        let referred = node["$ref"]
+            .as_str()
+            .and_then(|path| root.pointer(path.strip_prefix('#')?));
         let union = node["anyOf"].as_array().or(node["oneOf"].as_array());
         if let Some(referred) = referred {
             waiting.push(referred);
@@ -274,7 +279,11 @@ fn stricter_rules(writer: &Value, reader: &Value) -> Vec<Break> {
 }
 
 fn required(node: &Value) -> impl Iterator<Item = &str> {
-    node["required"].as_array().into_iter().flatten().filter_map(Value::as_str)
+    node["required"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
 }
 
 fn type_of(value: &Value) -> &'static str {
@@ -320,11 +329,27 @@ mod tests {
         let text = json!({"type": "string"});
         check(json!({"type": "integer"}), json!({"type": "number"}), &[]);
         check(text.clone(), json!({"anyOf": [text, {"type": "null"}]}), &[]);
-        check(json!({"anyOf": [text, {"type": "null"}]}), json!({"type": ["string", "null"]}), &[]);
-        check(json!({"type": ["string", "null"]}), json!({"type": "string", "nullable": true}), &[]);
-        check(json!({"enum": ["x"]}), json!({"oneOf": [{"const": "x"}, {"const": "y"}]}), &[]);
+        check(
+            json!({"anyOf": [text, {"type": "null"}]}),
+            json!({"type": ["string", "null"]}),
+            &[],
+        );
+        check(
+            json!({"type": ["string", "null"]}),
+            json!({"type": "string", "nullable": true}),
+            &[],
+        );
+        check(
+            json!({"enum": ["x"]}),
+            json!({"oneOf": [{"const": "x"}, {"const": "y"}]}),
+            &[],
+        );
         check(json!({"enum": ["x"]}), text.clone(), &[]);
-        check(json!({"maximum": 5}), json!({"maximum": 9, "minLength": 0, "description": "New."}), &[]);
+        check(
+            json!({"maximum": 5}),
+            json!({"maximum": 9, "minLength": 0, "description": "New."}),
+            &[],
+        );
         check(taking(&text), json!({"type": "object"}), &[]);
 
         let moved = json!({"properties": {"a": {"$ref": "#/$defs/A"}, "b": text}, "$defs": {"A": taking(&text)}});
@@ -334,24 +359,50 @@ mod tests {
     #[test]
     fn a_narrower_schema_is_named_with_its_place() {
         let text = json!({"type": "string"});
-        check(text.clone(), json!({"type": "integer"}), &["`a` no longer takes a string"]);
-        check(json!({"type": ["string", "null"]}), text.clone(), &["`a` no longer takes null"]);
-        check(json!({"enum": ["x", "y"]}), json!({"enum": ["x"]}), &["`a` no longer takes `\"y\"`"]);
-        check(text.clone(), json!({"enum": ["x"]}), &["`a` no longer takes values outside a fixed list"]);
-        check(json!({"maximum": 9}), json!({"maximum": 5}), &["`a` now has `maximum: 5`"]);
+        check(
+            text.clone(),
+            json!({"type": "integer"}),
+            &["`a` no longer takes a string"],
+        );
+        check(
+            json!({"type": ["string", "null"]}),
+            text.clone(),
+            &["`a` no longer takes null"],
+        );
+        check(
+            json!({"enum": ["x", "y"]}),
+            json!({"enum": ["x"]}),
+            &["`a` no longer takes `\"y\"`"],
+        );
+        check(
+            text.clone(),
+            json!({"enum": ["x"]}),
+            &["`a` no longer takes values outside a fixed list"],
+        );
+        check(
+            json!({"maximum": 9}),
+            json!({"maximum": 5}),
+            &["`a` now has `maximum: 5`"],
+        );
         check(
             json!({"type": "array", "items": taking(&text)}),
             json!({"type": "array", "items": {"properties": {"b": text}, "required": ["b"]}}),
             &["`a[].a` is gone", "`a[].b` is now required"],
         );
-        assert_eq!(in_input(&taking(&text), &json!({"type": "object"})), ["the parameter `a` is gone"]);
+        assert_eq!(
+            in_input(&taking(&text), &json!({"type": "object"})),
+            ["the parameter `a` is gone"]
+        );
     }
 
     #[test]
     fn a_schema_that_refers_to_itself_ends() {
         let tree = |leaf: &str| json!({"properties": {"next": {"$ref": "#"}, "leaf": {"type": leaf}}});
         assert!(in_input(&tree("string"), &tree("string")).is_empty());
-        assert!(in_input(&tree("string"), &tree("boolean")).contains(&"the parameter `leaf` no longer takes a string".into()));
+        assert!(
+            in_input(&tree("string"), &tree("boolean"))
+                .contains(&"the parameter `leaf` no longer takes a string".into())
+        );
         let endless = json!({"anyOf": [{"$ref": "#"}, {"$ref": "#"}]});
         assert!(in_input(&endless, &endless).is_empty());
     }
@@ -361,6 +412,9 @@ mod tests {
         let small = json!({"properties": {"a": {"type": "string"}}, "required": ["a"]});
         let large = json!({"properties": {"a": {"type": "string"}, "b": {}}, "required": ["a", "b"]});
         assert!(in_output(&small, &large).is_empty());
-        assert_eq!(in_output(&large, &small), ["the result `b` is no longer always returned"]);
+        assert_eq!(
+            in_output(&large, &small),
+            ["the result `b` is no longer always returned"]
+        );
     }
 }

@@ -42,7 +42,10 @@ impl QueryComparison {
         let queries = with_ids(old, new, queries)?;
         let mut ways = Vec::new();
         for way in [new.way(), new.way().other()] {
-            let lookers = Pair { old: Looker::new(old, way), new: Looker::new(new, way) };
+            let lookers = Pair {
+                old: Looker::new(old, way),
+                new: Looker::new(new, way),
+            };
             let comparison = WayComparison::new(lookers, &queries);
             if comparison.queries > 0 {
                 ways.push(comparison);
@@ -98,14 +101,20 @@ impl WayComparison {
     /// The model that stands in on either side, if one does.
     pub fn stand_in(&self) -> Option<&str> {
         let Pair { old, new } = &self.lookers;
-        [new, old].into_iter().find(|looker| looker.is_what_if).map(Looker::model)
+        [new, old]
+            .into_iter()
+            .find(|looker| looker.is_what_if)
+            .map(Looker::model)
     }
 }
 
 impl QueryMove {
     pub fn ranks(&self) -> Pair<Option<usize>> {
         let rank = |tool: &ExpectedTool| tool.standing.map(|standing| standing.rank());
-        Pair { old: rank(&self.tool.old), new: rank(&self.tool.new) }
+        Pair {
+            old: rank(&self.tool.old),
+            new: rank(&self.tool.new),
+        }
     }
 
     pub fn changes_rank(&self) -> bool {

@@ -131,7 +131,11 @@ pub fn judge(alone: &Pair<Arc<Plan>>, queries: Option<&QueryComparison>, budgets
         if !is_lost(&regressions, error.subject().unwrap_or_default()) {
             regressions.push(Regression {
                 tool_now: error.tool.clone(),
-                ..Regression::new(RegressionKind::CheckError, error.subject().unwrap_or(server), describe(error))
+                ..Regression::new(
+                    RegressionKind::CheckError,
+                    error.subject().unwrap_or(server),
+                    describe(error),
+                )
             });
         }
     }
@@ -160,7 +164,9 @@ fn describe(error: &Finding) -> String {
 }
 
 fn is_lost(regressions: &[Regression], id: &str) -> bool {
-    let mut lost = regressions.iter().filter(|other| other.kind == RegressionKind::ToolLost);
+    let mut lost = regressions
+        .iter()
+        .filter(|other| other.kind == RegressionKind::ToolLost);
     lost.any(|regression| &*regression.subject == id)
 }
 
@@ -172,7 +178,11 @@ fn of_tools(old: &Plan, new: &Plan, errors: &[Finding]) -> Vec<Regression> {
     for &position in &pairing.removed {
         let tool = &old.tools[position];
         if was_reachable(tool) {
-            regressions.push(Regression::new(RegressionKind::ToolLost, &tool.id, "is no longer listed"));
+            regressions.push(Regression::new(
+                RegressionKind::ToolLost,
+                &tool.id,
+                "is no longer listed",
+            ));
         }
     }
 
@@ -266,7 +276,11 @@ fn add_lost_queries(regressions: &mut Vec<Regression>, comparison: &QueryCompari
 fn over_budget(plan: &Plan, total: usize, queries: Option<&QueryComparison>, budgets: Budgets) -> Vec<Regression> {
     let server = plan.setup.project_server.as_deref().unwrap_or_default();
     let excess = |tokens: usize, key: &str, budget: usize| {
-        format!("{}, and `budgets.{key}` is {}", counted(tokens, "token"), grouped(budget))
+        format!(
+            "{}, and `budgets.{key}` is {}",
+            counted(tokens, "token"),
+            grouped(budget)
+        )
     };
 
     let mut regressions = Vec::new();

@@ -35,7 +35,10 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
     let groups: Vec<&[Finding]> = findings.chunk_by(|a, b| a.kind == b.kind).collect();
     if plan.setup.project_server.is_some() {
         // An author cannot ship a setting, so none is looked for.
-        return findings.first().filter(|worst| worst.kind.harm != Harm::Notable).map(fix_warning);
+        return findings
+            .first()
+            .filter(|worst| worst.kind.harm != Harm::Notable)
+            .map(fix_warning);
     }
     if let Some(worst) = groups.first()
         && worst[0].kind.harm == Harm::Broken

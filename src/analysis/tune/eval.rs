@@ -121,7 +121,8 @@ pub fn evaluate(plan: &Arc<Plan>, set: &QuerySet, on_query: impl Fn() + Sync) ->
     let searcher = Looker::new(plan, Way::Search);
     let filterer = Looker::new(plan, Way::Filter);
     let searches = look_for_each(&searcher, set, |_, _| true, &on_query)?;
-    let is_sampled = |position: usize, query: &Query| position.is_multiple_of(filter_step) || is_written_as_filter(query);
+    let is_sampled =
+        |position: usize, query: &Query| position.is_multiple_of(filter_step) || is_written_as_filter(query);
     let filters = look_for_each(&filterer, set, is_sampled, &on_query)?;
 
     let mut as_written = AsWritten {

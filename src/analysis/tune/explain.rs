@@ -99,7 +99,9 @@ pub(super) fn explain_in(index: &Index, doc: DocId, tool: &Tool, query: &str) ->
     for (score, word) in index.explain(query, doc).into_iter().zip(index::words(query)) {
         let effect = match word.term() {
             None => WordEffect::StopWord,
-            Some(term) if score.frequency > 0 && score.frequency == count_in_instructions(term) => WordEffect::FromInstructions,
+            Some(term) if score.frequency > 0 && score.frequency == count_in_instructions(term) => {
+                WordEffect::FromInstructions
+            }
             Some(term) if score.frequency > 0 => evidence.why_it_counts(term, &word),
             Some(term) => evidence.why_it_is_missing(term, &query[word.span]),
         };

@@ -8,6 +8,6 @@ pub mod explain;
 mod field;
 pub mod look;
 pub mod queries;
-mod scores;
 pub mod rewrite;
+mod scores;
 pub mod suggest;

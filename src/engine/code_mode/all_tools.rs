@@ -101,7 +101,14 @@ impl ScriptEntry {
             ]
         };
         let builtin_bytes = tool.facts().map(|facts| facts.entry_bytes);
-        Self { tool: index, text, parts, signature, builtin_bytes, json_bytes: OnceLock::new() }
+        Self {
+            tool: index,
+            text,
+            parts,
+            signature,
+            builtin_bytes,
+            json_bytes: OnceLock::new(),
+        }
     }
 
     pub fn name(&self) -> &str {

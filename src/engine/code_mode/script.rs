@@ -91,8 +91,14 @@ mod tests {
 
     #[test]
     fn a_filter_gives_its_pattern() {
-        assert_eq!(filter_pattern_in(&filter_script(r"a\/b|[/)]")).as_deref(), Some(r"a\/b|[/)]"));
-        check(r#"x => /issue|bug/i.test(x.name + " " + x.description)"#, Some("issue|bug"));
+        assert_eq!(
+            filter_pattern_in(&filter_script(r"a\/b|[/)]")).as_deref(),
+            Some(r"a\/b|[/)]")
+        );
+        check(
+            r#"x => /issue|bug/i.test(x.name + " " + x.description)"#,
+            Some("issue|bug"),
+        );
         check("x => /a/.test(x.name) || /a/.test(x.description)", Some("a"));
         check("({name}) => /_issue$/.test(name)", Some(r"^.*(?:_issue\n)"));
         check(

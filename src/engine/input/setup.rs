@@ -200,7 +200,8 @@ impl Setup {
     pub fn assume_model(&mut self) {
         let mut assumed = SettingsTable::default();
         assumed.set(&["model"], self.release.assumed_model.as_str().into());
-        self.layers.push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
+        self.layers
+            .push(Arc::new(Layer::new(LayerKind::Assumed, None, assumed)));
     }
 
     /// This setup with `KEY=VALUE` settings on top, as Codex's `-c` takes them.

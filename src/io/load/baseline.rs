@@ -26,8 +26,16 @@ pub fn read(project: &Project) -> Result<Arc<Listing>, Problem> {
     }
 
     let servers = &loaded.setup.servers;
-    let only = if servers.len() == 1 { servers.values().next() } else { None };
-    match servers.get(&project.server_name).or(only).and_then(|server| server.listing()) {
+    let only = if servers.len() == 1 {
+        servers.values().next()
+    } else {
+        None
+    };
+    match servers
+        .get(&project.server_name)
+        .or(only)
+        .and_then(|server| server.listing())
+    {
         Some(listing) => Ok(listing.clone()),
         None => {
             let name = &project.server_name;
@@ -41,7 +49,11 @@ pub fn read(project: &Project) -> Result<Arc<Listing>, Problem> {
 pub fn in_place_of_server(listing: &Arc<Listing>, setup: &Setup) -> Setup {
     let mut earlier = setup.clone();
     if let Some(name) = &setup.project_server {
-        earlier.add_server(Server::new(name, ServerSource::Saved(None), ServerState::Ready(listing.clone())));
+        earlier.add_server(Server::new(
+            name,
+            ServerSource::Saved(None),
+            ServerState::Ready(listing.clone()),
+        ));
     }
     earlier
 }

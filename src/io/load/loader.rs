@@ -13,9 +13,7 @@ use super::formats::registry_server::{RegistryServer, ServerTools};
 use super::inputs::{Inputs, Source};
 use super::loaded::{HistorySource, Loaded};
 use super::{demo, own_setup};
-use crate::engine::input::{
-    LayerKind, Listing, Location, Problem, Server, ServerSource, ServerState, Setup,
-};
+use crate::engine::input::{LayerKind, Listing, Location, Problem, Server, ServerSource, ServerState, Setup};
 use crate::engine::registry::valid_server_name;
 use crate::engine::text::unused;
 use crate::io::file;

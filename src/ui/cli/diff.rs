@@ -25,7 +25,8 @@ const USAGE: &str = "toolscope diff [OPTIONS] OLD NEW [SOURCE]...
        toolscope diff [OPTIONS] OLD [RIVAL]... -- COMMAND...
        toolscope diff [OPTIONS] OLD --codex
        toolscope diff <--old-release V | --new-release V | --old-model M | --new-model M>... [SOURCE]";
-const EXAMPLES: &str = "Sources after OLD and NEW are added to both. In a project, OLD is the baseline and NEW is your server.
+const EXAMPLES: &str =
+    "Sources after OLD and NEW are added to both. In a project, OLD is the baseline and NEW is your server.
 
 Examples:
   toolscope diff before.json after.json
@@ -91,7 +92,9 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let inputs = self.sources.inputs()?;
         let queries_file = match &inputs.project {
-            Some(project) if self.queries.is_none() && queries::has_any(&project.queries) => Some(project.queries.clone()),
+            Some(project) if self.queries.is_none() && queries::has_any(&project.queries) => {
+                Some(project.queries.clone())
+            }
             _ => self.queries.clone(),
         };
         let [old, new] = self.plans(inputs)?;
@@ -183,8 +186,11 @@ pub(super) fn compare_queries(file: &Path, old: &Arc<Plan>, new: &Arc<Plan>) -> 
 fn with_live_server_as_new(inputs: &Inputs) -> Result<Option<[Setup; 2]>> {
     let live_sources: Vec<&Source> = inputs.sources.iter().filter(|source| source.is_live()).collect();
     let is_saved = |source: &Source| matches!(source, Source::Path(_) | Source::Stdin(_));
-    let (Some(position), [live_source], 3..) = (inputs.sources.iter().position(is_saved), &live_sources[..], inputs.sources.len())
-    else {
+    let (Some(position), [live_source], 3..) = (
+        inputs.sources.iter().position(is_saved),
+        &live_sources[..],
+        inputs.sources.len(),
+    ) else {
         return Ok(None);
     };
 

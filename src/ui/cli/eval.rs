@@ -122,7 +122,11 @@ impl<'a> Output<'a> {
         Self {
             queries: evaluation.queries,
             figures: as_written.scores.into(),
-            misses: as_written.misses.iter().map(|miss| MissOutput::new(miss, set)).collect(),
+            misses: as_written
+                .misses
+                .iter()
+                .map(|miss| MissOutput::new(miss, set))
+                .collect(),
             what_if: as_written.is_what_if,
             search: of_way(Way::Search),
             filter: of_way(Way::Filter),

@@ -44,7 +44,11 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let inputs = self.sources.inputs()?;
         let of_project = inputs.project.as_ref().map(|project| project.queries.clone());
-        let file = self.queries.clone().or(of_project).unwrap_or_else(|| DEFAULT_QUERIES.into());
+        let file = self
+            .queries
+            .clone()
+            .or(of_project)
+            .unwrap_or_else(|| DEFAULT_QUERIES.into());
         // In a pipeline, this waits for the answer, so that two builds of the server never run at once.
         let answer = self.add.as_deref().map(queries::Answer::read).transpose()?;
 

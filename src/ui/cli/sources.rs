@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::console::{Console, WaitingLine};
 use crate::engine::input::Problem;
-use crate::engine::release::Frontend;
 use crate::engine::plan::Plan;
+use crate::engine::release::Frontend;
 use crate::engine::text::printable;
 use crate::io::codex::find::find;
 use crate::io::codex::installed::Codex;

@@ -120,7 +120,8 @@ impl Args {
     fn report_first_baseline(&self, project: &Project, plan: &Plan) -> Result<Outcome> {
         let tools = counted(plan.positions_of(&project.server_name).count(), "tool");
         let file = project.baseline.display();
-        let json = || json!({"passed": true, "accepted": true, "regressions": [], "changes": [], "warnings": [], "looks": []});
+        let json =
+            || json!({"passed": true, "accepted": true, "regressions": [], "changes": [], "warnings": [], "looks": []});
         let page = || Page::of(format!("Saved {tools} as the baseline in {file}. Commit that file."));
         self.sources.flags.print(json, page)?;
         Ok(Outcome::Fine)
@@ -128,7 +129,12 @@ impl Args {
 
     fn compare(&self, project: &Project, earlier: &Arc<Listing>, plan: &Arc<Plan>) -> Result<Outcome> {
         let server = plan.setup.servers.get(&project.server_name);
-        let server = server.with_context(|| format!("Codex would not start {}: `toolscope check` says why", project.server_name))?;
+        let server = server.with_context(|| {
+            format!(
+                "Codex would not start {}: `toolscope check` says why",
+                project.server_name
+            )
+        })?;
         let alone = before_and_after(earlier, &Arc::new(Plan::new(plan.setup.without_rivals())));
         let mut queries = None;
         if server.listing().is_some() {
@@ -163,7 +169,12 @@ impl Args {
     }
 
     /// With `--accept` the baseline has moved already, so a faulty query file is only a warning.
-    fn try_queries(&self, project: &Project, earlier: &Arc<Listing>, plan: &Arc<Plan>) -> Result<Option<QueryComparison>> {
+    fn try_queries(
+        &self,
+        project: &Project,
+        earlier: &Arc<Listing>,
+        plan: &Arc<Plan>,
+    ) -> Result<Option<QueryComparison>> {
         if !queries::has_any(&project.queries) {
             return Ok(None);
         }
@@ -191,7 +202,11 @@ impl<'a> Output<'a> {
                 file: place.as_ref().map(|place| place.file.as_path()),
                 line: place.as_ref().map(|place| place.line),
                 query: lost.map(|lost| lost.query.text.as_str()),
-                ways: lost.iter().flat_map(|lost| &lost.ways).map(|(way, _)| way.word()).collect(),
+                ways: lost
+                    .iter()
+                    .flat_map(|lost| &lost.ways)
+                    .map(|(way, _)| way.word())
+                    .collect(),
             });
         }
         let warnings = verdict.new_warnings.iter().map(|finding| WarningOutput {
@@ -221,7 +236,10 @@ fn before_and_after(earlier: &Arc<Listing>, plan: &Arc<Plan>) -> Pair<Arc<Plan>>
 fn warn_of_missing_rivals(plan: &Plan) {
     for rival in plan.servers.iter().filter(|server| plan.setup.is_rival(server.name())) {
         if let Some(obstacle) = rival.obstacle() {
-            Console::note(Role::Dim, &format!("The rival {} does not compete: {obstacle}", rival.name()));
+            Console::note(
+                Role::Dim,
+                &format!("The rival {} does not compete: {obstacle}", rival.name()),
+            );
         }
     }
 }
@@ -236,7 +254,10 @@ fn places(project: &Project, plan: &Plan, verdict: &Verdict) -> Vec<Option<FileL
         let tool = plan.tool(id)?;
         let target = Target::of(tool, Field::Description)?;
         let place = codebase.as_ref()?.locate(&target, &Field::Description.read(tool))?;
-        Some(FileLine { file: project.path_from_here(&place.file), line: place.line })
+        Some(FileLine {
+            file: project.path_from_here(&place.file),
+            line: place.line,
+        })
     };
 
     let mut known = HashMap::new();
@@ -252,10 +273,17 @@ fn annotations(project: &Project, report: &TestReport) -> String {
     let mut text = String::new();
     for (regression, place) in report.verdict.regressions.iter().zip(report.places) {
         let mut properties = match place {
-            Some(place) => format!("file={},line={}", escape_property(&in_workspace(&place.file)), place.line),
+            Some(place) => format!(
+                "file={},line={}",
+                escape_property(&in_workspace(&place.file)),
+                place.line
+            ),
             None => format!("file={}", escape_property(&in_workspace(&project.file))),
         };
-        properties += &format!(",title={}", escape_property(&format!("toolscope: {}", regression.kind.title())));
+        properties += &format!(
+            ",title={}",
+            escape_property(&format!("toolscope: {}", regression.kind.title()))
+        );
         let message = format!("{}: {}", regression.subject, report.message(regression));
         text += &format!("::error {properties}::{}\n", escape(&mask::text(&message)));
     }
@@ -265,7 +293,9 @@ fn annotations(project: &Project, report: &TestReport) -> String {
 /// GitHub wants paths from the root of the repository, which need not be the project's folder.
 fn in_workspace(file: &Path) -> String {
     let from_workspace = || {
-        let workspace = PathBuf::from(std::env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
+        let workspace = PathBuf::from(std::env::var_os("GITHUB_WORKSPACE")?)
+            .canonicalize()
+            .ok()?;
         Some(file.canonicalize().ok()?.strip_prefix(workspace).ok()?.to_owned())
     };
     let path = from_workspace().unwrap_or_else(|| file.to_owned());

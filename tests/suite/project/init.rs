@@ -197,5 +197,8 @@ fn a_project_file_of_version_1_opens_whole() {
     assert!(project.queries.ends_with("formats/tests/queries.jsonl"));
     assert!(project.baseline.ends_with("formats/tests/baseline.json"));
     let budgets = project.budgets;
-    assert_eq!([budgets.tool, budgets.server, budgets.look], [500, 8000, 6000].map(Some));
+    assert_eq!(
+        [budgets.tool, budgets.server, budgets.look],
+        [500, 8000, 6000].map(Some)
+    );
 }

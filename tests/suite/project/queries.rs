@@ -10,11 +10,17 @@ fn the_prompt_asks_only_for_own_tools_without_a_query() {
     let sandbox = kiln_project(&["--rival", "oven.json"]);
     write_list(&sandbox, "oven.json", &[tool("roast", "Roast vegetables.")]);
     sandbox.run(&["eval"]).failed_with("has no queries yet");
-    assert_eq!(sandbox.json(&["queries"])["uncovered"], json!(["kiln/cool", "kiln/fire"]));
+    assert_eq!(
+        sandbox.json(&["queries"])["uncovered"],
+        json!(["kiln/cool", "kiln/fire"])
+    );
 
     sandbox.write("queries.jsonl", r#"{"query": "bake pots", "expect": ["fire"]}"#);
     let prompt = sandbox.run(&["queries", "--prompt"]).stdout;
-    assert!(prompt.contains(r#"{"id":"kiln/cool","description":"Lower the"#), "{prompt}");
+    assert!(
+        prompt.contains(r#"{"id":"kiln/cool","description":"Lower the"#),
+        "{prompt}"
+    );
     assert!(!prompt.contains("kiln/fire") && !prompt.contains("roast"), "{prompt}");
 }
 
@@ -36,15 +42,27 @@ Anything else?"#;
 
     let run = add(answer);
     let result = run.json();
-    assert_eq!([&result["added"], &result["repeated"], &result["uncovered"]], [&json!(1), &json!(1), &json!([])]);
-    for words in [":5: the expected tool `kiln/glaze`", ":6: it copies the description", "input:7:"] {
+    assert_eq!(
+        [&result["added"], &result["repeated"], &result["uncovered"]],
+        [&json!(1), &json!(1), &json!([])]
+    );
+    for words in [
+        ":5: the expected tool `kiln/glaze`",
+        ":6: it copies the description",
+        "input:7:",
+    ] {
         assert!(run.stderr.contains(words), "{}", run.stderr);
     }
     let added = "{\"query\": \"chill the oven\", \"expect\": [\"kiln/cool\"], \"written_by\": \"model\"}\n";
     assert_eq!(add(answer).json()["added"], 0);
     assert_eq!(add("I cannot do that.").status, 2);
     assert_eq!(sandbox.read("queries.jsonl"), format!("{own}{added}"));
-    assert!(sandbox.run(&["eval"]).stdout.starts_with("2 queries, 1 of them written by a model"));
+    assert!(
+        sandbox
+            .run(&["eval"])
+            .stdout
+            .starts_with("2 queries, 1 of them written by a model")
+    );
 }
 
 #[test]
@@ -64,44 +82,86 @@ fn eval_learns_from_the_filters_of_a_rollout() {
     let sandbox = kiln_project(&[]);
     let script = |id: &str, input: &str, output: &str| {
         let call = json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": input});
-        format!("{call}\n{}\n", json!({"type": "custom_tool_call_output", "call_id": id, "output": output}))
+        format!(
+            "{call}\n{}\n",
+            json!({"type": "custom_tool_call_output", "call_id": id, "output": output})
+        )
     };
     let filter = |pattern: &str| format!("text(ALL_TOOLS.filter(t => /{pattern}/i.test(t.name + t.description)))");
     let history = [
-        script("a", &filter("chill"), r#"[{"name":"mcp__kiln__cool","description":"Chill."}]"#),
-        script("b", &filter("bake"), r#"[{"name":"mcp__kiln__fire","description":"Bake."}]"#),
+        script(
+            "a",
+            &filter("chill"),
+            r#"[{"name":"mcp__kiln__cool","description":"Chill."}]"#,
+        ),
+        script(
+            "b",
+            &filter("bake"),
+            r#"[{"name":"mcp__kiln__fire","description":"Bake."}]"#,
+        ),
         script("c", &filter("unused"), "[]"),
-        script("d", "await tools.mcp__kiln__fire({}); await tools.mcp__kiln__cool({})", "done"),
+        script(
+            "d",
+            "await tools.mcp__kiln__fire({}); await tools.mcp__kiln__cool({})",
+            "done",
+        ),
     ];
     sandbox.write("session.jsonl", history.concat());
 
     let filter = &sandbox.json(&["eval", "session.jsonl"])["filter"];
     assert_eq!([&filter["queries"], &filter["found"]], [2, 1]);
-    assert_eq!([&filter["misses"][0]["pattern"], &filter["misses"][0]["tool"]], ["chill", "kiln/cool"]);
+    assert_eq!(
+        [&filter["misses"][0]["pattern"], &filter["misses"][0]["tool"]],
+        ["chill", "kiln/cool"]
+    );
 }
 
 #[test]
 fn check_is_about_own_tools_and_needs_no_queries() {
     let sandbox = kiln_project(&["--rival", "oven.json"]);
     let rejected = json!({"type": "object", "properties": {"a": {"type": "object", "required": true}}});
-    write_list(&sandbox, "oven.json", &[json!({"name": "roast", "inputSchema": rejected})]);
+    write_list(
+        &sandbox,
+        "oven.json",
+        &[json!({"name": "roast", "inputSchema": rejected})],
+    );
     let mut glaze = tool("apply_glaze", "Coat a pot.");
     glaze["inputSchema"]["properties"]["colour"] = json!({"type": "string", "enum": ["celadon"]});
-    let tools = [tool("fire", "Bake the pots until hard."), tool("refire", "Bake the hard pots."), glaze];
+    let tools = [
+        tool("fire", "Bake the pots until hard."),
+        tool("refire", "Bake the hard pots."),
+        glaze,
+    ];
     write_list(&sandbox, "tools.json", &tools);
 
     let run = sandbox.run(&["check", "--json"]);
     let result = run.json();
     let findings = result["findings"].as_array().unwrap();
     assert_eq!(run.status, 0);
-    assert!(findings.iter().all(|finding| finding["source"] == "kiln" && finding["set"] == json!([])), "{result:#}");
+    assert!(
+        findings
+            .iter()
+            .all(|finding| finding["source"] == "kiln" && finding["set"] == json!([])),
+        "{result:#}"
+    );
 
     let message = |kind: &str, tool: &str| {
         let is_wanted = |finding: &&Value| finding["kind"] == kind && finding["tool"] == tool;
-        findings.iter().find(is_wanted).map(|finding| finding["message"].as_str().unwrap())
+        findings
+            .iter()
+            .find(is_wanted)
+            .map(|finding| finding["message"].as_str().unwrap())
     };
-    assert!(message("siblings-alike", "kiln/refire").unwrap().contains("with `fire`"));
+    assert!(
+        message("siblings-alike", "kiln/refire")
+            .unwrap()
+            .contains("with `fire`")
+    );
     assert_eq!(message("siblings-alike", "kiln/apply_glaze"), None);
-    assert!(message("words-not-indexed", "kiln/apply_glaze").unwrap().contains("apply, glaze (only inside its name), or by celadon"));
+    assert!(
+        message("words-not-indexed", "kiln/apply_glaze")
+            .unwrap()
+            .contains("apply, glaze (only inside its name), or by celadon")
+    );
     assert_eq!(message("words-not-indexed", "kiln/fire"), None);
 }

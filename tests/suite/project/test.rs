@@ -43,7 +43,12 @@ fn check(sandbox: &Sandbox, change: impl FnOnce(&mut Vec<Value>), kind: &str, wo
 fn harmless_changes_are_listed_and_pass() {
     let sandbox = accepted();
     assert!(!sandbox.read("toolscope.baseline.json").contains("roast"));
-    assert!(sandbox.run(&["test"]).stdout.starts_with("✓ No regressions in kiln. Nothing has changed"));
+    assert!(
+        sandbox
+            .run(&["test"])
+            .stdout
+            .starts_with("✓ No regressions in kiln. Nothing has changed")
+    );
 
     change_server(&sandbox, |tools| {
         tools[0]["description"] = json!("Bake the pots until they ring.");
@@ -53,25 +58,68 @@ fn harmless_changes_are_listed_and_pass() {
     write_list(&sandbox, "rivals/oven.json", &[tool("grill", "Grill fish.")]);
     let run = sandbox.run(&["test", "--json"]);
     let result = run.json();
-    let kinds: Vec<&Value> = result["changes"].as_array().unwrap().iter().map(|change| &change["kind"]).collect();
-    assert_eq!((run.status, json!(kinds)), (0, json!(["added", "description", "schema"])));
+    let kinds: Vec<&Value> = result["changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|change| &change["kind"])
+        .collect();
+    assert_eq!(
+        (run.status, json!(kinds)),
+        (0, json!(["added", "description", "schema"]))
+    );
 }
 
 #[test]
 fn each_kind_of_regression_fails() {
     let sandbox = accepted();
-    check(&sandbox, |tools| drop(tools.remove(0)), "tool_lost", "no longer listed, which loses 1 query");
-    check(&sandbox, |tools| tools[0]["name"] = json!("burn"), "tool_lost", "renamed to `burn`");
+    check(
+        &sandbox,
+        |tools| drop(tools.remove(0)),
+        "tool_lost",
+        "no longer listed, which loses 1 query",
+    );
+    check(
+        &sandbox,
+        |tools| tools[0]["name"] = json!("burn"),
+        "tool_lost",
+        "renamed to `burn`",
+    );
     let rejected = json!({"type": "object", "properties": {"a": {"type": "object", "required": true}}});
-    check(&sandbox, |tools| tools[1]["inputSchema"] = rejected.clone(), "tool_lost", "schema-rejected");
-    check(&sandbox, |tools| tools.push(json!({"name": "new", "inputSchema": rejected})), "check_error", "schema-rejected");
-    check(&sandbox, |tools| tools[0]["inputSchema"]["required"] = json!(["shelf"]), "breaking_schema", "`shelf` is now required");
-    check(&sandbox, |tools| tools[0]["annotations"] = json!({}), "approval_needed", "needs approval");
+    check(
+        &sandbox,
+        |tools| tools[1]["inputSchema"] = rejected.clone(),
+        "tool_lost",
+        "schema-rejected",
+    );
+    check(
+        &sandbox,
+        |tools| tools.push(json!({"name": "new", "inputSchema": rejected})),
+        "check_error",
+        "schema-rejected",
+    );
+    check(
+        &sandbox,
+        |tools| tools[0]["inputSchema"]["required"] = json!(["shelf"]),
+        "breaking_schema",
+        "`shelf` is now required",
+    );
+    check(
+        &sandbox,
+        |tools| tools[0]["annotations"] = json!({}),
+        "approval_needed",
+        "needs approval",
+    );
 
     sandbox.write("tools.json", "{");
     let run = sandbox.run(&["test"]);
-    assert!(run.status == 1 && run.stdout.starts_with("✗ 1 regression in kiln."), "{run:?}");
-    sandbox.run(&["test", "--accept"]).failed_with("the baseline stays as it is");
+    assert!(
+        run.status == 1 && run.stdout.starts_with("✗ 1 regression in kiln."),
+        "{run:?}"
+    );
+    sandbox
+        .run(&["test", "--accept"])
+        .failed_with("the baseline stays as it is");
 }
 
 #[test]
@@ -90,9 +138,17 @@ fn a_query_can_be_lost_on_either_kind_of_model() {
 #[test]
 fn accepting_moves_the_baseline_but_no_budget() {
     let sandbox = accepted();
-    check(&sandbox, |tools| tools[0]["annotations"] = json!({}), "approval_needed", "");
+    check(
+        &sandbox,
+        |tools| tools[0]["annotations"] = json!({}),
+        "approval_needed",
+        "",
+    );
     let run = sandbox.run(&["test", "--accept"]);
-    assert!(run.status == 0 && run.stdout.contains("accepting 1 regression"), "{run:?}");
+    assert!(
+        run.status == 0 && run.stdout.contains("accepting 1 regression"),
+        "{run:?}"
+    );
     assert_eq!(sandbox.run(&["test"]).status, 0);
 
     edit_project_file(&sandbox, "# tool = 500", "tool = 500");
@@ -116,7 +172,12 @@ fn test_runs_without_an_agreement_and_gives_none() {
 fn github_gets_an_annotation_at_the_line_of_the_tool() {
     let sandbox = accepted();
     change_server(&sandbox, |tools| tools[0]["description"] = json!("Harden clay."));
-    let line = sandbox.read("tools.json").lines().position(|line| line.contains("Harden")).unwrap() + 1;
+    let line = sandbox
+        .read("tools.json")
+        .lines()
+        .position(|line| line.contains("Harden"))
+        .unwrap()
+        + 1;
     let in_actions = |args: &[&str]| {
         let mut command = sandbox.command(args);
         command.env("GITHUB_ACTIONS", "true");
@@ -125,9 +186,15 @@ fn github_gets_an_annotation_at_the_line_of_the_tool() {
 
     let annotation = format!("::error file=tools.json,line={line},title=toolscope%3A Lost queries::kiln/fire: ");
     let text = in_actions(&["test"]).stdout;
-    assert!(text.contains(&annotation) && text.contains(&format!("tools.json:{line}: kiln/fire")), "{text}");
+    assert!(
+        text.contains(&annotation) && text.contains(&format!("tools.json:{line}: kiln/fire")),
+        "{text}"
+    );
     let markdown = in_actions(&["test", "--markdown"]);
-    assert!(markdown.stderr.contains(&annotation) && !markdown.stdout.contains("::error"), "{markdown:?}");
+    assert!(
+        markdown.stderr.contains(&annotation) && !markdown.stdout.contains("::error"),
+        "{markdown:?}"
+    );
 }
 
 #[test]
@@ -137,17 +204,46 @@ fn diff_compares_a_live_server_beside_its_rivals() {
     change_server(&sandbox, |tools| tools[0]["description"] = json!("Harden clay."));
 
     let server = ["--", "toolscope", "serve", "tools.json"];
-    let named = [&["diff", "before.json", "rivals", "--name", "kiln", "--queries", "queries.jsonl"][..], &server].concat();
-    let unnamed = [&["diff", "toolscope.baseline.json", "rivals", "--queries", "queries.jsonl"][..], &server].concat();
+    let named = [
+        &[
+            "diff",
+            "before.json",
+            "rivals",
+            "--name",
+            "kiln",
+            "--queries",
+            "queries.jsonl",
+        ][..],
+        &server,
+    ]
+    .concat();
+    let unnamed = [
+        &[
+            "diff",
+            "toolscope.baseline.json",
+            "rivals",
+            "--queries",
+            "queries.jsonl",
+        ][..],
+        &server,
+    ]
+    .concat();
     for args in [&["diff"][..], &named, &unnamed] {
         let result = sandbox.json(args);
         let changes = result["changes"].as_array().unwrap();
         let kinds: Vec<&Value> = changes.iter().map(|change| &change["kind"]).collect();
-        assert_eq!(json!(kinds), json!(["rank", "filter", "description", "tokens"]), "{args:?}");
+        assert_eq!(
+            json!(kinds),
+            json!(["rank", "filter", "description", "tokens"]),
+            "{args:?}"
+        );
         assert!(changes.iter().all(|change| change["tool"] == "kiln/fire"));
         assert_eq!(result["looks"][1]["found"], json!({"before": 2, "after": 1}));
     }
 
     let on_a_default_model = sandbox.run(&["diff", "-m", "gpt-6.3-astra"]).stdout;
-    assert!(on_a_default_model.contains("1 → none for \"bake pots\" (what-if, on "), "{on_a_default_model}");
+    assert!(
+        on_a_default_model.contains("1 → none for \"bake pots\" (what-if, on "),
+        "{on_a_default_model}"
+    );
 }

@@ -39,7 +39,10 @@ fn eval_prints_its_figures_and_fails_under_the_least_recall() {
         let run = eval(least);
         let mut result = run.json();
         assert_eq!(result["search"]["misses"], expected["misses"]);
-        result.as_object_mut().unwrap().retain(|key, _| key != "search" && key != "filter");
+        result
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| key != "search" && key != "filter");
         assert_eq!((run.status, &result), (status, &expected));
     }
     eval("80").failed_with("from 0 to 1");

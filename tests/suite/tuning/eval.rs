@@ -62,7 +62,12 @@ fn recall_is_the_mean_share_of_expected_tools_and_misses_name_their_cause() {
     ];
     let evaluation = run(&Arc::new(Plan::new(setup)), queries);
     assert_close(&evaluation, [0.5, 2.0 / 3.0, 2.0 / 3.0], 0.75);
-    let causes: Vec<_> = evaluation.as_written.misses.iter().map(|miss| (&*miss.tool, miss.cause)).collect();
+    let causes: Vec<_> = evaluation
+        .as_written
+        .misses
+        .iter()
+        .map(|miss| (&*miss.tool, miss.cause))
+        .collect();
     assert_eq!(
         causes,
         [
@@ -92,18 +97,33 @@ fn a_pattern_scores_when_its_tool_survives_the_cut() {
     let evaluation = run(&filtering, lines);
     assert_close(&evaluation, [1.0 / 3.0; 3], 1.0 / 3.0);
     assert_eq!(
-        evaluation.as_written.misses.iter().map(|miss| miss.cause).collect::<Vec<_>>(),
+        evaluation
+            .as_written
+            .misses
+            .iter()
+            .map(|miss| miss.cause)
+            .collect::<Vec<_>>(),
         [MissCause::Cut, MissCause::NotMatched]
     );
     assert!(!evaluation.as_written.is_what_if);
 
     let ways = |plan, line| {
         let ways = run(plan, vec![line]).ways;
-        ways.iter().map(|figures| (figures.way, figures.is_what_if)).collect::<Vec<_>>()
+        ways.iter()
+            .map(|figures| (figures.way, figures.is_what_if))
+            .collect::<Vec<_>>()
     };
-    assert_eq!(ways(&filtering, query("water", &["garden/t0"])), [(Way::Filter, false), (Way::Search, true)]);
+    assert_eq!(
+        ways(&filtering, query("water", &["garden/t0"])),
+        [(Way::Filter, false), (Way::Search, true)]
+    );
     assert_eq!(ways(&searching, line("", "water", "garden/t0")), [(Way::Filter, true)]);
-    assert_eq!(run(&searching, vec![line("water", "water", "garden/t0")]).as_written.filters, 0);
+    assert_eq!(
+        run(&searching, vec![line("water", "water", "garden/t0")])
+            .as_written
+            .filters,
+        0
+    );
 
     let problem = evaluate(&filtering, &set(vec![line("", "(", "garden/t0")]), || ())
         .err()

@@ -97,7 +97,11 @@ fn a_word_that_only_the_instructions_have_says_so() {
         ..Listing::default()
     };
     let mut setup = setup(&[]);
-    setup.add_server(Server::new("garden", ServerSource::Saved(None), ServerState::Ready(listing.into())));
+    setup.add_server(Server::new(
+        "garden",
+        ServerSource::Saved(None),
+        ServerState::Ready(listing.into()),
+    ));
     let plan = Plan::new(setup);
     check(&plan, "garden/mist", "greenhouse", WordEffect::FromInstructions);
     check(&plan, "garden/mist", "spray", WordEffect::Counts);

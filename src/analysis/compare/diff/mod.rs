@@ -108,7 +108,8 @@ impl Diff {
     pub fn add_queries(&mut self, comparison: &QueryComparison) {
         for way in &comparison.ways {
             for moved in &way.moves {
-                self.changes.extend(query_change(way, moved, &comparison.queries.new[moved.query]));
+                self.changes
+                    .extend(query_change(way, moved, &comparison.queries.new[moved.query]));
             }
         }
         self.looks = LookTotals::all(comparison);

@@ -59,7 +59,11 @@ pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
     }
 
     if let Some(server) = authors_server(plan) {
-        let searching = if plan.has(Way::Search) { Some(plan) } else { other_plan.as_ref() };
+        let searching = if plan.has(Way::Search) {
+            Some(plan)
+        } else {
+            other_plan.as_ref()
+        };
         findings.extend(searching.into_iter().flat_map(|plan| wording::check(plan, server)));
     }
     if plan.setup.project_server.is_some() {
@@ -72,7 +76,10 @@ pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
 }
 
 fn is_model_assumed(plan: &Plan) -> bool {
-    matches!(plan.config.model.name.origin.place, Place::Layer { kind: LayerKind::Assumed, .. })
+    matches!(
+        plan.config.model.name.origin.place,
+        Place::Layer { kind: LayerKind::Assumed, .. }
+    )
 }
 
 /// The server that the user probably writes: a project's, or the only one, if it came without a config.

@@ -63,7 +63,10 @@ fn words_not_indexed(tools: &[&Tool]) -> Vec<Finding> {
 
 fn unindexed_finding(tool: &Tool, in_name: &[&str], in_schema: &[&str]) -> Option<Finding> {
     let mut places = Vec::new();
-    for (words, place) in [(in_name, "inside its name"), (in_schema, "in its schema or annotations")] {
+    for (words, place) in [
+        (in_name, "inside its name"),
+        (in_schema, "in its schema or annotations"),
+    ] {
         if !words.is_empty() {
             places.push(format!("{} (only {place})", some_of(words, MAX_NAMED_WORDS)));
         }
@@ -75,7 +78,11 @@ fn unindexed_finding(tool: &Tool, in_name: &[&str], in_schema: &[&str]) -> Optio
     let finding = Finding::of_tool(WORDS_NOT_INDEXED, tool, message);
     // A word of the name is surely about the tool, which one in the schema may not be.
     let weight = in_name.len() * 100 + in_schema.len();
-    Some(finding.with_brief(some_of(&[in_name, in_schema].concat(), 3)).with_weight(weight))
+    Some(
+        finding
+            .with_brief(some_of(&[in_name, in_schema].concat(), 3))
+            .with_weight(weight),
+    )
 }
 
 /// Reports each tool that is much like an earlier one, with the one that it is most like.

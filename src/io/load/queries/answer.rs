@@ -15,36 +15,36 @@ pub struct Answer {
 }
 
 impl Answer {
-pub fn read(path: &Path) -> Result<Self, Problem> {
-    let text = if path == "-" { read_stdin()? } else { read_text(path)? };
-    Ok(Self { name: name_of(path), text })
-}
-
-/// Each good query, marked as model-written and with its tools resolved to ids, and a problem for each other line.
-pub fn queries(&self, plan: &Plan) -> Result<LoadedQueries, Problem> {
-    let name = self.name.clone();
-    let rows = match Content::parse(&name, &without_prose(&self.text))? {
-        Content::Json(JsonQueries::Lines(rows) | JsonQueries::Array(rows)) | Content::Sheet(_, rows) => rows,
-        Content::Json(JsonQueries::History) => Vec::new(),
-    };
-    if rows.is_empty() {
-        return Err(no_queries(name));
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        let text = if path == "-" { read_stdin()? } else { read_text(path)? };
+        Ok(Self { name: name_of(path), text })
     }
 
-    let mut loaded = LoadedQueries::default();
-    loaded.set.source = name;
-    for row in rows {
-        match row {
-            Ok(mut row) => {
-                row.query.is_model_written = true;
-                loaded.set.queries.push(row.query);
-            }
-            Err(problem) => loaded.problems.push(problem),
+    /// Each good query, marked as model-written and with its tools resolved to ids, and a problem for each other line.
+    pub fn queries(&self, plan: &Plan) -> Result<LoadedQueries, Problem> {
+        let name = self.name.clone();
+        let rows = match Content::parse(&name, &without_prose(&self.text))? {
+            Content::Json(JsonQueries::Lines(rows) | JsonQueries::Array(rows)) | Content::Sheet(_, rows) => rows,
+            Content::Json(JsonQueries::History) => Vec::new(),
+        };
+        if rows.is_empty() {
+            return Err(no_queries(name));
         }
+
+        let mut loaded = LoadedQueries::default();
+        loaded.set.source = name;
+        for row in rows {
+            match row {
+                Ok(mut row) => {
+                    row.query.is_model_written = true;
+                    loaded.set.queries.push(row.query);
+                }
+                Err(problem) => loaded.problems.push(problem),
+            }
+        }
+        loaded.problems.extend(loaded.set.resolve(plan));
+        Ok(loaded)
     }
-    loaded.problems.extend(loaded.set.resolve(plan));
-    Ok(loaded)
-}
 }
 
 /// In an answer that has JSON, each line that is no part of that JSON is made blank, so that the others keep their numbers.

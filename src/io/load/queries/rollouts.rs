@@ -70,7 +70,10 @@ struct PastFilter {
 
 impl PastFilter {
     fn has_printed(&self, name: &str) -> bool {
-        let mut words = self.output.split("\\n").flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let mut words = self
+            .output
+            .split("\\n")
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
         words.any(|word| word == name)
     }
 }
@@ -134,7 +137,9 @@ impl Labeller<'_> {
     /// Codex's own tools and the client's are left out. A server's tool that the sources lack stays, to be reported.
     fn has_to_be_looked_for(&self, name: &str) -> bool {
         match self.plan.find(name) {
-            NameMatch::Found(index) => !self.plan.tools[index].is_builtin() && !self.plan.tools[index].reach().is_up_front(),
+            NameMatch::Found(index) => {
+                !self.plan.tools[index].is_builtin() && !self.plan.tools[index].reach().is_up_front()
+            }
             _ => name.starts_with("mcp__"),
         }
     }

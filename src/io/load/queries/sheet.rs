@@ -133,7 +133,10 @@ impl QuerySheet {
             (QueryColumn::Query, query.text.as_str()),
             (QueryColumn::Pattern, query.pattern.as_deref().unwrap_or_default()),
             (QueryColumn::Expect, tools.as_str()),
-            (QueryColumn::WrittenBy, if query.is_model_written { columns::MODEL } else { "" }),
+            (
+                QueryColumn::WrittenBy,
+                if query.is_model_written { columns::MODEL } else { "" },
+            ),
         ];
         let mut cells = vec![""; self.columns.len()];
         for (column, value) in values {

@@ -50,7 +50,9 @@ impl TestReport<'_> {
         let mut page = Page::of(self.headline());
         let placed: Vec<_> = self.verdict.regressions.iter().zip(self.places).collect();
         for of_a_kind in placed.chunk_by(|(a, _), (b, _)| a.kind == b.kind) {
-            let items = of_a_kind.iter().map(|(regression, place)| self.item(regression, place.as_ref()));
+            let items = of_a_kind
+                .iter()
+                .map(|(regression, place)| self.item(regression, place.as_ref()));
             page.section(of_a_kind[0].0.kind.title(), list(Role::Error, items));
         }
         if self.server.listing().is_none() {
@@ -66,14 +68,20 @@ impl TestReport<'_> {
             page.section("New warnings, which pass", list(Role::Warning, items));
         }
         if !self.verdict.harmless.is_empty() {
-            page.section("Harmless changes", list(Role::Dim, self.verdict.harmless.iter().map(harmless_item)));
+            page.section(
+                "Harmless changes",
+                list(Role::Dim, self.verdict.harmless.iter().map(harmless_item)),
+            );
         }
         if !self.looks.is_empty() {
             page.section("Queries", looks_table(self.looks));
         }
 
         page.gap();
-        page.note(format!("The server's tools take {} tokens.", before_and_after(self.verdict.tokens)));
+        page.note(format!(
+            "The server's tools take {} tokens.",
+            before_and_after(self.verdict.tokens)
+        ));
         if self.looks.is_empty() {
             page.note("There are no queries, so a tool that gets hard to find would pass. See `toolscope queries`.");
         }
@@ -86,12 +94,18 @@ impl TestReport<'_> {
         let name = &self.server.name;
         if self.is_accepted {
             let changes = counted(harmless.len(), "harmless change");
-            let over_budget = regressions.iter().filter(|regression| regression.kind == RegressionKind::OverBudget);
+            let over_budget = regressions
+                .iter()
+                .filter(|regression| regression.kind == RegressionKind::OverBudget);
             let accepted = counted(regressions.len() - over_budget.count(), "regression");
-            return Line::of(Role::Good, format!("✓ Moved the baseline of {name}")).text(format!(", accepting {accepted} and {changes}."));
+            return Line::of(Role::Good, format!("✓ Moved the baseline of {name}"))
+                .text(format!(", accepting {accepted} and {changes}."));
         }
         if !regressions.is_empty() {
-            return Line::of(Role::Error, format!("✗ {} in {name}.", counted(regressions.len(), "regression")));
+            return Line::of(
+                Role::Error,
+                format!("✗ {} in {name}.", counted(regressions.len(), "regression")),
+            );
         }
         let changes = match harmless.len() {
             0 => "Nothing has changed for the model.".to_owned(),
@@ -108,7 +122,9 @@ impl TestReport<'_> {
             page.line("If this is meant, run `toolscope test --accept` and commit the baseline.");
         }
         if regressions.iter().any(is_over_budget) {
-            page.line("A new baseline does not move a budget: shorten the text, or raise the budget in toolscope.toml.");
+            page.line(
+                "A new baseline does not move a budget: shorten the text, or raise the budget in toolscope.toml.",
+            );
         }
         page
     }
@@ -133,7 +149,12 @@ impl TestReport<'_> {
             0 => String::new(),
             line => format!(" ({}:{line})", self.queries_file),
         };
-        format!("{} {}{place}: {}", regression.message, quoted(&lost.query), ways.join(", and "))
+        format!(
+            "{} {}{place}: {}",
+            regression.message,
+            quoted(&lost.query),
+            ways.join(", and ")
+        )
     }
 }
 
@@ -141,7 +162,11 @@ fn loss(way: Way, tool: &Pair<ExpectedTool>) -> String {
     match (way, tool.new.miss) {
         (_, Some(MissCause::Elsewhere(reach))) => format!("for a {} it is now {reach}", way.word()),
         (Way::Search, Some(MissCause::NoSharedWord)) => "a search shares no word with it".to_owned(),
-        (Way::Search, _) => format!("its rank in a search goes from {} to {}", rank(tool.old.standing), rank(tool.new.standing)),
+        (Way::Search, _) => format!(
+            "its rank in a search goes from {} to {}",
+            rank(tool.old.standing),
+            rank(tool.new.standing)
+        ),
         (Way::Filter, Some(MissCause::Cut)) => "it is cut from a filter's output".to_owned(),
         (Way::Filter, _) => "a filter does not match it".to_owned(),
     }

@@ -17,18 +17,25 @@ pub fn coverage(coverage: &Coverage, file: &str, queries: usize) -> Page {
         return Page::of("There is no tool to write queries for.");
     }
     if coverage.uncovered.is_empty() {
-        let text = format!("No tool lacks a query: {file} has {} for {tools}.", counted(queries, "query"));
+        let text = format!(
+            "No tool lacks a query: {file} has {} for {tools}.",
+            counted(queries, "query")
+        );
         return Page::of(Line::of(Role::Good, text));
     }
 
-    let mut page = Page::of(format!("No query in {file} covers {} of {tools}:", grouped(coverage.uncovered.len())));
+    let mut page = Page::of(format!(
+        "No query in {file} covers {} of {tools}:",
+        grouped(coverage.uncovered.len())
+    ));
     let mut list = Page::new();
     for tool in &coverage.uncovered {
         list.line(Line::of(Role::Name, &tool.id).about(&tool.id));
     }
     page.append_indented(list);
 
-    page.gap().line("Add lines like this one, in the words of somebody who has not seen the tool:");
+    page.gap()
+        .line("Add lines like this one, in the words of somebody who has not seen the tool:");
     page.indented(|page| page.code_line(example(coverage.uncovered[0]).into()));
     page.line("Or have an agent write them:");
     let pipeline = "toolscope queries --prompt | codex exec - | toolscope queries --add -";
@@ -73,7 +80,13 @@ fn example(tool: &Tool) -> String {
 
 fn tool_line(tool: &Tool) -> String {
     let schema = tool.raw_schema().unwrap_or_default();
-    let parameters: Vec<&String> = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name).collect();
+    let parameters: Vec<&String> = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, _)| name)
+        .collect();
     let description = tool.description();
-    json!({"id": tool.id, "description": head(description.trim(), MAX_DESCRIPTION_BYTES), "parameters": parameters}).to_string()
+    json!({"id": tool.id, "description": head(description.trim(), MAX_DESCRIPTION_BYTES), "parameters": parameters})
+        .to_string()
 }

@@ -99,7 +99,9 @@ fn summary(evaluation: &Evaluation) -> Page {
     };
     add_row("", &|figures| Line::of(Role::Name, way_label(figures)));
     add_row("model", &|figures| figures.model.as_str().into());
-    add_row("found", &|figures| format!("{} of {}", grouped(figures.found), grouped(figures.queries)).into());
+    add_row("found", &|figures| {
+        format!("{} of {}", grouped(figures.found), grouped(figures.queries)).into()
+    });
     add_row("tokens a look", &|figures| grouped(figures.tokens).into());
 
     // A filter has no ranks. Its one figure is the share of tools that it shows, which is a search's recall at its limit.

@@ -26,8 +26,9 @@ pub fn suggest(suggestions: &Suggestions, stand_in_model: Option<&str>) -> Page 
     if !withheld.is_empty() {
         let ids: Vec<&str> = withheld.iter().map(|suggestion| &*suggestion.tool).collect();
         let ids = some_of(&ids, 3);
-        page.gap()
-            .line(format!("The words for {ids} are withheld, because they make held-out queries worse."));
+        page.gap().line(format!(
+            "The words for {ids} are withheld, because they make held-out queries worse."
+        ));
     }
     if let Some(held_out) = held_out
         && !tools.is_empty()

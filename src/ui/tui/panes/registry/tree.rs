@@ -65,7 +65,10 @@ struct SourceKey<'a> {
 impl RegistryTree {
     /// The tree of the tools whose id contains every word of `find_text`.
     pub fn new(world: &World, find_text: &str) -> Self {
-        let mut tree = Self { has_project: world.plan.setup.project_server.is_some(), ..Self::default() };
+        let mut tree = Self {
+            has_project: world.plan.setup.project_server.is_some(),
+            ..Self::default()
+        };
         for (SourceKey { group, is_rival, name }, tools) in matching_sources(world, find_text) {
             if !group.is_builtin {
                 tree.user_tools += tools.len();
@@ -172,7 +175,11 @@ fn matching_sources<'a>(world: &'a World, find_text: &str) -> BTreeMap<SourceKey
 
     for (index, tool) in ToolIndex::enumerate(&world.plan.tools) {
         if contains_all_words(&tool.id, &words) {
-            let key = SourceKey { group: Group::of(tool), is_rival: world.plan.setup.is_rival(tool.source()), name: tool.source() };
+            let key = SourceKey {
+                group: Group::of(tool),
+                is_rival: world.plan.setup.is_rival(tool.source()),
+                name: tool.source(),
+            };
             sources.entry(key).or_default().push(index);
         }
     }
