@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::analysis::what_if::effects::replan;
 use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::plan::{NameMatch, Plan, WhatIf};
-use crate::engine::registry::{ServerPlan, ToolIndex, namespace};
+use crate::engine::registry::{ServerPlan, Tool, ToolIndex, namespace};
 use crate::engine::text::{nearest, some_of};
 
 /// For an unknown name, this many similar server names are offered.
@@ -48,6 +48,10 @@ impl Subject {
             return Err(Unnamed::Ambiguous(ids.collect()));
         }
 
+        if let Some(position) = first_builtin_of(plan, name) {
+            return Ok(Self::Tool(position));
+        }
+
         // Servers are sorted by name, so the last that fits has the longest name.
         let expected = silent_servers(plan)
             .filter_map(|server| expected_tool(plan, server, name))
@@ -69,6 +73,20 @@ fn find_server<'a>(plan: &'a Plan, name: &str) -> Option<&'a Arc<ServerPlan>> {
         return Some(server);
     }
     plan.servers.iter().find(|server| *namespace_of(plan, server) == *name)
+}
+
+/// The tools of a front end's server share every gate, and so one of them stands for all. So does a lone tool for its
+/// namespace.
+fn first_builtin_of(plan: &Plan, name: &str) -> Option<ToolIndex> {
+    let is_member =
+        |tool: &Tool| tool.is_builtin() && (*tool.name.namespace == *name || tool.frontend_server() == Some(name));
+    let mut members = ToolIndex::enumerate(&plan.tools).filter(|(_, tool)| is_member(tool));
+    let (position, first) = members.next()?;
+    if first.frontend_server().is_some() || members.next().is_none() {
+        Some(position)
+    } else {
+        None
+    }
 }
 
 fn namespace_of(plan: &Plan, server: &ServerPlan) -> Arc<str> {

@@ -143,6 +143,9 @@ impl Proposals<'_> {
                 let names = list_without(list, name);
                 self.set_on_server("disabled_tools", names, format!("remove {name} from disabled_tools"));
             }
+            Reason::OverPluginBudget => {
+                self.advise("disable other tools of such plugins, or define the server in config.toml");
+            }
             Reason::AppToolOff(_) => self.turn_on_app_tool(),
             Reason::ReplacedByServer(_) => self.advise("give the configured server another name"),
             Reason::Unmet(Need::Frontend(frontend), _) => {
@@ -259,7 +262,8 @@ impl Proposals<'_> {
         match skip {
             Skip::PluginOff(origin) => self.reverse(origin),
             Skip::Dropped(_) => self.advise("ask the plugin's author to correct the entry"),
-            Skip::Role(_) => self.advise("define the server in config.toml instead"),
+            Skip::ReplacedByApp => self.advise("use the plugin's app, or define the server in config.toml"),
+            Skip::Role { .. } => self.advise("define the server in config.toml instead"),
             Skip::Untrusted { folder, .. } => {
                 let text = format!("trust the project {}", folder.display());
                 self.try_setting("trust_level", text, SettingsChange::trust(self.config, folder));

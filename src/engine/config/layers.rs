@@ -52,8 +52,10 @@ pub enum Skip {
     PluginOff(Origin),
     /// Codex passes over this entry of a plugin's file, without a word.
     Dropped(Problem),
-    /// The layer is the file of the role with this name.
-    Role(String),
+    /// The plugin has an app of the server's name, which Codex prefers if there is an account.
+    ReplacedByApp,
+    /// The layer is the file of a role for sub-agents.
+    Role { name: String, file: String },
 }
 
 impl LayerStatus {
@@ -182,7 +184,7 @@ impl Skip {
         match self {
             Self::Untrusted { origin, .. } => origin.as_ref(),
             Self::PluginOff(origin) => Some(origin),
-            Self::Dropped(_) | Self::Role(_) => None,
+            Self::Dropped(_) | Self::ReplacedByApp | Self::Role { .. } => None,
         }
     }
 }
@@ -199,9 +201,12 @@ impl fmt::Display for Skip {
             }
             Self::PluginOff(origin) => write!(f, "the plugin is off: {}", origin.assignment()),
             Self::Dropped(problem) => write!(f, "Codex drops the plugin's entry: {problem}"),
-            Self::Role(name) => write!(
+            Self::ReplacedByApp => {
+                f.write_str("you are signed in, so Codex uses the plugin's app of that name instead")
+            }
+            Self::Role { name, file } => write!(
                 f,
-                "no agent gets the servers in the file of the role {name}: a sub-agent has those of the main agent"
+                "no agent gets the servers of the role {name} ({file}): a sub-agent has those of the main agent"
             ),
         }
     }

@@ -67,7 +67,7 @@ impl Provider {
             None => read_live_web(id, &setup.release.behaviour, reader),
         };
 
-        let requires_auth = reader.read(&["model_providers", id, "requires_openai_auth"], "true or false");
+        let requires_auth = reader.settings.get(&["model_providers", id, "requires_openai_auth"]);
         let takes_sign_in = id == OPENAI || requires_auth.is_some_and(|stated| stated.value);
         let sends_actor_header = !takes_sign_in && has_actor_header(id, reader.settings);
 

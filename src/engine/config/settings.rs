@@ -11,7 +11,12 @@ use crate::engine::input::{Layer, LayerKind, SettingsTable, Setup};
 use crate::engine::release::{Feature, Features};
 
 /// Older names of feature flags, each with its current name.
-pub const FEATURE_ALIASES: [(&str, &str); 2] = [("collab", "multi_agent"), ("web_search", "web_search_request")];
+pub const FEATURE_ALIASES: [(&str, &str); 4] = [
+    ("collab", "multi_agent"),
+    ("connectors", "apps"),
+    ("imagegenext", "image_generation"),
+    ("web_search", "web_search_request"),
+];
 
 /// The settings in force. Each value can be traced to the layer that set it.
 pub struct Settings {

@@ -1,5 +1,6 @@
 //! One source of Codex settings, such as a config file or the command line.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -83,8 +84,8 @@ pub struct Plugin {
     pub layer: Arc<Layer>,
     /// The servers that its files name, and that Codex never reads.
     pub dropped: Vec<DroppedServer>,
-    /// The connector ids of the apps that it uses.
-    pub apps: Vec<String>,
+    /// The connector id of each app that it uses, by its own name for the app.
+    pub apps: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,7 +122,7 @@ impl Plugin {
             root,
             layer,
             dropped: Vec::new(),
-            apps: Vec::new(),
+            apps: BTreeMap::new(),
         }
     }
 }

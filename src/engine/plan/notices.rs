@@ -222,7 +222,7 @@ impl Plan {
         losses.extend(self.script_host_failure());
         for used in &self.config.layers {
             match &used.status {
-                LayerStatus::Skipped(skip @ Skip::Role(_)) => losses.push(format!("{}: {skip}", used.layer.label())),
+                LayerStatus::Skipped(skip @ Skip::Role { .. }) => losses.push(skip.to_string()),
                 LayerStatus::Skipped(_) => losses.push(format!("{} is {}", used.layer.label(), used.status)),
                 _ => {}
             }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Reason, ServerPlan, Status, Step, Tool, ToolKind, builtins, exposure, naming};
+use super::{Reason, ServerPlan, Status, Step, Tool, ToolKind, agent_plugins, builtins, exposure, naming};
 use crate::engine::config::Config;
 use crate::engine::input::{ExtraKind, Setup};
 use crate::engine::release::{BuiltinGroup, Exposure};
@@ -115,6 +115,7 @@ fn mcp_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
             set_schema(tool, entry.conversion(server.rules), server.rules);
         }
     });
+    agent_plugins::limit(&mut tools);
     tools
 }
 

@@ -2,6 +2,7 @@
 //!
 //! No tool is ever left out. One that Codex drops stays in the list, with the reasons.
 
+mod agent_plugins;
 mod build;
 mod builtins;
 mod exposure;

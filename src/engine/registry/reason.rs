@@ -92,6 +92,10 @@ pub enum Reason {
         pass: Pass,
     },
     SchemaRejected(Arc<SchemaRejection>),
+    /// The tool is too large for a plugin of the Agent Plugins format.
+    ParametersDropped,
+    /// The tools before it have used up what all plugins of that format may have.
+    OverPluginBudget,
 
     /// A condition for having a built-in tool, and the setting that fails it.
     Unmet(&'static Need, Option<Origin>),
@@ -205,7 +209,9 @@ impl Reason {
             | Self::DuplicateName
             | Self::AppOnly => Gate::Filter,
             Self::Sanitised | Self::SharedNamespace | Self::SharedName | Self::Shortened => Gate::Name,
-            Self::Compacted { .. } | Self::SchemaRejected(_) => Gate::Schema,
+            Self::Compacted { .. } | Self::SchemaRejected(_) | Self::ParametersDropped | Self::OverPluginBudget => {
+                Gate::Schema
+            }
             Self::Unmet(..)
             | Self::Guardian
             | Self::Collision(_)
@@ -305,8 +311,12 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self {
             Self::Defined(_) => "the server is configured",
-            Self::LayerSkipped(skip) if matches!(**skip, Skip::Dropped(_) | Skip::Role(_)) => return skip.fmt(f),
-            Self::LayerSkipped(skip) => return write!(f, "Codex skips the layer that defines the server: {skip}"),
+            Self::LayerSkipped(skip) => match **skip {
+                Skip::Untrusted { .. } | Skip::PluginOff(_) => {
+                    return write!(f, "Codex skips the layer that defines the server: {skip}");
+                }
+                Skip::Dropped(_) | Skip::ReplacedByApp | Skip::Role { .. } => return skip.fmt(f),
+            },
             Self::ServerDisabled(_) => "the server is turned off",
             Self::ServerForbidden(_) => "the administrator's requirements do not allow the server",
             Self::ReservedServerName => {
@@ -386,6 +396,10 @@ impl fmt::Display for Reason {
                 );
             }
             Self::SchemaRejected(rejection) => return write!(f, "Codex rejects its schema: {rejection}"),
+            Self::ParametersDropped => {
+                "it takes over 8,000 bytes in a plugin of the Agent Plugins format, so the model is told no parameter"
+            }
+            Self::OverPluginBudget => "the tools of all plugins of the Agent Plugins format may take only 64,000 bytes",
             Self::Unmet(need, _) => return write!(f, "Codex has this tool only {need}"),
             Self::NoCodeMode(_) => "Codex has this tool only in a code mode",
             Self::Guardian => "a Guardian review gets only exec_command, write_stdin and view_image",

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use super::{Reason, Step, namespace};
 use crate::engine::config::{Config, Origin, ServerConfig, Setting};
-use crate::engine::input::{App, Listing, PluginFormat, Server, ServerState, Setup, ToolEntry, Transport};
+use crate::engine::input::{
+    App, Listing, PluginFormat, Server, ServerSource, ServerState, Setup, ToolEntry, Transport,
+};
 use crate::engine::release::limits::{APPS_SERVER, MAX_PAGES, MAX_TOOLS};
 use crate::engine::release::{Feature, Release};
-use crate::engine::text::head;
 use crate::engine::wire::schema::{DEFAULT_BUDGET, Rules};
 
 /// A server with many malformed entries gets a step for only the first few.
 const MAX_REPORTED_MALFORMED: usize = 10;
-/// Codex cuts a tool's description to this size if it comes from a plugin of the Agent Plugins format.
-const MAX_AGENT_PLUGIN_DESCRIPTION_BYTES: usize = 1000;
+const MAX_AGENT_PLUGIN_TEXT_BYTES: usize = 1000;
 
 /// One server, and everything that was decided about it.
 #[derive(Clone)]
@@ -113,6 +113,17 @@ impl ServerPlan {
         self.steps.iter().find(|step| step.blocks()).map(|step| &step.reason)
     }
 
+    /// Whether the list came from the user's Codex, and so lacks the instructions and the disabled tools.
+    pub fn has_partial_list(&self) -> bool {
+        self.server
+            .as_ref()
+            .is_some_and(|server| server.source == ServerSource::Codex)
+    }
+
+    pub fn needs_sign_in(&self) -> bool {
+        matches!(self.obstacle(), Some(Reason::NeedsSignIn))
+    }
+
     /// The obstacle, if it means that Codex tried to start the server and failed.
     pub fn failure(&self) -> Option<&Reason> {
         self.obstacle().filter(|reason| {
@@ -138,10 +149,15 @@ impl ServerPlan {
             Some('.' | '!' | '?') => " ",
             Some(_) => ". ",
         };
-        let described = format!("{description}{separator}This tool is part of plugin `{plugin}`.");
+        format!("{description}{separator}This tool is part of plugin `{plugin}`.").into()
+    }
+
+    /// The size to which Codex cuts a description or the instructions for the model, if it is unusually small. Search
+    /// indexes the whole text all the same.
+    pub(super) fn text_limit(&self) -> Option<usize> {
         match self.config.plugin_format {
-            PluginFormat::Codex => described.into(),
-            PluginFormat::AgentPlugins => head(&described, MAX_AGENT_PLUGIN_DESCRIPTION_BYTES).to_owned().into(),
+            PluginFormat::Codex => None,
+            PluginFormat::AgentPlugins => Some(MAX_AGENT_PLUGIN_TEXT_BYTES),
         }
     }
 

@@ -237,7 +237,13 @@ impl Tool {
     /// The description that the model reads.
     pub fn description(&self) -> Cow<'_, str> {
         match &self.kind {
-            ToolKind::Mcp { server, entry } => server.describe(&entry.description),
+            ToolKind::Mcp { server, entry } => {
+                let description = server.describe(&entry.description);
+                match server.text_limit() {
+                    Some(limit) => head(&description, limit).to_owned().into(),
+                    None => description,
+                }
+            }
             ToolKind::Extra(extra) => extra.description.as_str().into(),
             _ => PLACEHOLDER.into(),
         }
@@ -246,7 +252,10 @@ impl Tool {
     /// The description of the tool's namespace as its owner wrote it. For an MCP tool that is the server's instructions.
     pub fn namespace_text(&self) -> &str {
         match &self.kind {
-            ToolKind::Mcp { server, .. } => head(server.instructions(), MAX_DESCRIPTION_BYTES),
+            ToolKind::Mcp { server, .. } => match server.text_limit() {
+                Some(limit) => head(server.instructions(), limit).trim_end(),
+                None => head(server.instructions(), MAX_DESCRIPTION_BYTES),
+            },
             ToolKind::Extra(extra) if !self.name.is_plain() => &extra.namespace_description,
             ToolKind::Builtin { group: Some(group), .. } => &group.description,
             _ => "",

@@ -12,7 +12,7 @@ pub fn search_text(tool: &Tool) -> String {
                 text.push(name);
             }
             text.push_trimmed(&entry.title);
-            text.push_trimmed(&tool.description());
+            text.push_trimmed(&server.describe(&entry.description));
             text.push_trimmed(server.connector().unwrap_or_default());
             text.push_trimmed(server.instructions());
             text.push_trimmed(server.config.plugin.as_deref().unwrap_or_default());

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines, Take};
 use tokio::process::{ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
@@ -29,7 +29,8 @@ pub const ASKING_CODEX: &str = "This runs your Codex with its real home. Codex s
 /// The session for which Codex is asked.
 pub struct ThreadOptions {
     pub cwd: PathBuf,
-    pub profile: Option<String>,
+    /// The servers of the config profile, since the app-server takes no `--profile`. They may hold secrets.
+    pub profile_servers: Map<String, Value>,
     /// Settings of the form `KEY=VALUE`.
     pub settings: Vec<String>,
 }
@@ -82,9 +83,6 @@ impl Codex {
     /// Starts a thread that is not saved, and asks for its servers. An error completes the words "Codex …".
     pub async fn server_statuses(&self, options: &ThreadOptions) -> Result<Vec<ServerStatus>, String> {
         let mut command = self.command().ok_or("was not found")?;
-        if let Some(profile) = &options.profile {
-            command.args(["--profile", profile]);
-        }
         for setting in &options.settings {
             command.args(["-c", setting]);
         }
@@ -107,7 +105,9 @@ impl Codex {
 
 fn read_sign_in(printed: &str) -> SignIn {
     for line in printed.lines() {
-        if line.starts_with("Not logged in") || (line.starts_with("Logged in") && line.contains("API key")) {
+        // Releases word the line about an API key in different ways.
+        let is_about_sign_in = line.starts_with("Logged in") || line.starts_with("API key");
+        if line.starts_with("Not logged in") || (is_about_sign_in && line.contains("API key")) {
             return SignIn::NoAccount;
         }
         if line.starts_with("Logged in") {
@@ -138,7 +138,10 @@ impl AppServer {
         self.send(&json!({"method": "initialized"})).await?;
 
         // Without a thread, Codex leaves out the project's servers.
-        let thread = json!({"cwd": options.cwd.to_string_lossy(), "ephemeral": true});
+        let mut thread = json!({"cwd": options.cwd.to_string_lossy(), "ephemeral": true});
+        if !options.profile_servers.is_empty() {
+            thread["config"] = json!({"mcp_servers": options.profile_servers});
+        }
         let started: Value = self.call("thread/start", thread).await?;
 
         let mut query = json!({"threadId": started["thread"]["id"], "detail": "toolsAndAuthOnly"});

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use tokio::task::JoinSet;
 
 use super::consent::OwnServers;
 use super::message::Message;
-use crate::engine::config::Config;
-use crate::engine::input::{Listing, Server, ServerSource, ServerState, Setup};
+use crate::engine::config::{Config, merged_settings};
+use crate::engine::input::{LayerKind, Listing, Server, ServerSource, ServerState, Setup};
 use crate::io::codex::real_home::{ServerStatus, ThreadOptions};
 use crate::io::load::inputs::Inputs;
 
@@ -38,7 +39,7 @@ impl AskedServers {
         let codex = inputs.codex.clone();
         let options = ThreadOptions {
             cwd: own_setup.cwd.clone(),
-            profile: inputs.profile.clone(),
+            profile_servers: profile_servers(own_setup),
             settings: inputs.settings.clone(),
         };
         self.running.spawn(async move {
@@ -91,6 +92,18 @@ impl AskedServers {
             }
         }
     }
+}
+
+/// The merged entry of each server that the config profile defines or changes.
+fn profile_servers(own_setup: &Setup) -> Map<String, Value> {
+    let settings = merged_settings(own_setup);
+    let mut servers = settings.table().descend("mcp_servers").unwrap_or_default().values;
+    servers.retain(|name, _| {
+        settings
+            .set_by(&["mcp_servers", name])
+            .any(|kind| kind == LayerKind::Profile)
+    });
+    servers
 }
 
 fn state_of(status: &ServerStatus) -> ServerState {

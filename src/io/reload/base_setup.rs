@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::engine::input::{Problem, Setup};
-use crate::engine::release::Release;
+use crate::engine::input::{Problem, Setup, SignIn};
+use crate::engine::release::{Frontend, Release};
 use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::Codex;
 use crate::io::load::codex_home::codex_home;
@@ -32,6 +32,11 @@ fn learn_how_codex_is_run(inputs: &Inputs, setup: &mut Setup) {
     if home.is_dir() {
         setup.sign_in = tokio::runtime::Handle::current().block_on(inputs.codex.sign_in());
         setup.past_session = last_run(&home, setup.chosen_frontend, setup.release).map(Arc::new);
+    }
+    // `codex exec` prefers this key to an account, and `codex login status` does not show it.
+    let has_api_key = std::env::var("CODEX_API_KEY").is_ok_and(|key| !key.trim().is_empty());
+    if has_api_key && setup.frontend() == Frontend::Exec {
+        setup.sign_in = SignIn::NoAccount;
     }
 }
 

@@ -6,8 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use super::{CONFIG, assert_has, home, reachable, server_table, unseen_sources};
-use crate::support::Sandbox;
+use super::{CONFIG, assert_has, home, reachable, server, server_table, unseen_sources};
+use crate::explorer::Session;
+use crate::support::{Run, Sandbox};
 
 const ACCOUNT: &str = "Logged in using ChatGPT";
 const APPS_CACHE: &str = "home/.codex/cache/codex_apps_tools/1.json";
@@ -20,9 +21,8 @@ case "$*" in
 --version) echo 'codex-cli 0.177.3' ;;
 'login status') echo '{status}' >&2 ;;
 *app-server)
-    : > "$CODEX_HOME/asked"
     read -r line; echo '{{"id": 1, "result": {{}}}}'
-    read -r line; read -r line; echo '{{"method": "news"}}'; echo '{{"id": 2, "result": {{"thread": {{"id": "t"}}}}}}'
+    read -r line; read -r line; echo "$line" > "$CODEX_HOME/asked"; echo '{{"method": "news"}}'; echo '{{"id": 2, "result": {{"thread": {{"id": "t"}}}}}}'
     read -r line; echo '{{"id": 3, "result": {{"data": {servers}}}}}' ;;
 esac"#
     );
@@ -116,7 +116,11 @@ fn an_accounts_apps_follow_the_servers_under_the_names_that_codex_cached() {
 
 #[test]
 fn both_caches_are_ignored_without_an_account() {
-    for status in ["Not logged in", "Logged in using an API key - sk-***"] {
+    for status in [
+        "Not logged in",
+        "Logged in using an API key - sk-***",
+        "API key configured - ***",
+    ] {
         let plan = with_caches(status, "").json(&["plan"]);
         assert_ne!(plan["model"], "of-account");
         assert!(reachable(&plan, "codex_apps").is_empty() && unseen_sources(&plan).is_empty());
@@ -141,6 +145,7 @@ fn an_account_without_a_readable_cache_has_unseen_apps() {
 #[test]
 fn settings_filter_apps_and_their_tools() {
     check_apps("features.apps = false", &[]);
+    check_apps("features.connectors = false", &[]);
     check_apps("apps._default.enabled = false\napps.id_diary = {}", &["diary_book"]);
     check_apps(
         "[apps.id_shop]\nenabled = false\ntools.shop_find.enabled = true",
@@ -208,6 +213,8 @@ fn a_server_that_needs_a_sign_in_fails_a_check_only_if_it_is_all_that_was_given(
     let own = sandbox.run(&["check", "--json"]);
     assert_eq!((own.status, unseen_sources(&own.json())), (0, vec!["kiln"]));
     assert_eq!(sandbox.run(&["check", &url]).status, 1);
+    assert_eq!(sandbox.run(&["check", &url, "--codex"]).status, 1);
+    assert_eq!(sandbox.run(&["check", &url, "scale.json"]).status, 0);
 
     let wrong_token = sandbox.run(&[
         "check",
@@ -237,7 +244,87 @@ fn codex_is_asked_for_such_a_server_only_with_the_flag() {
     assert_eq!(reachable(&run.json(), "/"), ["kiln/fire"]);
     assert_has(&run.json()["notices"], "leaves out the server's instructions");
     assert_has(&run.json()["notices"], "codex mcp login shut");
+    let check = sandbox.run(&["check", "--ask-codex", "-c", "mcp_servers.kiln.disabled_tools=['cool']"]);
+    assert!(
+        !check.stdout.contains("no instructions") && !check.stdout.contains("cool"),
+        "{check:?}"
+    );
     sandbox
         .run(&["plan", "scale.json", "--ask-codex"])
         .failed_with("add --codex");
+}
+
+#[test]
+fn codex_is_told_the_servers_of_a_profile() {
+    let sandbox = with_caches("Not logged in", "");
+    sandbox.write("home/.codex/shop.config.toml", server_table(&sandbox, "till"));
+    sandbox.json(&["plan", "--ask-codex", "-p", "shop"]);
+    let thread: Value = serde_json::from_str(&sandbox.read("home/.codex/asked")).unwrap();
+    assert_eq!(thread["params"]["config"]["mcp_servers"]["till"], server(&sandbox));
+    assert_eq!(thread["params"]["ephemeral"], true);
+}
+
+#[test]
+fn a_key_in_the_environment_replaces_the_account_of_exec_alone() {
+    let sandbox = with_caches(ACCOUNT, "");
+    for (frontend, tools) in [("exec", 0), ("tui", 3)] {
+        let mut command = sandbox.command(&["plan", "--json", "--frontend", frontend]);
+        command.env("CODEX_API_KEY", "made-up");
+        assert_eq!(reachable(&Run::of(command, "").json(), "codex_apps").len(), tools);
+    }
+}
+
+#[test]
+fn a_plugins_app_replaces_its_server_and_takes_its_name() {
+    let with_plugin = |status| {
+        let sandbox = with_caches(status, "[plugins.'till@shop']");
+        for (file, content) in [
+            (".codex-plugin/plugin.json", json!({"name": "register"})),
+            (".app.json", json!({"apps": {"sales": {"id": "id_shop"}}})),
+            (".mcp.json", json!({"sales": server(&sandbox)})),
+        ] {
+            sandbox.write(
+                &format!("home/.codex/plugins/cache/shop/till/local/{file}"),
+                content.to_string(),
+            );
+        }
+        sandbox
+    };
+    assert_eq!(
+        reachable(&with_plugin("Not logged in").json(&["plan"]), "/"),
+        ["sales/weigh"]
+    );
+
+    let signed_in = with_plugin(ACCOUNT);
+    assert!(reachable(&signed_in.json(&["plan"]), "sales").is_empty());
+    assert_has(
+        &signed_in.json(&["search", "register"])["hits"][0]["id"],
+        "codex_apps__shop/",
+    );
+}
+
+#[test]
+fn why_explains_the_image_tool_by_its_namespace() {
+    assert_has(&home("").json(&["why", "image_gen"])["cause"], "signed in with ChatGPT");
+}
+
+#[test]
+fn the_explorer_asks_codex_only_after_a_yes() {
+    let sandbox = home(&format!("mcp_servers.kiln.url = '{}'", locked_server()));
+    let tools = json!({"stoke": {"name": "stoke", "inputSchema": {"type": "object"}}});
+    install_codex(&sandbox, "Not logged in", &json!([{"name": "kiln", "tools": tools}]));
+
+    let mut session = Session::start(&sandbox, &["toolscope"], &[]);
+    session
+        .wait_for(&["K ask Codex"])
+        .keys("K")
+        .wait_for(&["with its real home"]);
+    assert!(!sandbox.path("home/.codex/asked").exists());
+    session.keys("y").wait_for(&["stoke", "searchable"]);
+}
+
+#[test]
+fn a_tool_that_an_apps_settings_turn_off_is_no_error() {
+    let sandbox = with_caches(ACCOUNT, "apps._default.destructive_enabled = false");
+    assert_eq!(sandbox.run(&["check"]).status, 0);
 }

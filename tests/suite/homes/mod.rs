@@ -66,11 +66,8 @@ fn no_agent_gets_a_server_of_a_role() {
     assert!(reachable(&sandbox.json(&["plan"]), "/").is_empty());
     for (server, role, file) in [("kiln", "stoker", "fire.toml"), ("glaze", "glazer", "second.toml")] {
         let why = sandbox.json(&["why", server]);
-        assert_has(
-            &why["cause"],
-            &format!("no agent gets the servers in the file of the role {role}"),
-        );
-        assert_has(&why["steps"], file);
+        assert_has(&why["cause"], &format!("no agent gets the servers of the role {role}"));
+        assert_has(&why["cause"], file);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The formats of plugins, and the entries that Codex drops.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{assert_has, home, reachable, server};
 use crate::support::Sandbox;
@@ -154,10 +154,30 @@ fn the_agent_plugins_format_is_read_strictly() {
 fn an_agent_plugin_names_its_own_folder_and_has_its_descriptions_cut() {
     let entry = json!({"type": "stdio", "command": "toolscope", "args": ["serve", "${PLUGIN_ROOT}/list.json"]});
     let sandbox = agent_plugin(|_| json!({"kiln": entry}));
-    let tool = json!({"name": "talk", "description": "word ".repeat(400), "inputSchema": {"type": "object"}});
+    let tool = json!({"name": "talk", "description": "word ".repeat(400) + "zebra", "inputSchema": {"type": "object"}});
     sandbox.write(
         "home/.codex/plugins/cache/shop/pots/1.0.0/list.json",
         json!([tool]).to_string(),
     );
     assert_eq!(description(&sandbox), "word ".repeat(200));
+    assert_eq!(sandbox.json(&["search", "zebra"])["hits"][0]["id"], "kiln/talk");
+}
+
+#[test]
+fn an_agent_plugins_tools_are_limited_one_by_one_and_together() {
+    let tool = |name: &str, parameters: usize| {
+        let names = (0..parameters).map(|index| (format!("p{index:03}"), json!({"type": "string"})));
+        json!({"name": name, "inputSchema": {"type": "object", "properties": Map::from_iter(names)}})
+    };
+    let mut tools: Vec<Value> = (1..=9).map(|index| tool(&format!("large{index}"), 300)).collect();
+    tools.push(tool("oversized", 330));
+    let sandbox = agent_plugin(|entry| json!({"kiln": entry}));
+    sandbox.write("scale.json", json!(tools).to_string());
+
+    assert_eq!(
+        reachable(&sandbox.json(&["plan"]), "/")[7..],
+        ["kiln/large8", "kiln/oversized"]
+    );
+    assert_has(&sandbox.json(&["why", "large9"])["cause"], "64,000 bytes");
+    assert_has(&sandbox.json(&["why", "oversized"])["steps"], "told no parameter");
 }

@@ -58,7 +58,7 @@ fn own_setup() -> Sandbox {
             "features.code_mode = true\nweb_search = 'live'",
         )
         .write("home/.codex/models.json", models.to_string())
-        .write(&format!("{root}/.codex-plugin/plugin.json"), "{}")
+        .write(&format!("{root}/.codex-plugin/plugin.json"), r#"{"name": "kit"}"#)
         .write(&format!("{root}/.mcp.json"), plugin.to_string())
         .write(
             "shop.json",

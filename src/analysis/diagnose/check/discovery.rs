@@ -135,6 +135,9 @@ fn poor_announcement(plan: &Plan, server: &ServerPlan, tools: &[ToolIndex]) -> O
         return Some(finding.with_brief("not named in the request").with_weight(tools.len()));
     }
 
+    if server.has_partial_list() {
+        return None;
+    }
     let first_line = summary(server.instructions());
     let finding = if first_line.is_empty() {
         let message = "it has no instructions, so the model learns only its name";

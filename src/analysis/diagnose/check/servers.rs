@@ -8,8 +8,8 @@ use super::kind::{
     FILTER_UNMATCHED, FindingKind, INVISIBLE_CHARACTERS, SERVER_LOST, SERVER_OFF, SERVER_UNCHECKED, SLOW_START,
 };
 use crate::analysis::what_if::settings_change::SettingsChange;
-use crate::engine::config::Skip;
-use crate::engine::input::ServerSource;
+use crate::engine::config::{Place, Skip};
+use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Reason, ServerPlan};
 use crate::engine::text::nearest;
@@ -68,10 +68,22 @@ fn kind_of_absence(plan: &Plan, server: &ServerPlan, reason: &Reason) -> &'stati
         }
         Reason::ServerDisabled(_) | Reason::ServerForbidden(_) => SERVER_OFF,
         // A check of one server that has seen nothing of it must not pass.
-        Reason::NeedsSignIn if plan.servers.len() == 1 && !plan.setup.is_users_own() => SERVER_LOST,
+        Reason::NeedsSignIn if is_the_one_given(plan, server) => SERVER_LOST,
         Reason::NotStarted | Reason::NeedsConsent | Reason::NeedsSignIn | Reason::Starting => SERVER_UNCHECKED,
         _ => SERVER_LOST,
     }
+}
+
+/// Whether this is the project's server, or the only one that does not come from the user's Codex setup.
+fn is_the_one_given(plan: &Plan, server: &ServerPlan) -> bool {
+    let is_given = |server: &ServerPlan| match server.config.definition.as_ref().map(|origin| &origin.place) {
+        Some(Place::Layer { kind, .. }) => {
+            matches!(kind, LayerKind::File | LayerKind::Registry | LayerKind::CommandLine)
+        }
+        _ => server.listing().is_some() && server.app().is_none(),
+    };
+    let given_count = plan.servers.iter().filter(|other| is_given(other)).count();
+    plan.setup.project_server.as_deref() == Some(server.name()) || (is_given(server) && given_count == 1)
 }
 
 fn slow_start(plan: &Plan, server: &ServerPlan) -> Option<Finding> {
@@ -93,12 +105,7 @@ fn invisible_instructions(server: &ServerPlan) -> Option<Finding> {
 
 /// Reports each name in the server's allow list or deny list that none of its tools has.
 fn unmatched_names(server: &ServerPlan) -> Vec<Finding> {
-    // A list that Codex gave lacks the tools that these settings remove.
-    if server
-        .server
-        .as_ref()
-        .is_some_and(|known| known.source == ServerSource::Codex)
-    {
+    if server.has_partial_list() {
         return Vec::new();
     }
     let mut known = BTreeSet::new();

@@ -85,7 +85,11 @@ fn why_unreachable(tool: &Tool) -> Option<Finding> {
 /// Whether this reason shows that somebody meant to hide the tool.
 fn is_on_purpose(tool: &Tool, reason: &Reason) -> bool {
     match reason {
-        Reason::NotInEnabledTools(_) | Reason::InDisabledTools(_) | Reason::AppOnly | Reason::Guardian => true,
+        Reason::NotInEnabledTools(_)
+        | Reason::InDisabledTools(_)
+        | Reason::AppToolOff(_)
+        | Reason::AppOnly
+        | Reason::Guardian => true,
         Reason::Granted(_) | Reason::Forced(_) => tool.granted == Exposure::Hidden,
         Reason::Omitted(_) => tool.server().is_some_and(|server| server.config.is_hidden()),
         _ => false,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::engine::config::origin::{Origin, Place, Setting};
 use crate::engine::config::reader::SettingsReader;
+use crate::engine::config::settings::Settings;
 use crate::engine::input::{Layer, ToolEntry};
 use crate::engine::release::Feature;
 use crate::engine::release::limits::APPS_SERVER;
@@ -64,8 +65,7 @@ fn own_or_default(id: &str, key: &str, reader: &mut SettingsReader) -> Option<Se
 }
 
 /// Whether the app is on. An app with a table of its own is on unless that says otherwise, whatever `_default` says.
-pub(super) fn read_enabled(id: &str, reader: &mut SettingsReader) -> Setting<bool> {
-    let settings = reader.settings;
+pub(super) fn read_enabled(id: &str, settings: &Settings) -> Setting<bool> {
     let all_apps = settings.feature(Feature::Apps);
     if !all_apps.value {
         return all_apps;
@@ -76,7 +76,7 @@ pub(super) fn read_enabled(id: &str, reader: &mut SettingsReader) -> Setting<boo
 
     let path = ["apps", id, "enabled"];
     let stated = if settings.is_set(&["apps", id]) {
-        reader.read(&path, SWITCH)
+        settings.get(&path)
     } else {
         settings.get(&["apps", DEFAULTS, "enabled"])
     };

@@ -84,6 +84,9 @@ fn servers_of_plugin(
         server.move_under_plugin(plugin, reader);
         server.forbidden = allowed.forbidding_in_plugin(&plugin.id, &server);
         server.skipped = turned_off.clone().or(problem.map(Skip::Dropped));
+        if setup.sign_in.has_account() && plugin.apps.contains_key(&server.name) {
+            server.skipped.get_or_insert(Skip::ReplacedByApp);
+        }
         servers.push(server);
     }
     servers
@@ -94,7 +97,7 @@ fn plugin_using(app_id: &str, setup: &Setup, settings: &Settings) -> Option<Stri
     let mut plugins = setup
         .plugins
         .iter()
-        .filter(|plugin| plugin.apps.iter().any(|id| id == app_id));
+        .filter(|plugin| plugin.apps.values().any(|id| id == app_id));
     let plugin = plugins.find(|plugin| why_plugin_is_off(plugin, settings).is_none())?;
     Some(plugin.display_name.clone())
 }
@@ -103,7 +106,7 @@ fn plugin_using(app_id: &str, setup: &Setup, settings: &Settings) -> Option<Stri
 pub fn role_layer(role: &AgentRole) -> LayerUse {
     LayerUse {
         layer: role.layer.clone(),
-        status: LayerStatus::Skipped(Skip::Role(role.name.clone())),
+        status: LayerStatus::Skipped(Skip::Role { name: role.name.clone(), file: role.layer.label() }),
         ignored_keys: Vec::new(),
     }
 }

@@ -104,7 +104,7 @@ impl ServerConfig {
     /// Reads the settings of an account's app, which stands among the servers as `name`.
     pub(super) fn of_app(name: &str, app: &App, requirements: Option<&Layer>, reader: &mut SettingsReader) -> Self {
         Self {
-            enabled: app::read_enabled(&app.id, reader),
+            enabled: app::read_enabled(&app.id, reader.settings),
             forbidden: app::forbidding(&app.id, requirements),
             omit_tools_from: reader.read(&["apps", &app.id, "omit_tools_from"], SURFACES),
             app: Some(AppConfig::read(&app.id, reader)),

@@ -1,5 +1,6 @@
 //! A plugin's manifest, in any of the places where Codex looks for one.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use serde_json::Value;
@@ -60,15 +61,19 @@ impl Manifest {
         }
     }
 
-    /// The connector ids of the apps that the plugin uses.
-    pub fn apps(&self, root: &Path) -> Vec<String> {
+    /// The connector id of each app that the plugin uses, by name.
+    pub fn apps(&self, root: &Path) -> BTreeMap<String, String> {
         let settings = self.codex_settings(root);
         let named = settings.get(&["apps"]).and_then(Value::as_str);
         let file = named.and_then(|path| inside(root, path));
         let table = read_table(&file.unwrap_or_else(|| root.join(".app.json"))).unwrap_or_default();
-        let apps = table.descend("apps").unwrap_or_default();
-        let ids = apps.values.values().filter_map(|app| app["id"].as_str());
-        ids.map(str::to_owned).collect()
+        let mut apps = BTreeMap::new();
+        for (name, app) in table.descend("apps").unwrap_or_default().values {
+            if let Some(id) = app["id"].as_str() {
+                apps.insert(name, id.to_owned());
+            }
+        }
+        apps
     }
 
     /// A manifest of Agent Plugins has Codex's own keys in an extension, or else in a second manifest.

@@ -5,7 +5,7 @@ pub mod tool_name;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::sources::load_despite_refusals;
 use super::{Outcome, Sources};
@@ -15,7 +15,8 @@ use crate::analysis::diagnose::why::{Subject, Unnamed, other_places, unknown_cau
 use crate::analysis::fix::answer::Answer;
 use crate::analysis::fix::whole_setup::promote_one;
 use crate::engine::plan::Plan;
-use crate::engine::release::Reach;
+use crate::engine::release::{Frontend, Reach};
+use crate::engine::text::printable;
 use crate::ui::report::why::Room;
 use crate::ui::report::{self, Page};
 use json::Output;
@@ -66,7 +67,20 @@ impl Args {
         if !plan.unseen().is_empty() || !other_places(&plan).is_empty() {
             self.report_unknown(&plan, nearest, "no known tool has this name".into(), &[])?;
         }
-        Err(name_error(&self.tool, &error))
+        if !plan.unseen().is_empty() {
+            bail!(
+                "{} is not among the tools that toolscope can see",
+                printable(&self.tool)
+            );
+        }
+
+        let error = name_error(&self.tool, &error);
+        if plan.setup.is_users_own() && plan.setup.frontend() != Frontend::AppServer {
+            bail!(
+                "{error}\nFor a tool of the desktop app or the IDE, pass --frontend app-server or one of their rollouts"
+            );
+        }
+        Err(error)
     }
 
     /// With `--start-servers`, this also starts the server in question if it is off, so that its fixes can be proved.

@@ -319,10 +319,12 @@ fn possible_servers(plan: &Plan, name: &str) -> Page {
     for server in silent_servers(plan) {
         if let Some(reason) = server.obstacle() {
             server_names.push(server.name());
-            list.item(
-                mark(Role::Error),
-                Line::of(Role::Name, server.name()).text(format!(": {reason}")),
-            );
+            let line = Line::of(Role::Name, server.name()).text(format!(": {reason}"));
+            if server.needs_sign_in() {
+                list.item(mark(Role::Warning), line.text(". To see them, pass --ask-codex."));
+            } else {
+                list.item(mark(Role::Error), line);
+            }
         }
     }
 

@@ -1,9 +1,6 @@
 //! Chooses the actions for the key bar: those that matter most where the user is, in the order of their use.
 
-use std::sync::Arc;
-
 use crate::engine::plan::Way;
-use crate::engine::registry::{Reason, ServerPlan};
 use crate::ui::tui::keys::{self, Action};
 use crate::ui::tui::panes::PaneId;
 use crate::ui::tui::state::State;
@@ -72,8 +69,7 @@ fn urgent_actions(world: &World) -> Vec<Action> {
     if !world.waiting_servers().is_empty() || world.idle_server().is_some() {
         actions.push(Action::StartServer);
     }
-    let needs_sign_in = |server: &Arc<ServerPlan>| matches!(server.obstacle(), Some(Reason::NeedsSignIn));
-    if world.plan.setup.is_users_own() && world.plan.servers.iter().any(needs_sign_in) {
+    if world.plan.setup.is_users_own() && world.plan.servers.iter().any(|server| server.needs_sign_in()) {
         actions.push(Action::AskCodex);
     }
     if world.selected_server().is_some_and(|server| server.failure().is_some()) {
