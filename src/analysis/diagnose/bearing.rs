@@ -7,7 +7,7 @@ use super::check::kind::{
     SERVER_LOST, SERVER_MISPLACED, SERVER_OFF, SERVER_UNCHECKED, SLOW_START, TOOL_ADDED_LATE, TOOL_FILTERED,
     TOOL_RENAMED, TOOL_UNREACHABLE,
 };
-use super::check::{Finding, FindingKind, Scope, find_in, sort};
+use super::check::{Finding, FindingKind, Scope, find_in};
 use super::subject::Subject;
 use crate::engine::history::Severity;
 use crate::engine::plan::Plan;
@@ -44,19 +44,18 @@ pub fn findings_about(plan: &Plan, subject: &Subject) -> Vec<Finding> {
         names.insert(server.name());
     }
 
-    let mut findings = find_in(plan, scope);
+    let mut findings = find_in(plan, scope).all;
     findings.retain(|finding| bears_on(finding, scope, &names) && !is_shown_already(finding, scope));
     // How easy a tool is to find or to call does not matter while the model cannot reach it.
     if matches!(scope, Scope::Tool(tool) if tool.reach() == Reach::Unreachable) {
         findings.retain(Finding::may_be_a_cause);
     }
-    sort(&mut findings);
     findings
 }
 
 /// The findings that may be why no tool has a name: a server or a key that Codex does not read.
 pub fn findings_about_unknown(plan: &Plan, name: &str) -> Vec<Finding> {
-    let mut findings = find_in(plan, Scope::NoTool);
+    let mut findings = find_in(plan, Scope::NoTool).all;
     findings.retain(|finding| {
         let is_named = finding.bears_on.iter().any(|key| **key == *name);
         finding.kind == SERVER_MISPLACED || (is_named && finding.kind == KEY_UNKNOWN)
@@ -66,7 +65,6 @@ pub fn findings_about_unknown(plan: &Plan, name: &str) -> Vec<Finding> {
     if findings.iter().any(mentions) {
         findings.retain(mentions);
     }
-    sort(&mut findings);
     findings
 }
 
@@ -89,6 +87,9 @@ fn bears_on(finding: &Finding, scope: Scope, names: &HashSet<&str>) -> bool {
 }
 
 fn is_shown_already(finding: &Finding, scope: Scope) -> bool {
+    if finding.is_for_other_model {
+        return false;
+    }
     let is_one_tool = matches!(scope, Scope::Tool(_));
     SHOWN_FOR_A_SERVER.contains(&finding.kind) || (is_one_tool && SHOWN_FOR_A_TOOL.contains(&finding.kind))
 }

@@ -38,14 +38,14 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
         return findings
             .first()
             .filter(|worst| worst.kind.harm != Harm::Notable)
-            .map(fix_warning);
+            .map(in_words);
     }
     if let Some(worst) = groups.first()
         && worst[0].kind.harm == Harm::Broken
     {
         return Some(match worst[0].kind.severity {
             Severity::Error => fix_errors(plan, worst),
-            _ => fix_warning(worst_source(worst).1[0]),
+            _ => in_words(worst_source(worst).1[0]),
         });
     }
     if let Some(unchecked) = findings.iter().find(|finding| finding.kind == kind::SERVER_UNCHECKED) {
@@ -60,7 +60,7 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
     if !plan.config.provider.is_openai
         && let Some(worst) = hindrances.first().filter(|finding| finding.kind.depends_on_provider())
     {
-        return if is_free(worst) { Some(fix_warning(worst)) } else { None };
+        return if is_free(worst) { Some(in_words(worst)) } else { None };
     }
 
     let for_the_author = hindrances.iter().find(|finding| finding.kind.actor == Actor::Author);
@@ -70,7 +70,7 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
         .iter()
         .any(|used| used.layer.kind == LayerKind::Assumed);
     if has_no_config && let Some(finding) = for_the_author {
-        return Some(fix_warning(finding));
+        return Some(in_words(finding));
     }
     if let Some(look_cost) = look_cost
         && let Some(fix) = make_tools_cheaper(plan, look_cost)
@@ -78,7 +78,7 @@ pub fn best_fix(plan: &Plan, findings: &[Finding], look_cost: Option<&LookCost>)
         return Some(fix);
     }
     let with_setting = hindrances.iter().find(|finding| is_free(finding));
-    Some(fix_warning(with_setting.or(for_the_author)?))
+    Some(in_words(with_setting.or(for_the_author)?))
 }
 
 /// Whether a setting avoids the finding, without many more tokens or new trouble with the provider.
@@ -96,14 +96,14 @@ fn fix_errors(plan: &Plan, errors: &[Finding]) -> BestFix {
     let (_, errors) = worst_source(errors);
     let error = errors[0];
     let (Some(subject), Some(name)) = (subject_to_fix(plan, error), error.subject()) else {
-        return refer_to(error);
+        return in_words(error);
     };
     let Some(fix) = fixes_toward(plan, &subject, &[Goal::Reachable]).into_iter().next() else {
-        return refer_to(error);
+        return in_words(error);
     };
 
     if fix.subjects == ["none"] {
-        return refer_to(error);
+        return in_words(error);
     }
 
     let were_lost = fix
@@ -151,11 +151,14 @@ fn subject_to_fix(plan: &Plan, finding: &Finding) -> Option<Subject> {
     Some(Subject::Server(server.name().to_owned()))
 }
 
-fn fix_warning(finding: &Finding) -> BestFix {
+/// The fix for a finding that needs no search for one.
+fn in_words(finding: &Finding) -> BestFix {
     let subject = finding.subject().unwrap_or_default();
     let source = finding.source.as_deref().unwrap_or_default();
     let has_setting = finding.change.is_some();
     let text = match finding.kind.name {
+        "config-refused" => "fix what Codex refuses, which is named below, so that it starts.".to_owned(),
+        "script-host-missing" => "install Codex again with all its files, so that scripts run.".to_owned(),
         "server-misplaced" => format!("move {subject} under [mcp_servers], so that Codex starts it."),
         "slow-start" if has_setting => format!("make Codex wait for {subject}."),
         "layer-skipped" if has_setting => "trust the project, so that Codex reads its config.".to_owned(),

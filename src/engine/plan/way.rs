@@ -115,10 +115,18 @@ impl Plan {
     /// Returns this plan if its model has `way`, or else a plan for a model that has it. The flag is true if the model
     /// was switched.
     pub fn for_way(self: &Arc<Self>, way: Way) -> (Arc<Self>, bool) {
+        match self.switched_for(way) {
+            Some(switched) => (Arc::new(switched), true),
+            None => (self.clone(), false),
+        }
+    }
+
+    /// A plan for a model that has `way`, or `None` if this plan's model has it.
+    pub fn switched_for(&self, way: Way) -> Option<Self> {
         if self.has(way) {
-            return (self.clone(), false);
+            return None;
         }
         let setup = self.switch_to(way, &WhatIf::default()).apply(&self.setup);
-        (Arc::new(Self::following(setup, Some(self))), true)
+        Some(Self::following(setup, Some(self)))
     }
 }

@@ -11,7 +11,7 @@ use toolscope::internals::analysis::diagnose::findability::named_misses;
 use toolscope::internals::analysis::diagnose::why::Why;
 use toolscope::internals::analysis::fix::fixes;
 use toolscope::internals::analysis::fix::removal::removal;
-use toolscope::internals::engine::input::Server;
+use toolscope::internals::engine::input::{Layer, LayerKind, Server};
 use toolscope::internals::engine::plan::Plan;
 use toolscope::internals::engine::release::Frontend;
 use toolscope::internals::ui::report::check::{Detail, check};
@@ -36,6 +36,23 @@ fn a_sound_tool_has_no_finding_even_beside_a_faulty_one() {
     assert!(kinds_about(&plan, "fire").is_empty());
     assert_eq!(kinds_about(&plan, "glaze"), ["type-wrong"]);
     assert_eq!(kinds_about(&plan, "kiln"), ["type-wrong"]);
+}
+
+#[test]
+fn without_a_config_what_hinders_the_other_kind_of_model_is_shown_too() {
+    let schema = json!({"type": "object", "properties": {"id": {"type": "string"}}, "oneOf": [{"required": ["id"]}]});
+    let mut bare = listing(&[with(tool("fire"), "inputSchema", schema)]);
+    bare.layers = vec![Arc::new(
+        Layer::from_settings(LayerKind::Assumed, &["model=gpt-5.5"]).unwrap(),
+    )];
+
+    let in_check: Vec<_> = checked(bare.clone())
+        .findings
+        .iter()
+        .map(|finding| finding.kind.name)
+        .collect();
+    assert!(in_check.contains(&"parameters-lost"), "{in_check:?}");
+    assert_eq!(kinds_about(&Plan::new(bare), "fire"), in_check);
 }
 
 #[test]

@@ -192,7 +192,7 @@ fn check_quotes_a_crashed_server_and_says_how_to_start_a_waiting_one() {
         sandbox
             .run(&["check", ".mcp.json"])
             .stdout
-            .contains("let kiln start, with --start-servers")
+            .contains("to check kiln, pass --start-servers")
     );
 }
 

@@ -29,6 +29,8 @@ pub struct Finding {
     pub added_tokens: usize,
     /// What a finding about the settings bears on: the ids of tools, the names of servers, or the keys of settings.
     pub bears_on: Vec<Arc<str>>,
+    /// Whether it holds only for the other kind of model than the plan's.
+    pub is_for_other_model: bool,
 }
 
 /// Advice that adds this many tokens says so, and is never called the best.
@@ -48,6 +50,7 @@ impl Finding {
             catch: None,
             added_tokens: 0,
             bears_on: Vec::new(),
+            is_for_other_model: false,
         }
     }
 

@@ -35,44 +35,42 @@ pub struct Findings {
     pub other_plan: Option<Arc<Plan>>,
 }
 
-/// The findings about the settings, about each server, and about the tools in the scope. They are not sorted.
-pub(super) fn find_in(plan: &Plan, scope: Scope) -> Vec<Finding> {
+/// Runs every check of the settings and of whole servers, and those of tools for the tools in the scope.
+pub(super) fn find_in(plan: &Plan, scope: Scope) -> Findings {
     let checks = [settings::check, servers::check, dynamic::check, provider::check];
     let mut findings: Vec<Finding> = checks.iter().flat_map(|check| check(plan)).collect();
     findings.extend(tools::check(plan, scope));
     findings.extend(discovery::check(plan, scope));
-    findings
-}
-
-/// Puts the most serious first, with those of one kind together and the worst of them first.
-pub(super) fn sort(findings: &mut [Finding]) {
-    findings.sort_by_cached_key(|Finding { kind, weight, .. }| (kind.rank(), Reverse(*weight)));
-}
-
-/// Runs every check, and leaves out the findings of the `allowed` kinds.
-pub fn find_all(plan: &Arc<Plan>, allowed: &[&FindingKind]) -> Findings {
-    let mut findings = find_in(plan, Scope::Everything);
 
     let other_plan = plan_for_other_model(plan);
     if let Some(other_plan) = &other_plan {
-        add_for_other_model(&mut findings, other_plan);
+        add_for_other_model(&mut findings, other_plan, scope);
     }
 
-    if let Some(server) = authors_server(plan) {
-        let searching = if plan.has(Way::Search) {
-            Some(plan)
-        } else {
-            other_plan.as_ref()
-        };
-        findings.extend(searching.into_iter().flat_map(|plan| wording::check(plan, server)));
-    }
-    if plan.setup.project_server.is_some() {
-        keep_what_the_author_can_ship(&mut findings, plan);
+    let searching = if plan.has(Way::Search) {
+        Some(plan)
+    } else {
+        other_plan.as_deref()
+    };
+    if let Some(searching) = searching
+        && let Some(server) = authors_server(plan)
+        && scope.has_source(server)
+    {
+        findings.extend(wording::check(searching, server));
     }
 
-    findings.retain(|finding| !allowed.contains(&finding.kind));
-    sort(&mut findings);
+    findings.sort_by_cached_key(|Finding { kind, weight, .. }| (kind.rank(), Reverse(*weight)));
     Findings { all: findings, other_plan }
+}
+
+/// Runs every check, and leaves out the findings of the `allowed` kinds.
+pub fn find_all(plan: &Plan, allowed: &[&FindingKind]) -> Findings {
+    let mut findings = find_in(plan, Scope::Everything);
+    if plan.setup.project_server.is_some() {
+        keep_what_the_author_can_ship(&mut findings.all, plan);
+    }
+    findings.all.retain(|finding| !allowed.contains(&finding.kind));
+    findings
 }
 
 fn is_model_assumed(plan: &Plan) -> bool {
@@ -108,26 +106,26 @@ fn keep_what_the_author_can_ship(findings: &mut Vec<Finding>, plan: &Plan) {
 }
 
 /// Tools without a config have no chosen model, and a project's have users on any, so they are checked for both kinds.
-fn plan_for_other_model(plan: &Arc<Plan>) -> Option<Arc<Plan>> {
+fn plan_for_other_model(plan: &Plan) -> Option<Arc<Plan>> {
     if !is_model_assumed(plan) && plan.setup.project_server.is_none() {
         return None;
     }
-    let (other_plan, differs) = plan.for_way(plan.way().other());
-    if differs { Some(other_plan) } else { None }
+    plan.switched_for(plan.way().other()).map(Arc::new)
 }
 
 /// Adds the findings that only the other model has.
-fn add_for_other_model(findings: &mut Vec<Finding>, other_plan: &Plan) {
+fn add_for_other_model(findings: &mut Vec<Finding>, other_plan: &Plan, scope: Scope) {
     let identity = |finding: &Finding| (finding.kind.name, finding.source.clone(), finding.tool.clone());
     let known: HashSet<_> = findings.iter().map(identity).collect();
 
-    let mut other_findings = tools::unreachable_tools(other_plan, Scope::Everything);
-    other_findings.extend(discovery::check(other_plan, Scope::Everything));
+    let mut other_findings = tools::unreachable_tools(other_plan, scope);
+    other_findings.extend(discovery::check(other_plan, scope));
 
     let model = &other_plan.config.model.name.value;
     for mut finding in other_findings {
         if !known.contains(&identity(&finding)) {
             finding.message = format!("with {model}, {}", finding.message);
+            finding.is_for_other_model = true;
             findings.push(finding);
         }
     }

@@ -197,7 +197,7 @@ fn verdict(subject: &Subject, why: &Why) -> Line {
 
 /// What may keep a tool from the model though it passes every gate.
 fn reservation(plan: &Plan, findings: &[Finding]) -> Option<String> {
-    let is_broken = |finding: &&Finding| finding.kind.harm == Harm::Broken;
+    let is_broken = |finding: &&Finding| finding.kind.harm == Harm::Broken && !finding.is_for_other_model;
     if let Some(broken) = findings.iter().find(is_broken) {
         return Some(format!("But something is broken: see [{}] below.", broken.kind.name));
     }
