@@ -10,15 +10,18 @@ use std::time::SystemTime;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::cache::Cache;
 use super::codex_home::{self, CACHED_CATALOG};
 use super::loaded::Loaded;
-use crate::engine::input::{App, AppsCache, Listing, Server, ServerSource, ServerState, SignIn};
+use crate::engine::input::{App, AppsCache, Listing, Server, ServerSource, ServerState, SignIn, ToolEntry};
 use crate::engine::text::unused;
 use crate::io::file::read_text;
 
 const APPS_CACHES: &str = "cache/codex_apps_tools";
+/// Stands in for Codex's own words.
+const PATH_PLACEHOLDER: &str = "(Codex adds here that it wants the absolute path of a local file.)";
 
 /// The version of the format is not checked, since Codex raises it for changes that leave these fields alone.
 #[derive(Deserialize)]
@@ -95,8 +98,10 @@ fn by_app(tools: &[CachedTool]) -> IndexMap<&str, Vec<&CachedTool>> {
 }
 
 fn app_server(name: &str, id: &str, tools: &[&CachedTool], cache: &mut Cache) -> Server {
-    let raw_entries: Vec<&RawValue> = tools.iter().map(|cached| &*cached.tool).collect();
-    let entries = Listing::page(&raw_entries);
+    let entries: Vec<_> = tools
+        .iter()
+        .map(|cached| Arc::new(with_file_paths(&cached.tool)))
+        .collect();
     let mut tool_names = BTreeMap::new();
     for (entry, cached) in entries.iter().zip(tools) {
         tool_names.insert(entry.name.clone(), cached.tool_name.clone());
@@ -118,4 +123,28 @@ fn app_server(name: &str, id: &str, tools: &[&CachedTool], cache: &mut Cache) ->
         app: Some(Arc::new(app)),
         ..Server::new(name, ServerSource::Saved(None), state)
     }
+}
+
+/// Codex uploads the files that an app's tool takes, and asks the model only for their paths.
+fn with_file_paths(raw: &RawValue) -> ToolEntry {
+    let entry = ToolEntry::new(raw.to_owned());
+    let Value::Array(names) = entry.field("_meta")["openai/fileParams"].clone() else {
+        return entry;
+    };
+
+    let mut tool = entry.parse();
+    for name in names.iter().filter_map(Value::as_str) {
+        let properties = tool.pointer_mut("/inputSchema/properties");
+        let Some(parameter) = properties.and_then(|properties| properties.get_mut(name)) else {
+            continue;
+        };
+        let own_words = parameter["description"].as_str().unwrap_or_default();
+        let description = format!("{own_words} {PATH_PLACEHOLDER}").trim().to_owned();
+        *parameter = if parameter["type"] == "array" || parameter.get("items").is_some() {
+            json!({"type": "array", "description": description, "items": {"type": "string"}})
+        } else {
+            json!({"type": "string", "description": description})
+        };
+    }
+    ToolEntry::from_value(&tool)
 }

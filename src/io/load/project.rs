@@ -60,23 +60,38 @@ pub(super) fn config_files(cwd: &Path, root: &Path, home: &Path) -> Vec<PathBuf>
 /// The main checkout of the git repository that holds `cwd`.
 pub(super) fn repository(cwd: &Path) -> Option<PathBuf> {
     let checkout = cwd.ancestors().find(|folder| has_marker(folder, GIT))?;
-    let marker = checkout.join(GIT);
-    if marker.is_dir() {
+    if checkout.join(GIT).is_dir() {
         return Some(checkout.to_owned());
     }
 
-    // A linked worktree's `.git` is a file that names MAIN/.git/worktrees/NAME.
-    let link = read_text(&marker).ok()?;
-    let records = checkout.join(link.trim().strip_prefix("gitdir:")?.trim());
-    let records = working_path(&records).ok()?;
-    let worktrees = records.parent().filter(|folder| folder.ends_with("worktrees"))?;
+    // The git folder of a linked worktree is MAIN/.git/worktrees/NAME.
+    let records = git_folder(checkout)?;
+    let shared = records
+        .parent()
+        .filter(|folder| folder.ends_with("worktrees"))?
+        .parent()?;
+    let main = shared.parent()?;
 
     // Any folder can claim a trusted repository, so the repository has to name the worktree in turn.
     let back_link = read_text(&records.join("gitdir")).ok()?;
-    if !is_same_path(&records.join(back_link.trim()).with_file_name(""), checkout) {
-        return None;
+    let is_named = is_same_path(&records.join(back_link.trim()).with_file_name(""), checkout);
+    // The folder around a bare repository is no checkout of it.
+    let is_checkout = is_same_path(&git_folder(main)?, shared);
+    if is_named && is_checkout {
+        Some(main.to_owned())
+    } else {
+        None
     }
-    worktrees.ancestors().nth(2).map(Path::to_path_buf)
+}
+
+/// A checkout's `.git`, or the folder that it names if it is a file.
+fn git_folder(checkout: &Path) -> Option<PathBuf> {
+    let marker = checkout.join(GIT);
+    if marker.is_dir() {
+        return Some(marker);
+    }
+    let link = read_text(&marker).ok()?;
+    working_path(&checkout.join(link.trim().strip_prefix("gitdir:")?.trim())).ok()
 }
 
 fn is_same_path(first: &Path, second: &Path) -> bool {

@@ -320,11 +320,33 @@ fn the_explorer_asks_codex_only_after_a_yes() {
         .keys("K")
         .wait_for(&["with its real home"]);
     assert!(!sandbox.path("home/.codex/asked").exists());
-    session.keys("y").wait_for(&["stoke", "searchable"]);
+    session.keys("y").wait_for(&["stoke"]);
 }
 
 #[test]
 fn a_tool_that_an_apps_settings_turn_off_is_no_error() {
     let sandbox = with_caches(ACCOUNT, "apps._default.destructive_enabled = false");
     assert_eq!(sandbox.run(&["check"]).status, 0);
+}
+
+#[test]
+fn the_model_gives_an_app_a_file_by_its_path() {
+    let sandbox = with_caches(ACCOUNT, "model = 'unknown'");
+    let mut cached = cached_tool("box", "upload", &Value::Null);
+    cached["tool"]["_meta"] = json!({"openai/fileParams": ["one", "many", "absent"]});
+    cached["tool"]["inputSchema"]["properties"] =
+        json!({"one": {"type": "object"}, "many": {"items": {"type": "object"}}});
+    sandbox.write(APPS_CACHE, json!({"tools": [cached]}).to_string());
+
+    let plan = sandbox.json(&["plan"]);
+    let specs = plan["tools"].as_array().unwrap();
+    let app = specs
+        .iter()
+        .find(|spec| spec["name"] == "mcp__codex_apps__box")
+        .unwrap();
+    let parameters = &app["tools"][0]["parameters"]["properties"];
+    assert_eq!(
+        [&parameters["one"]["type"], &parameters["many"]["items"]["type"]],
+        ["string", "string"]
+    );
 }

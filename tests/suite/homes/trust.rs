@@ -70,3 +70,17 @@ fn a_link_is_trusted_by_either_path_and_the_real_one_wins() {
     check(&[("link", "trusted")], "work", &[]);
     check(&[("link", "trusted"), ("work", "untrusted")], "link", &[]);
 }
+
+#[test]
+fn the_folder_around_a_bare_repository_does_not_trust_its_worktrees() {
+    let sandbox = project(&[("work", "trusted")]);
+    let records = "work/bare.git/worktrees/branch";
+    sandbox.write("branch/.git", format!("gitdir: ../{records}\n"));
+    sandbox.write(&format!("{records}/gitdir"), "../../../../branch/.git\n");
+    add_server(&sandbox, "branch");
+    check_servers(&sandbox, "branch", &[]);
+
+    std::fs::remove_dir_all(sandbox.path("work/.git")).unwrap();
+    sandbox.write("work/.git", "gitdir: bare.git\n");
+    check_servers(&sandbox, "branch", &["branch/weigh"]);
+}
