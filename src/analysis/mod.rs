@@ -1,9 +1,10 @@
 //! Draws conclusions from a plan. Everything here is pure, as the engine is.
 //!
-//! Each folder imports only those before it in this order: `what_if`, `tune`, `diagnose`, `fix`, `compare`.
+//! Each folder imports only those before it in this order: `what_if`, `tune`, `diagnose`, `fix`, `compare`, `learn`.
 
 pub mod compare;
 pub mod diagnose;
 pub mod fix;
+pub mod learn;
 pub mod tune;
 pub mod what_if;

@@ -12,7 +12,7 @@ use super::secrets::mask;
 use crate::engine::input::Problem;
 use crate::engine::text::printable;
 
-const VARIABLE: &str = "TOOLSCOPE_LOG";
+pub const VARIABLE: &str = "TOOLSCOPE_LOG";
 
 struct LogFile {
     file: File,

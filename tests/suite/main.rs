@@ -4,6 +4,8 @@
 
 mod advice;
 mod bedrock;
+#[cfg(unix)]
+mod calibration;
 mod cases;
 mod cli;
 mod config;

@@ -7,7 +7,7 @@ use crate::analysis::diagnose::bearing::findings_about;
 use crate::analysis::diagnose::check::Finding;
 use crate::analysis::diagnose::findability::{self, Attempt, Probe};
 use crate::analysis::diagnose::why::{Subject, Why};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Doubt, Plan};
 
 pub struct Answer {
     pub why: Why,
@@ -19,13 +19,16 @@ pub struct Answer {
     pub probes: Vec<Probe>,
     /// How a tool fares for the query, if there is one.
     pub attempt: Option<Attempt>,
+    pub doubts: Vec<Doubt>,
 }
 
 impl Answer {
     /// This plans many times, so it belongs on a background thread.
     pub fn new(plan: &Plan, subject: &Subject, query: Option<&str>) -> Self {
+        let why = Why::of(plan, subject);
         let mut answer = Self {
-            why: Why::of(plan, subject),
+            doubts: plan.doubts_about(&why.id),
+            why,
             findings: findings_about(plan, subject),
             fixes: fixes(plan, subject),
             removal: removal(plan, subject),

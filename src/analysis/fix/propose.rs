@@ -379,7 +379,7 @@ impl Proposals<'_> {
 
     fn upgrade(&mut self) {
         let newest = &Release::newest().version;
-        if self.plan.setup.release.version != *newest {
+        if Release::newest().is_newer_than(self.plan.setup.version()) {
             let what_if = WhatIf { release: Some(newest.clone()), ..WhatIf::default() };
             self.try_what_if("upgrade", format!("upgrade Codex to {newest}"), what_if);
         }

@@ -56,7 +56,7 @@ impl AllTools {
     pub fn new(tools: &[Tool], nested: &[ToolIndex], declarer: Declarer, behaviour: &Behaviour) -> Self {
         let entries = nested.par_iter().map(|&index| {
             let tool = &tools[index];
-            ScriptEntry::new(index, tool, &tool.notes(), declarer, behaviour)
+            ScriptEntry::new(index, tool, &tool.entry_notes(), declarer, behaviour)
         });
         Self { entries: entries.collect() }
     }

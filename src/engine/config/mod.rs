@@ -22,7 +22,7 @@ pub use layers::{LayerStatus, LayerUse, Skip, may_set, merged_settings};
 pub use model::{CatalogSource, ChosenModel};
 pub use namespaces::NamespaceList;
 pub use origin::{Origin, Place, Setting};
-pub use provider::{OPENAI, Provider, built_in_providers};
+pub use provider::{ACTOR_HEADER, OPENAI, Provider, built_in_providers};
 pub use resolve::Config;
 pub use servers::{AppConfig, HTTP_KEYS, STDIO_KEYS, ServerConfig};
 pub use settings::{FEATURE_ALIASES, Settings};

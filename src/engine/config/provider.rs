@@ -13,7 +13,7 @@ pub const OPENAI: &str = "openai";
 const RESERVED_PROVIDERS: [&str; 3] = [OPENAI, "ollama", "lmstudio"];
 const LIVE_WEB_KEY: &str = "external_web_access";
 /// A provider that sends this header gets OpenAI's own extensions without an account.
-pub(super) const ACTOR_HEADER: &str = "x-openai-actor-authorization";
+pub const ACTOR_HEADER: &str = "x-openai-actor-authorization";
 
 /// The providers that need no entry in `model_providers`.
 pub fn built_in_providers(release: &Release) -> Vec<&str> {

@@ -38,7 +38,7 @@ pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
     types::check(reader);
     check_switches(setup, reader);
     check_choices(&LASTING_CHOICES, reader);
-    if setup.stands_in_for.is_none() {
+    if setup.is_known_release() {
         check_choices(&KNOWN_CHOICES, reader);
         check_catalog(setup, reader);
     }

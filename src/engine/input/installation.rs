@@ -10,6 +10,7 @@ pub struct Installation {
     pub is_assumed: bool,
     /// Where Codex looks for the program that runs the model's scripts, if it is not there.
     pub missing_script_host: Option<PathBuf>,
+    pub calibration: CalibrationState,
     /// What Codex said of this setup's config, if it was asked.
     pub config_verdict: Option<ConfigVerdict>,
 }
@@ -19,4 +20,18 @@ pub enum ConfigVerdict {
     Accepted,
     /// The lines in which Codex says why. They may quote a secret.
     Refused(Vec<String>),
+}
+
+/// How far toolscope is with learning an installed Codex that is not a known release.
+#[derive(Clone, Default, PartialEq)]
+pub enum CalibrationState {
+    /// There is no such Codex, or its profile is in use.
+    #[default]
+    Settled,
+    Pending,
+    /// The user's settings forbid it.
+    Off,
+    Failed(String),
+    /// The profile is in use, but could not be written to the cache for this reason.
+    NotKept(String),
 }

@@ -17,7 +17,7 @@ mod user;
 
 pub use capabilities::Capabilities;
 pub use extra::{ExtraKind, ExtraTool};
-pub use installation::{ConfigVerdict, Installation};
+pub use installation::{CalibrationState, ConfigVerdict, Installation};
 pub use launch::{Http, Launch, Stdio, Transport};
 pub use layer::{AgentRole, DroppedServer, Layer, LayerContent, LayerKind, Plugin, PluginFormat};
 pub use listing::{Hints, KnownEntries, Listing, ToolEntry};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    AgentRole, AppsCache, Capabilities, ExtraTool, Installation, Layer, LayerKind, PastSession, Plugin, Problem,
-    Server, SettingsTable, SignIn,
+    AgentRole, AppsCache, CalibrationState, Capabilities, ExtraTool, Installation, Layer, LayerKind, PastSession,
+    Plugin, Problem, Server, SettingsTable, SignIn,
 };
 use crate::engine::release::{Catalog, Exposure, Features, Frontend, Release};
 
@@ -149,6 +149,23 @@ impl Setup {
     /// Whether this has the user's own Codex setup, and not only files or servers that were named.
     pub fn is_users_own(&self) -> bool {
         self.layers.iter().any(|layer| layer.kind == LayerKind::User)
+    }
+
+    /// Takes a profile that was measured on the Codex that this is planned for.
+    pub fn follow_calibrated(&mut self, release: &'static Release) {
+        if release.version != self.version() {
+            self.installation = Installation::default();
+        }
+        self.release = release;
+        self.stands_in_for = None;
+        self.installation.calibration = CalibrationState::Settled;
+        self.features = None;
+        self.catalogs.bundled = None;
+    }
+
+    /// Whether `release` is exactly a known one, so that even what calibration cannot measure is known of it.
+    pub fn is_known_release(&self) -> bool {
+        self.stands_in_for.is_none() && self.release.calibration.is_none()
     }
 
     pub fn add_server(&mut self, server: Server) {

@@ -192,7 +192,7 @@ impl Plan {
         };
         let instructions = tool.namespace_text();
         if instructions.len() <= LONG_INSTRUCTIONS_BYTES {
-            return entry_tokens(&tool.notes());
+            return entry_tokens(&tool.entry_notes());
         }
 
         let mut known = self.instruction_tokens.lock().unwrap_or_else(PoisonError::into_inner);

@@ -4,6 +4,7 @@
 
 mod announcement;
 pub mod cost;
+mod doubts;
 mod lookup;
 mod metadata;
 mod mount;
@@ -20,6 +21,7 @@ mod web;
 mod what_if;
 
 pub use announcement::summary;
+pub use doubts::Doubt;
 pub use lookup::NameMatch;
 pub use planner::Plan;
 pub use repeated_text::limit_repeated_text;

@@ -3,7 +3,7 @@
 use super::unseen::unseen_server;
 use super::{Plan, Way};
 use crate::engine::config::{CatalogSource, LayerStatus, Place, Skip};
-use crate::engine::input::{AppsCache, LayerKind, Server, SignIn};
+use crate::engine::input::{AppsCache, CalibrationState, LayerKind, Server, SignIn};
 use crate::engine::registry::{Reason, ServerPlan, Tool};
 use crate::engine::release::{Feature, Frontend, Mode};
 use crate::engine::text::rough_duration;
@@ -33,12 +33,42 @@ impl Plan {
     }
 
     fn release_phrase(&self) -> String {
-        let known = &self.setup.release.version;
-        match &self.setup.stands_in_for {
-            Some(version) => format!("Codex {version} (as {known})"),
-            None if self.setup.installation.is_assumed => format!("Codex {known} (assumed)"),
-            None => format!("Codex {known}"),
-        }
+        let setup = &self.setup;
+        let version = setup.version();
+        let remark = if setup.installation.calibration == CalibrationState::Pending {
+            "calibrating".to_owned()
+        } else if setup.stands_in_for.is_some() {
+            format!("as {}", setup.release.version)
+        } else if let Some(calibration) = &setup.release.calibration {
+            match calibration.unexplained.len() + calibration.unmeasured.len() {
+                0 => "calibrated".to_owned(),
+                gaps => format!("calibrated, {gaps} unexplained"),
+            }
+        } else if setup.installation.is_assumed {
+            "assumed".to_owned()
+        } else {
+            return format!("Codex {version}");
+        };
+        format!("Codex {version} ({remark})")
+    }
+
+    /// Why the profile may not be that of the Codex which this is planned for.
+    pub fn release_caveat(&self) -> Option<String> {
+        let setup = &self.setup;
+        let version = setup.stands_in_for.as_ref()?;
+        let known = &setup.release.version;
+        let advice = match &setup.installation.calibration {
+            CalibrationState::Pending => "It is learning that release now.".to_owned(),
+            CalibrationState::Off => "Calibration is off; `toolscope calibrate` learns it.".to_owned(),
+            CalibrationState::Failed(reason) => {
+                let reason = reason.lines().next().unwrap_or_default();
+                format!("Calibration failed: {reason}. `toolscope calibrate` tries again.")
+            }
+            _ => "`toolscope verify` checks that.".to_owned(),
+        };
+        Some(format!(
+            "toolscope does not know Codex {version} and follows {known}. {advice}"
+        ))
     }
 
     /// `codex exec` is named only if a rollout chose it, since it is what toolscope plans for by default.
@@ -143,10 +173,18 @@ impl Plan {
         if let Place::Layer { kind: LayerKind::Recorded, .. } = model.name.origin.place {
             notes.push(format!("The model is that of the open history, {model_name}."));
         }
-        if let Some(version) = &setup.stands_in_for {
-            let known = &setup.release.version;
+        notes.extend(self.release_caveat());
+        if setup
+            .release
+            .calibration
+            .as_ref()
+            .is_some_and(|calibration| !calibration.is_complete())
+        {
+            notes.push("Calibration could not explain all that this Codex does. `toolscope check` says what.".into());
+        }
+        if let CalibrationState::NotKept(reason) = &setup.installation.calibration {
             notes.push(format!(
-                "toolscope does not know Codex {version} and follows {known}. `toolscope verify` checks that."
+                "Each run has to calibrate again, because the result cannot be kept: {reason}"
             ));
         }
         if !model.in_catalog {
@@ -199,7 +237,7 @@ impl Plan {
     fn frontend_assumption(&self) -> Option<String> {
         match self.setup.frontend() {
             Frontend::Exec => None,
-            Frontend::Tui if self.setup.release.is_shipped() && self.setup.stands_in_for.is_none() => None,
+            Frontend::Tui if self.setup.is_known_release() => None,
             Frontend::Tui => {
                 Some("The terminal UI's own tools are assumed to be those of the nearest known release.".into())
             }

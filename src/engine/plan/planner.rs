@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use super::doubts::{self, Doubt};
 use super::name_index::NameIndex;
 use super::request::Request;
 use super::{announcement, mount, placement, web};
@@ -34,6 +35,7 @@ pub struct Plan {
     all_tools: OnceLock<AllTools>,
     positions_by_id: OnceLock<FxHashMap<Arc<str>, ToolIndex>>,
     name_index: OnceLock<NameIndex>,
+    doubts: OnceLock<Vec<Doubt>>,
     /// The token counts of long instructions, by the address of the text that a namespace's tools share.
     pub(super) instruction_tokens: Mutex<FxHashMap<usize, usize>>,
 }
@@ -87,6 +89,7 @@ impl Plan {
             all_tools: OnceLock::new(),
             positions_by_id: OnceLock::new(),
             name_index: OnceLock::new(),
+            doubts: OnceLock::new(),
             instruction_tokens: Mutex::default(),
         }
     }
@@ -127,6 +130,24 @@ impl Plan {
             &self.setup.release.behaviour,
         );
         self.all_tools.get_or_init(|| built)
+    }
+
+    /// The answers that hang on a switch which was not measured. There are none for a known release.
+    pub fn doubts(&self) -> &[Doubt] {
+        if let Some(doubts) = self.doubts.get() {
+            return doubts;
+        }
+        // As in `all_tools`, the thread pool must not run while the cell is locked.
+        let found = doubts::find(self);
+        self.doubts.get_or_init(|| found)
+    }
+
+    pub fn doubts_about(&self, id: &str) -> Vec<Doubt> {
+        self.doubts()
+            .iter()
+            .filter(|doubt| *doubt.tool == *id)
+            .cloned()
+            .collect()
     }
 
     pub fn output_limits(&self) -> OutputLimits {

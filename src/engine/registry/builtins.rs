@@ -4,7 +4,7 @@ use super::{Reason, Tool, ToolKind, naming};
 use crate::engine::config::{Config, Origin, ServerConfig};
 use crate::engine::input::Setup;
 use crate::engine::release::{BuiltinGroup, Exposure, Feature, Need, WebMode};
-use crate::engine::wire::{FUNCTIONS, WireName};
+use crate::engine::wire::WireName;
 
 /// How one rule of a group fares under a config.
 struct RuleOutcome {
@@ -17,7 +17,7 @@ struct RuleOutcome {
 pub fn group_tools(group: &'static BuiltinGroup, setup: &Setup, config: &Config) -> Vec<Tool> {
     let namespace = match &group.server {
         Some(server) => naming::namespace(server, config.prefixes(server)),
-        None => group.namespace.as_deref().unwrap_or(FUNCTIONS).into(),
+        None => group.namespace().into(),
     };
     let mut outcome = deciding_rule(group, &namespace, setup, config);
     if let Some(server) = &group.server {
@@ -77,6 +77,11 @@ fn deciding_rule(group: &'static BuiltinGroup, namespace: &str, setup: &Setup, c
         }
     }
     closest.unwrap_or(RuleOutcome { exposure: Exposure::Direct, unmet: Vec::new() })
+}
+
+/// Whether a config meets one need of a tool in this namespace.
+pub fn is_met(need: &Need, namespace: &str, setup: &Setup, config: &Config) -> bool {
+    check(need, namespace, setup, config).0
 }
 
 fn why_unmet(need: &'static Need, namespace: &str, setup: &Setup, config: &Config) -> Option<Reason> {

@@ -13,6 +13,7 @@ mod server;
 mod tool;
 
 pub use build::{Registry, named_tools, schema_rules};
+pub use builtins::is_met;
 pub use exposure::strict_third_party;
 pub use naming::{namespace, sanitise};
 pub use position::ToolIndex;

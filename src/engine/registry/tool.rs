@@ -274,6 +274,14 @@ impl Tool {
         }
     }
 
+    /// The notes in the tool's entry of `ALL_TOOLS`. There, even a server called `functions` has its instructions.
+    pub fn entry_notes(&self) -> Cow<'_, str> {
+        match self.server() {
+            Some(_) => self.namespace_text().into(),
+            None => self.notes(),
+        }
+    }
+
     /// The grammar of a custom tool. A function has none.
     pub fn grammar(&self) -> Option<Grammar> {
         if let ToolKind::Extra(extra) = &self.kind {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{AgentsVersion, Exposure, Frontend, Mode};
+use crate::engine::wire::FUNCTIONS;
 
 /// Built-in tools that Codex registers under the same conditions.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct BuiltinGroup {
     pub namespace: Option<String>,
@@ -28,7 +29,7 @@ pub struct BuiltinGroup {
 }
 
 /// The exposure that a group gets when all of some conditions hold.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
     pub exposure: Exposure,
@@ -36,7 +37,7 @@ pub struct Rule {
 }
 
 /// One condition of a [`Rule`].
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Need {
     /// The boolean setting with this dotted key is on.
@@ -65,15 +66,15 @@ pub enum Need {
 }
 
 /// One built-in tool. toolscope keeps its size and its indexed words, but not Codex's text.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Builtin {
     pub name: String,
+    /// The size of its spec.
+    pub tokens: usize,
     /// The tool takes free text instead of JSON arguments.
     #[serde(default)]
     pub custom: bool,
-    /// The size of its spec.
-    pub tokens: usize,
     /// The size of its entry in `ALL_TOOLS`, which is about that of its declaration.
     #[serde(default)]
     pub entry_bytes: usize,
@@ -85,11 +86,17 @@ pub struct Builtin {
 }
 
 /// A line of the source list in the description of `tool_search`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SearchSource {
     pub name: String,
     pub description: String,
+}
+
+impl BuiltinGroup {
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or(FUNCTIONS)
+    }
 }
 
 /// The text completes the sentence "Codex has this tool only …".

@@ -1,11 +1,11 @@
 //! The cloud platforms that Codex has built in as providers, such as Amazon Bedrock.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::model::Model;
 
 /// One of a profile's `[[providers]]`. A config may give it an address and credentials, but not change what it can do.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CloudProvider {
     pub id: String,

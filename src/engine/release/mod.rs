@@ -1,10 +1,11 @@
 //! Codex's vocabulary, and what differs between its releases.
 //!
-//! Each known release has a profile, a file of data in `profiles/`. Other modules read a named field of the profile,
+//! Each known release has a profile, a file of data in `profiles/`, and calibration makes one for any other. Other modules read a named field of the profile,
 //! and never compare versions or name a model.
 
 mod behaviour;
 mod builtin;
+mod calibration;
 mod cloud;
 mod feature;
 mod history;
@@ -15,7 +16,8 @@ pub mod profile;
 mod vocabulary;
 
 pub use behaviour::{AnnouncementStyle, Behaviour};
-pub use builtin::{Builtin, BuiltinGroup, Need, SearchSource};
+pub use builtin::{Builtin, BuiltinGroup, Need, Rule, SearchSource};
+pub use calibration::Calibration;
 pub use cloud::CloudProvider;
 pub use feature::Feature;
 pub use history::HistoryBehaviour;

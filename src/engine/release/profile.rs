@@ -1,11 +1,12 @@
-//! The known releases, read from the files in `profiles/`.
+//! A release's profile, and the known releases, which are read from the files in `profiles/`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Behaviour, Builtin, BuiltinGroup, CloudProvider, HistoryBehaviour, Model};
+use super::{Behaviour, Builtin, BuiltinGroup, Calibration, CloudProvider, HistoryBehaviour, Model};
+use crate::engine::wire::{FUNCTIONS, WireName};
 
 /// The text of each profile, oldest release first.
 const FILES: &[&str] = &[
@@ -17,9 +18,15 @@ const FILES: &[&str] = &[
 static KNOWN: LazyLock<Vec<Release>> = LazyLock::new(|| {
     FILES
         .iter()
-        .map(|file| toml::from_str(file).unwrap_or_else(|error| panic!("a release profile is invalid: {error}")))
+        .map(|file| Release::parse(file).unwrap_or_else(|error| panic!("a release profile is invalid: {error}")))
         .collect()
 });
+
+/// The other profiles that this process has read. Plans refer to a profile for good, so each text is kept once.
+static READ: Mutex<Vec<&'static Release>> = Mutex::new(Vec::new());
+
+/// No tool of Codex's comes near this size, in bytes or in tokens.
+const MAX_TOOL_SIZE: usize = 1 << 20;
 
 /// All that toolscope knows about one release of Codex.
 #[derive(Debug, Deserialize)]
@@ -38,6 +45,10 @@ pub struct Release {
     pub models: Vec<Model>,
     pub providers: Vec<CloudProvider>,
     pub builtins: Vec<BuiltinGroup>,
+    pub calibration: Option<Calibration>,
+    /// The text that all this was read from.
+    #[serde(skip)]
+    pub text: String,
 }
 
 /// The names of a release's feature flags, grouped by their default.
@@ -65,13 +76,67 @@ impl Release {
         &KNOWN
     }
 
-    /// Whether toolscope comes with this profile, so that all of it was measured on that release.
-    pub fn is_shipped(&self) -> bool {
-        KNOWN.iter().any(|known| std::ptr::eq(known, self))
-    }
-
     pub fn newest() -> &'static Self {
         KNOWN.last().expect("there is at least one profile")
+    }
+
+    /// The known release of exactly this version.
+    pub fn shipped(version: &str) -> Option<&'static Self> {
+        KNOWN.iter().find(|release| release.version == version)
+    }
+
+    /// The profile that a text states, or what is wrong with it.
+    pub fn read(text: &str) -> Result<&'static Self, String> {
+        let mut read = READ.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(release) = read.iter().find(|release| release.text == text) {
+            return Ok(release);
+        }
+        let release: &'static Self = Box::leak(Box::new(Self::parse(text)?));
+        read.push(release);
+        Ok(release)
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut release: Self = toml::from_str(text).map_err(|error| error.message().to_owned())?;
+        text.clone_into(&mut release.text);
+
+        let harness = release.harness.tools().map(|(_, _, tool)| tool);
+        for tool in release.builtins.iter().flat_map(|group| &group.tools).chain(harness) {
+            if tool.tokens.max(tool.entry_bytes).max(tool.entry_tokens) > MAX_TOOL_SIZE {
+                return Err(format!("the tool {} has a size over {MAX_TOOL_SIZE}", tool.name));
+            }
+        }
+        Ok(release)
+    }
+
+    /// This profile with one switch changed, for each other value that a known release has for a switch in doubt.
+    pub fn variants(&self, is_in_doubt: impl Fn(&str) -> bool) -> Vec<(String, &'static Self)> {
+        let own: toml::Table = self.text.parse().unwrap_or_default();
+        let mut tried = Vec::new();
+        let mut variants = Vec::new();
+        for other in Self::known() {
+            let other: toml::Table = other.text.parse().unwrap_or_default();
+            for table in ["behaviour", "defaults"] {
+                for (key, value) in other[table].as_table().into_iter().flatten() {
+                    let switch = (format!("{table}.{key}"), value.clone());
+                    if !is_in_doubt(&switch.0) || own[table].get(key) == Some(value) || tried.contains(&switch) {
+                        continue;
+                    }
+                    let mut changed = own.clone();
+                    if let Some(switches) = changed[table].as_table_mut() {
+                        switches.insert(key.clone(), value.clone());
+                    }
+                    variants.extend(Self::read(&changed.to_string()).map(|release| (switch.0.clone(), release)));
+                    tried.push(switch);
+                }
+            }
+        }
+        variants
+    }
+
+    /// Whether this release came after `version`.
+    pub fn is_newer_than(&self, version: &str) -> bool {
+        ordinal(version).is_some_and(|other| ordinal(&self.version) > Some(other))
     }
 
     /// The known release closest to `version`, or `None` if `version` is not a version number. The newer wins a tie.
@@ -81,6 +146,19 @@ impl Release {
             .iter()
             .rev()
             .min_by_key(|release| ordinal(&release.version).map(|known| known.abs_diff(wanted)))
+    }
+}
+
+impl Harness {
+    /// Each tool with its key in a profile and its name on the wire.
+    pub fn tools(&self) -> [(&'static str, WireName, &Builtin); 4] {
+        [
+            ("exec", FUNCTIONS, &self.exec),
+            ("wait", FUNCTIONS, &self.wait),
+            ("tool_search", FUNCTIONS, &self.tool_search),
+            ("web_run", "web", &self.web_run),
+        ]
+        .map(|(key, namespace, tool)| (key, WireName::new(namespace, &tool.name), tool))
     }
 }
 

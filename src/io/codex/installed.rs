@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use crate::engine::release::{Catalog, Features};
 use crate::engine::text;
-use crate::io::process::{ProcessTree, ending};
+use crate::io::process::{Pipes, ProcessTree, ending};
 
 /// How long Codex may take to print something that it has built in.
 const PRINT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -42,6 +42,8 @@ pub struct Sandbox {
     folder: TempDir,
     /// Where every connection to another machine is sent instead.
     pub proxy: Option<String>,
+    /// Further variables for Codex's environment.
+    pub variables: Vec<(&'static str, PathBuf)>,
     /// The user's own Codex home and working directory, if they take the place of the sandbox's.
     own_folders: Option<(PathBuf, PathBuf)>,
 }
@@ -75,11 +77,20 @@ impl Sandbox {
         for name in ["home", "work", "tmp"] {
             std::fs::create_dir(folder.path().join(name))?;
         }
-        Ok(Self { folder, proxy: None, own_folders: None })
+        Ok(Self {
+            folder,
+            proxy: None,
+            variables: Vec::new(),
+            own_folders: None,
+        })
     }
 
     pub fn codex_home(&self) -> PathBuf {
         self.folder.path().join("home")
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.folder.path().join("work")
     }
 
     /// Lets Codex read the user's own home, and run in their working directory.
@@ -93,15 +104,18 @@ impl Sandbox {
         command.envs(std::env::vars_os().filter(|(name, _)| !is_withheld(name)));
         command.env("CODEX_HOME", self.codex_home());
         command.env("TMPDIR", self.folder.path().join("tmp"));
+        command.envs(self.variables.clone());
         if let Some(proxy) = &self.proxy {
             for name in PROXY_VARIABLES {
                 command.env(name, proxy);
             }
         }
+        // Codex fetches plugins with git, whose own config could lead it past the proxy.
+        command.env("GIT_ALLOW_PROTOCOL", "none");
         for name in ["NO_PROXY", "no_proxy"] {
             command.env(name, "127.0.0.1");
         }
-        command.current_dir(self.folder.path().join("work"));
+        command.current_dir(self.work());
         if let Some((codex_home, cwd)) = &self.own_folders {
             command.env("CODEX_HOME", codex_home);
             command.current_dir(cwd);
@@ -151,7 +165,7 @@ impl Codex {
         }
     }
 
-    async fn print(&self, arguments: &[&str]) -> Result<String, Failure> {
+    pub(super) async fn print(&self, arguments: &[&str]) -> Result<String, Failure> {
         // Codex writes into its home even to print its version.
         let sandbox = Sandbox::new().map_err(|error| self.failure(format!("has no temporary folder: {error}")))?;
         self.run(arguments, sandbox, PRINT_TIMEOUT).await
@@ -174,15 +188,20 @@ impl Codex {
         result
     }
 
-    async fn run_to_end(&self, arguments: &[&str], sandbox: Sandbox, limit: Duration) -> Result<String, Failure> {
+    /// Starts Codex. Dropping the tree ends its processes and removes the sandbox.
+    pub(super) fn spawn(&self, arguments: &[&str], sandbox: Sandbox) -> Result<(ProcessTree, Pipes), Failure> {
         if !self.is_found() {
             return Err(self.failure("was not found. Install Codex, or give its path with --codex-bin"));
         }
         let mut command = Command::new(&self.0);
         command.args(arguments);
         sandbox.confine(&mut command);
-        let (mut tree, pipes) = ProcessTree::spawn(command, Some(sandbox.folder))
-            .map_err(|error| self.failure(format!("could not be started: {error}")))?;
+        ProcessTree::spawn(command, Some(sandbox.folder))
+            .map_err(|error| self.failure(format!("could not be started: {error}")))
+    }
+
+    async fn run_to_end(&self, arguments: &[&str], sandbox: Sandbox, limit: Duration) -> Result<String, Failure> {
+        let (mut tree, pipes) = self.spawn(arguments, sandbox)?;
         // Codex would otherwise wait for a prompt on its standard input.
         drop(pipes.stdin);
 
@@ -215,6 +234,12 @@ impl Codex {
             failure.cause = FailureCause::RequiredServer;
         }
         Err(failure)
+    }
+
+    /// The file that runs, behind any links.
+    pub(super) fn resolved(&self) -> PathBuf {
+        let program = Path::new(&self.0);
+        program.canonicalize().unwrap_or_else(|_| program.to_owned())
     }
 
     /// A failure whose message is the program's name followed by `what`.

@@ -28,6 +28,10 @@ pub struct Inputs {
     pub usual_frontend: Option<Frontend>,
     /// Permission to run the user's Codex with their real home, for the lists that only it can get.
     pub ask_codex: bool,
+    /// Whether an installed Codex that is not a known release may be run, to learn its profile.
+    pub may_calibrate: bool,
+    /// Whether the installed Codex outranks the release that a registry file names.
+    pub ignores_saved_release: bool,
     pub no_builtins: bool,
     /// The config profile, as Codex's `-p` takes it.
     pub profile: Option<String>,

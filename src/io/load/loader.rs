@@ -302,10 +302,12 @@ impl Loader<'_> {
 
     fn add_registry(&mut self, input: Input, registry: &RegistryFile) {
         let setup = &mut self.loaded.setup;
-        if self.inputs.requested_release().is_none()
-            && let Some(version) = &registry.release
-        {
-            setup.follow_version(version);
+        if self.inputs.requested_release().is_none() && !self.inputs.ignores_saved_release {
+            if let Some(profile) = registry.profile {
+                setup.follow_calibrated(profile);
+            } else if let Some(version) = &registry.release {
+                setup.follow_version(version);
+            }
         }
         registry.apply_to(setup, input.path());
 

@@ -23,6 +23,7 @@ struct ReplayServer<'a> {
     listing: &'a Listing,
     /// There is at least one page. The cursor of a page is its index.
     pages: Vec<Vec<&'a RawValue>>,
+    padding: usize,
 }
 
 #[derive(Serialize)]
@@ -39,14 +40,16 @@ struct Page<'a> {
     next_cursor: Option<String>,
 }
 
-/// Answers requests until the input ends. Without a `page_size`, the pages are the saved ones.
+/// Answers requests until the input ends. Without a `page_size`, the pages are the saved ones. Each page is
+/// sent with `padding` spaces, to find out how long a message the client takes.
 pub fn serve(
     listing: &Listing,
     page_size: Option<NonZeroUsize>,
+    padding: usize,
     input: impl BufRead,
     mut output: impl Write,
 ) -> io::Result<()> {
-    let server = ReplayServer::new(listing, page_size);
+    let server = ReplayServer { padding, ..ReplayServer::new(listing, page_size) };
     for line in input.split(b'\n') {
         if let Some(response) = server.respond(&line?) {
             writeln!(output, "{response}")?;
@@ -68,7 +71,7 @@ impl<'a> ReplayServer<'a> {
         if pages.is_empty() {
             pages.push(Vec::new());
         }
-        Self { listing, pages }
+        Self { listing, pages, padding: 0 }
     }
 
     /// The response to one line of input. A notification or a blank line gets none.
@@ -80,7 +83,9 @@ impl<'a> ReplayServer<'a> {
             return Some(response(&Value::Null, Err(PARSE_ERROR)));
         };
         let id = request.get("id")?;
-        let result = match request["method"].as_str()? {
+        let method = request["method"].as_str()?;
+        log::info!("asked for {method}");
+        let result = match method {
             "initialize" => Ok(self.greeting(&request["params"]).to_string()),
             "ping" => Ok("{}".to_owned()),
             "tools/list" => self.page(&request["params"]["cursor"]).ok_or(NO_SUCH_CURSOR),
@@ -124,7 +129,7 @@ impl<'a> ReplayServer<'a> {
         };
         let json = serde_json::to_string(&Page { tools, next_cursor }).expect("a page is JSON");
         // A saved entry may be indented. JSON has line breaks only between tokens, so a space can stand in.
-        Some(json.replace(['\n', '\r'], " "))
+        Some(json.replace(['\n', '\r'], " ") + &" ".repeat(self.padding))
     }
 }
 
@@ -151,7 +156,7 @@ mod tests {
         let listing = Listing { pages, ..Listing::default() };
 
         let mut output = Vec::new();
-        serve(&listing, page_size, requests.as_bytes(), &mut output).unwrap();
+        serve(&listing, page_size, 0, requests.as_bytes(), &mut output).unwrap();
         String::from_utf8(output).unwrap().lines().map(str::to_owned).collect()
     }
 

@@ -67,7 +67,9 @@ pub fn spawn(inputs: Inputs, report: impl Fn(Update) + Send + 'static) -> Worksp
 /// Keeps a workspace up to date.
 struct Follower {
     workspace: Workspace,
+    sender: Sender<Message>,
     messages: Receiver<Message>,
+    has_begun_calibration: bool,
     /// A watcher that could not be made is here as the reason why.
     source_watcher: Result<Watcher, String>,
     code_watcher: Option<Result<Watcher, String>>,
@@ -121,7 +123,9 @@ impl Follower {
         };
         Self {
             workspace,
+            sender: sender.clone(),
             messages,
+            has_begun_calibration: false,
             source_watcher,
             code_watcher,
             restarts: RestartSchedule::default(),
@@ -214,6 +218,10 @@ impl Follower {
                 self.workspace.take_answer(answer);
                 work.start_servers_because("Codex answered");
             }
+            Message::Calibrated(base) => {
+                work.start_servers_because(format!("asked Codex {} how it behaves", base.version()));
+                self.workspace.take_calibration(*base);
+            }
             Message::SourceChanged(path) if self.workspace.history.is_following(&path) => {
                 self.workspace.history.look_again();
             }
@@ -283,6 +291,7 @@ impl Follower {
             self.workspace.reload();
             self.watch();
         }
+        self.begin_calibration();
         if work.start_servers {
             self.workspace.start_servers();
         }
@@ -347,6 +356,17 @@ impl Follower {
             self.workspace.live_servers.forget(Some(name));
         }
         self.workspace.start_servers();
+    }
+
+    /// Calibrates in the background, the first time that the sources wait for it.
+    fn begin_calibration(&mut self) {
+        if !self.has_begun_calibration
+            && let Some(calibration) = self.workspace.pending_calibration()
+        {
+            self.has_begun_calibration = true;
+            let sender = self.sender.clone();
+            tokio::spawn(async move { sender.send(Message::Calibrated(Box::new(calibration.await))).ok() });
+        }
     }
 
     /// What the user should know about the watching.

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::engine::input::{Problem, Setup, SignIn};
+use tokio::runtime::Handle;
+
+use crate::engine::input::{CalibrationState, Problem, Setup, SignIn};
 use crate::engine::release::{Frontend, Release};
+use crate::io::codex::calibrate::{Remembered, Store, calibrate};
 use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::Codex;
 use crate::io::load::codex_home::codex_home;
@@ -11,8 +14,10 @@ use crate::io::load::inputs::Inputs;
 use crate::io::rollout::last_run;
 
 /// An empty setup with the release that was asked for, or else the installed one, or else the newest known.
-pub fn base_setup(inputs: &Inputs) -> Result<Setup, Problem> {
-    let mut setup = empty_setup(inputs.requested_release(), &inputs.codex)?;
+///
+/// This never calibrates. If that is still to be done, the setup says so and has the nearest known release.
+pub(super) fn base_setup(inputs: &Inputs) -> Result<Setup, Problem> {
+    let mut setup = empty_setup(inputs.requested_release(), inputs)?;
     setup.chosen_frontend = inputs.frontend.or(inputs.usual_frontend);
     if inputs.opens_codex_setup() {
         learn_how_codex_is_run(inputs, &mut setup);
@@ -30,7 +35,7 @@ fn learn_how_codex_is_run(inputs: &Inputs, setup: &mut Setup) {
     let home = codex_home();
     // Codex would create a home that does not exist.
     if home.is_dir() {
-        setup.sign_in = tokio::runtime::Handle::current().block_on(inputs.codex.sign_in());
+        setup.sign_in = Handle::current().block_on(inputs.codex.sign_in());
         setup.past_session = last_run(&home, setup.chosen_frontend, setup.release).map(Arc::new);
     }
     // `codex exec` prefers this key to an account, and `codex login status` does not show it.
@@ -38,6 +43,16 @@ fn learn_how_codex_is_run(inputs: &Inputs, setup: &mut Setup) {
     if has_api_key && setup.frontend() == Frontend::Exec {
         setup.sign_in = SignIn::NoAccount;
     }
+}
+
+/// Like [`base_setup`], but waits for a calibration. `announce` is as for [`super::settle`].
+pub fn settled_base<T>(inputs: &Inputs, announce: impl FnOnce(&str) -> T) -> Result<Setup, Problem> {
+    let base = base_setup(inputs)?;
+    if base.installation.calibration != CalibrationState::Pending {
+        return Ok(base);
+    }
+    let _announcement = announce(base.version());
+    Ok(Handle::current().block_on(calibrated_base(inputs.codex.clone(), base)))
 }
 
 /// The base of the setup that decides what may start. It differs from `base` only on one side of a diff.
@@ -48,23 +63,41 @@ pub(super) fn own_base_setup(inputs: &Inputs, base: &Setup) -> Result<Setup, Pro
     }
     Ok(Setup {
         chosen_frontend: Some(base.frontend()),
-        ..empty_setup(inputs.release.as_deref(), &inputs.codex)?
+        ..empty_setup(inputs.release.as_deref(), inputs)?
     })
 }
 
-fn empty_setup(requested: Option<&str>, codex: &Codex) -> Result<Setup, Problem> {
+/// Calibrates the Codex that `base` waits for, and keeps the result for later runs.
+pub(super) async fn calibrated_base(codex: Codex, mut base: Setup) -> Setup {
+    let version = base.version().to_owned();
+    let store = Store::of(&codex, &version);
+    match calibrate(&codex, &version).await {
+        Ok(calibrated) => {
+            base.follow_calibrated(calibrated.release);
+            if let Err(problem) = store.keep(calibrated.release) {
+                base.installation.calibration = CalibrationState::NotKept(problem.to_string());
+            }
+        }
+        Err(error) => {
+            let reason = format!("{error:#}");
+            log::info!("calibration failed: {reason}");
+            // If even this cannot be kept, the next run only tries again.
+            store.keep_failure(&reason).ok();
+            stand_in(&codex, &mut base, CalibrationState::Failed(reason)).await;
+        }
+    }
+    base
+}
+
+fn empty_setup(requested: Option<&str>, inputs: &Inputs) -> Result<Setup, Problem> {
     let mut setup = Setup::new(Release::newest());
-    if let Some(version) = requested {
-        if Release::nearest(version).is_none() {
+    match requested {
+        Some(version) if Release::nearest(version).is_none() => {
             let message = format!("expected a version of Codex, such as {}", setup.version());
             return Err(Problem::new("--release", message));
         }
-        setup.follow_version(version);
-    }
-
-    let is_known_release = requested.is_some() && setup.stands_in_for.is_none();
-    if !is_known_release {
-        tokio::runtime::Handle::current().block_on(ask_installed_codex(codex, requested, &mut setup));
+        Some(version) => setup.follow_version(version),
+        None => Handle::current().block_on(follow_installed_codex(inputs, &mut setup)),
     }
     log::info!(
         "following Codex {} with the profile of {}",
@@ -74,23 +107,33 @@ fn empty_setup(requested: Option<&str>, codex: &Codex) -> Result<Setup, Problem>
     Ok(setup)
 }
 
-/// Follows the installed Codex if no version was requested. One that is not a known release is asked for its
-/// models and feature defaults.
-async fn ask_installed_codex(codex: &Codex, requested: Option<&str>, setup: &mut Setup) {
-    let Ok(installed) = codex.version().await else {
-        setup.installation.is_assumed = requested.is_none();
+async fn follow_installed_codex(inputs: &Inputs, setup: &mut Setup) {
+    let codex = &inputs.codex;
+    let Ok(version) = codex.version().await else {
+        setup.installation.is_assumed = true;
         return;
     };
-    if requested.is_none() {
-        setup.follow_version(&installed);
+    setup.follow_version(&version);
+    setup.installation.is_followed = true;
+    setup.installation.missing_script_host = missing_script_host(codex);
+    if Release::shipped(&version).is_some() {
+        return;
     }
-    if setup.version() == installed {
-        setup.installation.is_followed = true;
-        setup.installation.missing_script_host = missing_script_host(codex);
+
+    // A build of one's own may have a version that is near no release.
+    setup.stands_in_for = Some(version.clone());
+    match Store::of(codex, &version).recall() {
+        Remembered::Profile(release) => setup.follow_calibrated(release),
+        _ if !inputs.may_calibrate => stand_in(codex, setup, CalibrationState::Off).await,
+        Remembered::Failure(reason) => stand_in(codex, setup, CalibrationState::Failed(reason)).await,
+        Remembered::Nothing => setup.installation.calibration = CalibrationState::Pending,
     }
-    if setup.stands_in_for == Some(installed) {
-        let (features, catalog) = tokio::join!(codex.features(), codex.catalog());
-        setup.features = features;
-        setup.catalogs.bundled = catalog;
-    }
+}
+
+/// Keeps the nearest known release, with the models and the feature defaults of the installed Codex.
+async fn stand_in(codex: &Codex, setup: &mut Setup, why: CalibrationState) {
+    let (features, catalog) = tokio::join!(codex.features(), codex.catalog());
+    setup.features = features;
+    setup.catalogs.bundled = catalog;
+    setup.installation.calibration = why;
 }

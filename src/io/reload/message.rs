@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::engine::input::{ConfigVerdict, Launch, Server};
+use crate::engine::input::{ConfigVerdict, Launch, Server, Setup};
 use crate::io::codex::real_home::ServerStatus;
 use crate::io::project::Project;
 use crate::io::write::code::Proposal;
@@ -37,6 +37,8 @@ pub enum Message {
     CodeChanged(PathBuf),
     /// A watcher that was running has reported this error.
     WatchFailed(String),
+    /// A calibration has ended, well or not, and this is the new empty setup.
+    Calibrated(Box<Setup>),
     /// A live server reports its state.
     Server(RunId, Box<Server>),
     /// The installed Codex has judged the config, or could not.

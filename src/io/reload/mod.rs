@@ -17,6 +17,6 @@ pub mod watch;
 mod workspace;
 
 pub use background::{QUIET, Update, WorkspaceHandle, spawn};
-pub use base_setup::base_setup;
+pub use base_setup::settled_base;
 pub use message::Command;
 pub use workspace::{Scene, settle};

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
+use tokio::runtime::Handle;
+
 use super::asked_servers::AskedServers;
-use super::base_setup::{base_setup, own_base_setup};
+use super::base_setup::{base_setup, calibrated_base, own_base_setup};
 use super::config_judge::ConfigJudge;
 use super::consent::OwnServers;
 use super::given_servers::GivenServers;
@@ -15,7 +17,7 @@ use super::live_servers::LiveServers;
 use super::message::{Message, RunId};
 use super::open_history::FollowedHistory;
 use crate::engine::config::Config;
-use crate::engine::input::{Problem, Server, Setup};
+use crate::engine::input::{CalibrationState, Problem, Server, Setup};
 use crate::engine::plan::{Plan, limit_repeated_text};
 use crate::io::codex::real_home::ServerStatus;
 use crate::io::load::cache::Cache;
@@ -46,10 +48,19 @@ pub struct Scene {
 
 /// Reads every source, waits until each live server has answered or failed, and stops the servers again.
 ///
+/// If Codex has to be calibrated first, `announce` gets its version, and the result is dropped when that is done.
 /// `on_wait` gets the names of the servers that keep it waiting: first after a second, and then whenever they change.
-pub fn settle(inputs: Inputs, mut on_wait: impl FnMut(&[&str])) -> Result<Scene, Problem> {
+pub fn settle<T>(
+    inputs: Inputs,
+    announce: impl FnOnce(&str) -> T,
+    mut on_wait: impl FnMut(&[&str]),
+) -> Result<Scene, Problem> {
     let (sender, messages) = channel();
     let mut workspace = Workspace::open(inputs, sender)?;
+    if let Some(calibration) = workspace.pending_calibration() {
+        let _announcement = announce(workspace.base.version());
+        workspace.take_calibration(Handle::current().block_on(calibration));
+    }
     while workspace.history.has_more() {
         workspace.history.step();
     }
@@ -131,6 +142,24 @@ impl Workspace {
         self.own_setup = own_setup::load_alone(&self.inputs, &self.own_base, &mut self.cache);
         self.judge.ask(&self.inputs, &self.loaded.setup);
         self.open_history();
+    }
+
+    /// The calibration that the sources wait for. They need none if they name their own release, or cannot be read.
+    pub fn pending_calibration(&self) -> Option<impl Future<Output = Setup> + use<>> {
+        let is_pending = self.loaded.setup.installation.calibration == CalibrationState::Pending;
+        if !is_pending || !self.loaded.failures.is_empty() {
+            return None;
+        }
+        Some(calibrated_base(self.inputs.codex.clone(), self.base.clone()))
+    }
+
+    /// Reads everything again on top of a new base. The servers have to start again, since Codex may greet them otherwise.
+    pub fn take_calibration(&mut self, base: Setup) {
+        self.own_base = base.clone();
+        self.base = base;
+        self.history = FollowedHistory::default();
+        self.live_servers.forget(None);
+        self.reload();
     }
 
     fn reload_project(&mut self) -> Result<(), Problem> {

@@ -3,9 +3,11 @@
 //! No control code from a source, and no secret that a server has repeated, gets through to either.
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
+use std::time::Duration;
 
 use crossterm::cursor::MoveToColumn;
 use crossterm::terminal::{Clear, ClearType};
+use indicatif::{ProgressBar, ProgressFinish};
 use ratatui::backend::IntoCrossterm;
 use serde::Serialize;
 
@@ -84,6 +86,18 @@ impl Console {
         let mut stderr = io::stderr().lock();
         let theme = theme_for(&stderr);
         write_line(&mut stderr, &Line::of(role, "toolscope: ").text(text), theme.as_ref()).ok();
+    }
+
+    /// Says on stderr what takes a while. A terminal gets a spinner, which goes when the result is dropped.
+    pub fn progress(text: &str) -> ProgressBar {
+        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        if spinner.is_hidden() {
+            Self::note(Role::Dim, &format!("{text}…"));
+        } else {
+            spinner.set_message(format!("{text}…"));
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+        spinner
     }
 
     fn write_page(&mut self, page: &Page) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! The command line. Each command has a file with its arguments, its JSON and its exit status.
 
 mod apply;
+mod calibrate;
 mod check;
 mod console;
 mod diff;
@@ -80,6 +81,7 @@ enum Command {
     Snapshot(snapshot::Args),
     Diff(diff::Args),
     Verify(verify::Args),
+    Calibrate(calibrate::Args),
     Serve(serve::Args),
     History(history::Args),
     Eval(eval::Args),
@@ -183,6 +185,7 @@ impl Cli {
             Some(Command::Snapshot(args)) => args.run(),
             Some(Command::Diff(args)) => args.run(),
             Some(Command::Verify(args)) => args.run(),
+            Some(Command::Calibrate(args)) => args.run(),
             Some(Command::Serve(args)) => args.run(),
             Some(Command::History(args)) => args.run(),
             Some(Command::Eval(args)) => args.run(),

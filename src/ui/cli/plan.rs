@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{Outcome, Sources};
-use crate::engine::plan::{Plan, Unseen};
+use crate::engine::plan::{Doubt, Plan, Unseen};
 use crate::engine::registry::Tool;
 use crate::engine::release::{Exposure, Reach};
 use crate::engine::wire::Spec;
@@ -38,6 +38,7 @@ struct Output<'a> {
     notices: Vec<String>,
     /// The places that may hold tools which this plan lacks.
     unseen: Vec<Unseen>,
+    unsure: &'a [Doubt],
 }
 
 #[derive(Serialize)]
@@ -91,6 +92,7 @@ impl<'a> Output<'a> {
             registry: report::plan::registry_tools(plan).map(RegistryEntry::from).collect(),
             notices: report::plan::caveats(plan).into_iter().map(|(_, text)| text).collect(),
             unseen: plan.unseen(),
+            unsure: plan.doubts(),
         }
     }
 }

@@ -19,12 +19,21 @@ pub struct Args {
     /// Give the list in pages of N tools [default: the pages that were saved]
     #[arg(long, value_name = "N", value_parser = at_least_one)]
     page_size: Option<NonZeroUsize>,
+    /// Send each page with this many spaces. Calibration finds Codex's limit on messages with it
+    #[arg(long, hide = true, default_value_t = 0)]
+    padding: u32,
 }
 
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         let listing = read_list(&self.file)?;
-        serve(&listing, self.page_size, io::stdin().lock(), io::stdout().lock())?;
+        serve(
+            &listing,
+            self.page_size,
+            self.padding as usize,
+            io::stdin().lock(),
+            io::stdout().lock(),
+        )?;
         Ok(Outcome::Fine)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::ProgressBar;
 use serde::Serialize;
 
 use super::console::{Console, WaitingLine};
@@ -182,7 +183,8 @@ impl Flags {
             sources,
             name: self.name.clone(),
             release: self.release.clone(),
-            codex: self.find_codex(&user_settings)?,
+            codex: find_codex(self.codex_bin.as_ref(), &user_settings)?,
+            may_calibrate: user_settings.calibrate != Some(false),
             frontend: self.frontend,
             usual_frontend: user_settings.frontend,
             ask_codex: self.ask_codex,
@@ -193,24 +195,6 @@ impl Flags {
             start_servers: self.start_servers,
             ..Inputs::default()
         })
-    }
-
-    /// A Codex that the user chose must exist, because following another in silence would give wrong answers.
-    fn find_codex(&self, user_settings: &UserSettings) -> Result<Codex> {
-        let (chosen, chosen_by) = match &self.codex_bin {
-            Some(path) => (Some(path), "--codex-bin"),
-            None => (user_settings.codex_bin.as_ref(), "the setting codex_bin"),
-        };
-        let codex = find(chosen.map(PathBuf::as_path));
-        if let Some(path) = chosen
-            && !codex.is_found()
-        {
-            bail!(
-                "`{}` was not found: give {chosen_by} the path of Codex's program",
-                path.display()
-            );
-        }
-        Ok(codex)
     }
 
     /// Every flag that sets something in Codex, as `KEY=VALUE`. A later one wins.
@@ -251,8 +235,33 @@ impl Flags {
     }
 }
 
+/// A Codex that the user chose must exist, because following another in silence would give wrong answers.
+pub fn find_codex(flag: Option<&PathBuf>, user_settings: &UserSettings) -> Result<Codex> {
+    let (chosen, chosen_by) = match flag {
+        Some(path) => (Some(path), "--codex-bin"),
+        None => (user_settings.codex_bin.as_ref(), "the setting codex_bin"),
+    };
+    let codex = find(chosen.map(PathBuf::as_path));
+    if let Some(path) = chosen
+        && !codex.is_found()
+    {
+        bail!(
+            "`{}` was not found: give {chosen_by} the path of Codex's program",
+            path.display()
+        );
+    }
+    Ok(codex)
+}
+
+/// Shows that a calibration runs, until the result is dropped.
+pub fn announce_calibration(version: &str) -> ProgressBar {
+    Console::progress(&format!(
+        "Learning how Codex {version} behaves, which is needed only once"
+    ))
+}
+
 /// toolscope's own settings. If they cannot be read, the user is told and the defaults apply.
-fn user_settings() -> UserSettings {
+pub fn user_settings() -> UserSettings {
     UserSettings::read().unwrap_or_else(|problem| {
         Console::note(Role::Warning, &format!("The settings are not used: {problem}"));
         UserSettings::default()
@@ -330,7 +339,7 @@ fn request_to_agree(project: &Project) -> String {
 /// Reads the inputs and waits for their servers, saying which if that takes long.
 pub fn settle(inputs: Inputs) -> Result<Scene, Problem> {
     let mut waiting = WaitingLine::default();
-    let scene = reload::settle(inputs, |servers| waiting.show(servers));
+    let scene = reload::settle(inputs, announce_calibration, |servers| waiting.show(servers));
     waiting.clear();
     scene
 }

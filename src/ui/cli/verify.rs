@@ -73,8 +73,8 @@ impl Args {
         let codex = inputs.codex.clone();
 
         // Unless the user names a release, the prediction follows the one that is installed.
-        let installed_version = runtime.block_on(codex.version())?;
-        inputs.release.get_or_insert(installed_version);
+        runtime.block_on(codex.version())?;
+        inputs.ignores_saved_release = true;
         let plan = sources::load(inputs)?.plan;
         for loss in plan.losses() {
             Console::note(Role::Warning, &loss);
@@ -177,8 +177,7 @@ async fn measure(verified: &Verified, codex: &Codex, path: &Path) -> Result<()> 
         return Err(codex.failure("lists no features, or no models").into());
     };
     let old_text = file::read_text(path)?;
-    let new_text = verified
-        .measure(&old_text, &features, &catalog)
+    let new_text = verify::measure_profile(&old_text, &verified.version, &verified.sent, &features, &catalog)
         .with_context(|| path.display().to_string())?;
     output::update(path, new_text.as_bytes())?;
     Ok(())

@@ -12,7 +12,7 @@ mod request;
 mod stand_in;
 mod tune;
 
-pub use compare::{diff, matrix, regressions, verify};
+pub use compare::{calibrate, diff, matrix, regressions, verify};
 pub use diagnose::{check, findings, fix, remedies, schema, verdict, why};
 pub use mark::mark;
 pub use page::theme;

@@ -88,7 +88,12 @@ impl Side {
 
         let mut setup = self.plan.setup.clone();
         if !self.keeps_release && !other.keeps_release && other.lone_server.is_none() {
-            setup.follow_version(other.plan.setup.version());
+            let release = other.plan.setup.release;
+            if release.calibration.is_some() {
+                setup.follow_calibrated(release);
+            } else {
+                setup.follow_version(other.plan.setup.version());
+            }
             setup.features.clone_from(&other.plan.setup.features);
         }
         if let Some(name) = new_name {

@@ -177,6 +177,10 @@ kinds! {
 
     SERVER_UNCHECKED = "server-unchecked", Warning, Notable, User, "Servers that were not checked",
         "Their tools are missing from this report. `toolscope why SERVER` says how to see them.";
+    RELEASE_UNEXPLAINED = "release-unexplained", Warning, Notable, User, "What toolscope does not know of this Codex",
+        "`toolscope verify` shows whether your setup is affected.";
+    ANSWER_UNSURE = "answer-unsure", Warning, Notable, User, "Tools that this Codex may treat otherwise",
+        "`toolscope calibrate` measures the installed Codex.";
     INVISIBLE_CHARACTERS = "invisible-characters", Warning, Notable, Author, "Invisible characters",
         "The model reads them and a person does not, so they can hide instructions. Remove them.";
     KEY_UNKNOWN = "key-unknown", Warning, Notable, User, "Config keys that do nothing",

@@ -8,6 +8,7 @@ mod invisible;
 pub mod kind;
 mod misplaced;
 mod provider;
+mod release;
 mod scope;
 mod servers;
 mod settings;
@@ -59,6 +60,10 @@ pub(super) fn find_in(plan: &Plan, scope: Scope) -> Findings {
         findings.extend(wording::check(searching, server));
     }
 
+    if matches!(scope, Scope::Everything) {
+        findings.extend(release::check(plan));
+    }
+    release::mark_unsure(&mut findings, plan);
     findings.sort_by_cached_key(|Finding { kind, weight, .. }| (kind.rank(), Reverse(*weight)));
     Findings { all: findings, other_plan }
 }

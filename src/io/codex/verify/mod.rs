@@ -19,5 +19,14 @@ mod verified;
 pub use compare::Sides;
 pub use difference::Difference;
 pub use given::Given;
+pub use measure::measure_profile;
 pub use run::{DEFAULT_TIMEOUT, Stage, VerifyOptions, verify};
 pub use verified::Verified;
+
+// What calibration shares.
+pub(super) use left_out::FEATURES_OFF;
+pub(super) use measure::{measure_group, measure_harness};
+pub(super) use probes::{Probes, call_output};
+pub(super) use provider::ScriptedProvider;
+pub(super) use specs::{members, members_of};
+pub(super) use trial::{cloud_provider, isolate, refuse_if_machine_overrules};

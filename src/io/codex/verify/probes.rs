@@ -21,6 +21,7 @@ const DESCRIPTION_QUERY_WORDS: usize = 6;
 /// The call id of the search that finds every deferred tool.
 const CATCH_ALL_ID: &str = "everything";
 
+#[derive(Clone)]
 pub struct Probes {
     /// The user's pinned queries, followed by those made from the tools.
     pub queries: Vec<String>,
@@ -46,6 +47,17 @@ impl Probes {
             catch_all_words: catch_all_words(plan),
             scripts: 1 + all_tools_bytes / BYTES_PER_SCRIPT,
         }
+    }
+
+    /// Probes without a plan, for a setup with few tools. Every deferred tool must have one of the words.
+    pub fn for_words(catch_all_words: BTreeSet<String>) -> Self {
+        Self { queries: Vec::new(), catch_all_words, scripts: 1 }
+    }
+
+    /// All that the requests of a turn with these probes show, or `None` if the probes were not answered.
+    pub fn read(&self, requests: &[Value]) -> Option<Given> {
+        let answers = requests.iter().find(|request| Self::were_answered(request))?;
+        Some(self.complete(Given::requested(&requests[0]), answers))
     }
 
     /// The calls of the model's one turn, in answer to the first request.
@@ -81,17 +93,17 @@ impl Probes {
     }
 
     pub fn were_answered(request: &Value) -> bool {
-        !output(request, CATCH_ALL_ID).is_null()
+        !call_output(request, CATCH_ALL_ID).is_null()
     }
 
     /// The `tools` that the query at this position returned.
     pub fn found(answers: &Value, index: usize) -> &[Value] {
-        items(&output(answers, &query_id(index))["tools"])
+        items(&call_output(answers, &query_id(index))["tools"])
     }
 
     /// Adds the deferred tools and `ALL_TOOLS`, as the probes found them, to what the first request gave.
     pub fn complete(&self, mut given: Given, answers: &Value) -> Given {
-        given.deferred = items(&output(answers, CATCH_ALL_ID)["tools"]).to_vec();
+        given.deferred = items(&call_output(answers, CATCH_ALL_ID)["tools"]).to_vec();
         given.all_tools = match given.exec() {
             Some(_) => self.printed_entries(answers),
             None => Some(Vec::new()),
@@ -103,7 +115,7 @@ impl Probes {
     fn printed_entries(&self, answers: &Value) -> Option<Vec<(String, String)>> {
         let mut entries = Vec::new();
         for index in 0..self.scripts {
-            let printed = items(&output(answers, &script_id(index))["output"]).last()?;
+            let printed = items(&call_output(answers, &script_id(index))["output"]).last()?;
             let share: Vec<(usize, String, String)> = serde_json::from_str(text(&printed["text"])).ok()?;
             entries.extend(share);
         }
@@ -162,7 +174,7 @@ fn search_call(id: &str, query: &str, limit: usize) -> Value {
 }
 
 /// The item that answers a call, or null.
-fn output<'a>(request: &'a Value, call_id: &str) -> &'a Value {
+pub fn call_output<'a>(request: &'a Value, call_id: &str) -> &'a Value {
     items(&request["input"])
         .iter()
         .find(|item| item["call_id"] == call_id && text(&item["type"]).ends_with("_output"))

@@ -52,7 +52,8 @@ impl ScriptedProvider {
         Ok(Self { url, requests, _server: server })
     }
 
-    pub fn into_requests(self) -> Vec<Value> {
+    /// The requests so far. The next one counts as a first request again.
+    pub fn take_requests(&self) -> Vec<Value> {
         std::mem::take(&mut self.requests.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

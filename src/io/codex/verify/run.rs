@@ -11,12 +11,10 @@ use super::probes::Probes;
 use super::provider::ScriptedProvider;
 use super::trial::{self, Servers, Trial};
 use super::verified::{SentRequests, Verified};
-use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
 use crate::engine::release::Mode;
 use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::{Codex, Failure, FailureCause, Sandbox};
-use crate::io::load::codex_home;
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const EXEC_ARGUMENTS: [&str; 3] = ["exec", "--skip-git-repo-check", "hello"];
@@ -74,11 +72,7 @@ pub async fn verify(plan: Arc<Plan>, options: VerifyOptions, progress: impl Fn(S
             host.display()
         );
     }
-    for (kind, file) in codex_home::layer_files(&codex_home::codex_home(), None) {
-        if kind != LayerKind::User {
-            trial::refuse_if_overruled(&codex_home::read_layer(kind, &file))?;
-        }
-    }
+    trial::refuse_if_machine_overrules()?;
 
     progress(Stage::Finding);
     let version = options.codex.version().await?;
@@ -127,7 +121,7 @@ async fn run_codex(
         .context("cannot set up a temporary home for Codex")?;
     options.codex.run(&EXEC_ARGUMENTS, sandbox, options.timeout).await?;
 
-    let mut requests = provider.into_requests().into_iter();
+    let mut requests = provider.take_requests().into_iter();
     let Some(first) = requests.next() else {
         bail!(options.codex.failure("ended without sending a request"));
     };

@@ -153,7 +153,7 @@ pub fn cloud_provider(url: &str) -> Value {
 }
 
 /// Adds the settings that keep Codex away from the network, the keychain and any project, and that let the probes work.
-fn isolate(config: &mut SettingsTable, provider_url: &str) {
+pub fn isolate(config: &mut SettingsTable, provider_url: &str) {
     config.set(&["chatgpt_base_url"], provider_url.into());
     config.set(&["check_for_update_on_startup"], false.into());
     config.set(&["cli_auth_credentials_store"], "file".into());
@@ -180,7 +180,16 @@ fn catalog_file(plan: &Plan) -> Option<PathBuf> {
 }
 
 /// Codex reads the machine's own config whatever its home is. Fails if that would let the run act outside its sandbox.
-pub fn refuse_if_overruled(layer: &Layer) -> anyhow::Result<()> {
+pub fn refuse_if_machine_overrules() -> anyhow::Result<()> {
+    for (kind, file) in codex_home::layer_files(&codex_home::codex_home(), None) {
+        if kind != LayerKind::User {
+            refuse_if_overruled(&codex_home::read_layer(kind, &file))?;
+        }
+    }
+    Ok(())
+}
+
+fn refuse_if_overruled(layer: &Layer) -> anyhow::Result<()> {
     if let Some(key) = unsafe_setting(layer) {
         bail!(
             "{} sets `{key}` for every run of Codex, so toolscope cannot isolate this run. \

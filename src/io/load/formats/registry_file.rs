@@ -15,6 +15,7 @@ use crate::engine::input::{
 };
 use crate::engine::release::{Catalog, Exposure, Features, Frontend, Model, Release};
 use crate::engine::wire::{FUNCTIONS, Grammar, WireName};
+use crate::io::codex::profile_file::read_stored;
 use crate::io::json::{Fields, Json, at_path, field};
 
 /// The version of the file format.
@@ -23,6 +24,8 @@ pub const VERSION: u64 = 1;
 /// A registry file that has been read and checked. `docs/sources.md` explains each key.
 pub struct RegistryFile {
     pub release: Option<String>,
+    /// The calibrated profile of `release`, if it has one.
+    pub profile: Option<&'static Release>,
     /// The feature defaults of `release`, if that is not a known one.
     pub feature_defaults: Option<Arc<Features>>,
     pub catalog: Option<Arc<Catalog>>,
@@ -47,6 +50,7 @@ struct StoredRegistry {
     #[serde(default, rename = "config")]
     _config: IgnoredAny,
     release: Option<String>,
+    profile: Option<String>,
     feature_defaults: Option<Arc<Features>>,
     models: Option<Vec<Model>>,
     #[serde(default)]
@@ -125,7 +129,8 @@ impl RegistryFile {
 
     /// Adds to `setup` all that the file at `path` states, except its release, its servers and its history.
     pub fn apply_to(&self, setup: &mut Setup, path: &Path) {
-        if self.feature_defaults.is_some() && self.release.as_deref() == Some(setup.version()) {
+        let is_of_this_release = self.release.as_deref() == Some(setup.version());
+        if self.feature_defaults.is_some() && is_of_this_release && setup.release.calibration.is_none() {
             setup.features.clone_from(&self.feature_defaults);
         }
         if let Some(catalog) = &self.catalog {
@@ -156,6 +161,18 @@ fn key_of(segment: &Segment) -> String {
     }
 }
 
+fn read_profile(text: &str, version: Option<&str>) -> Result<&'static Release, String> {
+    let advice = "Take the snapshot again, or remove the key";
+    let profile = read_stored(text).map_err(|error| format!("`profile` cannot be read: {error:#}. {advice}"))?;
+    if Some(profile.version.as_str()) != version {
+        return Err(format!(
+            "`profile` is that of Codex {}, but `release` is not. {advice}",
+            profile.version
+        ));
+    }
+    Ok(profile)
+}
+
 fn check_version(version: &Value) -> Result<(), String> {
     match version.as_u64() {
         Some(VERSION) => Ok(()),
@@ -168,7 +185,14 @@ fn check_version(version: &Value) -> Result<(), String> {
 
 impl StoredRegistry {
     fn read(self, name: &str, config: SettingsTable, location: Option<&Location>) -> Result<RegistryFile, Problem> {
+        let profile = match &self.profile {
+            Some(text) => {
+                Some(read_profile(text, self.release.as_deref()).map_err(|message| Problem::new(name, message))?)
+            }
+            None => None,
+        };
         if let Some(version) = &self.release
+            && profile.is_none()
             && Release::nearest(version).is_none()
         {
             let example = &Release::newest().version;
@@ -196,6 +220,7 @@ impl StoredRegistry {
         };
         Ok(RegistryFile {
             release: self.release,
+            profile,
             feature_defaults: self.feature_defaults,
             catalog,
             exposures: self.exposures,

@@ -153,6 +153,9 @@ fn setup_fields(plan: &Plan, format: SnapshotFormat) -> Map<String, Value> {
         fields.add("models", json!(model.catalog.models));
     }
     fields.add("feature_defaults", json!(setup.features));
+    if setup.release.calibration.is_some() {
+        fields.add("profile", setup.release.text.as_str());
+    }
     fields.add("tools", extra_tools);
     fields.0
 }

@@ -247,7 +247,7 @@ impl Args {
 }
 
 fn release_of(inputs: &Inputs) -> Result<&'static Release> {
-    Ok(reload::base_setup(inputs)?.release)
+    Ok(reload::settled_base(inputs, sources::announce_calibration)?.release)
 }
 
 fn outcome(tallies: &[SeverityCounts]) -> Outcome {

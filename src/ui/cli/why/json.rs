@@ -11,7 +11,7 @@ use crate::analysis::fix::answer::Answer;
 use crate::analysis::fix::removal::Removal;
 use crate::analysis::fix::{Fix, Proof};
 use crate::engine::config::Place;
-use crate::engine::plan::{Unseen, Way};
+use crate::engine::plan::{Doubt, Unseen, Way};
 use crate::engine::registry::GateResult;
 use crate::engine::release::Reach;
 use crate::ui::cli::check::FindingOutput;
@@ -27,6 +27,8 @@ pub struct Output<'a> {
     findings: Vec<FindingOutput<'a>>,
     removal: Option<RemovalOutput<'a>>,
     approval: Option<String>,
+    /// The switches that the answer hangs on, and that were not measured for this Codex.
+    unsure: &'a [Doubt],
     /// How it fares when the model looks for it by name.
     findability: Vec<ProbeOutput<'a>>,
     query: Option<QueryOutput<'a>>,
@@ -105,7 +107,15 @@ struct IdleWord<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(answer: &'a Answer) -> Self {
-        let Answer { why, findings, fixes, removal, probes, attempt } = answer;
+        let Answer {
+            why,
+            findings,
+            fixes,
+            removal,
+            probes,
+            attempt,
+            doubts,
+        } = answer;
         Self {
             id: &why.id,
             reach: why.reach,
@@ -115,6 +125,7 @@ impl<'a> Output<'a> {
             findings: findings.iter().map(FindingOutput::from).collect(),
             removal: removal.as_ref().map(RemovalOutput::from),
             approval: why.approval.as_ref().map(ToString::to_string),
+            unsure: doubts,
             findability: probes.iter().map(ProbeOutput::from).collect(),
             query: attempt.as_ref().map(QueryOutput::from),
             nearest: None,
@@ -139,6 +150,7 @@ impl<'a> Output<'a> {
             findings: findings.iter().map(FindingOutput::from).collect(),
             removal: None,
             approval: None,
+            unsure: &[],
             findability: Vec::new(),
             query: None,
             nearest: Some(nearest),

@@ -1,5 +1,6 @@
 //! Pages that set plans side by side.
 
+pub mod calibrate;
 mod change_text;
 pub mod diff;
 mod markdown;

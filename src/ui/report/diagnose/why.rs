@@ -47,6 +47,9 @@ pub fn gates(plan: &Plan, subject: &Subject, why: &Why, findings: &[Finding], ro
             .text(" in its place, which does the same job.");
         page.line(line.about(other));
     }
+    for doubt in plan.doubts_about(&why.id) {
+        page.line(Line::of(Role::Warning, format!("Unsure: {doubt}.")));
+    }
     page.gap();
 
     // A deciding gate without a setting only repeats the verdict.
