@@ -14,7 +14,7 @@ use super::diff::{ChangeKind, Diff, ToolChange};
 use super::pairing::{MatchedTools, Pair};
 use super::queries::QueryComparison;
 use crate::analysis::diagnose::approval::approval;
-use crate::analysis::diagnose::check::{Finding, find_all};
+use crate::analysis::diagnose::check::{Finding, find_all, kind};
 use crate::analysis::tune::look::ExpectedTool;
 use crate::analysis::tune::queries::Query;
 use crate::engine::history::Severity;
@@ -156,6 +156,8 @@ fn new_findings(old: &Arc<Plan>, new: &Arc<Plan>) -> Vec<Finding> {
     let known: HashSet<_> = find_all(old, &[]).all.iter().map(identity).collect();
     let mut findings = find_all(new, &[]).all;
     findings.retain(|finding| finding.kind.severity != Severity::Info && !known.contains(&identity(finding)));
+    // The baseline is never started, so it is never slow.
+    findings.retain(|finding| finding.kind != kind::SLOW_START);
     findings
 }
 

@@ -1,5 +1,6 @@
 //! Everything that is known about one tool or server: where it is, what is wrong with it, and what to do.
 
+use super::goal::Goal;
 use super::removal::{Removal, removal};
 use super::search::fixes;
 use super::tool_fix::Fix;
@@ -35,6 +36,16 @@ impl Answer {
             probes: Vec::new(),
             attempt: None,
         };
+        if subject
+            .server(plan)
+            .is_some_and(|server| plan.setup.is_project_server(server.name()))
+        {
+            // An author cannot ship a setting, so only one that makes the server work at all is of use.
+            answer
+                .fixes
+                .retain(|fix| !fix.is_settings || fix.goal == Goal::Reachable);
+            answer.removal = None;
+        }
         if let Subject::Tool(position) = *subject {
             answer.probes = findability::by_own_name(plan, position);
             answer.attempt = query.map(|query| findability::attempt(plan, position, query));

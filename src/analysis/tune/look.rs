@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::queries::Query;
 use super::scores::Scores;
-use crate::engine::code_mode::{Pattern, PatternError};
+use crate::engine::code_mode::{Filtered, Pattern, PatternError, PlainWords};
 use crate::engine::plan::{Plan, Way, cost};
 use crate::engine::registry::ToolIndex;
 use crate::engine::release::Reach;
@@ -100,7 +100,7 @@ impl Looker {
         Ok(match self.way {
             Way::Search if query.text.is_empty() => None,
             Way::Search => Some(self.search(query)),
-            Way::Filter => pattern_of(query)?.map(|pattern| self.filter(query, &pattern)),
+            Way::Filter => self.run_filter(query)?.map(|filtered| self.filter(query, &filtered)),
         })
     }
 
@@ -126,8 +126,8 @@ impl Looker {
                 Some(self.plan.search_tokens(&results.hits))
             }
             Way::Filter => {
-                let pattern = pattern_of(query).ok()??;
-                Some(cost::tokens(&self.plan.filter(&pattern).output))
+                let filtered = self.run_filter(query).ok()??;
+                Some(cost::tokens(&filtered.output))
             }
         }
     }
@@ -154,10 +154,25 @@ impl Looker {
         Look { scores: Scores::of(&standings), tools, instead }
     }
 
-    /// A filter's output has no ranks, so a tool that is shown, or was up front already, counts as the first.
-    fn filter(&self, query: &Query, pattern: &Pattern) -> Look {
+    /// A query without words has no filter, and nor has one whose words are too many for a pattern.
+    fn run_filter(&self, query: &Query) -> Result<Option<Filtered>, PatternError> {
         let plan = &self.plan;
-        let filtered = plan.filter(pattern);
+        let Some(source) = query.filter_pattern() else {
+            return Ok(None);
+        };
+        if let Some(words) = PlainWords::of(&source) {
+            return Ok(Some(plan.all_tools().filter_by_words(&words, plan.output_limits())));
+        }
+        match Pattern::new(&source) {
+            Ok(pattern) => Ok(Some(plan.filter(&pattern))),
+            Err(error) if query.pattern.is_some() => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// A filter's output has no ranks, so a tool that is shown, or was up front already, counts as the first.
+    fn filter(&self, query: &Query, filtered: &Filtered) -> Look {
+        let plan = &self.plan;
         let mut tools = Vec::new();
         for id in &query.expect {
             let position = plan.position(id);
@@ -196,14 +211,6 @@ impl Looker {
             .cloned()
             .collect()
     }
-}
-
-/// A query without words gives no pattern, and nor does one so long that no model would filter by all of it.
-fn pattern_of(query: &Query) -> Result<Option<Pattern>, PatternError> {
-    if let Some(stated) = &query.pattern {
-        return Pattern::new(stated).map(Some);
-    }
-    Ok(query.filter_pattern().and_then(|derived| Pattern::new(&derived).ok()))
 }
 
 /// Where each of these tools stands in `index`, which is the plan's own or an edited copy.

@@ -27,6 +27,7 @@ pub struct ScriptEntry {
     /// The size of a built-in tool's real entry. Its `text` has only the words that toolscope knows.
     builtin_bytes: Option<usize>,
     json_bytes: OnceLock<usize>,
+    lower_case: OnceLock<Vec<u8>>,
 }
 
 /// A part of an entry. A match in an earlier variant says more about the tool than one in a later variant.
@@ -108,6 +109,7 @@ impl ScriptEntry {
             signature,
             builtin_bytes,
             json_bytes: OnceLock::new(),
+            lower_case: OnceLock::new(),
         }
     }
 
@@ -142,6 +144,12 @@ impl ScriptEntry {
             description,
             signature: self.signature.as_deref(),
         }
+    }
+
+    /// `text` with its ASCII letters in lower case, so that every offset stays the same.
+    pub(super) fn lower_case(&self) -> &[u8] {
+        self.lower_case
+            .get_or_init(|| self.text.as_bytes().to_ascii_lowercase())
     }
 
     /// The length of [`Self::to_json`], without a copy of the description.

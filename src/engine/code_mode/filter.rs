@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cut::Abridged;
-use super::{AllTools, EntryPart, OutputLimits, Pattern, ScriptEntry};
+use super::{AllTools, EntryPart, OutputLimits, Pattern, PlainWords, ScriptEntry};
 use crate::engine::registry::ToolIndex;
 
 #[derive(Clone, Debug, Default)]
@@ -27,12 +27,6 @@ pub struct Match {
     pub part: EntryPart,
     /// Whether the whole entry survives the cut.
     pub shown: bool,
-}
-
-impl Filtered {
-    pub fn shown(&self) -> impl Iterator<Item = &Match> {
-        self.matches.iter().filter(|found| found.shown)
-    }
 }
 
 /// An entry that matches, before the cut.
@@ -62,13 +56,32 @@ impl AllTools {
             .entries
             .par_iter()
             .take_any_while(|_| wanted())
-            .filter_map(|entry| MatchedEntry::test(entry, pattern))
+            .filter_map(|entry| MatchedEntry::test(entry, |from| Some(pattern.find_at(&entry.text, from)?.start)))
             .collect();
         if !wanted() {
             return None;
         }
+        Some(Filtered::of(&matched, limits))
+    }
 
-        let printed = PrintedArray::of(&matched, limits);
+    /// The same as [`Self::filter`] with these words as its pattern. It keeps a second copy of each entry's text.
+    pub fn filter_by_words(&self, words: &PlainWords, limits: OutputLimits) -> Filtered {
+        let matched: Vec<MatchedEntry> = self
+            .entries
+            .iter()
+            .filter_map(|entry| MatchedEntry::test(entry, |from| words.start_of_match(entry.lower_case(), from)))
+            .collect();
+        Filtered::of(&matched, limits)
+    }
+}
+
+impl Filtered {
+    pub fn shown(&self) -> impl Iterator<Item = &Match> {
+        self.matches.iter().filter(|found| found.shown)
+    }
+
+    fn of(matched: &[MatchedEntry], limits: OutputLimits) -> Self {
+        let printed = PrintedArray::of(matched, limits);
         let output = limits.printed(Abridged {
             text: &printed.text,
             total_bytes: printed.total_bytes,
@@ -79,18 +92,18 @@ impl AllTools {
             let shown = !is_cut || printed.survives_in(&output, index);
             matches.push(Match { tool: found.entry.tool, part: found.part, shown });
         }
-        Some(Filtered {
+        Self {
             matches,
             output,
             printed_bytes: printed.total_bytes,
             is_cut,
-        })
+        }
     }
 }
 
 impl<'a> MatchedEntry<'a> {
-    fn test(entry: &'a ScriptEntry, pattern: &Pattern) -> Option<Self> {
-        let part = matching_part(entry, pattern)?;
+    fn test(entry: &'a ScriptEntry, start_of_match: impl Fn(usize) -> Option<usize>) -> Option<Self> {
+        let part = matching_part(entry, start_of_match)?;
         Some(Self { entry, part, json_bytes: entry.json_bytes() })
     }
 }
@@ -133,12 +146,13 @@ impl PrintedArray {
     }
 }
 
-/// The most telling part in which some match starts, or `None` if the pattern does not match.
-fn matching_part(entry: &ScriptEntry, pattern: &Pattern) -> Option<EntryPart> {
-    let mut found = pattern.find_at(&entry.text, 0)?;
+/// The most telling part in which some match starts, or `None` if the pattern does not match. `start_of_match` finds
+/// the first match from an offset of the entry's text on.
+fn matching_part(entry: &ScriptEntry, start_of_match: impl Fn(usize) -> Option<usize>) -> Option<EntryPart> {
+    let mut start = start_of_match(0)?;
     let mut best: Option<EntryPart> = None;
     for (part, span) in &entry.parts {
-        if span.is_empty() || found.start >= span.end {
+        if span.is_empty() || start >= span.end {
             continue;
         }
         // No later part says more than the name or the description.
@@ -148,8 +162,8 @@ fn matching_part(entry: &ScriptEntry, pattern: &Pattern) -> Option<EntryPart> {
         if best.is_none_or(|best| *part < best) {
             best = Some(*part);
         }
-        match pattern.find_at(&entry.text, span.end) {
-            Some(later) => found = later,
+        match start_of_match(span.end) {
+            Some(later) => start = later,
             None => break,
         }
     }

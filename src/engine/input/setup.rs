@@ -191,6 +191,10 @@ impl Setup {
         }
     }
 
+    pub fn is_project_server(&self, source: &str) -> bool {
+        self.project_server.as_deref() == Some(source)
+    }
+
     /// Whether a project is open, and this source of tools is not its server.
     pub fn is_rival(&self, source: &str) -> bool {
         self.project_server.as_deref().is_some_and(|own| own != source)

@@ -164,4 +164,10 @@ fn check_is_about_own_tools_and_needs_no_queries() {
             .contains("apply, glaze (only inside its name), or by celadon")
     );
     assert_eq!(message("words-not-indexed", "kiln/fire"), None);
+
+    let why = sandbox.run(&["why", "apply_glaze"]).stdout;
+    assert!(
+        why.contains("[words-not-indexed]") && !why.contains("mcp_servers"),
+        "{why}"
+    );
 }

@@ -247,3 +247,15 @@ fn diff_compares_a_live_server_beside_its_rivals() {
         "{on_a_default_model}"
     );
 }
+
+#[test]
+fn diff_adds_an_unrelated_live_server_to_both_of_two_lists() {
+    let sandbox = Sandbox::new();
+    write_list(&sandbox, "tools.json", &kiln_tools());
+    write_list(&sandbox, "a.json", &[tool("roast", "Roast vegetables.")]);
+    write_list(&sandbox, "b.json", &[tool("roast", "Roast fish.")]);
+    let result = sandbox.json(&["diff", "a.json", "b.json", "--", "toolscope", "serve", "tools.json"]);
+    let changes = result["changes"].as_array().unwrap();
+    assert_eq!(changes[0]["after"], "Roast fish.");
+    assert!(changes.iter().all(|change| change["tool"] == "b/roast"), "{result:#}");
+}

@@ -1,5 +1,6 @@
 use toolscope::internals::analysis::tune::eval::{Evaluation, MissCause, evaluate};
 use toolscope::internals::analysis::tune::queries::QuerySet;
+use toolscope::internals::engine::code_mode::{Pattern, PlainWords};
 use toolscope::internals::engine::plan::Way;
 use toolscope::internals::engine::release::Reach;
 
@@ -151,4 +152,25 @@ fn names_become_ids_and_an_unknown_one_is_a_problem_at_its_line() {
         "q.jsonl:3: the expected tool `sow` may be a/sow, b/sow: give its id",
     ];
     assert_eq!(problems, expected);
+}
+
+#[test]
+fn plain_words_filter_as_their_regular_expression_does() {
+    let (plan, _) = open(&crate::support::in_repository("samples/demo/registry.toml")).for_way(Way::Filter);
+    for source in [
+        "ISSUE|roll",
+        "a",
+        "tail-logs|the next",
+        "_id|string",
+        "zyzzyva",
+        "query|",
+        "",
+    ] {
+        let by_words = plan
+            .all_tools()
+            .filter_by_words(&PlainWords::of(source).unwrap(), plan.output_limits());
+        let by_pattern = plan.filter(&Pattern::new(source).unwrap());
+        assert_eq!(format!("{by_words:?}"), format!("{by_pattern:?}"), "{source}");
+    }
+    assert!(PlainWords::of("issues?").is_none() && PlainWords::of("café").is_none());
 }

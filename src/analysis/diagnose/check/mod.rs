@@ -57,7 +57,7 @@ pub(super) fn find_in(plan: &Plan, scope: Scope) -> Findings {
         && let Some(server) = authors_server(plan)
         && scope.has_source(server)
     {
-        findings.extend(wording::check(searching, server));
+        findings.extend(wording::check(searching, server, scope));
     }
 
     if matches!(scope, Scope::Everything) {

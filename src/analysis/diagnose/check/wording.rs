@@ -1,9 +1,11 @@
 //! What an author can learn about a server's texts without any queries.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::Finding;
 use super::kind::{SIBLINGS_ALIKE, WORDS_NOT_INDEXED};
+use super::scope::Scope;
 use crate::analysis::tune::explain::{WordEffect, unindexed_words};
 use crate::engine::plan::Plan;
 use crate::engine::registry::Tool;
@@ -13,26 +15,35 @@ use crate::engine::text::some_of;
 /// Two tools are alike from this cosine of their words. `docs/authors.md` says how often such pairs are really confused.
 const MIN_LIKENESS: f32 = 0.4;
 /// Comparing each tool with each other takes too long for a larger server.
-const MAX_COMPARED_TOOLS: usize = 1000;
+const MAX_TOOLS: usize = 1000;
+/// The same goes for reading the instructions again in the search text of each tool.
+const MAX_REPEATED_BYTES: usize = 4 << 20;
 /// A word that more tools than this have in their parameters, as "optional" or "default", tells none of them apart.
 const MAX_TOOLS_WITH_WORD: usize = 2;
 const MAX_NAMED_WORDS: usize = 5;
 
-pub fn check(plan: &Plan, server: &str) -> Vec<Finding> {
+pub fn check(plan: &Plan, server: &str, scope: Scope) -> Vec<Finding> {
     let tools: Vec<&Tool> = plan
         .positions_of(server)
         .map(|position| &plan.tools[position])
         .filter(|tool| tool.placement.searchable)
         .collect();
-    let mut findings = words_not_indexed(&tools);
-    if tools.len() <= MAX_COMPARED_TOOLS {
-        findings.extend(siblings_alike(&tools));
+    let repeated_bytes: usize = tools.iter().map(|tool| tool.namespace_text().len()).sum();
+    if tools.len() > MAX_TOOLS || repeated_bytes > MAX_REPEATED_BYTES {
+        return Vec::new();
     }
+
+    let mut findings = words_not_indexed(&tools);
+    findings.extend(siblings_alike(&tools));
+    findings.retain(|finding| {
+        let tool = finding.tool.as_deref().and_then(|id| plan.tool(id));
+        tool.is_some_and(|tool| scope.has_tool(tool))
+    });
     findings
 }
 
 fn words_not_indexed(tools: &[&Tool]) -> Vec<Finding> {
-    let words_by_tool: Vec<_> = tools.iter().map(|tool| unindexed_words(tool)).collect();
+    let words_by_tool: Vec<_> = tools.par_iter().map(|tool| unindexed_words(tool)).collect();
     let mut tools_with_word = FxHashMap::<&str, usize>::default();
     for (word, _) in words_by_tool.iter().flatten() {
         *tools_with_word.entry(word).or_default() += 1;

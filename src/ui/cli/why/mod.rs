@@ -126,6 +126,7 @@ impl Args {
 
         page.paragraph(report::fix::list(&answer.fixes));
         if let Subject::Tool(index) = *subject
+            && !plan.setup.is_project_server(plan.tools[index].source())
             && let Some(promotion) = promote_one(plan, index)
         {
             page.paragraph(report::remedies::promotion(&promotion));

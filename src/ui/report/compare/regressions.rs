@@ -114,6 +114,11 @@ impl TestReport<'_> {
         Line::of(Role::Good, format!("✓ No regressions in {name}. ")).text(changes)
     }
 
+    fn model_for(&self, way: Way) -> &str {
+        let totals = self.looks.iter().find(|totals| totals.way == way.word());
+        totals.map_or("", |totals| &totals.model)
+    }
+
     fn advice(&self) -> Page {
         let is_over_budget = |regression: &Regression| regression.kind == RegressionKind::OverBudget;
         let regressions = &self.verdict.regressions;
@@ -144,7 +149,11 @@ impl TestReport<'_> {
         let Some(lost) = &regression.lost_query else {
             return regression.message.clone();
         };
-        let ways: Vec<String> = lost.ways.iter().map(|(way, tool)| loss(*way, tool)).collect();
+        let ways: Vec<String> = lost
+            .ways
+            .iter()
+            .map(|(way, tool)| loss(*way, tool, self.model_for(*way)))
+            .collect();
         let place = match lost.query.line {
             0 => String::new(),
             line => format!(" ({}:{line})", self.queries_file),
@@ -158,12 +167,12 @@ impl TestReport<'_> {
     }
 }
 
-fn loss(way: Way, tool: &Pair<ExpectedTool>) -> String {
+fn loss(way: Way, tool: &Pair<ExpectedTool>, model: &str) -> String {
     match (way, tool.new.miss) {
         (_, Some(MissCause::Elsewhere(reach))) => format!("for a {} it is now {reach}", way.word()),
         (Way::Search, Some(MissCause::NoSharedWord)) => "a search shares no word with it".to_owned(),
         (Way::Search, _) => format!(
-            "its rank in a search goes from {} to {}",
+            "its rank in a search on {model} goes from {} to {}",
             rank(tool.old.standing),
             rank(tool.new.standing)
         ),

@@ -25,7 +25,7 @@ pub fn coverage(coverage: &Coverage, file: &str, queries: usize) -> Page {
     }
 
     let mut page = Page::of(format!(
-        "No query in {file} covers {} of {tools}:",
+        "Without a query in {file}: {} of {tools}",
         grouped(coverage.uncovered.len())
     ));
     let mut list = Page::new();

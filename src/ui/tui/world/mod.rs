@@ -164,7 +164,7 @@ impl World {
         }
         self.refresh_plan(effects);
         // The names in the query file can be resolved only once every server has answered.
-        if self.starting_servers() == 0 {
+        if self.starting_servers() == 0 && !self.lacks_project_tools() {
             self.tuning.read_pins_once(&self.scene.plan, effects);
         }
         self.tuning.refresh_added_pins();
@@ -308,6 +308,15 @@ impl World {
             }
         }
         waiting
+    }
+
+    /// Whether a project is open whose server has given no list, as before the user agrees or while it is broken.
+    fn lacks_project_tools(&self) -> bool {
+        let setup = &self.scene.plan.setup;
+        let Some(name) = &setup.project_server else {
+            return false;
+        };
+        setup.servers.get(name).is_none_or(|server| server.listing().is_none())
     }
 
     /// How many servers have been started and have not answered yet.

@@ -72,7 +72,10 @@ fn reach_counts(plan: &Plan) -> Page {
     let mut table = Table::new(&[]).right_aligned(&[0]);
     let mut has_tools = false;
     for &reach in Reach::ALL {
-        let tools = plan.tools.iter().filter(|tool| !tool.is_builtin());
+        let tools = plan
+            .tools
+            .iter()
+            .filter(|tool| !tool.is_builtin() && !plan.setup.is_rival(tool.source()));
         let count = tools.filter(|tool| tool.reach() == reach).count();
         if count > 0 {
             let meaning = Line::of(reach.into(), reach.word()).dim(format!(": {}", reach.meaning()));
