@@ -24,8 +24,8 @@ pub struct AppServer {
 }
 
 impl AppServer {
-    pub async fn start(codex: &Codex, sandbox: Sandbox) -> Result<Self> {
-        let (processes, mut pipes) = codex.spawn(&["app-server"], sandbox)?;
+    pub async fn start(codex: &Codex, sandbox: Sandbox, settings: &[String]) -> Result<Self> {
+        let (processes, mut pipes) = codex.spawn(&with_settings(&["app-server"], settings), sandbox)?;
         tokio::spawn(async move { tokio::io::copy(&mut pipes.stderr, &mut tokio::io::sink()).await });
         let mut server = Self {
             codex: codex.clone(),
@@ -113,4 +113,13 @@ impl AppServer {
     fn ended(&self) -> anyhow::Error {
         self.codex.failure("ended before it had answered (`app-server`)").into()
     }
+}
+
+/// The words of a command of Codex's, followed by a `-c` for each setting.
+pub fn with_settings<'a>(words: &[&'a str], settings: &'a [String]) -> Vec<&'a str> {
+    let mut arguments = words.to_vec();
+    for setting in settings {
+        arguments.extend(["-c", setting]);
+    }
+    arguments
 }

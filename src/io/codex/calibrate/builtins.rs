@@ -5,8 +5,9 @@
 
 use indexmap::IndexSet;
 
+use super::observation::Observation;
 use super::scenario::{SERVER, feature_of};
-use super::survey::{Observation, Survey};
+use super::survey::Survey;
 use crate::analysis::learn::{Sighting, explains, induce, merge_orders};
 use crate::engine::config::Config;
 use crate::engine::input::Setup;

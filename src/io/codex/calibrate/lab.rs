@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::app_server::{AppServer, STEP_TIMEOUT};
+use super::app_server::{AppServer, STEP_TIMEOUT, with_settings};
 use crate::engine::input::SettingsTable;
 use crate::engine::release::{Catalog, Features, Model, Release};
 use crate::io::codex::installed::{Codex, Sandbox};
@@ -131,17 +131,19 @@ impl Lab {
     }
 
     pub async fn session(&self, models: &[Model]) -> Result<Session> {
+        self.session_with(models, &[]).await
+    }
+
+    /// A session whose process has these settings, so that they are there before any thread.
+    pub async fn session_with(&self, models: &[Model], settings: &[String]) -> Result<Session> {
         let Bench { sandbox, rig } = self.bench(models).await?;
-        let server = AppServer::start(&self.codex, sandbox).await?;
+        let server = AppServer::start(&self.codex, sandbox, settings).await?;
         Ok(Session { server, rig, is_ephemeral: true })
     }
 
     /// Runs a command of Codex's with these settings. Returns what it printed, or `None` if it failed, and its requests.
     pub async fn run(&self, bench: Bench, words: &[&str], settings: &[String]) -> (Option<String>, Vec<Value>) {
-        let mut arguments = words.to_vec();
-        for setting in settings {
-            arguments.extend(["-c", setting]);
-        }
+        let arguments = with_settings(words, settings);
         let printed = self.codex.run(&arguments, bench.sandbox, STEP_TIMEOUT).await;
         (printed.ok(), bench.rig.provider.take_requests())
     }

@@ -9,6 +9,7 @@ mod builtins;
 mod history;
 mod keys;
 mod lab;
+mod observation;
 mod providers;
 mod run;
 mod scenario;

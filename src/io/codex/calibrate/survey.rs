@@ -9,11 +9,10 @@ use serde_json::{Value, json};
 
 use super::keys::known_members;
 use super::lab::{Lab, Session};
+use super::observation::{Observation, find, places_under};
 use super::scenario::{Knobs, SERVER, Scenario, flag_default};
-use crate::analysis::learn::Places;
 use crate::engine::release::{Feature, Mode, Model, Release};
-use crate::engine::wire::{FUNCTIONS, WireName};
-use crate::io::codex::verify::{FEATURES_OFF, Given, Probes, members};
+use crate::io::codex::verify::{FEATURES_OFF, Given, Probes};
 
 /// How many copies of Codex share the scenarios. Each spends about half of its time waiting.
 const SESSIONS: usize = 3;
@@ -22,14 +21,6 @@ const MAX_UNFAMILIAR_FEATURES: usize = 40;
 
 const SERVER_LIST: &str = r#"{"instructions": "A kiln.", "tools": [{"name": "fire", "description": "Fires pots.",
     "inputSchema": {"type": "object", "properties": {"heat": {"type": "number", "description": "In degrees."}}}}]}"#;
-
-/// What Codex gave the model under one scenario.
-pub struct Observation {
-    pub scenario: Scenario,
-    pub given: Given,
-    /// Where each tool is, by its name in scripts. The server's tools are among them.
-    pub places: BTreeMap<String, Places>,
-}
 
 pub struct Survey {
     pub knobs: Knobs,
@@ -70,7 +61,7 @@ pub async fn survey(lab: &Lab) -> Result<Survey> {
         .collect();
     let mut scenarios = around_anchors(lab, &knobs);
     scenarios.extend(options.iter().map(|key| without_switch(&full, key)));
-    let observations = surveyor.observe(scenarios).await?;
+    let mut observations = surveyor.observe(scenarios).await?;
     if observations
         .first()
         .is_none_or(|first| first.scenario.switches != plain.switches)
@@ -87,6 +78,9 @@ pub async fn survey(lab: &Lab) -> Result<Survey> {
         }
     }
     let harness_runs = surveyor.observe(harness_scenarios(lab)).await?;
+    surveyor
+        .try_features_at_startup(&plain, &mut knobs, &mut observations)
+        .await;
     Ok(Survey {
         harness_runs: harness_runs.into_iter().map(|observation| observation.given).collect(),
         knobs,
@@ -100,8 +94,7 @@ impl<'a> Surveyor<'a> {
     async fn start(lab: &'a Lab, knobs: &Knobs) -> Result<Self> {
         let scenarios = around_anchors(lab, knobs).into_iter().chain(harness_scenarios(lab));
         let models = distinct(scenarios.map(|scenario| scenario.model));
-        let renamed = |(index, model): (usize, &Model)| Model { slug: model_name(index), ..model.clone() };
-        let catalog: Vec<Model> = models.iter().enumerate().map(renamed).collect();
+        let catalog = catalog_of(&models);
         let sessions = try_join_all((0..SESSIONS).map(|_| lab.session(&catalog))).await?;
         Ok(Self {
             lab,
@@ -183,6 +176,73 @@ impl<'a> Surveyor<'a> {
         Ok(unmodelled.into_iter().map(str::to_owned).collect())
     }
 
+    /// Codex reads some features only when it starts. Those that did nothing in a thread are tried in a new process, all
+    /// at once and then by halves.
+    async fn try_features_at_startup(&self, plain: &Scenario, knobs: &mut Knobs, observations: &mut Vec<Observation>) {
+        let features = &self.lab.features;
+        let full = Scenario::with_everything(&self.lab.assumed_model, knobs);
+        let did_nothing = |key: &String| {
+            let is_same = |anchor: &&Scenario| {
+                let flipped = places_under(observations, &anchor.flipped(key, features));
+                flipped.is_none() || flipped == places_under(observations, anchor)
+            };
+            flag_default(key, features).is_some() && [plain, &full].iter().all(is_same)
+        };
+        let unfamiliar = unfamiliar_features(self.lab)
+            .into_iter()
+            .map(|name| format!("features.{name}"));
+        let idle = distinct(knobs.switches.iter().cloned().chain(unfamiliar).filter(did_nothing));
+
+        let usual_places = places_under(observations, &full).cloned();
+        let mut suspects = vec![idle.as_slice()];
+        while let Some(keys) = suspects.pop() {
+            if keys.is_empty() {
+                continue;
+            }
+            let mut seen = self.observe_after_start_with(keys, vec![full.clone()]).await;
+            if seen.first().map(|seen| &seen.places) == usual_places.as_ref() {
+                continue;
+            }
+            let [key] = keys else {
+                suspects.extend(<[_; 2]>::from(keys.split_at(keys.len() / 2)));
+                continue;
+            };
+
+            // The earlier processes had the default, whatever their threads said.
+            for earlier in observations.iter_mut() {
+                earlier.scenario.switches.remove(key);
+            }
+            seen.extend(self.observe_after_start_with(keys, plain.in_every_mode()).await);
+            observations.extend(seen);
+            knobs.switches.insert(key.clone());
+        }
+    }
+
+    /// Observes scenarios in a process that starts with these flags away from their defaults. There are no observations
+    /// if Codex cannot run so.
+    async fn observe_after_start_with(&self, keys: &[String], mut scenarios: Vec<Scenario>) -> Vec<Observation> {
+        let mut settings = Vec::new();
+        for key in keys {
+            let is_on = flag_default(key, &self.lab.features) != Some(true);
+            settings.push(format!("{key}={is_on}"));
+            for scenario in &mut scenarios {
+                scenario.switches.insert(key.clone(), is_on);
+            }
+        }
+
+        let Ok(mut session) = self.lab.session_with(&catalog_of(&self.models), &settings).await else {
+            return Vec::new();
+        };
+        session.is_ephemeral = self.sessions[0].is_ephemeral;
+        let mut surveyor = Self {
+            lab: self.lab,
+            sessions: vec![session],
+            models: self.models.clone(),
+            words: self.words.clone(),
+        };
+        surveyor.observe(scenarios).await.unwrap_or_default()
+    }
+
     fn learn_words(&mut self, observations: &[Observation]) {
         for observation in observations {
             self.words
@@ -253,6 +313,11 @@ fn around_anchors(lab: &Lab, knobs: &Knobs) -> Vec<Scenario> {
     scenarios
 }
 
+fn catalog_of(models: &[Model]) -> Vec<Model> {
+    let renamed = |(index, model): (usize, &Model)| Model { slug: model_name(index), ..model.clone() };
+    models.iter().enumerate().map(renamed).collect()
+}
+
 /// No name is the start of another, since Codex would take that for a match.
 fn model_name(index: usize) -> String {
     format!("probe-{index:03}")
@@ -266,65 +331,6 @@ fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
         }
     }
     distinct
-}
-
-impl Observation {
-    pub fn new(scenario: Scenario, given: Given) -> Self {
-        let mut places = BTreeMap::<String, Places>::new();
-        for tool in members(&given.tools) {
-            places.entry(tool.name.nested()).or_default().listed = true;
-        }
-        for tool in members(&given.deferred) {
-            places.entry(tool.name.nested()).or_default().indexed = true;
-        }
-        for (name, _) in given.all_tools.iter().flatten() {
-            places.entry(name.clone()).or_default().nested = true;
-        }
-        Self { scenario, given, places }
-    }
-
-    /// The name of every tool that the model can meet.
-    pub fn names(&self) -> Vec<WireName> {
-        let with_spec = members(&self.given.tools)
-            .into_iter()
-            .chain(members(&self.given.deferred));
-        let mut names: Vec<WireName> = with_spec.map(|tool| tool.name).collect();
-        for (nested, places) in &self.places {
-            if !places.listed && !places.indexed {
-                let (namespace, name) = nested.rsplit_once("__").unwrap_or((FUNCTIONS, nested));
-                names.push(WireName::new(namespace, name));
-            }
-        }
-        names
-    }
-
-    /// The specs of the server's tools, and their entries in `ALL_TOOLS`.
-    fn server_tools(&self) -> Value {
-        let specs: Vec<&Value> = self
-            .given
-            .tools
-            .iter()
-            .filter(|spec| spec["name"].to_string().contains(SERVER))
-            .collect();
-        let entries: Vec<_> = self
-            .given
-            .all_tools
-            .iter()
-            .flatten()
-            .filter(|(name, _)| name.contains(SERVER))
-            .collect();
-        json!([specs, entries])
-    }
-}
-
-fn find<'a>(observations: &'a [Observation], scenario: &Scenario) -> Option<&'a Observation> {
-    observations
-        .iter()
-        .find(|observation| observation.scenario == *scenario)
-}
-
-fn places_under<'a>(observations: &'a [Observation], scenario: &Scenario) -> Option<&'a BTreeMap<String, Places>> {
-    Some(&find(observations, scenario)?.places)
 }
 
 /// A model without tool search is shown every tool by name.
