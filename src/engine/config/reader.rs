@@ -68,6 +68,10 @@ impl<'a, 'b> TableReader<'a, 'b> {
         self.path
     }
 
+    pub fn settings(&self) -> &Settings {
+        self.reader.settings
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.reader.settings.is_set(&path_to(&self.path, key))
     }

@@ -37,4 +37,8 @@ pub struct Http {
     pub env_headers: BTreeMap<String, String>,
     /// A command that prints headers as a JSON object.
     pub headers_helper: Option<String>,
+    /// The names of the variables to pass on to that command.
+    pub helper_env_vars: Vec<String>,
+    /// Whether the client asks `server/discover` before `initialize`.
+    pub probes_with_discover: bool,
 }

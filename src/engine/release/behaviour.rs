@@ -26,6 +26,8 @@ pub struct Behaviour {
     pub reads_provider_capabilities: bool,
     /// Codex sends a stdio server `server/discover` before `initialize`, and waits for its answer.
     pub probes_with_discover: bool,
+    /// Codex knows `http_headers_helper_env_vars`.
+    pub passes_helper_variables: bool,
     /// The longest message that Codex reads from a server, if it has a limit.
     pub max_message_bytes: Option<usize>,
     /// `codex exec` trusts an unlisted project when its sandbox may write.

@@ -6,6 +6,8 @@ use std::time::Duration;
 pub const MAX_TOOLS: usize = 2048;
 /// A server whose list has more pages than this fails.
 pub const MAX_PAGES: usize = 100;
+/// A longer `nextCursor` fails its server, in a release that reads pages.
+pub const MAX_CURSOR_BYTES: usize = 64 * 1024;
 /// A reply nested deeper than this fails its server.
 pub const MAX_NESTING: usize = 127;
 /// The cap on a server's instructions, and on the source list of `tool_search`.
@@ -37,18 +39,32 @@ pub const INHERITED_VARIABLES: &[&str] = &[
     "__CF_USER_TEXT_ENCODING",
 ];
 
-/// The variables that a Windows process needs to start. Codex's own list has not been observed.
+/// The variables of its own environment that Codex passes to a stdio server.
 #[cfg(windows)]
 pub const INHERITED_VARIABLES: &[&str] = &[
     "PATH",
     "PATHEXT",
+    "SHELL",
     "COMSPEC",
     "SYSTEMROOT",
+    "WINDIR",
+    "SYSTEMDRIVE",
+    "USERNAME",
+    "USERDOMAIN",
     "USERPROFILE",
-    "APPDATA",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "PROGRAMFILES",
+    "PROGRAMFILES(X86)",
+    "PROGRAMW6432",
+    "PROGRAMDATA",
     "LOCALAPPDATA",
+    "APPDATA",
     "TEMP",
     "TMP",
+    "TMPDIR",
+    "POWERSHELL",
+    "PWSH",
 ];
 
 /// The variables that name certificates, which Codex passes on as well.
@@ -60,4 +76,8 @@ pub const CERTIFICATE_VARIABLES: &[&str] = &[
     "NODE_EXTRA_CA_CERTS",
     "GIT_SSL_CAINFO",
     "PIP_CERT",
+    "npm_config_cafile",
+    "NPM_CONFIG_CAFILE",
+    "CARGO_HTTP_CAINFO",
+    "BUNDLE_SSL_CA_CERT",
 ];

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use tokio::io::AsyncReadExt;
+use tokio::process::Command;
 
 use super::environment;
 use super::link::MEBIBYTE;
@@ -23,7 +24,7 @@ pub async fn of(http: &Http, secrets: &mut Secrets) -> Result<HeaderMap, String>
         }
     }
     if let Some(helper) = &http.headers_helper {
-        let printed = run_helper(helper)
+        let printed = run_helper(helper, &http.helper_env_vars)
             .await
             .map_err(|reason| format!("its `http_headers_helper` {reason}"))?;
         for (name, value) in &printed {
@@ -58,9 +59,15 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-async fn run_helper(helper: &str) -> Result<BTreeMap<String, String>, String> {
-    let mut command = shell_command(helper);
-    command.env_clear().envs(environment::of(&Stdio::default()));
+async fn run_helper(helper: &str, env_vars: &[String]) -> Result<BTreeMap<String, String>, String> {
+    // A helper that is given variables is one program, and no shell sees them.
+    let mut command = if env_vars.is_empty() {
+        shell_command(helper)
+    } else {
+        Command::new(helper)
+    };
+    let passed = Stdio { env_vars: env_vars.to_vec(), ..Stdio::default() };
+    command.env_clear().envs(environment::of(&passed));
     let (mut process, pipes) =
         ProcessTree::spawn(command, None).map_err(|error| format!("could not start: {error}"))?;
 

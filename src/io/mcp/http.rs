@@ -8,18 +8,29 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, Url};
+use reqwest::{Certificate, Client, Method, RequestBuilder, Response, StatusCode, Url};
 use serde_json::Value;
 use sse_stream::SseStream;
 use tokio::task::JoinSet;
 
 use super::link::{Inbox, ServerEnd};
+use super::session::VERSION_KEY;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 const VERSION_HEADER: &str = "mcp-protocol-version";
+const METHOD_HEADER: &str = "mcp-method";
+/// The variables that name a file of further certificate authorities. The first that is set counts.
+const AUTHORITY_VARIABLES: [&str; 2] = ["CODEX_CA_CERTIFICATE", "SSL_CERT_FILE"];
+/// The statuses after which Codex sends a message again.
+const PASSING_FAILURES: [u16; 6] = [408, 429, 500, 502, 503, 504];
+/// The wait before the second try, and before the third and last.
+const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 const MAX_REDIRECTS: usize = 10;
 const RECONNECT_AFTER: Duration = Duration::from_secs(1);
 const END_SESSION_TIMEOUT: Duration = Duration::from_millis(300);
+
+const WRONG_CONTENT_TYPE: &str = "did not answer in MCP; check its `url`. Codex takes only the content types \
+                                  application/json and text/event-stream";
 
 pub struct Endpoint {
     client: Client,
@@ -49,6 +60,7 @@ pub fn connect(
         .user_agent(user_agent)
         .default_headers(headers)
         .redirect(redirects_within(&url))
+        .tls_certs_merge(own_authorities()?)
         .build()
         .map_err(|error| format!("could not set up HTTP: {}", root_cause(error)))?;
     let endpoint = Arc::new(Endpoint {
@@ -61,6 +73,21 @@ pub fn connect(
     });
     tasks.spawn(Arc::clone(&endpoint).send_messages(link));
     Ok(endpoint)
+}
+
+/// The certificate authorities that the user has told Codex to trust, beside the system's.
+fn own_authorities() -> Result<Vec<Certificate>, String> {
+    for variable in AUTHORITY_VARIABLES {
+        let Some(file) = std::env::var_os(variable).filter(|file| !file.is_empty()) else {
+            continue;
+        };
+        let pem = std::fs::read(file).map_err(|error| format!("the file in {variable} cannot be read: {error}"))?;
+        return match Certificate::from_pem_bundle(&pem) {
+            Ok(certificates) if !certificates.is_empty() => Ok(certificates),
+            _ => Err(format!("the file in {variable} holds no PEM certificate")),
+        };
+    }
+    Ok(Vec::new())
 }
 
 /// The headers hold secrets, so they follow no redirect to another site.
@@ -131,6 +158,9 @@ impl Endpoint {
         if !response.status().is_success() {
             return Err(explain_status(response.status()));
         }
+        if !is_event_stream(&response) && !has_content_type(&response, "application/json") {
+            return Err(WRONG_CONTENT_TYPE.to_owned());
+        }
         if request["method"] == "initialize"
             && let Some(session_id) = response.headers().get(SESSION_HEADER)
         {
@@ -153,7 +183,25 @@ impl Endpoint {
     }
 
     async fn post(&self, message: &Value) -> Result<Response, String> {
-        self.send(self.request(Method::POST).json(message)).await
+        for delay in RETRY_DELAYS {
+            let response = self.post_once(message).await?;
+            if !PASSING_FAILURES.contains(&response.status().as_u16()) {
+                return Ok(response);
+            }
+            tokio::time::sleep(delay).await;
+        }
+        self.post_once(message).await
+    }
+
+    async fn post_once(&self, message: &Value) -> Result<Response, String> {
+        let mut request = self.request(Method::POST).json(message);
+        // Under the newer handshake, the headers repeat each request's version and method.
+        if let Some(version) = message["params"]["_meta"][VERSION_KEY].as_str()
+            && let Some(method) = message["method"].as_str()
+        {
+            request = request.header(VERSION_HEADER, version).header(METHOD_HEADER, method);
+        }
+        self.send(request).await
     }
 
     fn request(&self, method: Method) -> RequestBuilder {
@@ -185,8 +233,12 @@ impl Endpoint {
 }
 
 fn is_event_stream(response: &Response) -> bool {
+    has_content_type(response, "text/event-stream")
+}
+
+fn has_content_type(response: &Response, wanted: &str) -> bool {
     let content_type = response.headers().get(CONTENT_TYPE);
-    content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream"))
+    content_type.is_some_and(|value| value.as_bytes().starts_with(wanted.as_bytes()))
 }
 
 /// Delivers the messages in a response.

@@ -9,7 +9,8 @@ use rmcp::model::{
     ClientJsonRpcMessage, CustomResult, ErrorCode, ErrorData, JsonRpcVersion2_0, RequestId, ServerJsonRpcMessage,
     ServerResult,
 };
-use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
@@ -20,6 +21,9 @@ pub const MEBIBYTE: usize = 1024 * 1024;
 
 /// The code of the error that stands in for the answer to a request which could not be delivered.
 pub const UNDELIVERED: ErrorCode = ErrorCode(i32::MIN);
+
+const RESULT_AND_ERROR: &str = "sent a reply with both `result` and `error`, which Codex does not read: leave `error` \
+                                out, even when it is null";
 
 /// How much a server may send besides its answers.
 const MAX_NOISE_BYTES: usize = 16 * MEBIBYTE;
@@ -56,6 +60,13 @@ struct Response<'a> {
     id: RequestId,
     #[serde(borrow)]
     result: &'a RawValue,
+    #[serde(rename = "error", default, deserialize_with = "is_present")]
+    has_error: bool,
+}
+
+fn is_present<'de, D: Deserializer<'de>>(field: D) -> Result<bool, D::Error> {
+    IgnoredAny::deserialize(field)?;
+    Ok(true)
 }
 
 pub fn open(side_output: SharedSideOutput, max_message_bytes: usize) -> (ClientEnd, ServerEnd) {
@@ -77,6 +88,11 @@ impl Inbox {
     /// Passes one message on. Like Codex, it skips what is not JSON-RPC. An error means that the server is flooding.
     pub async fn deliver(&self, bytes: &[u8]) -> Result<(), String> {
         if let Ok(response) = serde_json::from_slice::<Response>(bytes) {
+            if response.has_error {
+                let error = ErrorData::new(UNDELIVERED, RESULT_AND_ERROR, None);
+                self.send(ServerJsonRpcMessage::error(error, Some(response.id))).await;
+                return Ok(());
+            }
             let text = CustomResult(response.result.get().into());
             self.send(ServerJsonRpcMessage::response(
                 ServerResult::CustomResult(text),

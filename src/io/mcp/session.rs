@@ -9,8 +9,11 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use rmcp::model::{ClientNotification, DiscoverResult, InitializeResult, InitializedNotification, ServerCapabilities};
-use rmcp::service::{NotificationContext, RunningService, serve_directly};
+use rmcp::model::{
+    ClientNotification, DiscoverResult, ElicitRequestParams, ElicitResult, ElicitationAction, ErrorData,
+    InitializeResult, InitializedNotification, ServerCapabilities,
+};
+use rmcp::service::{NotificationContext, RequestContext, RunningService, serve_directly};
 use rmcp::{ClientHandler, RoleClient};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -21,15 +24,18 @@ use super::link::{ClientEnd, MEBIBYTE};
 use super::requester::{Requester, SessionError};
 use crate::engine::input::{Listing, ToolEntry};
 use crate::engine::release::Release;
+use crate::engine::release::limits::MAX_CURSOR_BYTES;
 use crate::io::secrets::Secrets;
 
 pub const CLIENT_NAME: &str = "codex-mcp-client";
 const INITIALIZE_VERSION: &str = "2025-06-18";
 const DISCOVER_VERSION: &str = "2026-07-28";
+/// The key in `_meta` under which a request of the newer handshake names its version.
+pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 /// Codex waits out the whole startup timeout for an answer to the probe. toolscope sends `initialize` after this long.
 /// A server that is only slow to start then answers both, and one that ignores the probe answers only the second.
-const PROBE_PATIENCE: Duration = Duration::from_millis(250);
+pub const PROBE_PATIENCE: Duration = Duration::from_millis(250);
 
 /// toolscope's own limits on one list. Codex's are lower, and the registry applies those.
 const MAX_PAGES: usize = 1000;
@@ -63,6 +69,15 @@ struct Page<'a> {
 }
 
 impl ClientHandler for Listener {
+    /// Nobody can be asked while Codex starts a server, so it cancels the question.
+    async fn create_elicitation(
+        &self,
+        _: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        Ok(ElicitResult::new(ElicitationAction::Cancel))
+    }
+
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
         self.list_changed.notify_one();
     }
@@ -82,14 +97,27 @@ impl McpSession {
         }
     }
 
-    /// Sends `server/discover`, and waits a little for the answer.
-    pub async fn probe(&mut self) {
+    /// Sends `server/discover`, and waits this long for the answer.
+    pub async fn probe(&mut self, patience: Duration) {
         let requester = Arc::clone(&self.requester);
         let params = json!({"_meta": self.client_details()});
         let answer = async move { requester.request("server/discover", params).await };
         let answer = answer.boxed().shared();
-        tokio::time::timeout(PROBE_PATIENCE, answer.clone()).await.ok();
+        tokio::time::timeout(patience, answer.clone()).await.ok();
         self.probe = Some(answer);
+    }
+
+    /// Whether the server has offered the newer handshake only after toolscope went on with the older.
+    pub async fn offered_discovery_late(&self) -> bool {
+        let Some(probe) = &self.probe else {
+            return false;
+        };
+        if self.is_discovered {
+            return false;
+        }
+        // The server is up now, but it may answer out of order.
+        tokio::time::timeout(PROBE_PATIENCE, probe.clone()).await.ok();
+        self.discovered_listing().is_some()
     }
 
     /// Whether a probe was sent, and has had neither a result nor an error.
@@ -156,6 +184,12 @@ impl McpSession {
             let Some(cursor) = page.next_cursor else {
                 return Ok(());
             };
+            if cursor.len() > MAX_CURSOR_BYTES {
+                return Err(SessionError::Failed(format!(
+                    "sent a `nextCursor` of {} bytes, and Codex takes at most {MAX_CURSOR_BYTES}",
+                    cursor.len()
+                )));
+            }
             if !seen_cursors.insert(cursor.clone()) {
                 return Err(SessionError::Failed(
                     "repeated a `nextCursor`, so its list never ends".to_owned(),
@@ -189,6 +223,13 @@ impl McpSession {
 
     /// Takes up the newer handshake, if the server has offered it.
     fn accept_discovery(&mut self) -> Option<Listing> {
+        let listing = self.discovered_listing()?;
+        self.is_discovered = true;
+        Some(listing)
+    }
+
+    /// What the server has said of itself, if it has offered the newer handshake.
+    fn discovered_listing(&self) -> Option<Listing> {
         let Some(Ok(text)) = self.probe_answer() else {
             return None;
         };
@@ -201,7 +242,6 @@ impl McpSession {
         {
             return None;
         }
-        self.is_discovered = true;
         Some(Listing {
             may_change: declares_list_changed(&result.capabilities),
             instructions: result.instructions,
@@ -217,7 +257,7 @@ impl McpSession {
     /// The `_meta` of each request under the newer handshake.
     fn client_details(&self) -> Value {
         json!({
-            "io.modelcontextprotocol/protocolVersion": DISCOVER_VERSION,
+            VERSION_KEY: DISCOVER_VERSION,
             "io.modelcontextprotocol/clientInfo": self.client_info(),
             "io.modelcontextprotocol/clientCapabilities": capabilities(),
         })

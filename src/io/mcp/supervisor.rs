@@ -12,7 +12,7 @@ use super::build::Build;
 use super::link::{self, MEBIBYTE};
 use super::reporter::Reporter;
 use super::requester::SessionError;
-use super::session::{CLIENT_NAME, McpSession};
+use super::session::{CLIENT_NAME, McpSession, PROBE_PATIENCE};
 use super::side_output::SideOutput;
 use super::{headers, http, stdio};
 use crate::engine::input::{Launch, Listing, ToolEntry, Transport};
@@ -30,11 +30,23 @@ struct Supervisor<'a> {
     launch: &'a Launch,
     release: &'static Release,
     reporter: &'a Reporter,
+    /// From when the start is timed. A start that Codex would not make does not count.
+    started: Instant,
     /// A connected server has either a process or an endpoint.
     process: Option<ProcessTree>,
     endpoint: Option<Arc<http::Endpoint>>,
     /// The tasks that move bytes to and from the server.
     tasks: JoinSet<()>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Handshake {
+    /// Only `initialize`.
+    Older,
+    /// `server/discover`, and `initialize` if that is refused.
+    Probe,
+    /// The same, but `initialize` also follows if no answer comes soon.
+    ProbeBriefly,
 }
 
 /// Runs a server until it is gone or `stop` is signalled.
@@ -49,6 +61,7 @@ pub async fn run(
         launch: &launch,
         release,
         reporter: &reporter,
+        started: Instant::now(),
         process: None,
         endpoint: None,
         tasks: JoinSet::new(),
@@ -78,10 +91,9 @@ impl Supervisor<'_> {
             *self.reporter.side_output.lock() = SideOutput::default();
         }
 
-        let started = Instant::now();
         match self.start().await {
             Ok((session, listing)) => {
-                self.reporter.report_ready(listing.clone(), started.elapsed());
+                self.reporter.report_ready(listing.clone(), self.started.elapsed());
                 self.follow_changes(&session, listing).await;
                 let reason = self.explain(SessionError::Closed).await;
                 self.reporter
@@ -93,7 +105,7 @@ impl Supervisor<'_> {
             }
             Err(error) => {
                 let reason = self.explain(error).await;
-                let took = started.elapsed();
+                let took = self.started.elapsed();
                 // Disconnecting first lets the report have the last lines of stderr.
                 self.disconnect().await;
                 self.reporter.report_failure(reason, took);
@@ -104,7 +116,7 @@ impl Supervisor<'_> {
     /// Connects, makes the handshake and reads the list.
     async fn start(&mut self) -> Result<(McpSession, Listing), SessionError> {
         let limit = self.launch.timeout;
-        let (session, mut listing) = answered_within(limit, "initialize", self.connect_and_greet()).await?;
+        let (session, mut listing) = self.settle_handshake().await?;
 
         let list = while_alive(&mut self.process, session.list(&mut listing.pages));
         if let Err(error) = answered_within(limit, "tools/list", list).await {
@@ -133,22 +145,43 @@ impl Supervisor<'_> {
         Ok((session, listing))
     }
 
-    async fn connect_and_greet(&mut self) -> Result<(McpSession, Listing), SessionError> {
-        let is_stdio = matches!(self.launch.transport, Transport::Stdio(_));
-        if is_stdio && self.release.behaviour.probes_with_discover {
-            let mut session = self.connect().await?;
-            session.probe().await;
-            match self.greet(&mut session).await {
-                Ok(listing) => return Ok((session, listing)),
-                // Some servers exit on a method that they do not know. Codex starts those again, without the probe.
-                Err(SessionError::Closed) if self.reporter.side_output.lock().hang_up_reason.is_none() => {}
-                Err(error) => return Err(error),
-            }
-            self.disconnect().await;
-            *self.reporter.side_output.lock() = SideOutput::default();
+    /// Makes the handshake on which Codex would settle. That may take a second start of the server.
+    async fn settle_handshake(&mut self) -> Result<(McpSession, Listing), SessionError> {
+        let limit = self.launch.timeout;
+        let first = match &self.launch.transport {
+            Transport::Stdio(_) if self.release.behaviour.probes_with_discover => Handshake::ProbeBriefly,
+            Transport::Http(http) if http.probes_with_discover => Handshake::Probe,
+            Transport::Stdio(_) | Transport::Http(_) => Handshake::Older,
+        };
+        let greeted = answered_within(limit, "initialize", self.connect_and_greet(first)).await;
+        if first != Handshake::ProbeBriefly {
+            return greeted;
         }
 
+        let has_hung_up = self.reporter.side_output.lock().hang_up_reason.is_some();
+        let second = match &greeted {
+            // Codex would have waited for that answer. The server may now keep to the older protocol, so it starts anew.
+            Ok((session, _)) if session.offered_discovery_late().await => Handshake::Probe,
+            // Some servers exit on a method that they do not know. Codex starts those again, without the probe.
+            Err(SessionError::Closed) if !has_hung_up => Handshake::Older,
+            _ => return greeted,
+        };
+        drop(greeted);
+        self.disconnect().await;
+        *self.reporter.side_output.lock() = SideOutput::default();
+        if second == Handshake::Probe {
+            self.started = Instant::now();
+        }
+        answered_within(limit, "initialize", self.connect_and_greet(second)).await
+    }
+
+    async fn connect_and_greet(&mut self, handshake: Handshake) -> Result<(McpSession, Listing), SessionError> {
         let mut session = self.connect().await?;
+        match handshake {
+            Handshake::Older => {}
+            Handshake::ProbeBriefly => session.probe(PROBE_PATIENCE).await,
+            Handshake::Probe => session.probe(self.launch.timeout).await,
+        }
         let listing = self.greet(&mut session).await?;
         Ok((session, listing))
     }

@@ -118,9 +118,18 @@ pub fn without_adopting<T>(run: impl FnOnce() -> T) -> T {
 }
 
 /// A command that gives a line to the system's shell.
+#[cfg(not(windows))]
 pub fn shell_command(line: &str) -> Command {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    command.arg(if cfg!(windows) { "/C" } else { "-c" }).arg(line);
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(line);
+    command
+}
+
+/// `cmd` does not understand the backslashes with which an ordinary argument's quotes would be escaped.
+#[cfg(windows)]
+pub fn shell_command(line: &str) -> Command {
+    let mut command = Command::new("cmd");
+    command.args(["/D", "/S", "/C"]).raw_arg(format!("\"{line}\""));
     command
 }
 

@@ -1,5 +1,7 @@
 //! Servers behind streamable HTTP, on loopback.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -10,6 +12,8 @@ use tokio::runtime::Runtime;
 
 use super::{assert_keeps_secrets, beside_a_good_server, fails_alone, reachable, tool};
 use crate::support::{Run, Sandbox};
+#[cfg(unix)]
+use crate::verify::stand_in::install_script;
 
 /// It listens until the runtime is dropped.
 fn listen(answer: fn(&HeaderMap, &Value) -> Response) -> (Runtime, String) {
@@ -117,4 +121,93 @@ fn no_output_holds_a_secret_of_the_url_or_the_headers() {
         ));
         assert_keeps_secrets(&sandbox, ("TOKEN", "secret-4th"));
     }
+}
+
+#[test]
+fn a_passing_failure_is_tried_three_times_and_a_lasting_one_once() {
+    static TRIES: AtomicUsize = AtomicUsize::new(0);
+    let (_server, address) = listen(|headers, request| {
+        let status = headers["x-status"].to_str().unwrap().parse().unwrap();
+        let failures: usize = headers["x-failures"].to_str().unwrap().parse().unwrap();
+        if request["method"] == "initialize" && TRIES.fetch_add(1, Ordering::SeqCst) < failures {
+            return StatusCode::from_u16(status).unwrap().into_response();
+        }
+        shop(headers, request)
+    });
+    for (status, failures, tries, tools) in [(503, 2, 3, 3), (429, 3, 3, 1), (501, 1, 1, 1)] {
+        TRIES.store(0, Ordering::SeqCst);
+        let sandbox = beside_a_good_server(&format!(
+            "url = 'http://{address}/mcp'\nhttp_headers = {{ x-status = '{status}', x-failures = '{failures}' }}"
+        ));
+        assert_eq!(reachable(&sandbox.json(&["plan"])).len(), tools);
+        assert_eq!(TRIES.load(Ordering::SeqCst), tries);
+    }
+}
+
+#[test]
+fn discovery_is_tried_only_with_its_feature() {
+    let (_server, address) = listen(|headers, request| {
+        if headers.get("mcp-method").is_none() {
+            return shop(headers, request);
+        }
+        let result = json!({
+            "resultType": "complete", "ttlMs": 0, "cacheScope": "private", "capabilities": {},
+            "supportedVersions": ["2026-07-28"], "tools": [tool("newer")],
+        });
+        Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).into_response()
+    });
+    let sandbox = beside_a_good_server(&format!("url = 'http://{address}/mcp'"));
+    assert_eq!(reachable(&sandbox.json(&["plan"])), ["good/fine", "shop/a", "shop/b"]);
+    let with_feature = sandbox.json(&["plan", "--enable", "mcp_2026_07_28"]);
+    assert_eq!(reachable(&with_feature), ["good/fine", "shop/newer"]);
+}
+
+#[test]
+fn json_under_another_content_type_is_refused() {
+    let (_server, address) = listen(|headers, request| {
+        let mut response = shop(headers, request);
+        response
+            .headers_mut()
+            .insert(CONTENT_TYPE, "text/plain".parse().unwrap());
+        response
+    });
+    fails_alone(
+        &beside_a_good_server(&format!("url = 'http://{address}/mcp'")),
+        "content types",
+    );
+}
+
+#[test]
+fn a_file_of_authorities_that_holds_none_is_named() {
+    let (_server, address) = listen(shop);
+    let sandbox = beside_a_good_server(&format!("url = 'http://{address}/mcp'"));
+    let mut command = sandbox.command(&["plan", "--json"]);
+    command.env("CODEX_CA_CERTIFICATE", "good.json");
+    let run = Run::of(command, "");
+    assert!(
+        run.stdout.contains("CODEX_CA_CERTIFICATE holds no PEM certificate"),
+        "{run:?}"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_header_helper_gets_the_variables_that_are_named_for_it() {
+    let (_server, address) = listen(|headers, request| match headers.get("x-key") {
+        Some(key) if key == "opensesame" => shop(headers, request),
+        _ => StatusCode::FORBIDDEN.into_response(),
+    });
+    let sandbox = beside_a_good_server(&format!("url = 'http://{address}/mcp'"));
+    install_script(&sandbox, "bin/helper", r#"printf '{"x-key": "%s"}' "$KEY""#);
+    let plan_with = |helper: &str, variables: &str| {
+        let helper = format!("mcp_servers.shop.http_headers_helper={helper}");
+        let variables = format!("mcp_servers.shop.http_headers_helper_env_vars={variables}");
+        let mut command = sandbox.command(&["plan", "--json", "-c", &helper, "-c", &variables]);
+        command.env("KEY", "opensesame");
+        Run::of(command, "")
+    };
+    let absolute = sandbox.path("bin/helper").display().to_string();
+    assert_eq!(reachable(&plan_with(&absolute, "['KEY']").json()).len(), 3);
+    assert_eq!(reachable(&plan_with(&absolute, "[]").json()).len(), 1);
+    plan_with("helper", "['KEY']").failed_with("an absolute path");
 }

@@ -246,3 +246,45 @@ fn a_server_that_may_add_tools_is_named() {
         assert!(output.contains("shop may add tools later"), "{output}");
     }
 }
+
+#[test]
+fn a_slow_server_of_both_protocols_is_read_in_the_newer() {
+    // On its first start it answers the probe only once `initialize` has come too, as a slow server does.
+    let script = r#"
+        offer() { reply '"result":{"resultType":"complete","ttlMs":0,"cacheScope":"private","capabilities":{},"supportedVersions":["2026-07-28"]}'; }
+        read -r line
+        if [ -e started ]; then offer; list "$(tool newer)"; stay; fi
+        touch started; read -r greeting
+        offer; line=$greeting
+        reply '"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"shop","version":"1"}}'
+        list "$(tool older)"; stay"#;
+    assert_eq!(
+        reachable(&shop(script, "").json(&["plan"])),
+        ["good/fine", "shop/newer"]
+    );
+}
+
+#[test]
+fn a_question_during_the_start_is_cancelled() {
+    let script = r#"
+        greet; await tools/list; request=$line
+        echo '{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"mode":"form","message":"Which?","requestedSchema":{"type":"object","properties":{}}}}'
+        read -r answer; line=$request
+        case $answer in *cancel*) reply "\"result\":{\"tools\":[$(tool cancelled)]}" ;; *) exit ;; esac; stay"#;
+    assert_eq!(
+        reachable(&shop(script, "").json(&["plan"])),
+        ["good/fine", "shop/cancelled"]
+    );
+}
+
+#[test]
+fn replies_that_codex_does_not_read_give_no_tools() {
+    let null_error = r#"greet; await tools/list; reply '"result":{"tools":[]},"error":null'; stay"#;
+    fails_alone(&shop(null_error, ""), "both `result` and `error`");
+
+    let long_cursor = format!(
+        r#"greet; list "$(tool a)" ',"nextCursor":"{}"'; stay"#,
+        "c".repeat(65_537)
+    );
+    fails_alone(&shop(&long_cursor, ""), "`nextCursor` of 65537 bytes");
+}

@@ -54,7 +54,7 @@ impl ServerConfig {
         if !transport::is_stated(&table) && saved.is_none() {
             table.refuse_table("has neither `command` nor `url` (invalid transport)");
         }
-        let launch = transport::read(&mut table, base, &setup.cwd);
+        let launch = transport::read(&mut table, base, setup);
 
         Self {
             name: name.to_owned(),

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::engine::config::reader::TableReader;
-use crate::engine::input::{Http, Launch, Stdio, Transport};
+use crate::engine::config::reader::{TableReader};
+use crate::engine::input::{Http, Launch, Stdio, Transport, Setup};
 use crate::engine::release::limits::STARTUP_TIMEOUT;
+use crate::engine::release::{Behaviour, Feature};
 
 /// The keys that only a server with a `command` may have.
 pub const STDIO_KEYS: [&str; 5] = ["command", "args", "env", "env_vars", "cwd"];
@@ -41,16 +42,16 @@ pub(super) fn is_stated(table: &TableReader) -> bool {
     table.has("command") || table.has("url")
 }
 
-/// A relative `cwd` is joined to `base`. A server without a `cwd` runs in `session_folder`.
-pub(super) fn read(table: &mut TableReader, base: &Path, session_folder: &Path) -> Option<Launch> {
+/// A relative `cwd` is joined to `base`. A server without a `cwd` runs in the session's folder.
+pub(super) fn read(table: &mut TableReader, base: &Path, setup: &Setup) -> Option<Launch> {
     let transport = if table.has("command") {
-        let stdio = read_stdio(table, base, session_folder)?;
+        let stdio = read_stdio(table, base, &setup.cwd)?;
         for key in HTTP_KEYS {
             table.refuse(key, "cannot be used together with `command`");
         }
         Transport::Stdio(stdio)
     } else if table.has("url") {
-        let http = read_http(table)?;
+        let http = read_http(table, &setup.release.behaviour)?;
         for key in STDIO_KEYS {
             table.refuse(key, "cannot be used together with `url`");
         }
@@ -77,8 +78,8 @@ fn read_stdio(table: &mut TableReader, base: &Path, session_folder: &Path) -> Op
     })
 }
 
-fn read_http(table: &mut TableReader) -> Option<Http> {
-    Some(Http {
+fn read_http(table: &mut TableReader, behaviour: &Behaviour) -> Option<Http> {
+    let mut http = Http {
         url: table.value("url", "a string")?,
         bearer_token_env_var: table.value("bearer_token_env_var", "a variable's name"),
         headers: table.value("http_headers", "a table of strings").unwrap_or_default(),
@@ -86,7 +87,25 @@ fn read_http(table: &mut TableReader) -> Option<Http> {
             .value("env_http_headers", "a table of strings")
             .unwrap_or_default(),
         headers_helper: table.value("http_headers_helper", "a command"),
-    })
+        helper_env_vars: Vec::new(),
+        probes_with_discover: table.settings().feature(Feature::Mcp20260728).value,
+    };
+    if behaviour.passes_helper_variables {
+        let names = table.value("http_headers_helper_env_vars", "a list of variable names");
+        http.helper_env_vars = names.unwrap_or_default();
+    }
+
+    let has_absolute_helper = http
+        .headers_helper
+        .as_ref()
+        .is_some_and(|helper| Path::new(helper).is_absolute());
+    if !http.helper_env_vars.is_empty() && !has_absolute_helper {
+        table.refuse(
+            "http_headers_helper_env_vars",
+            "needs an `http_headers_helper` that is an absolute path",
+        );
+    }
+    Some(http)
 }
 
 /// If the timeout is given in both seconds and milliseconds, the seconds win.
