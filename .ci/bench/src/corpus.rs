@@ -115,7 +115,11 @@ pub fn inputs(source: &Path, model: &str) -> Inputs {
 
 /// Loads and plans a source as a command does.
 pub fn open(source: &Path, model: &str) -> Result<Plan> {
-    let loaded = load(&inputs(source, model), &Setup::new(Release::newest()), &mut Cache::default());
+    let loaded = load(
+        &inputs(source, model),
+        &Setup::new(Release::newest()),
+        &mut Cache::default(),
+    );
     if let Some(failure) = loaded.failures.into_iter().next() {
         return Err(failure.into());
     }

@@ -33,11 +33,7 @@ pub struct Explorer {
 }
 
 /// Opens the explorer, runs `work` on it, and closes it. As in the product, `work` has a thread pool of its own.
-pub fn drive<T: Send>(
-    source: &Path,
-    model: &str,
-    work: impl FnOnce(&mut Explorer) -> Result<T> + Send,
-) -> Result<T> {
+pub fn drive<T: Send>(source: &Path, model: &str, work: impl FnOnce(&mut Explorer) -> Result<T> + Send) -> Result<T> {
     let runtime = tokio::runtime::Runtime::new()?;
     rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
         let _entered = runtime.enter();
@@ -137,8 +133,8 @@ impl Explorer {
                 job().is_some_and(|event| sender.send(event).is_ok())
             });
             if first.is_none() && pause.is_zero() {
- first = Some(thread);
- }
+                first = Some(thread);
+            }
         }
         self.terminal.draw(|frame| draw(&self.state, frame))?;
         Ok(first)

@@ -56,7 +56,15 @@ struct Times {
 }
 
 pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
-    let table = Table::start(&["Tools", "Job", "Ours", "`bm25` crate", "Times faster", "tantivy", "Times faster"]);
+    let table = Table::start(&[
+        "Tools",
+        "Job",
+        "Ours",
+        "`bm25` crate",
+        "Times faster",
+        "tantivy",
+        "Times faster",
+    ]);
     compare(corpus, corpus.distinct_tools(), Goals::default(), &table, targets)?;
     compare(corpus, 10_000, GOALS_AT_10_000, &table, targets)?;
     compare(corpus, 100_000, GOALS_AT_100_000, &table, targets)
@@ -90,7 +98,12 @@ fn compare(corpus: &Corpus, tools: usize, goals: Goals, table: &Table, targets: 
     let upsert = edits.bm25.median();
     let exact_edits = Times { bm25: builds.bm25, ..edits };
     table.row(row(tools, "exact edit", &exact_edits, goals.edit, targets));
-    table.row([grouped(tools), "inexact `upsert`".into(), String::new(), duration(upsert)]);
+    table.row([
+        grouped(tools),
+        "inexact `upsert`".into(),
+        String::new(),
+        duration(upsert),
+    ]);
     Ok(())
 }
 
@@ -146,7 +159,10 @@ fn edit(engines: &mut Engines, texts: &mut [String], queries: &[&str]) -> Result
 fn row(tools: usize, job: &str, times: &Times, goal: Speedup, targets: &mut Targets) -> Vec<String> {
     let ours = times.ours.median();
     let mut cells = vec![grouped(tools), job.to_owned(), duration(ours)];
-    for (baseline, samples, min) in [("bm25", &times.bm25, goal.bm25), ("tantivy", &times.tantivy, goal.tantivy)] {
+    for (baseline, samples, min) in [
+        ("bm25", &times.bm25, goal.bm25),
+        ("tantivy", &times.tantivy, goal.tantivy),
+    ] {
         let theirs = samples.median();
         let what = format!("the speedup of a {job} over {baseline} at {tools} tools");
         cells.push(duration(theirs));
@@ -160,10 +176,16 @@ fn check_exact(ours: &Index, reference: &SearchEngine<usize>, queries: &[&str]) 
     for query in queries.iter().step_by(QUERIES / TURN) {
         let mut expected = Vec::new();
         for result in reference.search(query, None) {
-            expected.push(Hit { doc: DocId::new(result.document.id), score: result.score });
+            expected.push(Hit {
+                doc: DocId::new(result.document.id),
+                score: result.score,
+            });
         }
         expected.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.doc.cmp(&b.doc)));
-        ensure!(ours.top(query, usize::MAX) == expected, "the hits for {query:?} differ from the crate's");
+        ensure!(
+            ours.top(query, usize::MAX) == expected,
+            "the hits for {query:?} differ from the crate's"
+        );
     }
     Ok(())
 }

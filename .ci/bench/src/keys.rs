@@ -14,7 +14,14 @@ const FRAME: Duration = Duration::from_millis(16);
 const TOOLS: usize = 100_000;
 const QUERIES: usize = 10;
 const MAX_QUERY_LENGTH: usize = 60;
-const PATTERNS: [&str; 6] = ["issue", "create.*pull", "calendar|event", "e", "list_(files|dir)", r"\bsearch\b"];
+const PATTERNS: [&str; 6] = [
+    "issue",
+    "create.*pull",
+    "calendar|event",
+    "e",
+    "list_(files|dir)",
+    r"\bsearch\b",
+];
 
 type Press = fn(&mut Explorer, KeyCode) -> Result<()>;
 
@@ -35,7 +42,11 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     let rows = [
         ("the search box", TOOLS, searching),
         ("the editor", TOOLS, editing),
-        ("the editor, in the largest server's instructions", TOOLS, editing_instructions),
+        (
+            "the editor, in the largest server's instructions",
+            TOOLS,
+            editing_instructions,
+        ),
         ("the filter, until its answer is drawn", corpus.setup_tools, filtering),
     ];
     for (place, tools, samples) in rows {
@@ -49,13 +60,21 @@ fn filter(explorer: &mut Explorer) -> Result<Samples> {
     let mut samples = Samples::default();
     for pattern in PATTERNS.repeat(5) {
         retype(explorer, pattern, Explorer::press_and_wait, &mut samples)?;
-        ensure!(explorer.screen.contains(" match"), "the filter has no answer on the screen");
+        ensure!(
+            explorer.screen.contains(" match"),
+            "the filter has no answer on the screen"
+        );
     }
     Ok(samples)
 }
 
 /// Types each query, and then types it again into the description of its best hit.
-fn search_and_edit(explorer: &mut Explorer, queries: &[&str], searching: &mut Samples, editing: &mut Samples) -> Result<()> {
+fn search_and_edit(
+    explorer: &mut Explorer,
+    queries: &[&str],
+    searching: &mut Samples,
+    editing: &mut Samples,
+) -> Result<()> {
     for query in queries {
         let query = head(query, MAX_QUERY_LENGTH);
         retype(explorer, query, Explorer::press, searching)?;
@@ -89,7 +108,10 @@ fn edit_instructions(explorer: &mut Explorer, corpus: &Corpus, samples: &mut Sam
             samples.time(|| explorer.press(KeyCode::Char(key)))?;
         }
     }
-    ensure!(explorer.screen.contains("[instructions]"), "the keys did not reach the instructions");
+    ensure!(
+        explorer.screen.contains("[instructions]"),
+        "the keys did not reach the instructions"
+    );
     Ok(())
 }
 

@@ -9,6 +9,7 @@ mod generated;
 mod growth;
 mod index;
 mod keys;
+mod made_up_rollout;
 mod measure;
 mod open;
 mod project;

@@ -42,7 +42,8 @@ impl Targets {
     pub fn at_least(&mut self, what: &str, figure: f64, min: f64) -> String {
         let cell = number(figure);
         if figure < min {
-            self.misses.push(format!("{what} is {cell}, and should be at least {min}"));
+            self.misses
+                .push(format!("{what} is {cell}, and should be at least {min}"));
         }
         cell
     }
@@ -51,7 +52,8 @@ impl Targets {
     pub fn at_most(&mut self, what: &str, figure: f64, max: f64) -> String {
         let cell = number(figure);
         if figure > max {
-            self.misses.push(format!("{what} is {cell}, and should be at most {max}"));
+            self.misses
+                .push(format!("{what} is {cell}, and should be at most {max}"));
         }
         cell
     }
@@ -60,7 +62,8 @@ impl Targets {
     pub fn within(&mut self, what: &str, time: Duration, max: Duration) -> String {
         let cell = duration(time);
         if time > max {
-            self.misses.push(format!("{what} takes {cell}, and should take at most {max:?}"));
+            self.misses
+                .push(format!("{what} takes {cell}, and should take at most {max:?}"));
         }
         cell
     }

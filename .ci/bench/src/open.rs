@@ -45,7 +45,16 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     corpus.write_registry_file(SMALL, &files.small)?;
     corpus.write_registry_file(LARGE, &files.large)?;
 
-    let table = Table::start(&["Source", "Model", "10,000", "100,000", "Times as long", "Input", "Peak", "Times the input"]);
+    let table = Table::start(&[
+        "Source",
+        "Model",
+        "10,000",
+        "100,000",
+        "Times as long",
+        "Input",
+        "Peak",
+        "Times the input",
+    ]);
     table.row(measure(&folders, SEARCHING_MODEL, targets)?);
     table.row(measure(&folders, FILTERING_MODEL, targets)?);
     table.row(measure(&files, SEARCHING_MODEL, targets)?);
@@ -73,7 +82,11 @@ fn measure(sources: &Sources, model: &str, targets: &mut Targets) -> Result<Vec<
         targets.at_most(&format!("the growth of {case}"), growth, MAX_GROWTH),
         megabytes(input),
         megabytes(peak),
-        targets.at_most(&format!("the memory ratio of {case}"), peak / input, MAX_MEMORY_PER_INPUT_BYTE),
+        targets.at_most(
+            &format!("the memory ratio of {case}"),
+            peak / input,
+            MAX_MEMORY_PER_INPUT_BYTE,
+        ),
     ])
 }
 
@@ -88,7 +101,10 @@ pub fn run_child(arguments: &[String]) -> Result<()> {
         Way::Filter => plan.all_tools().entries.len(),
     };
     let tools = plan.tools.len();
-    ensure!(findable > tools / 10 * 9, "only {findable} of {tools} tools can be found");
+    ensure!(
+        findable > tools / 10 * 9,
+        "only {findable} of {tools} tools can be found"
+    );
     println!("{}", peak_memory()?);
 
     // Freeing the plan is a part of closing, not of opening.

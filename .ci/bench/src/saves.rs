@@ -29,7 +29,11 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
             grouped(corpus.setup_tools),
             format!("{} kB", bytes / 1000),
             duration(samples.median()),
-            targets.within(&format!("the slowest save for {model}"), samples.percentile(100), MAX_TIME),
+            targets.within(
+                &format!("the slowest save for {model}"),
+                samples.percentile(100),
+                MAX_TIME,
+            ),
         ]);
     }
     Ok(())

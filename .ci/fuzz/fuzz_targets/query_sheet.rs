@@ -8,22 +8,17 @@ use toolscope::internals::engine::release::Release;
 use toolscope::internals::io::load::queries;
 use toolscope_fuzz::{file, plan};
 
+const PIN: &[u8] = br#"{"query": "a; \"new\", one", "expect": ["git/log"]}"#;
+
 static PLAN: LazyLock<Plan> = LazyLock::new(|| {
-    plan(
-        &[&file("git.json", include_bytes!("../seeds/saved_list/result.json"))],
-        Release::newest(),
-    )
+    let list = file("git.json", include_bytes!("../seeds/saved_list/result.json"));
+    plan(&[&list], Release::newest())
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let path = file("queries", bytes);
     let before = queries::read(&path, &PLAN);
-    let pins = queries::read(
-        &file("pin.jsonl", br#"{"query": "a; \"new\", one", "expect": ["git/log"]}"#),
-        &PLAN,
-    )
-    .set
-    .queries;
+    let pins = queries::read(&file("pin.jsonl", PIN), &PLAN).set.queries;
     if before.problems.is_empty() && queries::write(&path, &PLAN, &[], &pins).is_ok() {
         let after = queries::read(&path, &PLAN);
         assert_eq!(after.problems, []);

@@ -39,14 +39,9 @@ pub fn leaves_scratch(bytes: &[u8]) -> bool {
 /// Reads and plans files. Loading starts no server.
 pub fn plan(files: &[&Path], release: &'static Release) -> Plan {
     let sources = files.iter().map(|&file| Source::Path(file.into())).collect();
-    Plan::new(
-        load(
-            &Inputs { sources, ..Inputs::default() },
-            &Setup::new(release),
-            &mut Cache::default(),
-        )
-        .setup,
-    )
+    let inputs = Inputs { sources, ..Inputs::default() };
+    let loaded = load(&inputs, &Setup::new(release), &mut Cache::default());
+    Plan::new(loaded.setup)
 }
 
 /// Derives all that a command could ask of a plan.
@@ -67,9 +62,7 @@ pub fn exercise(plan: &Plan) {
 }
 
 pub fn assert_printable(page: &Page) {
-    assert!(
-        page.layout(40)
-            .iter()
-            .all(|line| !line.to_string().contains(is_invisible))
-    );
+    for line in page.layout(40) {
+        assert!(!line.to_string().contains(is_invisible));
+    }
 }
