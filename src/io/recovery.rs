@@ -163,6 +163,6 @@ fn identity(source: &Source, inputs: &Inputs) -> String {
 }
 
 fn real_path(path: &Path) -> String {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     real.display().to_string()
 }

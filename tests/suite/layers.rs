@@ -24,7 +24,7 @@ const IMPURE: [&str; 16] = [
     ".exists()",
     ".is_file()",
     ".is_dir()",
-    ".canonicalize()",
+    "canonicalize(",
 ];
 
 fn rust_files(folder: &Path) -> Vec<PathBuf> {

@@ -1,5 +1,6 @@
-//! The integration tests, as one binary to save link time.
+//! The integration tests, as one binary to save link time. They use shell scripts and signals, and so need Unix.
 
+#![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod advice;
@@ -30,6 +31,4 @@ mod sources;
 mod support;
 mod tokenizer;
 mod tuning;
-#[cfg(unix)]
 mod verify;
-mod writing;

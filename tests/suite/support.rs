@@ -29,7 +29,7 @@ pub struct Run {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         fs::create_dir_all(root.join("home/.codex")).unwrap();
         fs::create_dir(root.join("bin")).unwrap();
         Self { root, _folder: folder }
@@ -50,20 +50,31 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// `PATH` has the sandbox's `bin`, toolscope and the system's own programs, and so no installed Codex.
+    /// `PATH` has the sandbox's `bin`, toolscope and the machine's own programs, except any folder with a Codex.
     pub fn environment(&self) -> Vec<(&'static str, PathBuf)> {
-        let folders = [
-            self.path("bin"),
-            Path::new(BINARY).parent().unwrap().to_owned(),
-            "/bin".into(),
-        ];
-        vec![
+        let mut folders = vec![self.path("bin"), Path::new(BINARY).parent().unwrap().to_owned()];
+        for folder in std::env::split_paths(&std::env::var_os("PATH").unwrap()) {
+            if which::which_in("codex", Some(&folder), &self.root).is_err() {
+                folders.push(folder);
+            }
+        }
+
+        let mut environment = vec![
             ("PATH", std::env::join_paths(folders).unwrap().into()),
             ("HOME", self.path("home")),
             ("CODEX_HOME", self.path("home/.codex")),
             ("XDG_CONFIG_HOME", self.path("home/.config")),
             ("XDG_STATE_HOME", self.path("home/.state")),
-        ]
+        ];
+        if cfg!(windows) {
+            for name in ["USERPROFILE", "APPDATA", "LOCALAPPDATA", "ProgramData"] {
+                environment.push((name, self.path("home")));
+            }
+            for name in ["COMSPEC", "PATHEXT", "SYSTEMROOT", "TEMP"] {
+                environment.push((name, std::env::var_os(name).unwrap_or_default().into()));
+            }
+        }
+        environment
     }
 
     pub fn command(&self, args: &[&str]) -> Command {

@@ -56,8 +56,27 @@ impl<'a> Trust<'a> {
 
     /// An entry for the real path outranks one for a path through a symbolic link.
     fn entry_for(&self, folder: &Path) -> Option<Setting<String>> {
-        let entry = |path: &Path| self.settings.get(&["projects", &path.to_string_lossy(), "trust_level"]);
-        let for_real_path = self.setup.real_paths.get(folder).and_then(|real| entry(real));
-        for_real_path.or_else(|| entry(folder))
+        let for_real_path = self
+            .setup
+            .real_paths
+            .get(folder)
+            .and_then(|real| self.entry_named(real));
+        for_real_path.or_else(|| self.entry_named(folder))
+    }
+
+    /// On Windows, Codex compares the paths without regard to case. Of several such entries, it takes the one in lower
+    /// case, or else the first in alphabetical order.
+    fn entry_named(&self, path: &Path) -> Option<Setting<String>> {
+        let entry = |key: &str| self.settings.get(&["projects", key, "trust_level"]);
+        let path = path.to_string_lossy();
+        if !cfg!(windows) {
+            return entry(&path);
+        }
+
+        let lower_case = path.to_ascii_lowercase();
+        let mut keys = self.settings.keys(&["projects"]);
+        keys.retain(|key| key.eq_ignore_ascii_case(&path));
+        keys.sort_by_key(|key| (*key != lower_case, key.clone()));
+        keys.iter().find_map(|key| entry(key))
     }
 }

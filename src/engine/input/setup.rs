@@ -37,6 +37,8 @@ pub struct Setup {
     pub plugins: Vec<Arc<Plugin>>,
     pub roles: Vec<Arc<AgentRole>>,
     pub catalogs: Catalogs,
+    /// The file of settings that an administrator has pushed to this Mac. toolscope does not read it.
+    pub managed_preferences: Option<PathBuf>,
     /// The keys of the settings that name a file which Codex needs and which does not exist.
     pub missing_files: Vec<&'static str>,
     /// The feature defaults of an installed Codex that is not a known release.
@@ -84,6 +86,7 @@ impl Setup {
             plugins: Vec::new(),
             roles: Vec::new(),
             catalogs: Catalogs::default(),
+            managed_preferences: None,
             missing_files: Vec::new(),
             features: None,
             servers: BTreeMap::new(),

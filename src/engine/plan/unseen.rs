@@ -1,6 +1,7 @@
 //! The places that may give the model tools which toolscope cannot see.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -30,6 +31,8 @@ pub enum UnseenKind {
     /// The program that drives Codex's app-server.
     Client,
     Feature,
+    /// Settings that toolscope does not read.
+    Settings,
 }
 
 impl Plan {
@@ -50,6 +53,9 @@ impl Plan {
             && self.setup.followed_session().is_none()
         {
             unseen.push(unknown_client());
+        }
+        if let Some(file) = &self.setup.managed_preferences {
+            unseen.push(managed_preferences(file));
         }
         for name in &self.setup.release.behaviour.unmodelled_features {
             if self.config.settings.feature_named(name).value {
@@ -114,6 +120,18 @@ fn unknown_client() -> Unseen {
         source: "the desktop app or the IDE".into(),
         why: "it gives each thread dynamic tools, which are in no config".into(),
         how_to_see: "start a thread there, or open a rollout of one".into(),
+    }
+}
+
+fn managed_preferences(file: &Path) -> Unseen {
+    Unseen {
+        kind: UnseenKind::Settings,
+        source: "the managed preferences".into(),
+        why: format!(
+            "{} may add or forbid servers, and toolscope does not read it",
+            file.display()
+        ),
+        how_to_see: "run `codex mcp list`, or ask your administrator".into(),
     }
 }
 

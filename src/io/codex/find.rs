@@ -116,16 +116,17 @@ pub fn missing_script_host(codex: &Codex) -> Option<PathBuf> {
 
 /// Codex's own executable, behind any links and behind npm's launcher.
 fn native_binary(program: &Path) -> Option<PathBuf> {
-    let real = program.canonicalize().ok()?;
+    let real = dunce::canonicalize(program).ok()?;
     if is_native_binary(&real) {
         return Some(real);
     }
-    if file_name(&real) != "codex.js" {
-        return None;
-    }
+    let package = match file_name(&real).to_lowercase().as_str() {
+        "codex.js" => real.parent()?.parent()?.to_owned(),
+        "codex.cmd" => real.with_file_name("node_modules").join("@openai/codex"),
+        _ => return None,
+    };
 
-    // The launcher is PACKAGE/bin/codex.js. npm puts the platform's package inside that package or beside it.
-    let package = real.parent()?.parent()?;
+    // npm puts the platform's package inside the launcher's package, or beside it.
     let mut packages = children(&package.join("node_modules/@openai"));
     packages.extend(children(package.parent()?));
     for candidate in packages {

@@ -12,7 +12,7 @@ use crate::io::json::Json;
 
 /// The file in the Codex home that holds a signed-in user's models.
 pub const CACHED_CATALOG: &str = "models_cache.json";
-const SYSTEM_FOLDER: &str = "/etc/codex";
+const MANAGED_PREFERENCES: &str = "/Library/Managed Preferences";
 
 /// `CODEX_HOME`, or else `~/.codex`. It may not exist.
 pub fn codex_home() -> PathBuf {
@@ -32,13 +32,32 @@ pub fn layer_files(home: &Path, profile: Option<&str>) -> Vec<(LayerKind, PathBu
     if let Some(name) = profile {
         files.push((LayerKind::Profile, home.join(format!("{name}.config.toml"))));
     }
+    let system = system_folder();
+    files.push((LayerKind::System, system.join("config.toml")));
     if cfg!(unix) {
-        let system = Path::new(SYSTEM_FOLDER);
-        files.push((LayerKind::System, system.join("config.toml")));
         files.push((LayerKind::Managed, system.join("managed_config.toml")));
-        files.push((LayerKind::Requirements, system.join("requirements.toml")));
     }
+    files.push((LayerKind::Requirements, system.join("requirements.toml")));
     files
+}
+
+/// The folder of the settings that an administrator gives to all users.
+fn system_folder() -> PathBuf {
+    if !cfg!(windows) {
+        return "/etc/codex".into();
+    }
+    let program_data = std::env::var_os("ProgramData").unwrap_or_else(|| r"C:\ProgramData".into());
+    Path::new(&program_data).join("OpenAI").join("Codex")
+}
+
+/// The preferences that an administrator has pushed to this Mac for Codex, if there are any.
+pub(super) fn managed_preferences() -> Option<PathBuf> {
+    let for_all_users = Path::new(MANAGED_PREFERENCES);
+    let for_this_user = for_all_users.join(std::env::var_os("USER").unwrap_or_default());
+    let files = [&for_this_user, for_all_users].map(|folder| folder.join("com.openai.codex.plist"));
+    files
+        .into_iter()
+        .find(|file| cfg!(target_os = "macos") && file.exists())
 }
 
 /// Reads a config file. The layer itself says if the file is missing or broken.

@@ -234,7 +234,7 @@ impl Loader<'_> {
 
     fn is_output(&self, path: &Path) -> bool {
         match &self.inputs.output {
-            Some(output) => path.canonicalize().is_ok_and(|real| real == *output),
+            Some(output) => dunce::canonicalize(path).is_ok_and(|real| real == *output),
             None => false,
         }
     }
@@ -276,7 +276,7 @@ impl Loader<'_> {
         let Input::File(path) = input else {
             return true;
         };
-        let real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real_path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         self.seen.insert(real_path)
     }
 

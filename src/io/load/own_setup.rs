@@ -80,6 +80,7 @@ pub(super) fn read(inputs: &Inputs, cache: &mut Cache, loaded: &mut Loaded) {
     }
     read_settings(inputs, &home, cache, loaded);
     find_missing_files(loaded);
+    loaded.setup.managed_preferences = codex_home::managed_preferences();
     roles::read(loaded);
     account::read(&home, cache, loaded);
 }
@@ -113,7 +114,7 @@ fn read_project(home: &Path, cache: &mut Cache, loaded: &mut Loaded) {
     setup.project_root = root;
     setup.repository = project::repository(&setup.cwd);
     for folder in setup.cwd.ancestors().chain(setup.repository.as_deref()) {
-        if let Ok(real_path) = folder.canonicalize()
+        if let Ok(real_path) = dunce::canonicalize(folder)
             && real_path != folder
         {
             setup.real_paths.insert(folder.to_owned(), real_path);

@@ -9,7 +9,7 @@ pub(super) const GIT: &str = ".git";
 
 /// The absolute path of a folder. As in Codex, symbolic links in it stay as they are.
 pub(super) fn working_path(folder: &Path) -> std::io::Result<PathBuf> {
-    let real_path = folder.canonicalize()?;
+    let real_path = dunce::canonicalize(folder)?;
     let mut path = PathBuf::new();
     for part in std::path::absolute(folder)?.components() {
         if part == Component::ParentDir {
@@ -95,7 +95,7 @@ fn git_folder(checkout: &Path) -> Option<PathBuf> {
 }
 
 fn is_same_path(first: &Path, second: &Path) -> bool {
-    match (first.canonicalize(), second.canonicalize()) {
+    match (dunce::canonicalize(first), dunce::canonicalize(second)) {
         (Ok(real_first), Ok(real_second)) => real_first == real_second,
         _ => first == second,
     }

@@ -21,7 +21,13 @@ pub fn of(stdio: &Stdio) -> BTreeMap<String, OsString> {
         }
     }
     for (name, value) in &stdio.env {
-        environment.insert(name.clone(), value.into());
+        // Windows ignores the case of a variable's name, so `Path` has to replace `PATH`.
+        let name = if cfg!(windows) {
+            name.to_uppercase()
+        } else {
+            name.clone()
+        };
+        environment.insert(name, value.into());
     }
     environment
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use rmcp::model::{
-    ClientNotification, DiscoverResult, ElicitRequestParams, ElicitResult, ElicitationAction, ErrorData,
+    ClientConfig, ClientNotification, DiscoverResult, ElicitRequestParams, ElicitResult, ElicitationAction, ErrorData,
     InitializeResult, InitializedNotification, ServerCapabilities,
 };
 use rmcp::service::{NotificationContext, RequestContext, RunningService, serve_directly};
@@ -69,6 +69,13 @@ struct Page<'a> {
 }
 
 impl ClientHandler for Listener {
+    /// rmcp passes on only the questions that these capabilities allow.
+    fn get_info(&self) -> ClientConfig {
+        let mut info = ClientConfig::default();
+        info.capabilities = serde_json::from_value(capabilities()).unwrap_or_default();
+        info
+    }
+
     /// Nobody can be asked while Codex starts a server, so it cancels the question.
     async fn create_elicitation(
         &self,

@@ -14,7 +14,7 @@ use super::environment;
 use super::link::{Inbox, ServerEnd};
 use super::side_output::SharedSideOutput;
 use crate::engine::input::Stdio;
-use crate::io::process::ProcessTree;
+use crate::io::process::{ProcessTree, program_file};
 use crate::io::secrets::Secrets;
 
 const BUFFER_BYTES: usize = 64 * 1024;
@@ -40,9 +40,10 @@ pub fn connect(
     } else {
         stdio.command.clone().into()
     };
-    let mut command = Command::new(program);
+    let environment = environment::of(stdio);
+    let mut command = Command::new(program_file(&program, environment.get("PATH"), &cwd));
     command.args(&stdio.args).current_dir(cwd);
-    command.env_clear().envs(environment::of(stdio));
+    command.env_clear().envs(environment);
 
     let (process, pipes) = ProcessTree::spawn(command, None).map_err(|error| {
         let reason = why_not_started(&stdio.command, &error);

@@ -6,7 +6,9 @@ mod orphans;
 #[cfg(unix)]
 mod table;
 
+use std::ffi::OsString;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -117,6 +119,17 @@ pub fn without_adopting<T>(run: impl FnOnce() -> T) -> T {
     orphans::while_paused(run)
 }
 
+/// The file to start for a program's name. Windows itself tries only `.exe`, and Codex tries each ending in `PATHEXT`,
+/// which finds `npx.cmd`.
+pub fn program_file(name: &Path, search_path: Option<&OsString>, cwd: &Path) -> PathBuf {
+    if cfg!(windows)
+        && let Ok(file) = which::which_in(name, search_path, cwd)
+    {
+        return file;
+    }
+    name.to_owned()
+}
+
 /// A command that gives a line to the system's shell.
 #[cfg(not(windows))]
 pub fn shell_command(line: &str) -> Command {
@@ -160,6 +173,6 @@ fn detached(mut command: Command) -> CommandWrap {
 
 /// The name without its folder.
 fn program_name(command: &Command) -> String {
-    let program = std::path::Path::new(command.as_std().get_program());
+    let program = Path::new(command.as_std().get_program());
     program.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -64,10 +64,7 @@ impl Project {
         let reader = Reader {
             file,
             folder,
-            root: Path::new(".")
-                .join(folder)
-                .canonicalize()
-                .map_err(|error| unreadable(&name, &error))?,
+            root: dunce::canonicalize(Path::new(".").join(folder)).map_err(|error| unreadable(&name, &error))?,
             table: SettingsTable::from_toml(&name, text)?,
         };
         reader.project()
@@ -80,12 +77,12 @@ impl Project {
 
     /// Whether `path` is the project file, the query file or the baseline, none of which is the server's code.
     pub fn is_own_file(&self, path: &Path) -> bool {
-        let Ok(real) = path.canonicalize() else {
+        let Ok(real) = dunce::canonicalize(path) else {
             return false;
         };
         [&self.file, &self.queries, &self.baseline]
             .iter()
-            .any(|own| own.canonicalize().is_ok_and(|own| own == real))
+            .any(|own| dunce::canonicalize(own).is_ok_and(|own| own == real))
     }
 }
 

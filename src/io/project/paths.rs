@@ -8,7 +8,7 @@ pub const FILE_NAME: &str = "toolscope.toml";
 ///
 /// `test` runs the commands of that file, so the search never leaves the repository: anyone may write to `/tmp`.
 pub fn find(folder: &Path) -> Option<PathBuf> {
-    let real_folder = folder.canonicalize().ok()?;
+    let real_folder = dunce::canonicalize(folder).ok()?;
     let repository = real_folder.ancestors().position(|above| above.join(".git").exists());
 
     let mut candidate = folder.strip_prefix(".").unwrap_or(folder).to_owned();
@@ -29,7 +29,7 @@ pub(super) fn is_inside(root: &Path, path: &Path) -> bool {
         return false;
     };
     // This fails for a link to nothing, whose target could be anywhere.
-    let Ok(real) = existing.canonicalize() else {
+    let Ok(real) = dunce::canonicalize(existing) else {
         return false;
     };
     let (Ok(existing_part), Ok(new_part)) = (real.strip_prefix(root), path.strip_prefix(existing)) else {

@@ -60,7 +60,7 @@ impl FollowedHistory {
         let Some(path) = self.path() else {
             return false;
         };
-        self.reader.is_some() && path.canonicalize().is_ok_and(|own| own == real_path)
+        self.reader.is_some() && dunce::canonicalize(path).is_ok_and(|own| own == real_path)
     }
 
     fn path(&self) -> Option<&Path> {

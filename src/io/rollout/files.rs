@@ -139,7 +139,7 @@ pub fn read_json_value(cursor: &mut Cursor) -> io::Result<Vec<u8>> {
 }
 
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
-    match (first.canonicalize(), second.canonicalize()) {
+    match (dunce::canonicalize(first), dunce::canonicalize(second)) {
         (Ok(first), Ok(second)) => first == second,
         _ => false,
     }

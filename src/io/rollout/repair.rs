@@ -112,14 +112,11 @@ impl LoadedHistory {
 
     /// Why an existing file has to stay, or `None` if it is a copy of the same thread outside the Codex home.
     fn objection_to_replacing(&self, file: &Path, thread: Option<&str>) -> Option<String> {
-        let real_path = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let real_path = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
         if home_of(&real_path).is_some() {
             return Some("this is another of Codex's sessions, so it was not replaced".to_owned());
         }
-        if codex_home()
-            .canonicalize()
-            .is_ok_and(|home| real_path.starts_with(home))
-        {
+        if dunce::canonicalize(codex_home()).is_ok_and(|home| real_path.starts_with(home)) {
             return Some("is in the Codex home, so it was not replaced".to_owned());
         }
 

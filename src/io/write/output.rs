@@ -163,7 +163,7 @@ fn existing_target(path: &Path, metadata: &fs::Metadata) -> Result<WriteTarget, 
         return Err(Problem::in_file(path, message));
     }
 
-    match path.canonicalize() {
+    match dunce::canonicalize(path) {
         Ok(file) => Ok(WriteTarget::File(file)),
         // A path such as /dev/fd/3 can lead to an open file that has no name to replace.
         Err(_) => Ok(WriteTarget::Stream),

@@ -35,7 +35,7 @@ impl Args {
         }
 
         let mut inputs = self.sources.inputs()?;
-        inputs.output = self.out.canonicalize().ok();
+        inputs.output = dunce::canonicalize(&self.out).ok();
         let plan = sources::load(inputs)?.plan;
         for loss in plan.gaps() {
             Console::note(Role::Warning, &loss);

@@ -98,10 +98,11 @@ pub fn run_at_line(file: &Path, line: usize) -> Result<()> {
 /// `file_arguments` gets the name of the editor's program.
 fn run_with(file_arguments: impl FnOnce(&str) -> Vec<OsString>) -> Result<()> {
     let editor = chosen_editor();
-    let words = shlex::split(&editor).unwrap_or_default();
+    let words = words_of(&editor, cfg!(windows));
     let (program, arguments) = words.split_first().context("$EDITOR is not a command")?;
     let name = Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
 
+    let program = process::program_file(Path::new(program), std::env::var_os("PATH").as_ref(), Path::new("."));
     let status = Command::new(program)
         .args(arguments)
         .args(file_arguments(&name))
@@ -109,6 +110,16 @@ fn run_with(file_arguments: impl FnOnce(&str) -> Vec<OsString>) -> Result<()> {
         .with_context(|| format!("{editor} cannot be run; set $EDITOR"))?;
     ensure!(status.success(), "{editor} {}", process::ending(status));
     Ok(())
+}
+
+/// Splits a command as a shell does. On Windows a backslash is part of a path, and escapes nothing.
+fn words_of(command: &str, is_windows: bool) -> Vec<String> {
+    let escaped = if is_windows {
+        command.replace('\\', r"\\")
+    } else {
+        command.to_owned()
+    };
+    shlex::split(&escaped).unwrap_or_default()
 }
 
 fn chosen_editor() -> String {
@@ -120,4 +131,16 @@ fn chosen_editor() -> String {
         }
     }
     DEFAULT_EDITOR.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::words_of;
+
+    #[test]
+    fn backslashes_stay_in_a_windows_command() {
+        let words = words_of(r#""C:\Program Files\ed.exe" -u C:\rc"#, true);
+        assert_eq!(words, [r"C:\Program Files\ed.exe", "-u", r"C:\rc"]);
+        assert_eq!(words_of(r"my\ ed -w", false), ["my ed", "-w"]);
+    }
 }

@@ -16,6 +16,7 @@ mod preferences;
 mod runtime;
 mod state;
 pub mod terminal;
+mod terminal_input;
 mod update;
 mod widgets;
 mod world;

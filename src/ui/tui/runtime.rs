@@ -8,8 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use crossterm::event::{Event as TerminalEvent, EventStream, KeyEventKind, MouseEventKind};
-use futures_util::StreamExt;
+use crossterm::event::Event as TerminalEvent;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::{JoinSet, spawn_blocking};
 
@@ -19,6 +18,7 @@ use super::external_editor::{self, EditedText, EditorRequest};
 use super::preferences::{Places, Preferences};
 use super::state::{ExplorerOptions, State};
 use super::terminal::{self, Screen};
+use super::terminal_input::TerminalInput;
 use super::update::update;
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
@@ -37,7 +37,7 @@ struct Runtime {
     state: State,
     screen: Screen,
     /// This is `None` while another program has the terminal.
-    input: Option<EventStream>,
+    input: Option<TerminalInput>,
     workspace: reload::WorkspaceHandle,
     codex: Codex,
     recovery: Option<RecoveryFolder>,
@@ -133,17 +133,13 @@ impl Runtime {
     }
 
     async fn next_event(&mut self) -> Result<Event> {
-        let input = self.input.get_or_insert_with(EventStream::new);
-        loop {
-            let read = tokio::select! {
-                biased;
-                Some(event) = self.events.recv() => return Ok(event),
-                read = input.next() => read.context("the terminal has closed")?,
-            };
-            match read? {
-                TerminalEvent::Mouse(mouse) if mouse.kind == MouseEventKind::Moved => {}
-                TerminalEvent::Key(key) if key.kind == KeyEventKind::Release => {}
-                event => return Ok(Event::Terminal(event)),
+        let input = self.input.get_or_insert_with(TerminalInput::new);
+        tokio::select! {
+            biased;
+            Some(event) = self.events.recv() => Ok(event),
+            read = input.next() => {
+                let event = read.context("the terminal has closed")?;
+                Ok(Event::Terminal(event?))
             }
         }
     }

@@ -62,12 +62,10 @@ impl Screen {
         IS_TAKEN.store(true, SeqCst);
         terminal::enable_raw_mode()?;
         let mut output = io::stdout();
-        execute!(
-            output,
-            EnterAlternateScreen,
-            Clear(ClearType::All),
-            EnableBracketedPaste
-        )?;
+        execute!(output, EnterAlternateScreen, Clear(ClearType::All))?;
+        if cfg!(unix) {
+            execute!(output, EnableBracketedPaste)?;
+        }
         if self.captures_mouse {
             execute!(output, EnableMouseCapture)?;
         }

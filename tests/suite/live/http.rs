@@ -101,7 +101,11 @@ fn what_is_no_mcp_server_is_explained() {
         "mcp",
         "did not answer in MCP",
     );
-    fails(|_, _| " ".repeat(17 << 20).into_response(), "mcp", "more than 16 MiB");
+    fails(
+        |_, _| Json(" ".repeat(17 << 20)).into_response(),
+        "mcp",
+        "more than 16 MiB",
+    );
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::engine::config::reader::{TableReader};
-use crate::engine::input::{Http, Launch, Stdio, Transport, Setup};
+use crate::engine::config::reader::TableReader;
+use crate::engine::input::{Http, Launch, Setup, Stdio, Transport};
 use crate::engine::release::limits::STARTUP_TIMEOUT;
 use crate::engine::release::{Behaviour, Feature};
 

@@ -39,7 +39,7 @@ impl Targets {
         self.paths.clear();
         for path in paths {
             self.paths.insert(with_real_folder(path));
-            if let Ok(real) = path.canonicalize() {
+            if let Ok(real) = dunce::canonicalize(path) {
                 self.paths.insert(real);
             }
         }
@@ -93,7 +93,7 @@ fn may_be_code(relative: &Path) -> bool {
 fn with_real_folder(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     for folder in absolute.ancestors().skip(1) {
-        if let Ok(real) = folder.canonicalize()
+        if let Ok(real) = dunce::canonicalize(folder)
             && let Ok(rest) = absolute.strip_prefix(folder)
         {
             return real.join(rest);
@@ -110,7 +110,7 @@ mod tests {
     #[track_caller]
     fn check(gitignore: &str, target: &str, changes: &[&str], expected: &[&str]) {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(folder.path()).unwrap();
         std::fs::create_dir(root.join(".git")).unwrap();
         std::fs::create_dir(root.join(target)).unwrap();
         std::fs::write(root.join(".gitignore"), gitignore).unwrap();

@@ -37,10 +37,11 @@ impl Codebase {
 
     /// Leaves out the `skipped` files and folders, what git ignores, other people's packages, and toolscope's own files.
     pub fn read(root: &Path, skipped: &[PathBuf]) -> Result<Self, Problem> {
-        let root = root
-            .canonicalize()
-            .map_err(|error| unreadable(&root.display().to_string(), &error))?;
-        let skipped: Vec<PathBuf> = skipped.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let root = dunce::canonicalize(root).map_err(|error| unreadable(&root.display().to_string(), &error))?;
+        let skipped: Vec<PathBuf> = skipped
+            .iter()
+            .filter_map(|path| dunce::canonicalize(path).ok())
+            .collect();
 
         let mut git = GitIgnore::default();
         let mut files = Vec::new();
