@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 pub const TURN_ID: &str = "TURN";
 
 pub fn header() -> String {
-    let session = json!({"id": "bench", "timestamp": "", "cwd": "/", "originator": "bench", "cli_version": "0.177.3"});
+    let session = json!({"id": "019cd21a-7c40-7b52-9e1d-3f6a8b0c4d27", "timestamp": "", "cwd": "/", "originator": "bench", "cli_version": "0.177.3"});
     line("session_meta", session)
 }
 

@@ -239,7 +239,7 @@ impl Codex {
     /// The file that runs, behind any links.
     pub(super) fn resolved(&self) -> PathBuf {
         let program = Path::new(&self.0);
-        program.canonicalize().unwrap_or_else(|_| program.to_owned())
+        dunce::canonicalize(program).unwrap_or_else(|_| program.to_owned())
     }
 
     /// A failure whose message is the program's name followed by `what`.

@@ -92,7 +92,7 @@ fn unused_backup_name(path: &Path) -> PathBuf {
 
 /// Who has the file open, and what to do. Whatever they wrote after the repair would be lost.
 fn why_in_use(path: &Path, thread: Option<&str>) -> Option<String> {
-    let real_path = path.canonicalize().ok()?;
+    let real_path = dunce::canonicalize(path).ok()?;
     if thread.is_some_and(|thread| is_locked_by_codex(&real_path, thread)) {
         return Some("Codex has it open: quit Codex, or close the thread, and try again".into());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -87,7 +87,7 @@ impl Args {
         let (project, mut inputs) = self.sources.project()?;
         inputs.runs_project = true;
         // The baseline may lie in a folder of rivals.
-        inputs.output = project.baseline.canonicalize().ok();
+        inputs.output = dunce::canonicalize(&project.baseline).ok();
         let earlier = match baseline::read(&project) {
             Err(_) if self.accept => None,
             read => Some(read?),
@@ -293,10 +293,8 @@ fn annotations(project: &Project, report: &TestReport) -> String {
 /// GitHub wants paths from the root of the repository, which need not be the project's folder.
 fn in_workspace(file: &Path) -> String {
     let from_workspace = || {
-        let workspace = PathBuf::from(std::env::var_os("GITHUB_WORKSPACE")?)
-            .canonicalize()
-            .ok()?;
-        Some(file.canonicalize().ok()?.strip_prefix(workspace).ok()?.to_owned())
+        let workspace = dunce::canonicalize(std::env::var_os("GITHUB_WORKSPACE")?).ok()?;
+        Some(dunce::canonicalize(file).ok()?.strip_prefix(workspace).ok()?.to_owned())
     };
     let path = from_workspace().unwrap_or_else(|| file.to_owned());
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

@@ -43,6 +43,10 @@ pub async fn probe(lab: &Lab) -> Result<Readings> {
         Some(reads_startup_grace(&mut session).await?),
     );
     readings.add(
+        "behaviour.passes_helper_variables",
+        Some(reads_helper_variables(&mut session).await?),
+    );
+    readings.add(
         "behaviour.reads_provider_capabilities",
         reads_capabilities(&mut session).await?,
     );
@@ -237,6 +241,16 @@ async fn announcement(session: &mut Session) -> Result<Option<&'static str>> {
 async fn reads_startup_grace(session: &mut Session) -> Result<bool> {
     let requests = session.ask(json!({"mcp_optional_startup_grace_ms": "soon"})).await?;
     Ok(requests.is_empty())
+}
+
+/// Some releases refuse a key that they do not know, so a right value has to pass too.
+async fn reads_helper_variables(session: &mut Session) -> Result<bool> {
+    let settings = |names: Value| {
+        let server = json!({"url": "http://127.0.0.1:9", "enabled": false, "http_headers_helper_env_vars": names});
+        json!({"mcp_servers": {"unused": server}})
+    };
+    let refuses_wrong_type = session.ask(settings(json!(1))).await?.is_empty();
+    Ok(refuses_wrong_type && !session.ask(settings(json!([]))).await?.is_empty())
 }
 
 async fn reads_capabilities(session: &mut Session) -> Result<Option<bool>> {

@@ -41,6 +41,7 @@ const PROBED: &[&str] = &[
     "behaviour.reads_startup_grace",
     "behaviour.reads_provider_capabilities",
     "behaviour.probes_with_discover",
+    "behaviour.passes_helper_variables",
     "behaviour.max_message_bytes",
     "behaviour.trusts_writable_projects",
     "behaviour.exec_never_asks",
