@@ -100,6 +100,16 @@ impl LayerUse {
         }
     }
 
+    /// Says why a plugin's file cannot be read. Unlike a broken config, that does not stop Codex.
+    pub fn plugin_loss(&self) -> Option<String> {
+        match &self.status {
+            LayerStatus::Broken(problem) if self.layer.kind == LayerKind::Plugin => {
+                Some(format!("Codex gets no server from a plugin: {problem}"))
+            }
+            _ => None,
+        }
+    }
+
     fn is_project(&self) -> bool {
         self.layer.kind == LayerKind::Project
     }

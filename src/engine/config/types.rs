@@ -33,7 +33,8 @@ const KEYS: [(Type, &str); 7] = [
         "allow_login_shell analytics.enabled apps.*.enabled check_for_update_on_startup disable_paste_burst \
          feedback.enabled hide_agent_reasoning model_providers.*.requires_openai_auth \
          model_providers.*.supports_websockets plugins.*.enabled sandbox_workspace_write.network_access \
-         show_raw_agent_reasoning suppress_unstable_features_warning tui.animations",
+         show_raw_agent_reasoning suppress_unstable_features_warning tui.animations \
+         mcp_servers.*.supports_parallel_tool_calls",
     ),
     (
         Type::Text,

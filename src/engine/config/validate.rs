@@ -35,9 +35,8 @@ const KNOWN_CHOICES: [(&str, &[&str]); 9] = [
 const THREAD_LIMITS: [&str; 2] = ["max_threads", "max_concurrent_threads_per_session"];
 
 pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
-    types::check(reader);
+    check_values(reader);
     check_switches(setup, reader);
-    check_choices(&LASTING_CHOICES, reader);
     if setup.is_known_release() {
         check_choices(&KNOWN_CHOICES, reader);
         check_catalog(setup, reader);
@@ -53,6 +52,12 @@ pub fn validate(setup: &Setup, reader: &mut SettingsReader) {
         );
     }
     refuse_inline_profiles(setup, reader);
+}
+
+/// The checks that hold in every release and need nothing but the settings, so that they fit a plugin's servers too.
+pub(super) fn check_values(reader: &mut SettingsReader) {
+    types::check(reader);
+    check_choices(&LASTING_CHOICES, reader);
 }
 
 fn check_switches(setup: &Setup, reader: &mut SettingsReader) {

@@ -262,7 +262,7 @@ impl Plan {
             match &used.status {
                 LayerStatus::Skipped(skip @ Skip::Role { .. }) => losses.push(skip.to_string()),
                 LayerStatus::Skipped(_) => losses.push(format!("{} is {}", used.layer.label(), used.status)),
-                _ => {}
+                _ => losses.extend(used.plugin_loss()),
             }
         }
         for server in &self.servers {

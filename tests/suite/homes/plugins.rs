@@ -111,7 +111,11 @@ fn a_path_without_its_dot_is_ignored_for_the_default_file() {
 
 #[test]
 fn a_mistyped_entry_is_dropped_alone() {
-    for (key, value) in [("env", json!({"PORT": 8080})), ("tool_timeout_sec", json!("6"))] {
+    for (key, value) in [
+        ("env", json!({"PORT": 8080})),
+        ("tool_timeout_sec", json!("6")),
+        ("default_tools_approval_mode", json!("x")),
+    ] {
         let sandbox = with_plugin(|mut entry| {
             entry["cwd"] = Value::Null;
             let mut mistyped = entry.clone();
@@ -180,4 +184,29 @@ fn an_agent_plugins_tools_are_limited_one_by_one_and_together() {
     );
     assert_has(&sandbox.json(&["why", "large9"])["cause"], "64,000 bytes");
     assert_has(&sandbox.json(&["why", "oversized"])["steps"], "told no parameter");
+}
+
+#[test]
+fn a_mistyped_manifest_drops_every_server() {
+    for (manifest, key) in [
+        (json!({"version": 1}), "`version`"),
+        (json!({"interface": {"displayName": 3}}), "`interface.displayName`"),
+    ] {
+        let sandbox = with_plugin(|entry| vec![(MANIFEST, manifest.clone()), (".mcp.json", servers("kiln", &entry))]);
+        check_dropped(&sandbox, "kiln", key);
+    }
+}
+
+#[test]
+fn a_byte_order_mark_is_named_as_the_cause() {
+    for file in [MANIFEST, ".mcp.json"] {
+        let sandbox = with_plugin(|entry| vec![(MANIFEST, json!({})), (".mcp.json", servers("kiln", &entry))]);
+        let path = format!("home/.codex/plugins/cache/shop/pots/1.0.0/{file}");
+        sandbox.write(&path, format!("\u{feff}{}", sandbox.read(&path)));
+
+        let plan = sandbox.json(&["plan"]);
+        assert!(reachable(&plan, "kiln").is_empty());
+        assert_has(&plan["notices"], "byte-order mark");
+        assert_has(sandbox.run(&["check"]).stdout, "byte-order mark");
+    }
 }

@@ -134,7 +134,7 @@ kinds! {
     TOOL_ADDED_LATE = "tool-added-late", Warning, Broken, Author, "Tools that appear after the start",
         "List them in the first answer to tools/list.";
     LAYER_SKIPPED = "layer-skipped", Warning, Broken, User, "Settings that Codex skips",
-        "Trust the project, or move a key that a project may not set to your own config.";
+        "Trust the project, move a key that a project may not set to your own config, or correct the plugin's file.";
 
     PROVIDER_NAMESPACES = "provider-namespaces", Warning, Hinders, User, "Namespace tools for another provider",
         "Many gateways and local servers refuse or drop the tool type `namespace`. If yours does, put a gateway that flattens namespaces in front of it, or send none.";

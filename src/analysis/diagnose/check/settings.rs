@@ -56,7 +56,7 @@ pub fn check(plan: &Plan) -> Vec<Finding> {
     findings
 }
 
-/// Reports a layer that Codex skips as untrusted, or else the keys that Codex does not read from it.
+/// Reports a layer that Codex skips as untrusted or cannot read, or else the keys that Codex does not read from it.
 fn skipped_settings(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
     let file = used.layer.label();
     if let LayerStatus::Skipped(Skip::Untrusted { folder, origin }) = &used.status {
@@ -66,6 +66,9 @@ fn skipped_settings(plan: &Plan, used: &LayerUse) -> Vec<Finding> {
             finding.change = Some(SettingsChange::trust(&plan.config, folder));
         }
         return vec![finding];
+    }
+    if let Some(loss) = used.plugin_loss() {
+        return vec![Finding::new(LAYER_SKIPPED, loss)];
     }
 
     used.ignored_keys

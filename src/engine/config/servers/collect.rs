@@ -11,7 +11,7 @@ use super::server::ServerConfig;
 use crate::engine::config::layers::{LayerStatus, LayerUse, Skip};
 use crate::engine::config::reader::SettingsReader;
 use crate::engine::config::settings::{Contribution, Settings};
-use crate::engine::config::types;
+use crate::engine::config::validate;
 use crate::engine::input::{AgentRole, DroppedServer, Layer, Plugin, Problem, SettingsTable, Setup};
 use crate::engine::release::Feature;
 
@@ -152,7 +152,7 @@ fn defined_by(layer: &Arc<Layer>, base: &Path, setup: &Setup) -> Vec<(ServerConf
         alone.set(&["mcp_servers", name], entry.clone());
         let settings = Settings::merge(setup, vec![Contribution { layer: layer.clone(), table: alone }]);
         let mut reader = SettingsReader::new(&settings);
-        types::check(&mut reader);
+        validate::check_values(&mut reader);
         let server = ServerConfig::read(name, base, setup, &mut reader);
         servers.push((server, reader.refusals.into_iter().next()));
     }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::engine::input::{PluginFormat, Problem, SettingsTable};
-use crate::io::file::read_text;
 use crate::io::json::Json;
+use crate::io::load::codex_home::read_as_codex;
 
 /// This counts only if its `$schema` is that of Agent Plugins.
 const AGENT_MANIFEST: &str = "plugin.json";
@@ -24,6 +25,24 @@ pub(super) struct Manifest {
     pub file: PathBuf,
     pub format: PluginFormat,
     pub table: SettingsTable,
+}
+
+/// Codex loads nothing of a plugin if one of these has another type.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct TypedKeys {
+    name: String,
+    version: Option<String>,
+    description: Option<String>,
+    keywords: Vec<String>,
+    interface: Option<TypedInterface>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(dead_code, reason = "only the types matter")]
+struct TypedInterface {
+    display_name: Option<String>,
 }
 
 /// Every file that could be the manifest.
@@ -47,6 +66,11 @@ impl Manifest {
             return Err(Problem::in_file(root, format!("has no manifest: add {CODEX_MANIFEST}")));
         };
         let table = read_table(&file)?;
+        if let Err(error) = serde_path_to_error::deserialize::<_, TypedKeys>(&table.values) {
+            let key = error.path().to_string();
+            let line = table.line(&key.split('.').collect::<Vec<_>>());
+            return Err(Problem::in_file(&file, format!("`{key}` has a value of the wrong type")).on_line(line));
+        }
         Ok(Self { file, format: PluginFormat::Codex, table })
     }
 
@@ -100,9 +124,16 @@ pub(super) fn inside(root: &Path, path: &str) -> Option<PathBuf> {
     }
 }
 
-/// Codex allows no comments in a plugin's files, so none are removed.
+/// Codex allows neither comments nor a byte-order mark in a plugin's files, so neither is removed.
 pub(super) fn read_table(file: &Path) -> Result<SettingsTable, Problem> {
     let name = file.display().to_string();
-    let json = Json { name: &name, text: read_text(file)? };
+    let text = read_as_codex(file)?;
+    if text.starts_with('\u{feff}') {
+        return Err(Problem::in_file(
+            file,
+            "starts with a byte-order mark, which Codex refuses: save it without one",
+        ));
+    }
+    let json = Json { name: &name, text };
     json.table(json.parse("JSON")?)
 }
