@@ -27,10 +27,17 @@ pub struct Culprit {
 pub struct Fit {
     /// The error names the thread.
     is_in_named_thread: bool,
-    /// The error gives no item number and no length that the finding does not have.
+    /// The error gives no item number, length or id that the finding does not have.
     pub is_exact: bool,
     /// How many details of the error the finding has: its item number, its length, and an id or a name.
     details: usize,
+}
+
+impl Fit {
+    /// Whether more than the kind of fault ties the finding to the error.
+    pub fn has_details(self) -> bool {
+        self.is_in_named_thread || self.details > 0
+    }
 }
 
 impl Culprit {
@@ -66,13 +73,14 @@ impl Culprit {
         let has_length = error
             .length
             .map(|length| finding.message.contains(&format!("has {} characters", grouped(length))));
-        let checks = [has_index, has_length];
+        let is_named = is_named(&finding, error);
+        let checks = [has_index, has_length, error.value.as_ref().map(|_| is_named)];
         let passed_checks = checks.iter().filter(|&&check| check == Some(true)).count();
 
         let fit = Fit {
             is_in_named_thread: history.session().id.as_ref().is_some_and(|id| error.mentions(id)),
             is_exact: !checks.contains(&Some(false)),
-            details: passed_checks + usize::from(is_named(&finding, error)),
+            details: passed_checks + usize::from(is_named),
         };
         Self { finding, fit, index, others: 0 }
     }

@@ -322,6 +322,13 @@ fn a_union_keeps_the_properties_of_its_branches() {
 }
 
 #[test]
+fn a_schema_is_mended_although_its_namespace_is_merged_into_another_line() {
+    let items = [loading("git", "diff"), with_schema(json!({"anyOf": []}))].concat();
+    let tools = &sent_after_repair(rollout(&items))[1]["tools"][0]["tools"];
+    assert_eq!(tools[1]["parameters"]["type"], "object");
+}
+
+#[test]
 fn the_list_in_the_manual_is_current() {
     let mut section =
         String::from("\n| Rule | Finding | The provider wants | Refused by | Error code | Reports | What to do |\n");

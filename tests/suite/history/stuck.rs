@@ -67,6 +67,38 @@ fn the_details_of_an_error_choose_among_lines_with_the_same_fault() {
 }
 
 #[test]
+fn an_error_that_names_another_id_does_not_fit_exactly() {
+    let split = |id| [call(id), user("wait"), output(id, "ok")];
+    let text = rollout(
+        &[
+            &split("call_1")[..],
+            &split("call_2"),
+            &[with(user("a"), json!({"id": "item_1"}))],
+        ]
+        .concat(),
+    );
+    assert_eq!(
+        culprit(&text, "No tool output found for tool call call_2."),
+        Some((6, true))
+    );
+    assert_eq!(
+        culprit(&text, "No tool output found for tool call call_3."),
+        Some((3, false))
+    );
+    assert_eq!(culprit(&text, "No tool output found for function call call_3."), None);
+    let foreign = |id| {
+        culprit(
+            &text,
+            &format!("Invalid 'input[7].id': '{id}'. Expected an ID that begins with 'msg'."),
+        )
+    };
+    assert_eq!(
+        [foreign("item_1"), foreign("item_2")],
+        [Some((8, true)), Some((8, false))]
+    );
+}
+
+#[test]
 fn an_error_shows_a_fault_that_is_usual_with_the_session_s_provider() {
     let reasoning = json!({"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "a"}]});
     let text = header(json!({"model_provider": "relay"})) + &lines(&[reasoning]);

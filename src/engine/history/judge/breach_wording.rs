@@ -7,7 +7,9 @@ use crate::engine::history::item::images::megabytes;
 use crate::engine::history::read::log::Log;
 use crate::engine::history::read::session::HistoryFormat;
 use crate::engine::history::refused::{Refuser, Remedy, RuleId, quoted};
-use crate::engine::text::counted;
+use crate::engine::text::{counted, some_of};
+
+const MAX_LISTED_CALLS: usize = 8;
 
 pub fn message(log: &Log, marks: &Marks, row: usize, breach: Breach) -> String {
     let kind = log.records[row].kind.name();
@@ -16,7 +18,7 @@ pub fn message(log: &Log, marks: &Marks, row: usize, breach: Breach) -> String {
         (RuleId::MISSING_CALL_ID, _) => format!("this {kind} has no `call_id`"),
         (RuleId::ORPHAN_OUTPUT, _) => format!("an orphan: no call in the request has the id of this {kind}"),
         (RuleId::MISSING_OUTPUT, _) => format!("no output in the request has the id of this {kind}"),
-        (RuleId::SPLIT_CALL, _) => "this message stands between a call and its output".into(),
+        (RuleId::SPLIT_CALL, _) => describe_split(log, marks, row),
         (RuleId::HUGE_IMAGES, _) => describe_images(marks, row),
         (RuleId::DEFERRED_WITHOUT_SEARCH, _) => {
             "the request has tools with `defer_loading`, and no `tool_search`".into()
@@ -55,6 +57,18 @@ fn place_of(log: &Log, row: Option<usize>) -> String {
     }
 }
 
+fn describe_split(log: &Log, marks: &Marks, message: usize) -> String {
+    let splits = &marks.split_calls;
+    let first = splits.partition_point(|split| split.message < message);
+    let of_message = splits[first..].iter().take_while(|split| split.message == message);
+    let ids: Vec<_> = of_message
+        .filter_map(|split| log.call_id(split.output))
+        .map(quoted)
+        .collect();
+    let ids = some_of(&ids, MAX_LISTED_CALLS);
+    format!("this message stands between a call and its output: {ids}")
+}
+
 fn describe_images(marks: &Marks, row: usize) -> String {
     let (mut count, mut bytes, mut bytes_here) = (0, 0, 0);
     for (image_row, images) in &marks.inline_images {
@@ -87,7 +101,7 @@ pub fn effect(log: &Log, marks: &Marks, breach: Breach) -> String {
         }
         Refuser::Api | Refuser::ApiUnlessCodex(_) => format!("the API refuses {requests}"),
         _ if marks.destination.enforced.contains(&breach.rule) => {
-            format!("by its error, the provider refuses {requests}")
+            format!("the error shows that the provider refuses {requests}")
         }
         Refuser::OpenAi if breach.severity != Severity::Error => {
             format!("OpenAI refuses {requests}, as {provider} may too")

@@ -23,6 +23,7 @@ pub struct SplitCall {
     pub output: usize,
 }
 
+/// They are in the order of their messages, and then of their outputs.
 pub fn find_split_calls(log: &Log, rebuilt: &Rebuilt) -> Vec<SplitCall> {
     let mut messages: Vec<u32> = Vec::new();
     let mut splits = Vec::new();
@@ -46,6 +47,7 @@ pub fn find_split_calls(log: &Log, rebuilt: &Rebuilt) -> Vec<SplitCall> {
             });
         }
     }
+    splits.sort_by_key(|split| split.message);
     splits
 }
 

@@ -109,8 +109,9 @@ fn of_other_provider(log: &Log, marks: &Marks) -> Wording {
     let setting = format!("model_provider={own}");
     let thread = log.session.id.as_deref().unwrap_or("THREAD_ID");
     let command = shlex::try_join(["codex", "-c", &setting, "resume", thread]).unwrap_or_default();
-    let effect = "Codex refuses to resume the thread under another provider";
     if is_defined {
+        let effect =
+            "Codex refuses to resume it under another provider. An app that asks for none gets the thread's own";
         let message = format!("the thread belongs to the provider {own}, and the config chooses {chosen}");
         return Wording::new(
             message,
@@ -120,7 +121,7 @@ fn of_other_provider(log: &Log, marks: &Marks) -> Wording {
     }
     Wording::new(
         format!("the thread belongs to the provider {own}, which the config does not define"),
-        effect,
+        "Codex refuses to resume the thread",
         format!("Define [model_providers.{own_in_toml}] in the config again, and resume with `{command}`"),
     )
 }

@@ -33,7 +33,10 @@ pub struct TracePlace {
 pub fn requests(text: &str) -> Vec<TracedRequest<'_>> {
     let mut requests = Vec::new();
     for (line, json) in (1..).zip(text.lines()) {
-        if let Some(body) = body_in(json, MAX_WRAPPER_DEPTH) {
+        // An indented line is a part of some larger document.
+        if json.starts_with('{')
+            && let Some(body) = body_in(json, MAX_WRAPPER_DEPTH)
+        {
             requests.push(TracedRequest { line, body });
         }
     }

@@ -10,6 +10,9 @@ use super::table::RuleId;
 /// Matches the place of a fault, such as `input[3].action.type` or `tools.0.parameters`.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(input|tools)(?:\[(\d+)\]|\.(\d+))((?:\.\w+|\[\d+\])*)"));
 static ACTUAL_LENGTH: LazyLock<Regex> = LazyLock::new(|| pattern(r"got a string with length (\d+)"));
+/// Matches the id of a call that lacks its partner, or the value that follows a quoted field. Either is its one group.
+static VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"found for (?:[a-z]+ )+(?:call_id )?['"`]?([\w-]*[\d_][\w-]*)|\.id': '([^']{1,64})'"#));
 static CHANGED_PROVIDER: LazyLock<Regex> = LazyLock::new(|| pattern("model provider from `[^`]*` to `([^`]+)`"));
 
 /// Words of the errors that are not in the table, and the kind of the finding behind each.
@@ -43,6 +46,8 @@ pub struct ReportedError {
     pub index: Option<usize>,
     /// The length of what was too long.
     pub length: Option<usize>,
+    /// The id that it complains of.
+    pub value: Option<String>,
     /// Whether it is about the request's `tools`, which a rollout does not hold.
     pub is_about_tools: bool,
 }
@@ -74,6 +79,7 @@ impl ReportedError {
             other_kind: other_error.map(|&(_, kind)| kind),
             index,
             length: ACTUAL_LENGTH.captures(&lower).and_then(|found| found[1].parse().ok()),
+            value: VALUE.captures(&text).map(|found| found.extract::<1>().1[0].to_owned()),
             is_about_tools,
             text,
         }

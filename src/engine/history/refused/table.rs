@@ -284,7 +284,13 @@ pub const RULES: &[ProviderRule] = &[
         refuser: Refuser::AnotherProvider,
         code: UNDECRYPTABLE,
         fields: &["encrypted_content", "type"],
-        phrases: &["encrypted content", "encrypted_content", "compaction"],
+        phrases: &[
+            "encrypted content",
+            "encrypted_content",
+            "`compaction`",
+            "'compaction'",
+            "\"compaction\"",
+        ],
         reports: &["openai/codex#45401"],
         remedy: Remedy::LossyRepair("drops the compaction, and goes back to the items before it"),
         test: test_only(is_compaction, find::openai_encryption),
@@ -374,7 +380,7 @@ pub const RULES: &[ProviderRule] = &[
         wants: "No message stands between a call and its output",
         refuser: Refuser::NotOpenAi("strict providers such as DeepSeek"),
         phrases: &[
-            "no tool output found",
+            "no tool output found for tool call",
             "followed by tool messages",
             "insufficient tool messages",
         ],

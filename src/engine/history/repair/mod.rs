@@ -7,6 +7,7 @@ mod change;
 mod compactions;
 mod header;
 mod namespaces;
+mod opening;
 mod ordinals;
 mod plan;
 mod scope;

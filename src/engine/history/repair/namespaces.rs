@@ -11,9 +11,12 @@ use serde_json::Value;
 use crate::engine::history::item::content::{elements, remove_field};
 use crate::engine::history::item::declared::{namespace_name, specs_of};
 use crate::engine::history::item::kind::RowKind;
+use crate::engine::history::judge::cause::{Breach, MarkCause};
+use crate::engine::history::judge::marks::Marks;
 use crate::engine::history::read::log::Log;
 use crate::engine::history::read::symbol::Symbol;
 use crate::engine::history::read::written::item_of;
+use crate::engine::history::refused::RuleId;
 
 pub struct RepeatedNamespace {
     pub name: Symbol,
@@ -28,6 +31,31 @@ pub enum Declaration {
     /// The list declares it once, with these tools.
     Merged(Vec<Value>),
     Removed,
+}
+
+/// The namespaces that are marked as repeated, without their tools.
+pub fn repeated_namespaces(marks: &Marks) -> Vec<RepeatedNamespace> {
+    let mut by_name = BTreeMap::new();
+    for mark in &marks.list {
+        let MarkCause::Breach(Breach {
+            rule: RuleId::REPEATED_NAMESPACE,
+            subject: Some(name),
+            ..
+        }) = mark.cause
+        else {
+            continue;
+        };
+        let namespace = by_name.entry(name).or_insert_with(|| RepeatedNamespace {
+            name,
+            first_row: marks.first_declarations[&name],
+            later_rows: Vec::new(),
+            tools: IndexMap::new(),
+        });
+        if mark.row() != namespace.first_row {
+            namespace.later_rows.push(mark.row());
+        }
+    }
+    by_name.into_values().collect()
 }
 
 /// Fills in the tools of each namespace, from all of the rows that declare it.

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -12,10 +11,10 @@ use super::call_ids::{new_call_id, pair_anew};
 use super::change::{AppliedChange, LineEditor, RowChange, UNREADABLE_LINE};
 use super::compactions::{self, DroppedCompaction, is_compaction_rule};
 use super::header;
-use super::namespaces::{Declaration, RepeatedNamespace, collect_tools};
+use super::namespaces::{Declaration, collect_tools, repeated_namespaces};
+use super::opening::{Opening, RefusedRow};
 use super::ordinals::Numbering;
 use super::scope::RepairScope;
-use crate::engine::history::item::content::remove_field;
 use crate::engine::history::item::kind::RowKind;
 use crate::engine::history::judge::cause::{Breach, MarkCause};
 use crate::engine::history::judge::current_tools::CurrentTools;
@@ -23,7 +22,7 @@ use crate::engine::history::judge::marks::{Mark, Marks};
 use crate::engine::history::judge::relations::MAX_INLINE_IMAGE_BYTES;
 use crate::engine::history::judge::severity::Severity;
 use crate::engine::history::read::line::parse_line;
-use crate::engine::history::read::log::{Log, LogFile};
+use crate::engine::history::read::log::Log;
 use crate::engine::history::read::session::ResumeRefusal;
 use crate::engine::history::read::symbol::Symbol;
 use crate::engine::history::rebuild::fate::Fate;
@@ -78,13 +77,6 @@ pub struct Repair<'a> {
 struct PendingChange {
     row: usize,
     change: RowChange,
-}
-
-/// A reason for which Codex refuses the file, and the row that gives it.
-#[derive(Clone, Copy)]
-struct RefusedRow {
-    row: usize,
-    refusal: ResumeRefusal,
 }
 
 impl<'a> Repair<'a> {
@@ -150,10 +142,11 @@ impl<'a> Repair<'a> {
             self.plan_refused_line(refused);
         }
         let mut listed_namespaces = BTreeSet::new();
+        let rules: Vec<_> = breaches_by_rule.keys().copied().collect();
         for (rule, breaches) in breaches_by_rule {
             match rule {
                 RuleId::EMPTY_CALL_ID => self.plan_call_ids(&breaches),
-                RuleId::REPEATED_NAMESPACE => self.plan_namespaces(marks, read_line)?,
+                RuleId::REPEATED_NAMESPACE => self.plan_namespaces(marks, &rules, read_line)?,
                 RuleId::DYNAMIC_NAMESPACE => listed_namespaces = self.plan_dynamic_namespaces(&breaches),
                 RuleId::HUGE_IMAGES => self.plan_images(marks),
                 _ => {
@@ -272,15 +265,6 @@ impl<'a> Repair<'a> {
         });
     }
 
-    fn record_opening(&mut self, row: usize, description: String) {
-        self.record(AppliedChange {
-            row,
-            kind: UNREADABLE_LINE,
-            description,
-            is_lossy: false,
-        });
-    }
-
     fn plan_call_ids(&mut self, breaches: &[Mark]) {
         let rows: Vec<_> = breaches.iter().map(|mark| mark.row()).collect();
         for (row, id) in pair_anew(self.log, &rows) {
@@ -304,14 +288,24 @@ impl<'a> Repair<'a> {
         }
     }
 
-    fn plan_namespaces<E>(&mut self, marks: &Marks, read_line: ReadLine<E>) -> Result<(), E> {
+    /// `rules` are all those that the repair mends.
+    fn plan_namespaces<E>(&mut self, marks: &Marks, rules: &[RuleId], read_line: ReadLine<E>) -> Result<(), E> {
         let mut namespaces = repeated_namespaces(marks);
         collect_tools(self.log, &mut namespaces, read_line)?;
 
         for namespace in namespaces {
             let declare =
                 |declaration| RowChange::DeclareNamespace(RuleId::REPEATED_NAMESPACE, namespace.name, declaration);
-            let merged = Declaration::Merged(namespace.tools.into_values().collect());
+            // The tools come from the original lines, where their other faults are still in them.
+            let mut tools: Vec<_> = namespace.tools.into_values().collect();
+            for tool in &mut tools {
+                let mut specs = Value::Array(vec![tool.take()]);
+                for rule in rules {
+                    rule.mend(RowKind::Tools, &mut specs);
+                }
+                *tool = specs[0].take();
+            }
+            let merged = Declaration::Merged(tools);
             self.add(namespace.first_row, declare(merged));
             for row in namespace.later_rows {
                 self.add(row, declare(Declaration::Removed));
@@ -390,104 +384,24 @@ impl<'a> Repair<'a> {
         }
     }
 
-    /// Makes a new first line if the file lacks its header, or if the copy has to take in the file's ancestors.
     fn plan_opening<E>(&mut self, refusals: &[RefusedRow], read_line: ReadLine<E>) -> Result<(), E> {
-        let log = self.log;
-        let Some(own_file) = log.files.last() else {
+        let first_changed_row = self.pending.values().flatten().map(|pending| pending.row).min();
+        let Some(opening) = Opening::plan(self.log, refusals, first_changed_row, read_line)? else {
             return Ok(());
         };
-        self.joins_ancestors = self.needs_ancestors(own_file, refusals);
-        let missing_header = refusals
-            .iter()
-            .find(|refused| refused.refusal == ResumeRefusal::NoHeader && refused.row >= own_file.first_row);
-        if !self.joins_ancestors && missing_header.is_none() {
-            return Ok(());
+        for (row, description) in opening.changes {
+            self.record(AppliedChange {
+                row,
+                kind: UNREADABLE_LINE,
+                description,
+                is_lossy: false,
+            });
         }
-
-        let own_header = log.header_of(own_file);
-        let mut opening = match own_header {
-            Some(row) => Arc::unwrap_or_clone(read_line(row)?),
-            None => Value::Null,
-        };
-        if let Some(refused) = missing_header {
-            let first_line = read_line(refused.row)?;
-            header::rebuild(&mut opening, &first_line, &own_file.name);
-            let description = match own_header {
-                Some(_) => "moved the `session_meta` to the top",
-                None => "put a new `session_meta` at the top",
-            };
-            self.record_opening(refused.row, description.into());
-        }
-        header::complete(&mut opening, log);
-        if self.joins_ancestors {
-            remove_field(&mut opening["payload"], "history_base");
-            let row = own_header.unwrap_or(own_file.first_row);
-            self.record_opening(row, describe_joining(refusals));
-        }
-        if log.session.is_paginated && (self.joins_ancestors || !opening["ordinal"].is_u64()) {
-            opening["ordinal"] = 0.into();
-        }
-        self.opening = Some(opening);
-
-        // A header that stayed where it is would hide the lines above it.
-        let copied_files = if self.joins_ancestors {
-            &log.files
-        } else {
-            std::slice::from_ref(own_file)
-        };
-        for row in copied_files.iter().filter_map(|file| log.header_of(file)) {
+        for row in opening.replaced_headers {
             self.add(row, RowChange::DropHeader);
         }
+        self.opening = Some(opening.header);
+        self.joins_ancestors = opening.joins_ancestors;
         Ok(())
     }
-
-    /// Whether something is wrong in an ancestor of the file, or with the link to one.
-    fn needs_ancestors(&self, own_file: &LogFile, refusals: &[RefusedRow]) -> bool {
-        let is_inherited = |row: usize| row < own_file.first_row;
-        let is_broken_link = |refusal| is_lost_parent(refusal) || refusal == ResumeRefusal::CompressedParent;
-
-        refusals
-            .iter()
-            .any(|refused| is_broken_link(refused.refusal) || is_inherited(refused.row))
-            || self.pending.values().flatten().any(|pending| is_inherited(pending.row))
-    }
-}
-
-/// The namespaces that are marked as repeated, without their tools.
-fn repeated_namespaces(marks: &Marks) -> Vec<RepeatedNamespace> {
-    let mut by_name = BTreeMap::new();
-    for mark in &marks.list {
-        let MarkCause::Breach(Breach {
-            rule: RuleId::REPEATED_NAMESPACE,
-            subject: Some(name),
-            ..
-        }) = mark.cause
-        else {
-            continue;
-        };
-        let namespace = by_name.entry(name).or_insert_with(|| RepeatedNamespace {
-            name,
-            first_row: marks.first_declarations[&name],
-            later_rows: Vec::new(),
-            tools: IndexMap::new(),
-        });
-        if mark.row() != namespace.first_row {
-            namespace.later_rows.push(mark.row());
-        }
-    }
-    by_name.into_values().collect()
-}
-
-fn is_lost_parent(refusal: ResumeRefusal) -> bool {
-    matches!(refusal, ResumeRefusal::MissingParent | ResumeRefusal::ShortParent)
-}
-
-fn describe_joining(refusals: &[RefusedRow]) -> String {
-    let is_incomplete = refusals.iter().any(|refused| is_lost_parent(refused.refusal));
-    let joined = if is_incomplete {
-        "only what is left of"
-    } else {
-        "the lines of"
-    };
-    format!("replaced `history_base` by {joined} the rollouts that this one continues")
 }

@@ -13,10 +13,12 @@ const MAX_EXPLAINED_RULES: usize = 3;
 
 /// The line behind an error. `file` is how the user can name its history in a command.
 pub fn culprit(error: &ReportedError, history: &History, culprit: &Culprit, file: &str, width: usize) -> Page {
-    let title = if culprit.fit.is_exact {
+    let title = if !culprit.fit.is_exact {
+        "No line fits the error exactly. The same kind of fault is in"
+    } else if culprit.fit.has_details() {
         "The error comes from"
     } else {
-        "No line fits the error exactly. The same kind of fault is in"
+        "The error probably comes from"
     };
     let mut page = Page::of(Line::of(Role::Heading, title).text(" ").with(Role::Name, file));
     let session = history.session();
@@ -95,7 +97,8 @@ pub fn no_culprit(error: &ReportedError, searched: &str) -> Page {
     // A bare code, such as `invalid_value`, fits too many rules to explain anything.
     if error.rules.len() <= MAX_EXPLAINED_RULES {
         for rule in &error.rules {
-            page.gap().line(format!("It may be about this rule: {}.", rule.wants));
+            page.gap()
+                .line(format!("It may be about the rule {}. {}.", rule.name, rule.wants));
             page.append_indented(evidence(rule));
         }
     }
