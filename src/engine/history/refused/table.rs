@@ -4,6 +4,7 @@
 //! `UPDATE_DOCS=1 cargo test docs` puts it in the manual.
 
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -495,7 +496,24 @@ impl RuleId {
 
     /// The rules that an item breaks by itself, each with what is wrong.
     pub(crate) fn broken_by(kind: RowKind, item: &Value) -> impl Iterator<Item = (Self, String)> {
-        Self::all().filter_map(move |rule| Some((rule, rule.find(kind, item)?)))
+        let tests = Self::tests_for(kind).iter();
+        tests.filter_map(move |&(rule, find)| Some((rule, find(kind, item)?)))
+    }
+
+    /// The tests that apply to a kind of item. They are chosen once, since every line of a rollout goes through them.
+    fn tests_for(kind: RowKind) -> &'static [(Self, Find)] {
+        static BY_KIND: [OnceLock<Vec<(RuleId, Find)>>; 1 << u8::BITS] = [const { OnceLock::new() }; _];
+        BY_KIND[usize::from(kind as u8)].get_or_init(|| {
+            let mut tests = Vec::new();
+            for rule in Self::all() {
+                if let Some(test) = rule.test
+                    && (test.applies_to)(kind)
+                {
+                    tests.push((rule, test.find));
+                }
+            }
+            tests
+        })
     }
 
     /// Mends an item if it breaks this rule, and returns each rule that was mended with what was done.
