@@ -20,27 +20,28 @@ pub struct LookCost {
 impl LookCost {
     /// The median over a sample of tools. Returns `None` if the model has no tool to look for.
     pub(super) fn typical(plan: &Plan) -> Option<Self> {
+        let tools = plan.tools.iter().filter(|tool| !tool.is_builtin() && !plan.setup.is_rival(tool.source()));
+        Some(Self {
+            model: plan.config.model.name.value.clone(),
+            way: plan.way(),
+            tokens: Self::median(plan, &tools.collect::<Vec<_>>())?,
+        })
+    }
+
+    /// The median over a sample of those of `tools` that the model has to look for.
+    pub fn median(plan: &Plan, tools: &[&Tool]) -> Option<usize> {
         let way = plan.way();
         let reach = match way {
             Way::Search => Reach::Searchable,
             Way::Filter => Reach::Scriptable,
         };
-        let tools: Vec<&Tool> = plan
-            .tools
-            .iter()
-            .filter(|tool| !tool.is_builtin() && !plan.setup.is_rival(tool.source()) && tool.reach() == reach)
-            .collect();
+        let tools: Vec<&Tool> = tools.iter().copied().filter(|tool| tool.reach() == reach).collect();
 
         let mut costs: Vec<usize> = sample(&tools)
             .filter_map(|tool| tokens_to_find(plan, way, tool))
             .collect();
         costs.sort_unstable();
-        let median = *costs.get(costs.len() / 2)?;
-        Some(Self {
-            model: plan.config.model.name.value.clone(),
-            way,
-            tokens: median,
-        })
+        costs.get(costs.len() / 2).copied()
     }
 }
 

@@ -14,7 +14,7 @@ const CLOSING: &str = "</tools>";
 const MAX_ROWS_BYTES: usize = 4096 - OPENING.len() - CLOSING.len();
 /// Codex keeps this much free for the line that counts the omitted rows.
 const OMISSION_LINE_BYTES: usize = 64;
-pub const MAX_SUMMARY_LENGTH: usize = 250;
+const MAX_SUMMARY_LENGTH: usize = 250;
 const ELLIPSIS: &str = "...";
 
 /// A namespace and its summary, before either is cut or escaped.
@@ -54,7 +54,7 @@ pub fn summary(notes: &str) -> &str {
     notes.trim().lines().next().unwrap_or_default().trim()
 }
 
-pub fn row(name: &str, summary: &str) -> String {
+fn row(name: &str, summary: &str) -> String {
     if summary.is_empty() {
         format!("- {name}\n")
     } else {

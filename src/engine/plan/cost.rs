@@ -7,11 +7,11 @@ use std::sync::PoisonError;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::announcement::{MAX_SUMMARY_LENGTH, row, summary};
+use super::announcement::summary;
 use super::{Plan, RequestEntry};
 use crate::engine::code_mode::ScriptEntry;
-use crate::engine::registry::{ServerPlan, Tool, ToolIndex, ToolKind};
-use crate::engine::release::{Feature, Mode};
+use crate::engine::registry::{Tool, ToolIndex, ToolKind};
+use crate::engine::release::Mode;
 use crate::engine::search::Found;
 use crate::engine::text::head;
 use crate::engine::tokenizer;
@@ -19,7 +19,7 @@ use crate::engine::wire::Spec;
 
 /// A sentence to show beside a count, which says what the count leaves out.
 pub const LEFT_OUT: &str = "Token counts are o200k estimates of the tool definitions alone. \
-    They leave out the prompt, the conversation and the provider's own framing.";
+    They leave out the prompt, skills, AGENTS.md, the conversation and the provider's own framing.";
 
 /// The tokenizer needs far more memory than a word has bytes, so it gets the text in pieces of at most this size.
 const MAX_PIECE_BYTES: usize = 4096;
@@ -55,8 +55,8 @@ pub struct ServerCost {
     pub tools: usize,
     /// Its tokens if the request shows all of its tools.
     pub up_front: usize,
-    /// Its tokens if all of its tools are deferred, which leaves only the line that announces it.
-    pub deferred: usize,
+    /// Its tokens in the request as it is.
+    pub now: usize,
 }
 
 impl Plan {
@@ -126,11 +126,13 @@ impl Plan {
             .collect();
         for tools in registered.chunk_by(|left, right| left.source() == right.source()) {
             if let Some(server) = tools[0].server() {
+                let now = self.tokens_of_server(server.name());
+                let is_all_up_front = tools.iter().all(|tool| tool.reach().is_up_front());
                 costs.push(ServerCost {
                     name: server.name().to_owned(),
                     tools: tools.len(),
-                    up_front: self.up_front_tokens(tools),
-                    deferred: self.deferred_tokens(server, &tools[0].name.namespace),
+                    up_front: if is_all_up_front { now } else { self.up_front_tokens(tools) },
+                    now,
                 });
             }
         }
@@ -146,17 +148,34 @@ impl Plan {
         tokens(tools[0].namespace_text()) + definitions
     }
 
-    fn deferred_tokens(&self, server: &ServerPlan, namespace: &str) -> usize {
-        if self.config.settings.feature(Feature::DeferredToolWorldState).value {
-            tokens(&row(
-                namespace,
-                head(summary(server.instructions()), MAX_SUMMARY_LENGTH),
-            ))
-        } else if self.config.mode.value == Mode::CodeModeOnly {
-            0
-        } else {
-            tokens(&row(server.name(), server.instructions()))
+    /// What a server adds to the request: its tools that are up front, and the lines that announce its others.
+    pub fn tokens_of_server(&self, name: &str) -> usize {
+        let positions: Vec<ToolIndex> = self.positions_of(name).collect();
+        let tools_where = |wanted: fn(&Tool) -> bool| {
+            let tools = positions.iter().map(|&position| &self.tools[position]);
+            tools.filter(move |tool| wanted(tool))
+        };
+
+        let mut count = 0;
+        for entry in &self.request.entries {
+            let members: Vec<&ToolIndex> = entry.tools().iter().filter(|&&tool| self.tools[tool].source() == name).collect();
+            if members.len() == entry.tools().len() {
+                count += self.entry_tokens(entry);
+            } else {
+                count += members.iter().map(|&&tool| self.tool_tokens(tool)).sum::<usize>();
+            }
         }
+        count += tokens(&self.declarer().blocks(tools_where(|tool| tool.placement.declared)));
+
+        if let Some(tool) = tools_where(Tool::is_deferred).next()
+            && let Some(server) = tool.server()
+        {
+            let source = server.connector().unwrap_or(name);
+            count += tokens(list_item(self.request.sources.as_deref(), source, server.instructions()));
+            let summary = summary(server.instructions());
+            count += tokens(list_item(self.request.announcement.as_deref(), &tool.name.namespace, summary));
+        }
+        count
     }
 
     fn spec_tokens(&self, tool: &Tool) -> usize {
@@ -202,6 +221,22 @@ impl Plan {
         drop(known);
         instruction_tokens + entry_tokens("")
     }
+}
+
+/// The item `- NAME: DESCRIPTION` of a list, with as much of the description as Codex has kept.
+fn list_item<'a>(list: Option<&'a str>, name: &str, description: &str) -> &'a str {
+    let list = list.unwrap_or_default();
+    let label = format!("- {name}");
+    let whole = format!("{label}: {description}");
+    for (start, _) in list.match_indices(&label) {
+        let starts_line = start == 0 || list[..start].ends_with('\n');
+        let rest = &list[start + label.len()..];
+        if starts_line && (rest.is_empty() || rest.starts_with([':', '\n'])) {
+            let kept = list[start..].bytes().zip(whole.bytes()).take_while(|(a, b)| a == b).count();
+            return head(&list[start..], kept);
+        }
+    }
+    ""
 }
 
 #[cfg(test)]

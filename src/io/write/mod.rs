@@ -4,6 +4,7 @@ pub mod code;
 pub mod config;
 pub mod edits;
 pub mod output;
+pub mod report;
 pub mod snapshot;
 pub mod stored;
 pub mod toml_text;

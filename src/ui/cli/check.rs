@@ -24,7 +24,7 @@ Examples:
   toolscope check -- node server.js
   toolscope check lists/ --allow constraint-dropped,tool-renamed
 
-Exit status: 1 if there is an error.")]
+Exit status: 1 if there is an error, or if the tools cost more than --max-tokens.")]
 pub struct Args {
     /// Leave out the findings of these kinds
     #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_parser(), hide_possible_values = true)]
@@ -32,6 +32,9 @@ pub struct Args {
     /// List every finding, instead of grouping them and folding the least serious
     #[arg(long)]
     all: bool,
+    /// Fail if the tools of a request cost more tokens than this
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<usize>,
     #[command(flatten)]
     sources: Sources,
 }
@@ -42,6 +45,9 @@ struct Output<'a> {
     best_change: Option<BestChange<'a>>,
     findings: Vec<FindingOutput<'a>>,
     unseen: Vec<Unseen>,
+    request_tokens: usize,
+    /// This is false without `--max-tokens`.
+    over_budget: bool,
 }
 
 #[derive(Serialize)]
@@ -73,12 +79,16 @@ impl Args {
         let checked = check(&plan, &self.allow).with_history(history.map(|loaded| loaded.history));
         self.sources
             .flags
-            .print(|| Output::new(&plan, &checked), || self.page(&plan, &checked))?;
+            .print(|| Output::new(&plan, &checked, self.is_over_budget(&checked)), || self.page(&plan, &checked))?;
 
-        if checked.count(Severity::Error) > 0 {
+        if checked.count(Severity::Error) > 0 || self.is_over_budget(&checked) {
             return Ok(Outcome::Found);
         }
         Ok(Outcome::Fine)
+    }
+
+    fn is_over_budget(&self, checked: &Checked) -> bool {
+        self.max_tokens.is_some_and(|max| checked.summary.request_tokens > max)
     }
 
     fn page(&self, plan: &Plan, checked: &Checked) -> Page {
@@ -87,12 +97,17 @@ impl Args {
         } else {
             Detail::Short { width: Console::new().width() }
         };
-        report::check::check(plan, checked, detail)
+        let mut page = Page::new();
+        if let Some(max_tokens) = self.max_tokens {
+            page = report::cost::budget(plan, checked.summary.request_tokens, max_tokens);
+        }
+        page.paragraph(report::check::check(plan, checked, detail));
+        page
     }
 }
 
 impl<'a> Output<'a> {
-    fn new(plan: &Plan, checked: &'a Checked) -> Self {
+    fn new(plan: &Plan, checked: &'a Checked, over_budget: bool) -> Self {
         let best_change = checked.summary.best.as_ref().map(|best| BestChange {
             text: &best.text,
             set: assignments(best.change.as_ref()),
@@ -105,6 +120,8 @@ impl<'a> Output<'a> {
         Self {
             summary: report::check::summary(plan, &checked.summary),
             best_change,
+            request_tokens: checked.summary.request_tokens,
+            over_budget,
             findings: in_request
                 .chain(checked.findings.iter().map(FindingOutput::from))
                 .collect(),

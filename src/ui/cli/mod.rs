@@ -4,6 +4,7 @@ mod apply;
 mod calibrate;
 mod check;
 mod console;
+mod cost;
 mod diff;
 mod eval;
 mod exit;
@@ -18,6 +19,7 @@ mod plan;
 mod queries;
 mod remedies;
 mod replay;
+mod report;
 mod schema;
 mod search;
 mod serve;
@@ -72,6 +74,8 @@ enum Command {
     Plan(plan::Args),
     Why(why::Args),
     Check(check::Args),
+    Cost(cost::Args),
+    Report(report::Args),
     Schema(schema::Args),
     Remedies(remedies::Args),
     Matrix(matrix::Args),
@@ -176,6 +180,8 @@ impl Cli {
             Some(Command::Plan(args)) => args.run(),
             Some(Command::Why(args)) => args.run(),
             Some(Command::Check(args)) => args.run(),
+            Some(Command::Cost(args)) => args.run(),
+            Some(Command::Report(args)) => args.run(),
             Some(Command::Schema(args)) => args.run(),
             Some(Command::Remedies(args)) => args.run(),
             Some(Command::Matrix(args)) => args.run(),

@@ -4,6 +4,7 @@
 
 mod compare;
 mod diagnose;
+pub mod document;
 pub mod history;
 mod mark;
 pub mod page;

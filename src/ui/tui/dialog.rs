@@ -73,6 +73,7 @@ pub enum Choice {
 pub enum Purpose {
     Pins,
     Export,
+    Report,
     Repair(RepairScope),
 }
 

@@ -137,7 +137,8 @@ fn the_explorer_neither_shows_nor_exports_the_secret() {
         .wait_for(&["shop/signin is searchable"]);
     session.keys("e").wait_for(&["Uses *** to sign in."]);
     session.keys(" Today.").wait_for(&["Uses *** to sign in. Today."]);
-    session.keys("\x13").wait_for(&["Export the edits"]);
+    session.keys("\x13").wait_for(&["export the edits"]);
+    session.keys("e").wait_for(&["Export the edits"]);
     session.keys("\x15edits.json\r").wait_for(&["Exported"]);
 
     assert_lacks_password(&session.printed());

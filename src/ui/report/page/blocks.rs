@@ -154,6 +154,24 @@ impl Page {
         self.gap().append(other)
     }
 
+    /// Replaces the text of each span on the page.
+    pub fn rewrite_text(&mut self, rewrite: &dyn Fn(&str) -> String) {
+        for block in &mut self.blocks {
+            match &mut block.content {
+                BlockContent::Prose { line, .. } | BlockContent::Code(line) => line.rewrite_text(rewrite),
+                BlockContent::Table(table) => {
+                    for cell in table.rows.iter_mut().flatten() {
+                        cell.rewrite_text(rewrite);
+                    }
+                }
+                BlockContent::Columns { left, right, .. } => {
+                    left.rewrite_text(rewrite);
+                    right.rewrite_text(rewrite);
+                }
+            }
+        }
+    }
+
     fn push(&mut self, content: BlockContent) -> &mut Self {
         self.blocks.push(Block { indent: self.indent, content });
         self

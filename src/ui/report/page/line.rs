@@ -11,6 +11,9 @@ use super::role::Role;
 use crate::engine::text::printable;
 use crate::io::secrets::mask;
 
+/// The end of a bar, by the number of eighths of a cell that it fills.
+const PARTIAL_CELLS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Line {
     /// None is empty, and no two neighbours have the same role.
@@ -88,6 +91,13 @@ impl Line {
         line
     }
 
+    /// Replaces the text of each span.
+    pub fn rewrite_text(&mut self, rewrite: &dyn Fn(&str) -> String) {
+        for span in &mut self.spans {
+            span.text = rewrite(&span.text);
+        }
+    }
+
     pub fn spans(&self) -> &[Span] {
         &self.spans
     }
@@ -160,10 +170,20 @@ impl Line {
 
 /// A bar that fills `share` of `width` cells, padded to the full width. Any share above zero is visible.
 pub fn bar(share: f64, width: usize) -> String {
-    const PARTIAL_CELLS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
     let eighths = (share.clamp(0.0, 1.0) * (width * 8) as f64).ceil() as usize;
     let bar = "█".repeat(eighths / 8) + PARTIAL_CELLS[eighths % 8];
     format!("{bar:width$}")
+}
+
+/// How many cells a [`bar`] fills. Returns `None` for any other text.
+pub(super) fn bar_cells(text: &str) -> Option<f64> {
+    let bar = text.trim_end();
+    let end = bar.trim_start_matches('█');
+    let eighths = PARTIAL_CELLS.iter().position(|partial| *partial == end)?;
+    if bar.is_empty() {
+        return None;
+    }
+    Some(bar.matches('█').count() as f64 + eighths as f64 / 8.0)
 }
 
 impl<T: AsRef<str>> From<T> for Line {

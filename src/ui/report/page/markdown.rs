@@ -19,9 +19,9 @@ impl Page {
             follows_item = is_item;
 
             let rows = match element.content {
-                ElementContent::Heading(line) => vec![format!("### {}", inline(line))],
-                ElementContent::Paragraph(line) => vec![inline(line)],
-                ElementContent::Item(line) => vec![format!("- {}", inline(line))],
+                ElementContent::Heading(line) => vec![format!("### {}", line.markdown())],
+                ElementContent::Paragraph(line) => vec![line.markdown()],
+                ElementContent::Item(line) => vec![format!("- {}", without_bullet(&line.markdown()))],
                 ElementContent::Code(lines) => fenced(&lines),
                 ElementContent::Table(table) => table_rows(table),
             };
@@ -49,6 +49,14 @@ pub fn enclosing_backticks(text: &str, min_count: usize) -> String {
     "`".repeat(min_count.max(longest_run + 1))
 }
 
+/// A list item has a bullet of its own.
+fn without_bullet(item: &str) -> &str {
+    match item.strip_prefix("· ").or(item.strip_prefix("\\- ")) {
+        Some(rest) if rest.starts_with(|c: char| c.is_alphabetic() || c == '`') => rest,
+        _ => item,
+    }
+}
+
 fn fenced(lines: &[&Line]) -> Vec<String> {
     let mut rows: Vec<String> = lines.iter().map(|line| line.to_string()).collect();
     let fence = enclosing_backticks(&rows.join("\n"), 3);
@@ -63,7 +71,7 @@ fn table_rows(table: &Table) -> Vec<String> {
     let row = |cells: &[Line]| {
         let mut row = "|".to_owned();
         for column in 0..column_count {
-            let cell = cells.get(column).map(inline).unwrap_or_default();
+            let cell = cells.get(column).map(Line::markdown).unwrap_or_default();
             row += &format!(" {} |", cell.replace('|', "\\|"));
         }
         row
@@ -88,9 +96,10 @@ struct Stretch {
     text: String,
 }
 
-fn inline(line: &Line) -> String {
+impl Line {
+pub fn markdown(&self) -> String {
     let mut markdown = String::new();
-    for stretch in stretches(line) {
+    for stretch in stretches(self) {
         if stretch.is_code {
             markdown += &code_span(&stretch.text);
             continue;
@@ -103,6 +112,7 @@ fn inline(line: &Line) -> String {
         }
     }
     without_block_marker(markdown.trim())
+}
 }
 
 /// Names are code, and so are quotations in backticks and the words that GitHub would link even if they were escaped.
@@ -117,10 +127,10 @@ fn stretches(line: &Line) -> Vec<Stretch> {
 
     for spans in line
         .spans()
-        .chunk_by(|a, b| (a.role == Role::Name) == (b.role == Role::Name))
+        .chunk_by(|a, b| is_literal(a.role) == is_literal(b.role))
     {
         let text: String = spans.iter().map(|span| span.text.as_str()).collect();
-        if spans[0].role == Role::Name {
+        if is_literal(spans[0].role) {
             add(true, text.trim_end());
             add(false, &text[text.trim_end().len()..]);
             continue;
@@ -140,6 +150,10 @@ fn stretches(line: &Line) -> Vec<Stretch> {
         }
     }
     stretches
+}
+
+fn is_literal(role: Role) -> bool {
+    matches!(role, Role::Name | Role::CodeString)
 }
 
 fn would_be_linked(word: &str) -> bool {

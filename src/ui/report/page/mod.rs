@@ -4,6 +4,7 @@
 //! A page knows no width and no colour: [`Page::layout`] fits it to a width, and a theme gives each [`Role`] a style.
 
 mod blocks;
+mod html;
 mod layout;
 mod line;
 mod markdown;

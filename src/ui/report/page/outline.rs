@@ -88,5 +88,8 @@ fn is_gap(block: &BlockContent) -> bool {
 }
 
 fn is_heading(line: &Line) -> bool {
-    line.spans().first().is_some_and(|span| span.role == Role::Heading)
+    match line.spans() {
+        [only] if only.role == Role::Accent => true,
+        spans => spans.first().is_some_and(|span| span.role == Role::Heading),
+    }
 }

@@ -108,6 +108,7 @@ pub enum Action {
     Layers,
     Notices,
     Cost,
+    ExportReport,
     Matrix,
     Remedies,
     Verify,

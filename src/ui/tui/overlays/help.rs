@@ -13,7 +13,7 @@ const JOBS: [(&str, &[Action]); 7] = [
     ]),
     ("Find out what is wrong", &[
         Action::FirstFinding, Action::SecondFinding, Action::ThirdFinding, Action::FourthFinding,
-        Action::Notices, Action::Servers, Action::Layers, Action::Cost, Action::Verify,
+        Action::Notices, Action::Servers, Action::Layers, Action::Cost, Action::Verify, Action::ExportReport,
     ]),
     ("Try another setting", &[Action::WhatIf, Action::Reset, Action::Remedies, Action::Matrix]),
     ("Make a tool easier to find", &[

@@ -21,6 +21,7 @@ impl Prompt {
         let suggested_name = match purpose {
             Purpose::Pins => "queries.jsonl",
             Purpose::Export => "toolscope-edits.json",
+            Purpose::Report => "toolscope-report.html",
             Purpose::Repair(_) => "repaired.jsonl",
         };
         Self { purpose, field: TextField::new(suggested_name) }
@@ -42,11 +43,13 @@ impl Prompt {
         let title = match self.purpose {
             Purpose::Pins => "Save the pins",
             Purpose::Export => "Export the edits",
+            Purpose::Report => "Export a report",
             Purpose::Repair(_) => "Write a repaired copy",
         };
         let advice = match self.purpose {
             Purpose::Pins => "A .csv name gives CSV, and any other JSON Lines. An existing query file is added to.",
             Purpose::Export => "`toolscope apply FILE` carries exported edits into a server's code.",
+            Purpose::Report => "A .md name gives Markdown, and any other one HTML. Unsaved edits are left out.",
             Purpose::Repair(_) => "The original stays as it is.",
         };
         let (typed, column) = self.field.line(size.width.saturating_sub(LABEL.len()));

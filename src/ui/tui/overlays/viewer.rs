@@ -2,6 +2,7 @@
 
 use super::help::help;
 use crate::analysis::compare::matrix::matrix;
+use crate::analysis::costs::Costs;
 use crate::analysis::fix::summary::check;
 use crate::analysis::tune::edit::Draft;
 use crate::analysis::tune::queries::Query;
@@ -100,7 +101,7 @@ impl Topic {
             Self::Notices => notices(&inputs.notices),
             Self::Servers => report::setup::servers(plan),
             Self::Layers => report::setup::layers(plan),
-            Self::Cost => report::cost::servers(plan),
+            Self::Cost => report::cost::costs(plan, &Costs::of(plan)),
             Self::Matrix => report::matrix::matrix(&matrix(plan)),
             Self::Check => report::check::check(plan, &check(plan, &[]), report::check::Detail::Grouped),
             Self::Diff => report::tuning::diff(inputs.draft.edits()),

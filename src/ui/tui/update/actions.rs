@@ -6,6 +6,7 @@ use super::step::Step;
 use crate::engine::text::counted;
 use crate::io::reload::Command;
 use crate::ui::report::Role;
+use crate::ui::tui::dialog::Purpose;
 use crate::ui::tui::event::Effect;
 use crate::ui::tui::keys::Action;
 use crate::ui::tui::overlays::{MenuKind, Overlay, Topic};
@@ -79,6 +80,7 @@ impl Step<'_> {
             Action::Matrix => self.open_viewer(Topic::Matrix),
             Action::Check => self.open_viewer(Topic::Check),
             Action::Diff => self.open_viewer(Topic::Diff),
+            Action::ExportReport => self.prompt(Purpose::Report),
             Action::Pins => self.open_viewer(Topic::Pins),
 
             Action::Edit => self.edit(),

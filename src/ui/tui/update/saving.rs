@@ -4,12 +4,16 @@ use std::path::PathBuf;
 
 use super::applying::is_of_live_server;
 use super::step::Step;
+use crate::analysis::survey::Survey;
 use crate::analysis::tune::edit::Edits;
+use crate::analysis::tune::queries::QuerySet;
 use crate::engine::text::{counted, some_of};
 use crate::io::load::queries;
 use crate::io::reload::Command;
 use crate::io::write::edits::{self, SaveError, Saved};
 use crate::io::write::output::{Output, OutputError, Overwrite};
+use crate::io::write::report::{claim, home_paths};
+use crate::ui::report::document::{DocumentFormat, document};
 use crate::ui::report::{Page, Role};
 use crate::ui::tui::dialog::{Choice, Dialog, Purpose};
 use crate::ui::tui::event::{Effect, Event};
@@ -99,6 +103,7 @@ impl Step<'_> {
         match purpose {
             Purpose::Pins => self.save_pins_to(output.path),
             Purpose::Repair(scope) => self.repair(output, scope),
+            Purpose::Report => self.export_report(output),
             Purpose::Export => {
                 let edits = self.state.world.tuning.draft.edits().clone();
                 self.start_writing(purpose, output, move |output| {
@@ -126,6 +131,22 @@ impl Step<'_> {
                 Ok(Event::Asked(dialog))
             }
         }));
+    }
+
+    /// Writes a report on the setup as the screen shows it, with any what-if.
+    fn export_report(&mut self, output: Output) {
+        let world = &self.state.world;
+        let plan = world.plan.clone();
+        let pins = QuerySet {
+            source: "the pins".to_owned(),
+            queries: Vec::clone(&world.tuning.pins),
+        };
+        self.start_writing(Purpose::Report, output, move |output| {
+            let destination = claim(output)?;
+            let text = document(&Survey::of(&plan, pins)?, DocumentFormat::of(&output.path), &home_paths());
+            destination.write(text.as_bytes())?;
+            Ok(Event::Said(Role::Good, format!("Wrote {}", output.path.display())))
+        });
     }
 
     fn save_edits(&mut self, edits: Edits) {
