@@ -94,7 +94,10 @@ impl SourceCost {
         };
         // A registry file may call a list an app's or a plugin's, without the id by which Codex's settings know that.
         let has_settings = kind == SourceKind::Server || server.config.table[0] != "mcp_servers";
-        let tools: Vec<&Tool> = plan.positions_of(server.name()).map(|position| &plan.tools[position]).collect();
+        let tools: Vec<&Tool> = plan
+            .positions_of(server.name())
+            .map(|position| &plan.tools[position])
+            .collect();
         let removal = SettingsChange::on_server(&plan.config, &server.config, "enabled", false);
         Self {
             kind,
@@ -158,7 +161,9 @@ fn plugin_costs(plan: &Plan, sources: &[SourceCost]) -> Vec<PluginCost> {
 
 fn plugin_removal(plan: &Plan, server: &str) -> Option<SettingsChange> {
     match plan.server(server)?.config.table.as_slice() {
-        [table, id, ..] if table == "plugins" => Some(SettingsChange::set(&plan.config, &["plugins", id, "enabled"], false)),
+        [table, id, ..] if table == "plugins" => {
+            Some(SettingsChange::set(&plan.config, &["plugins", id, "enabled"], false))
+        }
         _ => None,
     }
 }

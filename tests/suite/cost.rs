@@ -36,7 +36,10 @@ fn number(value: &Value) -> u64 {
 /// A token can span the place where two parts of a request meet.
 #[track_caller]
 fn assert_close(measured: u64, promised: u64) {
-    assert!(promised > 0 && measured.abs_diff(promised) <= 3, "{measured} is not {promised}");
+    assert!(
+        promised > 0 && measured.abs_diff(promised) <= 3,
+        "{measured} is not {promised}"
+    );
 }
 
 #[test]
@@ -46,7 +49,10 @@ fn each_setting_saves_what_it_promises() {
         "mcp_servers.kiln.omit_tools_from=['deferred']",
         "features.code_mode.direct_only_tool_namespaces=['mcp__kiln']",
     ];
-    for (model, listed) in MODELS.into_iter().flat_map(|model| listing.map(|listed| (model, listed))) {
+    for (model, listed) in MODELS
+        .into_iter()
+        .flat_map(|model| listing.map(|listed| (model, listed)))
+    {
         let before = cost(&sandbox, model, &[listed]);
         let kiln = &before["sources"][0];
         assert_eq!((&kiln["name"], &kiln["look"]), (&json!("kiln"), &Value::Null));
@@ -70,8 +76,16 @@ fn a_deferred_server_costs_its_announcement_and_each_look() {
 
     let saving = number(&before["request_tokens"]) - number(&after["request_tokens"]);
     assert_close(saving, number(&kiln["up_front"]));
-    assert!(number(&kiln["look"]) > number(&kiln["up_front"]) && kiln["defer"].is_null(), "{kiln}");
-    assert!(sandbox.run(&["cost", "lists"]).stdout.contains("leave out the prompt, skills"));
+    assert!(
+        number(&kiln["look"]) > number(&kiln["up_front"]) && kiln["defer"].is_null(),
+        "{kiln}"
+    );
+    assert!(
+        sandbox
+            .run(&["cost", "lists"])
+            .stdout
+            .contains("leave out the prompt, skills")
+    );
 }
 
 #[test]
@@ -82,5 +96,8 @@ fn check_fails_only_above_the_budget() {
     assert_eq!(check(tokens).status, 0);
 
     let over = check(tokens - 1);
-    assert!(over.status == 1 && over.stdout.starts_with("✗ Over the budget"), "{over:?}");
+    assert!(
+        over.status == 1 && over.stdout.starts_with("✗ Over the budget"),
+        "{over:?}"
+    );
 }

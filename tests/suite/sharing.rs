@@ -14,7 +14,10 @@ fn a_report_has_every_part_and_neither_markup_nor_the_home_folder() {
         [mcp_servers.broken]\ncommand = 'HOME/missing'\nenv = { API_TOKEN = 'hunter2hunter2' }\n";
     let home = sandbox.path("home").display().to_string();
     sandbox
-        .write("kiln.json", json!({"tools": [tool("fire"), tool("<b>cool")]}).to_string())
+        .write(
+            "kiln.json",
+            json!({"tools": [tool("fire"), tool("<b>cool")]}).to_string(),
+        )
         .write("home/.codex/config.toml", config.replace("HOME", &home))
         .write("queries.csv", "query,expect\nbake pots,fire\n");
 
@@ -22,7 +25,14 @@ fn a_report_has_every_part_and_neither_markup_nor_the_home_folder() {
         let run = sandbox.run(&["report", file, "--codex", "kiln.json", "--queries", "queries.csv"]);
         assert_eq!(run.status, 0, "{run:?}");
         let report = sandbox.read(file);
-        for part in ["Verdict", "up front", "bake pots", "unreachable", "alert(1)", "~/missing"] {
+        for part in [
+            "Verdict",
+            "up front",
+            "bake pots",
+            "unreachable",
+            "alert(1)",
+            "~/missing",
+        ] {
             assert!(report.contains(part), "{file} lacks {part}:\n{report}");
         }
         for unwanted in [&home, "hunter2", "<script>"] {
@@ -38,7 +48,9 @@ fn a_report_has_every_part_and_neither_markup_nor_the_home_folder() {
 fn a_report_replaces_only_an_earlier_one() {
     let sandbox = Sandbox::new();
     sandbox.write("notes.md", "Mine.");
-    sandbox.run(&["report", "notes.md", "--demo"]).failed_with("is not a report");
+    sandbox
+        .run(&["report", "notes.md", "--demo"])
+        .failed_with("is not a report");
     assert_eq!(sandbox.read("notes.md"), "Mine.");
 
     assert_eq!(sandbox.run(&["report", "notes.md", "--demo", "--force"]).status, 0);
@@ -69,7 +81,9 @@ fn every_command_that_prints_a_page_prints_markdown() {
         let plain = sandbox.run(&[command, &["--demo"]].concat());
         let markdown = sandbox.run(&[command, &["--demo", "--markdown"]].concat());
         assert_eq!(markdown.status, plain.status, "{markdown:?}");
-        let has_structure = ["\n- ", "\n| ", "\n```"].iter().any(|start| markdown.stdout.contains(start));
+        let has_structure = ["\n- ", "\n| ", "\n```"]
+            .iter()
+            .any(|start| markdown.stdout.contains(start));
         assert!(has_structure && markdown.stdout != plain.stdout, "{markdown:?}");
     }
 }

@@ -20,7 +20,10 @@ pub struct LookCost {
 impl LookCost {
     /// The median over a sample of tools. Returns `None` if the model has no tool to look for.
     pub(super) fn typical(plan: &Plan) -> Option<Self> {
-        let tools = plan.tools.iter().filter(|tool| !tool.is_builtin() && !plan.setup.is_rival(tool.source()));
+        let tools = plan
+            .tools
+            .iter()
+            .filter(|tool| !tool.is_builtin() && !plan.setup.is_rival(tool.source()));
         Some(Self {
             model: plan.config.model.name.value.clone(),
             way: plan.way(),

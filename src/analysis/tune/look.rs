@@ -30,6 +30,9 @@ pub struct Look {
     pub tools: Vec<ExpectedTool>,
     /// If a tool is missed, the first tools that the model gets and that were not expected.
     pub instead: Vec<Arc<str>>,
+    /// How many tools a filter matches, and those of them that survive the cut. A search leaves both empty.
+    pub matched: usize,
+    pub shown: Vec<ToolIndex>,
 }
 
 #[derive(Clone)]
@@ -119,7 +122,8 @@ impl Looker {
         costs.iter().sum::<usize>() / costs.len().max(1)
     }
 
-    fn tokens(&self, query: &Query) -> Option<usize> {
+    /// What the model reads after this query, if the query can take this way.
+    pub fn tokens(&self, query: &Query) -> Option<usize> {
         match self.way {
             Way::Search => {
                 let results = self.plan.corpus.search(&query.text, DEFAULT_SEARCH_LIMIT, 0);
@@ -151,7 +155,13 @@ impl Looker {
             let hits = plan.corpus.search(&query.text, DEFAULT_SEARCH_LIMIT, 0).hits;
             instead = self.unexpected(query, hits.iter().map(|hit| hit.tool));
         }
-        Look { scores: Scores::of(&standings), tools, instead }
+        Look {
+            scores: Scores::of(&standings),
+            tools,
+            instead,
+            matched: 0,
+            shown: Vec::new(),
+        }
     }
 
     /// A query without words has no filter, and nor has one whose words are too many for a pattern.
@@ -189,6 +199,8 @@ impl Looker {
         let shown = tools.iter().filter(|tool| tool.miss.is_none()).count();
         let share_shown = shown as f64 / tools.len() as f64;
         Look {
+            matched: filtered.matches.len(),
+            shown: filtered.shown().map(|found| found.tool).collect(),
             scores: Scores {
                 recall: [share_shown; 3],
                 reciprocal_rank: share_shown.ceil(),

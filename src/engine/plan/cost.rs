@@ -131,7 +131,11 @@ impl Plan {
                 costs.push(ServerCost {
                     name: server.name().to_owned(),
                     tools: tools.len(),
-                    up_front: if is_all_up_front { now } else { self.up_front_tokens(tools) },
+                    up_front: if is_all_up_front {
+                        now
+                    } else {
+                        self.up_front_tokens(tools)
+                    },
                     now,
                 });
             }
@@ -158,7 +162,11 @@ impl Plan {
 
         let mut count = 0;
         for entry in &self.request.entries {
-            let members: Vec<&ToolIndex> = entry.tools().iter().filter(|&&tool| self.tools[tool].source() == name).collect();
+            let members: Vec<&ToolIndex> = entry
+                .tools()
+                .iter()
+                .filter(|&&tool| self.tools[tool].source() == name)
+                .collect();
             if members.len() == entry.tools().len() {
                 count += self.entry_tokens(entry);
             } else {
@@ -171,9 +179,17 @@ impl Plan {
             && let Some(server) = tool.server()
         {
             let source = server.connector().unwrap_or(name);
-            count += tokens(list_item(self.request.sources.as_deref(), source, server.instructions()));
+            count += tokens(list_item(
+                self.request.sources.as_deref(),
+                source,
+                server.instructions(),
+            ));
             let summary = summary(server.instructions());
-            count += tokens(list_item(self.request.announcement.as_deref(), &tool.name.namespace, summary));
+            count += tokens(list_item(
+                self.request.announcement.as_deref(),
+                &tool.name.namespace,
+                summary,
+            ));
         }
         count
     }
@@ -232,7 +248,11 @@ fn list_item<'a>(list: Option<&'a str>, name: &str, description: &str) -> &'a st
         let starts_line = start == 0 || list[..start].ends_with('\n');
         let rest = &list[start + label.len()..];
         if starts_line && (rest.is_empty() || rest.starts_with([':', '\n'])) {
-            let kept = list[start..].bytes().zip(whole.bytes()).take_while(|(a, b)| a == b).count();
+            let kept = list[start..]
+                .bytes()
+                .zip(whole.bytes())
+                .take_while(|(a, b)| a == b)
+                .count();
             return head(&list[start..], kept);
         }
     }

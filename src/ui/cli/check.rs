@@ -77,9 +77,10 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let Scene { plan, history, .. } = load_despite_refusals(self.sources.inputs()?)?;
         let checked = check(&plan, &self.allow).with_history(history.map(|loaded| loaded.history));
-        self.sources
-            .flags
-            .print(|| Output::new(&plan, &checked, self.is_over_budget(&checked)), || self.page(&plan, &checked))?;
+        self.sources.flags.print(
+            || Output::new(&plan, &checked, self.is_over_budget(&checked)),
+            || self.page(&plan, &checked),
+        )?;
 
         if checked.count(Severity::Error) > 0 || self.is_over_budget(&checked) {
             return Ok(Outcome::Found);

@@ -63,7 +63,9 @@ impl Args {
         destination.write(text.as_bytes())?;
         if !destination.is_stream() {
             let json = || json!({"file": self.out.to_string_lossy(), "bytes": text.len()});
-            self.sources.flags.print(json, || Page::of(format!("Wrote {}", self.out.display())))?;
+            self.sources
+                .flags
+                .print(json, || Page::of(format!("Wrote {}", self.out.display())))?;
         }
         Ok(Outcome::Fine)
     }

@@ -19,4 +19,4 @@ pub use mark::mark;
 pub use page::theme;
 pub use page::{Line, Page, Role, Syntax, Table, bar};
 pub use request::{cost, filter, plan, replay, search, setup, tool};
-pub use tune::{apply, coverage, eval, explain, suggest, tuning};
+pub use tune::{apply, coverage, eval, explain, pins, suggest, tuning};

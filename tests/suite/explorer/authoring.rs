@@ -86,3 +86,38 @@ fn a_broken_server_keeps_its_last_list_marked_as_stale() {
         .wait_until(|screen| !screen.contains("stale"))
         .shows("kiln/cool");
 }
+
+#[test]
+fn a_save_in_another_editor_names_the_tool_and_the_queries_that_it_lost() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "queries.jsonl",
+        "{\"query\": \"heat\", \"expect\": [\"fire\"]}\n{\"query\": \"hot\", \"expect\": [\"cool\"]}\n",
+    );
+    let mut explorer = opened(&sandbox);
+    sandbox.write("tools.json", list(&[KILN[0], ("cool", "Let a kiln rest.")]));
+    explorer.wait_for("cool changed; 1 query lost; 2 of 2 → 1 of 2 by ");
+
+    // The earlier ranks outlast a broken save, and a restart that changes nothing.
+    let working = sandbox.read("tools.json");
+    sandbox.write("tools.json", "{");
+    explorer.wait_for("is stale");
+    sandbox.write("tools.json", working);
+    explorer.wait_until(|screen| !screen.contains("stale"));
+    explorer
+        .keys("P")
+        .shows("2 of 2 → 1 of 2 pass")
+        .shows("(what-if)")
+        .has_row(&["✗ ▼ 1 → no match", "\"hot\" kiln/cool"]);
+}
+
+#[test]
+fn the_palette_exports_a_report() {
+    let sandbox = Sandbox::new();
+    let mut explorer = opened(&sandbox);
+    let file = sandbox.path("report.md");
+    explorer
+        .keys(&format!(":export report<enter><ctrl-u>{}<enter>", file.display()))
+        .shows("Wrote");
+    assert!(sandbox.read("report.md").contains("Let a hot kiln rest."));
+}

@@ -122,8 +122,7 @@ fn stored_pins_come_back_and_suggest_words() {
         .keys("fcool<enter>a")
         .shows("quench")
         .keys("<enter><esc>P")
-        .shows("▲ 2 → 1")
-        .shows("▼ 1 → 2");
+        .has_row(&["✓ ▲ 2 → 1", "✓ shown", "quench the kiln"]);
 }
 
 #[test]

@@ -2,9 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index as Pick, select};
 use proptest::test_runner::RngSeed;
-use toolscope::internals::analysis::tune::edit::{
-    Draft, Edits, Field, Piece, PinComparison, WordOffer, filter_effects,
-};
+use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field, Piece, PinComparison, PlanChange, WordOffer};
 use toolscope::internals::engine::registry::Reason;
 
 use super::*;
@@ -151,17 +149,24 @@ fn more_words_widen_a_filter_and_bring_the_cut_forward() {
     let mut draft = Draft::new(plan.clone(), Edits::default());
     draft.set("garden/a", Field::Description, &long);
     draft.set("garden/c", Field::Name, "d");
-    let pinned = [query("the", &["garden/b"]), query("The water, or rain", &["garden/b"])];
-    let effects = filter_effects(&plan, draft.edits(), &pinned, &|| true).unwrap();
-    let [effect] = &effects[..] else { panic!("{effects:?}") };
-    assert_eq!((effect.query, effect.pattern.as_str()), (1, "water|rain"));
-    let sides = [&effect.before, &effect.after].map(|side| (side.matched, side.shown, side.expected_shown));
-    assert_eq!(sides, [(2, 2, 1), (3, 2, 0)]);
+    let pinned = [
+        query("water", &["garden/c"]),
+        query("The water, or rain", &["garden/b"]),
+    ];
+    let (change, pins) = PlanChange::of_edits(&plan, draft.edits(), &pinned);
+    let board = change.score(&pins, &|| true).unwrap();
+    let [Some(renamed), Some(cut)] = &board.ways[1].scores[..] else {
+        panic!("both pins have a pattern")
+    };
+    assert!(renamed.after.finds_all() && cut.is_lost());
     assert_eq!(
-        (&effect.lost[..], &effect.gained[..]),
-        (&["garden/b".into()][..], &["garden/a".into()][..])
+        [&cut.before, &cut.after].map(|look| (look.matched, look.shown.len())),
+        [(2, 2), (3, 2)]
     );
-    assert!(filter_effects(&plan, draft.edits(), &pinned, &|| false).is_none());
+    assert_eq!(cut.no_longer_shown, ["garden/b".into()]);
+    assert_eq!(cut.now_shown, ["garden/a".into()]);
+    assert_eq!((board.lost(), board.worst_first()), (1, vec![1, 0]));
+    assert!(change.score(&pins, &|| false).is_none());
 }
 
 #[test]

@@ -1,5 +1,5 @@
-use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field, filter_effects};
-use toolscope::internals::ui::report::{Role, explain, tuning};
+use toolscope::internals::analysis::tune::edit::{Draft, Edits, Field, PlanChange};
+use toolscope::internals::ui::report::{Role, explain, pins, tuning};
 
 use super::*;
 
@@ -19,28 +19,15 @@ fn an_edit_is_shown_by_its_words_its_ranks_and_its_filters() {
         edited(),
         [query("wet", &["garden/mist_ferns"]), query("cut", &["garden/prune"])],
     );
-    let effects = filter_effects(draft.plan(), draft.edits(), &pinned, &|| true).unwrap();
+    let (change, pinned) = PlanChange::of_edits(draft.plan(), draft.edits(), &pinned);
+    let board = change.score(&pinned, &|| true).unwrap();
     let pages = [
         tuning::diff(draft.edits()),
-        tuning::pins(&draft, &pinned),
-        tuning::filters(&effects, &pinned),
+        tuning::rank_changes(&draft, &pinned[0]),
+        pins::filter_and_costs(&board, 0),
+        pins::pins(&pinned, &board, None),
     ];
-    insta::assert_snapshot!(pages.map(|page| page.to_string()).join("\n"), @r#"
-    garden/mist_ferns: description
-      [-Spray-]{+Wet wet+} plants.
-      Often.
-
-    "wet"
-      ▲ none → 1 garden/mist_ferns
-      ▼ 1 → 2 garden/prune
-    "cut"
-      = 1 garden/prune
-
-    /wet/
-      1 → 2 matched, 1 → 2 shown
-      ▲ now shown: garden/mist_ferns
-    No change for 1 filter.
-    "#);
+    insta::assert_snapshot!(pages.map(|page| page.to_string()).join("\n"));
 }
 
 #[test]

@@ -63,7 +63,10 @@ fn tools(plan: &Plan) -> Section {
     let mut section = Section::new("Tools", Page::new());
     let mut reaches = Vec::new();
     for (source, positions) in by_source {
-        let whys: Vec<Why> = positions.iter().map(|&position| Why::of(plan, &Subject::Tool(position))).collect();
+        let whys: Vec<Why> = positions
+            .iter()
+            .map(|&position| Why::of(plan, &Subject::Tool(position)))
+            .collect();
         reaches.extend(whys.iter().map(|why| why.reach));
         section.parts.push(Part {
             title: source_title(source, &whys),
@@ -86,7 +89,9 @@ fn source_title(source: &str, whys: &[Why]) -> Line {
     let title = Line::of(Role::Name, source).dim(format!(" · {}", counted(whys.len(), "tool")));
     match whys.iter().filter(|why| why.reach == Reach::Unreachable).count() {
         0 => title,
-        count => title.dim(" · ").with(Role::Unreachable, format!("{} unreachable", grouped(count))),
+        count => title
+            .dim(" · ")
+            .with(Role::Unreachable, format!("{} unreachable", grouped(count))),
     }
 }
 

@@ -38,7 +38,10 @@ mod tests {
     fn only_whole_home_folders_are_shortened() {
         let homes = HomePaths::new(&["/srv/me".into(), "/".into()]);
         assert_eq!(homes.shorten("/srv/me/.codex:/srv/me /srv/me."), "~/.codex:~ ~.");
-        assert_eq!(homes.shorten(r#"in /Users/a.b/x or "C:\\Users\\ab\\y""#), r#"in ~/x or "~\\y""#);
+        assert_eq!(
+            homes.shorten(r#"in /Users/a.b/x or "C:\\Users\\ab\\y""#),
+            r#"in ~/x or "~\\y""#
+        );
         let others = "/srv/media https://example.com/home/page";
         assert_eq!(homes.shorten(others), others);
     }

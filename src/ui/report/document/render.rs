@@ -8,7 +8,11 @@ use crate::analysis::survey::Survey;
 use crate::io::write::report::MARK;
 
 const TITLE: &str = "Which tools Codex gives its model";
-const CREDIT: &str = concat!("Made by toolscope ", env!("CARGO_PKG_VERSION"), ", which asked no model.");
+const CREDIT: &str = concat!(
+    "Made by toolscope ",
+    env!("CARGO_PKG_VERSION"),
+    ", which asked no model."
+);
 /// Even if some text got past the escaping, the browser would run nothing and fetch nothing.
 const CONTENT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 

@@ -49,7 +49,13 @@ fn span_html(span: &Span) -> String {
 }
 
 fn table_html(table: &Table) -> String {
-    let alignment = |column| if table.right_aligned.contains(&column) { " class=\"right\"" } else { "" };
+    let alignment = |column| {
+        if table.right_aligned.contains(&column) {
+            " class=\"right\""
+        } else {
+            ""
+        }
+    };
     let mut html = "<table>\n".to_owned();
     if !table.headers.is_empty() {
         html += "<thead><tr>";

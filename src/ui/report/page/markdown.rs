@@ -97,22 +97,22 @@ struct Stretch {
 }
 
 impl Line {
-pub fn markdown(&self) -> String {
-    let mut markdown = String::new();
-    for stretch in stretches(self) {
-        if stretch.is_code {
-            markdown += &code_span(&stretch.text);
-            continue;
-        }
-        for character in stretch.text.chars() {
-            if "\\`*_[]<>&~$#".contains(character) {
-                markdown.push('\\');
+    pub fn markdown(&self) -> String {
+        let mut markdown = String::new();
+        for stretch in stretches(self) {
+            if stretch.is_code {
+                markdown += &code_span(&stretch.text);
+                continue;
             }
-            markdown.push(character);
+            for character in stretch.text.chars() {
+                if "\\`*_[]<>&~$#".contains(character) {
+                    markdown.push('\\');
+                }
+                markdown.push(character);
+            }
         }
+        without_block_marker(markdown.trim())
     }
-    without_block_marker(markdown.trim())
-}
 }
 
 /// Names are code, and so are quotations in backticks and the words that GitHub would link even if they were escaped.
@@ -125,10 +125,7 @@ fn stretches(line: &Line) -> Vec<Stretch> {
         _ => stretches.push(Stretch { is_code, text: text.to_owned() }),
     };
 
-    for spans in line
-        .spans()
-        .chunk_by(|a, b| is_literal(a.role) == is_literal(b.role))
-    {
+    for spans in line.spans().chunk_by(|a, b| is_literal(a.role) == is_literal(b.role)) {
         let text: String = spans.iter().map(|span| span.text.as_str()).collect();
         if is_literal(spans[0].role) {
             add(true, text.trim_end());

@@ -35,11 +35,17 @@ pub fn budget(plan: &Plan, request_tokens: usize, max_tokens: usize) -> Page {
     let cost = format!("the tools of a request cost {}", tokens(request_tokens));
     let budget = grouped(max_tokens);
     let (role, text) = if request_tokens > max_tokens {
-        (Role::Error, format!("Over the budget of {budget}: {cost}. `toolscope cost` shows what to cut."))
+        (
+            Role::Error,
+            format!("Over the budget of {budget}: {cost}. `toolscope cost` shows what to cut."),
+        )
     } else if plan.gaps().is_empty() && plan.unseen().is_empty() {
         (Role::Good, format!("Within the budget of {budget}: {cost}."))
     } else {
-        (Role::Warning, format!("Within the budget of {budget} as far as can be seen: {cost}, and some are unknown."))
+        (
+            Role::Warning,
+            format!("Within the budget of {budget} as far as can be seen: {cost}, and some are unknown."),
+        )
     };
     let mut page = Page::new();
     page.item(mark(role), Line::of(role, text));
@@ -53,7 +59,9 @@ fn summary(costs: &Costs) -> Line {
     }
     let of_sources = grouped(costs.request - costs.others);
     let others = grouped(costs.others);
-    line.text(format!(": {of_sources} for what is listed below, and {others} for Codex's own and other tools."))
+    line.text(format!(
+        ": {of_sources} for what is listed below, and {others} for Codex's own and other tools."
+    ))
 }
 
 fn table(costs: &Costs) -> Table {
@@ -63,7 +71,10 @@ fn table(costs: &Costs) -> Table {
             return [Line::of(Role::Dim, "–"), Line::new()];
         };
         let most = costs.sources.iter().filter_map(cost).fold(1, usize::max);
-        [grouped(count).into(), Line::of(role, bar(count as f64 / most as f64, BAR_WIDTH))]
+        [
+            grouped(count).into(),
+            Line::of(role, bar(count as f64 / most as f64, BAR_WIDTH)),
+        ]
     };
 
     let headers = ["source", "tools", "up front", "", "a look", "", "if listed", ""];
@@ -74,7 +85,10 @@ fn table(costs: &Costs) -> Table {
             SourceKind::App => " (app)",
             SourceKind::Plugin => " (plugin)",
         };
-        let mut row = vec![Line::of(Role::Name, &source.name).dim(kind), grouped(source.tools).into()];
+        let mut row = vec![
+            Line::of(Role::Name, &source.name).dim(kind),
+            grouped(source.tools).into(),
+        ];
         row.extend(cells(|source| Some(source.up_front), source, Role::Listed));
         row.extend(cells(|source| source.look, source, Role::Searchable));
         row.extend(cells(|source| Some(source.if_listed), source, Role::Accent));

@@ -1,12 +1,11 @@
-//! What unsaved edits do: to the texts, to pinned queries, and to a default model's filters.
+//! What unsaved edits do: to the texts, and to the ranks of a search.
 
 use std::cmp::Ordering;
 
-use super::eval::quoted;
 use super::explain::rank;
-use crate::analysis::tune::edit::{Draft, Edits, FilterEffect, Piece, RankChange, WordOffer};
+use crate::analysis::tune::edit::{Draft, Edits, Piece, RankChange, WordOffer};
 use crate::analysis::tune::queries::Query;
-use crate::engine::text::{counted, grouped, some_of};
+use crate::engine::text::counted;
 use crate::ui::report::page::{Line, Page, Role};
 
 /// How many tools are named as losing or gaining by one query.
@@ -24,19 +23,6 @@ pub fn diff(edits: &Edits) -> Page {
     page
 }
 
-/// For each query, the ranks of its tools before and after the edits, and the other tools that lose rank.
-///
-/// Each query costs about one search, so pass only those that are in view.
-pub fn pins<'a>(draft: &Draft, pinned: impl IntoIterator<Item = &'a Query>) -> Page {
-    let mut page = Page::new();
-    for query in pinned {
-        if !query.text.is_empty() {
-            page.line(quoted(query)).append_indented(rank_changes(draft, query));
-        }
-    }
-    page
-}
-
 /// A change of rank as `▲ 12 → 1`, `▼ 2 → 3` or `= 4`.
 pub fn ranks(change: &RankChange) -> Line {
     let before = rank(change.before);
@@ -46,24 +32,6 @@ pub fn ranks(change: &RankChange) -> Line {
         Ordering::Less => Line::of(Role::Error, format!("▼ {before} → {after}")),
         Ordering::Equal => Line::of(Role::Dim, "= ").text(after),
     }
-}
-
-/// The filters whose output the edits change. `pinned` has the queries on which the effects were measured.
-pub fn filters(effects: &[FilterEffect], pinned: &[Query]) -> Page {
-    let mut page = Page::new();
-    let mut unchanged = 0;
-    for effect in effects {
-        if effect.is_idle() {
-            unchanged += 1;
-            continue;
-        }
-        page.line(format!("/{}/", effect.pattern));
-        page.append_indented(filter_effect(effect, pinned.get(effect.query)));
-    }
-    if unchanged > 0 {
-        page.note(format!("No change for {}.", counted(unchanged, "filter")));
-    }
-    page
 }
 
 /// A suggested word and what it does, such as `humidity  helps 2 queries, harms 1`.
@@ -101,50 +69,41 @@ fn word_diff(pieces: impl IntoIterator<Item = Piece>) -> Page {
     page
 }
 
-fn rank_changes(draft: &Draft, query: &Query) -> Page {
-    let comparison = draft.compare(query);
-
+/// The ranks of a query's tools before and after the edits, and the other tools that lose rank. It costs one search.
+pub fn rank_changes(draft: &Draft, query: &Query) -> Page {
     let mut page = Page::new();
+    if query.text.is_empty() {
+        return page;
+    }
+    let comparison = draft.compare(query);
+    let mut rows = Vec::new();
     for change in &comparison.expected {
-        let name = Line::of(Role::Name, &change.tool).about(&change.tool);
-        page.item(ranks(change), name);
+        rows.push(
+            ranks(change)
+                .text(" ")
+                .with(Role::Name, &change.tool)
+                .about(&change.tool),
+        );
     }
     for change in comparison.losers.iter().take(MAX_NAMED) {
-        let name = Line::of(Role::Dim, &change.tool).about(&change.tool);
-        page.item(ranks(change).in_role(Role::Dim), name);
+        rows.push(
+            ranks(change)
+                .text(" ")
+                .text(&change.tool)
+                .in_role(Role::Dim)
+                .about(&change.tool),
+        );
     }
     if comparison.losers.len() > MAX_NAMED {
-        page.note(format!("▼ {} more", comparison.losers.len() - MAX_NAMED));
+        rows.push(Line::of(
+            Role::Dim,
+            format!("▼ {} more", comparison.losers.len() - MAX_NAMED),
+        ));
+    }
+
+    for (position, row) in rows.into_iter().enumerate() {
+        let label = if position == 0 { "search" } else { "      " };
+        page.item(Line::of(Role::Dim, label), row);
     }
     page
-}
-
-fn filter_effect(effect: &FilterEffect, query: Option<&Query>) -> Page {
-    let matched = count_change(effect.before.matched, effect.after.matched);
-    let shown = count_change(effect.before.shown, effect.after.shown);
-    let mut page = Page::of(format!("{matched} matched, {shown} shown"));
-
-    if !effect.gained.is_empty() {
-        let names = some_of(&effect.gained, MAX_NAMED);
-        page.line(Line::of(Role::Good, "▲ now shown:").text(" ").text(names));
-    }
-    if !effect.lost.is_empty() {
-        let loses_expected_tool = query.is_some_and(|query| effect.lost.iter().any(|id| query.expect.contains(id)));
-        let role = if loses_expected_tool {
-            Role::Error
-        } else {
-            Role::Warning
-        };
-        let names = some_of(&effect.lost, MAX_NAMED);
-        page.line(Line::of(role, "▼ no longer shown:").text(" ").text(names));
-    }
-    page
-}
-
-fn count_change(before: usize, after: usize) -> String {
-    if before == after {
-        grouped(after)
-    } else {
-        format!("{} → {}", grouped(before), grouped(after))
-    }
 }

@@ -83,12 +83,19 @@ fn tab(state: &State, id: PaneId) -> Line {
 
 pub fn status(state: &State, width: usize) -> Line {
     let world = &state.world;
+    let answer = match world.changes.answer() {
+        Some(answer) => Line::from(" ").then(answer).dim(" ·"),
+        None => Line::new(),
+    };
+    let reload = Line::from(" ").dim(&world.last_change);
     let left = match &world.message {
-        Some((role, text)) if world.has_reloaded_since_message => {
-            marked_message(*role, text).dim(" · ").dim(&world.last_change)
+        None => answer.then(reload),
+        Some((role, text)) if !world.has_reloaded_since_message => marked_message(*role, text),
+        // On a narrow screen, what a save did matters more than any message but a warning.
+        Some((role @ (Role::Warning | Role::Error), text)) => {
+            marked_message(*role, text).dim(" ·").then(answer).then(reload)
         }
-        Some((role, text)) => marked_message(*role, text),
-        None => Line::from(" ").dim(&world.last_change),
+        Some((role, text)) => answer.then(marked_message(*role, text)).dim(" ·").then(reload),
     };
 
     let mut parts = Vec::new();

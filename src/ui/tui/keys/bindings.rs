@@ -83,7 +83,7 @@ pub const BINDINGS: &[Binding] = &[
     bind(Scope::Panes, Action::Pin, &["p"], "pin",
         "Pin the query with the selected tool as expected, or unpin it"),
     bind(Scope::Panes, Action::Pins, &["P"], "pins",
-        "List the pinned queries with their ranks"),
+        "List the pinned queries on both kinds of model, the worst first"),
     bind(Scope::Panes, Action::Suggest, &["a"], "add words",
         "Suggest words to add to the selected tool"),
     bind(Scope::Panes, Action::Call, &["c"], "call",

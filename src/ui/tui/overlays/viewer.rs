@@ -1,20 +1,20 @@
 //! Shows a page about the whole setup. The page follows every change, as the panes do.
 
+use std::sync::Arc;
+
 use super::help::help;
 use crate::analysis::compare::matrix::matrix;
 use crate::analysis::costs::Costs;
 use crate::analysis::fix::summary::check;
-use crate::analysis::tune::edit::Draft;
+use crate::analysis::tune::edit::{Draft, PlanChange};
 use crate::analysis::tune::queries::Query;
+use crate::engine::plan::{Plan, WhatIf};
 use crate::ui::report::{self, Line, Page, Role};
-use crate::ui::tui::derived::{Derived, Same, same};
+use crate::ui::tui::derived::{Derived, Same, Wanted, same};
 use crate::ui::tui::event::Effects;
 use crate::ui::tui::keys::{Action, Keymap};
 use crate::ui::tui::widgets::{Pager, Sheet, Size};
 use crate::ui::tui::world::{Verification, World};
-
-/// Each pin that is shown costs a search. A longer list is a job for `toolscope eval`.
-const MAX_PINS: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
@@ -41,6 +41,8 @@ pub struct Viewer {
 struct PageInputs {
     draft: Same<Draft>,
     pins: Same<Vec<Query>>,
+    last_change: Option<Same<PlanChange>>,
+    what_if: WhatIf,
     notices: Vec<(Role, String)>,
     verification: Verification,
     keys: Keymap,
@@ -59,13 +61,15 @@ impl Viewer {
         let inputs = PageInputs {
             draft: same(&world.tuning.draft),
             pins: same(&world.tuning.pins),
+            last_change: world.changes.last.as_ref().map(same),
+            what_if: world.applied.clone(),
             notices: world.notices.clone(),
             verification: world.verification.clone(),
             keys: world.preferences.keys.clone(),
         };
         let topic = self.topic;
         self.page
-            .refresh(inputs, effects, move |inputs, _| Some(topic.page(&inputs)));
+            .refresh(inputs, effects, move |inputs, wanted| topic.page(&inputs, wanted));
 
         let page = self.page.latest().cloned().unwrap_or_default();
         self.pager.show_with_links(&page, size);
@@ -94,9 +98,9 @@ impl Topic {
         }
     }
 
-    fn page(self, inputs: &PageInputs) -> Page {
+    fn page(self, inputs: &PageInputs, wanted: Wanted) -> Option<Page> {
         let plan = inputs.draft.plan();
-        match self {
+        Some(match self {
             Self::Help => help(&inputs.keys),
             Self::Notices => notices(&inputs.notices),
             Self::Servers => report::setup::servers(plan),
@@ -105,9 +109,9 @@ impl Topic {
             Self::Matrix => report::matrix::matrix(&matrix(plan)),
             Self::Check => report::check::check(plan, &check(plan, &[]), report::check::Detail::Grouped),
             Self::Diff => report::tuning::diff(inputs.draft.edits()),
-            Self::Pins => pins(inputs),
+            Self::Pins => pins(inputs, wanted)?,
             Self::Verify => verification(&inputs.verification),
-        }
+        })
     }
 }
 
@@ -122,17 +126,28 @@ fn notices(notices: &[(Role, String)]) -> Page {
     page
 }
 
-fn pins(inputs: &PageInputs) -> Page {
-    let mut page = report::tuning::pins(&inputs.draft, inputs.pins.iter().take(MAX_PINS));
+/// Returns `None` if the page is no longer wanted before it is ready.
+fn pins(inputs: &PageInputs, wanted: Wanted) -> Option<Page> {
     if inputs.pins.is_empty() {
         let key = inputs.keys.key(Action::Pin);
-        page.line(format!(
+        return Some(Page::of(format!(
             "Type a query, select the tool that it should find, and press {key}."
-        ));
-    } else if inputs.pins.len() > MAX_PINS {
-        page.gap().note("There are more: `toolscope eval` measures them all.");
+        )));
     }
-    page
+
+    let (mut change, pins) = PlanChange::of_edits(inputs.draft.plan(), inputs.draft.edits(), &inputs.pins);
+    let mut compared_with = None;
+    if !inputs.draft.edits().is_empty() {
+        compared_with = Some("the tools without your edits");
+    } else if let Some(last) = &inputs.last_change {
+        change.before = Arc::new(Plan::following(
+            inputs.what_if.apply(&last.before.setup),
+            Some(&last.before),
+        ));
+        change.old_ids.clone_from(&last.old_ids);
+        compared_with = Some("the tools before their last change");
+    }
+    Some(report::pins::pins(&pins, &change.score(&pins, wanted)?, compared_with))
 }
 
 fn verification(verification: &Verification) -> Page {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::id::PaneId;
 use super::pane::Pane;
-use crate::analysis::tune::edit::{Draft, filter_effects};
+use crate::analysis::tune::edit::{Draft, PlanChange};
 use crate::analysis::tune::queries::Query;
+use crate::engine::plan::Way;
 use crate::engine::text::counted;
 use crate::ui::report::{self, Line, Page, Role};
 use crate::ui::tui::derived::{Derived, Memo, Same, Wanted, same};
@@ -27,7 +28,7 @@ type QueryInputs = (Same<Vec<Query>>, Arc<str>, String);
 pub struct TuningPane {
     queries: Memo<QueryInputs, Arc<Vec<Query>>>,
     search_pages: Derived<TuningInputs, SearchPages>,
-    filter_page: Derived<TuningInputs, Page>,
+    filter_pages: Derived<TuningInputs, QueryPages>,
     page: Arc<Page>,
     pager: Pager,
 }
@@ -41,10 +42,12 @@ struct TuningInputs {
     typed_query: String,
 }
 
-#[derive(Clone, Default)]
+/// A page for each query.
+type QueryPages = Vec<(Query, Page)>;
+
 struct SearchPages {
     /// The ranks for each query, before and after the edits.
-    ranks: Page,
+    ranks: QueryPages,
     /// The tool's score for the typed query, word by word.
     score: Page,
 }
@@ -68,7 +71,7 @@ impl Pane for TuningPane {
         let has_new_ranks = self
             .search_pages
             .refresh(inputs.clone(), effects, |inputs, _| Some(search_pages(&inputs)));
-        let has_new_filters = self.filter_page.refresh_later(inputs, effects, filter_page);
+        let has_new_filters = self.filter_pages.refresh_later(inputs, effects, filter_pages);
         if has_new_ranks || has_new_filters {
             self.page = Arc::new(self.whole_page(world));
         }
@@ -96,18 +99,32 @@ impl TuningPane {
             ));
         }
 
-        let SearchPages { mut ranks, score } = match self.search_pages.latest() {
-            Some(pages) => SearchPages::clone(pages),
-            None => SearchPages::default(),
+        let mut page = Page::new();
+        let Some(SearchPages { ranks, score }) = self.search_pages.latest().map(Arc::as_ref) else {
+            return page;
         };
-        if let Some(filters) = self.filter_page.latest()
-            && !filters.is_empty()
-        {
-            ranks.heading("A default model's filters").append(Page::clone(filters));
+
+        let mut looks = Page::new();
+        let filter_pages = self.filter_pages.latest().map_or(&[][..], |pages| pages.as_slice());
+        for (query, ranks) in ranks {
+            looks.line(report::eval::quoted(query)).append_indented(ranks.clone());
+            if let Some((_, filter)) = filter_pages.iter().find(|(other, _)| other == query) {
+                looks.append_indented(filter.clone());
+            }
         }
 
-        let mut page = Page::new();
-        page.columns([ranks, score], MIN_COLUMN_WIDTH);
+        if !world.plan.has(Way::Search) {
+            page.line(Line::of(
+                Role::WhatIf,
+                "Ranks and scores are a what-if: this model has no tool_search.",
+            ));
+        } else if !world.plan.has(Way::Filter) {
+            looks.line(Line::of(
+                Role::WhatIf,
+                "Filters are a what-if: this model runs no scripts.",
+            ));
+        }
+        page.columns([looks, score.clone()], MIN_COLUMN_WIDTH);
         page
     }
 }
@@ -120,18 +137,24 @@ fn search_pages(inputs: &TuningInputs) -> SearchPages {
     {
         score = report::explain::explain(&explanation);
     }
+    let with_ranks = |query: &Query| (query.clone(), report::tuning::rank_changes(draft, query));
     SearchPages {
-        ranks: report::tuning::pins(draft, queries.iter()),
+        ranks: queries.iter().map(with_ranks).collect(),
         score,
     }
 }
 
-/// Returns `None` if the page is no longer wanted before it is ready.
-fn filter_page(inputs: TuningInputs, wanted: Wanted) -> Option<Page> {
+/// Returns `None` if the pages are no longer wanted before they are ready.
+fn filter_pages(inputs: TuningInputs, wanted: Wanted) -> Option<QueryPages> {
     let TuningInputs { draft, queries, .. } = inputs;
-    if draft.edits().is_empty() {
-        return Some(Page::new());
+    let mut pages = QueryPages::new();
+    if queries.is_empty() {
+        return Some(pages);
     }
-    let effects = filter_effects(draft.plan(), draft.edits(), &queries, wanted)?;
-    Some(report::tuning::filters(&effects, &queries))
+    let (change, pins) = PlanChange::of_edits(draft.plan(), draft.edits(), &queries);
+    let board = change.score(&pins, wanted)?;
+    for (position, query) in queries.iter().enumerate() {
+        pages.push((query.clone(), report::pins::filter_and_costs(&board, position)));
+    }
+    Some(pages)
 }

@@ -143,7 +143,11 @@ impl Step<'_> {
         };
         self.start_writing(Purpose::Report, output, move |output| {
             let destination = claim(output)?;
-            let text = document(&Survey::of(&plan, pins)?, DocumentFormat::of(&output.path), &home_paths());
+            let text = document(
+                &Survey::of(&plan, pins)?,
+                DocumentFormat::of(&output.path),
+                &home_paths(),
+            );
             destination.write(text.as_bytes())?;
             Ok(Event::Said(Role::Good, format!("Wrote {}", output.path.display())))
         });

@@ -1,5 +1,6 @@
 //! The state that all panes show: the plan, the selection, the query, the edits and the history.
 
+mod changes;
 mod health;
 mod playback;
 pub mod recovery;
@@ -31,6 +32,7 @@ use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::io::project::Project;
 use crate::io::reload::Scene;
 use crate::ui::report::{self, Role};
+use changes::ChangeLog;
 use health::Health;
 use playback::Playback;
 use tuning::EditSession;
@@ -57,6 +59,7 @@ pub struct World {
     pub playback: Playback,
     pub verification: Verification,
     pub health: Health,
+    pub changes: ChangeLog,
 
     /// The most serious notice comes first.
     pub notices: Vec<(Role, String)>,
@@ -106,6 +109,7 @@ impl World {
             playback: Playback::new(plan.setup.release),
             verification: Verification::default(),
             health: Health::default(),
+            changes: ChangeLog::default(),
             notices: Vec::new(),
             greeting,
             last_change: String::new(),
@@ -122,10 +126,15 @@ impl World {
         if let Some((cause, took)) = change {
             self.last_change = match scene.stale.first() {
                 Some(problem) => format!("the last good view stays: {problem}"),
+                // Every tool of a first list enters the index, so naming one of them would mislead.
+                None if self.awaits_a_first_list() => format!("{cause} · {} ms", took.as_millis()),
                 None => format!("{cause} · {} · {} ms", scene.plan.cache, took.as_millis()),
             };
             self.has_reloaded_since_message = true;
             self.verification.invalidate();
+            if !self.is_loading {
+                self.changes.note_reload(&self.scene.plan, &scene.plan);
+            }
         }
         self.playback
             .set_source(scene.history.clone(), scene.plan.setup.release);
@@ -168,6 +177,7 @@ impl World {
             self.tuning.read_pins_once(&self.scene.plan, effects);
         }
         self.tuning.refresh_added_pins();
+        self.changes.refresh(&self.tuning.pins, effects);
         self.health.refresh(&self.plan, effects);
         self.playback.refresh(&self.plan, self.selection.history_row(), effects);
     }
@@ -317,6 +327,11 @@ impl World {
             return false;
         };
         setup.servers.get(name).is_none_or(|server| server.listing().is_none())
+    }
+
+    fn awaits_a_first_list(&self) -> bool {
+        let mut servers = self.scene.plan.setup.servers.values();
+        servers.any(|server| matches!(server.state, ServerState::Starting))
     }
 
     /// How many servers have been started and have not answered yet.
