@@ -272,3 +272,31 @@ fn hash_long_texts(value: &mut Value) {
         _ => {}
     }
 }
+
+/// The recorded case `functions-server-lite` holds no entries of `ALL_TOOLS`. Each known release was seen to do this.
+#[test]
+fn a_server_called_functions_has_its_instructions_in_all_tools() {
+    let sandbox = Sandbox::new();
+    let list =
+        json!({"instructions": "Borrowed.", "tools": [{"name": "sweep", "description": "Sweep.", "inputSchema": {}}]});
+    sandbox.write("functions.json", list.to_string());
+    let plan = sandbox.json(&[
+        "plan",
+        "functions.json",
+        "--enable=code_mode",
+        "--enable=non_prefixed_mcp_tool_names",
+    ]);
+    let entry = plan["all_tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|entry| entry["name"] == "sweep")
+        .unwrap();
+    assert!(
+        entry["description"]
+            .as_str()
+            .unwrap()
+            .starts_with("Sweep.\n\nBorrowed."),
+        "{entry}"
+    );
+}

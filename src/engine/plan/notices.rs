@@ -53,18 +53,15 @@ impl Plan {
     }
 
     /// Why the profile may not be that of the Codex which this is planned for.
-    pub fn release_caveat(&self) -> Option<String> {
+    fn release_caveat(&self) -> Option<String> {
         let setup = &self.setup;
         let version = setup.stands_in_for.as_ref()?;
         let known = &setup.release.version;
         let advice = match &setup.installation.calibration {
-            CalibrationState::Pending => "It is learning that release now.".to_owned(),
-            CalibrationState::Off => "Calibration is off; `toolscope calibrate` learns it.".to_owned(),
-            CalibrationState::Failed(reason) => {
-                let reason = reason.lines().next().unwrap_or_default();
-                format!("Calibration failed: {reason}. `toolscope calibrate` tries again.")
-            }
-            _ => "`toolscope verify` checks that.".to_owned(),
+            CalibrationState::Pending => "It is learning that release now.",
+            CalibrationState::Off => "Calibration is off; `toolscope calibrate` learns it.",
+            CalibrationState::Failed(_) => "Calibration failed; `toolscope calibrate` tries again and says why.",
+            _ => "`toolscope verify` checks that.",
         };
         Some(format!(
             "toolscope does not know Codex {version} and follows {known}. {advice}"

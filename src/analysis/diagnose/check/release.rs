@@ -2,12 +2,17 @@
 
 use super::finding::Finding;
 use super::kind::{ANSWER_UNSURE, RELEASE_UNEXPLAINED};
+use crate::engine::input::CalibrationState;
 use crate::engine::plan::Plan;
 
 pub fn check(plan: &Plan) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if let Some(caveat) = plan.release_caveat() {
-        findings.push(Finding::new(RELEASE_UNEXPLAINED, caveat));
+    if let CalibrationState::Failed(reason) = &plan.setup.installation.calibration {
+        let first_line = reason.lines().next().unwrap_or_default();
+        findings.push(Finding::new(
+            RELEASE_UNEXPLAINED,
+            format!("Calibration failed: {first_line}"),
+        ));
     }
     if let Some(calibration) = &plan.setup.release.calibration {
         for line in &calibration.unexplained {

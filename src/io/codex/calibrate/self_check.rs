@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use futures_util::future::try_join_all;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::lab::Lab;
 use crate::engine::input::{Layer, LayerKind, Server, ServerSource, ServerState, Setup};
 use crate::engine::plan::Plan;
 use crate::engine::release::Release;
-use crate::io::codex::verify::{Difference, VerifyOptions, verify};
+use crate::io::codex::verify::{Difference, REQUEST, VerifyOptions, verify};
 use crate::io::load::formats::document::{self, Document};
 
 /// A list of two pages, with a tool for each kind of schema that some release has treated differently.
@@ -29,11 +29,18 @@ pub async fn unexplained(lab: &Lab, release: &'static Release) -> Result<Vec<Str
         verify(plan, options, |_| {}).await
     });
 
-    let mut lines = IndexSet::new();
+    let mut lines = IndexMap::new();
     for verified in try_join_all(runs).await? {
-        lines.extend(verified.differences.iter().map(describe));
+        for difference in &verified.differences {
+            let part = if difference.tool == REQUEST {
+                &difference.field
+            } else {
+                &difference.tool
+            };
+            lines.entry(part.clone()).or_insert_with(|| describe(difference));
+        }
     }
-    Ok(lines.into_iter().collect())
+    Ok(lines.into_values().collect())
 }
 
 fn sample_setup(release: &'static Release, model: &str) -> Result<Setup> {

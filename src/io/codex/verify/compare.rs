@@ -16,7 +16,7 @@ use crate::engine::search::Results;
 use crate::engine::wire::{FUNCTIONS, WireName};
 
 /// The subject of a difference that belongs to no one tool.
-const REQUEST: &str = "request";
+pub const REQUEST: &str = "request";
 const MCP_PREFIX: &str = "mcp__";
 
 /// Where the model meets one tool on each side: any of `listed`, `deferred`, `all_tools` and `declared`.

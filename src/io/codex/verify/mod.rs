@@ -24,6 +24,7 @@ pub use run::{DEFAULT_TIMEOUT, Stage, VerifyOptions, verify};
 pub use verified::Verified;
 
 // What calibration shares.
+pub(super) use compare::REQUEST;
 pub(super) use left_out::FEATURES_OFF;
 pub(super) use measure::{measure_group, measure_harness};
 pub(super) use probes::{Probes, call_output};
