@@ -11,6 +11,7 @@ use etcetera::BaseStrategy;
 use crate::engine::input::Problem;
 use crate::engine::release::Release;
 use crate::io::codex::installed::Codex;
+use crate::io::codex::profile_file::read_stored;
 use crate::io::file;
 use crate::io::write::output;
 
@@ -56,11 +57,10 @@ impl Store {
         let Some(profile_file) = &self.file else {
             return Remembered::Nothing;
         };
+        // The table `[calibration]` is last and is required, so a file that was cut short cannot be read.
         if let Ok(text) = file::read_text(profile_file)
-            && let Ok(release) = Release::read(&text)
+            && let Ok(release) = read_stored(&text)
             && release.version == self.version
-            // This table is last, so a file that was cut short lacks it.
-            && release.calibration.is_some()
         {
             return Remembered::Profile(release);
         }
