@@ -11,6 +11,9 @@ mod ui;
 pub use ui::cli::run;
 
 /// A way in for this project's tests, benchmarks and fuzzers. It is outside every promise of stability.
+///
+/// An ordinary build leaves it out, so that the compiler reports whatever the program itself does not use.
+#[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
     macro_rules! expose {

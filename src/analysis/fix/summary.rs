@@ -55,13 +55,6 @@ impl Checked {
         own.chain(in_request).filter(|&other| other == severity).count()
     }
 
-    /// The findings that do this harm, with the most serious first.
-    pub fn with_harm(&self, harm: Harm) -> &[Finding] {
-        let start = self.findings.partition_point(|finding| finding.kind.harm < harm);
-        let end = self.findings.partition_point(|finding| finding.kind.harm <= harm);
-        &self.findings[start..end]
-    }
-
     /// The findings, in one group for each kind.
     pub fn groups(&self) -> impl Iterator<Item = &[Finding]> {
         self.findings.chunk_by(|a, b| a.kind == b.kind)

@@ -110,7 +110,7 @@ impl Looker {
     /// The mean number of tokens that the model reads after one of these queries.
     pub fn mean_tokens(&self, queries: &[Query]) -> usize {
         let mut usable: Vec<&Query> = queries.iter().collect();
-        if self.way == Way::Search {
+        if !self.way.uses_pattern() {
             usable.retain(|query| !query.text.is_empty());
         }
         let step = spread(usable.len(), MAX_COSTED_QUERIES);

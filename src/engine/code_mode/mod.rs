@@ -17,5 +17,6 @@ pub use filter::{Filtered, Match};
 pub use pattern::{Pattern, PatternError};
 pub use plain_words::PlainWords;
 pub use script::{called_tools, filter_pattern_in, filter_script};
+#[cfg(feature = "internals")]
 pub use typescript::render as render_type;
-pub use words::{content_words, pattern_from_typed, pattern_from_words};
+pub use words::{pattern_from_typed, pattern_from_words};

@@ -41,10 +41,6 @@ impl Pattern {
         }
     }
 
-    pub fn is_match(&self, text: &str) -> bool {
-        self.0.is_match(text)
-    }
-
     /// The first match that starts at or after `from`.
     pub fn find_at(&self, text: &str, from: usize) -> Option<Range<usize>> {
         self.0.find_at(text, from).map(|found| found.range())
@@ -279,7 +275,8 @@ mod tests {
     #[track_caller]
     fn check(pattern: &str, matching: &str, other: &str) {
         let pattern = Pattern::new(pattern).unwrap();
-        assert_eq!((pattern.is_match(matching), pattern.is_match(other)), (true, false));
+        assert!(pattern.find_at(matching, 0).is_some());
+        assert!(pattern.find_at(other, 0).is_none());
     }
 
     #[test]

@@ -19,11 +19,9 @@ mod verdict;
 mod web;
 
 pub use layers::{LayerStatus, LayerUse, Skip, may_set, merged_settings};
-pub use model::{CatalogSource, ChosenModel};
-pub use namespaces::NamespaceList;
+pub use model::CatalogSource;
 pub use origin::{Origin, Place, Setting};
-pub use provider::{ACTOR_HEADER, OPENAI, Provider, built_in_providers};
+pub use provider::{ACTOR_HEADER, OPENAI, built_in_providers};
 pub use resolve::Config;
-pub use servers::{AppConfig, HTTP_KEYS, STDIO_KEYS, ServerConfig};
-pub use settings::{FEATURE_ALIASES, Settings};
-pub use web::{Web, full_access};
+pub use servers::{HTTP_KEYS, STDIO_KEYS, ServerConfig};
+pub use web::full_access;

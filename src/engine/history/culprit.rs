@@ -105,11 +105,10 @@ fn could_cause(finding: &HistoryFinding, error: &ReportedError) -> bool {
 /// Whether the error holds the finding's call id, or a value that its message quotes or starts with.
 fn is_named(finding: &HistoryFinding, error: &ReportedError) -> bool {
     let quoted_values = finding.message.split('"').skip(1).step_by(2);
-    let called_name = finding
-        .message
-        .split(' ')
-        .next()
-        .filter(|_| finding.kind == "unsupported-call");
+    let mut called_name = None;
+    if finding.kind == "unsupported-call" {
+        called_name = finding.message.split(' ').next();
+    }
     let mut values = quoted_values.chain(finding.call_id.as_deref()).chain(called_name);
     values.any(|value| error.mentions(value))
 }

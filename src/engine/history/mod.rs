@@ -18,20 +18,21 @@ mod rerun;
 mod row;
 mod view;
 
-pub use culprit::{Culprit, Fit};
+pub use culprit::Culprit;
 pub use item::arguments::{SearchArguments, SearchError};
 pub use item::declared::extra_tools;
-pub use item::kind::{CallFamily, RowKind};
+pub use item::kind::RowKind;
 pub use item::speaker::Speaker;
 pub use judge::finding::{FindingGroup, HistoryFinding};
 pub use judge::severity::{Severity, SeverityCounts};
-pub use play::{Play, RowId};
+pub use play::Play;
 pub use read::document::is_history;
 pub use read::line::{ParsedLine, parse_line};
 pub use read::log_builder::LogBuilder;
 pub use read::record::Position;
 pub use read::session::{Base, HistoryFormat, ResumeRefusal, Session};
 pub use rebuild::fate::Fate;
+#[cfg(feature = "internals")]
 pub use rebuild::pairing::pair;
 pub use repair::{LeftIn, Repair, RepairScope, RepairStep};
 pub use rerun::{PastSearch, Shift};

@@ -26,10 +26,6 @@ pub enum RowId {
 }
 
 impl Play {
-    pub fn is_empty(&self) -> bool {
-        self.added.is_empty() && self.removed.is_empty()
-    }
-
     /// Adds items after the end of the file, however far that grows.
     pub fn append(&mut self, items: impl IntoIterator<Item = Value>) {
         self.added.extend(items.into_iter().map(Arc::new));

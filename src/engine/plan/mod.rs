@@ -25,7 +25,7 @@ pub use doubts::Doubt;
 pub use lookup::NameMatch;
 pub use planner::Plan;
 pub use repeated_text::limit_repeated_text;
-pub use request::{Request, RequestEntry};
+pub use request::RequestEntry;
 pub use unseen::{Unseen, UnseenKind};
 pub use way::Way;
 pub use what_if::WhatIf;

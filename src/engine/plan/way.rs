@@ -23,6 +23,14 @@ impl Way {
         }
     }
 
+    /// Whether the model writes a pattern, and gets every match without a rank.
+    pub fn uses_pattern(self) -> bool {
+        match self {
+            Self::Search => false,
+            Self::Filter => true,
+        }
+    }
+
     /// The name of one look in this way.
     pub fn word(self) -> &'static str {
         match self {

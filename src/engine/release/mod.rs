@@ -16,7 +16,7 @@ pub mod profile;
 mod vocabulary;
 
 pub use behaviour::{AnnouncementStyle, Behaviour};
-pub use builtin::{Builtin, BuiltinGroup, Need, Rule, SearchSource};
+pub use builtin::{Builtin, BuiltinGroup, Need, Rule};
 pub use calibration::Calibration;
 pub use cloud::CloudProvider;
 pub use feature::Feature;

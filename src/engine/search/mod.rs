@@ -6,7 +6,7 @@ pub mod index;
 mod sources;
 mod text;
 
-pub use cache::{CacheVerdict, IndexChange};
+pub use cache::CacheVerdict;
 pub use corpus::{Corpus, Found, Results, coalesce};
 pub use sources::source_list;
 pub use text::search_text;

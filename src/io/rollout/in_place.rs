@@ -104,7 +104,10 @@ fn why_in_use(path: &Path, thread: Option<&str>) -> Option<String> {
 
 fn is_locked_by_codex(rollout: &Path, thread: &str) -> bool {
     // The id comes from the file, and must not lead to another folder.
-    let Some(home) = home_of(rollout).filter(|_| uuid::Uuid::try_parse(thread).is_ok()) else {
+    if uuid::Uuid::try_parse(thread).is_err() {
+        return false;
+    }
+    let Some(home) = home_of(rollout) else {
         return false;
     };
     match File::open(home.join(LOCK_FOLDER).join(format!("{thread}.lock"))) {

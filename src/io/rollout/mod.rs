@@ -24,8 +24,9 @@ mod trace;
 pub use details::{ItemDetails, SearchRerun, ShiftedTool};
 pub use last_run::last_run;
 pub use layout::starts_like_history;
+#[cfg(feature = "internals")]
 pub use limits::MAX_BYTES;
 pub use list::{RolloutFile, RolloutSummary, list};
-pub use loaded::{LoadedHistory, Progress};
+pub use loaded::LoadedHistory;
 pub use reader::HistoryReader;
 pub use repair::{Repaired, Resume};

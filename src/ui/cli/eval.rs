@@ -139,7 +139,7 @@ impl<'a> WayOutput<'a> {
         let mut misses = Vec::new();
         for miss in &figures.misses {
             let mut output = MissOutput::new(miss, set);
-            if figures.way == Way::Filter {
+            if figures.way.uses_pattern() {
                 output.pattern = set.queries[miss.query].filter_pattern();
             }
             misses.push(output);

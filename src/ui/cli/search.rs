@@ -148,7 +148,7 @@ impl QueryFilter {
     /// Returns `None` if the model can search, cannot filter, or has no pattern to write for this query.
     fn new(plan: &Plan, query: &str, limit: usize) -> Option<Self> {
         let pattern = pattern_from_typed(query);
-        if plan.way() != Way::Filter || pattern.is_empty() {
+        if !plan.way().uses_pattern() || pattern.is_empty() {
             return None;
         }
         let filtered = plan.filter(&Pattern::new(&pattern).ok()?);

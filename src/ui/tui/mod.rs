@@ -21,9 +21,8 @@ mod update;
 mod widgets;
 mod world;
 
-pub use draw::draw;
-pub use event::{Effect, Event, PAUSE};
 pub use preferences::Places;
 pub use runtime::run;
-pub use state::{ExplorerOptions, State};
-pub use update::update;
+pub use state::ExplorerOptions;
+#[cfg(feature = "internals")]
+pub use {draw::draw, event::Effect, event::Event, event::PAUSE, state::State, update::update};

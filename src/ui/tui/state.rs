@@ -83,6 +83,7 @@ impl State {
     }
 
     /// Whether Enter would write a file under the name that has been typed.
+    #[cfg(feature = "internals")]
     pub fn is_asking_for_a_file(&self) -> bool {
         matches!(self.overlays.last(), Some(Overlay::Prompt(_)))
     }

@@ -20,8 +20,6 @@ pub enum Harm {
 }
 
 impl Harm {
-    pub const ALL: [Self; 3] = [Self::Broken, Self::Hinders, Self::Notable];
-
     pub fn title(self) -> &'static str {
         match self {
             Self::Broken => "Broken",

@@ -81,9 +81,12 @@ pub fn find_namespace_misfits(log: &Log, fates: &[Fate], registry: Option<&ToolN
     let mut misfits = NamespaceMisfits::default();
 
     for (row, record) in log.records.iter().enumerate() {
-        let Some(tool) = record.tool().filter(|_| fates[row].is_sent()) else {
+        let Some(tool) = record.tool() else {
             continue;
         };
+        if !fates[row].is_sent() {
+            continue;
+        }
         match *verdicts[tool.index()].get_or_insert_with(|| declared.judge(&log.wire_name(tool))) {
             Verdict::UndeclaredNamespace if record.kind == RowKind::CustomCall => misfits.undeclared.push(row),
             Verdict::BareNameOf(loaded) if loaded.row < row => {

@@ -24,8 +24,8 @@ const NAME_CHARACTERS: &str = "A-Z, a-z, 0-9, `_` and `-`";
 const OPENAI_CIPHER_START: &str = "gAAAAA";
 
 pub fn long_id(_: RowKind, item: &Value) -> Option<String> {
-    let id = item["id"].as_str()?;
-    too_long("the `id`", id, MAX_ID_CHARS).filter(|_| is_sent_id(id))
+    let id = item["id"].as_str().filter(|id| is_sent_id(id))?;
+    too_long("the `id`", id, MAX_ID_CHARS)
 }
 
 pub fn foreign_id(kind: RowKind, item: &Value) -> Option<String> {
@@ -34,7 +34,10 @@ pub fn foreign_id(kind: RowKind, item: &Value) -> Option<String> {
 
 pub fn odd_id(kind: RowKind, item: &Value) -> Option<String> {
     let id = short_sent_id(item)?;
-    bad_characters("the `id`", id).filter(|_| wrong_prefix(kind, id).is_none())
+    if wrong_prefix(kind, id).is_some() {
+        return None;
+    }
+    bad_characters("the `id`", id)
 }
 
 pub fn unprefixed_id(kind: RowKind, item: &Value) -> Option<String> {

@@ -14,4 +14,6 @@ pub(super) use find::quoted;
 pub use reported::ReportedError;
 pub use rule::{ProviderRule, Refuser, Remedy};
 pub use schema::root_fault;
-pub use table::{RULES, RuleId};
+#[cfg(feature = "internals")]
+pub use table::RULES;
+pub use table::RuleId;

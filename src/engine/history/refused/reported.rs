@@ -64,8 +64,9 @@ impl ReportedError {
         let mut fields = Vec::new();
         if let Some(place) = PLACE.captures(&lower) {
             is_about_tools = &place[1] == "tools";
-            let number = place.get(2).or(place.get(3)).filter(|_| !is_about_tools);
-            index = number.and_then(|number| number.as_str().parse().ok());
+            if !is_about_tools && let Some(number) = place.get(2).or(place.get(3)) {
+                index = number.as_str().parse().ok();
+            }
             let path = place.get(4).map_or("", |path| path.as_str());
             fields.extend(
                 path.split(['.', '['])

@@ -29,7 +29,10 @@ impl Numbering {
         let Ok(written) = digits.parse::<u64>() else {
             return line.into();
         };
-        let wanted = self.next.filter(|_| self.has_started).unwrap_or(written);
+        let wanted = match self.next {
+            Some(next) if self.has_started => next,
+            _ => written,
+        };
         self.next = Some(wanted.saturating_add(1));
         if wanted == written {
             return line.into();

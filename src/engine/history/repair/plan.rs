@@ -171,8 +171,11 @@ impl<'a> Repair<'a> {
 
     /// Counts a fault that a wider scope would remove.
     fn leave_in(&mut self, cause: MarkCause) {
+        if cause.severity() == Severity::Info {
+            return;
+        }
         let flags = RepairScope::needed_for(cause).unwrap_or_default().flags();
-        let Some(&flag) = flags.first().filter(|_| cause.severity() > Severity::Info) else {
+        let Some(&flag) = flags.first() else {
             return;
         };
         let kind = cause.kind();

@@ -55,6 +55,7 @@ impl Index {
         self.documents
     }
 
+    #[cfg(feature = "internals")]
     pub fn is_empty(&self) -> bool {
         self.documents == 0
     }

@@ -13,7 +13,7 @@ mod references;
 mod rules;
 mod text;
 
-pub use convert::{Conversion, Converted, convert, convert_with_losses};
+pub use convert::{Conversion, convert, convert_with_losses};
 pub use loss::{Loss, LossKind, RejectionKind, SchemaRejection};
 pub use node::COMPOSITIONS;
 pub use pass::Pass;

@@ -16,7 +16,6 @@ mod specs;
 mod trial;
 mod verified;
 
-pub use compare::Sides;
 pub use difference::Difference;
 pub use given::Given;
 pub use measure::measure_profile;

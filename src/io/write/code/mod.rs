@@ -8,5 +8,5 @@ mod proposal;
 mod trial;
 
 pub use codebase::Codebase;
-pub use proposal::{FileChange, Proposal};
+pub use proposal::Proposal;
 pub use trial::{Disproof, Judged, Trial, TrialResult};

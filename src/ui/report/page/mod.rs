@@ -17,7 +17,7 @@ mod wrap;
 
 pub use blocks::Page;
 pub(super) use layout::side_by_side;
-pub use line::{Line, Span, bar};
+pub use line::{Line, bar};
 pub(super) use markdown::{code_span, enclosing_backticks};
 pub use role::Role;
 pub use syntax::Syntax;

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::explain::rank;
 use crate::analysis::tune::eval::{CUTS, Evaluation, Miss, MissCause, Scores, WayFigures};
 use crate::analysis::tune::queries::{Query, QuerySet};
-use crate::engine::plan::Way;
 use crate::engine::release::limits::DEFAULT_SEARCH_LIMIT;
 use crate::engine::text::{counted, grouped, some_of};
 use crate::ui::report::mark::mark;
@@ -108,7 +107,7 @@ fn summary(evaluation: &Evaluation) -> Page {
     let at_limit = CUTS.len() - 1;
     for (row, Figure { name, .. }) in figures(&Scores::default()).iter().enumerate() {
         add_row(name, &|of_way| {
-            if of_way.way == Way::Filter && row != at_limit {
+            if of_way.way.uses_pattern() && row != at_limit {
                 return Line::of(Role::Dim, "–");
             }
             let value = figures(&of_way.scores)[row].value;
@@ -117,7 +116,7 @@ fn summary(evaluation: &Evaluation) -> Page {
     }
 
     let mut page = Page::from(table);
-    if ways.iter().any(|figures| figures.way == Way::Filter) {
+    if ways.iter().any(|figures| figures.way.uses_pattern()) {
         page.note("A filter has no ranks: its recall is the share of tools that it shows after the cut.");
     }
     for figures in ways.iter().filter(|figures| figures.is_what_if) {

@@ -146,7 +146,7 @@ impl SearchPane {
         };
         let mut under = Line::new();
         let width_of_both = PROMPT.len() + Line::from(&world.query).width() + 2 + beside.width();
-        if world.way == Way::Filter && width_of_both > width {
+        if world.way.uses_pattern() && width_of_both > width {
             under = std::mem::take(&mut beside);
         }
 
@@ -171,7 +171,7 @@ impl SearchPane {
     /// The lines at the bottom of the pane. Those of a filter say which of its views this is.
     fn remarks(&self, world: &World, width: usize) -> Vec<Line> {
         let mut remarks = self.results(world.way).remarks(width);
-        if world.way == Way::Filter && !remarks.is_empty() {
+        if world.way.uses_pattern() && !remarks.is_empty() {
             let action = if self.is_typing {
                 Action::ViewResults
             } else {
