@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::doubts::{self, Doubt};
+use super::caveats::doubts::{self, Doubt};
 use super::name_index::NameIndex;
 use super::request::Request;
 use super::{announcement, mount, placement, web};

@@ -5,11 +5,9 @@
 
 mod ancestors;
 mod bytes;
-mod copy;
 mod details;
 mod files;
 mod folders;
-mod in_place;
 mod last_run;
 mod layout;
 mod limits;
@@ -17,9 +15,9 @@ mod list;
 mod loaded;
 mod open;
 mod reader;
-mod repair;
 mod stream;
 mod trace;
+mod write;
 
 pub use details::{ItemDetails, SearchRerun, ShiftedTool};
 pub use last_run::last_run;
@@ -29,4 +27,4 @@ pub use limits::MAX_BYTES;
 pub use list::{RolloutFile, RolloutSummary, list};
 pub use loaded::LoadedHistory;
 pub use reader::HistoryReader;
-pub use repair::{Repaired, Resume};
+pub use write::repair::{Repaired, Resume};

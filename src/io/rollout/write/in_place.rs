@@ -4,12 +4,12 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::folders::home_of;
-use super::loaded::LoadedHistory;
 use super::repair::Repaired;
 use crate::engine::history::RepairScope;
 use crate::engine::input::Problem;
 use crate::engine::text::some_of;
+use crate::io::rollout::folders::home_of;
+use crate::io::rollout::loaded::LoadedHistory;
 use crate::io::write::output::{Output, OutputError, Overwrite, Readers};
 
 /// While Codex has a thread open, it holds a lock on `THREAD.lock` in this folder of its home.

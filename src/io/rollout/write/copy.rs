@@ -4,12 +4,12 @@ use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 use std::path::Path;
 
-use super::bytes::{Bytes, Cursor};
-use super::files::{Files, read_json_value};
-use super::layout::without_bom;
-use super::loaded::LoadedHistory;
 use crate::engine::history::{HistoryFormat, Repair};
 use crate::engine::text;
+use crate::io::rollout::bytes::{Bytes, Cursor};
+use crate::io::rollout::files::{Files, read_json_value};
+use crate::io::rollout::layout::without_bom;
+use crate::io::rollout::loaded::LoadedHistory;
 
 /// Writes the copy. Each change is taken out of `repair` as it is made.
 pub fn write(original: &LoadedHistory, repair: &mut Repair, out: &mut dyn Write) -> io::Result<()> {

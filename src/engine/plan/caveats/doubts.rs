@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Plan;
 use crate::engine::input::Setup;
+use crate::engine::plan::Plan;
 use crate::engine::registry::Tool;
 use crate::engine::release::{Reach, Release};
 
@@ -34,7 +34,7 @@ impl fmt::Display for Doubt {
     }
 }
 
-pub(super) fn find(plan: &Plan) -> Vec<Doubt> {
+pub fn find(plan: &Plan) -> Vec<Doubt> {
     let setup = &plan.setup;
     let is_unmeasured = |key: &str| match &setup.release.calibration {
         Some(calibration) => calibration.unmeasured.iter().any(|unmeasured| unmeasured == key),

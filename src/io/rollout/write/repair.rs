@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::copy;
-use super::folders::home_of;
-use super::list::{RolloutFile, list};
-use super::loaded::LoadedHistory;
 use crate::engine::history::{LeftIn, Play, Repair, RepairScope, RepairStep};
 use crate::engine::input::Problem;
 use crate::io::load::codex_home::codex_home;
+use crate::io::rollout::folders::home_of;
+use crate::io::rollout::list::{RolloutFile, list};
+use crate::io::rollout::loaded::LoadedHistory;
 use crate::io::write::output::{Output, OutputError, Readers};
 
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +30,7 @@ pub struct Repaired {
 }
 
 impl Repaired {
-    pub(super) fn new(copy: &Path, mut repair: Repair, resume: Option<Resume>) -> Self {
+    pub fn new(copy: &Path, mut repair: Repair, resume: Option<Resume>) -> Self {
         repair.changes.sort_by_key(|change| change.row);
         Self {
             copy: copy.to_owned(),
@@ -73,12 +73,12 @@ impl LoadedHistory {
         Ok(Repaired::new(&output.path, repair, resume))
     }
 
-    pub(super) fn plan_repair(&self, scope: RepairScope) -> Result<Repair<'_>, Problem> {
+    pub fn plan_repair(&self, scope: RepairScope) -> Result<Repair<'_>, Problem> {
         self.history.plan_repair(scope, &|row| self.line(row))
     }
 
     /// Writes the bytes of the copy that is to have this name.
-    pub(super) fn write_copy(&self, repair: &mut Repair, name: &Path, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_copy(&self, repair: &mut Repair, name: &Path, out: &mut dyn Write) -> io::Result<()> {
         if name.extension().is_some_and(|extension| extension == "zst") {
             copy::write_compressed(self, repair, out)
         } else {
@@ -87,7 +87,7 @@ impl LoadedHistory {
     }
 
     /// Why this history cannot be repaired at all.
-    pub(super) fn obstacle(&self) -> Option<&'static str> {
+    pub fn obstacle(&self) -> Option<&'static str> {
         if self.files.parts.is_empty() {
             Some("there is no history to repair")
         } else if self.progress.is_some() {
@@ -137,7 +137,7 @@ impl LoadedHistory {
         }
     }
 
-    pub(super) fn resume(&self, repair: &Repair) -> Option<Resume> {
+    pub fn resume(&self, repair: &Repair) -> Option<Resume> {
         let new_id = repair
             .opening
             .as_ref()

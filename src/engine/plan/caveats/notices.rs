@@ -1,9 +1,9 @@
 //! What a reader should know before trusting a plan.
 
 use super::unseen::unseen_server;
-use super::{Plan, Way};
 use crate::engine::config::{CatalogSource, LayerStatus, Place, Skip};
 use crate::engine::input::{AppsCache, CalibrationState, LayerKind, Server, SignIn};
+use crate::engine::plan::{Plan, Way};
 use crate::engine::registry::{Reason, ServerPlan, Tool};
 use crate::engine::release::{Feature, Frontend, Mode};
 use crate::engine::text::rough_duration;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Plan;
 use crate::engine::config::LayerStatus;
 use crate::engine::input::{AppsCache, Plugin};
+use crate::engine::plan::Plan;
 use crate::engine::registry::{Reason, ServerPlan};
 use crate::engine::release::limits::APPS_SERVER;
 use crate::engine::release::{Feature, Frontend};
@@ -72,7 +72,7 @@ impl Plan {
 }
 
 /// A server that Codex may well reach, and whose list toolscope does not have.
-pub(super) fn unseen_server(server: &ServerPlan) -> Option<Unseen> {
+pub fn unseen_server(server: &ServerPlan) -> Option<Unseen> {
     let (why, how_to_see) = match server.obstacle()? {
         Reason::NeedsSignIn => (
             "it needs a sign-in (HTTP 401), and toolscope does not read the ones that Codex stores",
