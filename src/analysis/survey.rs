@@ -9,14 +9,14 @@ use super::tune::queries::QuerySet;
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
 
-pub struct Survey {
+pub struct SetupSurvey {
     pub plan: Arc<Plan>,
     pub checked: Checked,
     pub costs: Costs,
     pub queries: Option<(QuerySet, Evaluation)>,
 }
 
-impl Survey {
+impl SetupSurvey {
     /// `queries` are resolved, and may be none. Fails on a pattern that cannot run.
     pub fn of(plan: &Arc<Plan>, queries: QuerySet) -> Result<Self, Problem> {
         let mut survey = Self {

@@ -33,7 +33,7 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
     let earlier = std::env::var_os(EARLIER_TOOLSCOPE).map(std::path::PathBuf::from);
     write_project(corpus, folder, &this_program)?;
 
-    let rivals = corpus.setup_folder.canonicalize()?;
+    let rivals = std::path::absolute(&corpus.setup_folder)?;
     let rivals = rivals.to_str().context("the data folder's path is not text")?;
     let eval = ["eval", "patterns.jsonl", "mine.json", rivals, "-m", FILTERING_MODEL, "--json"];
     let mut test_times = Samples::default();
@@ -79,7 +79,7 @@ fn write_project(corpus: &Corpus, folder: &Path, this_program: &Path) -> Result<
     fs::write(folder.join("queries.jsonl"), queries)?;
     fs::write(folder.join("patterns.jsonl"), patterns)?;
 
-    let rivals = json!(corpus.setup_folder.canonicalize()?);
+    let rivals = json!(std::path::absolute(&corpus.setup_folder)?);
     let command = json!(this_program);
     let project = format!(
         "rivals = [{rivals}]\n\

@@ -7,7 +7,7 @@ use super::check::kind::{
     SERVER_LOST, SERVER_MISPLACED, SERVER_OFF, SERVER_UNCHECKED, SLOW_START, TOOL_ADDED_LATE, TOOL_FILTERED,
     TOOL_RENAMED, TOOL_UNREACHABLE,
 };
-use super::check::{Finding, FindingKind, Scope, find_in};
+use super::check::{CheckScope, Finding, FindingKind, find_in};
 use super::subject::Subject;
 use crate::engine::history::Severity;
 use crate::engine::plan::Plan;
@@ -33,8 +33,8 @@ static SHOWN_FOR_A_TOOL: [&FindingKind; 9] = [
 /// The findings that bear on a subject and that its gates do not show, with the most serious first.
 pub fn findings_about(plan: &Plan, subject: &Subject) -> Vec<Finding> {
     let scope = match subject {
-        Subject::Tool(position) => Scope::Tool(&plan.tools[*position]),
-        Subject::Server(server) | Subject::Expected { server, .. } => Scope::Server(server),
+        Subject::Tool(position) => CheckScope::Tool(&plan.tools[*position]),
+        Subject::Server(server) | Subject::Expected { server, .. } => CheckScope::Server(server),
     };
     let mut names = HashSet::new();
     for tool in plan.tools.iter().filter(|tool| scope.has_tool(tool)) {
@@ -47,7 +47,7 @@ pub fn findings_about(plan: &Plan, subject: &Subject) -> Vec<Finding> {
     let mut findings = find_in(plan, scope).all;
     findings.retain(|finding| bears_on(finding, scope, &names) && !is_shown_already(finding, scope));
     // How easy a tool is to find or to call does not matter while the model cannot reach it.
-    if matches!(scope, Scope::Tool(tool) if tool.reach() == Reach::Unreachable) {
+    if matches!(scope, CheckScope::Tool(tool) if tool.reach() == Reach::Unreachable) {
         findings.retain(Finding::may_be_a_cause);
     }
     findings
@@ -55,7 +55,7 @@ pub fn findings_about(plan: &Plan, subject: &Subject) -> Vec<Finding> {
 
 /// The findings that may be why no tool has a name: a server or a key that Codex does not read.
 pub fn findings_about_unknown(plan: &Plan, name: &str) -> Vec<Finding> {
-    let mut findings = find_in(plan, Scope::NoTool).all;
+    let mut findings = find_in(plan, CheckScope::NoTool).all;
     findings.retain(|finding| {
         let is_named = finding.bears_on.iter().any(|key| **key == *name);
         finding.kind == SERVER_MISPLACED || (is_named && finding.kind == KEY_UNKNOWN)
@@ -76,7 +76,7 @@ fn add_names<'a>(names: &mut HashSet<&'a str>, tool: &'a Tool) {
     }
 }
 
-fn bears_on(finding: &Finding, scope: Scope, names: &HashSet<&str>) -> bool {
+fn bears_on(finding: &Finding, scope: CheckScope, names: &HashSet<&str>) -> bool {
     match (&finding.tool, &finding.source) {
         (Some(tool), _) => names.contains(&**tool),
         (None, Some(source)) => scope.has_source(source),
@@ -86,10 +86,10 @@ fn bears_on(finding: &Finding, scope: Scope, names: &HashSet<&str>) -> bool {
     }
 }
 
-fn is_shown_already(finding: &Finding, scope: Scope) -> bool {
+fn is_shown_already(finding: &Finding, scope: CheckScope) -> bool {
     if finding.is_for_other_model {
         return false;
     }
-    let is_one_tool = matches!(scope, Scope::Tool(_));
+    let is_one_tool = matches!(scope, CheckScope::Tool(_));
     SHOWN_FOR_A_SERVER.contains(&finding.kind) || (is_one_tool && SHOWN_FOR_A_TOOL.contains(&finding.kind))
 }

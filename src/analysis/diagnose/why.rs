@@ -11,7 +11,7 @@ use super::subject::{best_tool, with_stand_in};
 use crate::engine::config::{Origin, Place};
 use crate::engine::input::LayerKind;
 use crate::engine::plan::Plan;
-use crate::engine::registry::{Gate, GateResult, Reason, ServerPlan, Step, Tool, ToolKind};
+use crate::engine::registry::{Gate, GateResult, GateStep, Reason, ServerPlan, Tool, ToolKind};
 use crate::engine::release::Reach;
 use crate::engine::text::grouped;
 
@@ -231,8 +231,8 @@ impl Passage {
     }
 }
 
-impl From<&Step> for Passage {
-    fn from(Step { verdict, reason }: &Step) -> Self {
+impl From<&GateStep> for Passage {
+    fn from(GateStep { verdict, reason }: &GateStep) -> Self {
         Self {
             origin: reason.origin().cloned(),
             ..Self::new(reason.gate(), *verdict, reason.to_string())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 pub use super::best::BestFix;
 use super::best::best_fix;
 pub use super::look_cost::LookCost;
-use crate::analysis::diagnose::check::{Finding, FindingKind, Findings, Harm, find_all};
+use crate::analysis::diagnose::check::{Finding, FindingKind, Findings, find_all};
 use crate::analysis::what_if::effects::ReachCounts;
 use crate::engine::history::{History, HistoryFormat, Severity};
 use crate::engine::plan::Plan;

@@ -15,7 +15,7 @@ const MAX_LEADING_ITEMS: usize = 2;
 
 pub struct Culprit {
     pub finding: HistoryFinding,
-    pub fit: Fit,
+    pub fit: ErrorFit,
     /// The item's number among those that the history sends.
     pub index: usize,
     /// How many more findings in the history could give the same error.
@@ -24,7 +24,7 @@ pub struct Culprit {
 
 /// How well a finding fits an error. A greater one fits better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fit {
+pub struct ErrorFit {
     /// The error names the thread.
     is_in_named_thread: bool,
     /// The error gives no item number, length or id that the finding does not have.
@@ -33,7 +33,7 @@ pub struct Fit {
     details: usize,
 }
 
-impl Fit {
+impl ErrorFit {
     /// Whether more than the kind of fault ties the finding to the error.
     pub fn has_details(self) -> bool {
         self.is_in_named_thread || self.details > 0
@@ -77,7 +77,7 @@ impl Culprit {
         let checks = [has_index, has_length, error.value.as_ref().map(|_| is_named)];
         let passed_checks = checks.iter().filter(|&&check| check == Some(true)).count();
 
-        let fit = Fit {
+        let fit = ErrorFit {
             is_in_named_thread: history.session().id.as_ref().is_some_and(|id| error.mentions(id)),
             is_exact: !checks.contains(&Some(false)),
             details: passed_checks + usize::from(is_named),

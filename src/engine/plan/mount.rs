@@ -2,7 +2,7 @@
 
 use crate::engine::config::Config;
 use crate::engine::input::Setup;
-use crate::engine::registry::{Reason, Step, Tool, ToolIndex, ToolKind};
+use crate::engine::registry::{GateStep, Reason, Tool, ToolIndex, ToolKind};
 use crate::engine::release::{Builtin, Exposure, Feature, Mode};
 use crate::engine::wire::{FUNCTIONS, WireName};
 
@@ -81,7 +81,7 @@ fn search_tool(setup: &Setup, config: &Config) -> Tool {
     }
     let origin = config.search.origin.clone();
     if config.search.value {
-        tool.steps.push(Step::pass(Reason::Search(origin)));
+        tool.steps.push(GateStep::pass(Reason::Search(origin)));
     } else {
         tool.withhold(Reason::NoSearch(origin));
     }

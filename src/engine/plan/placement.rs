@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::mount::SearchOffer;
 use crate::engine::config::{Config, Origin, Setting};
 use crate::engine::input::Setup;
-use crate::engine::registry::{GateResult, Placement, Reason, Step, Tool, ToolKind, strict_third_party};
+use crate::engine::registry::{GateResult, GateStep, Placement, Reason, Tool, ToolKind, strict_third_party};
 use crate::engine::release::{Exposure, Feature, Mode, Reach};
 
 pub fn place(tools: &mut [Tool], setup: &Setup, config: &Config) {
@@ -29,7 +29,7 @@ pub fn place(tools: &mut [Tool], setup: &Setup, config: &Config) {
         if tool.is_registered() {
             tool.placement = placement;
             if placement.reach() != Reach::Unreachable {
-                tool.steps.push(Step::pass(Reason::Reaches(placement.reach())));
+                tool.steps.push(GateStep::pass(Reason::Reaches(placement.reach())));
             }
         }
         tool.steps.shrink_to_fit();
@@ -123,7 +123,7 @@ impl Placer<'_> {
         if is_unreachable {
             self.blame_exposure(tool);
         } else if placement.indexed && !placement.searchable {
-            tool.steps.push(Step::note(self.search_not_listed()));
+            tool.steps.push(GateStep::note(self.search_not_listed()));
         }
 
         let verdict = if is_unreachable {
@@ -135,10 +135,10 @@ impl Placer<'_> {
         match script_obstacle {
             // That direct mode has no scripts is only worth saying of a tool that has no other place.
             Some(Reason::NoScripts(_)) if !needs_scripts => {}
-            Some(reason) => tool.steps.push(Step { verdict, reason }),
+            Some(reason) => tool.steps.push(GateStep { verdict, reason }),
             None if placement.nested && !self.script_host.value => {
                 let reason = Reason::ScriptsFail(self.script_host.origin.clone());
-                tool.steps.push(Step { verdict, reason });
+                tool.steps.push(GateStep { verdict, reason });
             }
             None => {}
         }
@@ -159,7 +159,7 @@ impl Placer<'_> {
             } else {
                 Reason::NoSearch(search.origin.clone())
             };
-            tool.steps.push(Step::block(reason));
+            tool.steps.push(GateStep::block(reason));
         }
     }
 
@@ -167,11 +167,11 @@ impl Placer<'_> {
         let SearchOffer { listed, nested, .. } = self.search;
         let only_scripts = self.config.mode.value == Mode::CodeModeOnly;
         if only_scripts && !listed && !nested {
-            tool.steps.push(Step::block(self.search_not_listed()));
+            tool.steps.push(GateStep::block(self.search_not_listed()));
             if self.config.settings.feature(Feature::CodeModeToolSearch).value
                 && let Some(origin) = self.exclusion(tool)
             {
-                tool.steps.push(Step::block(Reason::Excluded(origin.clone())));
+                tool.steps.push(GateStep::block(Reason::Excluded(origin.clone())));
             }
         }
         Placement {

@@ -2,7 +2,7 @@
 
 use crate::engine::config::{Config, Origin};
 use crate::engine::input::{ExtraKind, Setup};
-use crate::engine::registry::{Reason, Step, Tool, ToolKind};
+use crate::engine::registry::{GateStep, Reason, Tool, ToolKind};
 use crate::engine::release::{Exposure, Feature, Reach, WebMode};
 use crate::engine::wire::{FUNCTIONS, WireName};
 
@@ -18,19 +18,19 @@ pub fn hosted_search(tools: &[Tool], setup: &Setup, config: &Config) -> Tool {
     if lite.value {
         tool.withhold(Reason::Lite(lite.origin.clone()));
     } else {
-        tool.steps.push(Step::pass(Reason::NotLite(lite.origin.clone())));
+        tool.steps.push(GateStep::pass(Reason::NotLite(lite.origin.clone())));
     }
 
     if setup.guardian {
         tool.withhold(Reason::Guardian);
     } else {
-        tool.steps.push(Step::pass(Reason::NotGuardian));
+        tool.steps.push(GateStep::pass(Reason::NotGuardian));
     }
 
     let provider_has_it = &config.provider.hosted_search;
     if provider_has_it.value {
         tool.steps
-            .push(Step::pass(Reason::ProviderHas(provider_has_it.origin.clone())));
+            .push(GateStep::pass(Reason::ProviderHas(provider_has_it.origin.clone())));
     } else {
         tool.withhold(Reason::ProviderLacks(provider_has_it.origin.clone()));
     }
@@ -38,7 +38,7 @@ pub fn hosted_search(tools: &[Tool], setup: &Setup, config: &Config) -> Tool {
     if tools.iter().any(replaces_hosted_search) {
         tool.withhold(Reason::ReplacedByWebRun(what_enables_web_run(config)));
     } else {
-        tool.steps.push(Step::pass(Reason::NotReplaced));
+        tool.steps.push(GateStep::pass(Reason::NotReplaced));
     }
 
     let mode = &config.web.mode;
@@ -46,12 +46,12 @@ pub fn hosted_search(tools: &[Tool], setup: &Setup, config: &Config) -> Tool {
     if mode.value == WebMode::Disabled {
         tool.withhold(mode_reason);
     } else {
-        tool.steps.push(Step::pass(mode_reason));
+        tool.steps.push(GateStep::pass(mode_reason));
     }
 
     if tool.is_registered() {
         tool.placement.listed = true;
-        tool.steps.push(Step::pass(Reason::Reaches(Reach::Listed)));
+        tool.steps.push(GateStep::pass(Reason::Reaches(Reach::Listed)));
     }
     tool
 }

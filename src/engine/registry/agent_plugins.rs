@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Reason, Step, Tool};
+use super::{GateStep, Reason, Tool};
 use crate::engine::input::PluginFormat;
 use crate::engine::wire::{Namespace, Spec, schema};
 
@@ -24,7 +24,7 @@ pub fn limit(tools: &mut [Tool]) {
         if tool.spec().to_json().len() > MAX_TOOL_BYTES {
             let any_object = json!({"type": "object", "properties": {}, "additionalProperties": true});
             tool.schema = Some(schema::convert(any_object, server.rules));
-            tool.steps.push(Step::note(Reason::ParametersDropped));
+            tool.steps.push(GateStep::note(Reason::ParametersDropped));
         }
 
         let name = tool.name.namespace.to_string();

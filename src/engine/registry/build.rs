@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Reason, ServerPlan, Status, Step, Tool, ToolKind, agent_plugins, builtins, exposure, naming};
+use super::{GateStep, Reason, ServerPlan, Status, Tool, ToolKind, agent_plugins, builtins, exposure, naming};
 use crate::engine::config::Config;
 use crate::engine::input::{ExtraKind, Setup};
 use crate::engine::release::{BuiltinGroup, Exposure};
@@ -92,7 +92,7 @@ pub fn named_tools(servers: &[Arc<ServerPlan>], config: &Config) -> Vec<Tool> {
                 tool.remove(reason);
             }
             if *tool.name.name != *server.given_name(entry) {
-                tool.steps.push(Step::note(Reason::Sanitised));
+                tool.steps.push(GateStep::note(Reason::Sanitised));
             }
             tools.push(tool);
         }
@@ -157,8 +157,11 @@ fn set_schema(tool: &mut Tool, conversion: Conversion, rules: Rules) {
         Err(rejection) => tool.remove(Reason::SchemaRejected(rejection.clone())),
         Ok(converted) => {
             if let Some(pass) = converted.compaction {
-                tool.steps
-                    .push(Step::note(Reason::compacted(converted.full_size, rules.budget, pass)));
+                tool.steps.push(GateStep::note(Reason::compacted(
+                    converted.full_size,
+                    rules.budget,
+                    pass,
+                )));
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Decides each tool's exposure: whether it may be listed, deferred, or called from scripts.
 
-use super::{Reason, Step, Tool, ToolKind};
+use super::{GateStep, Reason, Tool, ToolKind};
 use crate::engine::config::{Config, Origin, Setting};
 use crate::engine::input::Setup;
 use crate::engine::release::{Exposure, Feature, Mode, Surface};
@@ -21,12 +21,13 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
     for tool in tools {
         if let Some(&forced) = setup.exposures.get(&*tool.id) {
             tool.granted = forced;
-            tool.steps.push(Step::note(Reason::Forced(forced)));
+            tool.steps.push(GateStep::note(Reason::Forced(forced)));
         } else if let Some(origin) = &strict
             && tool.is_third_party()
         {
             tool.granted = Exposure::Deferred;
-            tool.steps.push(Step::note(Reason::StrictThirdParty(origin.clone())));
+            tool.steps
+                .push(GateStep::note(Reason::StrictThirdParty(origin.clone())));
         } else if tool.server_order().is_some() {
             let omitted = match &tool.kind {
                 ToolKind::Mcp { server, .. } => server.config.omit_tools_from.as_ref(),
@@ -37,9 +38,9 @@ pub fn grant(tools: &mut [Tool], config: &Config, setup: &Setup) {
             && matches!(tool.granted, Exposure::Direct | Exposure::Deferred)
         {
             tool.granted = Exposure::DirectModelOnly;
-            tool.steps.push(Step::note(Reason::DirectOnly(origin.clone())));
+            tool.steps.push(GateStep::note(Reason::DirectOnly(origin.clone())));
         } else {
-            tool.steps.push(Step::pass(Reason::Granted(tool.granted)));
+            tool.steps.push(GateStep::pass(Reason::Granted(tool.granted)));
         }
     }
 }
@@ -49,7 +50,7 @@ fn mcp_exposure(
     omitted: Option<&Setting<Vec<Surface>>>,
     namespace: &str,
     config: &Config,
-    steps: &mut Vec<Step>,
+    steps: &mut Vec<GateStep>,
 ) -> Exposure {
     let mut direct = true;
     let mut deferred = true;
@@ -61,23 +62,23 @@ fn mcp_exposure(
         direct = !omitted.value.contains(&Surface::Direct);
         deferred = !omitted.value.contains(&Surface::Deferred);
         scripts = !omitted.value.contains(&Surface::CodeMode);
-        steps.push(Step::note(Reason::Omitted(omitted.origin.clone())));
+        steps.push(GateStep::note(Reason::Omitted(omitted.origin.clone())));
     }
     if let Some(origin) = config.direct_only_namespaces.holding(namespace)
         && (deferred || scripts)
     {
         deferred = false;
         scripts = false;
-        steps.push(Step::note(Reason::DirectOnly(origin.clone())));
+        steps.push(GateStep::note(Reason::DirectOnly(origin.clone())));
     }
 
     if deferred {
         if !config.search.value {
-            steps.push(Step::note(Reason::NoSearch(config.search.origin.clone())));
+            steps.push(GateStep::note(Reason::NoSearch(config.search.origin.clone())));
         } else if config.mode.value == Mode::CodeModeOnly && !scripts {
-            steps.push(Step::note(Reason::NotDeferrable(config.mode.origin.clone())));
+            steps.push(GateStep::note(Reason::NotDeferrable(config.mode.origin.clone())));
         } else {
-            steps.push(Step::pass(Reason::Deferred(config.search.origin.clone())));
+            steps.push(GateStep::pass(Reason::Deferred(config.search.origin.clone())));
             return if scripts {
                 Exposure::Deferred
             } else {

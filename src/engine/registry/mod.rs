@@ -17,6 +17,6 @@ pub use builtins::is_met;
 pub use exposure::strict_third_party;
 pub use naming::{namespace, sanitise};
 pub use position::ToolIndex;
-pub use reason::{Gate, GateResult, Reason, Step};
+pub use reason::{Gate, GateResult, GateStep, Reason};
 pub use server::{ServerPlan, starts, valid_server_name};
 pub use tool::{PLACEHOLDER, Placement, Status, Tool, ToolKind};

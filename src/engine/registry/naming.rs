@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Reason, Step, Tool, ToolKind};
+use super::{GateStep, Reason, Tool, ToolKind};
 use crate::engine::release::limits::APPS_SERVER;
 use crate::engine::text::head;
 use crate::engine::wire::WireName;
@@ -65,7 +65,7 @@ fn hash_shared_namespaces(tools: &mut [&mut Tool]) {
         };
         for tool in server_tools {
             tool.name.namespace = hashed.clone();
-            tool.steps.push(Step::note(Reason::SharedNamespace));
+            tool.steps.push(GateStep::note(Reason::SharedNamespace));
         }
     }
 }
@@ -78,7 +78,7 @@ fn hash_shared_names(tools: &mut [&mut Tool]) {
     for tool in tools.iter_mut().filter(|tool| tool_counts[&tool.name] > 1) {
         let suffix = hash_suffix(&tool_identity(tool));
         tool.name.name = format!("{}{suffix}", tool.name.name).into();
-        tool.steps.push(Step::note(Reason::SharedName));
+        tool.steps.push(GateStep::note(Reason::SharedName));
     }
 }
 
@@ -107,7 +107,7 @@ fn claim_name(tool: &mut Tool, taken: &mut FxHashSet<String>) {
     } else {
         Reason::SharedName
     };
-    tool.steps.push(Step::note(reason));
+    tool.steps.push(GateStep::note(reason));
 }
 
 fn concatenated(name: &WireName) -> String {

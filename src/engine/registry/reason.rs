@@ -36,7 +36,7 @@ pub enum GateResult {
 
 /// One decision about a tool or a server.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct GateStep {
     pub verdict: GateResult,
     pub reason: Reason,
 }
@@ -139,7 +139,7 @@ pub enum Reason {
     WebMode(WebMode, Origin),
 }
 
-impl Step {
+impl GateStep {
     pub fn pass(reason: Reason) -> Self {
         Self { verdict: GateResult::Pass, reason }
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::{Reason, Step, namespace};
+use super::{GateStep, Reason, namespace};
 use crate::engine::config::{Config, Origin, ServerConfig, Setting};
 use crate::engine::input::{
     App, Listing, PluginFormat, Server, ServerSource, ServerState, Setup, ToolEntry, Transport,
@@ -23,7 +23,7 @@ pub struct ServerPlan {
     pub config: ServerConfig,
     /// What is known of the server itself, which is nothing if it was never started.
     pub server: Option<Arc<Server>>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<GateStep>,
     /// How Codex converts the schemas of this server's tools.
     pub rules: Rules,
     follows_pagination: bool,
@@ -232,22 +232,22 @@ impl ServerPlan {
         let takes_reserved_name = self.name() == APPS_SERVER && self.connector().is_none();
         let Self { config, steps, .. } = self;
         if let Some(origin) = &config.definition {
-            steps.push(Step::pass(Reason::Defined(origin.clone())));
+            steps.push(GateStep::pass(Reason::Defined(origin.clone())));
         }
         if let Some(skip) = &config.skipped {
-            steps.push(Step::block(Reason::LayerSkipped(Arc::new(skip.clone()))));
+            steps.push(GateStep::block(Reason::LayerSkipped(Arc::new(skip.clone()))));
         }
         if !config.enabled.value {
-            steps.push(Step::block(Reason::ServerDisabled(config.enabled.origin.clone())));
+            steps.push(GateStep::block(Reason::ServerDisabled(config.enabled.origin.clone())));
         }
         if let Some(origin) = &config.forbidden {
-            steps.push(Step::block(Reason::ServerForbidden(origin.clone())));
+            steps.push(GateStep::block(Reason::ServerForbidden(origin.clone())));
         }
         if takes_reserved_name {
-            steps.push(Step::block(Reason::ReservedServerName));
+            steps.push(GateStep::block(Reason::ReservedServerName));
         }
         if !is_valid_name(&config.name, release) {
-            steps.push(Step::block(Reason::BadServerName(
+            steps.push(GateStep::block(Reason::BadServerName(
                 &release.behaviour.server_name_punctuation,
             )));
         }
@@ -257,18 +257,18 @@ impl ServerPlan {
         let Some(server) = self.server.clone() else {
             // A server that Codex would not start either needs no second obstacle.
             if self.obstacle().is_some() {
-                self.steps.push(Step::note(Reason::NotStarted));
+                self.steps.push(GateStep::note(Reason::NotStarted));
             } else {
-                self.steps.push(Step::block(Reason::NotStarted));
+                self.steps.push(GateStep::block(Reason::NotStarted));
             }
             return;
         };
         match &server.state {
-            ServerState::NeedsConsent => self.steps.push(Step::block(Reason::NeedsConsent)),
-            ServerState::NeedsSignIn => self.steps.push(Step::block(Reason::NeedsSignIn)),
-            ServerState::NotStarted => self.steps.push(Step::block(Reason::NotStarted)),
-            ServerState::Starting => self.steps.push(Step::block(Reason::Starting)),
-            ServerState::Failed(error) => self.steps.push(Step::block(Reason::Failed(error.as_str().into()))),
+            ServerState::NeedsConsent => self.steps.push(GateStep::block(Reason::NeedsConsent)),
+            ServerState::NeedsSignIn => self.steps.push(GateStep::block(Reason::NeedsSignIn)),
+            ServerState::NotStarted => self.steps.push(GateStep::block(Reason::NotStarted)),
+            ServerState::Starting => self.steps.push(GateStep::block(Reason::Starting)),
+            ServerState::Failed(error) => self.steps.push(GateStep::block(Reason::Failed(error.as_str().into()))),
             ServerState::Ready(listing) => {
                 self.check_listing(listing);
                 self.check_start_time(&server, config);
@@ -277,7 +277,7 @@ impl ServerPlan {
     }
 
     fn check_listing(&mut self, listing: &Listing) {
-        self.steps.push(Step::pass(Reason::Answered {
+        self.steps.push(GateStep::pass(Reason::Answered {
             tools: listing.entries().count(),
             pages: listing.pages.len(),
         }));
@@ -285,15 +285,15 @@ impl ServerPlan {
         let pages = self.pages_read(listing);
         let tool_count = pages.iter().map(Vec::len).sum();
         if tool_count > MAX_TOOLS {
-            self.steps.push(Step::block(Reason::TooManyTools(tool_count)));
+            self.steps.push(GateStep::block(Reason::TooManyTools(tool_count)));
         }
         if pages.len() > MAX_PAGES {
-            self.steps.push(Step::block(Reason::TooManyPages(pages.len())));
+            self.steps.push(GateStep::block(Reason::TooManyPages(pages.len())));
         }
         let entries = pages.iter().flatten().enumerate();
         let malformed = entries.filter_map(|(index, entry)| why_malformed(index, entry));
         self.steps
-            .extend(malformed.take(MAX_REPORTED_MALFORMED).map(Step::block));
+            .extend(malformed.take(MAX_REPORTED_MALFORMED).map(GateStep::block));
     }
 
     /// Codex waits only a moment for an optional server before it sends the first request.
@@ -303,7 +303,7 @@ impl ServerPlan {
             && took > grace
             && !self.config.required.value
         {
-            self.steps.push(Step::note(Reason::slow_start(took, grace)));
+            self.steps.push(GateStep::note(Reason::slow_start(took, grace)));
         }
     }
 }

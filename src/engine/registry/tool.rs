@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{Reason, ServerPlan, Step};
+use super::{GateStep, Reason, ServerPlan};
 use crate::engine::input::{ExtraKind, ExtraTool, ToolEntry};
 use crate::engine::release::limits::MAX_DESCRIPTION_BYTES;
 use crate::engine::release::{Builtin, BuiltinGroup, Exposure, Reach};
@@ -28,7 +28,7 @@ pub struct Tool {
     /// The converted input schema of a function that is not built in.
     pub schema: Option<Conversion>,
     /// The tool's own steps. [`Self::trail`] adds those of its server.
-    pub steps: Vec<Step>,
+    pub steps: Vec<GateStep>,
     pub placement: Placement,
 }
 
@@ -115,7 +115,7 @@ impl Tool {
 
     /// Takes the tool out of the registry. Later gates still judge it, so that every obstacle is known.
     pub fn remove(&mut self, reason: Reason) {
-        self.steps.push(Step::block(reason));
+        self.steps.push(GateStep::block(reason));
         if self.is_registered() {
             self.status = Status::Removed;
         }
@@ -123,7 +123,7 @@ impl Tool {
 
     /// Records why this setup lacks one of Codex's own tools.
     pub fn withhold(&mut self, reason: Reason) {
-        self.steps.push(Step::block(reason));
+        self.steps.push(GateStep::block(reason));
         self.status = Status::Absent;
     }
 
@@ -145,8 +145,8 @@ impl Tool {
     }
 
     /// Every step from the config to the request.
-    pub fn trail(&self) -> impl Iterator<Item = &Step> {
-        let server_steps: &[Step] = match self.server() {
+    pub fn trail(&self) -> impl Iterator<Item = &GateStep> {
+        let server_steps: &[GateStep] = match self.server() {
             Some(server) => &server.steps,
             None => &[],
         };

@@ -11,7 +11,7 @@ use super::workspace::{Scene, Workspace};
 use crate::engine::input::{Problem, ServerState};
 use crate::io::load::inputs::Inputs;
 use crate::io::rollout::LoadedHistory;
-use crate::io::write::code::{Judged, Proposal, Trial, TrialResult};
+use crate::io::write::code::{Judged, Proposal, RestartTrial, TrialResult};
 
 /// One save causes several events. They are over after this much quiet, or at the latest after `LONGEST_WAIT`.
 pub const QUIET: Duration = Duration::from_millis(20);
@@ -75,7 +75,7 @@ struct Follower {
     code_watcher: Option<Result<Watcher, String>>,
     restarts: RestartSchedule,
     /// A write to source code that waits for its servers to restart.
-    trial: Option<Trial>,
+    trial: Option<RestartTrial>,
     /// Why some path could not be watched at the last attempt.
     watch_error: Option<String>,
     /// The first error that a running watcher has reported since the user last asked for a reload.
@@ -315,7 +315,7 @@ impl Follower {
     }
 
     fn begin_trial(&mut self, proposal: Proposal, report: &dyn Fn(Update)) {
-        match Trial::begin(proposal, &self.workspace.live_servers.by_name()) {
+        match RestartTrial::begin(proposal, &self.workspace.live_servers.by_name()) {
             Ok(trial) => {
                 self.restart(&trial.servers());
                 self.trial = Some(trial);

@@ -18,13 +18,13 @@ pub struct LoadedHistory {
     /// The rows and findings. It may be replaced by a history that is derived from it, such as one with a play.
     pub history: History,
     /// This is `None` once everything has been read.
-    pub progress: Option<Progress>,
+    pub progress: Option<ReadProgress>,
     pub(super) files: Arc<Files>,
 }
 
 /// How much of a history has been read, in bytes on disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Progress {
+pub struct ReadProgress {
     pub read: u64,
     pub total: u64,
 }

@@ -13,7 +13,7 @@ use super::bytes::{Bytes, Cursor};
 use super::files::{FilePart, Files};
 use super::layout::UTF8_BOM;
 use super::limits::{self, MAX_BYTES, MAX_LINES};
-use super::loaded::{LoadedHistory, Progress};
+use super::loaded::{LoadedHistory, ReadProgress};
 use super::open::{self, OpenHistory};
 use crate::engine::history::{History, HistoryFormat, LogBuilder, ParsedLine, Position, ResumeRefusal};
 use crate::engine::input::Problem;
@@ -164,14 +164,14 @@ impl HistoryReader {
         self.part_index + 1 == self.files.parts.len()
     }
 
-    fn progress(&self) -> io::Result<Progress> {
+    fn progress(&self) -> io::Result<ReadProgress> {
         let own = self.files.own();
         let read = match &self.cursor {
             Some(cursor) if self.is_in_own_file() => own.start + cursor.stored_position(),
             _ => self.offset(),
         };
         let total = own.start + own.bytes.stored_len()?;
-        Ok(Progress { read, total: total.max(read) })
+        Ok(ReadProgress { read, total: total.max(read) })
     }
 
     fn read_batch(&mut self) -> io::Result<()> {

@@ -25,7 +25,7 @@ pub fn claim(output: &Output) -> Result<Destination, OutputError> {
 pub fn home_paths() -> Vec<PathBuf> {
     let mut paths = Vec::new();
     if let Some(home) = std::env::home_dir() {
-        paths.extend(home.canonicalize());
+        paths.extend(dunce::canonicalize(&home));
         paths.push(home);
     }
     paths

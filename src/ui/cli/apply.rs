@@ -13,7 +13,7 @@ use crate::engine::input::{Server, ServerSource, ServerState};
 use crate::engine::text::counted;
 use crate::io::file::{read_stdin, read_text};
 use crate::io::load::inputs::{Inputs, Source};
-use crate::io::write::code::{Codebase, Judged, Proposal, Trial, TrialResult};
+use crate::io::write::code::{Codebase, Judged, Proposal, RestartTrial, TrialResult};
 use crate::io::write::edits;
 use crate::ui::report::{self, Page};
 use crate::ui::tui::external_editor;
@@ -91,7 +91,7 @@ impl Args {
         if proposal.changes.is_empty() {
             return self.show(&proposal);
         }
-        let result = prove(Trial::begin(proposal, &plan.setup.servers)?, &inputs);
+        let result = prove(RestartTrial::begin(proposal, &plan.setup.servers)?, &inputs);
         if result.disproof.is_some() && inputs.project.as_ref().is_some_and(|project| project.build.is_some()) {
             // The built files still have the edit.
             sources::settle(inputs)?;
@@ -180,7 +180,7 @@ fn require_list(server: &Server) -> Result<()> {
 }
 
 /// Restarts the server until the trial is over.
-fn prove(mut trial: Trial, inputs: &Inputs) -> TrialResult {
+fn prove(mut trial: RestartTrial, inputs: &Inputs) -> TrialResult {
     loop {
         let servers = match sources::settle(inputs.clone()) {
             Ok(scene) => scene.plan.setup.servers.clone(),

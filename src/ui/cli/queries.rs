@@ -50,7 +50,7 @@ impl Args {
             .or(of_project)
             .unwrap_or_else(|| DEFAULT_QUERIES.into());
         // In a pipeline, this waits for the answer, so that two builds of the server never run at once.
-        let answer = self.add.as_deref().map(queries::Answer::read).transpose()?;
+        let answer = self.add.as_deref().map(queries::AgentAnswer::read).transpose()?;
 
         let plan = sources::load(inputs)?.plan;
         sources::require_project_server(&plan)?;
@@ -77,7 +77,7 @@ impl Args {
         Ok(Outcome::Fine)
     }
 
-    fn add(&self, answer: &queries::Answer, file: &Path, plan: &Plan, mut known: Vec<Query>) -> Result<Outcome> {
+    fn add(&self, answer: &queries::AgentAnswer, file: &Path, plan: &Plan, mut known: Vec<Query>) -> Result<Outcome> {
         let queries::LoadedQueries { set, mut problems, .. } = answer.queries(plan)?;
         let screened = screen(plan, &known, set.queries);
         for (query, quoted) in &screened.copied {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::eval::read_queries;
 use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
-use crate::analysis::survey::Survey;
+use crate::analysis::survey::SetupSurvey;
 use crate::analysis::tune::queries::QuerySet;
 use crate::io::write::output::has_content;
 use crate::io::write::report::{claim, home_paths};
@@ -54,7 +54,7 @@ impl Args {
         } else {
             DocumentFormat::of(&self.out)
         };
-        let text = document(&Survey::of(&scene.plan, queries)?, format, &home_paths());
+        let text = document(&SetupSurvey::of(&scene.plan, queries)?, format, &home_paths());
 
         let Some(destination) = destination else {
             Console::new().verbatim(&text)?;

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use toolscope::internals::analysis::tune::edit::{Field, Owner, Target, TextEdit};
-use toolscope::internals::analysis::tune::rewrite::{CodeFile, Doubt, Language, LineBreaks, Unplaced, rewrite};
+use toolscope::internals::analysis::tune::rewrite::{CodeFile, Language, LineBreaks, Uncertainty, Unplaced, rewrite};
 
 /// Edits a text of the tool `sow` in these files, and returns their code.
 fn edited(files: &[(&str, &str)], field: Field, before: &str, after: &str) -> Result<Vec<String>, Unplaced> {
@@ -30,7 +30,7 @@ fn check(path: &str, code: &str, [before, after]: [&str; 2], expected: &str) {
 }
 
 #[track_caller]
-fn check_doubt(files: &[(&str, &str)], [before, after]: [&str; 2], doubt: Doubt, places: &[&str]) {
+fn check_doubt(files: &[(&str, &str)], [before, after]: [&str; 2], doubt: Uncertainty, places: &[&str]) {
     let unplaced = edited(files, Field::Description, before, after).unwrap_err();
     let candidates: Vec<String> = unplaced.candidates.iter().map(ToString::to_string).collect();
     assert_eq!(unplaced.doubt, doubt);
@@ -182,7 +182,7 @@ fn computed_parts_stay_and_cannot_be_edited() {
     check_doubt(
         &[("a.py", code)],
         [before, "Sow seed in the bed south"],
-        Doubt::Computed,
+        Uncertainty::Computed,
         &["a.py:1"],
     );
 }
@@ -230,13 +230,23 @@ fn of_equal_texts_the_one_by_the_tools_name_is_chosen() {
 fn an_unclear_place_is_never_guessed() {
     let edit = ["Sow seed.", "Sow \"bulbs\"."];
     let twice = [("a.py", "a = 'Sow seed.'"), ("b.js", "\nb = 'Sow seed.'")];
-    check_doubt(&twice, edit, Doubt::SeveralPlaces, &["a.py:1", "b.js:2"]);
-    check_doubt(&[("a.py", "\ndef sow(): pass")], edit, Doubt::NotFound, &["a.py:2"]);
-    check_doubt(&[("a.py", "r\"Sow seed.\"")], edit, Doubt::Unspellable, &["a.py:1"]);
+    check_doubt(&twice, edit, Uncertainty::SeveralPlaces, &["a.py:1", "b.js:2"]);
+    check_doubt(
+        &[("a.py", "\ndef sow(): pass")],
+        edit,
+        Uncertainty::NotFound,
+        &["a.py:2"],
+    );
+    check_doubt(
+        &[("a.py", "r\"Sow seed.\"")],
+        edit,
+        Uncertainty::Unspellable,
+        &["a.py:1"],
+    );
 
     let dispatched = [("a.js", "[{name: 'sow'}];\nswitch (name) { case 'sow': }")];
     let unplaced = edited(&dispatched, Field::Name, "sow", "plant").unwrap_err();
-    assert_eq!(unplaced.doubt, Doubt::SeveralPlaces);
+    assert_eq!(unplaced.doubt, Uncertainty::SeveralPlaces);
 }
 
 proptest! {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::arguments::check_declaration;
 use super::finding::Finding;
 use super::kind::{FILTER_CUT, INSTRUCTIONS_MATCH_ALL, NAME_NOT_FOUND, SERVER_UNANNOUNCED, SUMMARY_MISSING};
-use super::scope::Scope;
+use super::scope::CheckScope;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::code_mode::{AllTools, Pattern};
 use crate::engine::plan::{Plan, summary};
@@ -25,7 +25,7 @@ struct ServerTools<'a> {
     tools: Vec<ToolIndex>,
 }
 
-pub fn check(plan: &Plan, scope: Scope) -> Vec<Finding> {
+pub fn check(plan: &Plan, scope: CheckScope) -> Vec<Finding> {
     let nested = plan.nested.iter().map(|&position| &plan.tools[position]);
     let nested: Vec<&Tool> = nested.filter(|tool| scope.has_tool(tool)).collect();
     let mut servers = tools_to_look_for(plan);
@@ -58,7 +58,7 @@ fn check_server(plan: &Plan, ServerTools { server, tools }: &ServerTools) -> Vec
 }
 
 /// Searches for each tool's name as it is, and then as words. A tool is reported for the first search that misses it.
-fn names_not_found(plan: &Plan, scope: Scope) -> Vec<Finding> {
+fn names_not_found(plan: &Plan, scope: CheckScope) -> Vec<Finding> {
     let searchable: Vec<(ToolIndex, &Tool)> = ToolIndex::enumerate(&plan.tools)
         .filter(|(_, tool)| tool.placement.searchable && !tool.is_builtin() && scope.has_tool(tool))
         .collect();

@@ -18,7 +18,7 @@ mod wording;
 pub use finding::{Finding, MANY_TOKENS, by_source};
 pub use kind::{Actor, FindingKind, Harm};
 pub use provider::new_hazards;
-pub(super) use scope::Scope;
+pub(super) use scope::CheckScope;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -37,7 +37,7 @@ pub struct Findings {
 }
 
 /// Runs every check of the settings and of whole servers, and those of tools for the tools in the scope.
-pub(super) fn find_in(plan: &Plan, scope: Scope) -> Findings {
+pub(super) fn find_in(plan: &Plan, scope: CheckScope) -> Findings {
     let checks = [settings::check, servers::check, dynamic::check, provider::check];
     let mut findings: Vec<Finding> = checks.iter().flat_map(|check| check(plan)).collect();
     findings.extend(tools::check(plan, scope));
@@ -60,7 +60,7 @@ pub(super) fn find_in(plan: &Plan, scope: Scope) -> Findings {
         findings.extend(wording::check(searching, server, scope));
     }
 
-    if matches!(scope, Scope::Everything) {
+    if matches!(scope, CheckScope::Everything) {
         findings.extend(release::check(plan));
     }
     release::mark_unsure(&mut findings, plan);
@@ -70,7 +70,7 @@ pub(super) fn find_in(plan: &Plan, scope: Scope) -> Findings {
 
 /// Runs every check, and leaves out the findings of the `allowed` kinds.
 pub fn find_all(plan: &Plan, allowed: &[&FindingKind]) -> Findings {
-    let mut findings = find_in(plan, Scope::Everything);
+    let mut findings = find_in(plan, CheckScope::Everything);
     if plan.setup.project_server.is_some() {
         keep_what_the_author_can_ship(&mut findings.all, plan);
     }
@@ -119,7 +119,7 @@ fn plan_for_other_model(plan: &Plan) -> Option<Arc<Plan>> {
 }
 
 /// Adds the findings that only the other model has.
-fn add_for_other_model(findings: &mut Vec<Finding>, other_plan: &Plan, scope: Scope) {
+fn add_for_other_model(findings: &mut Vec<Finding>, other_plan: &Plan, scope: CheckScope) {
     let identity = |finding: &Finding| (finding.kind.name, finding.source.clone(), finding.tool.clone());
     let known: HashSet<_> = findings.iter().map(identity).collect();
 

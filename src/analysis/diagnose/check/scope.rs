@@ -3,7 +3,7 @@
 use crate::engine::registry::Tool;
 
 #[derive(Clone, Copy)]
-pub enum Scope<'a> {
+pub enum CheckScope<'a> {
     Everything,
     Server(&'a str),
     Tool(&'a Tool),
@@ -11,7 +11,7 @@ pub enum Scope<'a> {
     NoTool,
 }
 
-impl Scope<'_> {
+impl CheckScope<'_> {
     pub fn has_tool(self, tool: &Tool) -> bool {
         match self {
             Self::Tool(own) => own.id == tool.id,

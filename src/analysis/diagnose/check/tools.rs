@@ -9,7 +9,7 @@ use super::kind::{
     DESCRIPTION_MISSING, INVISIBLE_CHARACTERS, NAME_COLLISION, PAGE_UNREAD, SCHEMA_COMPACTED, SCHEMA_REJECTED,
     TOOL_ADDED_LATE, TOOL_FILTERED, TOOL_RENAMED, TOOL_UNREACHABLE,
 };
-use super::scope::Scope;
+use super::scope::CheckScope;
 use crate::analysis::what_if::settings_change::SettingsChange;
 use crate::engine::plan::{Plan, cost};
 use crate::engine::registry::{Gate, Reason, Status, Tool, ToolKind};
@@ -17,7 +17,7 @@ use crate::engine::release::{Exposure, Reach};
 use crate::engine::text::{counted, grouped};
 use crate::engine::wire::schema::Rules;
 
-pub fn check(plan: &Plan, scope: Scope) -> Vec<Finding> {
+pub fn check(plan: &Plan, scope: CheckScope) -> Vec<Finding> {
     let reachable: Vec<&Tool> = plan
         .tools
         .iter()
@@ -32,7 +32,7 @@ pub fn check(plan: &Plan, scope: Scope) -> Vec<Finding> {
 }
 
 /// One finding for each tool that the model cannot reach, unless its whole server is missing.
-pub fn unreachable_tools(plan: &Plan, scope: Scope) -> Vec<Finding> {
+pub fn unreachable_tools(plan: &Plan, scope: CheckScope) -> Vec<Finding> {
     plan.tools
         .iter()
         .filter(|tool| scope.has_tool(tool) && is_missed(tool))

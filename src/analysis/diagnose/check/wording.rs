@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::Finding;
 use super::kind::{SIBLINGS_ALIKE, WORDS_NOT_INDEXED};
-use super::scope::Scope;
+use super::scope::CheckScope;
 use crate::analysis::tune::explain::{WordEffect, unindexed_words};
 use crate::engine::plan::Plan;
 use crate::engine::registry::Tool;
@@ -22,7 +22,7 @@ const MAX_REPEATED_BYTES: usize = 4 << 20;
 const MAX_TOOLS_WITH_WORD: usize = 2;
 const MAX_NAMED_WORDS: usize = 5;
 
-pub fn check(plan: &Plan, server: &str, scope: Scope) -> Vec<Finding> {
+pub fn check(plan: &Plan, server: &str, scope: CheckScope) -> Vec<Finding> {
     let tools: Vec<&Tool> = plan
         .positions_of(server)
         .map(|position| &plan.tools[position])

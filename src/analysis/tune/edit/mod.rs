@@ -15,5 +15,7 @@ pub use baseline::RankChange;
 pub use draft::Draft;
 pub use edits::{Edits, Owner, Piece, Target, TextEdit};
 pub use form::Form;
-pub use pins::{PinComparison, WordOffer};
+#[cfg(feature = "internals")]
+pub use pins::PinComparison;
+pub use pins::WordOffer;
 pub use scoreboard::{OldIds, PinScore, PlanChange, Scoreboard, WayScores};

@@ -33,13 +33,13 @@ pub struct CodePlace {
 #[derive(Clone, Debug)]
 pub struct Unplaced {
     pub target: Target,
-    pub doubt: Doubt,
+    pub doubt: Uncertainty,
     /// Where to look, with the likeliest place first.
     pub candidates: Vec<CodePlace>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum Uncertainty {
     /// No string or doc comment has the text. The candidates are where the tool may be defined.
     NotFound,
     /// The text was empty, so there is nothing to look for. The candidates are as for `NotFound`.
@@ -75,9 +75,9 @@ pub fn rewrite(
     let found = candidates(files, target, &edit.before);
     let Some(best) = found.first() else {
         let doubt = if edit.before.trim().is_empty() {
-            Doubt::NoOldText
+            Uncertainty::NoOldText
         } else {
-            Doubt::NotFound
+            Uncertainty::NotFound
         };
         return Err(unplaced(doubt, places_of_definition(files, &target.owner)));
     };
@@ -89,7 +89,7 @@ pub fn rewrite(
     };
     if found.iter().filter(is_rival).count() > 1 {
         let places = found.iter().filter(is_rival).map(|rival| rival.place(files));
-        return Err(unplaced(Doubt::SeveralPlaces, places.collect()));
+        return Err(unplaced(Uncertainty::SeveralPlaces, places.collect()));
     }
 
     let place = best.place(files);
@@ -97,8 +97,8 @@ pub fn rewrite(
     let searchable = Searchable::new(&file.code, file.language);
     file.code = match splice(&searchable, &best.occurrence, edit, line_breaks) {
         Ok(code) => code,
-        Err(SpliceError::Computed) => return Err(unplaced(Doubt::Computed, vec![place])),
-        Err(SpliceError::Unspellable) => return Err(unplaced(Doubt::Unspellable, vec![place])),
+        Err(SpliceError::Computed) => return Err(unplaced(Uncertainty::Computed, vec![place])),
+        Err(SpliceError::Unspellable) => return Err(unplaced(Uncertainty::Unspellable, vec![place])),
     };
     Ok(place)
 }

@@ -15,7 +15,7 @@ mod scan;
 mod splice;
 mod wrap;
 
-pub use choose::{CodeFile, CodePlace, Doubt, Unplaced, is_made, locate, rewrite};
+pub use choose::{CodeFile, CodePlace, Uncertainty, Unplaced, is_made, locate, rewrite};
 pub use language::Language;
 pub use progress::{Progress, progress_of};
 pub use proof::{Surprise, surprises};

@@ -1,29 +1,29 @@
 //! Tells whether an exported edit is still to be made. It may have been applied, or overtaken, since its export.
 
-use super::choose::Doubt;
+use super::choose::Uncertainty;
 use crate::analysis::tune::edit::{Edits, Field, Owner, Target};
 use crate::engine::input::Server;
 
 pub enum Progress {
     Pending,
     Made,
-    Impossible(Doubt),
+    Impossible(Uncertainty),
 }
 
 /// Judges one of `edits` by what the server lists now.
 pub fn progress_of(edits: &Edits, target: &Target, server: &Server) -> Progress {
     if target.owner.server() != Some(&server.name) {
-        return Progress::Impossible(Doubt::OtherServer);
+        return Progress::Impossible(Uncertainty::OtherServer);
     }
     let (Some(edit), Some(listed)) = (edits.get(target), listed_text(edits, target, server)) else {
-        return Progress::Impossible(Doubt::NotListed);
+        return Progress::Impossible(Uncertainty::NotListed);
     };
     if listed == edit.after {
         Progress::Made
     } else if listed == edit.before {
         Progress::Pending
     } else {
-        Progress::Impossible(Doubt::Outdated)
+        Progress::Impossible(Uncertainty::Outdated)
     }
 }
 

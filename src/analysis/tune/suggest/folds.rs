@@ -12,12 +12,12 @@ const ENOUGH_HELD_OUT: usize = 2500;
 /// Each measured query takes full searches, so a larger part is only sampled.
 const MAX_HELD_OUT: usize = 5000;
 
-pub struct Fold<'a> {
+pub struct QueryFold<'a> {
     pub training: Vec<&'a Query>,
     pub held_out: Vec<&'a Query>,
 }
 
-pub fn folds<'a>(queries: &[&'a Query]) -> Vec<Fold<'a>> {
+pub fn folds<'a>(queries: &[&'a Query]) -> Vec<QueryFold<'a>> {
     let parts = deal(queries);
     let mut folds = Vec::new();
     let mut measured = 0;
@@ -42,7 +42,7 @@ pub fn folds<'a>(queries: &[&'a Query]) -> Vec<Fold<'a>> {
         measured += held_out.len();
         let step = held_out.len().div_ceil(MAX_HELD_OUT);
         let held_out = held_out.into_iter().step_by(step).collect();
-        folds.push(Fold { training, held_out });
+        folds.push(QueryFold { training, held_out });
     }
     folds
 }

@@ -7,7 +7,6 @@ mod server;
 mod transport;
 
 pub use allowed::AllowedServers;
-pub use app::AppConfig;
 pub(super) use collect::{plugin_layer, read, role_layer};
 pub use server::ServerConfig;
 pub use transport::{HTTP_KEYS, STDIO_KEYS};

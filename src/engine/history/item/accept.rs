@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kind::RowKind;
-use super::shape::{self, Field, Presence};
+use super::shape::{self, ItemField, Presence};
 use crate::engine::release::HistoryBehaviour;
 
 /// Why Codex leaves an item out.
@@ -45,7 +45,7 @@ pub fn accept(item: &Value, rules: &HistoryBehaviour) -> Result<RowKind, ItemRej
     Ok(kind)
 }
 
-fn check_field(item: &Value, field: &Field, rules: &HistoryBehaviour) -> Result<(), ItemRejection> {
+fn check_field(item: &Value, field: &ItemField, rules: &HistoryBehaviour) -> Result<(), ItemRejection> {
     match item.get(field.name) {
         None | Some(Value::Null) if field.presence != Presence::Required => Ok(()),
         None => Err(ItemRejection::MissingField(field.name)),

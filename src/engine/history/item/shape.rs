@@ -6,7 +6,7 @@ use super::kind::RowKind;
 use crate::engine::release::HistoryBehaviour;
 
 #[derive(Clone, Copy)]
-pub struct Field {
+pub struct ItemField {
     pub name: &'static str,
     pub shape: Shape,
     pub presence: Presence,
@@ -35,27 +35,27 @@ pub enum Shape {
     TextOrParts(&'static [&'static str]),
 }
 
-const fn required(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, presence: Presence::Required }
+const fn required(name: &'static str, shape: Shape) -> ItemField {
+    ItemField { name, shape, presence: Presence::Required }
 }
 
-const fn optional(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, presence: Presence::Optional }
+const fn optional(name: &'static str, shape: Shape) -> ItemField {
+    ItemField { name, shape, presence: Presence::Optional }
 }
 
-const fn nullable(name: &'static str, shape: Shape) -> Field {
-    Field { name, shape, presence: Presence::Nullable }
+const fn nullable(name: &'static str, shape: Shape) -> ItemField {
+    ItemField { name, shape, presence: Presence::Nullable }
 }
 
 /// Every kind of item may have an `id`.
-pub const ID: Field = optional("id", Shape::Text);
+pub const ID: ItemField = optional("id", Shape::Text);
 
-const OUTPUT: Field = required(
+const OUTPUT: ItemField = required(
     "output",
     Shape::TextOrParts(&["input_text", "input_image", "input_audio", "encrypted_content"]),
 );
 
-const MESSAGE: &[Field] = &[
+const MESSAGE: &[ItemField] = &[
     required("role", Shape::Text),
     required(
         "content",
@@ -63,68 +63,68 @@ const MESSAGE: &[Field] = &[
     ),
     optional("phase", Shape::Phase),
 ];
-const AGENT_MESSAGE: &[Field] = &[
+const AGENT_MESSAGE: &[ItemField] = &[
     required("author", Shape::Text),
     required("recipient", Shape::Text),
     required("content", Shape::Parts(&["input_text", "encrypted_content"])),
 ];
-const REASONING: &[Field] = &[
+const REASONING: &[ItemField] = &[
     required("summary", Shape::Parts(&["summary_text"])),
     nullable("content", Shape::Parts(&["reasoning_text", "text"])),
     nullable("encrypted_content", Shape::Text),
 ];
-const FUNCTION_CALL: &[Field] = &[
+const FUNCTION_CALL: &[ItemField] = &[
     required("call_id", Shape::Text),
     required("name", Shape::Text),
     required("arguments", Shape::Text),
     optional("namespace", Shape::Text),
     optional("encrypted_function_args", Shape::List),
 ];
-const LOCAL_SHELL_CALL: &[Field] = &[
+const LOCAL_SHELL_CALL: &[ItemField] = &[
     nullable("call_id", Shape::Text),
     required("status", Shape::OneOf(&["completed", "in_progress", "incomplete"])),
     required("action", Shape::ShellAction),
 ];
-const FUNCTION_OUTPUT: &[Field] = &[required("call_id", Shape::Text), OUTPUT];
-const FUNCTION_OUTPUT_WITH_OPTIONAL_CALL: &[Field] = &[
+const FUNCTION_OUTPUT: &[ItemField] = &[required("call_id", Shape::Text), OUTPUT];
+const FUNCTION_OUTPUT_WITH_OPTIONAL_CALL: &[ItemField] = &[
     optional("call_id", Shape::Text),
     OUTPUT,
     optional("name", Shape::Text),
     optional("namespace", Shape::Text),
 ];
-const CUSTOM_CALL: &[Field] = &[
+const CUSTOM_CALL: &[ItemField] = &[
     required("call_id", Shape::Text),
     required("name", Shape::Text),
     required("input", Shape::Text),
     optional("namespace", Shape::Text),
     optional("status", Shape::Text),
 ];
-const CUSTOM_OUTPUT: &[Field] = &[required("call_id", Shape::Text), OUTPUT, optional("name", Shape::Text)];
-const SEARCH_CALL: &[Field] = &[
+const CUSTOM_OUTPUT: &[ItemField] = &[required("call_id", Shape::Text), OUTPUT, optional("name", Shape::Text)];
+const SEARCH_CALL: &[ItemField] = &[
     nullable("call_id", Shape::Text),
     required("execution", Shape::Text),
     required("arguments", Shape::Any),
     optional("status", Shape::Text),
 ];
-const SEARCH_OUTPUT: &[Field] = &[
+const SEARCH_OUTPUT: &[ItemField] = &[
     nullable("call_id", Shape::Text),
     required("execution", Shape::Text),
     required("status", Shape::Text),
     required("tools", Shape::List),
 ];
-const WEB_SEARCH_CALL: &[Field] = &[optional("status", Shape::Text), optional("action", Shape::WebAction)];
-const IMAGE_GENERATION_CALL: &[Field] = &[
+const WEB_SEARCH_CALL: &[ItemField] = &[optional("status", Shape::Text), optional("action", Shape::WebAction)];
+const IMAGE_GENERATION_CALL: &[ItemField] = &[
     required("status", Shape::Text),
     required("result", Shape::Text),
     optional("revised_prompt", Shape::Text),
 ];
-const ADDITIONAL_TOOLS: &[Field] = &[required("role", Shape::Text), required("tools", Shape::List)];
-const COMPACTION: &[Field] = &[required("encrypted_content", Shape::Text)];
-const CONTEXT_COMPACTION: &[Field] = &[optional("encrypted_content", Shape::Text)];
-const CONFIGURATION_UPDATE: &[Field] = &[required("reasoning", Shape::Any)];
+const ADDITIONAL_TOOLS: &[ItemField] = &[required("role", Shape::Text), required("tools", Shape::List)];
+const COMPACTION: &[ItemField] = &[required("encrypted_content", Shape::Text)];
+const CONTEXT_COMPACTION: &[ItemField] = &[optional("encrypted_content", Shape::Text)];
+const CONFIGURATION_UPDATE: &[ItemField] = &[required("reasoning", Shape::Any)];
 
 /// The fields of a kind of item, apart from its `type` and [`ID`].
-pub fn fields(kind: RowKind, rules: &HistoryBehaviour) -> &'static [Field] {
+pub fn fields(kind: RowKind, rules: &HistoryBehaviour) -> &'static [ItemField] {
     match kind {
         RowKind::Message => MESSAGE,
         RowKind::AgentMessage => AGENT_MESSAGE,

@@ -1,6 +1,6 @@
 //! What a history is judged against: the tools that Codex has now, its model's limits, and its provider.
 
-use super::destination::{ConfiguredProvider, Destination};
+use super::destination::{ConfiguredProvider, Recipient};
 use super::names::ToolNames;
 use crate::engine::code_mode::OutputLimits;
 use crate::engine::history::read::log::Log;
@@ -12,7 +12,7 @@ pub struct CurrentTools {
     /// The tools to which Codex would route a call, if a setup was given.
     pub registry: Option<ToolNames>,
     pub output_limits: OutputLimits,
-    pub destination: Destination,
+    pub destination: Recipient,
 }
 
 impl CurrentTools {
@@ -25,7 +25,7 @@ impl CurrentTools {
         Self {
             registry: None,
             output_limits: OutputLimits::of_model(truncation),
-            destination: Destination::default(),
+            destination: Recipient::default(),
         }
     }
 
@@ -34,7 +34,7 @@ impl CurrentTools {
         Self {
             registry: Some(registered.map(|tool| tool.name.clone()).collect()),
             output_limits: OutputLimits::of_model(plan.config.truncation),
-            destination: Destination {
+            destination: Recipient {
                 configured: ConfiguredProvider::of(&plan.config, plan.setup.release),
                 enforced: Vec::new(),
             },

@@ -10,7 +10,7 @@ use crate::engine::release::Release;
 
 /// What is known of the provider, beyond what the history says itself.
 #[derive(Clone, Default)]
-pub struct Destination {
+pub struct Recipient {
     pub configured: Option<ConfiguredProvider>,
     /// The rules that the provider's own error points to.
     pub enforced: Vec<RuleId>,
@@ -68,7 +68,7 @@ fn is_whole_config(layer: &Layer) -> bool {
     layer.kind == LayerKind::User || (layer.kind == LayerKind::File && extension.is_some_and(|it| it == "toml"))
 }
 
-impl Destination {
+impl Recipient {
     /// The id of the provider: the config's, or else the one that the session last ran with.
     pub fn provider<'a>(&'a self, log: &'a Log) -> Option<&'a str> {
         match &self.configured {

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use super::calls::{WrongName, find_wrong_calls};
 use super::cause::{Breach, MarkCause};
 use super::current_tools::CurrentTools;
-use super::destination::Destination;
+use super::destination::Recipient;
 use super::relations::{
     MAX_INLINE_IMAGE_BYTES, SplitCall, find_inline_images, find_namespace_misfits, find_split_calls,
 };
@@ -53,7 +53,7 @@ pub struct Marks {
     pub split_calls: Vec<SplitCall>,
     /// The rows that send inline images, oldest first.
     pub inline_images: Vec<(usize, InlineImages)>,
-    pub destination: Destination,
+    pub destination: Recipient,
 }
 
 impl Marks {

@@ -10,11 +10,11 @@ use super::formula;
 
 /// A pair of term frequency and document length.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Shape(u32);
+pub struct ShapeId(u32);
 
 #[derive(Clone, Debug, Default)]
 pub struct Shapes {
-    known: FxHashMap<(u32, u32), Shape>,
+    known: FxHashMap<(u32, u32), ShapeId>,
     frequencies: Vec<u32>,
     lengths: Vec<u32>,
     weights: Vec<f32>,
@@ -22,11 +22,11 @@ pub struct Shapes {
 
 impl Shapes {
     /// Returns the shape of this pair. A new one has no weight until [`Self::compute_weights`].
-    pub fn intern(&mut self, frequency: u32, length: u32) -> Shape {
+    pub fn intern(&mut self, frequency: u32, length: u32) -> ShapeId {
         *self.known.entry((frequency, length)).or_insert_with(|| {
             self.frequencies.push(frequency);
             self.lengths.push(length);
-            Shape(self.lengths.len() as u32 - 1)
+            ShapeId(self.lengths.len() as u32 - 1)
         })
     }
 
@@ -38,15 +38,15 @@ impl Shapes {
             .extend(pairs.map(|(&frequency, &length)| formula::weight(frequency as f32, length as f32, mean_length)));
     }
 
-    pub fn frequency(&self, shape: Shape) -> u32 {
+    pub fn frequency(&self, shape: ShapeId) -> u32 {
         self.frequencies[shape.0 as usize]
     }
 
-    pub fn length(&self, shape: Shape) -> u32 {
+    pub fn length(&self, shape: ShapeId) -> u32 {
         self.lengths[shape.0 as usize]
     }
 
-    pub fn weight(&self, shape: Shape) -> f32 {
+    pub fn weight(&self, shape: ShapeId) -> f32 {
         self.weights[shape.0 as usize]
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::lists::Lists;
 use super::overlay::{EditedDoc, EditedDocs};
-use super::shapes::{Shape, Shapes};
+use super::shapes::{ShapeId, Shapes};
 use super::vocabulary::Vocabulary;
 use super::{DocId, Term, formula};
 
@@ -33,7 +33,7 @@ pub struct OriginalDocs {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Posting {
     pub doc: DocId,
-    pub shape: Shape,
+    pub shape: ShapeId,
 }
 
 impl Index {

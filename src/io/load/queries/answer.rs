@@ -9,12 +9,12 @@ use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
 use crate::io::file::{read_stdin, read_text};
 
-pub struct Answer {
+pub struct AgentAnswer {
     name: String,
     text: String,
 }
 
-impl Answer {
+impl AgentAnswer {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let text = if path == "-" { read_stdin()? } else { read_text(path)? };
         Ok(Self { name: name_of(path), text })

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::columns::{self, QueryColumn};
-use super::row::{LineCounter, Row, Rows};
+use super::row::{LineCounter, QueryRow, Rows};
 use crate::analysis::tune::queries::Query;
 use crate::engine::history::is_history;
 use crate::engine::input::Problem;
@@ -86,7 +86,7 @@ fn from_values(json: &Json, values: &[&RawValue]) -> JsonQueries {
         for object in items(value).unwrap_or_else(|| vec![value]) {
             let span = with_line_ending(&json.text, json.span(object));
             let query = parse_query(json.name, counter.line_at(span.start), object);
-            rows.push(query.map(|query| Row { query, span }));
+            rows.push(query.map(|query| QueryRow { query, span }));
         }
     }
 
@@ -123,7 +123,7 @@ fn line_by_line(name: &str, text: &str) -> Rows {
             Ok(values) => {
                 for value in values {
                     let query = parse_query(name, number, value);
-                    rows.push(query.map(|query| Row { query, span: span.clone() }));
+                    rows.push(query.map(|query| QueryRow { query, span: span.clone() }));
                 }
             }
             Err(problem) => rows.push(Err(problem.on_line(number))),

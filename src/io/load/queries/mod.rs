@@ -10,6 +10,6 @@ mod rollouts;
 mod row;
 mod sheet;
 
-pub use answer::Answer;
+pub use answer::AgentAnswer;
 pub use pins::write;
 pub use read::{LoadedQueries, has_any, read, read_unresolved};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::content::Content;
 use super::lines::{self, JsonQueries};
-use super::row::Row;
+use super::row::QueryRow;
 use super::sheet;
 use crate::analysis::tune::queries::{Query, QuerySet};
 use crate::engine::input::Problem;
@@ -41,7 +41,7 @@ pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> R
     let was_pinned: HashSet<Query> = earlier.iter().map(without_line).collect();
     let mut in_file = HashSet::new();
     let mut splices = Vec::new();
-    for Row { query, span } in resolve(rows.into_iter().filter_map(Result::ok).collect(), plan) {
+    for QueryRow { query, span } in resolve(rows.into_iter().filter_map(Result::ok).collect(), plan) {
         if was_pinned.contains(&query) && !still_pinned.contains(&query) {
             splices.push(Splice::remove(span));
         }
@@ -72,7 +72,7 @@ pub fn write(path: &Path, plan: &Plan, earlier: &[Query], pinned: &[Query]) -> R
 
 /// The rows in the form that pins have: with ids for the names of tools, and without line numbers. A row that names an
 /// unknown tool is left out.
-fn resolve(rows: Vec<Row>, plan: &Plan) -> Vec<Row> {
+fn resolve(rows: Vec<QueryRow>, plan: &Plan) -> Vec<QueryRow> {
     // Resolving drops some queries, so each carries the index of its row in place of its line number.
     let mut set = QuerySet::default();
     for (index, row) in rows.iter().enumerate() {
@@ -82,7 +82,7 @@ fn resolve(rows: Vec<Row>, plan: &Plan) -> Vec<Row> {
 
     set.queries
         .iter()
-        .map(|query| Row {
+        .map(|query| QueryRow {
             query: without_line(query),
             span: rows[query.line].span.clone(),
         })

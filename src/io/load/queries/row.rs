@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::Problem;
 
-pub struct Row {
+pub struct QueryRow {
     /// The query, with its tools named as the file names them.
     pub query: Query,
     /// The bytes that it takes in the file's text, with its line ending.
@@ -13,7 +13,7 @@ pub struct Row {
 }
 
 /// The rows of a file. A faulty row is a problem in its place, and hides no other.
-pub type Rows = Vec<Result<Row, Problem>>;
+pub type Rows = Vec<Result<QueryRow, Problem>>;
 
 /// Turns ascending offsets of a text into line numbers. A line may end in LF, CRLF or CR.
 pub struct LineCounter<'a> {

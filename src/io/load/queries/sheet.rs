@@ -7,7 +7,7 @@ use csv::{ReaderBuilder, StringRecord, WriterBuilder};
 
 use super::columns::{self, QueryColumn};
 use super::lines::EXPECTED_SHAPE;
-use super::row::{LineCounter, Row, Rows};
+use super::row::{LineCounter, QueryRow, Rows};
 use crate::analysis::tune::queries::Query;
 use crate::engine::input::Problem;
 
@@ -62,7 +62,7 @@ impl QuerySheet {
             }
             let line = counter.line_at(span.start);
             rows.push(match sheet.query(line, row_text, &cells) {
-                Ok(query) => Ok(Row { query, span }),
+                Ok(query) => Ok(QueryRow { query, span }),
                 Err(reason) => Err(Problem::new(name, reason).on_line(line)),
             });
         }

@@ -1,6 +1,6 @@
 //! Carries edits into the source code of a live server.
 //!
-//! A [`Codebase`] makes a [`Proposal`], which can be shown. A [`Trial`] writes it, and undoes it again unless the
+//! A [`Codebase`] makes a [`Proposal`], which can be shown. A [`RestartTrial`] writes it, and undoes it again unless the
 //! restarted server lists the intended texts.
 
 mod codebase;
@@ -9,4 +9,4 @@ mod trial;
 
 pub use codebase::Codebase;
 pub use proposal::Proposal;
-pub use trial::{Disproof, Judged, Trial, TrialResult};
+pub use trial::{Disproof, Judged, RestartTrial, TrialResult};

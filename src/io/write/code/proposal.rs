@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use super::codebase::Codebase;
 use crate::analysis::tune::edit::{Edits, Target};
-use crate::analysis::tune::rewrite::{self, CodePlace, Doubt, LineBreaks, Progress, Unplaced};
+use crate::analysis::tune::rewrite::{self, CodePlace, LineBreaks, Progress, Uncertainty, Unplaced};
 
 #[derive(Clone)]
 pub struct Proposal {
@@ -64,7 +64,7 @@ impl Codebase {
     pub fn progress_of(&self, edits: &Edits, target: &Target, server: Option<&str>) -> Progress {
         let owner = target.owner.server();
         if owner.is_none() || server.is_some_and(|server| owner != Some(server)) {
-            Progress::Impossible(Doubt::OtherServer)
+            Progress::Impossible(Uncertainty::OtherServer)
         } else if edits
             .get(target)
             .is_some_and(|edit| rewrite::is_made(&self.files, target, edit))

@@ -13,7 +13,7 @@ use crate::io::write::stored::{Splice, StoredText};
 type Servers = BTreeMap<String, Arc<Server>>;
 
 /// A proposal that has been written, and that waits for its servers to restart.
-pub struct Trial {
+pub struct RestartTrial {
     proposal: Proposal,
     /// The list that each server should give.
     intended: BTreeMap<String, Arc<Listing>>,
@@ -21,7 +21,7 @@ pub struct Trial {
 
 pub enum Judged {
     /// The edits were written in another way, so the servers have to restart once more.
-    Again(Trial),
+    Again(RestartTrial),
     Done(TrialResult),
 }
 
@@ -43,7 +43,7 @@ pub enum Disproof {
     NotWritten(Problem),
 }
 
-impl Trial {
+impl RestartTrial {
     /// Writes every file or none. `servers` have the lists that they gave before the edits.
     pub fn begin(proposal: Proposal, servers: &Servers) -> Result<Self, Problem> {
         let mut intended = BTreeMap::new();

@@ -17,7 +17,7 @@ use crate::engine::release::Reach;
 use crate::ui::cli::check::FindingOutput;
 
 #[derive(Serialize)]
-pub struct Output<'a> {
+pub struct WhyOutput<'a> {
     id: &'a str,
     reach: Reach,
     cause: String,
@@ -105,7 +105,7 @@ struct IdleWord<'a> {
     reason: String,
 }
 
-impl<'a> Output<'a> {
+impl<'a> WhyOutput<'a> {
     pub fn new(answer: &'a Answer) -> Self {
         let Answer {
             why,

@@ -19,7 +19,7 @@ use crate::engine::release::{Frontend, Reach};
 use crate::engine::text::printable;
 use crate::ui::report::why::Room;
 use crate::ui::report::{self, Page};
-use json::Output;
+use json::WhyOutput;
 use tool_name::name_error;
 
 /// Explain why a tool is where it is, and what would bring it to the model
@@ -103,7 +103,7 @@ impl Args {
         let answer = Answer::new(plan, subject, self.query.as_deref());
         self.sources
             .flags
-            .print(|| Output::new(&answer), || self.page(plan, subject, &answer))?;
+            .print(|| WhyOutput::new(&answer), || self.page(plan, subject, &answer))?;
 
         if answer.why.reach == Reach::Unreachable {
             return Ok(Outcome::Found);
@@ -149,7 +149,7 @@ impl Args {
         cause: String,
         findings: &[Finding],
     ) -> Result<Outcome> {
-        let json = || Output::unknown(&self.tool, nearest, cause, findings, plan.unseen());
+        let json = || WhyOutput::unknown(&self.tool, nearest, cause, findings, plan.unseen());
         let page = || report::why::unknown(plan, &self.tool, nearest, findings);
         self.sources.flags.print(json, page)?;
         Ok(Outcome::Found)

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::analysis::diagnose::why::{Subject, Why};
-use crate::analysis::survey::Survey;
+use crate::analysis::survey::SetupSurvey;
 use crate::engine::plan::Plan;
 use crate::engine::registry::{Status, ToolIndex};
 use crate::engine::release::Reach;
@@ -34,7 +34,7 @@ impl Section {
     }
 }
 
-pub fn sections(survey: &Survey) -> Vec<Section> {
+pub fn sections(survey: &SetupSurvey) -> Vec<Section> {
     let plan = &survey.plan;
     let mut sections = vec![
         Section::new("Verdict", check::check(plan, &survey.checked, Detail::Grouped)),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::content::{Section, sections};
 use super::home_paths::HomePaths;
-use crate::analysis::survey::Survey;
+use crate::analysis::survey::SetupSurvey;
 use crate::io::write::report::MARK;
 
 const TITLE: &str = "Which tools Codex gives its model";
@@ -34,7 +34,7 @@ impl DocumentFormat {
 }
 
 /// `home` has the paths of the user's home folder, which the report does not show.
-pub fn document(survey: &Survey, format: DocumentFormat, home: &[PathBuf]) -> String {
+pub fn document(survey: &SetupSurvey, format: DocumentFormat, home: &[PathBuf]) -> String {
     let home_paths = HomePaths::new(home);
     let shorten = |text: &str| home_paths.shorten(text);
     let mut sections = sections(survey);

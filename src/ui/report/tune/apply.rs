@@ -1,6 +1,6 @@
 //! Edits on their way into source code: the diff, the edits that have no clear place, and what a restart showed.
 
-use crate::analysis::tune::rewrite::{CodePlace, Doubt, Surprise, Unplaced};
+use crate::analysis::tune::rewrite::{CodePlace, Surprise, Uncertainty, Unplaced};
 use crate::engine::input::{Server, ServerState};
 use crate::engine::text::{counted, head, some_of, tail};
 use crate::io::secrets::mask;
@@ -78,14 +78,16 @@ pub fn candidates(proposal: &Proposal) -> Vec<&CodePlace> {
 
 pub fn doubt(unplaced: &Unplaced) -> &'static str {
     match unplaced.doubt {
-        Doubt::NotFound => "no string or doc comment has its text. The code may build it, or git may ignore the file",
-        Doubt::NoOldText => "it is empty, so there is no text to look for",
-        Doubt::SeveralPlaces => "its text is in several places",
-        Doubt::Computed => "the edit changes a part that the code computes",
-        Doubt::Unspellable => "this kind of string cannot hold the new text",
-        Doubt::OtherServer => "it does not belong to the server of this project",
-        Doubt::NotListed => "the server lists no such tool",
-        Doubt::Outdated => "the server lists another text than the one that was edited",
+        Uncertainty::NotFound => {
+            "no string or doc comment has its text. The code may build it, or git may ignore the file"
+        }
+        Uncertainty::NoOldText => "it is empty, so there is no text to look for",
+        Uncertainty::SeveralPlaces => "its text is in several places",
+        Uncertainty::Computed => "the edit changes a part that the code computes",
+        Uncertainty::Unspellable => "this kind of string cannot hold the new text",
+        Uncertainty::OtherServer => "it does not belong to the server of this project",
+        Uncertainty::NotListed => "the server lists no such tool",
+        Uncertainty::Outdated => "the server lists another text than the one that was edited",
     }
 }
 

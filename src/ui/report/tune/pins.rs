@@ -9,7 +9,6 @@ use crate::analysis::compare::changed_tools::ChangedTools;
 use crate::analysis::tune::edit::{PinScore, Scoreboard, WayScores};
 use crate::analysis::tune::look::{ExpectedTool, MissCause};
 use crate::analysis::tune::queries::Query;
-use crate::engine::plan::Way;
 use crate::engine::text::{counted, grouped, some_of};
 use crate::ui::report::cost::tokens;
 use crate::ui::report::mark::mark;
@@ -93,7 +92,7 @@ pub fn filter_and_costs(board: &Scoreboard, pin: usize) -> Page {
     for way in &board.ways {
         let Some(score) = &way.scores[pin] else { continue };
         costs.push(format!("{} ~{}", way.way.word(), grouped(score.tokens)));
-        if way.way == Way::Filter {
+        if way.way.uses_pattern() {
             page.append(filter_effect(score));
         }
     }

@@ -13,7 +13,7 @@ pub use dialog_view::DialogView;
 pub use menu::Menu;
 pub use menu_items::{MenuKind, fix_dialog};
 pub use prompt::Prompt;
-pub use viewer::{Topic, Viewer};
+pub use viewer::{Viewer, ViewerTopic};
 
 use super::event::Effects;
 use super::keys::Action;

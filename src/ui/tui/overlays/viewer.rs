@@ -17,7 +17,7 @@ use crate::ui::tui::widgets::{Pager, Sheet, Size};
 use crate::ui::tui::world::{Verification, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topic {
+pub enum ViewerTopic {
     Help,
     Notices,
     Servers,
@@ -31,7 +31,7 @@ pub enum Topic {
 }
 
 pub struct Viewer {
-    topic: Topic,
+    topic: ViewerTopic,
     page: Derived<PageInputs, Page>,
     pub pager: Pager,
 }
@@ -49,7 +49,7 @@ struct PageInputs {
 }
 
 impl Viewer {
-    pub fn new(topic: Topic) -> Self {
+    pub fn new(topic: ViewerTopic) -> Self {
         Self {
             topic,
             page: Derived::default(),
@@ -82,7 +82,7 @@ impl Viewer {
     }
 }
 
-impl Topic {
+impl ViewerTopic {
     fn title(self) -> &'static str {
         match self {
             Self::Help => "Help",

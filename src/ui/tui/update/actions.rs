@@ -9,7 +9,7 @@ use crate::ui::report::Role;
 use crate::ui::tui::dialog::Purpose;
 use crate::ui::tui::event::Effect;
 use crate::ui::tui::keys::Action;
-use crate::ui::tui::overlays::{MenuKind, Overlay, Topic};
+use crate::ui::tui::overlays::{MenuKind, Overlay, ViewerTopic};
 use crate::ui::tui::panes::{PaneId, cycled};
 use crate::ui::tui::widgets::{Motion, TextField};
 
@@ -72,16 +72,16 @@ impl Step<'_> {
             Action::Remedies => self.offer_setup_fixes(),
             Action::Rollouts => self.offer_rollouts(),
             Action::CloseRollout => self.effects.push(Effect::Workspace(Command::OpenHistory(None))),
-            Action::Help => self.open_viewer(Topic::Help),
-            Action::Notices => self.open_viewer(Topic::Notices),
-            Action::Servers => self.open_viewer(Topic::Servers),
-            Action::Layers => self.open_viewer(Topic::Layers),
-            Action::Cost => self.open_viewer(Topic::Cost),
-            Action::Matrix => self.open_viewer(Topic::Matrix),
-            Action::Check => self.open_viewer(Topic::Check),
-            Action::Diff => self.open_viewer(Topic::Diff),
+            Action::Help => self.open_viewer(ViewerTopic::Help),
+            Action::Notices => self.open_viewer(ViewerTopic::Notices),
+            Action::Servers => self.open_viewer(ViewerTopic::Servers),
+            Action::Layers => self.open_viewer(ViewerTopic::Layers),
+            Action::Cost => self.open_viewer(ViewerTopic::Cost),
+            Action::Matrix => self.open_viewer(ViewerTopic::Matrix),
+            Action::Check => self.open_viewer(ViewerTopic::Check),
+            Action::Diff => self.open_viewer(ViewerTopic::Diff),
             Action::ExportReport => self.prompt(Purpose::Report),
-            Action::Pins => self.open_viewer(Topic::Pins),
+            Action::Pins => self.open_viewer(ViewerTopic::Pins),
 
             Action::Edit => self.edit(),
             Action::EditOutside | Action::OpenOutside => self.edit_outside(),

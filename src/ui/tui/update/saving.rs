@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::applying::is_of_live_server;
 use super::step::Step;
-use crate::analysis::survey::Survey;
+use crate::analysis::survey::SetupSurvey;
 use crate::analysis::tune::edit::Edits;
 use crate::analysis::tune::queries::QuerySet;
 use crate::engine::text::{counted, some_of};
@@ -144,7 +144,7 @@ impl Step<'_> {
         self.start_writing(Purpose::Report, output, move |output| {
             let destination = claim(output)?;
             let text = document(
-                &Survey::of(&plan, pins)?,
+                &SetupSurvey::of(&plan, pins)?,
                 DocumentFormat::of(&output.path),
                 &home_paths(),
             );

@@ -9,7 +9,7 @@ use crate::io::reload::Command;
 use crate::ui::report::{self, Line, Page, Role};
 use crate::ui::tui::dialog::{Choice, Dialog};
 use crate::ui::tui::event::Effect;
-use crate::ui::tui::overlays::Topic;
+use crate::ui::tui::overlays::ViewerTopic;
 use crate::ui::tui::world::Verification;
 
 const FROM_ANOTHER_FILE: &str = "These come from a file that is not your own Codex setup.";
@@ -86,7 +86,7 @@ impl Step<'_> {
             world.verification = Verification::Running(Stage::Finding);
             self.effects.push(Effect::Verify(world.plan.clone(), options));
         }
-        self.open_viewer(Topic::Verify);
+        self.open_viewer(ViewerTopic::Verify);
     }
 
     fn ask_to_agree(&mut self) {

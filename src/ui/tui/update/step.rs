@@ -3,7 +3,7 @@
 use crate::ui::report::Role;
 use crate::ui::tui::dialog::Dialog;
 use crate::ui::tui::event::Effects;
-use crate::ui::tui::overlays::{DialogView, Menu, MenuKind, Overlay, Topic, Viewer};
+use crate::ui::tui::overlays::{DialogView, Menu, MenuKind, Overlay, Viewer, ViewerTopic};
 use crate::ui::tui::state::State;
 
 /// The state, and the effects that the event has asked for so far.
@@ -26,7 +26,7 @@ impl Step<'_> {
         self.state.overlays.push(Overlay::Menu(menu));
     }
 
-    pub fn open_viewer(&mut self, topic: Topic) {
+    pub fn open_viewer(&mut self, topic: ViewerTopic) {
         self.state.overlays.push(Overlay::Viewer(Viewer::new(topic)));
     }
 
