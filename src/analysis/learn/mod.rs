@@ -6,4 +6,4 @@ mod rules;
 
 pub use changes::{ProfileChange, changes, stated_keys};
 pub use order::merge_orders;
-pub use rules::{Places, Sighting, explains, induce};
+pub use rules::{SeenPlaces, Sighting, explains, induce};

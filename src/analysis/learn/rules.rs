@@ -18,7 +18,7 @@ const VISIBLE_EXPOSURES: [Exposure; 5] = [
 
 /// Where a model can meet a tool. All are false if Codex lacks it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Places {
+pub struct SeenPlaces {
     pub listed: bool,
     pub indexed: bool,
     pub nested: bool,
@@ -28,10 +28,10 @@ pub struct Places {
 pub struct Sighting<'a> {
     pub setup: &'a Setup,
     pub config: &'a Config,
-    pub places: Places,
+    pub places: SeenPlaces,
 }
 
-impl Places {
+impl SeenPlaces {
     fn of(exposure: Exposure, config: &Config) -> Self {
         let mode = config.mode.value;
         Self {
@@ -49,7 +49,7 @@ impl Places {
 
 impl Sighting<'_> {
     fn shows(&self, exposure: Exposure) -> bool {
-        self.places == Places::of(exposure, self.config)
+        self.places == SeenPlaces::of(exposure, self.config)
     }
 
     /// Whether the tool is absent from both, or could have the same exposure in both.
@@ -210,7 +210,7 @@ mod tests {
             sightings.push(Sighting {
                 setup,
                 config,
-                places: Places::of(exposure(config), config),
+                places: SeenPlaces::of(exposure(config), config),
             });
         }
         sightings

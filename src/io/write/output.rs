@@ -189,6 +189,7 @@ fn new_target(path: &Path) -> Result<WriteTarget, Problem> {
 }
 
 fn replace_file(path: &Path, readers: Readers, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has modes"))]
     let mut options = atomic_write_file::OpenOptions::new();
     if readers == Readers::OwnerOnly {
         #[cfg(unix)]

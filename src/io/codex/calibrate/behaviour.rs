@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::keys::{Readings, known_members, list_of};
-use super::lab::{Lab, PROVIDER, Session};
+use super::lab::{Lab, PROVIDER, ProbeSession};
 use crate::engine::release::{Mode, Model, Release, Truncation, TruncationUnit};
 use crate::engine::wire::FUNCTIONS;
 use crate::engine::wire::schema::DEFAULT_BUDGET;
@@ -122,7 +122,7 @@ fn models(lab: &Lab) -> [Model; 3] {
     ]
 }
 
-async fn lists_and_schemas(session: &mut Session, readings: &mut Readings) -> Result<()> {
+async fn lists_and_schemas(session: &mut ProbeSession, readings: &mut Readings) -> Result<()> {
     let tool =
         |name, parameter| json!({"name": name, "inputSchema": {"type": "object", "properties": {"p": parameter}}});
     let first_page = json!({"tools": [
@@ -165,7 +165,7 @@ async fn lists_and_schemas(session: &mut Session, readings: &mut Readings) -> Re
     Ok(())
 }
 
-async fn scripts(session: &mut Session, readings: &mut Readings) -> Result<()> {
+async fn scripts(session: &mut ProbeSession, readings: &mut Readings) -> Result<()> {
     let list = json!({"instructions": "Server's words.", "tools": [
         {"name": CONTROL, "description": "Tool's words.", "inputSchema": {}},
     ]});
@@ -190,7 +190,7 @@ async fn scripts(session: &mut Session, readings: &mut Readings) -> Result<()> {
     Ok(())
 }
 
-async fn name_punctuation(session: &mut Session) -> Result<Option<String>> {
+async fn name_punctuation(session: &mut ProbeSession) -> Result<Option<String>> {
     let server = session.rig.server("named", &list_of(&[CONTROL]))?;
     let mut accepts = async |marks: &str| -> Result<bool> {
         let settings = json!({"model": LISTING, "mcp_servers": {format!("a{marks}b"): server}});
@@ -211,7 +211,7 @@ async fn name_punctuation(session: &mut Session) -> Result<Option<String>> {
 }
 
 /// A server called `functions` offers each name, while Codex has no shell tool of its own.
-async fn reserved_functions(session: &mut Session) -> Result<Option<Vec<&'static str>>> {
+async fn reserved_functions(session: &mut ProbeSession) -> Result<Option<Vec<&'static str>>> {
     let mut names = known_members(|release| &release.behaviour.reserved_functions);
     let server = session
         .rig
@@ -226,7 +226,7 @@ async fn reserved_functions(session: &mut Session) -> Result<Option<Vec<&'static
 }
 
 /// Only the greedy style escapes its rows.
-async fn announcement(session: &mut Session) -> Result<Option<&'static str>> {
+async fn announcement(session: &mut ProbeSession) -> Result<Option<&'static str>> {
     let list = json!({"instructions": "salt & pepper", "tools": [{"name": CONTROL, "inputSchema": {}}]});
     let mut settings = with_server(SEARCHING, session.rig.server("announced", &list.to_string())?);
     settings["features"] = json!({"deferred_tool_world_state": true});
@@ -238,13 +238,13 @@ async fn announcement(session: &mut Session) -> Result<Option<&'static str>> {
 }
 
 /// Codex refuses a value of the wrong type only for a key that it knows.
-async fn reads_startup_grace(session: &mut Session) -> Result<bool> {
+async fn reads_startup_grace(session: &mut ProbeSession) -> Result<bool> {
     let requests = session.ask(json!({"mcp_optional_startup_grace_ms": "soon"})).await?;
     Ok(requests.is_empty())
 }
 
 /// Some releases refuse a key that they do not know, so a right value has to pass too.
-async fn reads_helper_variables(session: &mut Session) -> Result<bool> {
+async fn reads_helper_variables(session: &mut ProbeSession) -> Result<bool> {
     let settings = |names: Value| {
         let server = json!({"url": "http://127.0.0.1:9", "enabled": false, "http_headers_helper_env_vars": names});
         json!({"mcp_servers": {"unused": server}})
@@ -253,7 +253,7 @@ async fn reads_helper_variables(session: &mut Session) -> Result<bool> {
     Ok(refuses_wrong_type && !session.ask(settings(json!([]))).await?.is_empty())
 }
 
-async fn reads_capabilities(session: &mut Session) -> Result<Option<bool>> {
+async fn reads_capabilities(session: &mut ProbeSession) -> Result<Option<bool>> {
     let provider = json!({"capabilities": {"external_web_access": false}});
     let settings = json!({"model": LISTING, "web_search": "live", "model_providers": {PROVIDER: provider}});
     let requests = session.ask(settings).await?;
@@ -262,7 +262,7 @@ async fn reads_capabilities(session: &mut Session) -> Result<Option<bool>> {
 }
 
 /// Whether a tool that claims to be both read-only and destructive runs while nobody can approve it.
-async fn runs_mixed_hints(session: &mut Session) -> Result<Option<bool>> {
+async fn runs_mixed_hints(session: &mut ProbeSession) -> Result<Option<bool>> {
     let hints = json!({"readOnlyHint": true, "destructiveHint": true});
     let list = json!({"tools": [{"name": CONTROL, "inputSchema": {}, "annotations": hints}]});
     let mut settings = with_server(LISTING, session.rig.server("hinted", &list.to_string())?);
@@ -271,20 +271,20 @@ async fn runs_mixed_hints(session: &mut Session) -> Result<Option<bool>> {
     Ok(reached_server(&session.ask(settings).await?))
 }
 
-async fn caps_script_output(session: &mut Session) -> Result<Option<bool>> {
+async fn caps_script_output(session: &mut ProbeSession) -> Result<Option<bool>> {
     let read = print(session, 2 << 20, 1 << 20).await?;
     Ok(read.map(|read| read.contains("session output limit")))
 }
 
 /// The marker of a cut says in which unit it was made.
-async fn budgets_in_tokens(session: &mut Session) -> Result<Option<bool>> {
+async fn budgets_in_tokens(session: &mut ProbeSession) -> Result<Option<bool>> {
     let read = print(session, 2 * OUTPUT_BUDGET_BYTES, OUTPUT_BUDGET_BYTES / 4).await?;
     let cut = read.filter(|read| read.contains(" truncated"));
     Ok(cut.map(|cut| cut.contains("tokens truncated")))
 }
 
 /// What the model reads when a script prints this many bytes, under this `tool_output_token_limit`.
-async fn print(session: &mut Session, bytes: usize, token_limit: usize) -> Result<Option<String>> {
+async fn print(session: &mut ProbeSession, bytes: usize, token_limit: usize) -> Result<Option<String>> {
     let input = format!("// @exec: {{\"yield_time_ms\": 60000}}\ntext('x'.repeat({bytes}))");
     let call = json!({"type": "custom_tool_call", "call_id": CALL_ID, "name": "exec", "input": input});
     session.rig.play(move |_| vec![call.clone()]);
@@ -296,7 +296,7 @@ async fn print(session: &mut Session, bytes: usize, token_limit: usize) -> Resul
 
 /// Offers a list just under the limit of the newest release, and one just over. The result is that limit, or null if
 /// Codex takes both. Codex never reports a message as too long, so the first list's time says how long to wait.
-async fn max_message_bytes(session: &mut Session) -> Result<Option<Value>> {
+async fn max_message_bytes(session: &mut ProbeSession) -> Result<Option<Value>> {
     let Some(limit) = Release::newest().behaviour.max_message_bytes else {
         return Ok(Some(Value::Null));
     };

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::keys::{Readings, known_members};
-use super::lab::{Lab, PROVIDER, Session};
+use super::lab::{Lab, PROVIDER, ProbeSession};
 use crate::engine::release::Release;
 
 const TIME: &str = "2026-01-02T03:04:05.678Z";
@@ -27,7 +27,7 @@ enum Layout {
 
 /// Resumes rollouts in one session.
 struct Resumer<'a> {
-    session: Session,
+    session: ProbeSession,
     version: &'a str,
     threads: u128,
 }

@@ -60,7 +60,7 @@ pub struct Rig {
 }
 
 /// A running `codex app-server` in a sandbox.
-pub struct Session {
+pub struct ProbeSession {
     server: AppServer,
     pub rig: Rig,
     /// Whether threads are kept out of the session files. That is three times as fast.
@@ -130,15 +130,15 @@ impl Lab {
         Ok(Bench { sandbox, rig })
     }
 
-    pub async fn session(&self, models: &[Model]) -> Result<Session> {
+    pub async fn session(&self, models: &[Model]) -> Result<ProbeSession> {
         self.session_with(models, &[]).await
     }
 
     /// A session whose process has these settings, so that they are there before any thread.
-    pub async fn session_with(&self, models: &[Model], settings: &[String]) -> Result<Session> {
+    pub async fn session_with(&self, models: &[Model], settings: &[String]) -> Result<ProbeSession> {
         let Bench { sandbox, rig } = self.bench(models).await?;
         let server = AppServer::start(&self.codex, sandbox, settings).await?;
-        Ok(Session { server, rig, is_ephemeral: true })
+        Ok(ProbeSession { server, rig, is_ephemeral: true })
     }
 
     /// Runs a command of Codex's with these settings. Returns what it printed, or `None` if it failed, and its requests.
@@ -202,7 +202,7 @@ impl Rig {
     }
 }
 
-impl Session {
+impl ProbeSession {
     /// The requests of a turn in a new thread with these settings. There are none if Codex refuses them.
     pub async fn ask(&mut self, settings: Value) -> Result<Vec<Value>> {
         let params =

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::scenario::{SERVER, Scenario};
-use crate::analysis::learn::Places;
+use crate::analysis::learn::SeenPlaces;
 use crate::engine::wire::{FUNCTIONS, WireName};
 use crate::io::codex::verify::{Given, members};
 
@@ -14,12 +14,12 @@ pub struct Observation {
     pub scenario: Scenario,
     pub given: Given,
     /// Where each tool is, by its name in scripts. The server's tools are among them.
-    pub places: BTreeMap<String, Places>,
+    pub places: BTreeMap<String, SeenPlaces>,
 }
 
 impl Observation {
     pub fn new(scenario: Scenario, given: Given) -> Self {
-        let mut places = BTreeMap::<String, Places>::new();
+        let mut places = BTreeMap::<String, SeenPlaces>::new();
         for tool in members(&given.tools) {
             places.entry(tool.name.nested()).or_default().listed = true;
         }
@@ -72,6 +72,9 @@ pub fn find<'a>(observations: &'a [Observation], scenario: &Scenario) -> Option<
         .find(|observation| observation.scenario == *scenario)
 }
 
-pub fn places_under<'a>(observations: &'a [Observation], scenario: &Scenario) -> Option<&'a BTreeMap<String, Places>> {
+pub fn places_under<'a>(
+    observations: &'a [Observation],
+    scenario: &Scenario,
+) -> Option<&'a BTreeMap<String, SeenPlaces>> {
     Some(&find(observations, scenario)?.places)
 }

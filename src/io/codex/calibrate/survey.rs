@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
 use super::keys::known_members;
-use super::lab::{Lab, Session};
+use super::lab::{Lab, ProbeSession};
 use super::observation::{Observation, find, places_under};
 use super::scenario::{Knobs, SERVER, Scenario, flag_default};
 use crate::engine::release::{Feature, Mode, Model, Release};
@@ -36,7 +36,7 @@ pub struct Survey {
 
 struct Surveyor<'a> {
     lab: &'a Lab,
-    sessions: Vec<Session>,
+    sessions: Vec<ProbeSession>,
     /// Each model of some scenario. The sessions know it by its position.
     models: Vec<Model>,
     /// Every deferred tool has one of these words.
@@ -285,7 +285,7 @@ impl<'a> Surveyor<'a> {
 }
 
 /// What Codex gives the model under a scenario, unless it refuses that.
-async fn run(session: &mut Session, scenario: &Scenario, model: &str, probes: &Probes) -> Result<Option<Given>> {
+async fn run(session: &mut ProbeSession, scenario: &Scenario, model: &str, probes: &Probes) -> Result<Option<Given>> {
     let mut server = Value::Null;
     if scenario.has_server {
         server = session.rig.server(SERVER, SERVER_LIST)?;
