@@ -35,7 +35,15 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
 
     let rivals = std::path::absolute(&corpus.setup_folder)?;
     let rivals = rivals.to_str().context("the data folder's path is not text")?;
-    let eval = ["eval", "patterns.jsonl", "mine.json", rivals, "-m", FILTERING_MODEL, "--json"];
+    let eval = [
+        "eval",
+        "patterns.jsonl",
+        "mine.json",
+        rivals,
+        "-m",
+        FILTERING_MODEL,
+        "--json",
+    ];
     let mut test_times = Samples::default();
     let mut eval_times = Samples::default();
     for _ in 0..RUNS {
@@ -43,9 +51,24 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
         eval_times.time(|| toolscope(earlier.as_ref().unwrap_or(&this_program), folder, &eval, 0))?;
     }
 
-    let max_time = if earlier.is_some() { eval_times.median() } else { MAX_TIME };
-    let eval_title = if earlier.is_some() { "The earlier `eval`" } else { "`eval`" };
-    let table = Table::start(&["Own tools", "Rival tools", "Queries", "`test`", eval_title, "Times as long"]);
+    let max_time = if earlier.is_some() {
+        eval_times.median()
+    } else {
+        MAX_TIME
+    };
+    let eval_title = if earlier.is_some() {
+        "The earlier `eval`"
+    } else {
+        "`eval`"
+    };
+    let table = Table::start(&[
+        "Own tools",
+        "Rival tools",
+        "Queries",
+        "`test`",
+        eval_title,
+        "Times as long",
+    ]);
     table.row([
         grouped(OWN_TOOLS),
         grouped(corpus.setup_tools),
@@ -60,7 +83,12 @@ pub fn run(corpus: &Corpus, targets: &mut Targets) -> Result<()> {
 /// Writes a project with every budget set, accepts it, and then changes its server so that `test` has to fail.
 fn write_project(corpus: &Corpus, folder: &Path, this_program: &Path) -> Result<()> {
     let servers = corpus.servers(corpus.distinct_tools());
-    let mut tools: Vec<Value> = servers.into_iter().rev().flat_map(|server| server.tools).take(OWN_TOOLS).collect();
+    let mut tools: Vec<Value> = servers
+        .into_iter()
+        .rev()
+        .flat_map(|server| server.tools)
+        .take(OWN_TOOLS)
+        .collect();
     for (number, tool) in tools.iter_mut().enumerate() {
         tool["name"] = json!(format!("tool_{number}"));
     }
@@ -91,7 +119,10 @@ fn write_project(corpus: &Corpus, folder: &Path, this_program: &Path) -> Result<
 
     tools[0]["description"] = json!("Reworded.");
     tools[1]["inputSchema"]["required"] = json!(["newly_required"]);
-    Ok(fs::write(folder.join("mine.json"), json!({"tools": tools}).to_string())?)
+    Ok(fs::write(
+        folder.join("mine.json"),
+        json!({"tools": tools}).to_string(),
+    )?)
 }
 
 fn toolscope(program: &Path, folder: &Path, arguments: &[&str], status: i32) -> Result<()> {
@@ -102,6 +133,10 @@ fn toolscope(program: &Path, folder: &Path, arguments: &[&str], status: i32) -> 
         .env(AS_TOOLSCOPE, "1")
         .output()?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.code() == Some(status), "{arguments:?} gave {}: {complaint}", output.status);
+    ensure!(
+        output.status.code() == Some(status),
+        "{arguments:?} gave {}: {complaint}",
+        output.status
+    );
     Ok(())
 }
