@@ -22,8 +22,8 @@ const MAX_STDERR_LINES: usize = 6;
 const MAX_STDERR_LINE_BYTES: usize = 400;
 /// Codex has no exit status for a required server that fails, so only its stderr tells.
 const REQUIRED_SERVER_FAILED: &str = "required MCP server";
-/// Variables that would give Codex an account, another provider or another home.
-const WITHHELD_PREFIXES: [&str; 4] = ["CODEX_", "OPENAI_", "AWS_", "OTEL_"];
+/// Variables that would give Codex an account, another provider or another home, or bury its errors in a backtrace.
+const WITHHELD_PREFIXES: [&str; 5] = ["CODEX_", "OPENAI_", "AWS_", "OTEL_", "RUST_"];
 const PROXY_VARIABLES: [&str; 6] = [
     "HTTP_PROXY",
     "HTTPS_PROXY",

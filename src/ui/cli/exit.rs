@@ -1,4 +1,4 @@
-//! Exits on a signal, after giving the terminal back and ending every child process.
+//! Exits on a signal or a panic, after giving the terminal back and ending every child process.
 
 use std::io;
 
@@ -11,6 +11,7 @@ const SIGNAL_STATUS: i32 = 128;
 /// Sets up what a clean exit needs. The handlers are in place when this returns.
 pub fn clean_up_on_signals() -> io::Result<()> {
     process::adopt_orphans();
+    terminal::exit_on_panic();
     handle_signals()
 }
 

@@ -1,6 +1,7 @@
 //! Takes the terminal over, lends it to other programs, and gives it back however toolscope ends.
 
 use std::io::{self, BufWriter, Stdout, StdoutLock, Write};
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use crossterm::clipboard::CopyToClipboard;
@@ -118,12 +119,15 @@ fn give_back() -> Option<StdoutLock<'static>> {
 }
 
 /// Makes a panic on any thread end the program, since the other threads would go on drawing over its message.
-fn exit_on_panic() {
-    let print_panic = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        let _output = restore();
-        mcp::kill_all();
-        print_panic(panic);
-        std::process::exit(PANIC_STATUS);
-    }));
+pub fn exit_on_panic() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let print_panic = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            let _output = restore();
+            mcp::kill_all();
+            print_panic(panic);
+            std::process::exit(PANIC_STATUS);
+        }));
+    });
 }

@@ -54,7 +54,8 @@ pub async fn calibrate(codex: &Codex, version: &str) -> Result<Calibrated> {
     file.set_features(&lab.features);
     file.set_models(&lab.catalog.models);
     file.set_providers(&providers);
-    let (mut file, mut unexplained) = spawn_blocking(move || add_tools(file, &survey)).await??;
+    let with_tools = spawn_blocking(move || add_tools(file, &survey)).await?;
+    let (mut file, mut unexplained) = with_tools?;
 
     let plain_text = file.text();
     unexplained.extend(self_check::unexplained(&lab, read(&file)?).await?);
