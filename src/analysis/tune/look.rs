@@ -129,10 +129,10 @@ impl Looker {
                 let results = self.plan.corpus.search(&query.text, DEFAULT_SEARCH_LIMIT, 0);
                 Some(self.plan.search_tokens(&results.hits))
             }
-            Way::Filter => {
-                let filtered = self.run_filter(query).ok()??;
-                Some(cost::tokens(&filtered.output))
-            }
+            Way::Filter => match self.run_filter(query) {
+                Ok(Some(filtered)) => Some(cost::tokens(&filtered.output)),
+                Ok(None) | Err(_) => None,
+            },
         }
     }
 

@@ -222,7 +222,9 @@ impl PinScore {
 
 /// A tool that is up front counts as found, but not as one that the look has shown.
 fn look(looker: &Looker, pin: &Query) -> Option<Look> {
-    let mut look = looker.look(pin).ok()??;
+    let Ok(Some(mut look)) = looker.look(pin) else {
+        return None;
+    };
     for expected in &mut look.tools {
         if let Some(tool) = looker.plan.tool(&expected.id)
             && tool.reach().is_up_front()
