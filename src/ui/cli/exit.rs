@@ -2,7 +2,10 @@
 
 use std::io;
 
+use super::Console;
 use crate::io::process;
+use crate::io::write::code;
+use crate::ui::report::Role;
 use crate::ui::tui::terminal;
 
 /// A shell reports a program that a signal has ended with this status plus the signal's number.
@@ -60,6 +63,12 @@ fn exit_on(signal: i32) -> ! {
     // While this lock is held, no other thread can draw on the restored terminal.
     let _stdout = terminal::restore();
     log::info!("exiting on signal {signal}");
+    for problem in code::undo_before_exit() {
+        Console::note(
+            Role::Warning,
+            &format!("An edit that is not proved could not be undone: {problem}"),
+        );
+    }
     process::kill_all();
     std::process::exit(SIGNAL_STATUS + signal);
 }

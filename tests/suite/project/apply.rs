@@ -1,8 +1,11 @@
 //! `toolscope apply`.
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use super::{kiln_project, kiln_tools, tool, write_list};
+use crate::live::wait_until;
 use crate::support::Sandbox;
 
 const BEFORE: &str = "Lower the temperature slowly.";
@@ -106,6 +109,20 @@ fn a_write_that_changes_another_tool_or_breaks_the_build_is_undone_and_built_aga
         assert_eq!(sandbox.read("text.txt"), "Work the kiln.");
         assert!(sandbox.read("tools.json").contains("Work the kiln."));
     }
+}
+
+#[test]
+fn a_signal_during_the_proof_undoes_the_write() {
+    let build = "if grep -q quench tools.json; then touch building.log; sleep 600; fi";
+    let sandbox = kiln_project(&["--build", build]);
+    let before = sandbox.read("tools.json");
+    export(&sandbox, &[("kiln/cool", BEFORE, AFTER)]);
+
+    let mut toolscope = sandbox.command(&["apply", "edits.json", "--write"]).spawn().unwrap();
+    wait_until("the edit is being built", || sandbox.path("building.log").exists());
+    kill(Pid::from_raw(toolscope.id().cast_signed()), Signal::SIGINT).unwrap();
+    assert_eq!(toolscope.wait().unwrap().code(), Some(130));
+    assert_eq!(sandbox.read("tools.json"), before);
 }
 
 #[test]

@@ -6,7 +6,9 @@
 mod codebase;
 mod proposal;
 mod trial;
+mod unproved;
 
 pub use codebase::Codebase;
 pub use proposal::Proposal;
 pub use trial::{Disproof, Judged, RestartTrial, TrialResult};
+pub use unproved::undo_before_exit;

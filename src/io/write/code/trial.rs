@@ -1,14 +1,12 @@
 //! Writes a proposal, and keeps it only if the restarted server lists what was intended.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
-use super::proposal::{FileChange, Proposal};
+use super::proposal::Proposal;
+use super::unproved;
 use crate::analysis::tune::rewrite::{Surprise, surprises};
 use crate::engine::input::{Listing, Problem, Server, ServerState};
-use crate::io::write::stored::{Splice, StoredText};
 
 type Servers = BTreeMap<String, Arc<Server>>;
 
@@ -57,7 +55,7 @@ impl RestartTrial {
             };
             intended.insert(name.to_owned(), listing.clone());
         }
-        write_all(&proposal.root, &proposal.changes)?;
+        unproved::write(&proposal.root, &proposal.changes)?;
         Ok(Self { proposal, intended })
     }
 
@@ -69,6 +67,7 @@ impl RestartTrial {
     /// `servers` are as they are after a restart.
     pub fn judge(mut self, servers: &Servers) -> Judged {
         let Some(disproof) = self.disproof(servers) else {
+            unproved::keep(&self.proposal.root);
             return Judged::Done(TrialResult {
                 proposal: self.proposal,
                 disproof: None,
@@ -85,7 +84,7 @@ impl RestartTrial {
             return Judged::Done(result);
         }
 
-        if let Err(problem) = write_all(&result.proposal.root, &fallback) {
+        if let Err(problem) = unproved::write(&result.proposal.root, &fallback) {
             result.disproof = Some(Disproof::NotWritten(problem));
             return Judged::Done(result);
         }
@@ -100,7 +99,7 @@ impl RestartTrial {
 
     fn undo(self, disproof: Disproof) -> TrialResult {
         TrialResult {
-            not_undone: undo_all(&self.proposal.root, &self.proposal.changes),
+            not_undone: unproved::undo(&self.proposal.root),
             proposal: self.proposal,
             disproof: Some(disproof),
         }
@@ -123,44 +122,5 @@ impl RestartTrial {
         } else {
             Some(Disproof::Surprises(found))
         }
-    }
-}
-
-fn write_all(root: &Path, changes: &[FileChange]) -> Result<(), Problem> {
-    for (position, change) in changes.iter().enumerate() {
-        if let Err(problem) = replace(&root.join(&change.path), &change.before, &change.after) {
-            undo_all(root, &changes[..position]);
-            return Err(problem);
-        }
-    }
-    Ok(())
-}
-
-fn undo_all(root: &Path, changes: &[FileChange]) -> Vec<Problem> {
-    let undo = |change: &FileChange| replace(&root.join(&change.path), &change.after, &change.before).err();
-    changes.iter().filter_map(undo).collect()
-}
-
-/// Refuses a file that does not hold `old`, so that nothing which its author has just saved is lost.
-fn replace(file: &Path, old: &str, new: &str) -> Result<(), Problem> {
-    if old.len() == new.len() {
-        wait_until_a_second_old(file);
-    }
-    let stored = StoredText::read(file)?;
-    if stored.text != old {
-        return Err(Problem::in_file(
-            file,
-            "was changed by something else meanwhile, so it was left as it is",
-        ));
-    }
-    stored.write(file, vec![Splice { span: 0..old.len(), replacement: new.to_owned() }])
-}
-
-/// Python takes a file for unchanged if it has the same size, and the same time in whole seconds.
-fn wait_until_a_second_old(file: &Path) {
-    if let Ok(modified) = file.metadata().and_then(|metadata| metadata.modified())
-        && let Ok(age) = SystemTime::now().duration_since(modified)
-    {
-        std::thread::sleep(Duration::from_secs(1).saturating_sub(age));
     }
 }
