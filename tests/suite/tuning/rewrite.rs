@@ -54,8 +54,31 @@ fn each_kind_of_string_gets_its_own_escapes() {
             r#"{"d": "Sow seed."}"#,
             r#"{"d": "Sow \"it's\" C:\\ `${a}`\nnow."}"#,
         ),
+        (
+            "a.go",
+            r#"d := "Sow seed.""#,
+            r#"d := "Sow \"it's\" C:\\ `${a}`\nnow.""#,
+        ),
+        ("a.java", r#"d("Sow seed.")"#, r#"d("Sow \"it's\" C:\\ `${a}`\nnow.")"#),
+        (
+            "a.toml",
+            r#"d = "Sow seed.""#,
+            r#"d = "Sow \"it's\" C:\\ `${a}`\nnow.""#,
+        ),
     ] {
         check(path, code, edit, expected);
+    }
+}
+
+#[test]
+fn text_without_escapes_is_written_as_it_is() {
+    let edit = ["Sow seed.", "Sow \"seed\" in C:\\bed."];
+    for (path, code) in [
+        ("a.go", "d := `Sow seed.`"),
+        ("a.toml", "d = 'Sow seed.'"),
+        ("a.yaml", "sow:\n  description: Sow seed.\n"),
+    ] {
+        check(path, code, edit, &code.replace(edit[0], edit[1]));
     }
 }
 
