@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use bm25::{DefaultTokenizer, Language, TokenEmbedder, Tokenizer};
 use deunicode::AsciiChars;
+use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashSet;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -15,7 +15,8 @@ pub type Term = u32;
 /// What a character with no ASCII spelling becomes.
 const UNKNOWN: &str = "[?]";
 
-static TOKENIZER: LazyLock<DefaultTokenizer> = LazyLock::new(|| DefaultTokenizer::new(Language::English));
+static STOP_WORDS: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| stop_words::get(stop_words::LANGUAGE::English).iter().copied().collect());
 
 /// One word of a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,18 +31,31 @@ pub struct Word {
 
 impl Word {
     pub fn term(&self) -> Option<Term> {
-        self.stem.as_deref().map(Term::embed)
+        self.stem.as_deref().map(term_of)
     }
 }
 
 /// The stems of a text as they are indexed: in order, with repeats, without stop words.
 pub fn tokens(text: &str) -> Vec<String> {
-    TOKENIZER.tokenize(text)
+    let lower_case = transliterate(text).to_ascii_lowercase();
+    lower_case.unicode_words().filter_map(stem_of).collect()
+}
+
+/// Returns `None` for a stop word. The word must be in lower case.
+fn stem_of(word: &str) -> Option<String> {
+    if STOP_WORDS.contains(word) {
+        return None;
+    }
+    Some(Stemmer::create(Algorithm::English).stem(word).into_owned())
+}
+
+fn term_of(stem: &str) -> Term {
+    fxhash::hash32(stem)
 }
 
 /// The terms of a text, in order and with repeats.
 pub fn terms(text: &str) -> Vec<Term> {
-    tokens(text).iter().map(|stem| Term::embed(stem)).collect()
+    tokens(text).iter().map(|stem| term_of(stem)).collect()
 }
 
 /// Every word of a text, stop words included.
@@ -50,9 +64,10 @@ pub fn words(text: &str) -> Vec<Word> {
     let mut words = Vec::new();
     for (start, word) in ascii.unicode_word_indices() {
         let last = start + word.len() - 1;
+        let lower_case = word.to_ascii_lowercase();
         words.push(Word {
-            text: word.to_ascii_lowercase(),
-            stem: tokens(word).pop(),
+            stem: stem_of(&lower_case),
+            text: lower_case,
             span: origins[start].start..origins[last].end,
         });
     }
