@@ -73,6 +73,28 @@ fn after_a_failure_the_answers_that_hang_on_a_switch_are_unsure() {
 }
 
 #[test]
+fn after_a_failure_the_findings_of_a_history_that_hang_on_a_switch_are_unsure() {
+    let sandbox = with_unknown_codex();
+    let orphan = json!({"type": "function_call_output", "call_id": "a", "output": "lost"});
+    // Only some releases can read this phase.
+    let partial = json!({"type": "message", "role": "assistant", "phase": "partial_answer", "content": []});
+    sandbox.write("sure.jsonl", format!("{orphan}\n"));
+    sandbox.write("unsure.jsonl", format!("{orphan}\n{partial}\n"));
+
+    assert_eq!(sandbox.json(&["history", "sure.jsonl"])["unsure"], false);
+    for more_words in [&[][..], &["kiln.jsonl"]] {
+        let report = sandbox.json(&[&["history", "unsure.jsonl"], more_words].concat());
+        let marks = [&report, &report["findings"][0], &report["findings"][1]].map(|part| &part["unsure"]);
+        assert_eq!(json!(marks), json!([true, null, true]), "{report:#}");
+    }
+    let text = sandbox.run(&["history", "unsure.jsonl"]).stdout;
+    assert!(text.contains("It may instead send 1 item, with 1 warning"), "{text}");
+
+    let known = sandbox.json(&["history", "unsure.jsonl", "--release", "0.160.1"]);
+    assert_eq!(known["unsure"], false);
+}
+
+#[test]
 fn a_failure_is_remembered_until_the_binary_changes() {
     let sandbox = with_unknown_codex();
     assert!(tries_to_calibrate(&sandbox, &[]));

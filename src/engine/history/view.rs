@@ -46,6 +46,8 @@ pub struct History {
     current: Arc<CurrentTools>,
     rebuilt: Arc<Rebuilt>,
     marks: Arc<Marks>,
+    /// The same file as Codex may read it instead, if some of its switches were not measured.
+    alternatives: Arc<[History]>,
 }
 
 impl History {
@@ -72,7 +74,20 @@ impl History {
         let log = play.append_to(&written);
         let rebuilt = Arc::new(Rebuilt::of(&log, &play.removed_rows(&written)));
         let marks = Arc::new(Marks::of(&log, &rebuilt, &current));
-        Self { written, log, play, current, rebuilt, marks }
+        let alternatives = Arc::default();
+        Self {
+            written,
+            log,
+            play,
+            current,
+            rebuilt,
+            marks,
+            alternatives,
+        }
+    }
+
+    pub fn with_alternatives(self, alternatives: Vec<Self>) -> Self {
+        Self { alternatives: alternatives.into(), ..self }
     }
 
     /// The file's history with `play` on top, in place of any earlier play. This takes time in proportion to the rows.
@@ -102,7 +117,17 @@ impl History {
 
     fn judged_against(&self, current: CurrentTools) -> Self {
         let marks = Arc::new(Marks::of(&self.log, &self.rebuilt, &current));
-        Self { current: current.into(), marks, ..self.clone() }
+        let alternatives = self
+            .alternatives
+            .iter()
+            .map(|other| other.judged_against(current.clone()))
+            .collect();
+        Self {
+            current: current.into(),
+            marks,
+            alternatives,
+            ..self.clone()
+        }
     }
 
     /// Plans the repair of a history that has no play on it.
@@ -198,7 +223,40 @@ impl History {
 
     /// The finding with this number. Findings are numbered from 0, in the order of their rows.
     pub fn finding(&self, number: usize) -> HistoryFinding {
-        HistoryFinding::new(&self.log, &self.marks, self.marks.list[number])
+        let mark = self.marks.list[number];
+        let mut finding = HistoryFinding::new(&self.log, &self.marks, mark);
+        let offset = self.log.records[mark.row()].offset;
+        finding.unsure = self
+            .alternatives
+            .iter()
+            .any(|other| !other.has_finding(offset, mark.cause));
+        finding
+    }
+
+    /// Whether the line at this offset has a finding of the same kind and severity as `cause`.
+    fn has_finding(&self, offset: u64, cause: MarkCause) -> bool {
+        let records = &self.log.records;
+        let first = self
+            .marks
+            .list
+            .partition_point(|mark| records[mark.row()].offset < offset);
+        self.marks.list[first..]
+            .iter()
+            .take_while(|mark| records[mark.row()].offset == offset)
+            .any(|mark| mark.cause.kind() == cause.kind() && mark.cause.severity() == cause.severity())
+    }
+
+    /// The alternatives that have other findings, or send another number of items.
+    pub fn differing_alternatives(&self) -> impl Iterator<Item = &Self> {
+        self.alternatives
+            .iter()
+            .filter(|other| other.len(View::Sent) != self.len(View::Sent) || !other.verdicts().eq(self.verdicts()))
+    }
+
+    /// The line, kind and severity of each finding.
+    fn verdicts(&self) -> impl Iterator<Item = (Option<usize>, &'static str, Severity)> {
+        let marks = self.marks.list.iter();
+        marks.map(|mark| (self.log.line_of(mark.row()), mark.cause.kind(), mark.cause.severity()))
     }
 
     pub fn findings(&self) -> impl Iterator<Item = HistoryFinding> {
@@ -211,7 +269,10 @@ impl History {
     }
 
     pub fn tally(&self) -> SeverityCounts {
-        self.causes().map(MarkCause::severity).collect()
+        SeverityCounts {
+            is_unsure: self.differing_alternatives().next().is_some(),
+            ..self.causes().map(MarkCause::severity).collect()
+        }
     }
 
     pub fn finding_groups(&self) -> Vec<FindingGroup> {

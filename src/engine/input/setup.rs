@@ -171,6 +171,29 @@ impl Setup {
         self.stands_in_for.is_none() && self.release.calibration.is_none()
     }
 
+    /// Whether any switch of `release` is only borrowed from another release than the one that this is planned for.
+    pub fn has_unmeasured_switches(&self) -> bool {
+        match &self.release.calibration {
+            Some(calibration) => !calibration.unmeasured.is_empty(),
+            None => self.stands_in_for.is_some(),
+        }
+    }
+
+    pub fn is_unmeasured(&self, switch: &str) -> bool {
+        match &self.release.calibration {
+            Some(calibration) => calibration.unmeasured.iter().any(|key| key == switch),
+            None => self.stands_in_for.is_some(),
+        }
+    }
+
+    /// The other ways in which this Codex may read a history. There are none if all its switches were measured.
+    pub fn history_variants(&self) -> Vec<&'static Release> {
+        if !self.has_unmeasured_switches() {
+            return Vec::new();
+        }
+        self.release.history_variants(|switch| self.is_unmeasured(switch))
+    }
+
     pub fn add_server(&mut self, server: Server) {
         self.servers.insert(server.name.clone(), Arc::new(server));
     }

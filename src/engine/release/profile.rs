@@ -134,6 +134,27 @@ impl Release {
         variants
     }
 
+    /// This profile with a known release's values for all the history switches in doubt, for each that then differs.
+    pub fn history_variants(&self, is_in_doubt: impl Fn(&str) -> bool) -> Vec<&'static Self> {
+        let own: toml::Table = self.text.parse().unwrap_or_default();
+        let mut tried = vec![own.clone()];
+        let mut variants = Vec::new();
+        for other in Self::known() {
+            let other: toml::Table = other.text.parse().unwrap_or_default();
+            let mut changed = own.clone();
+            for (key, value) in other["history"].as_table().into_iter().flatten() {
+                if is_in_doubt(&format!("history.{key}")) {
+                    changed["history"][key] = value.clone();
+                }
+            }
+            if !tried.contains(&changed) {
+                variants.extend(Self::read(&changed.to_string()));
+                tried.push(changed);
+            }
+        }
+        variants
+    }
+
     /// Whether this release came after `version`.
     pub fn is_newer_than(&self, version: &str) -> bool {
         ordinal(version).is_some_and(|other| ordinal(&self.version) > Some(other))

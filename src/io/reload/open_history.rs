@@ -7,7 +7,6 @@ use std::sync::Arc;
 use crate::engine::history::HistoryFormat;
 use crate::engine::input::{ExtraTool, Layer, LayerKind, PastSession, Problem, SettingsTable, Setup};
 use crate::engine::plan::Plan;
-use crate::engine::release::Release;
 use crate::io::load::loaded::HistorySource;
 use crate::io::rollout::{HistoryReader, LoadedHistory};
 
@@ -32,12 +31,12 @@ pub struct HistoryInputs {
 
 impl FollowedHistory {
     /// Opens a history, or none. If it is the one that is open already, the next step reads only what it has gained.
-    pub fn open(&mut self, source: Option<HistorySource>, release: &'static Release) {
+    pub fn open(&mut self, source: Option<HistorySource>, setup: &Setup) {
         let is_open_already = source == self.source && self.reader.is_some();
         if !is_open_already {
             *self = Self { source, ..Self::default() };
             if let Some(source) = &self.source {
-                match open_reader(source, release) {
+                match open_reader(source, setup) {
                     Ok(reader) => self.reader = Some(reader),
                     Err(problem) => self.problem = Some(problem),
                 }
@@ -134,9 +133,10 @@ impl FollowedHistory {
     }
 }
 
-fn open_reader(source: &HistorySource, release: &'static Release) -> Result<HistoryReader, Problem> {
-    match source {
-        HistorySource::File(path) => HistoryReader::open(path, release),
-        HistorySource::Text { name, text } => HistoryReader::from_bytes(name, text.as_bytes().to_vec(), release),
-    }
+fn open_reader(source: &HistorySource, setup: &Setup) -> Result<HistoryReader, Problem> {
+    let reader = match source {
+        HistorySource::File(path) => HistoryReader::open(path, setup.release)?,
+        HistorySource::Text { name, text } => HistoryReader::from_bytes(name, text.as_bytes().to_vec(), setup.release)?,
+    };
+    reader.with_alternatives(&setup.history_variants())
 }

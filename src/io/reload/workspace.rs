@@ -193,7 +193,7 @@ impl Workspace {
             Some(path) => Some(HistorySource::File(path.clone())),
             None => self.loaded.history.clone(),
         };
-        self.history.open(source, self.loaded.setup.release);
+        self.history.open(source, &self.loaded.setup);
     }
 
     /// Starts and stops servers, so that those run which the settings call for and the user has consented to.

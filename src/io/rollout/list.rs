@@ -63,9 +63,11 @@ impl RolloutFile {
         Some(rollout)
     }
 
-    /// Reads the whole rollout.
-    pub fn load(&self, release: &'static Release) -> Result<LoadedHistory, Problem> {
-        let loaded = HistoryReader::open(&self.path, release)?.finish()?;
+    /// Reads the whole rollout. `variants` are as for [`HistoryReader::with_alternatives`].
+    pub fn load(&self, release: &'static Release, variants: &[&'static Release]) -> Result<LoadedHistory, Problem> {
+        let loaded = HistoryReader::open(&self.path, release)?
+            .with_alternatives(variants)?
+            .finish()?;
         loaded.require_content()?;
         Ok(loaded)
     }

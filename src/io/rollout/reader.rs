@@ -52,6 +52,8 @@ pub struct HistoryReader {
     stamp: Option<FileStamp>,
     /// The first and last bytes that have been read from the history's own file.
     sample: Vec<u8>,
+    /// Readers of the same file for the other ways in which Codex may read it.
+    alternatives: Vec<HistoryReader>,
 }
 
 impl HistoryReader {
@@ -105,7 +107,24 @@ impl HistoryReader {
             awaits_newline: false,
             stamp: None,
             sample: Vec::new(),
+            alternatives: Vec::new(),
         })
+    }
+
+    /// Also reads the file as each of these profiles does, so that the history can say which of its answers are unsure.
+    pub fn with_alternatives(mut self, variants: &[&'static Release]) -> Result<Self, Problem> {
+        // A captured request has been sent already, so no switch bears on it.
+        if self.log.format() == HistoryFormat::Request {
+            return Ok(self);
+        }
+        for &variant in variants {
+            let own = self.files.own();
+            let part = FilePart::new(own.name.clone(), own.bytes.clone());
+            let mut reader = Self::new(part, self.files.path.clone(), variant)?;
+            reader.stamp = self.stamp;
+            self.alternatives.push(reader);
+        }
+        Ok(self)
     }
 
     /// Reads some more, and returns the history so far. Call it again while the result has a `progress`, and whenever
@@ -136,9 +155,13 @@ impl HistoryReader {
         let own = files.own();
         self.sample = self.sample_of(&own.bytes).map_err(|error| own.problem(error))?;
         if self.is_at_end {
+            let mut alternatives = Vec::new();
+            for reader in &mut self.alternatives {
+                alternatives.push(reader.finish()?.history);
+            }
             let unfinished = self.unfinished.as_ref().map(|(position, line)| (*position, line));
             return Ok(LoadedHistory {
-                history: History::finished(&self.log, unfinished),
+                history: History::finished(&self.log, unfinished).with_alternatives(alternatives),
                 progress: None,
                 files,
             });
@@ -284,7 +307,8 @@ impl HistoryReader {
             self.stamp = Some(new);
             self.is_at_end = false;
         } else {
-            *self = Self::open(Path::new(&self.files.own().name), self.release)?;
+            let variants: Vec<_> = self.alternatives.iter().map(|reader| reader.release).collect();
+            *self = Self::open(Path::new(&self.files.own().name), self.release)?.with_alternatives(&variants)?;
         }
         Ok(())
     }

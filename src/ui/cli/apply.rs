@@ -98,7 +98,10 @@ impl Args {
         }
 
         let output = || output(&result.proposal, Some(&result));
-        self.sources.flags.print(output, || report::apply::result(&result))?;
+        self.sources
+            .flags
+            .format
+            .print(output, || report::apply::result(&result))?;
         if result.disproof.is_some() {
             return Ok(Outcome::Found);
         }
@@ -120,7 +123,7 @@ impl Args {
             }
             page
         };
-        self.sources.flags.print(|| output(proposal, None), page)?;
+        self.sources.flags.format.print(|| output(proposal, None), page)?;
         self.finish(proposal)
     }
 
@@ -129,7 +132,7 @@ impl Args {
             return Ok(Outcome::Fine);
         }
         let has_person = io::stdin().is_terminal() && io::stdout().is_terminal();
-        if self.write && has_person && !self.sources.flags.json {
+        if self.write && has_person && !self.sources.flags.format.json {
             self.offer_editor(proposal)?;
         }
         Ok(Outcome::Found)
@@ -142,7 +145,7 @@ impl Args {
         }
         loop {
             let question = "\nType a number to open that line in your editor, or Enter to stop: ";
-            self.sources.flags.console().verbatim(question)?;
+            self.sources.flags.format.console().verbatim(question)?;
             let mut answer = String::new();
             io::stdin().read_line(&mut answer)?;
             let number = answer.trim().parse::<usize>().unwrap_or_default();

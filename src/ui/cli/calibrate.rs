@@ -8,6 +8,7 @@ use serde::Serialize;
 use tokio::runtime::Handle;
 
 use super::force::{Force, suggest_force};
+use super::format::Format;
 use super::sources::{find_codex, user_settings};
 use super::{Console, Outcome};
 use crate::analysis::learn::{ProfileChange, changes};
@@ -31,9 +32,8 @@ pub struct Args {
     /// Also write the profile to this file, as a shipped one is written
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
     #[command(flatten)]
     force: Force,
 }
@@ -68,20 +68,18 @@ impl Args {
         let kept = keep(&codex, calibrated.release);
         let Calibrated { release, base, calibration, duration, .. } = &calibrated;
         let changes = changes(base, release);
-        if self.json {
-            Console::new().json(&Output {
-                codex: &version,
-                base: &base.version,
-                seconds: duration.as_secs_f64(),
-                changes: &changes,
-                inherited: INHERITED.iter().copied().collect(),
-                unmeasured: &calibration.unmeasured,
-                unexplained: &calibration.unexplained,
-                file: kept.as_deref(),
-            })?;
-        } else {
-            Console::new().page(&report::calibrate::page(&calibrated, &changes, kept.as_deref()))?;
-        }
+        let json = || Output {
+            codex: &version,
+            base: &base.version,
+            seconds: duration.as_secs_f64(),
+            changes: &changes,
+            inherited: INHERITED.iter().copied().collect(),
+            unmeasured: &calibration.unmeasured,
+            unexplained: &calibration.unexplained,
+            file: kept.as_deref(),
+        };
+        let page = || report::calibrate::page(&calibrated, &changes, kept.as_deref());
+        self.format.print(json, page)?;
         Ok(if calibration.is_complete() {
             Outcome::Fine
         } else {

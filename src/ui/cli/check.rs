@@ -77,7 +77,7 @@ impl Args {
     pub fn run(self) -> Result<Outcome> {
         let Scene { plan, history, .. } = load_despite_refusals(self.sources.inputs()?)?;
         let checked = check(&plan, &self.allow).with_history(history.map(|loaded| loaded.history));
-        self.sources.flags.print(
+        self.sources.flags.format.print(
             || Output::new(&plan, &checked, self.is_over_budget(&checked)),
             || self.page(&plan, &checked),
         )?;

@@ -32,7 +32,7 @@ impl Args {
             page.paragraph(report::cost::costs(&plan, &costs));
             page
         };
-        self.sources.flags.print(|| output(&plan, &costs), page)?;
+        self.sources.flags.format.print(|| output(&plan, &costs), page)?;
         Ok(Outcome::Fine)
     }
 }

@@ -109,11 +109,11 @@ impl Args {
             diff.add_queries(&compare_queries(file, &old, &new)?);
         }
 
-        if self.sources.flags.markdown {
+        if self.sources.flags.format.markdown {
             Console::new().verbatim(&mask::text(&report::diff::markdown(&diff)))?;
         } else {
             let json = || Output { changes: &diff.changes, looks: &diff.looks };
-            self.sources.flags.print(json, || report::diff::page(&diff))?;
+            self.sources.flags.format.print(json, || report::diff::page(&diff))?;
         }
         Ok(if diff.changes.is_empty() {
             Outcome::Fine

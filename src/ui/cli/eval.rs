@@ -98,7 +98,7 @@ impl Args {
 
         let json = || Output::new(&evaluation, &set);
         let page = || report::eval::eval(&set, &evaluation, MAX_MISSES);
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
 
         let recall = evaluation.as_written.scores.recall_at_limit();
         if let Some(min_recall) = self.min_recall

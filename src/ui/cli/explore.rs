@@ -38,7 +38,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Outcome> {
         self.refuse_misspelt_command()?;
-        if self.sources.flags.json || self.sources.flags.markdown || !io::stdout().is_terminal() {
+        if self.sources.flags.format.json || self.sources.flags.format.markdown || !io::stdout().is_terminal() {
             return plan::Args { sources: self.sources }.run();
         }
         for path in &self.watch {

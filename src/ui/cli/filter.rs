@@ -49,7 +49,7 @@ impl Args {
             page.paragraph(report::filter::filter(&plan, &self.pattern, &filtered));
             page
         };
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Fine)
     }
 }

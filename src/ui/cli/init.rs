@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use serde_json::json;
 
+use super::format::Format;
 use super::sources::settle;
 use super::{Console, Outcome};
 use crate::engine::input::{Server, ServerState};
@@ -45,9 +46,8 @@ pub struct Args {
     /// Replace an existing toolscope.toml, or save a command that looks as if it held a secret
     #[arg(long)]
     force: bool,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: Format,
 }
 
 impl Args {
@@ -102,17 +102,14 @@ impl Args {
             Console::note(Role::Warning, &problem.to_string());
         }
 
-        if self.json {
-            let failure = match &server.state {
-                ServerState::Failed(reason) => Some(reason),
-                _ => None,
-            };
-            let tools = server.listing().map(|listing| listing.entries().count());
-            let output = json!({"file": project.file, "name": project.server_name, "tools": tools, "failure": failure});
-            Console::new().json(&output)?;
-        } else {
-            Console::new().page(&report::project::created(&project, &server))?;
-        }
+        let failure = match &server.state {
+            ServerState::Failed(reason) => Some(reason),
+            _ => None,
+        };
+        let tools = server.listing().map(|listing| listing.entries().count());
+        let json = || json!({"file": project.file, "name": project.server_name, "tools": tools, "failure": failure});
+        self.format
+            .print(json, || report::project::created(&project, &server))?;
         Ok(Outcome::Fine)
     }
 
@@ -125,11 +122,8 @@ impl Args {
         let project = Project::read(&file)?;
         agreement::record(&project)?;
 
-        if self.json {
-            Console::new().json(&json!({"file": project.file, "name": project.server_name}))?;
-        } else {
-            Console::new().page(&report::project::agreed(&project))?;
-        }
+        let json = || json!({"file": project.file, "name": project.server_name});
+        self.format.print(json, || report::project::agreed(&project))?;
         Ok(Outcome::Fine)
     }
 }

@@ -33,7 +33,7 @@ impl Args {
             page.paragraph(report::matrix::matrix(&matrix));
             page
         };
-        self.sources.flags.print(|| Output::new(&matrix), page)?;
+        self.sources.flags.format.print(|| Output::new(&matrix), page)?;
         Ok(Outcome::Fine)
     }
 }

@@ -11,6 +11,7 @@ mod exit;
 mod explore;
 mod filter;
 mod force;
+mod format;
 mod history;
 mod init;
 mod manual;

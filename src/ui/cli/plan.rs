@@ -53,6 +53,7 @@ impl Args {
         let plan = self.sources.load()?.plan;
         self.sources
             .flags
+            .format
             .print(|| Output::new(&plan), || report::plan::plan(&plan))?;
         Ok(Outcome::Fine)
     }

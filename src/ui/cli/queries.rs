@@ -73,7 +73,7 @@ impl Args {
         let name = file.display().to_string();
         let json = || json!({"file": name, "queries": known.len(), "tools": coverage.tools.len(), "uncovered": ids(&coverage)});
         let page = || report::coverage::coverage(&coverage, &name, known.len());
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Fine)
     }
 
@@ -112,7 +112,7 @@ impl Args {
             page.paragraph(report::coverage::coverage(&coverage, &name, known.len()));
             page
         };
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Fine)
     }
 }

@@ -53,7 +53,7 @@ impl Args {
             page.paragraph(report::remedies::remedies(&plan, &fixes));
             page
         };
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Fine)
     }
 

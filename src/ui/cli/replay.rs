@@ -34,7 +34,7 @@ impl Args {
             page.gap().append(report::replay::replay(&items));
             page
         };
-        self.sources.flags.print(|| json!({"items": items}), page)?;
+        self.sources.flags.format.print(|| json!({"items": items}), page)?;
         Ok(Outcome::Fine)
     }
 }

@@ -49,7 +49,7 @@ impl Args {
             Some(file) => read_queries(file, &scene.plan)?,
             None => QuerySet::default(),
         };
-        let format = if self.sources.flags.markdown {
+        let format = if self.sources.flags.format.markdown {
             DocumentFormat::Markdown
         } else {
             DocumentFormat::of(&self.out)
@@ -65,6 +65,7 @@ impl Args {
             let json = || json!({"file": self.out.to_string_lossy(), "bytes": text.len()});
             self.sources
                 .flags
+                .format
                 .print(json, || Page::of(format!("Wrote {}", self.out.display())))?;
         }
         Ok(Outcome::Fine)

@@ -58,11 +58,14 @@ impl Args {
             page.gap().line(Line::of(Role::Name, &tool.id));
             page.append(report::schema::schema(
                 &comparison,
-                self.sources.flags.console().width(),
+                self.sources.flags.format.console().width(),
             ));
             page
         };
-        self.sources.flags.print(|| Output::new(&tool.id, &comparison), page)?;
+        self.sources
+            .flags
+            .format
+            .print(|| Output::new(&tool.id, &comparison), page)?;
         Ok(Outcome::Fine)
     }
 }

@@ -119,7 +119,7 @@ impl Args {
             page.paragraph(answer);
             page
         };
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Fine)
     }
 

@@ -71,11 +71,14 @@ impl Args {
         );
 
         // The stream may be standard output itself, where a sentence would spoil the snapshot.
-        if destination.is_stream() && !self.sources.flags.json {
+        if destination.is_stream() && !self.sources.flags.format.json {
             Console::note(Role::Dim, &summary);
             return Ok(());
         }
         let json = || json!({"file": file, "servers": servers, "tools": tools});
-        self.sources.flags.print(json, || Page::new().line(summary).clone())
+        self.sources
+            .flags
+            .format
+            .print(json, || Page::new().line(summary).clone())
     }
 }

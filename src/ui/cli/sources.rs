@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
-use serde::Serialize;
 
 use super::console::{Console, WaitingLine};
+use super::format::Format;
 use crate::engine::input::Problem;
 use crate::engine::plan::Plan;
 use crate::engine::release::Frontend;
@@ -22,7 +22,7 @@ use crate::io::load::own_setup;
 use crate::io::project::{self, Project};
 use crate::io::reload::{self, Scene};
 use crate::io::settings::UserSettings;
-use crate::ui::report::{self, Page, Role};
+use crate::ui::report::{self, Role};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -41,12 +41,8 @@ pub struct Sources {
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Flags {
-    /// Print JSON
-    #[arg(long)]
-    pub json: bool,
-    /// Print Markdown, for an issue or a pull request
-    #[arg(long, conflicts_with = "json")]
-    pub markdown: bool,
+    #[command(flatten)]
+    pub format: Format,
 
     /// Open your own Codex setup, with all its layers, beside any other source
     #[arg(long, help_heading = "Sources")]
@@ -213,25 +209,6 @@ impl Flags {
             settings.push(string_setting("sandbox_mode", mode));
         }
         settings
-    }
-
-    /// Prints a result in the form that was asked for.
-    pub fn print<T: Serialize>(&self, json: impl FnOnce() -> T, page: impl FnOnce() -> Page) -> Result<()> {
-        if self.json {
-            Console::new().json(&json())?;
-        } else {
-            self.console().page(&page())?;
-        }
-        Ok(())
-    }
-
-    /// A console that prints pages in the form that was asked for.
-    pub fn console(&self) -> Console {
-        if self.markdown {
-            Console::for_markdown()
-        } else {
-            Console::new()
-        }
     }
 }
 

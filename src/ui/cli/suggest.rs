@@ -77,6 +77,7 @@ impl Args {
         };
         self.sources
             .flags
+            .format
             .print(json, || report::suggest::suggest(&suggestions, stand_in_model))?;
         Ok(Outcome::Fine)
     }

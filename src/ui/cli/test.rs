@@ -123,7 +123,7 @@ impl Args {
         let json =
             || json!({"passed": true, "accepted": true, "regressions": [], "changes": [], "warnings": [], "looks": []});
         let page = || Page::of(format!("Saved {tools} as the baseline in {file}. Commit that file."));
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Fine)
     }
 
@@ -151,7 +151,7 @@ impl Args {
             is_accepted: self.accept,
         };
         let flags = &self.sources.flags;
-        flags.print(|| Output::new(&report), || report.page())?;
+        flags.format.print(|| Output::new(&report), || report.page())?;
 
         if self.accept || verdict.regressions.is_empty() {
             return Ok(Outcome::Fine);
@@ -159,7 +159,7 @@ impl Args {
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             let text = annotations(project, &report);
             // GitHub reads both streams, and JSON or Markdown is probably on its way to a file.
-            if flags.json || flags.markdown {
+            if flags.format.json || flags.format.markdown {
                 io::stderr().write_all(text.as_bytes())?;
             } else {
                 Console::new().verbatim(&text)?;

@@ -95,6 +95,7 @@ impl Args {
         }
         self.sources
             .flags
+            .format
             .print(|| self.json(&verified), || self.page(&verified))?;
 
         if !verified.agrees() {

@@ -43,7 +43,7 @@ fn a_folder_gives_a_row_for_each_rollout_and_skips_the_rest_with_a_notice() {
     let run = sandbox.run(&["history", "--json"]);
     let row = json!({
         "path": sandbox.path("home/.codex/sessions/a.jsonl"), "thread": THREAD, "cwd": "/shop",
-        "first_message": "Fix the build", "items": 3, "errors": 1, "warnings": 1,
+        "first_message": "Fix the build", "items": 3, "errors": 1, "warnings": 1, "unsure": false,
     });
     assert_eq!((run.status, run.json()), (1, json!({ "rollouts": [row] })));
     assert!(

@@ -33,6 +33,9 @@ pub struct HistoryFinding {
     /// What Codex or the provider does about it.
     pub effect: String,
     pub suggestion: String,
+    /// Whether it hangs on a switch that was not measured for this Codex.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
     /// The row that it is about, in the history as written.
     #[serde(skip)]
     pub row: usize,
@@ -53,6 +56,7 @@ impl HistoryFinding {
             message,
             effect,
             suggestion,
+            unsure: false,
             row,
         }
     }

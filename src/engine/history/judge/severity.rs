@@ -27,6 +27,8 @@ pub struct SeverityCounts {
     pub errors: usize,
     pub warnings: usize,
     pub notes: usize,
+    /// Whether the result hangs on a switch that was not measured for this Codex.
+    pub is_unsure: bool,
 }
 
 impl FromIterator<Severity> for SeverityCounts {

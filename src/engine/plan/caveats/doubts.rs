@@ -36,20 +36,10 @@ impl fmt::Display for Doubt {
 
 pub fn find(plan: &Plan) -> Vec<Doubt> {
     let setup = &plan.setup;
-    let is_unmeasured = |key: &str| match &setup.release.calibration {
-        Some(calibration) => calibration.unmeasured.iter().any(|unmeasured| unmeasured == key),
-        None => setup.stands_in_for.is_some(),
-    };
-    let has_gaps = setup
-        .release
-        .calibration
-        .as_ref()
-        .is_some_and(|calibration| !calibration.unmeasured.is_empty());
-    if setup.stands_in_for.is_none() && !has_gaps {
+    if !setup.has_unmeasured_switches() {
         return Vec::new();
     }
-
-    let variants = setup.release.variants(is_unmeasured);
+    let variants = setup.release.variants(|switch| setup.is_unmeasured(switch));
     variants
         .into_par_iter()
         .flat_map(|(switch, release)| under(plan, &switch, release))

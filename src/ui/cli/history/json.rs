@@ -15,6 +15,7 @@ pub fn summary_json(RolloutSummary { rollout, items, tally }: &RolloutSummary) -
         "items": items,
         "errors": tally.errors,
         "warnings": tally.warnings,
+        "unsure": tally.is_unsure,
     })
 }
 
@@ -27,8 +28,9 @@ pub struct HistoryJson<'a> {
     findings: &'a LoadedHistory,
     loaded: Vec<String>,
     repair: Option<Repaired>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    unsure: bool,
     /// The answer to `--error`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Value>,
 }
 
@@ -40,6 +42,7 @@ impl<'a> HistoryJson<'a> {
             findings: loaded,
             loaded: tools,
             repair,
+            unsure: loaded.history.tally().is_unsure,
             error: None,
         }
     }

@@ -17,8 +17,8 @@ use super::force::{Force, suggest_force};
 use super::{Console, Outcome, Sources, sources};
 use crate::engine::history::refused::ReportedError;
 use crate::engine::history::{HistoryFormat, RepairScope, SeverityCounts, View};
+use crate::engine::input::Setup;
 use crate::engine::plan::Plan;
-use crate::engine::release::Release;
 use crate::engine::text::counted;
 use crate::io::load::codex_home::codex_home;
 use crate::io::load::inputs::Inputs;
@@ -72,7 +72,7 @@ impl Args {
         let error = self.error.as_deref().map(ReportedError::parse);
         match (folder, error) {
             (Some(folder), Some(error)) => self.search_folder(&folder, inputs, &error),
-            (Some(folder), None) => self.summarise(&folder, release_of(&inputs)?),
+            (Some(folder), None) => self.summarise(&folder, &base_of(&inputs)?),
             (None, Some(error)) => self.search_file(inputs, &error),
             (None, None) => {
                 let (loaded, plan) = self.load(inputs)?;
@@ -85,7 +85,7 @@ impl Args {
     fn load(&self, mut inputs: Inputs) -> Result<(LoadedHistory, Option<Arc<Plan>>)> {
         if let Some(file) = &self.file {
             if inputs.sources.is_empty() {
-                let loaded = read(file, release_of(&inputs)?)?;
+                let loaded = read(file, &base_of(&inputs)?)?;
                 loaded.require_content()?;
                 return Ok((loaded, None));
             }
@@ -104,7 +104,7 @@ impl Args {
 
     fn show(&self, loaded: &LoadedHistory, plan: Option<&Plan>) -> Result<Outcome> {
         let repaired = self.repair(loaded)?;
-        if self.sources.flags.json {
+        if self.sources.flags.format.json {
             Console::new().json(&HistoryJson::new(loaded, repaired))?;
         } else {
             self.print_report(loaded, plan, repaired)?;
@@ -131,7 +131,7 @@ impl Args {
         let history = &loaded.history;
         let view = if self.sent { View::Sent } else { View::Written };
         let reruns = plan.map(|plan| loaded.reruns(plan)).unwrap_or_default();
-        let mut console = self.sources.flags.console();
+        let mut console = self.sources.flags.format.console();
         console.pages(report::history::report(history, view, &reruns, console.width()))?;
 
         if let Some(repaired) = repaired {
@@ -159,7 +159,7 @@ impl Args {
 
     /// Looks for the cause of an error in every rollout of a folder, newest first.
     fn search_folder(&self, folder: &Path, inputs: Inputs, error: &ReportedError) -> Result<Outcome> {
-        let release = release_of(&inputs)?;
+        let base = base_of(&inputs)?;
         let plan = if inputs.sources.is_empty() {
             None
         } else {
@@ -170,7 +170,7 @@ impl Args {
 
         let mut suspects = Suspects::new(error);
         if error.is_known() {
-            read_each(rollouts, release, |rollout, mut loaded| {
+            read_each(rollouts, &base, |rollout, mut loaded| {
                 if let Some(plan) = &plan {
                     loaded = loaded.with_plan(plan);
                 }
@@ -197,6 +197,7 @@ impl Args {
                 || json!({"items": [], "findings": [], "loaded": [], "repair": null, "error": suspects.to_json()});
             self.sources
                 .flags
+                .format
                 .print(json, || report::history::error::no_culprit(suspects.error, searched))?;
             ensure!(
                 !self.wants_repair(),
@@ -206,8 +207,8 @@ impl Args {
         };
 
         let repaired = self.repair(loaded)?;
-        let mut console = self.sources.flags.console();
-        if self.sources.flags.json {
+        let mut console = self.sources.flags.format.console();
+        if self.sources.flags.format.json {
             console.json(&HistoryJson::new(loaded, repaired).with_error(suspects.to_json()))?;
             return Ok(Outcome::Found);
         }
@@ -224,13 +225,13 @@ impl Args {
     }
 
     /// Prints one row for each rollout in a folder.
-    fn summarise(&self, folder: &Path, release: &'static Release) -> Result<Outcome> {
+    fn summarise(&self, folder: &Path, base: &Setup) -> Result<Outcome> {
         ensure!(
             !self.wants_repair(),
             "--repair takes one rollout: name its file, not a folder"
         );
         let mut summaries = Vec::new();
-        read_each(rollout::list(folder), release, |rollout, loaded| {
+        read_each(rollout::list(folder), base, |rollout, loaded| {
             summaries.push(RolloutSummary::new(rollout, &loaded));
         });
         if summaries.is_empty() {
@@ -240,14 +241,16 @@ impl Args {
         let json = || json!({"rollouts": summaries.iter().map(summary_json).collect::<Vec<_>>()});
         self.sources
             .flags
+            .format
             .print(json, || report::history::folder(folder, &summaries))?;
         let tallies: Vec<_> = summaries.iter().map(|summary| summary.tally).collect();
         Ok(outcome(&tallies))
     }
 }
 
-fn release_of(inputs: &Inputs) -> Result<&'static Release> {
-    Ok(reload::settled_base(inputs, sources::announce_calibration)?.release)
+/// An empty setup with the release to follow.
+fn base_of(inputs: &Inputs) -> Result<Setup> {
+    Ok(reload::settled_base(inputs, sources::announce_calibration)?)
 }
 
 fn outcome(tallies: &[SeverityCounts]) -> Outcome {
@@ -258,12 +261,13 @@ fn outcome(tallies: &[SeverityCounts]) -> Outcome {
     }
 }
 
-fn read(file: &Path, release: &'static Release) -> Result<LoadedHistory> {
-    let mut reader = if file == "-" {
-        HistoryReader::from_stdin(release)?
+fn read(file: &Path, base: &Setup) -> Result<LoadedHistory> {
+    let reader = if file == "-" {
+        HistoryReader::from_stdin(base.release)?
     } else {
-        HistoryReader::open(file, release)?
+        HistoryReader::open(file, base.release)?
     };
+    let mut reader = reader.with_alternatives(&base.history_variants())?;
     if !io::stderr().is_terminal() {
         return Ok(reader.finish()?);
     }
@@ -282,11 +286,12 @@ fn read(file: &Path, release: &'static Release) -> Result<LoadedHistory> {
 }
 
 /// Reads these rollouts one at a time. One that cannot be read is skipped with a warning.
-fn read_each(rollouts: Vec<RolloutFile>, release: &'static Release, mut visit: impl FnMut(RolloutFile, LoadedHistory)) {
+fn read_each(rollouts: Vec<RolloutFile>, base: &Setup, mut visit: impl FnMut(RolloutFile, LoadedHistory)) {
     let bar = progress_bar(rollouts.iter().map(|rollout| rollout.bytes).sum());
+    let variants = base.history_variants();
     for rollout in rollouts {
         bar.inc(rollout.bytes);
-        match rollout.load(release) {
+        match rollout.load(base.release, &variants) {
             Ok(loaded) => visit(rollout, loaded),
             Err(problem) => bar.suspend(|| Console::note(Role::Warning, &format!("Skipped {problem}"))),
         }

@@ -103,6 +103,7 @@ impl Args {
         let answer = Answer::new(plan, subject, self.query.as_deref());
         self.sources
             .flags
+            .format
             .print(|| WhyOutput::new(&answer), || self.page(plan, subject, &answer))?;
 
         if answer.why.reach == Reach::Unreachable {
@@ -151,7 +152,7 @@ impl Args {
     ) -> Result<Outcome> {
         let json = || WhyOutput::unknown(&self.tool, nearest, cause, findings, plan.unseen());
         let page = || report::why::unknown(plan, &self.tool, nearest, findings);
-        self.sources.flags.print(json, page)?;
+        self.sources.flags.format.print(json, page)?;
         Ok(Outcome::Found)
     }
 }

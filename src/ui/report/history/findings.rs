@@ -17,9 +17,12 @@ impl From<Severity> for Role {
 
 pub fn finding(finding: &HistoryFinding) -> Page {
     let role = Role::from(finding.severity);
-    let title = Line::of(role, format!("{} {}", finding.severity.name(), finding.kind))
+    let mut title = Line::of(role, format!("{} {}", finding.severity.name(), finding.kind))
         .dim(format!(", {}: ", place_of(finding)))
         .text(&finding.message);
+    if finding.unsure {
+        title = title.with(Role::Warning, " (unsure)");
+    }
 
     let mut explanation = Page::new();
     explanation.item(Line::of(Role::Dim, "Effect:"), &finding.effect);
@@ -111,7 +114,10 @@ pub fn status(tally: SeverityCounts) -> Line {
         line = line.with(role, counted(count, noun));
     }
     if line.is_empty() {
-        return Line::of(Role::Good, "no findings");
+        line = Line::of(Role::Good, "no findings");
+    }
+    if tally.is_unsure {
+        line = line.with(Role::Warning, " (unsure)");
     }
     line
 }

@@ -140,6 +140,11 @@ fn summary(history: &History) -> Page {
 
     let mut page = Page::of("");
     page.line(line.dim(" · ").then(status(history.tally())));
+    if let Some(other) = history.differing_alternatives().next() {
+        let items = counted(other.len(View::Sent), "item");
+        let note = format!("How this Codex reads a history was not measured. It may instead send {items}, with ");
+        page.item(mark(Role::Warning), Line::from(note).then(status(other.tally())));
+    }
     if let Some(trace) = &history.session().trace
         && trace.requests > 1
     {
