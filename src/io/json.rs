@@ -106,6 +106,12 @@ pub fn fields(value: &RawValue) -> Option<Fields<'_>> {
     serde_json::from_str(value.get()).ok()
 }
 
+/// The first item of an array, if it is an object. The other items are not read.
+pub fn first_item(array: &RawValue) -> Option<Fields<'_>> {
+    let items = array.get().strip_prefix('[')?;
+    Deserializer::from_str(items).into_iter().next()?.ok()
+}
+
 /// The items of a value, if it is an array.
 pub fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
     serde_json::from_str(value.get()).ok()

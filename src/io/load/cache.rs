@@ -100,38 +100,50 @@ impl Cache {
 }
 
 fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content, Problem> {
-    let mut location = Location {
+    let location_of = |fingerprint| Location {
         file: path.to_owned(),
         path: Vec::new(),
-        fingerprint: 0,
+        fingerprint,
     };
+
+    // Most files are unchanged, and comparing one is quicker than telling what it is.
+    let mut early_text = None;
+    if let Some(known) = known
+        && !matches!(*known.document, Document::History)
+    {
+        let text = read_source(path);
+        if let Ok(text) = &text
+            && known.location == Some(location_of(fingerprint(text)))
+        {
+            return Ok(known.clone());
+        }
+        early_text = Some(text);
+    }
 
     // A rollout may be far larger than any other source, so its own reader takes it in steps.
     if rollout::starts_like_history(path) {
         log::info!("found a history in {}", path.display());
         return Ok(Content {
             document: Arc::new(Document::History),
-            location: Some(location),
+            location: Some(location_of(0)),
         });
     }
 
     let name = path.display().to_string();
-    let text = if name.ends_with("config.toml") {
-        codex_home::read_as_codex(path)?
-    } else {
-        read_text(path)?
-    };
-    location.fingerprint = fingerprint(&text);
-    if let Some(known) = known
-        && known.location.as_ref() == Some(&location)
-    {
-        return Ok(known.clone());
-    }
-
+    let text = early_text.unwrap_or_else(|| read_source(path))?;
+    let location = location_of(fingerprint(&text));
     let document = document::read_again(&name, &text, Some(&location), known.map(|known| &*known.document))?;
     log::info!("read {name}: {}, {} bytes", document.kind(), text.len());
     Ok(Content {
         document: Arc::new(document),
         location: Some(location),
     })
+}
+
+fn read_source(path: &Path) -> Result<String, Problem> {
+    if path.to_string_lossy().ends_with("config.toml") {
+        codex_home::read_as_codex(path)
+    } else {
+        read_text(path)
+    }
 }

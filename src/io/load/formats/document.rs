@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Deserializer, Value};
 
 use super::registry_file::RegistryFile;
 use super::{api_tools, other_file, saved_list, server_file};
 use crate::engine::input::{KnownEntries, Layer, LayerKind, Listing, Location, Problem, SettingsTable};
 use crate::engine::text::without_comments;
 use crate::io::file::read_text;
-use crate::io::json::{Fields, Json, field, fields};
+use crate::io::json::{Fields, Json, field, fields, first_item};
 
 /// The top-level keys that make a TOML file a Codex config, whatever it is called. Three are common mistakes.
 const CONFIG_MARKS: [&str; 15] = [
@@ -237,12 +237,6 @@ fn from_json(
         listing: Arc::new(saved.listing),
         is_partial: saved.is_partial,
     }))
-}
-
-/// The first item of an array, if it is an object. The other items are not read.
-fn first_item(array: &RawValue) -> Option<Fields<'_>> {
-    let items = array.get().strip_prefix('[')?;
-    Deserializer::from_str(items).into_iter().next()?.ok()
 }
 
 /// The members of the first entry under `tools`. There are none if there is no such entry.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::io::json::{Fields, field, fields, items};
+use crate::io::json::{Fields, field, fields, first_item};
 
 const OPEN_THE_SERVER: &str = "give the server's command after --, its URL, or a saved tools/list";
 
@@ -88,5 +88,5 @@ fn is_catalog(object: &Fields) -> bool {
 
 /// The first item of the array at `key`, if it is an object.
 fn first_of<'a>(object: &Fields<'a>, key: &str) -> Option<Fields<'a>> {
-    fields(items(object.get(key)?)?.first()?)
+    first_item(object.get(key)?)
 }
