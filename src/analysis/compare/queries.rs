@@ -1,7 +1,7 @@
 //! Tries the same queries on two plans, on both kinds of model.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -25,6 +25,7 @@ pub struct WayComparison {
     pub found: Pair<usize>,
     /// Each expected tool whose rank or fate differs, in the order of the queries.
     pub moves: Vec<QueryMove>,
+    tokens: OnceLock<Pair<usize>>,
 }
 
 pub struct QueryMove {
@@ -56,10 +57,15 @@ impl QueryComparison {
 
     /// The mean cost of a look. It is slow to count, so only a caller that needs it asks.
     pub fn tokens(&self, way: &WayComparison) -> Pair<usize> {
-        Pair {
+        if let Some(&tokens) = way.tokens.get() {
+            return tokens;
+        }
+        // Counting runs on the thread pool, which must not wait for the cell's lock.
+        let counted = Pair {
             old: way.lookers.old.mean_tokens(&self.queries.old),
             new: way.lookers.new.mean_tokens(&self.queries.new),
-        }
+        };
+        *way.tokens.get_or_init(|| counted)
     }
 }
 
@@ -73,6 +79,7 @@ impl WayComparison {
             queries: 0,
             found: Pair { old: 0, new: 0 },
             moves: Vec::new(),
+            tokens: OnceLock::new(),
         };
         for (position, looks) in old_looks.into_iter().zip(new_looks).enumerate() {
             if let (Some(old), Some(new)) = looks {

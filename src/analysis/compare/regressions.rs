@@ -300,7 +300,7 @@ fn over_budget(plan: &Plan, total: usize, queries: Option<&QueryComparison>, bud
     }
     if let (Some(budget), Some(comparison)) = (budgets.look, queries) {
         for way in &comparison.ways {
-            let tokens = way.lookers.new.mean_tokens(&comparison.queries.new);
+            let tokens = comparison.tokens(way).new;
             if tokens > budget {
                 let message = format!("a mean {} returns {}", way.way().word(), excess(tokens, "look", budget));
                 regressions.push(Regression::new(RegressionKind::OverBudget, server, message));

@@ -26,6 +26,7 @@ pub struct ScriptEntry {
     pub signature: Option<String>,
     /// The size of a built-in tool's real entry. Its `text` has only the words that toolscope knows.
     builtin_bytes: Option<usize>,
+    json: OnceLock<String>,
     json_bytes: OnceLock<usize>,
     lower_case: OnceLock<Vec<u8>>,
 }
@@ -108,6 +109,7 @@ impl ScriptEntry {
             parts,
             signature,
             builtin_bytes,
+            json: OnceLock::new(),
             json_bytes: OnceLock::new(),
             lower_case: OnceLock::new(),
         }
@@ -136,6 +138,11 @@ impl ScriptEntry {
         let mut padded = PLACEHOLDER.to_owned();
         padded.extend(" etc".chars().cycle().take(missing_bytes));
         self.printed(&padded).to_json()
+    }
+
+    /// The same as [`Self::to_json`], but kept for the next filter that prints this entry.
+    pub(super) fn kept_json(&self) -> &str {
+        self.json.get_or_init(|| self.to_json())
     }
 
     fn printed<'a>(&'a self, description: &'a str) -> PrintedEntry<'a> {

@@ -70,7 +70,8 @@ impl OutputLimits {
     /// No cut looks further than this into either end of an output of `total_bytes`.
     pub(super) fn bytes_read_at_each_end(self, total_bytes: usize) -> usize {
         if self.caps_session && total_bytes > SESSION_OUTPUT_BYTES {
-            SESSION_OUTPUT_BYTES
+            // The end gets the bytes that the start gives up to stop at a whole character.
+            SESSION_OUTPUT_BYTES / 2 + 2 * char::MAX.len_utf8()
         } else {
             SCRIPT_OUTPUT_BYTES
         }
@@ -194,6 +195,25 @@ fn estimated_tokens(bytes: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_cut_reads_beyond_the_ends_that_it_asks_for() {
+        let limits = OutputLimits {
+            caps_session: true,
+            ..OutputLimits::in_tokens(12_000)
+        };
+        // Each shift puts another byte of a character where the session's cut falls.
+        for shift in 0..4 {
+            let whole = format!("{}{}{}", "a".repeat(shift), "🌱".repeat(300_000), "z".repeat(3 - shift));
+            let total_bytes = whole.len();
+            let read = limits.bytes_read_at_each_end(total_bytes);
+            let abridged = [head(&whole, read), "x", tail(&whole, read)].concat();
+            assert_eq!(
+                limits.printed(Abridged { text: &abridged, total_bytes }),
+                limits.printed(Abridged { text: &whole, total_bytes })
+            );
+        }
+    }
 
     #[test]
     fn a_squeeze_keeps_whole_characters_at_both_ends() {

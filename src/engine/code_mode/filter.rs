@@ -8,6 +8,10 @@ use rayon::prelude::*;
 use super::cut::Abridged;
 use super::{AllTools, EntryPart, OutputLimits, Pattern, PlainWords, ScriptEntry};
 use crate::engine::registry::ToolIndex;
+use crate::engine::text::head;
+
+/// How much of an entry is searched for in the output, to find where the entry may stand.
+const SEARCHED_BYTES: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filtered {
@@ -115,7 +119,8 @@ impl PrintedArray {
         let total_bytes = "[]".len() + entry_bytes + commas;
         let kept_bytes = limits.bytes_read_at_each_end(total_bytes);
 
-        let mut text = String::from("[");
+        let mut text = String::with_capacity(total_bytes.min(3 * kept_bytes));
+        text.push('[');
         let mut spans = Vec::with_capacity(matched.len());
         let mut start = "[".len();
         for found in matched {
@@ -125,7 +130,7 @@ impl PrintedArray {
                     text.push(',');
                 }
                 spans.push(Some(text.len()..text.len() + found.json_bytes));
-                text.push_str(&found.entry.to_json());
+                text.push_str(found.entry.kept_json());
             } else {
                 spans.push(None);
             }
@@ -142,7 +147,13 @@ impl PrintedArray {
         };
         // A cut takes the middle, so only an entry near an end is worth looking for.
         let is_near_an_end = span.end <= output.len() || self.text.len() - span.start <= output.len();
-        is_near_an_end && memchr::memmem::find(output.as_bytes(), self.text[span].as_bytes()).is_some()
+        if !is_near_an_end {
+            return false;
+        }
+        // Preparing to search for a whole entry takes longer than the search, so only its start is searched for.
+        let entry = &self.text[span];
+        let mut starts = memchr::memmem::find_iter(output.as_bytes(), head(entry, SEARCHED_BYTES));
+        starts.any(|start| output[start..].starts_with(entry))
     }
 }
 

@@ -28,7 +28,8 @@ pub fn rank(bytes: &[u8]) -> Option<Rank> {
     while low < high {
         let middle = low.midpoint(high);
         let (token, rank) = records[middle * record_length..].split_at(length);
-        match token.cmp(bytes) {
+        // Most tokens differ in their first bytes, so this is quicker than a call that compares whole slices.
+        match token.iter().cmp(bytes) {
             Ordering::Less => low = middle + 1,
             Ordering::Greater => high = middle,
             Ordering::Equal => return Some(Rank::from_le_bytes([rank[0], rank[1], rank[2], 0])),
