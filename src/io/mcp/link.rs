@@ -6,8 +6,8 @@ use std::convert::Infallible;
 
 use rmcp::RoleClient;
 use rmcp::model::{
-    ClientJsonRpcMessage, CustomResult, ErrorCode, ErrorData, JsonRpcVersion2_0, RequestId, ServerJsonRpcMessage,
-    ServerResult,
+    ClientJsonRpcMessage, CustomResult, ErrorCode, ErrorData, JsonRpcMessage, JsonRpcVersion2_0, RequestId,
+    ServerJsonRpcMessage, ServerNotification, ServerRequest, ServerResult,
 };
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
@@ -124,7 +124,7 @@ impl Inbox {
     fn read_other_message(&self, bytes: &[u8]) -> Result<Option<ServerJsonRpcMessage>, String> {
         let line = bytes.trim_ascii();
         let message = if line.starts_with(b"{") {
-            serde_json::from_slice(line).ok()
+            parse_unless_result(line)
         } else {
             None
         };
@@ -142,6 +142,17 @@ impl Inbox {
 
     async fn send(&self, message: ServerJsonRpcMessage) {
         self.sender.send(message).await.ok();
+    }
+}
+
+/// Results never get here, and leaving out rmcp's many types for them shortens the build.
+fn parse_unless_result(line: &[u8]) -> Option<ServerJsonRpcMessage> {
+    let message: JsonRpcMessage<ServerRequest, IgnoredAny, ServerNotification> = serde_json::from_slice(line).ok()?;
+    match message {
+        JsonRpcMessage::Request(request) => Some(JsonRpcMessage::Request(request)),
+        JsonRpcMessage::Notification(notification) => Some(JsonRpcMessage::Notification(notification)),
+        JsonRpcMessage::Error(error) => Some(JsonRpcMessage::Error(error)),
+        JsonRpcMessage::Response(_) => None,
     }
 }
 
