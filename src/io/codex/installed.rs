@@ -24,6 +24,8 @@ const MAX_STDERR_LINE_BYTES: usize = 400;
 const REQUIRED_SERVER_FAILED: &str = "required MCP server";
 /// Variables that would give Codex an account, another provider or another home, or bury its errors in a backtrace.
 const WITHHELD_PREFIXES: [&str; 5] = ["CODEX_", "OPENAI_", "AWS_", "OTEL_", "RUST_"];
+/// Unix reads the first, and Windows the others.
+const TEMPORARY_FOLDER_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
 const PROXY_VARIABLES: [&str; 6] = [
     "HTTP_PROXY",
     "HTTPS_PROXY",
@@ -103,7 +105,9 @@ impl Sandbox {
         command.env_clear();
         command.envs(std::env::vars_os().filter(|(name, _)| !is_withheld(name)));
         command.env("CODEX_HOME", self.codex_home());
-        command.env("TMPDIR", self.folder.path().join("tmp"));
+        for name in TEMPORARY_FOLDER_VARIABLES {
+            command.env(name, self.folder.path().join("tmp"));
+        }
         command.envs(self.variables.clone());
         if let Some(proxy) = &self.proxy {
             for name in PROXY_VARIABLES {

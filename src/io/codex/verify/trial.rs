@@ -149,7 +149,12 @@ impl Trial {
 /// The table that sends a built-in cloud provider to `url`. Its models come with its id, and Codex accepts few other
 /// keys for it. The made-up token keeps Codex from looking for an account.
 pub fn cloud_provider(url: &str) -> Value {
-    json!({"base_url": format!("{url}/v1"), "auth": {"command": "echo", "args": ["none"]}})
+    let auth = if cfg!(windows) {
+        json!({"command": "cmd", "args": ["/c", "echo", "none"]})
+    } else {
+        json!({"command": "echo", "args": ["none"]})
+    };
+    json!({"base_url": format!("{url}/v1"), "auth": auth})
 }
 
 /// Adds the settings that keep Codex away from the network, the keychain and any project, and that let the probes work.
