@@ -53,7 +53,11 @@ fn tokens_to_find(plan: &Plan, way: Way, tool: &Tool) -> Option<usize> {
     let words: Vec<&str> = tool.name.name.split(['_', '-']).collect();
     match way {
         Way::Search => {
-            let results = plan.corpus.search(&words.join(" "), DEFAULT_SEARCH_LIMIT, 0);
+            let mut results = plan.corpus.search(&words.join(" "), DEFAULT_SEARCH_LIMIT, 0);
+            // A search that finds nothing costs nothing, but the model then has to search again.
+            if results.hits.is_empty() {
+                results = plan.corpus.search(&tool.name.flat(), DEFAULT_SEARCH_LIMIT, 0);
+            }
             Some(plan.search_tokens(&results.hits))
         }
         Way::Filter => {

@@ -80,6 +80,26 @@ fn check_images(status: &str, config: &str, is_expected: bool) {
     );
 }
 
+#[test]
+fn each_app_has_a_cost_and_a_setting_that_removes_it() {
+    let sandbox = with_caches(ACCOUNT, "");
+    let cost = sandbox.json(&["cost"]);
+    let apps = cost["sources"].as_array().unwrap();
+    assert_eq!(apps.len(), 2, "{cost:#}");
+    for app in apps {
+        assert_eq!(app["kind"], "app");
+        assert!(
+            app["up_front"].as_u64() > Some(0) && app["look"].as_u64() > Some(0),
+            "{app:#}"
+        );
+
+        let without = sandbox.json(&["cost", "-c", app["remove"]["set"][0].as_str().unwrap()]);
+        let left = without["sources"].as_array().unwrap();
+        assert!(left.len() == 1 && left[0]["name"] != app["name"], "{without:#}");
+        assert!(without["request_tokens"].as_u64() < cost["request_tokens"].as_u64());
+    }
+}
+
 /// The URL of a server that answers every request with 401.
 fn locked_server() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
