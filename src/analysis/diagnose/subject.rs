@@ -75,8 +75,8 @@ fn find_server<'a>(plan: &'a Plan, name: &str) -> Option<&'a Arc<ServerPlan>> {
     plan.servers.iter().find(|server| *namespace_of(plan, server) == *name)
 }
 
-/// The tools of a front end's server share every gate, and so one of them stands for all. So does a lone tool for its
-/// namespace.
+/// The built-in tool that can answer for a whole namespace or a front end's server. A namespace must have only that
+/// tool. A server's tools pass the same gates, so any of them will do.
 fn first_builtin_of(plan: &Plan, name: &str) -> Option<ToolIndex> {
     let is_member =
         |tool: &Tool| tool.is_builtin() && (*tool.name.namespace == *name || tool.frontend_server() == Some(name));

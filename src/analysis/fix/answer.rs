@@ -36,9 +36,8 @@ impl Answer {
             probes: Vec::new(),
             attempt: None,
         };
-        if subject
-            .server(plan)
-            .is_some_and(|server| plan.setup.is_project_server(server.name()))
+        if let Some(server) = subject.server(plan)
+            && plan.setup.is_project_server(server.name())
         {
             // An author cannot ship a setting, so only one that makes the server work at all is of use.
             answer

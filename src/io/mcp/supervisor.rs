@@ -30,7 +30,7 @@ struct Supervisor<'a> {
     launch: &'a Launch,
     release: &'static Release,
     reporter: &'a Reporter,
-    /// From when the start is timed. A start that Codex would not make does not count.
+    /// When the server was started. This is set again after a first start that only toolscope makes.
     started: Instant,
     /// A connected server has either a process or an endpoint.
     process: Option<ProcessTree>,

@@ -17,6 +17,14 @@ fn server_tools(plan: &Value) -> Vec<&str> {
 }
 
 #[test]
+fn init_prints_markdown_too() {
+    let sandbox = kiln_project(&[]);
+    let markdown = sandbox.run(&["init", "--markdown"]);
+    assert_eq!(markdown.status, 0, "{markdown:?}");
+    assert_ne!(markdown.stdout, sandbox.run(&["init"]).stdout);
+}
+
+#[test]
 fn commands_open_the_project_and_its_rivals_unless_a_source_is_named() {
     let sandbox = kiln_project(&["--rival", "rivals"]);
     write_list(&sandbox, "rivals/oven.json", &[tool("bake", "Bake bread.")]);

@@ -52,7 +52,7 @@ pub struct ToolChange {
 }
 
 impl ChangeKind {
-    /// What changes, as a noun in a sentence.
+    /// What changes, as a noun in a sentence. That is the title in the singular.
     pub fn subject(self) -> String {
         match self {
             Self::Instructions => "instructions".to_owned(),

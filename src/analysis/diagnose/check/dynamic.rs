@@ -62,7 +62,7 @@ fn validate(tool: &ExtraTool) -> Result<(), String> {
     Ok(())
 }
 
-/// `what` names the name in the message.
+/// The message starts with `what`, such as "its namespace".
 fn validate_name(what: &str, name: &str, max_length: usize) -> Result<(), String> {
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
         return Err(format!("{what} must be made of letters, digits, _ and -"));

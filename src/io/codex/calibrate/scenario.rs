@@ -177,7 +177,7 @@ impl Scenario {
                 "made-up".into(),
             );
         }
-        // A flag sorts before its options, and becomes a table when it gets one.
+        // The keys are sorted, so `features.x` is set before `features.x.option`. The flag then has to become a table.
         for (key, &is_on) in &self.switches {
             let path: Vec<&str> = key.split('.').collect();
             let parent = &path[..path.len() - 1];
