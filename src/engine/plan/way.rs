@@ -79,11 +79,12 @@ impl Plan {
     /// Builds what this way needs ahead of time, so that the first query is as quick as the others.
     pub fn prepare(&self, way: Way) {
         self.positions_by_id();
-        self.corpus.index();
         match way {
-            Way::Search => {}
+            Way::Search => {
+                self.corpus.index();
+            }
             Way::Filter => {
-                self.all_tools();
+                rayon::join(|| self.corpus.index(), || self.all_tools());
             }
         }
     }

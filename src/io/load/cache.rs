@@ -18,6 +18,12 @@ pub(super) struct Content {
     pub location: Option<Location>,
 }
 
+impl Content {
+    fn is_list(&self) -> bool {
+        matches!(*self.document, Document::List { .. })
+    }
+}
+
 /// The outcome of reading a source.
 pub(super) enum Reading {
     Fresh(Content),
@@ -50,7 +56,7 @@ impl Cache {
     /// Reads a file. This does not change the cache, so that many files can be read at once: see [`Self::remember`].
     pub(super) fn read(&self, path: &Path) -> Reading {
         let known = self.files.get(path);
-        match read_unless_unchanged(path, known) {
+        match read_file(path, known) {
             Ok(content) => Reading::Fresh(content),
             Err(problem) => {
                 // The problem's message may name a key or a server, which does not belong in a log.
@@ -99,25 +105,13 @@ impl Cache {
     }
 }
 
-fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content, Problem> {
-    let location_of = |fingerprint| Location {
-        file: path.to_owned(),
-        path: Vec::new(),
-        fingerprint,
-    };
-
-    // Most files are unchanged, and comparing one is quicker than telling what it is.
-    let mut early_text = None;
-    if let Some(known) = known
-        && !matches!(*known.document, Document::History)
+fn read_file(path: &Path, known: Option<&Content>) -> Result<Content, Problem> {
+    // A saved list is nearly always still one, and looking for a history in it would take a third of a reload's time.
+    if known.is_some_and(Content::is_list)
+        && let Ok(content) = read_unless_unchanged(path, known)
+        && content.is_list()
     {
-        let text = read_source(path);
-        if let Ok(text) = &text
-            && known.location == Some(location_of(fingerprint(text)))
-        {
-            return Ok(known.clone());
-        }
-        early_text = Some(text);
+        return Ok(content);
     }
 
     // A rollout may be far larger than any other source, so its own reader takes it in steps.
@@ -125,13 +119,26 @@ fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content
         log::info!("found a history in {}", path.display());
         return Ok(Content {
             document: Arc::new(Document::History),
-            location: Some(location_of(0)),
+            location: Some(location_of(path, 0)),
         });
     }
+    read_unless_unchanged(path, known)
+}
 
+fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content, Problem> {
     let name = path.display().to_string();
-    let text = early_text.unwrap_or_else(|| read_source(path))?;
-    let location = location_of(fingerprint(&text));
+    let text = if name.ends_with("config.toml") {
+        codex_home::read_as_codex(path)?
+    } else {
+        read_text(path)?
+    };
+    let location = location_of(path, fingerprint(&text));
+    if let Some(known) = known
+        && known.location.as_ref() == Some(&location)
+    {
+        return Ok(known.clone());
+    }
+
     let document = document::read_again(&name, &text, Some(&location), known.map(|known| &*known.document))?;
     log::info!("read {name}: {}, {} bytes", document.kind(), text.len());
     Ok(Content {
@@ -140,10 +147,10 @@ fn read_unless_unchanged(path: &Path, known: Option<&Content>) -> Result<Content
     })
 }
 
-fn read_source(path: &Path) -> Result<String, Problem> {
-    if path.to_string_lossy().ends_with("config.toml") {
-        codex_home::read_as_codex(path)
-    } else {
-        read_text(path)
+fn location_of(file: &Path, fingerprint: u64) -> Location {
+    Location {
+        file: file.to_owned(),
+        path: Vec::new(),
+        fingerprint,
     }
 }

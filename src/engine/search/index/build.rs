@@ -29,11 +29,12 @@ impl Index {
     /// An index of the documents `0..count`, in which documents of this one may have moved, left, or been joined by
     /// others. Only the new texts are read, and the result is that of [`Self::build`] on all of them.
     pub fn updated(&self, count: usize, source_of: impl Fn(DocId) -> DocSource + Sync) -> Index {
+        let earlier = self.frequencies();
         let batch_size = count.div_ceil(rayon::current_num_threads()).max(MIN_BATCH_SIZE);
         let mut batches: Vec<Batch> = (0..count)
             .into_par_iter()
             .step_by(batch_size)
-            .map(|start| Batch::read(start..count.min(start + batch_size), self, &source_of))
+            .map(|start| Batch::read(start..count.min(start + batch_size), &earlier, &source_of))
             .collect();
 
         let mut vocabulary = Vocabulary::default();
@@ -69,7 +70,8 @@ struct CountedDoc {
 }
 
 impl Batch {
-    fn read(positions: Range<usize>, earlier: &Index, source_of: impl Fn(DocId) -> DocSource) -> Batch {
+    /// `earlier` has the [frequencies](Index::frequencies) of the earlier index.
+    fn read(positions: Range<usize>, earlier: &[Vec<(Term, u32)>], source_of: impl Fn(DocId) -> DocSource) -> Batch {
         let mut vocabulary = Vocabulary::default();
         let mut counts = Vec::new();
         let mut documents = Vec::with_capacity(positions.len());
@@ -78,10 +80,12 @@ impl Batch {
             let length = match source_of(doc) {
                 DocSource::Text(text) => vocabulary.count(&text, &mut counts),
                 DocSource::Kept(kept) => {
-                    for (term, frequency) in earlier.frequencies(kept) {
+                    let mut length = 0;
+                    for &(term, frequency) in &earlier[kept.get()] {
                         counts.push(Count { id: vocabulary.id(term), frequency });
+                        length += frequency;
                     }
-                    earlier.length(kept)
+                    length
                 }
             };
             documents.push(CountedDoc { doc, counts: start..counts.len(), length });

@@ -11,7 +11,7 @@ pub struct Lists<Key, Item> {
     items: Vec<Item>,
 }
 
-impl<Key: Eq + Hash, Item> Lists<Key, Item> {
+impl<Key: Copy + Eq + Hash, Item> Lists<Key, Item> {
     /// Cuts `items` into consecutive lists, given each one's key and length.
     pub fn packed(items: Vec<Item>, lengths: impl Iterator<Item = (Key, usize)>) -> Self {
         let mut spans = FxHashMap::default();
@@ -22,6 +22,11 @@ impl<Key: Eq + Hash, Item> Lists<Key, Item> {
             start += length;
         }
         Self { spans, items }
+    }
+
+    /// Each key with its list, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = (Key, &[Item])> {
+        self.spans.iter().map(|(&key, span)| (key, &self.items[span.clone()]))
     }
 
     /// The list under `key`, which is empty if there is none.

@@ -121,13 +121,23 @@ impl Index {
         }
     }
 
-    /// The distinct terms of a document, each with how often it has it.
-    pub(super) fn frequencies(&self, doc: DocId) -> Vec<(Term, u32)> {
-        if let Some(edited) = self.edited.get(doc) {
-            return edited.terms.clone();
+    /// For each document, its distinct terms, each with how often it has it.
+    pub(super) fn frequencies(&self) -> Vec<Vec<(Term, u32)>> {
+        let docs = (0..self.documents).map(DocId::new);
+        let mut frequencies: Vec<Vec<_>> = docs
+            .map(|doc| Vec::with_capacity(self.original.terms.get(doc).len()))
+            .collect();
+        for (term, postings) in self.original.postings.iter() {
+            for posting in postings {
+                frequencies[posting.doc.get()].push((term, self.shapes.frequency(posting.shape)));
+            }
         }
-        let terms = self.original.terms.get(doc).iter();
-        terms.map(|&term| (term, self.frequency(term, doc))).collect()
+        for (position, terms) in frequencies.iter_mut().enumerate() {
+            if let Some(edited) = self.edited.get(DocId::new(position)) {
+                terms.clone_from(&edited.terms);
+            }
+        }
+        frequencies
     }
 
     pub(super) fn idf(&self, term: Term) -> f32 {
