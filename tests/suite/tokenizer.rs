@@ -5,7 +5,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tiktoken_rs::o200k_base_singleton as reference;
-use toolscope::internals::engine::tokenizer::count;
+use toolscope::internals::engine::tokenizer::Counter;
 
 use crate::support::in_repository;
 
@@ -17,7 +17,11 @@ const TRICKY_TEXT: &str = "[aAbZéÉǅʰ日本\u{301}\u{93e}12٣½'sSſtrevmLldK
 
 #[track_caller]
 fn check(text: &str) {
-    assert_eq!(count(text), reference().encode_ordinary(text).len(), "{text:?}");
+    assert_eq!(
+        Counter::default().count(text),
+        reference().encode_ordinary(text).len(),
+        "{text:?}"
+    );
 }
 
 /// The layout is described in `src/engine/tokenizer/vocabulary.rs`.

@@ -22,8 +22,17 @@ impl PlainWords {
 
     /// Where the first match starts, at or after `from`, in a text whose ASCII letters are in lower case.
     pub(super) fn start_of_match(&self, text: &[u8], from: usize) -> Option<usize> {
-        let rest = &text[from..];
-        let first = self.0.iter().filter_map(|word| word.find(rest)).min()?;
-        Some(from + first)
+        let mut first: Option<usize> = None;
+        for word in &self.0 {
+            // Once one word is found, the others matter only if they start before it.
+            let end = match first {
+                Some(start) => text.len().min(start + word.needle().len()),
+                None => text.len(),
+            };
+            if let Some(offset) = word.find(&text[from..end]) {
+                first = Some(from + offset);
+            }
+        }
+        first
     }
 }

@@ -28,10 +28,11 @@ const MAX_PIECE_BYTES: usize = 4096;
 const LONG_INSTRUCTIONS_BYTES: usize = 16 * 1024;
 
 pub fn tokens(mut text: &str) -> usize {
+    let mut counter = tokenizer::Counter::default();
     let mut count = 0;
     while !text.is_empty() {
         let piece = first_piece(text);
-        count += tokenizer::count(piece);
+        count += counter.count(piece);
         text = &text[piece.len()..];
     }
     count

@@ -6,16 +6,28 @@ mod vocabulary;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use rustc_hash::FxHashMap;
 use vocabulary::{Rank, rank};
 
-pub fn count(mut text: &str) -> usize {
-    let mut count = 0;
-    while !text.is_empty() {
-        let (piece, rest) = text.split_at(pieces::first_length(text));
-        count += count_in_piece(piece.as_bytes());
-        text = rest;
+/// Counts the tokens of texts. It remembers each piece that it has met, since most come many times.
+#[derive(Default)]
+pub struct Counter<'a> {
+    known: FxHashMap<&'a str, usize>,
+}
+
+impl<'a> Counter<'a> {
+    pub fn count(&mut self, mut text: &'a str) -> usize {
+        let mut count = 0;
+        while !text.is_empty() {
+            let (piece, rest) = text.split_at(pieces::first_length(text));
+            count += *self
+                .known
+                .entry(piece)
+                .or_insert_with(|| count_in_piece(piece.as_bytes()));
+            text = rest;
+        }
+        count
     }
-    count
 }
 
 /// Two neighbouring parts of a piece that together are a token. The least is merged first.
