@@ -413,7 +413,11 @@ fn each_gate_removes_hosted_search() {
 #[test]
 fn a_what_if_whose_settings_cannot_be_read_gives_a_refusal() {
     let setup = setup("", KILN);
-    let refusals = |setting: &str| Plan::new(WhatIf::default().with(&[setting]).apply(&setup)).refusals();
+    let refusals = |setting: &str| {
+        Plan::new(WhatIf::default().with(&[setting]).apply(&setup))
+            .refusals()
+            .to_vec()
+    };
     assert!(refusals("web_search=live").is_empty());
     for setting in ["web_search", "=live"] {
         assert!(refusals(setting)[0].contains("KEY=VALUE"), "{setting}");

@@ -165,7 +165,7 @@ pub fn unknown_cause(plan: &Plan) -> Option<String> {
     }
 
     let mut causes = vec!["no known tool has this name".to_owned()];
-    causes.extend(plan.refusals());
+    causes.extend_from_slice(plan.refusals());
     for server in silent_servers(plan) {
         if let Some(obstacle) = server.obstacle() {
             causes.push(format!("{}: {obstacle}", server.name()));

@@ -124,7 +124,7 @@ impl Why {
     fn new(plan: &Plan, id: Arc<str>, mut reach: Reach, own_gates: Vec<Passage>) -> Self {
         let mut gates = Vec::new();
         for refusal in plan.refusals() {
-            gates.push(Passage::new(Gate::Config, GateResult::Block, refusal));
+            gates.push(Passage::new(Gate::Config, GateResult::Block, refusal.clone()));
             reach = Reach::Unreachable;
         }
         gates.extend(own_gates);

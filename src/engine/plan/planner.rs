@@ -36,6 +36,7 @@ pub struct Plan {
     positions_by_id: OnceLock<FxHashMap<Arc<str>, ToolIndex>>,
     name_index: OnceLock<NameIndex>,
     doubts: OnceLock<Vec<Doubt>>,
+    pub(super) refusals: OnceLock<Vec<String>>,
     /// The token counts of long instructions, by the address of the text that a namespace's tools share.
     pub(super) instruction_tokens: Mutex<FxHashMap<usize, usize>>,
 }
@@ -90,6 +91,7 @@ impl Plan {
             positions_by_id: OnceLock::new(),
             name_index: OnceLock::new(),
             doubts: OnceLock::new(),
+            refusals: OnceLock::new(),
             instruction_tokens: Mutex::default(),
         }
     }

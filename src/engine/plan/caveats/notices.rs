@@ -108,7 +108,11 @@ impl Plan {
     }
 
     /// Why Codex would send no request at all. The rest of the plan shows what it sends once these are fixed.
-    pub fn refusals(&self) -> Vec<String> {
+    pub fn refusals(&self) -> &[String] {
+        self.refusals.get_or_init(|| self.find_refusals())
+    }
+
+    fn find_refusals(&self) -> Vec<String> {
         let mut refusals = Vec::new();
         for problem in &self.config.refusals {
             refusals.push(format!("Codex refuses this config: {problem}"));

@@ -46,7 +46,7 @@ pub fn headline(plan: &Plan) -> Line {
 pub fn caveats(plan: &Plan) -> Vec<(Role, String)> {
     let mut caveats = Vec::new();
     for refusal in plan.refusals() {
-        caveats.push((Role::Error, refusal));
+        caveats.push((Role::Error, refusal.clone()));
     }
     for gap in plan.gaps() {
         caveats.push((Role::Warning, gap));

@@ -99,12 +99,11 @@ pub fn status(state: &State, width: usize) -> Line {
     };
 
     let mut parts = Vec::new();
-    let starting = world.starting_servers();
+    let starting = world.servers.starting;
     if starting > 0 {
         parts.push(format!("starting {}…", counted(starting, "server")));
     }
-    let mut servers = world.scene.plan.setup.servers.values();
-    if servers.any(|server| server.stale_because.is_some()) {
+    if world.servers.has_stale_list {
         parts.push("stale list".to_owned());
     }
     if world.is_planning() {

@@ -66,10 +66,10 @@ fn useful_actions(state: &State) -> Vec<Action> {
 /// The actions that something in the setup is waiting for.
 fn urgent_actions(world: &World) -> Vec<Action> {
     let mut actions = Vec::new();
-    if !world.waiting_servers().is_empty() || world.idle_server().is_some() {
+    if !world.servers.waiting.is_empty() || world.idle_server().is_some() {
         actions.push(Action::StartServer);
     }
-    if world.plan.setup.is_users_own() && world.plan.servers.iter().any(|server| server.needs_sign_in()) {
+    if world.plan.setup.is_users_own() && world.servers.needs_sign_in {
         actions.push(Action::AskCodex);
     }
     if world.selected_server().is_some_and(|server| server.failure().is_some()) {

@@ -69,8 +69,8 @@ impl Step<'_> {
             .iter()
             .filter(|edit| recovery::status(&world.tuning.draft, edit) == EditStatus::OwnerMissing)
             .count();
-        let needs_a_waiting_server = missing > 0 && missing == edits.len() && !world.waiting_servers().is_empty();
-        world.starting_servers() == 0 && !needs_a_waiting_server
+        let needs_a_waiting_server = missing > 0 && missing == edits.len() && !world.servers.waiting.is_empty();
+        world.servers.starting == 0 && !needs_a_waiting_server
     }
 }
 

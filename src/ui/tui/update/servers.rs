@@ -24,7 +24,7 @@ impl Step<'_> {
             }
             return;
         }
-        let waiting = world.waiting_servers();
+        let waiting = world.servers.waiting.clone();
         let has_new_one = waiting.iter().any(|server| !world.asked_about.contains(server));
         if has_new_one && !self.state.is_busy() {
             self.ask_to_start(waiting, FROM_ANOTHER_FILE);
@@ -32,7 +32,7 @@ impl Step<'_> {
     }
 
     pub(super) fn ask_about_servers(&mut self) {
-        let waiting = self.state.world.waiting_servers();
+        let waiting = self.state.world.servers.waiting.clone();
         if self.state.world.scene.awaits_agreement {
             self.ask_to_agree();
         } else if let Some(idle) = self.state.world.idle_server() {

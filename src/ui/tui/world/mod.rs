@@ -5,6 +5,7 @@ mod health;
 mod playback;
 pub mod recovery;
 mod selection;
+mod servers;
 mod tuning;
 mod verification;
 
@@ -24,7 +25,7 @@ use super::preferences::Preferences;
 use crate::analysis::diagnose::check::Harm;
 use crate::analysis::tune::queries::Query;
 use crate::engine::code_mode::pattern_from_typed;
-use crate::engine::input::{Launch, ServerState, Setup};
+use crate::engine::input::{Launch, Setup};
 use crate::engine::plan::{Plan, Way, WhatIf};
 use crate::engine::registry::{ServerPlan, Tool, ToolIndex};
 use crate::engine::release::Release;
@@ -35,6 +36,7 @@ use crate::ui::report::{self, Role};
 use changes::ChangeLog;
 use health::Health;
 use playback::Playback;
+use servers::ServerStatus;
 use tuning::EditSession;
 
 pub struct World {
@@ -42,6 +44,7 @@ pub struct World {
     /// This is true until the first scene arrives. Until then, `scene` is an empty one.
     pub is_loading: bool,
     pub scene: Scene,
+    pub servers: ServerStatus,
     /// The scene's plan with the what-if applied. The edits are not in it: see [`EditSession`].
     pub plan: Arc<Plan>,
     pub way: Way,
@@ -97,6 +100,7 @@ impl World {
                 stale: Vec::new(),
                 notices: Vec::new(),
             },
+            servers: ServerStatus::default(),
             way: Way::Search,
             what_if: WhatIf::default(),
             applied: WhatIf::default(),
@@ -127,7 +131,7 @@ impl World {
             self.last_change = match scene.stale.first() {
                 Some(problem) => format!("the last good view stays: {problem}"),
                 // Every tool of a first list enters the index, so naming one of them would mislead.
-                None if self.awaits_a_first_list() => format!("{cause} · {} ms", took.as_millis()),
+                None if self.servers.awaits_a_first_list => format!("{cause} · {} ms", took.as_millis()),
                 None => format!("{cause} · {} · {} ms", scene.plan.cache, took.as_millis()),
             };
             self.has_reloaded_since_message = true;
@@ -139,6 +143,7 @@ impl World {
         self.playback
             .set_source(scene.history.clone(), scene.plan.setup.release);
         self.tuning.mark_reloaded();
+        self.servers = ServerStatus::of(&scene.plan);
         self.scene = scene;
         self.is_loading = false;
         self.gather_notices();
@@ -173,7 +178,7 @@ impl World {
         }
         self.refresh_plan(effects);
         // The names in the query file can be resolved only once every server has answered.
-        if self.starting_servers() == 0 && !self.lacks_project_tools() {
+        if self.servers.starting == 0 && !self.lacks_project_tools() {
             self.tuning.read_pins_once(&self.scene.plan, effects);
         }
         self.tuning.refresh_added_pins();
@@ -306,20 +311,6 @@ impl World {
         Some((server.name().to_owned(), server.config.launch.clone()?))
     }
 
-    /// The servers that wait for the user's consent to start.
-    pub fn waiting_servers(&self) -> Vec<(String, Launch)> {
-        let mut waiting = Vec::new();
-        for planned in &self.scene.plan.servers {
-            if let Some(server) = &planned.server
-                && matches!(server.state, ServerState::NeedsConsent)
-                && let Some(launch) = &planned.config.launch
-            {
-                waiting.push((planned.name().to_owned(), launch.clone()));
-            }
-        }
-        waiting
-    }
-
     /// Whether a project is open whose server has given no list, as before the user agrees or while it is broken.
     fn lacks_project_tools(&self) -> bool {
         let setup = &self.scene.plan.setup;
@@ -327,19 +318,6 @@ impl World {
             return false;
         };
         setup.servers.get(name).is_none_or(|server| server.listing().is_none())
-    }
-
-    fn awaits_a_first_list(&self) -> bool {
-        let mut servers = self.scene.plan.setup.servers.values();
-        servers.any(|server| matches!(server.state, ServerState::Starting))
-    }
-
-    /// How many servers have been started and have not answered yet.
-    pub fn starting_servers(&self) -> usize {
-        let servers = self.scene.plan.setup.servers.values();
-        servers
-            .filter(|server| matches!(server.true_state(), ServerState::Starting))
-            .count()
     }
 
     fn show(&mut self, planned: &WhatIfPlan) {
