@@ -38,9 +38,13 @@ impl<'a> Json<'a> {
 
     /// Parses the whole text as one value. `what` names the expected kind of value in a message.
     pub fn parse<'b, T: Deserialize<'b>>(&'b self, what: &str) -> Result<T, Problem> {
-        // A syntax error has a better message than a value of the wrong shape, so it is looked for first.
-        self.values()?;
-        serde_path_to_error::deserialize(&mut Deserializer::from_str(&self.text)).map_err(|error| {
+        let mut reader = Deserializer::from_str(&self.text);
+        let parsed = serde_path_to_error::deserialize(&mut reader);
+        if parsed.is_err() || reader.end().is_err() {
+            // A syntax error anywhere in the text has a better message than a value of the wrong shape.
+            self.values()?;
+        }
+        parsed.map_err(|error| {
             let message = format!("not {what}: {}", at_path(&error));
             Problem::new(self.name, message).on_line(error.inner().line())
         })

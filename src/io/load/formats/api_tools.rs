@@ -20,13 +20,15 @@ pub struct ApiTools {
 /// The keys that show a `tools/list` from a server. In one of those, `input_schema` is a mistake that Codex refuses.
 const MCP_KEYS: [&str; 5] = ["jsonrpc", "initialize", "serverInfo", "instructions", "nextCursor"];
 
-/// Reads an array of tools, an object with them under `tools`, or one tool after another.
+/// Reads an array of tools, an object with them under `tools`, or one tool after another. `top` is the members of
+/// the first value, if that is an object.
 ///
 /// Returns `None` if the values are anything else, or if any of the tools is in MCP's own form.
-pub fn read(values: &[&RawValue]) -> Option<ApiTools> {
-    let entries = match values {
-        [only] => items(only).or_else(|| tools_of(only)).or_else(|| lone_function(only))?,
-        several => several.to_vec(),
+pub fn read(values: &[&RawValue], top: Option<&Fields>) -> Option<ApiTools> {
+    let entries = match (values, top) {
+        ([only], None) => items(only)?,
+        ([only], Some(object)) => tools_of(object).or_else(|| lone_function(only, object))?,
+        (several, _) => several.to_vec(),
     };
     let entries: Vec<Fields> = entries.into_iter().map(fields).collect::<Option<_>>()?;
     if entries.iter().any(|entry| entry.contains_key("inputSchema")) {
@@ -52,20 +54,18 @@ pub fn read(values: &[&RawValue]) -> Option<ApiTools> {
 }
 
 /// The tools of a request's body, or of an object that only wraps them.
-fn tools_of(object: &RawValue) -> Option<Vec<&RawValue>> {
-    let object = fields(object)?;
+fn tools_of<'a>(object: &Fields<'a>) -> Option<Vec<&'a RawValue>> {
     let is_request = object.contains_key("model");
-    let is_other = object.contains_key("input") || field(&object, "version").is_u64();
+    let is_other = object.contains_key("input") || field(object, "version").is_u64();
     if is_other || (!is_request && MCP_KEYS.iter().any(|key| object.contains_key(*key))) {
         return None;
     }
     items(object.get("tools")?)
 }
 
-fn lone_function(object: &RawValue) -> Option<Vec<&RawValue>> {
-    let keys = fields(object)?;
-    let is_function = field(&keys, "type") == "function" || keys.contains_key("input_schema");
-    if is_function { Some(vec![object]) } else { None }
+fn lone_function<'a>(value: &'a RawValue, object: &Fields) -> Option<Vec<&'a RawValue>> {
+    let is_function = field(object, "type") == "function" || object.contains_key("input_schema");
+    if is_function { Some(vec![value]) } else { None }
 }
 
 fn form_of(entry: &Fields) -> Option<&'static str> {

@@ -197,7 +197,7 @@ fn from_json(
         && top
             .as_ref()
             .is_some_and(|top| first_tool(top).contains_key("inputSchema"));
-    if !is_in_mcp_form && let Some(tools) = api_tools::read(values) {
+    if !is_in_mcp_form && let Some(tools) = api_tools::read(values, top.as_ref()) {
         return Ok(Some(Document::ApiTools {
             listing: Arc::new(tools.listing),
             notice: tools.notice,

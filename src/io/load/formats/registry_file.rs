@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -202,11 +203,13 @@ impl StoredRegistry {
             ));
         }
 
-        let mut servers = Vec::new();
-        for (index, server) in self.servers.into_iter().enumerate() {
+        let read_server = |(index, server): (usize, StoredServer)| {
             let tools_location = inside(location, &["servers", &index.to_string(), "tools"]);
-            servers.push(server.read(name, tools_location)?);
-        }
+            server.read(name, tools_location)
+        };
+        // All are read before an error is picked, so that it is always the first in the file.
+        let results: Vec<_> = self.servers.into_par_iter().enumerate().map(read_server).collect();
+        let servers = results.into_iter().collect::<Result<_, _>>()?;
 
         let mut tools = Vec::new();
         for (index, tool) in self.tools.into_iter().enumerate() {
