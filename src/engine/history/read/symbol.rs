@@ -27,20 +27,34 @@ impl Symbol {
 
 /// Finds the symbol of a text. It is apart from the list because only the list's writer needs it.
 pub struct Interner {
-    table: HashTable<Symbol>,
+    /// Each symbol has its hash beside it, so that the table can grow without reading every text again.
+    table: HashTable<(Symbol, ShortHash)>,
     hasher: RandomState,
+}
+
+/// Half of a hash, which keeps the table small.
+#[derive(Clone, Copy, PartialEq)]
+struct ShortHash(u32);
+
+impl ShortHash {
+    /// The table uses the bits at both ends of a hash.
+    fn widened(self) -> u64 {
+        u64::from(self.0) << 32 | u64::from(self.0)
+    }
 }
 
 impl Interner {
     /// An interner that knows the texts which are already in the list.
     pub fn new(texts: &TextList) -> Self {
-        let hasher = RandomState::new();
-        let hash_of = |symbol: &Symbol| hasher.hash_one(texts.get(symbol.index()));
-        let mut table = HashTable::with_capacity(texts.len());
-        for symbol in (0..texts.len()).map(Symbol::from_index) {
-            table.insert_unique(hash_of(&symbol), symbol, hash_of);
+        let mut interner = Self {
+            table: HashTable::with_capacity(texts.len()),
+            hasher: RandomState::new(),
+        };
+        for index in 0..texts.len() {
+            let hash = interner.hash_of(texts.get(index));
+            interner.insert(Symbol::from_index(index), hash);
         }
-        Self { table, hasher }
+        interner
     }
 
     /// The symbol of a text, which is added to the list if it is new.
@@ -50,16 +64,25 @@ impl Interner {
             let digest = sha1_smol::Sha1::from(text).digest();
             return self.intern(texts, &format!("{start}…{digest}"));
         }
-        let hash = self.hasher.hash_one(text);
-        if let Some(&symbol) = self.table.find(hash, |symbol| texts.get(symbol.index()) == text) {
+        let hash = self.hash_of(text);
+        let has_text = |(symbol, known): &(Symbol, ShortHash)| *known == hash && texts.get(symbol.index()) == text;
+        if let Some(&(symbol, _)) = self.table.find(hash.widened(), has_text) {
             return symbol;
         }
 
         let symbol = Symbol::from_index(texts.len());
         texts.push(text);
-        let hash_of = |symbol: &Symbol| self.hasher.hash_one(texts.get(symbol.index()));
-        self.table.insert_unique(hash, symbol, hash_of);
+        self.insert(symbol, hash);
         symbol
+    }
+
+    fn hash_of(&self, text: &str) -> ShortHash {
+        ShortHash(self.hasher.hash_one(text) as u32)
+    }
+
+    fn insert(&mut self, symbol: Symbol, hash: ShortHash) {
+        self.table
+            .insert_unique(hash.widened(), (symbol, hash), |(_, hash)| hash.widened());
     }
 }
 
