@@ -76,6 +76,24 @@ fn each_difference_is_reported_by_tool_and_field() {
 }
 
 #[test]
+fn a_script_that_does_not_run_is_a_failure_unless_the_host_is_turned_off() {
+    let run_with = |output: Value, flags: &[&str]| {
+        play(&with_codex(), flags, |sent| {
+            sent.listed
+                .push(json!({"type": "custom", "name": "exec", "description": ""}));
+            sent.script_output = output;
+        })
+    };
+    let as_items = json!([{"type": "input_text", "text": "the host has gone"}]);
+    for output in [json!("the host has gone"), as_items] {
+        run_with(output, &[]).failed_with(r#"could not run a script, and answered: "the host has gone""#);
+    }
+
+    let report = run_with(json!("no host"), &["--json", "--disable", "code_mode_host"]).json();
+    assert!(report["unchecked"].to_string().contains("code_mode_host is off"));
+}
+
+#[test]
 fn a_tie_may_fall_either_way_but_a_ranking_may_not() {
     let reversed = |query| {
         let run = play(&with_codex(), &["--json", "--query", query], |sent| {

@@ -28,6 +28,8 @@ pub struct Sent {
     pub listed: Vec<Value>,
     pub announcement: String,
     pub deferred: Vec<Value>,
+    /// The answer to any script.
+    pub script_output: Value,
 }
 
 /// Installs the script as `codex`. It runs the shell commands in `exec` for `codex exec`, after it has noted
@@ -115,7 +117,12 @@ impl Sent {
                 "defer_loading": true, "parameters": parameters})
         });
         let announcement = "<tools>\nDeferred tool namespaces:\n- mcp__shop\n</tools>".into();
-        Self { listed, announcement, deferred: deferred.into() }
+        Self {
+            listed,
+            announcement,
+            deferred: deferred.into(),
+            script_output: Value::Null,
+        }
     }
 
     async fn converse(&self, url: &str) {
@@ -126,8 +133,12 @@ impl Sent {
         let mut outputs = Vec::new();
         for data in events.lines().filter_map(|line| line.strip_prefix("data: ")) {
             let event: Value = serde_json::from_str(data).unwrap();
-            if event["item"]["type"] == "tool_search_call" {
-                outputs.push(self.search(&event["item"]));
+            let call = &event["item"];
+            if call["type"] == "tool_search_call" {
+                outputs.push(self.search(call));
+            } else if call["type"] == "custom_tool_call" {
+                let kind = "custom_tool_call_output";
+                outputs.push(json!({"type": kind, "call_id": call["call_id"], "output": self.script_output}));
             }
         }
         request["input"] = outputs.into();

@@ -111,13 +111,17 @@ impl Probes {
         given
     }
 
+    /// What Codex answered to the first script that did not print its share.
+    pub fn script_failure<'a>(&self, answers: &'a Value) -> Option<&'a str> {
+        let mut answers = (0..self.scripts).map(|index| script_answer(answers, index));
+        answers.find(|answer| read_share(answer).is_none())
+    }
+
     /// The names and descriptions in `ALL_TOOLS`, or `None` if some script did not print its share.
     fn printed_entries(&self, answers: &Value) -> Option<Vec<(String, String)>> {
         let mut entries = Vec::new();
         for index in 0..self.scripts {
-            let printed = items(&call_output(answers, &script_id(index))["output"]).last()?;
-            let share: Vec<(usize, String, String)> = serde_json::from_str(text(&printed["text"])).ok()?;
-            entries.extend(share);
+            entries.extend(read_share(script_answer(answers, index))?);
         }
         entries.sort();
         Some(
@@ -127,6 +131,20 @@ impl Probes {
                 .collect(),
         )
     }
+}
+
+/// The last text in the output of the script at this position.
+fn script_answer(answers: &Value, index: usize) -> &str {
+    let output = &call_output(answers, &script_id(index))["output"];
+    match items(output).last() {
+        Some(item) => text(&item["text"]),
+        None => text(output),
+    }
+}
+
+/// The position, name and description of each entry that a script printed.
+fn read_share(printed: &str) -> Option<Vec<(usize, String, String)>> {
+    serde_json::from_str(printed).ok()
 }
 
 /// The names of all servers and built-in tools, even those that the plan does not defer, in case Codex does. A deferred

@@ -7,20 +7,22 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use tokio::task::spawn_blocking;
 
+use super::given::Given;
 use super::probes::Probes;
 use super::provider::ScriptedProvider;
 use super::trial::{self, Servers, Trial};
 use super::verified::{SentRequests, Verified};
 use crate::engine::plan::Plan;
-use crate::engine::release::Mode;
+use crate::engine::release::{Feature, Mode};
+use crate::engine::text::{head, printable};
 use crate::io::codex::find::missing_script_host;
 use crate::io::codex::installed::{Codex, Failure, FailureCause, Sandbox};
 
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const EXEC_ARGUMENTS: [&str; 3] = ["exec", "--skip-git-repo-check", "hello"];
 
-/// What Codex answers to a script when it cannot start the program that runs scripts.
-const HOST_NOT_STARTED: &str = "failed to spawn code-mode host";
+/// How much of what Codex answered to a failed script is quoted.
+const QUOTED_BYTES: usize = 300;
 const REINSTALL: &str = "Install Codex again with all its files";
 
 pub struct VerifyOptions {
@@ -92,9 +94,27 @@ pub async fn verify(plan: Arc<Plan>, options: VerifyOptions, progress: impl Fn(S
         }
         result => result?,
     };
+    // Only the run shows a host that crashes, or one that is missing behind a wrapper.
+    if let Some(answer) = unexpected_script_failure(&trial.plan, &probes, &requests) {
+        let answer = printable(head(answer, QUOTED_BYTES));
+        bail!(options.codex.failure(format!(
+            "could not run a script, and answered: \"{answer}\". Its codex-code-mode-host may be missing or broken. \
+             {REINSTALL}"
+        )));
+    }
 
     progress(Stage::Comparing);
     Ok(spawn_blocking(move || Verified::new(version, trial, probes, requests)).await?)
+}
+
+/// What Codex answered to a script that should have run and did not.
+fn unexpected_script_failure<'a>(plan: &Plan, probes: &Probes, requests: &'a SentRequests) -> Option<&'a str> {
+    let offers_scripts = Given::requested(&requests.first).exec().is_some();
+    let is_host_on = plan.config.settings.feature(Feature::CodeModeHost).value;
+    if !offers_scripts || !is_host_on {
+        return None;
+    }
+    probes.script_failure(&requests.answers)
 }
 
 fn is_required_server_failure(error: &anyhow::Error) -> bool {
@@ -128,12 +148,6 @@ async fn run_codex(
     let Some(answers) = requests.find(Probes::were_answered) else {
         bail!(options.codex.failure("ended without answering the model's search"));
     };
-    // Behind a wrapper, only the run shows that the host is missing.
-    if answers["input"].to_string().contains(HOST_NOT_STARTED) {
-        bail!(options.codex.failure(format!(
-            "could not start codex-code-mode-host, so it can run no script. {REINSTALL}"
-        )));
-    }
     Ok(SentRequests { first, answers })
 }
 

@@ -52,7 +52,7 @@ impl Verified {
 
         let mut unchecked = vec!["The text of Codex's own tools, which count by name and type.".to_owned()];
         if sent.all_tools.is_none() {
-            unchecked.push("ALL_TOOLS: the script that prints it did not run.".into());
+            unchecked.push("ALL_TOOLS: no script can print it while features.code_mode_host is off.".into());
         }
         unchecked.extend_from_slice(&trial.left_out);
 
