@@ -300,6 +300,20 @@ fn a_repair_overwrites_another_file_only_when_the_user_confirms() {
 }
 
 #[test]
+fn a_dialog_keeps_each_answer_on_one_row() {
+    let sandbox = Sandbox::new();
+    let rollout = std::fs::read(in_repository("samples/blocked-rollout.jsonl")).unwrap();
+    let mut explorer = Explorer::on(sandbox.write("rollout.jsonl", rollout), &["rollout.jsonl"]);
+    explorer.keys("W");
+    for columns in [60, 80, 100] {
+        explorer
+            .resize((columns, 24))
+            .shows("[s] also what strict providers refuse")
+            .shows("[l] also by dropping images and foreign compactions");
+    }
+}
+
+#[test]
 fn a_repair_is_written_once_and_replaces_no_file() {
     let sandbox = Sandbox::new();
     let rollout = std::fs::read(in_repository("samples/blocked-rollout.jsonl")).unwrap();

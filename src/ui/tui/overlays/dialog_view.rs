@@ -4,6 +4,8 @@ use crate::ui::report::{Line, Page, Role};
 use crate::ui::tui::dialog::Dialog;
 use crate::ui::tui::widgets::{Pager, Sheet, Size};
 
+const GAP: &str = "   ";
+
 pub struct DialogView {
     pub dialog: Dialog,
     pub pager: Pager,
@@ -29,16 +31,24 @@ impl DialogView {
         sheet
     }
 
+    /// An answer that does not fit beside the one before it starts a new row.
     fn answer_rows(&self, width: usize) -> Vec<Line> {
         if self.dialog.answers.is_empty() {
             return Vec::new();
         }
-        let mut line = Line::new();
+        let mut page = Page::of("");
+        let mut row = Line::new();
         for answer in &self.dialog.answers {
-            line = line
-                .with(Role::Accent, format!("[{}]", answer.key))
-                .text(format!(" {}   ", answer.label));
+            let next = Line::of(Role::Accent, format!("[{}] ", answer.key)).text(&answer.label);
+            if row.width() == 0 {
+                row = next;
+            } else if row.width() + GAP.len() + next.width() <= width {
+                row = row.text(GAP).then(next);
+            } else {
+                page.line(row);
+                row = next;
+            }
         }
-        Page::new().line("").line(line).layout(width)
+        page.line(row).layout(width)
     }
 }
